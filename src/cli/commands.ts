@@ -1,0 +1,17 @@
+import type { Command } from "commander";
+
+/** Each file's `define` adds the description, flags, example and action. Help lists them in this order. */
+export const COMMANDS: Record<string, () => Promise<{ define(command: Command): void }>> = {
+  // Running
+  // Suites
+  // Results
+  // MCP
+  // Set-up
+};
+
+export const GROUPS: Record<string, { description: string; example: string }> = {
+  mcp: {
+    description: "Mock, snapshot, check and test MCP servers.",
+    example: "skill-up mcp mock evals/fixtures/tracker.yaml",
+  },
+};

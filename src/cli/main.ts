@@ -1,0 +1,50 @@
+#!/usr/bin/env node
+import { Command, CommanderError } from "commander";
+import packageJson from "../../package.json" with { type: "json" };
+import { printable } from "../input/printable.js";
+import { messageOf, UsageError } from "../input/problems.js";
+import { COMMANDS, GROUPS } from "./commands.js";
+
+const program = new Command("skill-up")
+  .description("Test Agent Skills on real agent CLIs, with mocked or real MCP servers.")
+  .version(packageJson.version)
+  .option("--config <file>", "a user config file, read after the usual ones")
+  .showHelpAfterError("(--help lists the options)")
+  .addHelpText("after", "\nExample:\n  skill-up new my-skill && skill-up run my-skill --engine reference")
+  .exitOverride();
+
+/** Loads only the command that was asked for; help needs them all. */
+async function defineCommands(argv: string[]): Promise<void> {
+  const typed = `${program.parseOptions(argv).operands.join(" ")} `;
+  const all = Object.entries(COMMANDS);
+  const chosen = all.filter(([name]) => typed.startsWith(`${name} `));
+  for (const [name, load] of chosen.length > 0 ? chosen : all) {
+    const [first = "", second] = name.split(" ");
+    (await load()).define(second === undefined ? program.command(first) : group(first).command(second));
+  }
+}
+
+function group(name: string): Command {
+  const { description, example } = GROUPS[name] ?? { description: "", example: "" };
+  return (
+    program.commands.find((command) => command.name() === name) ??
+    program.command(name).description(description).addHelpText("after", `\nExample:\n  ${example}`)
+  );
+}
+
+function exitCodeFor(error: unknown): number {
+  if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;
+  const stack = process.env.SKILL_UP_DEBUG && error instanceof Error ? error.stack : undefined;
+  process.stderr.write(`${printable(stack ?? messageOf(error))}\n`);
+  return error instanceof UsageError ? 2 : 1;
+}
+
+// A reader such as `head` may leave early; a run must still finish and store its results.
+for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
+
+try {
+  await defineCommands(process.argv.slice(2));
+  await program.parseAsync();
+} catch (error) {
+  process.exitCode = exitCodeFor(error);
+}

@@ -1,0 +1,93 @@
+import type { McpConnection } from "../mcp/types.js";
+import type { ToolCall } from "../results/transcript.js";
+import type { Usage } from "../results/types.js";
+import type { Environment, ReferenceStep } from "../suite/types.js";
+import type { InstalledSkill, Workspace } from "../workspace/types.js";
+
+/** An engine with its model and credentials settled, for one run. */
+export interface Engine {
+  /** The canonical name. */
+  name: string;
+  version: string | undefined;
+  protocol: string | undefined;
+  provider: string | undefined;
+  model: string | undefined;
+  /** The address of the model, if not the vendor's own. */
+  baseUrl: string | undefined;
+  /** Where the key came from, in words: `ANTHROPIC_API_KEY`, `--api-key`, `the CLI's own login`. */
+  credential: string;
+  /** Values to keep out of everything that is stored. */
+  secrets: string[];
+  /** Set when cases' `reference` steps play the agent. */
+  scripted: "reference" | "offline" | undefined;
+  /** In the workspace. */
+  skillDir: string;
+  /** Whether a session takes more than one `send`. */
+  resumes: boolean;
+  reportsCost: boolean;
+  /** Whether it connects to every MCP server when it starts, needed or not. */
+  connectsEagerly: boolean;
+  /** For the user: settings that have no effect. */
+  warnings: string[];
+  /** For the report of a trigger test: what the CLI shows its model of a skill, if that is surprising. */
+  triggerNote: string | undefined;
+  start(context: SessionContext): Promise<Session>;
+  close(): Promise<void>;
+}
+
+export interface SessionContext {
+  workspace: Workspace;
+  environment: Environment;
+  /** Where raw engine files go. It may not exist yet. */
+  outputDir: string;
+  mcp: McpConnection[];
+  /** Host paths that the MCP commands need in a sandbox. */
+  expose: string[];
+  skills: InstalledSkill[];
+  /** Whether `send` may be called again, so that the session must be kept. */
+  multiTurn: boolean;
+  caseId: string;
+  configuration: string;
+  maxTurns: number;
+  timeoutSeconds: number | undefined;
+  /** A non-zero exit is then returned for grading, unless the engine says that its model or a server failed. */
+  expectsExitCode: boolean;
+  reference: ReferenceStep[] | undefined;
+}
+
+export interface Session {
+  /** One user turn. Throws a `TrialError` if the turn was not valid, or the signal's reason. */
+  send(request: TurnRequest): Promise<TurnReply>;
+  close(): Promise<void>;
+}
+
+export interface TurnRequest {
+  /** One message, or all of a case's for an engine that does not resume. */
+  messages: string[];
+  signal: AbortSignal;
+  emit(event: AgentEvent): void;
+}
+
+export interface TurnReply {
+  /** The engine's final message. */
+  text: string;
+  exitCode: number;
+  /** The engine's own count of turns, if it has one. */
+  turns?: number;
+  /** The engine's own figure for its time, if it gives one in place of ours. */
+  durationMs?: number;
+}
+
+/** Sent as things happen: the runner stamps the time, unless `at` (`Date.now()` form) says otherwise. */
+export type AgentEvent = { at?: number; parentCallId?: string } & (
+  | { type: "ready"; model?: string }
+  | { type: "message"; role: "assistant" | "system" | "tool" | "error"; text: string }
+  | { type: "tool_call"; call: ToolCall }
+  | { type: "tool_result"; callId: string; isError: boolean; content: unknown; durationMs?: number }
+  /** The CLI's own skill tool loaded this skill. */
+  | { type: "skill"; name: string }
+  | { type: "denied"; tool: string }
+  /** The turn's totals so far, never the session's. A later one replaces an earlier one. */
+  | { type: "usage"; usage: Usage }
+  | { type: "warning"; message: string }
+);

@@ -1,0 +1,31 @@
+import type { Conduct } from "../results/conduct.js";
+import type { Usage } from "../results/types.js";
+import type { Redactor } from "../secrets/redactor.js";
+import type { AgentJudge, Case } from "../suite/types.js";
+import type { Changes, Workspace } from "../workspace/types.js";
+
+export interface GradeInput {
+  testCase: Case;
+  skillRoot: string;
+  conduct: Conduct;
+  workspace: Workspace;
+  changes: Changes;
+  /** The trial's folder. `outputs/transcript.json` and `outputs/response.md` are already there. */
+  trialDir: string;
+  redactor: Redactor;
+  /** Aborts with a `TrialError`: `judge` at the deadline, `cancelled` on Ctrl-C. */
+  signal: AbortSignal;
+  /** Absent in a scripted run, where a judge that needs a model is skipped. */
+  askJudge: AskJudge | undefined;
+}
+
+/**
+ * Puts a prompt to a fresh agent session in the workspace, with the judge's skills installed and the tested ones
+ * removed. Raw engine files go to `outputDir`. It does not reject: `failure` is what went wrong, if anything.
+ */
+export type AskJudge = (request: {
+  judge: AgentJudge;
+  prompt: string;
+  outputDir: string;
+  signal: AbortSignal;
+}) => Promise<{ text: string; usage: Usage; engine: string; provider?: string; model?: string; failure?: Error }>;

@@ -1,0 +1,28 @@
+import { stripVTControlCharacters } from "node:util";
+
+// Control characters but tab and newline, and the marks that reorder text.
+const UNPRINTABLE = /[^\P{Cc}\t\n]|[\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069\ufffe\uffff]|\p{Cs}/gu;
+
+/** Users' and agents' text, made safe to show: colour codes go, other controls become visible escapes. */
+export function printable(text: string): string {
+  return stripVTControlCharacters(text)
+    .replaceAll("\r\n", "\n")
+    .replace(UNPRINTABLE, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`);
+}
+
+export function clip(text: string, length: number): string {
+  return text.length <= length ? text : `${text.slice(0, length - 1).replace(/\p{Cs}$/u, "")}…`;
+}
+
+export function oneLine(text: string, length: number): string {
+  return clip(
+    printable(text.slice(0, length * 8))
+      .replace(/\s+/g, " ")
+      .trim(),
+    length,
+  );
+}
+
+export function plural(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? "" : "s"}`;
+}

@@ -1,0 +1,43 @@
+import { relative } from "node:path";
+
+export interface Location {
+  /** Absolute. */
+  file: string;
+  line: number;
+  column: number;
+}
+
+export interface Problem extends Location {
+  severity: "error" | "warning";
+  message: string;
+}
+
+/** A mistake in flags or set-up that the user can mend: shown without a stack trace, exit code 2. */
+export class UsageError extends Error {
+  override name = "UsageError";
+}
+
+/** Every problem found in the user's files, at least one of them an error. */
+export class InputError extends UsageError {
+  override name = "InputError";
+  readonly problems: Problem[];
+
+  constructor(problems: Problem[]) {
+    super(problems.map(formatProblem).join("\n"));
+    this.problems = problems;
+  }
+}
+
+export function formatProblem({ file, line, column, severity, message }: Problem): string {
+  return `${shortPath(file)}:${line}:${column}  ${severity === "warning" ? "warning: " : ""}${message}`;
+}
+
+/** Relative to the working directory, unless that is longer. */
+export function shortPath(file: string): string {
+  const fromHere = relative(process.cwd(), file) || ".";
+  return fromHere.length < file.length ? fromHere : file;
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}

@@ -1,0 +1,29 @@
+import { RE2JS } from "re2js";
+import { z } from "zod";
+import { messageOf } from "./problems.js";
+
+/** A regular expression in Go's syntax, matched in linear time. As JSON it is its source. */
+export interface Regex {
+  source: string;
+  compiled: RE2JS;
+  /** Unanchored. */
+  test(text: string): boolean;
+  toJSON(): string;
+}
+
+export function compileRegex(source: string): Regex {
+  const compiled = RE2JS.compile(source);
+  return { source, compiled, test: (text) => compiled.matcher(text).find(), toJSON: () => source };
+}
+
+export const regexSchema = z
+  .string()
+  .min(1)
+  .transform((source, context): Regex => {
+    try {
+      return compileRegex(source);
+    } catch (error) {
+      context.addIssue({ code: "custom", message: `is not a valid regex (Go syntax): ${messageOf(error)}` });
+      return z.NEVER;
+    }
+  });

@@ -1,0 +1,18 @@
+import type { Transcript } from "./transcript.js";
+import type { SkillUse, TurnResult } from "./types.js";
+
+/** All that checks may know of an attempt besides its workspace. A stored trial gives the same again. */
+export interface Conduct {
+  /** The last assistant message. */
+  output: string;
+  exitCode: number;
+  transcript: Transcript;
+  /** One for a plain prompt; none where an engine took several turns at once. */
+  turns: TurnResult[];
+  /** Input and output. */
+  tokens: number;
+  durationMs: number;
+  skillsUsed: SkillUse[];
+  /** Each installed skill's names (frontmatter, folder), so that a rule may use either. */
+  skillNames: string[][];
+}

@@ -1,0 +1,28 @@
+import type { Configuration, RunInfo, StoredRun, TrialResult } from "./types.js";
+
+export interface TrialLabel {
+  skill_name: string;
+  iteration: number;
+  case_id: string;
+  title: string;
+  configuration: Configuration;
+  trial: number;
+  /** How many trials the case has in this configuration. */
+  repeat: number;
+}
+
+/** What the runner tells its reporters. It never prints. Texts are already free of secrets. */
+export type RunEvent =
+  /** Once per run folder. `pending` trials will run; `credential` says where the key came from, never what it is. */
+  | { type: "run_started"; info: RunInfo; dir: string; credential: string; pending: number; kept: number }
+  /** `--confirm` planned more. */
+  | { type: "trials_added"; count: number }
+  | { type: "trial_started"; trial: TrialLabel }
+  /** What a running trial is doing now: `set-up`, `model`, a tool's name, `grading`. */
+  | { type: "trial_activity"; trial: TrialLabel; activity: string }
+  | { type: "trial_retried"; trial: TrialLabel; reason: string; wait_ms: number }
+  | { type: "trial_finished"; trial: TrialLabel; result: TrialResult }
+  | { type: "notice"; level: "warning" | "info" | "debug" | "trace"; message: string }
+  | { type: "run_finished"; run: StoredRun };
+
+export type RunListener = (event: RunEvent) => void;

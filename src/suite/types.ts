@@ -1,0 +1,222 @@
+import type { Location, Problem } from "../input/problems.js";
+import type { Regex } from "../input/regex.js";
+import type { ReportFormat } from "../results/types.js";
+import type { Rule } from "../rules/index.js";
+import type { Fixture } from "./fixture.js";
+
+/**
+ * One eval file with its selected cases, resolved: defaults merged, paths on the host absolute, regexes compiled.
+ * Paths inside a workspace stay relative, with `/`. Everything in a case survives `JSON.stringify`.
+ */
+export interface Suite {
+  file: string;
+  /** The skill root. */
+  root: string;
+  skillName: string;
+  environment: Environment;
+  skills: SkillSource[];
+  engine: EngineSpec;
+  cases: Case[];
+  parallelism: number;
+  retry: { maxRetries: number; on: ("timeout" | "error")[] };
+  baseline: boolean;
+  formats: ReportFormat[];
+  userSimulator: SimulatorSpec | undefined;
+  warnings: Problem[];
+}
+
+export interface Environment {
+  type: "none" | "sandbox" | "docker" | "opensandbox";
+  env: Record<string, string>;
+  setupSteps: string[];
+  agentHome: "isolated" | "inherited" | "temporary";
+  cleanupSessions: boolean;
+  /** More of the host that a sandbox shows, read-only. */
+  expose: string[];
+  networkPolicy: "deny_all" | "allow_declared" | undefined;
+}
+
+export interface SkillSource {
+  /** The installed folder's name. */
+  name: string;
+  /** Every name it goes by: frontmatter first, then its folder. */
+  names: string[];
+  path: string;
+  /** In the workspace; otherwise the engine's skill folder. */
+  target: string | undefined;
+  include: string[];
+  exclude: string[];
+}
+
+/** Before flags and credentials apply. Empty text is `undefined`, and `${VAR}` in the model's keys is expanded. */
+export interface EngineSpec {
+  name: string;
+  version: string | undefined;
+  provider: string | undefined;
+  model: string | undefined;
+  baseUrl: string | undefined;
+  kwargs: Record<string, string>;
+  custom: CustomEngineSpec | undefined;
+}
+
+/** Strings are templates, still unexpanded. */
+export interface CustomEngineSpec {
+  responseFormat: "session_result" | "text";
+  conversationMode: "batch" | "stateful";
+  timeoutSeconds: number | undefined;
+  env: Record<string, string>;
+  kwargs: Record<string, string>;
+  transport:
+    | { type: "local"; command: string; args: string[]; cwd?: string; inputFile: string; outputFile?: string }
+    | {
+        type: "http";
+        url: string;
+        headers: Record<string, string>;
+        requestBody?: unknown;
+        files: { path: string; required: boolean }[];
+      };
+}
+
+export interface SimulatorSpec {
+  provider: string;
+  protocol: "openai" | "anthropic";
+  model: string;
+  timeoutSeconds: number;
+}
+
+export interface Case {
+  id: string;
+  title: string;
+  description: string;
+  tag: string;
+  at: Location;
+  /** A plain prompt is one turn whose text is taken literally. */
+  input: { type: "prompt"; prompt: string } | { type: "turns"; turns: Turn[] };
+  /** For the user simulator. */
+  scenario: string | undefined;
+  context: Context;
+  /** The suite's servers after this case's overrides. */
+  mcpServers: McpServer[];
+  /** `undefined` is unlimited. */
+  timeoutSeconds: number | undefined;
+  maxTurns: number;
+  maxSteps: number | undefined;
+  repeat: number;
+  minPassRate: number;
+  collectArtifacts: string[];
+  expect: Expect;
+  /** `list` is true for `judges`, which grades and reports differently from one `judge`. */
+  judges: { list: boolean; members: Judge[] };
+  reference: ReferenceStep[] | undefined;
+}
+
+export interface Turn {
+  /** `respond` is an instruction to the user simulator. */
+  type: "content" | "respond";
+  text: string;
+  timeoutSeconds: number | undefined;
+  postCondition: PostCondition | undefined;
+  capture: Capture[];
+}
+
+export interface PostCondition {
+  all: string[];
+  any: string[];
+  none: string[];
+  onFail: "fail" | "skip_remaining";
+}
+
+export type Capture = { variable: string; pattern: Regex } | { variable: string; jsonpath: string };
+
+export interface Context {
+  repoFixture: string | undefined;
+  /** Files or folders of the host, and where they go. From `evals.json`. */
+  copies: { from: string; to: string }[];
+  files: Record<string, string>;
+  git: { init: boolean; remotes: { name: string; url: string }[]; checkout?: string; applyDiff?: string };
+}
+
+/** An empty list is a key that was not set. */
+export interface Expect {
+  mustContain: string[];
+  mustContainAny: string[];
+  mustNotContain: string[];
+  exitCode: number | undefined;
+  filesExist: string[];
+  filesNotExist: string[];
+  goldenFile: string | undefined;
+  fileContains: { path: string; content: string }[];
+}
+
+export type Judge = RuleJudge | ScriptJudge | AgentJudge;
+
+interface JudgeBase {
+  /** Empty under `judge`, unless given. */
+  id: string;
+  timeoutSeconds: number | undefined;
+}
+
+export interface RuleJudge extends JudgeBase {
+  type: "rule_based";
+  success: Rule[];
+  failure: Rule[];
+}
+
+export interface ScriptJudge extends JudgeBase {
+  type: "script";
+  script: string;
+}
+
+export type MaterialMode = "include" | "truncate" | "file_ref" | "omit";
+
+export interface AgentJudge extends JudgeBase {
+  type: "agent_judge";
+  criteria: string[];
+  /** As written, for the suite's engine. With neither this nor `engine`, the run's own engine and model judge. */
+  model: string | undefined;
+  engine: EngineSpec | undefined;
+  passThreshold: number;
+  skills: SkillSource[];
+  outputMode: "final_message" | "file";
+  /** With the profile's defaults filled in. Limits of 0 are `undefined`. */
+  context: {
+    profile: "standard" | "minimal";
+    finalMessage: MaterialMode;
+    transcript: MaterialMode;
+    workspaceDiff: MaterialMode;
+    generatedFiles: "index" | "include" | "omit";
+    maxBytes: number;
+    transcriptMaxTurns: number | undefined;
+    workspaceDiffMaxLines: number | undefined;
+    /** As written: each is looked for in the skill root, then in the workspace. */
+    attachments: { path: string; label: string | undefined }[];
+  };
+}
+
+export type ReferenceStep =
+  | { type: "skill"; name: string }
+  | { type: "call"; server: string; tool: string; args: Record<string, unknown> }
+  | { type: "shell"; command: string }
+  | { type: "say"; text: string };
+
+export type McpServer = RealServer | MockedServer;
+
+/** `${VAR}` is still unexpanded, so that a suite holds no secret. */
+export interface RealServer {
+  mode: "real";
+  name: string;
+  at: Location;
+  env: Record<string, string>;
+  requiredEnv: string[];
+  transport:
+    | { type: "stdio"; command: string; args: string[] }
+    | { type: "http"; endpoint: string; headers: Record<string, string> };
+}
+
+export interface MockedServer {
+  mode: "mocked";
+  name: string;
+  transport: "stdio" | "http";
+  /** `filesystem` is the built-in mock of that name. */
+  fixture: Fixture | "filesystem";
+}
