@@ -306,6 +306,8 @@ export interface RunResult extends RunInfo {
   total_tokens: number;
   judge_tokens: number;
   overall_tokens: number;
+  /** Token figures that the file lacked. They read as 0, which must not be compared. */
+  unknown_tokens?: ("input_tokens" | "output_tokens" | "total_tokens")[];
   /** Agent and judges. Absent where the engine reports no cost. */
   cost_usd?: number;
 }
