@@ -1,5 +1,11 @@
 import { rmSync } from "node:fs";
 import { build } from "esbuild";
+import { ASSET, assetModule } from "./assets.mjs";
+
+const assets = {
+  name: "assets",
+  setup: (builder) => builder.onLoad({ filter: ASSET }, ({ path }) => ({ contents: assetModule(path), loader: "js" })),
+};
 
 rmSync("dist", { recursive: true, force: true });
 await build({
@@ -16,5 +22,6 @@ await build({
   banner: {
     js: 'import{createRequire as __createRequire}from"node:module";const require=__createRequire(import.meta.url);',
   },
+  plugins: [assets],
   logLevel: "warning",
 });

@@ -1,0 +1,19 @@
+// Turns a page's templates, styles and scripts into modules, the same way for the build and for the tests.
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { transformSync } from "esbuild";
+import Handlebars from "handlebars";
+
+export const ASSET = /\.(hbs|css|client\.js)$/;
+
+const RUNTIME = join(import.meta.dirname, "../src/report/html/template.ts");
+
+export function assetModule(file) {
+  const source = readFileSync(file, "utf8");
+  if (file.endsWith(".hbs")) {
+    const compiled = Handlebars.precompile(source.replace(/^ +/gm, ""), { knownHelpersOnly: true });
+    return `import { template } from ${JSON.stringify(RUNTIME)};\nexport default template(${compiled});`;
+  }
+  const { code } = transformSync(source, { loader: file.endsWith(".css") ? "css" : "js", minify: true });
+  return `export default ${JSON.stringify(code)};`;
+}

@@ -1,0 +1,27 @@
+/** `850 ms`, `39.1 s`, `2 min 5 s`, `1 h 2 min`. */
+export function formatDuration(ms: number): string {
+  if (ms < 999.5) return `${Math.round(ms)} ms`;
+  if (ms < 59_950) return `${(ms / 1000).toFixed(1)} s`;
+  const seconds = Math.round(ms / 1000);
+  if (seconds < 3600) return `${Math.floor(seconds / 60)} min ${seconds % 60} s`;
+  const minutes = Math.round(seconds / 60);
+  return `${Math.floor(minutes / 60)} h ${minutes % 60} min`;
+}
+
+/** `950`, `12.3k`, `1.25M`. */
+export function formatTokens(count: number): string {
+  if (count < 999.5) return String(Math.round(count));
+  return count < 999_950 ? `${(count / 1000).toFixed(1)}k` : `${(count / 1_000_000).toFixed(2)}M`;
+}
+
+/** `$1.25`, and `$0.0042` where cents would hide the figure. */
+export function formatCost(usd: number): string {
+  return `$${usd.toFixed(usd > 0 && usd < 0.1 ? 4 : 2)}`;
+}
+
+/** From a share of 1: `75%`, `94.7%`. Only all is 100% and only none is 0%. */
+export function formatPercent(share: number): string {
+  const percent = Math.round(share * 1000) / 10;
+  if (percent === 100 && share < 1 - 1e-9) return "99.9%";
+  return percent === 0 && share > 1e-9 ? "0.1%" : `${percent}%`;
+}
