@@ -1,0 +1,24 @@
+import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
+import { type JSONRPCMessage, JSONRPCMessageSchema } from "@modelcontextprotocol/sdk/types.js";
+
+/** One way of reaching a server. */
+export interface Link {
+  transport: Transport;
+  /** The end of the server's stderr, where we can see it. */
+  stderr?(): string;
+  /** Says goodbye to a healthy server, before the transport closes. */
+  leave?(): Promise<void>;
+}
+
+/** Called when the server can no longer be spoken to. The reason continues "MCP server … ". */
+export type OnLost = (reason: string) => void;
+
+export const MAX_MESSAGE_BYTES = 64 * 1024 * 1024;
+
+export function parseMessage(text: string): JSONRPCMessage | undefined {
+  try {
+    return JSONRPCMessageSchema.parse(JSON.parse(text));
+  } catch {
+    return undefined;
+  }
+}
