@@ -1,0 +1,139 @@
+import { isUtf8 } from "node:buffer";
+import { readFileSync, statSync } from "node:fs";
+import { resolve } from "node:path";
+import { messageOf, shortPath } from "../input/problems.js";
+import { compileRegex } from "../input/regex.js";
+import type { WrittenAnswer, WrittenRule } from "./fixture-schema.js";
+
+/** MCP clients refuse messages of about 10 MB. */
+const MAX_RESPONSE_FILE_BYTES = 8 * 1024 * 1024;
+const REPLY_KEYS = ["response", "response_file", "content", "contents", "messages", "error", "fault"] as const;
+
+export type Values = Record<string, unknown>;
+
+export type Reply =
+  | { type: "value"; value: unknown }
+  /** Content blocks, resource contents or prompt messages, as MCP has them. */
+  | { type: "blocks"; blocks: Values[] }
+  /** Only `structuredContent` was given. */
+  | { type: "structured" }
+  | { type: "error"; code: number; message: string; data?: unknown }
+  | { type: "hang" | "disconnect" };
+
+export interface Answer {
+  reply: Reply;
+  isError: boolean;
+  structured: Values | undefined;
+  set: Values;
+  delayMs: number;
+  literal: boolean;
+}
+
+export interface MockRule {
+  when: Values;
+  whenState: Values;
+  times: number | undefined;
+  answer: Answer;
+}
+
+/** How a tool, resource or prompt answers. */
+export interface Behaviour {
+  rules: MockRule[];
+  fallback: Answer | undefined;
+}
+
+export interface FixtureContext {
+  baseDir: string;
+  report(path: PropertyKey[], message: string, severity?: "error" | "warning"): void;
+}
+
+export function isValues(value: unknown): value is Values {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+/** The source, if this part of a `when` is `{regex: …}`. */
+export function regexIn(pattern: unknown): string | undefined {
+  const alone = isValues(pattern) && Object.keys(pattern).length === 1;
+  return alone && typeof pattern.regex === "string" ? pattern.regex : undefined;
+}
+
+export function hasReply(written: WrittenAnswer): boolean {
+  return [...REPLY_KEYS, "structured_content" as const, "structuredContent" as const].some(
+    (key) => written[key] !== undefined,
+  );
+}
+
+export function resolveBehaviour(
+  written: WrittenAnswer & { rules?: WrittenRule[] },
+  path: PropertyKey[],
+  context: FixtureContext,
+): Behaviour {
+  if (!hasReply(written)) {
+    if (written.rules === undefined) context.report(path, `"${String(path.at(-1))}" needs a response or rules`);
+    for (const key of ["set", "is_error", "literal"] as const) {
+      if (written.rules === undefined || written[key] === undefined) continue;
+      context.report([...path, key], `"${key}" has no effect without a response beside it`, "warning");
+    }
+  }
+  const rules = (written.rules ?? []).map((rule, index): MockRule => {
+    const at = [...path, "rules", index];
+    if (!hasReply(rule)) context.report(at, "a rule needs a response, an error or a fault");
+    for (const key of ["when", "when_state"] as const) checkRegexes(rule[key], [...at, key], context);
+    const answer = resolveAnswer({ ...rule, delay_ms: rule.delay_ms ?? written.delay_ms }, at, context);
+    return { when: rule.when ?? {}, whenState: rule.when_state ?? {}, times: rule.times, answer };
+  });
+  return { rules, fallback: hasReply(written) ? resolveAnswer(written, path, context) : undefined };
+}
+
+function resolveAnswer(written: WrittenAnswer, path: PropertyKey[], context: FixtureContext): Answer {
+  const [first, second] = REPLY_KEYS.filter((key) => written[key] !== undefined);
+  if (second) context.report([...path, second], `"${second}" cannot be given with "${first}": keep one`);
+  return {
+    reply: resolveReply(written, path, context),
+    isError: written.is_error ?? false,
+    structured: written.structured_content ?? written.structuredContent,
+    set: written.set ?? {},
+    delayMs: written.delay_ms ?? 0,
+    literal: written.literal ?? false,
+  };
+}
+
+function resolveReply(written: WrittenAnswer, path: PropertyKey[], context: FixtureContext): Reply {
+  const blocks = written.content ?? written.contents ?? written.messages;
+  if (blocks) return { type: "blocks", blocks };
+  if (written.fault) return { type: written.fault };
+  if (written.error) return { type: "error", ...written.error };
+  if (written.response_file !== undefined) {
+    return { type: "value", value: readResponse(written.response_file, [...path, "response_file"], context) };
+  }
+  return written.response === undefined ? { type: "structured" } : { type: "value", value: written.response };
+}
+
+function readResponse(name: string, path: PropertyKey[], context: FixtureContext): string {
+  const file = resolve(context.baseDir, name);
+  try {
+    const stats = statSync(file, { throwIfNoEntry: false });
+    if (!stats?.isFile()) throw new Error("there is no such file");
+    if (stats.size > MAX_RESPONSE_FILE_BYTES) throw new Error("it is over the limit of 8 MiB");
+    const bytes = readFileSync(file);
+    if (!isUtf8(bytes)) throw new Error("it is not UTF-8 text (binary data goes in a content block, as base64)");
+    return new TextDecoder().decode(bytes);
+  } catch (error) {
+    context.report(path, `cannot use response_file ${shortPath(file)}: ${messageOf(error)}`);
+    return "";
+  }
+}
+
+function checkRegexes(patterns: unknown, path: PropertyKey[], context: FixtureContext): void {
+  if (typeof patterns !== "object" || patterns === null) return;
+  for (const [key, pattern] of Object.entries(patterns)) {
+    const at = [...path, Array.isArray(patterns) ? Number(key) : key];
+    const source = regexIn(pattern);
+    try {
+      if (source === undefined) checkRegexes(pattern, at, context);
+      else compileRegex(source);
+    } catch (error) {
+      context.report([...at, "regex"], `"regex" is not a valid regex (Go syntax): ${messageOf(error)}`);
+    }
+  }
+}

@@ -1,0 +1,92 @@
+import { z } from "zod";
+
+/** Beyond this a timer fires at once. */
+const MAX_DELAY_MS = 2 ** 31 - 1;
+
+const values = z.record(z.string(), z.unknown());
+const objectSchema = values.refine((schema) => schema.type === "object", "needs `type: object`");
+
+/** What any request may be answered with. */
+const answerShape = {
+  response: z.unknown().optional().describe("Text, or data that is sent as JSON."),
+  response_file: z.string().min(1).optional().describe("A file that holds the response."),
+  error: z
+    .strictObject({ code: z.int().default(-32603), message: z.string(), data: z.unknown().optional() })
+    .optional()
+    .describe("A JSON-RPC error in place of a result."),
+  fault: z.enum(["hang", "disconnect"]).optional(),
+  delay_ms: z.number().min(0).max(MAX_DELAY_MS).optional(),
+  set: values.optional().describe("State to change before answering."),
+  literal: z.boolean().optional().describe("Leave templates in the answer as they are."),
+};
+
+const toolAnswerShape = {
+  ...answerShape,
+  is_error: z.boolean().optional(),
+  content: z.array(values).optional().describe("MCP content blocks."),
+  structured_content: values.optional(),
+  structuredContent: values.optional().describe("The same as structured_content."),
+};
+const resourceAnswerShape = { ...answerShape, contents: z.array(values).optional().describe("MCP resource contents.") };
+const promptAnswerShape = { ...answerShape, messages: z.array(values).optional().describe("MCP prompt messages.") };
+
+const conditionShape = {
+  when: values.optional().describe("A deep partial match on the arguments. A value may be {regex: …}."),
+  when_state: values.optional(),
+  times: z.int().min(1).optional().describe("How many calls it answers before it is used up."),
+};
+const labelShape = { title: z.string().optional(), description: z.string().optional() };
+
+const toolSchema = z.strictObject({
+  ...labelShape,
+  input_schema: objectSchema.optional(),
+  output_schema: objectSchema.optional(),
+  annotations: values.optional(),
+  validate: z.boolean().optional().describe("Refuse arguments that do not fit input_schema."),
+  rules: z.array(z.strictObject({ ...conditionShape, ...toolAnswerShape })).optional(),
+  ...toolAnswerShape,
+});
+
+const resourceSchema = z.strictObject({
+  ...labelShape,
+  name: z.string().optional(),
+  mime_type: z.string().optional(),
+  rules: z.array(z.strictObject({ ...conditionShape, ...resourceAnswerShape })).optional(),
+  ...resourceAnswerShape,
+});
+
+const promptSchema = z.strictObject({
+  ...labelShape,
+  arguments: z.array(z.strictObject({ name: z.string(), ...labelShape, required: z.boolean().optional() })).optional(),
+  rules: z.array(z.strictObject({ ...conditionShape, ...promptAnswerShape })).optional(),
+  ...promptAnswerShape,
+});
+
+export const fixtureShape = {
+  instructions: z.string().optional().describe("What the server tells a client when it connects."),
+  state: values.optional().describe("The state at the start of each attempt."),
+  tool_responses: values.optional().describe("One fixed response per tool."),
+  tools: z.record(z.string(), toolSchema).optional(),
+  resources: z.record(z.string(), resourceSchema).optional().describe("By URI or URI template."),
+  prompts: z.record(z.string(), promptSchema).optional(),
+};
+
+const onlyReal = z
+  .unknown()
+  .refine((value) => value == null, "belongs to a real server, and this file is a mock's fixture")
+  .optional();
+
+export const fixtureFileSchema = z.object({
+  ...fixtureShape,
+  transport: z.enum(["stdio", "http", "streamable_http", "streamable-http"]).optional(),
+  command: onlyReal,
+  args: onlyReal,
+  endpoint: onlyReal,
+});
+
+export type WrittenFixture = z.infer<z.ZodObject<typeof fixtureShape>>;
+export type WrittenTool = z.infer<typeof toolSchema>;
+export type WrittenAnswer = z.infer<
+  z.ZodObject<typeof toolAnswerShape & typeof resourceAnswerShape & typeof promptAnswerShape>
+>;
+export type WrittenRule = WrittenAnswer & z.infer<z.ZodObject<typeof conditionShape>>;
