@@ -40,5 +40,7 @@ function completeCase(parsed: ParsedCase): CaseResult {
 function timedOut({ status, error = "", execution }: ParsedCase): boolean {
   if (status !== "ERROR") return false;
   const cause = z.object({ termination_cause: z.string() }).safeParse(execution).data?.termination_cause;
-  return cause ? cause === "deadline_expiry" : /deadline exceeded|timed out/i.test(error) && !/judge|setup/i.test(error);
+  return cause
+    ? cause === "deadline_expiry"
+    : /deadline exceeded|timed out/i.test(error) && !/judge|setup/i.test(error);
 }

@@ -164,6 +164,10 @@ export interface Outcome extends Verdict, Usage {
   retry_usage?: Usage;
   /** The run that paid for this trial, if not this one. Such a trial is no new sample. */
   reused_from?: string;
+  /** The conversation was cut short by a `post_condition` or `max_steps`, so there is nothing to grade again. */
+  halted?: boolean;
+  /** A trigger test's crash or timeout: it says nothing about whether the skill fires. */
+  unknown?: boolean;
   /** The workspace, if it was kept. */
   workspace?: string;
 }
@@ -213,6 +217,8 @@ export interface CaseIdentity {
   /** The case's file from the skill root, with `/`. */
   file?: string;
   fingerprint?: Fingerprint;
+  /** In a trigger test. */
+  should_trigger?: boolean;
 }
 
 /**
@@ -281,6 +287,7 @@ export interface Rate {
   interval?: Interval;
 }
 
+/** Precision and recall count queries, not trials: a query's trials are not independent of each other. */
 export interface TriggerSummary {
   precision: Rate;
   recall: Rate;

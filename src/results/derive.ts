@@ -1,0 +1,145 @@
+import { median, sum } from "../stats/describe.js";
+import { passAtK, passHatK } from "../stats/repeats.js";
+import { wilson } from "../stats/wilson.js";
+import { primaryResults } from "./primary.js";
+import { summarizeTriggers } from "./trigger-summary.js";
+import {
+  type CaseIdentity,
+  type CaseResult,
+  FORMAT_VERSION,
+  type Outcome,
+  type RunInfo,
+  type RunResult,
+  type RunSummary,
+  type Status,
+  type TrialResult,
+  type TrialStats,
+} from "./types.js";
+import { addUsage, sumKnown, tokensOf } from "./usage.js";
+
+export interface CaseTrials {
+  identity: CaseIdentity;
+  min_pass_rate: number;
+  trials: TrialResult[];
+}
+
+export interface RunParts extends Pick<RunResult, "end_time" | "unfinished" | "stop_reason"> {
+  info: RunInfo;
+  cases: CaseTrials[];
+}
+
+/** `result.json`, from a run's trials. A case with no finished trial is left out. */
+export function deriveResult({ info, end_time, cases, unfinished = [], stop_reason }: RunParts): RunResult {
+  const caseResults = cases.filter(({ trials }) => trials.length > 0).map(deriveCase);
+  const trials = cases.flatMap((entry) => entry.trials);
+  const agent = addUsage(trials.flatMap((trial) => (trial.retry_usage ? [trial, trial.retry_usage] : [trial])));
+  const judgeTokens = sum(trials.map((trial) => (trial.judge_input_tokens ?? 0) + (trial.judge_output_tokens ?? 0)));
+  const partial = unfinished.length > 0 || trials.some((trial) => trial.error_kind === "cancelled");
+  return {
+    format_version: FORMAT_VERSION,
+    ...info,
+    observed_configuration: info.applied_configuration && {
+      role: "runner",
+      engine: info.engine_name,
+      model: unanimous(trials.map((trial) => trial.observed_model)),
+      version: unanimous(trials.map((trial) => trial.observed_version)),
+    },
+    end_time,
+    partial,
+    stop_reason: partial ? stop_reason : undefined,
+    unfinished: unfinished.length > 0 ? unfinished : undefined,
+    summary: summarize(caseResults),
+    ...(info.kind === "trigger" && summarizeTriggers(caseResults, info)),
+    total_tokens: tokensOf(agent),
+    judge_tokens: judgeTokens,
+    overall_tokens: tokensOf(agent) + judgeTokens,
+    cost_usd: sumKnown([agent.cost_usd, ...trials.map((trial) => trial.judge_cost_usd)]),
+    case_results: caseResults,
+  };
+}
+
+/** `trials` must not be empty. */
+export function deriveCase({ identity, min_pass_rate, trials }: CaseTrials): CaseResult {
+  const sample = sampleTrials({ trials });
+  const stats = trialStats(sample, min_pass_rate);
+  const status = caseStatus(sample, stats);
+  const valid = sample.filter(isValidTrial);
+  const telling = valid.length > 0 ? valid : sample;
+  const shown =
+    telling.find((trial) => trial.status === status) ?? telling.find((trial) => trial.status !== "PASS") ?? trials[0];
+  const { trial: _number, confirm: _confirm, ...outcome } = shown as TrialResult;
+  return {
+    ...identity,
+    ...outcome,
+    status,
+    ...(sample.length > 1 && totals(sample, telling)),
+    trial_stats: stats,
+    trials,
+  };
+}
+
+/** Whether a trial says something about the skill. A timeout does: it counts as a failure. */
+export function isValidTrial({ status, error_kind, unknown }: Outcome): boolean {
+  return status === "PASS" || status === "FAIL" || (error_kind === "timeout" && !unknown);
+}
+
+/** The trials that a case's verdict rests on. Those of `--confirm` were picked for looking bad, so they stay out. */
+export function sampleTrials({ trials }: Pick<CaseResult, "trials">): TrialResult[] {
+  return trials.filter((trial) => !trial.confirm);
+}
+
+export function summarize(caseResults: CaseResult[]): RunSummary {
+  const primaries = primaryResults(caseResults);
+  const count = (status: Status): number => primaries.filter((result) => result.status === status).length;
+  const valid = primaries.filter(isValidTrial).length;
+  return {
+    total: primaries.length,
+    passed: count("PASS"),
+    failed: count("FAIL"),
+    errored: count("ERROR"),
+    skipped: count("SKIP"),
+    pass_rate: valid > 0 ? count("PASS") / valid : null,
+  };
+}
+
+function trialStats(sample: TrialResult[], minPassRate: number): TrialStats {
+  const valid = sample.filter(isValidTrial).length;
+  const passes = sample.filter((trial) => trial.status === "PASS").length;
+  const ks = Array.from({ length: valid }, (_, index) => index + 1);
+  return {
+    passes,
+    valid,
+    errors: sample.filter((trial) => trial.status === "ERROR" && !isValidTrial(trial)).length,
+    min_pass_rate: minPassRate,
+    interval: valid > 0 ? wilson(passes, valid) : undefined,
+    flaky: passes > 0 && passes < valid,
+    pass_hat_k: ks.map((k) => passHatK(passes, valid, k)),
+    pass_at_k: ks.map((k) => passAtK(passes, valid, k)),
+  };
+}
+
+export function reachesRate(passes: number, trials: number, rate: number): boolean {
+  return passes / trials >= rate - 1e-9;
+}
+
+function caseStatus(sample: TrialResult[], { passes, valid, errors, min_pass_rate }: TrialStats): Status {
+  if (valid === 0) return errors > 0 ? "ERROR" : "SKIP";
+  const onlyTimeouts = passes === 0 && !sample.some((trial) => trial.status === "FAIL");
+  if (onlyTimeouts) return "ERROR";
+  return reachesRate(passes, valid, min_pass_rate) ? "PASS" : "FAIL";
+}
+
+function totals(sample: TrialResult[], timed: TrialResult[]): Partial<Outcome> {
+  return {
+    ...addUsage(sample),
+    duration_ms: Math.round(median(timed.map((trial) => trial.duration_ms))),
+    judge_input_tokens: sumKnown(sample.map((trial) => trial.judge_input_tokens)),
+    judge_output_tokens: sumKnown(sample.map((trial) => trial.judge_output_tokens)),
+    judge_cost_usd: sumKnown(sample.map((trial) => trial.judge_cost_usd)),
+  };
+}
+
+function unanimous(values: (string | undefined)[]): string | undefined {
+  const distinct = new Set(values.filter((value) => value !== undefined));
+  return distinct.size === 1 ? [...distinct][0] : undefined;
+}

@@ -1,0 +1,22 @@
+import { sum } from "../stats/describe.js";
+import type { Usage } from "./types.js";
+
+/** Absent if no item has the figure. */
+export function sumKnown(values: (number | undefined)[]): number | undefined {
+  const known = values.filter((value) => value !== undefined);
+  return known.length > 0 ? sum(known) : undefined;
+}
+
+export function addUsage(usages: Usage[]): Usage {
+  return {
+    input_tokens: sum(usages.map((usage) => usage.input_tokens)),
+    output_tokens: sum(usages.map((usage) => usage.output_tokens)),
+    cache_read_tokens: sumKnown(usages.map((usage) => usage.cache_read_tokens)),
+    cache_write_tokens: sumKnown(usages.map((usage) => usage.cache_write_tokens)),
+    cost_usd: sumKnown(usages.map((usage) => usage.cost_usd)),
+  };
+}
+
+export function tokensOf(usage: Usage): number {
+  return usage.input_tokens + usage.output_tokens;
+}
