@@ -1,0 +1,79 @@
+import { isDeepStrictEqual } from "node:util";
+import picomatch from "picomatch";
+import { z } from "zod";
+import { plural } from "../input/printable.js";
+import { type ToolCall, toolCalls } from "../results/transcript.js";
+import { byLikeness, listOf, quote } from "./excerpt.js";
+import { type Finding, type Subject, textSchema } from "./matcher.js";
+
+export const callShape = { name: textSchema, args: z.record(z.string(), z.unknown()).optional() };
+
+interface WantedCall {
+  name: string;
+  args?: Record<string, unknown> | undefined;
+}
+
+export interface Range {
+  min: number;
+  max: number;
+}
+
+export const AT_LEAST_ONCE: Range = { min: 1, max: Infinity };
+export const NEVER: Range = { min: 0, max: 0 };
+
+/** Subagents' calls count too. */
+export function callsOf({ conduct }: Subject, turn?: number): ToolCall[] {
+  return toolCalls(conduct.transcript)
+    .filter((entry) => turn === undefined || entry.turn === turn)
+    .map((entry) => entry.tool_call);
+}
+
+export function isNamed(glob: string): (call: ToolCall) => boolean {
+  const matches = picomatch(glob, { bash: true, dot: true, nonegate: true });
+  return (call) => matches(call.name);
+}
+
+export function checkCalls(wanted: WantedCall, times: Range, subject: Subject, turn?: number): Finding {
+  const calls = callsOf(subject, turn);
+  const named = calls.filter(isNamed(wanted.name));
+  const hits = named.filter((call) => differingArguments(wanted, call).length === 0);
+  const withArguments = wanted.args ? ` with ${quote(wanted.args)}` : "";
+  const inTurn = turn === undefined ? "" : ` in turn ${turn}`;
+  const describe = (): string => {
+    const [hit] = hits;
+    if (hit) return `${plural(hits.length, "call")}: ${hit.name} ${quote(subject.redactor.value(hit.arguments))}`;
+    return named.length > 0 ? nearestArguments(wanted, named, subject) : nearestNames(wanted.name, calls);
+  };
+  return {
+    holds: hits.length >= times.min && hits.length <= times.max,
+    expected: `${describeRange(times)} to ${wanted.name}${withArguments}${inTurn}`,
+    actual: describe(),
+  };
+}
+
+export function nearestNames(name: string, calls: ToolCall[]): string {
+  if (calls.length === 0) return "no tool was called";
+  const names = byLikeness([...new Set(calls.map((call) => call.name))], name.replaceAll("*", ""), String);
+  return `no call to ${name}; the agent called ${listOf(names)}`;
+}
+
+function differingArguments({ args = {} }: WantedCall, call: ToolCall): string[] {
+  return Object.keys(args).filter((key) => !isDeepStrictEqual(call.arguments[key], args[key]));
+}
+
+function nearestArguments(wanted: WantedCall, calls: ToolCall[], { redactor }: Subject): string {
+  const nearest = byLikeness(calls, quote(wanted.args), (call) => quote(call.arguments)).reduce((best, call) =>
+    differingArguments(wanted, call).length < differingArguments(wanted, best).length ? call : best,
+  );
+  const differences = differingArguments(wanted, nearest).map((key) =>
+    Object.hasOwn(nearest.arguments, key) ? `${key}: ${quote(redactor.value(nearest.arguments[key]))}` : `no ${key}`,
+  );
+  return `${plural(calls.length, "call")} with other arguments; the nearest has ${differences.join(", ")}`;
+}
+
+function describeRange({ min, max }: Range): string {
+  if (max === 0) return "no call";
+  if (min === max) return `exactly ${plural(min, "call")}`;
+  if (max === Infinity) return min === 1 ? "a call" : `at least ${plural(min, "call")}`;
+  return min === 0 ? `at most ${plural(max, "call")}` : `${min} to ${max} calls`;
+}

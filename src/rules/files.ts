@@ -1,0 +1,65 @@
+import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
+import { basename, dirname } from "node:path";
+import { confine } from "../input/confine.js";
+import { messageOf } from "../input/problems.js";
+import { byLikeness, listOf, quote } from "./excerpt.js";
+import { allOf, type Finding, type Subject, textSchema } from "./matcher.js";
+import { type Text, textOf } from "./text.js";
+
+const MAX_FILE_MIB = 32;
+
+export const pathSchema = textSchema.transform((path) => path.replaceAll("\\", "/"));
+
+/** `problem` completes "<path> …". `missing` tells a file that is not there from one that cannot be read. */
+type FileRead = { bytes: Buffer } | { problem: string; missing: boolean };
+
+/** Regular files only: an agent may leave a link to the outside, or a pipe that would never end. */
+export function readInside(root: string, path: string): FileRead {
+  try {
+    const file = confine(root, path);
+    if (!file) return { problem: "leads outside its folder, and is not read", missing: false };
+    if (!existsSync(file)) return { problem: `does not exist${neighbours(root, path)}`, missing: true };
+    const stats = statSync(file);
+    if (!stats.isFile()) return { problem: "is not a regular file", missing: true };
+    if (stats.size > MAX_FILE_MIB * 2 ** 20) return { problem: `is larger than ${MAX_FILE_MIB} MiB`, missing: false };
+    return { bytes: readFileSync(file) };
+  } catch (error) {
+    return { problem: `cannot be read: ${messageOf(error)}`, missing: false };
+  }
+}
+
+export function checkFile(path: string, subject: Subject, check: (text: Text) => Finding): Finding {
+  const read = readInside(subject.dir, path);
+  if ("bytes" in read) return check(textOf(path, new TextDecoder().decode(read.bytes), subject));
+  return {
+    holds: read.missing ? false : undefined,
+    expected: `${path} should be a readable file`,
+    actual: `${path} ${read.problem}`,
+  };
+}
+
+export function checkExistence(paths: string[], wanted: boolean, { dir }: Subject): Finding {
+  return allOf(
+    paths.map((path): Finding => {
+      const expected = `${path} should ${wanted ? "" : "not "}exist`;
+      const file = confine(dir, path);
+      if (!file) return { holds: undefined, expected, actual: `${path} leads outside the workspace` };
+      if (existsSync(file)) return { holds: wanted, expected, actual: `${path} exists` };
+      return { holds: !wanted, expected, actual: `${path} does not exist${wanted ? neighbours(dir, path) : ""}` };
+    }),
+  );
+}
+
+/** What the closest existing folder holds instead. */
+function neighbours(root: string, path: string): string {
+  const parent = dirname(path);
+  const folder = confine(root, parent);
+  if (!folder || parent === path) return "";
+  try {
+    const names = byLikeness(readdirSync(folder), basename(path), String).map(quote);
+    const place = parent === "." ? "the workspace" : `${parent}/`;
+    return ` (${place} ${names.length > 0 ? `holds ${listOf(names, 5)}` : "is empty"})`;
+  } catch {
+    return neighbours(root, parent);
+  }
+}

@@ -1,0 +1,84 @@
+import { z } from "zod";
+import { clip } from "../input/printable.js";
+import { allOf, type Finding, type Matcher, type RuleFacts, type Subject } from "./matcher.js";
+import { maxDurationSeconds, maxTokens, maxToolCalls } from "./matchers/budgets.js";
+import { exitCode } from "./matchers/exit-code.js";
+import { fileMatches } from "./matchers/file-matches.js";
+import { filesExist, filesNotExist } from "./matchers/files-exist.js";
+import { outputContains } from "./matchers/output-contains.js";
+import { outputJson } from "./matchers/output-json.js";
+import { outputMatches } from "./matchers/output-matches.js";
+import { skillNotUsed, skillUsed } from "./matchers/skill-used.js";
+import { toolCalled, toolNotCalled } from "./matchers/tool-called.js";
+import { toolCalledInTurn, toolNotCalledInTurn } from "./matchers/tool-called-in-turn.js";
+import { toolOrder } from "./matchers/tool-order.js";
+import { turnResponseContains, turnResponseNotContains } from "./matchers/turn-response.js";
+
+const MATCHERS = {
+  output_contains: outputContains,
+  output_matches: outputMatches,
+  output_json: outputJson,
+  exit_code: exitCode,
+  tool_called: toolCalled,
+  tool_not_called: toolNotCalled,
+  tool_order: toolOrder,
+  files_exist: filesExist,
+  files_not_exist: filesNotExist,
+  file_matches: fileMatches,
+  turn_response_contains: turnResponseContains,
+  turn_response_not_contains: turnResponseNotContains,
+  tool_called_in_turn: toolCalledInTurn,
+  tool_not_called_in_turn: toolNotCalledInTurn,
+  skill_used: skillUsed,
+  skill_not_used: skillNotUsed,
+  max_tool_calls: maxToolCalls,
+  max_tokens: maxTokens,
+  max_duration_seconds: maxDurationSeconds,
+};
+
+type Key = keyof typeof MATCHERS;
+
+/** One item of `success` or `failure`: matchers that must all hold. */
+export type Rule = { [K in Key]?: z.infer<(typeof MATCHERS)[K]["schema"]> };
+
+const KEYS = Object.keys(MATCHERS) as Key[];
+const LABEL_LENGTH = 160;
+
+export const ruleSchema = z
+  .strictObject(Object.fromEntries(KEYS.map((key) => [key, MATCHERS[key].schema.optional()])))
+  .refine((rule) => matchersOf(rule).length > 0, {
+    message: "has a rule with no matcher, such as output_contains or tool_called",
+    // A misspelt matcher has its own, better message.
+    when: ({ issues }) => issues.length === 0,
+  }) as z.ZodType<Rule>;
+
+export function checkRule(rule: Rule, subject: Subject): Finding {
+  return allOf(matchersOf(rule).map(({ matcher, spec }) => matcher.check(spec, subject)));
+}
+
+export function ruleLabel(rule: Rule): string {
+  const parts = matchersOf(rule).map(({ key, spec }) => `${key}: ${clip(flow(spec), LABEL_LENGTH)}`);
+  return parts.join(" and ");
+}
+
+export function ruleFacts(rule: Rule): RuleFacts {
+  const facts = matchersOf(rule).map(({ matcher, spec }) => matcher.facts?.(spec) ?? {});
+  return {
+    turns: facts.flatMap((fact) => fact.turns ?? []),
+    tools: facts.flatMap((fact) => fact.tools ?? []),
+    forbidsOnly: facts.every((fact) => fact.forbidsOnly),
+  };
+}
+
+function matchersOf(rule: Rule): { key: Key; matcher: Matcher<unknown>; spec: unknown }[] {
+  return KEYS.filter((key) => rule[key] !== undefined).map((key) => ({ key, matcher: MATCHERS[key], spec: rule[key] }));
+}
+
+/** On one line, much as it was written in YAML. */
+function flow(value: unknown): string {
+  if (Array.isArray(value)) return `[${value.map(flow).join(", ")}]`;
+  if (value === null || typeof value !== "object") return String(value);
+  if ("compiled" in value && "source" in value) return `/${value.source}/`;
+  const entries = Object.entries(value).filter(([, item]) => item !== undefined);
+  return `{${entries.map(([key, item]) => `${key}: ${flow(item)}`).join(", ")}}`;
+}

@@ -1,0 +1,31 @@
+import { createRequire } from "node:module";
+import type * as JsonPath from "jsonpath-rfc9535";
+import { messageOf } from "../input/problems.js";
+import { textSchema } from "./matcher.js";
+
+// Suites load synchronously, and few use JSONPath: `require` keeps the library out of start-up.
+const load = createRequire(import.meta.url);
+
+export const jsonPathSchema = textSchema.superRefine((path, context) => {
+  try {
+    queryJson(null, path);
+  } catch (error) {
+    context.addIssue({
+      code: "custom",
+      message: `is not a valid JSONPath, such as $.items[0].id: ${messageOf(error)}`,
+    });
+  }
+});
+
+export function queryJson(value: unknown, path: string): unknown[] {
+  const { query } = load("jsonpath-rfc9535") as typeof JsonPath;
+  return query(value as JsonPath.JsonValue, standardPath(path));
+}
+
+/** People leave out the `$`, and write `.build-id` or `.2fa` where the standard wants brackets. */
+function standardPath(path: string): string {
+  const rooted = path.startsWith("$") ? path : `$${path.startsWith("[") || path.startsWith(".") ? "" : "."}${path}`;
+  return rooted.replace(/\[[^\]]*\]|(\.\.?)([\p{L}\p{N}_@$-]+)/gu, (whole, dots?: string, key?: string) =>
+    key === undefined ? whole : `${dots === ".." ? dots : ""}['${key}']`,
+  );
+}

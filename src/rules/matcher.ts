@@ -1,0 +1,57 @@
+import { z } from "zod";
+import type { Conduct } from "../results/conduct.js";
+import type { Redactor } from "../secrets/redactor.js";
+
+/** What a check looks at. */
+export interface Subject {
+  conduct: Conduct;
+  /** The workspace. */
+  dir: string;
+  /** Applied before text is cut to an excerpt, since half a secret would no longer be recognised. */
+  redactor: Redactor;
+}
+
+/** Both texts are filled in either way, because under `failure` it is a match that has to be explained. */
+export interface Finding {
+  /** `undefined` if it could not be checked, which fails under `success` and `failure` alike. */
+  holds: boolean | undefined;
+  expected: string;
+  actual: string;
+}
+
+export interface RuleFacts {
+  turns: number[];
+  /** Names or globs. */
+  tools: string[];
+  /** Whether an agent that does nothing is meant to satisfy it. */
+  forbidsOnly: boolean;
+}
+
+export interface Matcher<Spec> {
+  schema: z.ZodType<Spec>;
+  check(spec: Spec, subject: Subject): Finding;
+  facts?(spec: Spec): Partial<RuleFacts>;
+}
+
+export function matcher<Spec>(definition: Matcher<Spec>): Matcher<Spec> {
+  return definition;
+}
+
+export const textSchema = z.string().min(1);
+export const countSchema = z.number().int().min(0);
+export const turnSchema = z.number().int().min(1);
+
+/** One finding for several that must all hold. It tells only of those that do not, if there are any. */
+export function allOf(findings: Finding[]): Finding {
+  const missed = findings.filter((finding) => !finding.holds);
+  const told = missed.length > 0 ? missed : findings;
+  const join = (key: "expected" | "actual"): string => [...new Set(told.map((finding) => finding[key]))].join("; ");
+  const undecided = missed.length > 0 && missed.every((finding) => finding.holds === undefined);
+  return { holds: undecided ? undefined : missed.length === 0, expected: join("expected"), actual: join("actual") };
+}
+
+/** For `.refine(...needsOneOf("a", "b"))`: a matcher with nothing to look for would always hold. */
+export function needsOneOf(...keys: string[]): [(spec: Record<string, unknown>) => boolean, string] {
+  const isSet = (value: unknown): boolean => (Array.isArray(value) ? value.length > 0 : value !== undefined);
+  return [(spec) => keys.some((key) => isSet(spec[key])), `needs at least one of ${keys.join(", ")}`];
+}

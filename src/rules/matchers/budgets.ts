@@ -1,0 +1,28 @@
+import { z } from "zod";
+import { plural } from "../../input/printable.js";
+import { callsOf } from "../calls.js";
+import { countSchema, type Matcher, type Subject } from "../matcher.js";
+
+export const maxToolCalls = budget(countSchema, "tool call", (subject) => callsOf(subject).length);
+
+// 0 means that the engine counts none, which the evidence should not pass off as a measurement.
+export const maxTokens = budget(countSchema, "token", ({ conduct }) => conduct.tokens || undefined);
+
+export const maxDurationSeconds = budget(z.number().positive(), "second", ({ conduct }) => conduct.durationMs / 1000);
+
+function budget(
+  schema: z.ZodType<number>,
+  unit: string,
+  measure: (subject: Subject) => number | undefined,
+): Matcher<number> {
+  return {
+    schema,
+    check: (limit, subject) => {
+      const used = measure(subject);
+      const expected = `at most ${plural(limit, unit)}`;
+      if (used === undefined) return { holds: true, expected, actual: `the engine reported no ${unit}s` };
+      return { holds: used <= limit, expected, actual: plural(used, unit) };
+    },
+    facts: () => ({ forbidsOnly: true }),
+  };
+}

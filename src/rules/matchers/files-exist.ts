@@ -1,0 +1,16 @@
+import { z } from "zod";
+import { checkExistence, pathSchema } from "../files.js";
+import { matcher } from "../matcher.js";
+
+const paths = z.array(pathSchema).min(1);
+
+export const filesExist = matcher({
+  schema: paths,
+  check: (wanted, subject) => checkExistence(wanted, true, subject),
+});
+
+export const filesNotExist = matcher({
+  schema: paths,
+  check: (unwanted, subject) => checkExistence(unwanted, false, subject),
+  facts: () => ({ forbidsOnly: true }),
+});

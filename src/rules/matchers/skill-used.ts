@@ -1,0 +1,27 @@
+import { listOf } from "../excerpt.js";
+import { type Finding, matcher, type Subject, textSchema } from "../matcher.js";
+
+export const skillUsed = matcher({
+  schema: textSchema,
+  check: (name, subject) => checkUse(name, true, subject),
+});
+
+export const skillNotUsed = matcher({
+  schema: textSchema,
+  check: (name, subject) => checkUse(name, false, subject),
+  facts: () => ({ forbidsOnly: true }),
+});
+
+function checkUse(name: string, wanted: boolean, { conduct }: Subject): Finding {
+  const { skillsUsed, skillNames } = conduct;
+  const expected = `the skill ${name} should ${wanted ? "" : "not "}be used`;
+  const aliases = skillNames.filter((names) => names.includes(name)).flat();
+  const use = skillsUsed.find((candidate) => candidate.name === name || aliases.includes(candidate.name));
+  if (use) return { holds: wanted, expected, actual: `${use.name} was used: ${use.evidence}` };
+
+  const others = [...new Set(skillsUsed.map((other) => other.name))];
+  const used = others.length > 0 ? `the agent used only ${listOf(others)}` : "no skill was used";
+  const installed = listOf([...new Set(skillNames.flat())]) || "none";
+  const hint = aliases.length > 0 ? "" : `, and ${name} is not installed (installed: ${installed})`;
+  return { holds: !wanted, expected, actual: used + hint };
+}

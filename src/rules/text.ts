@@ -1,0 +1,104 @@
+import type { RE2JS } from "re2js";
+import { compileRegex, type Regex } from "../input/regex.js";
+import { around, nearestPassage, quote } from "./excerpt.js";
+import { allOf, type Finding, type Subject } from "./matcher.js";
+
+export interface Text {
+  /** What messages call it: "the answer", or a file's path. */
+  name: string;
+  content: string;
+  /** The content without secrets, for excerpts. */
+  shown: string;
+}
+
+export interface Lists<Item> {
+  all?: Item[] | undefined;
+  any?: Item[] | undefined;
+  not?: Item[] | undefined;
+}
+
+interface Needle {
+  label: string;
+  find(text: string): { start: number; length: number } | undefined;
+  /** Completes "the answer …" when it is not found. */
+  miss(text: string): string;
+}
+
+export function textOf(name: string, content: string, { redactor }: Subject): Text {
+  return { name, content, shown: redactor.text(content) };
+}
+
+export function answerOf(subject: Subject): Text {
+  return textOf("the answer", subject.conduct.output, subject);
+}
+
+export function checkContains(text: Text, lists: Lists<string>, ignoreCase = false): Finding {
+  const fold = (value: string): string => (ignoreCase ? value.toLowerCase() : value);
+  return checkLists(text, lists, "contain", (wanted) => ({
+    label: quote(wanted),
+    find: (content) => {
+      const start = fold(content).indexOf(fold(wanted));
+      return start < 0 ? undefined : { start, length: wanted.length };
+    },
+    miss: (content) => nearestPassage(content, wanted),
+  }));
+}
+
+export function checkMatches(text: Text, lists: Lists<Regex>): Finding {
+  return checkLists(text, lists, "match", (regex) => ({
+    label: `/${regex.source}/`,
+    find: (content) => firstMatch(regex.compiled, content),
+    miss: (content) => nearestMatch(content, regex),
+  }));
+}
+
+export function forbidsOnly({ all = [], any = [] }: Lists<unknown>): boolean {
+  return all.length + any.length === 0;
+}
+
+function checkLists<Item>(text: Text, lists: Lists<Item>, verb: string, needleOf: (item: Item) => Needle): Finding {
+  const { all = [], any = [], not = [] } = lists;
+  const search = (items: Item[], wanted: boolean): Finding => {
+    const needles = items.map(needleOf);
+    const hit = needles.find((needle) => needle.find(text.content));
+    const labels = needles.map((needle) => needle.label).join(" or ");
+    const expected = `${text.name} should ${wanted ? "" : "not "}${verb} ${labels}`;
+    if (hit) return { holds: wanted, expected, actual: `${text.name} ${sighting(hit, text.shown)}` };
+    const actual = wanted ? nearestOf(needles, text.shown) : `does not ${verb} ${labels}`;
+    return { holds: !wanted, expected, actual: `${text.name} ${actual}` };
+  };
+  return allOf([
+    ...all.map((item) => search([item], true)),
+    ...(any.length > 0 ? [search(any, true)] : []),
+    ...not.map((item) => search([item], false)),
+  ]);
+}
+
+function sighting(needle: Needle, shown: string): string {
+  const place = needle.find(shown);
+  if (!place) return `has ${needle.label} within a secret`;
+  return `has ${needle.label} in ${around(shown, place.start, place.length)}`;
+}
+
+function nearestOf(needles: Needle[], shown: string): string {
+  const misses = needles.map((needle) => needle.miss(shown));
+  return misses.find((miss) => !miss.startsWith("is ")) ?? misses[0] ?? "";
+}
+
+function firstMatch(compiled: RE2JS, text: string): { start: number; length: number } | undefined {
+  const match = compiled.matcher(text);
+  return match.find() ? { start: match.start(), length: match.end() - match.start() } : undefined;
+}
+
+/** Most regexes that miss lack only a flag; otherwise their longest literal shows where they came close. */
+function nearestMatch(text: string, regex: Regex): string {
+  for (const flag of ["(?i)", "(?m)", "(?s)"]) {
+    const place = firstMatch(compileRegex(flag + regex.source).compiled, text);
+    if (place) return `would match with ${flag}: ${around(text, place.start, place.length)}`;
+  }
+  const literals = regex.source.replace(/\\.|\[[^\]]*\]|\{[^}]*\}|\(\?[^:)>]*[:)>]/g, "|").split(/[|()*+?.^$]/);
+  const [longest = ""] = literals.sort((a, b) => b.length - a.length);
+  const start = longest.length < 3 ? -1 : text.indexOf(longest);
+  if (start >= 0) return `comes nearest with ${around(text, start, longest.length)}`;
+  return nearestPassage(text, longest.length < 3 ? regex.source : longest);
+}
