@@ -1,0 +1,19 @@
+import type { Command } from "commander";
+import { loadUserConfig, type UserConfig } from "../config/user-config.js";
+import { printable } from "../input/printable.js";
+import { formatProblem, type Problem } from "../input/problems.js";
+
+const OTLP_VARIABLES = ["OTEL_EXPORTER_OTLP_ENDPOINT", "OTEL_EXPORTER_OTLP_TRACES_ENDPOINT"];
+
+/** The user's config, with the global `--config` on top. Prints its warnings. */
+export function userConfig(command: Command): UserConfig {
+  const config = loadUserConfig({ file: command.optsWithGlobals<{ config?: string }>().config });
+  printProblems(config.warnings);
+  const otlp = OTLP_VARIABLES.find((name) => config.env[name]);
+  if (otlp) process.stderr.write(`warning: ${otlp} is set, but OTLP export is not supported; see --event-log\n`);
+  return config;
+}
+
+export function printProblems(problems: Problem[]): void {
+  if (problems.length > 0) process.stderr.write(`${printable(problems.map(formatProblem).join("\n"))}\n`);
+}

@@ -1,0 +1,56 @@
+import { homedir } from "node:os";
+import { join } from "node:path";
+import { z } from "zod";
+import { loadFile } from "../input/load.js";
+import { InputError, type Problem } from "../input/problems.js";
+import { kindOf } from "../input/text-file.js";
+
+type Env = Record<string, string | undefined>;
+
+export interface Credentials {
+  apiKey?: string;
+  baseUrl?: string;
+  model?: string;
+  /** Where the key came from: a variable's name, or the credentials file. */
+  source?: string;
+}
+
+// Strict, because a misspelt key would quietly send a run to another account or address.
+const access = z.strictObject({ api_key: z.string().trim().optional(), base_url: z.string().trim().optional() });
+
+export const credentialsSchema = z.object({
+  providers: z
+    .record(z.string(), access.extend({ openai: access.optional(), anthropic: access.optional() }))
+    .default({}),
+});
+
+/** Each value from `<PROVIDER>_API_KEY`, `_BASE_URL` and `_MODEL`, or else from the credentials file. */
+export function findCredentials(query: { provider: string | undefined; protocol?: string; env: Env }): Credentials {
+  const { provider, protocol, env } = query;
+  if (!provider) return {};
+  const prefix = provider.toUpperCase().replace(/[^A-Z0-9]/g, "_");
+  const variable = (suffix: string): string | undefined => env[`${prefix}_${suffix}`]?.trim() || undefined;
+  const stored = readStored(provider, protocol, env);
+  const storedSource = stored.api_key ? "~/.skill-up/credentials.yaml" : undefined;
+  return {
+    apiKey: variable("API_KEY") ?? stored.api_key,
+    baseUrl: variable("BASE_URL") ?? stored.base_url,
+    model: variable("MODEL"),
+    source: variable("API_KEY") ? `${prefix}_API_KEY` : storedSource,
+  };
+}
+
+function readStored(provider: string, protocol: string | undefined, env: Env): z.output<typeof access> {
+  const file = join(env.HOME || homedir(), ".skill-up", "credentials.yaml");
+  if (!kindOf(file)) return {};
+  const problems: Problem[] = [];
+  const loaded = loadFile(file, credentialsSchema, problems);
+  if (!loaded) throw new InputError(problems);
+  const [, entry] =
+    Object.entries(loaded.value.providers).find(([name]) => name.toLowerCase() === provider.toLowerCase()) ?? [];
+  const block = protocol === "openai" || protocol === "anthropic" ? entry?.[protocol] : undefined;
+  return {
+    api_key: block?.api_key || entry?.api_key || undefined,
+    base_url: block?.base_url || entry?.base_url || undefined,
+  };
+}

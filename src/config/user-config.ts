@@ -1,0 +1,106 @@
+import { homedir } from "node:os";
+import { join, resolve } from "node:path";
+import { parseEnv } from "node:util";
+import { z } from "zod";
+import { loadFile } from "../input/load.js";
+import { InputError, type Problem } from "../input/problems.js";
+import { kindOf, readTextFile } from "../input/text-file.js";
+
+type Env = Record<string, string>;
+type DefaultServer = { command: string; args: string[]; env: Env } | { url: string; headers: Env };
+
+export interface UserConfig {
+  /** The process's variables, then `./.env`, then the config files' `env`. The first to set one wins. */
+  env: Env;
+  mcp: { timeoutSeconds?: number; server?: DefaultServer };
+  warnings: Problem[];
+}
+
+export const PROJECT_CONFIG = ".skill-up.yaml";
+
+const textMap = z.record(z.string(), z.string()).default({});
+
+const serverSchema = z
+  .object({
+    command: z.string().min(1).optional(),
+    args: z.array(z.string()).default([]),
+    env: textMap,
+    url: z.string().min(1).optional(),
+    headers: textMap,
+  })
+  .refine(({ command, url }) => !command !== !url, `needs either "command" or "url"`)
+  .transform(
+    ({ command = "", args, env, url, headers }): DefaultServer => (url ? { url, headers } : { command, args, env }),
+  );
+
+const configSchema = z.object({
+  schema_version: z.enum(["v1alpha1"]).optional(),
+  kind: z.enum(["SkillUpConfig"]).optional(),
+  env: textMap,
+  mcp: z.object({ timeout_seconds: z.number().positive().optional(), server: serverSchema.optional() }).default({}),
+  runtime_kwargs: z.unknown().optional(),
+  telemetry: z.unknown().optional(),
+});
+
+const NO_EFFECT = {
+  runtime_kwargs: "it is for docker and opensandbox, which skill-up does not run",
+  telemetry: "OTLP export is not supported. For a live feed of a run, use --event-log",
+} as const;
+
+export function userConfigPath(): string {
+  const { SKILL_UP_CONFIG, XDG_CONFIG_HOME } = process.env;
+  return resolve(SKILL_UP_CONFIG || join(XDG_CONFIG_HOME || join(homedir(), ".config"), "skill-up", "config.yaml"));
+}
+
+export function readConfigFile(file: string, problems: Problem[]): z.output<typeof configSchema> | undefined {
+  const loaded = loadFile(file, configSchema, problems);
+  for (const [key, reason] of Object.entries(NO_EFFECT)) {
+    if (!loaded || !hasValues(loaded.value[key as keyof typeof NO_EFFECT])) continue;
+    problems.push({ ...loaded.locate([key]), severity: "warning", message: `"${key}" has no effect: ${reason}` });
+  }
+  return loaded?.value;
+}
+
+function hasValues(value: unknown): boolean {
+  return value !== null && typeof value === "object" ? Object.values(value).some(hasValues) : Boolean(value);
+}
+
+/** The user's file, then the project's, then `file`. Only a broken `file` is an error. */
+export function loadUserConfig({ file }: { file?: string } = {}): UserConfig {
+  const warnings: Problem[] = [];
+  const base = { ...readDotEnv(warnings), ...process.env } as Env;
+  const [user, project, chosen] = [userConfigPath(), resolve(PROJECT_CONFIG), file ? resolve(file) : undefined];
+  const env: Env = {};
+  const mcp: UserConfig["mcp"] = {};
+  const found = [user, project].filter((path) => path !== chosen && kindOf(path));
+  for (const path of new Set(chosen ? [...found, chosen] : found)) {
+    const problems: Problem[] = [];
+    const config = readConfigFile(path, problems);
+    if (!config && path === chosen) throw new InputError(problems);
+    warnings.push(...problems.map(asWarning));
+    if (!config) continue;
+    // A project's file comes with the checkout, so it may not copy the user's secrets into other variables.
+    const trusted = path === user || path === chosen;
+    for (const [name, value] of Object.entries(config.env)) {
+      env[name] = trusted ? value.replace(/\$\{(\w+)\}/g, (whole, key: string) => base[key] ?? whole) : value;
+    }
+    if (config.mcp.timeout_seconds) mcp.timeoutSeconds = config.mcp.timeout_seconds;
+    if (config.mcp.server) mcp.server = config.mcp.server;
+  }
+  return { env: { ...env, ...base }, mcp, warnings };
+}
+
+function asWarning(problem: Problem): Problem {
+  if (problem.severity === "warning") return problem;
+  return { ...problem, severity: "warning", message: `this config file is ignored: ${problem.message}` };
+}
+
+function readDotEnv(warnings: Problem[]): NodeJS.Dict<string> {
+  const file = resolve(".env");
+  // Python projects often have a folder of this name.
+  if (kindOf(file) !== "file") return {};
+  const read = readTextFile(file);
+  if ("text" in read) return parseEnv(read.text) as NodeJS.Dict<string>;
+  warnings.push({ file, line: 1, column: 1, severity: "warning", message: `the file is ignored: it ${read.fault}` });
+  return {};
+}

@@ -1,0 +1,31 @@
+import { Ajv, type AnySchema, type ErrorObject, type Options } from "ajv";
+import { Ajv2020 } from "ajv/dist/2020.js";
+
+const OPTIONS: Options = { strict: false, allErrors: true, validateFormats: false, addUsedSchema: false };
+
+// Each compiles its meta-schema on first use, which is slow, so they are shared.
+let draft7: Ajv | undefined;
+let draft2020: Ajv2020 | undefined;
+
+/** Draft 2020-12, unless `$schema` names an older one. The check returns one message per fault. */
+export function compileJsonSchema(schema: unknown): (value: unknown) => string[] {
+  const { draft, body } = splitDraft(schema);
+  draft7 ??= new Ajv(OPTIONS);
+  draft2020 ??= new Ajv2020(OPTIONS);
+  const validate = (/draft-0|2019-09/.test(draft) ? draft7 : draft2020).compile(body);
+  return (value) => (validate(value) ? [] : (validate.errors ?? []).map(describe));
+}
+
+function splitDraft(schema: unknown): { draft: string; body: AnySchema } {
+  if (typeof schema === "boolean") return { draft: "", body: schema };
+  if (schema === null || typeof schema !== "object" || Array.isArray(schema)) {
+    throw new Error("a JSON Schema must be a map");
+  }
+  const { $schema, ...body } = schema as Record<string, unknown>;
+  return { draft: String($schema), body };
+}
+
+function describe({ instancePath, message, params }: ErrorObject): string {
+  const detail: unknown = params.additionalProperty ?? params.allowedValues ?? params.allowedValue;
+  return `${instancePath || "the value"} ${message}${detail === undefined ? "" : `: ${JSON.stringify(detail)}`}`;
+}

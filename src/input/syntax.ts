@@ -1,0 +1,80 @@
+import { Composer, type CST, type Document, isScalar, Lexer, LineCounter, Parser, type YAMLError } from "yaml";
+import type { Location, Problem } from "./problems.js";
+import { buildTree, type Fault, MAX_DEPTH, type Tree } from "./tree.js";
+
+const QUOTE = "Put the whole value in quotes.";
+const ADVICE: Partial<Record<YAMLError["code"], string>> = {
+  TAB_AS_INDENT: "a tab is used to indent; YAML allows only spaces",
+  BLOCK_AS_IMPLICIT_KEY: `YAML cannot read this: check the indentation, and quote any value that holds ": "`,
+  BAD_DQ_ESCAPE: "this backslash starts no valid escape. Double it, or use 'single quotes'.",
+  TAG_RESOLVE_FAILED: `YAML reads a leading "!" as a tag. ${QUOTE}`,
+};
+
+export interface Source {
+  tree: Tree;
+  at(offset: number): Location;
+}
+
+/** YAML or JSON text as a tree, or `undefined` with its syntax errors in `problems`. */
+export function parseSource(
+  written: string,
+  file: string,
+  keepTemplates: boolean,
+  problems: Problem[],
+): Source | undefined {
+  const text = written.replace(/^\uFEFF/, "").replace(/\r\n?/g, "\n");
+  const lines = new LineCounter();
+  const at = (offset: number): Location => {
+    const { line, col } = lines.linePos(offset);
+    return { file, line, column: col };
+  };
+  const faults: Fault[] = [];
+  const tokens = tokenize(text, lines, faults);
+  const document = faults.length === 0 ? compose(tokens, text, /\.json$/i.test(file), faults) : undefined;
+  const tree = faults.length === 0 ? buildTree(document?.contents ?? null, text, keepTemplates, faults) : undefined;
+  for (const { offset, message } of faults) problems.push({ ...at(offset), severity: "error", message });
+  return tree && faults.length === 0 ? { tree, at } : undefined;
+}
+
+/** Drives the parser by hand, to stop at the nesting limit instead of after the whole file. */
+function tokenize(text: string, lines: LineCounter, faults: Fault[]): CST.Token[] {
+  const parser = new Parser(lines.addNewLine);
+  const tokens: CST.Token[] = [];
+  lines.addNewLine(0);
+  for (const lexeme of new Lexer().lex(text)) {
+    for (const token of parser.next(lexeme)) tokens.push(token);
+    // The document and the current scalar are on the stack too.
+    if (parser.stack.length > MAX_DEPTH + 2) {
+      faults.push({ offset: parser.offset, message: `nesting is deeper than the limit of ${MAX_DEPTH} levels` });
+      return [];
+    }
+  }
+  return [...tokens, ...parser.end()];
+}
+
+function compose(tokens: CST.Token[], text: string, json: boolean, faults: Fault[]): Document.Parsed | undefined {
+  // Duplicate keys are found later, in linear time.
+  const composer = new Composer({ uniqueKeys: false, schema: json ? "json" : "core", resolveKnownTags: false });
+  const documents = [...composer.compose(tokens, true, text.length)];
+  // Errors after the first are mostly its echoes.
+  const [error] = documents
+    .flatMap(({ errors, warnings }) => [...errors, ...warnings.filter(({ code }) => code === "TAG_RESOLVE_FAILED")])
+    .sort((a, b) => a.pos[0] - b.pos[0]);
+  if (error) faults.push({ offset: error.pos[0], message: json ? explainJson(error) : explainYaml(error, text) });
+  const [first, second] = documents.filter(({ contents }) => contents && !(isScalar(contents) && !contents.source));
+  if (second && !error) {
+    faults.push({ offset: second.range[0], message: `a second document starts here; a file may hold only one` });
+  }
+  return first;
+}
+
+function explainJson({ code, message }: YAMLError): string {
+  return `not valid JSON: ${code === "TAG_RESOLVE_FAILED" ? "text needs double quotes, and there are no comments" : message}`;
+}
+
+function explainYaml({ code, message, pos: [offset] }: YAMLError, text: string): string {
+  const line = text.slice(text.lastIndexOf("\n", offset - 1) + 1).split("\n", 1)[0] ?? "";
+  const unquotedTemplate = /^[^"']*(\{\{|<<\s*\w)/.test(line) && code !== "TAB_AS_INDENT";
+  if (unquotedTemplate) return `YAML cannot read this template as it stands: quote it. ${QUOTE}`;
+  return ADVICE[code] ?? `not valid YAML: ${message}`;
+}

@@ -1,0 +1,19 @@
+const REFERENCE = /\$\{([A-Za-z_][\w.-]*?)(?::-([^}]*)|:?\?([^}]*))?\}/g;
+
+/**
+ * Replaces `${X}`, `${X:-fallback}` and `${X?message}`, in one pass. It throws for a name that `lookup` does not
+ * know, so a caller for whom empty means unset returns `undefined` for it.
+ */
+export function expandVariables(template: string, lookup: (name: string) => string | undefined): string {
+  return template.replace(REFERENCE, (_, name: string, fallback?: string, message?: string) => {
+    const value = lookup(name);
+    if (fallback !== undefined) return value || fallback;
+    if (value || (value === "" && message === undefined)) return value;
+    throw new Error(`the variable ${name} is not set${message ? `: ${message}` : ""}`);
+  });
+}
+
+/** The variables that a template refers to. */
+export function variablesIn(template: string): { name: string; fallback: string | undefined }[] {
+  return [...template.matchAll(REFERENCE)].map(([, name = "", fallback]) => ({ name, fallback }));
+}
