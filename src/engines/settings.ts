@@ -1,0 +1,111 @@
+import { findCredentials } from "../config/credentials.js";
+import type { CustomEngineSpec, EngineSpec } from "../suite/types.js";
+
+export type Variables = Record<string, string | undefined>;
+
+/** What an engine runs with, after flags, the suite, the environment and the credentials file, in that order. */
+export interface EngineSettings {
+  name: string;
+  provider: string | undefined;
+  model: string | undefined;
+  apiKey: string | undefined;
+  baseUrl: string | undefined;
+  /** Where the key came from, in words. */
+  credential: string;
+  kwargs: Record<string, string>;
+  custom: CustomEngineSpec | undefined;
+  env: Variables;
+}
+
+export interface EngineFlags {
+  engine?: string | undefined;
+  provider?: string | undefined;
+  model?: string | undefined;
+  apiKey?: string | undefined;
+  kwargs?: Record<string, string> | undefined;
+}
+
+/** How an engine names and reaches its model. */
+export interface ModelAccess {
+  /** `either` speaks both, by provider. `qoder` takes no key or address of ours, and `custom` any. */
+  protocol: "anthropic" | "openai" | "either" | "qoder" | "custom";
+  /** Where a key is looked for when the provider gives none, in order. */
+  keyVariables?: string[];
+  baseUrlVariable?: string;
+}
+
+export const OWN_LOGIN = "the CLI's own login";
+const VENDORS = ["anthropic", "openai"];
+
+/** `agentEnv` is the suite's `environment.env`, which the agent sees over `env`. */
+export function resolveSettings(
+  spec: EngineSpec,
+  access: ModelAccess,
+  { flags, env, agentEnv }: { flags: EngineFlags; env: Variables; agentEnv: Variables },
+): EngineSettings {
+  const { provider, model } = chooseModel(spec, access, flags, env);
+  const found = provider ? findCredentials({ provider, protocol: wireProtocol(access, provider), env }) : {};
+  const seen = { ...env, ...agentEnv };
+  const variable = access.keyVariables?.find((name) => seen[name]);
+  const key = [
+    { apiKey: flags.apiKey, credential: "--api-key" },
+    { apiKey: found.apiKey, credential: found.source },
+    { apiKey: variable && seen[variable], credential: variable },
+  ].find(({ apiKey }) => apiKey);
+  // The suite's address belongs to the suite's provider: another provider's key must not go there.
+  const moved = provider !== undefined && spec.provider !== undefined && provider !== spec.provider;
+  const named = model ?? found.model;
+  return {
+    name: spec.name,
+    provider,
+    model: named === "auto" && !["qoder", "custom"].includes(access.protocol) ? undefined : named,
+    apiKey: key?.apiKey,
+    baseUrl:
+      (moved ? undefined : spec.baseUrl) ??
+      found.baseUrl ??
+      ((access.baseUrlVariable && seen[access.baseUrlVariable]) || undefined),
+    credential: key?.credential ?? OWN_LOGIN,
+    kwargs: { ...spec.kwargs, ...flags.kwargs },
+    custom: spec.custom,
+    env,
+  };
+}
+
+export function wireProtocol({ protocol }: ModelAccess, provider: string | undefined): "anthropic" | "openai" {
+  return protocol === "anthropic" || (protocol !== "openai" && provider === "anthropic") ? "anthropic" : "openai";
+}
+
+/** Whether a model that was named for one engine means anything to another. */
+export function modelCarriesOver({ provider, baseUrl }: EngineSpec, from: ModelAccess, to: ModelAccess): boolean {
+  if (from.protocol === to.protocol) return true;
+  if (provider === undefined || from.protocol === "qoder" || to.protocol === "qoder") return false;
+  if (provider === to.protocol || to.protocol === "either" || to.protocol === "custom") return true;
+  // A gateway may speak both protocols, but not at one address.
+  return !VENDORS.includes(provider) && baseUrl === undefined;
+}
+
+/** `provider/name`, at the first slash. */
+export function splitModel(id: string): { provider: string; model: string } | undefined {
+  const [, provider, model] = /^([^/]+)\/(.+)$/.exec(id) ?? [];
+  return provider && model ? { provider, model } : undefined;
+}
+
+function chooseModel(
+  spec: EngineSpec,
+  access: ModelAccess,
+  flags: EngineFlags,
+  env: Variables,
+): Pick<EngineSettings, "provider" | "model"> {
+  if (!flags.model || flags.provider || access.protocol === "either") {
+    return { provider: flags.provider || spec.provider, model: flags.model || spec.model };
+  }
+  // Many model ids hold a slash, so only a known provider is taken off the front.
+  const split = splitModel(flags.model);
+  return split && isProvider(split.provider, access, env) ? split : { provider: undefined, model: flags.model };
+}
+
+function isProvider(provider: string, access: ModelAccess, env: Variables): boolean {
+  if (VENDORS.includes(provider)) return true;
+  const { apiKey, baseUrl } = findCredentials({ provider, protocol: wireProtocol(access, provider), env });
+  return Boolean(apiKey ?? baseUrl);
+}
