@@ -1,0 +1,105 @@
+import { UsageError } from "../../input/problems.js";
+import { primaryResults } from "../../results/primary.js";
+import type { CaseResult, RunResult, StoredRun } from "../../results/types.js";
+import { sum } from "../../stats/describe.js";
+import { DEFAULT_MARGIN, LEVELS } from "../../stats/verdict.js";
+import { checkGates, hasGates } from "./gates.js";
+import { compareMetadata, findDifferences } from "./likeness.js";
+import { measureCases } from "./measures.js";
+import { bothSides, pairCases, type Sides } from "./pairs.js";
+import { testPassRate } from "./pass-rate.js";
+import { sortTransitions } from "./transitions.js";
+import type { CompareOptions, CompareReport, Comparison, Metrics, Source } from "./types.js";
+
+interface Input {
+  source: Source;
+  result: RunResult;
+  cases: CaseResult[];
+  metrics: Metrics;
+}
+
+/** Compares each later run with the first. */
+export function compareRuns(runs: StoredRun[], options: CompareOptions = {}): CompareReport {
+  const inputs = runs.map((run, index) => toInput(run, index, options));
+  const [baseline, ...candidates] = inputs;
+  if (!baseline || candidates.length === 0) throw new UsageError(`Comparing needs two or more runs, got ${runs.length}.`);
+  const comparisons = candidates.map((candidate) => compare({ old: baseline, new: candidate }, options));
+  const failures = comparisons.flatMap(({ candidate, gates }) =>
+    gates.failures.map((failure) => (comparisons.length > 1 ? `${candidate.label}: ${failure}` : failure)),
+  );
+  return {
+    baseline: baseline.source,
+    runs: inputs.map(({ source, metrics }) => ({ source, metrics })),
+    comparisons,
+    gates: { checked: hasGates(options), passed: failures.length === 0, failures },
+    case_matrix: caseMatrix(inputs),
+  };
+}
+
+function toInput({ dir, result }: StoredRun, index: number, { labels, paths }: CompareOptions): Input {
+  const path = paths?.[index] ?? dir;
+  const cases = primaryResults(result.case_results);
+  // A run that stopped before its first result is still a run: it fails the gate, as any partial one does.
+  if (cases.length === 0 && !result.partial) throw new UsageError(`${path} has no case to compare.`);
+  const source = { id: index + 1, label: labels?.[index] ?? path, path };
+  return { source, result, cases, metrics: metricsOf(result, cases) };
+}
+
+function compare(inputs: Sides<Input>, options: CompareOptions): Comparison {
+  const results = bothSides(inputs, (input) => input.result);
+  const cases = bothSides(inputs, (input) => input.cases);
+  const metrics = bothSides(inputs, (input) => input.metrics);
+  const pairs = pairCases(cases);
+  const transitions = sortTransitions(cases);
+  const delta = subtract(metrics);
+  const comparison = {
+    baseline: inputs.old.source,
+    candidate: inputs.new.source,
+    ...testPassRate(pairs, options.margin ?? DEFAULT_MARGIN, LEVELS.alone),
+    differences: findDifferences(results, pairs),
+    partial: bothSides(results, (result) => result.partial),
+    scripted: bothSides(results, (result) => result.scripted !== undefined),
+    coverage: { shared: pairs.length, added: transitions.added.length, removed: transitions.removed.length },
+    metadata: compareMetadata(results),
+    run: { ...metrics, delta },
+    measures: measureCases(pairs, delta.input_tokens !== null && delta.output_tokens !== null),
+    cases: transitions,
+  };
+  return { ...comparison, gates: checkGates(comparison, options) };
+}
+
+function metricsOf(result: RunResult, cases: CaseResult[]): Metrics {
+  const passed = cases.filter((entry) => entry.status === "PASS").length;
+  const tokens = (key: "input_tokens" | "output_tokens"): number | null =>
+    result.unknown_tokens?.includes(key) ? null : sum(cases.map((entry) => entry[key]));
+  return {
+    case_count: cases.length,
+    pass_count: passed,
+    pass_rate: passed / Math.max(1, cases.length),
+    input_tokens: tokens("input_tokens"),
+    output_tokens: tokens("output_tokens"),
+    total_tokens: result.unknown_tokens?.includes("total_tokens") ? null : result.total_tokens,
+    cost_usd: result.cost_usd ?? null,
+    duration_ms: Date.parse(result.end_time) - Date.parse(result.start_time),
+  };
+}
+
+function subtract(metrics: Sides<Metrics>): Metrics {
+  const entries = (Object.keys(metrics.new) as (keyof Metrics)[]).map((key) => {
+    const values = bothSides(metrics, (side) => side[key]);
+    return [key, values.old === null || values.new === null ? null : values.new - values.old];
+  });
+  return Object.fromEntries(entries);
+}
+
+function caseMatrix(inputs: Input[]): CompareReport["case_matrix"] {
+  const rows = new Map<string, CompareReport["case_matrix"][number]>();
+  for (const [index, { cases }] of inputs.entries()) {
+    for (const { case_id, title, status, configuration, error_kind } of cases) {
+      const row = rows.get(case_id) ?? { case_id, outcomes: inputs.map(() => null) };
+      row.outcomes[index] = { title, status, configuration, ...(status === "ERROR" && { error_kind }) };
+      rows.set(case_id, row);
+    }
+  }
+  return [...rows.values()];
+}

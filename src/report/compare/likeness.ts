@@ -1,0 +1,66 @@
+import type { CaseResult, RunResult } from "../../results/types.js";
+import { bothSides, type CasePair, type Sides } from "./pairs.js";
+import { nameSome } from "./words.js";
+
+const METADATA = [
+  "skill_name",
+  "schema_version",
+  "engine_name",
+  "model_name",
+  "start_time",
+  "end_time",
+  "requested_configuration",
+  "applied_configuration",
+  "observed_configuration",
+] as const;
+
+export type Metadata = Record<(typeof METADATA)[number], Sides<string> & { changed: boolean }>;
+
+/** What must be equal for a change to be the skill's. Undefined is unknown, which is no difference. */
+const CONDITIONS: Record<string, (result: RunResult) => string | number | undefined> = {
+  skill: (result) => result.skill_name,
+  "kind of run": (result) => result.kind,
+  agent: (result) => (result.scripted ? `scripted (${result.scripted})` : "live"),
+  engine: (result) => result.engine_name,
+  model: (result) => result.model_name || "the engine's default",
+  "model that answered": (result) => result.observed_configuration?.model,
+  "CLI version": (result) => result.engine_version ?? result.observed_configuration?.version,
+  parallelism: (result) => result.parallelism,
+};
+
+const promptEdited = (pair: Sides<CaseResult>): boolean => differ(bothSides(pair, ({ prompt }) => prompt || undefined));
+
+/** What can be edited in a case. The Go skill-up stores no fingerprints, only the prompt. */
+const EDITS: Record<string, (pair: Sides<CaseResult>) => boolean> = {
+  prompt: promptEdited,
+  "context, MCP servers or environment": (pair) =>
+    !promptEdited(pair) && differ(bothSides(pair, ({ fingerprint }) => fingerprint?.inputs)),
+  checks: (pair) => differ(bothSides(pair, ({ fingerprint }) => fingerprint?.checks)),
+};
+
+export function compareMetadata(results: Sides<RunResult>): Metadata {
+  const entries = METADATA.map((key) => {
+    const texts = bothSides(results, ({ [key]: value }) =>
+      typeof value === "string" ? value : JSON.stringify(value ?? null),
+    );
+    return [key, { ...texts, changed: texts.old !== texts.new }];
+  });
+  return Object.fromEntries(entries);
+}
+
+/** Why the runs are not like for like, a sentence each. */
+export function findDifferences(results: Sides<RunResult>, pairs: CasePair[]): string[] {
+  const conditions = Object.entries(CONDITIONS).flatMap(([name, read]) => {
+    const values = bothSides(results, read);
+    return differ(values) ? [`${name}: ${values.old} → ${values.new}`] : [];
+  });
+  const edits = Object.entries(EDITS).flatMap(([name, isEdited]) => {
+    const edited = pairs.filter(isEdited).map((pair) => pair.case_id);
+    return edited.length > 0 ? [`edited ${name}: ${nameSome(edited)}`] : [];
+  });
+  return [...conditions, ...edits];
+}
+
+function differ<T>(values: Sides<T | undefined>): boolean {
+  return values.old !== undefined && values.new !== undefined && values.old !== values.new;
+}

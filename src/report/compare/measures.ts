@@ -1,0 +1,124 @@
+import { sampleTrials } from "../../results/derive.js";
+import type { CaseResult, TrialResult } from "../../results/types.js";
+import { tokensOf } from "../../results/usage.js";
+import { mean, median, sum } from "../../stats/describe.js";
+import { signFlipInterval } from "../../stats/sign-flip.js";
+import type { Bounds } from "../../stats/wilson.js";
+import { type Cause, findCause, type Parts, timeParts, tokenParts } from "./cause.js";
+import { bothSides, type CasePair, type Sides } from "./pairs.js";
+
+/** Per-trial medians of the shared cases. */
+export interface Measure extends Change {
+  /** How many cases have a measurement on both sides. `old` and `new` are their sums. */
+  measured: number;
+  /** The geometric mean of new / old over the cases. */
+  ratio: number | null;
+  /** Of the ratio, 95%. Null with too few cases. */
+  interval: Bounds | null;
+  within_noise: boolean;
+  /** Timeouts first, then the largest change. */
+  cases: CaseMeasure[];
+}
+
+interface Change extends Sides<number | null> {
+  change_percent: number | null;
+  cause: Cause | null;
+}
+
+export interface CaseMeasure extends Change {
+  case_id: string;
+  /** Trials that timed out. They are in no figure. */
+  timeouts: Sides<number>;
+  /** What the latest of them was waiting for. */
+  waiting_on?: string;
+}
+
+export interface Measures {
+  duration_ms: Measure;
+  /** Null where a run has no such figures. */
+  tokens: Measure | null;
+  cost_usd: Measure | null;
+}
+
+type Figure = (trial: TrialResult) => number | undefined;
+
+export function measureCases(pairs: CasePair[], tokensKnown: boolean): Measures {
+  const ifAny = (found: Measure): Measure | null => (found.old || found.new ? found : null);
+  return {
+    duration_ms: measure(pairs, (trial) => trial.duration_ms, timeParts),
+    tokens: tokensKnown ? ifAny(measure(pairs, tokensOf, tokenParts)) : null,
+    cost_usd: ifAny(measure(pairs, (trial) => trial.cost_usd)),
+  };
+}
+
+/** Only a trial that ran to its end measures anything. */
+export function finished(trials: TrialResult[]): TrialResult[] {
+  return trials.filter(({ status }) => status === "PASS" || status === "FAIL");
+}
+
+/** Null where there is no share to speak of: a figure is missing, or grew from nothing. */
+export function percentChange({ old, new: now }: Sides<number | null>): number | null {
+  if (old === null || now === null) return null;
+  if (old === 0) return now === 0 ? 0 : null;
+  return ((now - old) * 100) / old;
+}
+
+function measure(pairs: CasePair[], figure: Figure, parts: Parts = () => undefined): Measure {
+  const typical = (trials: TrialResult[]): number | null => {
+    const values = finished(trials).flatMap((trial) => figure(trial) ?? []);
+    return values.length > 0 ? median(values) : null;
+  };
+  const rows = pairs.map((pair) => {
+    const trials = bothSides<CaseResult, TrialResult[]>(pair, sampleTrials);
+    return { pair, trials, ended: bothSides(trials, finished), ...bothSides(trials, typical) };
+  });
+  const measured = rows.filter(hasBoth);
+  const total = (side: "old" | "new"): number | null =>
+    measured.length > 0 ? sum(measured.map((row) => row[side] ?? 0)) : null;
+  const change = (values: Sides<number | null>, ended: Sides<TrialResult[]>[]): Change => ({
+    old: values.old,
+    new: values.new,
+    change_percent: percentChange(values),
+    cause: findCause(values, ended, parts),
+  });
+  const cases = rows
+    .map((row) => ({ case_id: row.pair.case_id, ...change(row, [row.ended]), ...timeoutsOf(row.trials) }))
+    .filter((row) => hasBoth(row) || timedOut(row))
+    .sort((a, b) => Number(timedOut(b)) - Number(timedOut(a)) || distance(b) - distance(a));
+  return {
+    measured: measured.length,
+    ...change(
+      { old: total("old"), new: total("new") },
+      measured.map((row) => row.ended),
+    ),
+    ...typicalRatio(pairs.map((pair) => bothSides(pair.samples, typical))),
+    cases,
+  };
+}
+
+function typicalRatio(medians: Sides<number | null>[]): Pick<Measure, "ratio" | "interval" | "within_noise"> {
+  const logs = medians.flatMap((entry) => (entry.old && entry.new ? [Math.log(entry.new / entry.old)] : []));
+  const bounds = signFlipInterval(logs);
+  return {
+    ratio: logs.length > 0 ? Math.exp(mean(logs)) : null,
+    interval: bounds ? { low: Math.exp(bounds.low), high: Math.exp(bounds.high) } : null,
+    within_noise: !bounds || (bounds.low <= 0 && bounds.high >= 0),
+  };
+}
+
+function timeoutsOf(trials: Sides<TrialResult[]>): Pick<CaseMeasure, "timeouts" | "waiting_on"> {
+  const late = bothSides(trials, (side) => side.filter((trial) => trial.error_kind === "timeout"));
+  return { timeouts: bothSides(late, (side) => side.length), waiting_on: (late.new[0] ?? late.old[0])?.pending?.on };
+}
+
+export function timedOut({ timeouts }: CaseMeasure): boolean {
+  return timeouts.old + timeouts.new > 0;
+}
+
+function hasBoth(values: Sides<number | null>): boolean {
+  return values.old !== null && values.new !== null;
+}
+
+function distance(values: Sides<number | null>): number {
+  return Math.abs((values.new ?? 0) - (values.old ?? 0));
+}

@@ -1,0 +1,82 @@
+import { isValidTrial, sampleTrials } from "../../results/derive.js";
+import type { CaseResult } from "../../results/types.js";
+import { sum } from "../../stats/describe.js";
+import type { Tally } from "../../stats/permutation.js";
+import { significant } from "../../stats/tails.js";
+import { decide, rateChange, type VerdictName } from "../../stats/verdict.js";
+import { bothSides, type CasePair, type Sides, type TalliedCase, testableCases } from "./pairs.js";
+
+export interface MovedCase extends TalliedCase {
+  /** One-sided in the direction it moved, Holm-corrected over all tested cases. */
+  p_value: number;
+  significant: boolean;
+}
+
+/** The evidence behind a verdict. Rates and the bound are shares of 1; `margin` is in points. */
+export interface PassRateTest extends Sides<Tally & { rate: number | null }> {
+  cases: number;
+  margin: number;
+  /** `regressed` needs `p_drop` at or below this. */
+  level: number;
+  p_drop: number;
+  p_gain: number;
+  lower_bound: number | null;
+  repeats_needed: number | null;
+  /** Largest change first. */
+  worse: MovedCase[];
+  better: MovedCase[];
+  /** Shared cases that stayed out of the test. */
+  untested: UntestedCase[];
+}
+
+export interface UntestedCase {
+  case_id: string;
+  /** `skipped` is on both sides; `reused` has no trial but copies of the other side's. */
+  reason: "no_valid_trial" | "skipped" | "reused";
+  /** For `no_valid_trial`: what came instead, such as `rate_limit`. */
+  detail?: string;
+}
+
+export function testPassRate(
+  pairs: CasePair[],
+  margin: number,
+  level: number,
+): { verdict: VerdictName; pass_rate: PassRateTest } {
+  const cases = testableCases(pairs);
+  const { verdict, old_rate, new_rate, case_p_drop, case_p_gain, ...figures } = decide(cases, margin, level);
+  const tested = new Set(cases.map((entry) => entry.case_id));
+  const total = (side: keyof Sides<Tally>): Tally => ({
+    passes: sum(cases.map((entry) => entry[side].passes)),
+    valid: sum(cases.map((entry) => entry[side].valid)),
+  });
+  return {
+    verdict,
+    pass_rate: {
+      cases: cases.length,
+      old: { ...total("old"), rate: old_rate },
+      new: { ...total("new"), rate: new_rate },
+      margin,
+      level,
+      ...figures,
+      worse: moved(cases, case_p_drop, -1),
+      better: moved(cases, case_p_gain, 1),
+      untested: pairs.filter((pair) => !tested.has(pair.case_id)).map(whyUntested),
+    },
+  };
+}
+
+function moved(cases: TalliedCase[], pValues: number[], direction: 1 | -1): MovedCase[] {
+  return cases
+    .map((entry, index) => ({ ...entry, p_value: pValues[index] ?? 1, significant: significant(pValues[index] ?? 1) }))
+    .filter((entry) => direction * rateChange(entry) > 0)
+    .sort((a, b) => direction * (rateChange(b) - rateChange(a)));
+}
+
+function whyUntested(pair: CasePair): UntestedCase {
+  const { case_id } = pair;
+  if (pair.old.status === "SKIP" && pair.new.status === "SKIP") return { case_id, reason: "skipped" };
+  const empty = bothSides<CaseResult, boolean>(pair, (entry) => !sampleTrials(entry).some(isValidTrial));
+  if (!empty.old && !empty.new) return { case_id, reason: "reused" };
+  const { error_kind, status } = empty.new ? pair.new : pair.old;
+  return { case_id, reason: "no_valid_trial", detail: `${error_kind ?? status} ${empty.new ? "now" : "before"}` };
+}

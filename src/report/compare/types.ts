@@ -1,0 +1,85 @@
+import type { Configuration, ErrorKind, Status } from "../../results/types.js";
+import type { VerdictName } from "../../stats/verdict.js";
+import type { Metadata } from "./likeness.js";
+import type { Measures } from "./measures.js";
+import type { Sides } from "./pairs.js";
+import type { PassRateTest } from "./pass-rate.js";
+import type { Transitions } from "./transitions.js";
+
+export interface CompareOptions {
+  /** One for each run. The default is its path. */
+  labels?: (string | undefined)[];
+  /** One for each run, as the report should name it. The default is its folder. */
+  paths?: string[];
+  /** The drop in pass rate, in points, that `unchanged` must rule out. The default is 10. */
+  margin?: number;
+  /** Fail on `regressed`, on a partial run, and on a shared case with no valid trial on one side. */
+  gate?: boolean;
+  /** Fail on any case that passed and no longer does. */
+  failOnRegression?: boolean;
+  maxTokenIncreasePercent?: number;
+  maxDurationIncreasePercent?: number;
+}
+
+export interface Source {
+  /** From 1. */
+  id: number;
+  label: string;
+  path: string;
+}
+
+/** A figure is null where the run does not give it. */
+export interface Metrics {
+  case_count: number;
+  pass_count: number;
+  /** `pass_count / case_count`. */
+  pass_rate: number;
+  input_tokens: number | null;
+  output_tokens: number | null;
+  /** Of the whole run, baselines included. */
+  total_tokens: number | null;
+  cost_usd: number | null;
+  /** Wall time. */
+  duration_ms: number;
+}
+
+export interface Gates {
+  passed: boolean;
+  failures: string[];
+}
+
+export interface Comparison {
+  baseline: Source;
+  candidate: Source;
+  verdict: VerdictName;
+  pass_rate: PassRateTest;
+  /** Why the runs are not like for like. Empty if they are. */
+  differences: string[];
+  partial: Sides<boolean>;
+  /** Whether a script played the agent. */
+  scripted: Sides<boolean>;
+  coverage: { shared: number; added: number; removed: number };
+  metadata: Metadata;
+  run: Sides<Metrics> & { delta: Metrics };
+  measures: Measures;
+  cases: Transitions;
+  gates: Gates;
+}
+
+export interface MatrixOutcome {
+  title: string;
+  status: Status;
+  configuration: Configuration;
+  error_kind?: ErrorKind;
+}
+
+/** `skill-up compare --format json`. */
+export interface CompareReport {
+  baseline: Source;
+  runs: { source: Source; metrics: Metrics }[];
+  /** One outcome for each run; null where it lacks the case. */
+  case_matrix: { case_id: string; outcomes: (MatrixOutcome | null)[] }[];
+  comparisons: Comparison[];
+  /** `checked` is false if no gate was asked for. */
+  gates: Gates & { checked: boolean };
+}

@@ -1,0 +1,76 @@
+import { plural } from "../../input/printable.js";
+import type { Tally } from "../../stats/permutation.js";
+import { FEWEST_FOR_INTERVAL } from "../../stats/sign-flip.js";
+import { significant } from "../../stats/tails.js";
+import type { VerdictName } from "../../stats/verdict.js";
+import type { Measure } from "./measures.js";
+import type { Sides } from "./pairs.js";
+import type { PassRateTest } from "./pass-rate.js";
+
+const NAMED = 10;
+
+export function nameSome(names: string[]): string {
+  const more = names.length - NAMED;
+  return names.slice(0, NAMED).join(", ") + (more > 0 ? ` and ${more} more` : "");
+}
+
+function signed(value: number, digits: number): string {
+  const size = Number(Math.abs(value).toFixed(digits));
+  return size === 0 ? "0" : `${value < 0 ? "-" : "+"}${size}`;
+}
+
+/** `+12%`, `-45%`. */
+export function formatChange(percent: number, digits: number = Math.abs(percent) < 1 ? 1 : 0): string {
+  return `${signed(percent, digits)}%`;
+}
+
+/** From a difference between two shares of 1: `+12.5 points`. */
+export function formatPoints(difference: number): string {
+  return `${signed(difference * 100, 1)} points`;
+}
+
+export function formatP(p: number): string {
+  return p < 0.001 ? "p < 0.001" : `p = ${Number(p.toPrecision(p > 0.045 && p < 0.055 ? 3 : 2))}`;
+}
+
+export function formatTallies(tallies: Sides<Tally>): string {
+  return `${tallies.old.passes}/${tallies.old.valid} → ${tallies.new.passes}/${tallies.new.valid}`;
+}
+
+const REASONS: Record<VerdictName, (test: PassRateTest) => string> = {
+  regressed: (test) => `The pass rate fell by more than chance explains (${formatP(test.p_drop)}).`,
+  improved: (test) => `The pass rate rose by more than chance explains (${formatP(test.p_gain)}).`,
+  unchanged: (test) => `A drop of more than ${plural(test.margin, "point")} is ruled out.`,
+  inconclusive: whyOpen,
+};
+
+export function verdictReason(verdict: VerdictName, test: PassRateTest): string {
+  return REASONS[verdict](test);
+}
+
+function whyOpen({ cases, worse, margin, lower_bound, repeats_needed, p_drop, untested }: PassRateTest): string {
+  if (cases === 0) {
+    const reused = untested.some(({ reason }) => reason === "reused");
+    return reused ? "There is no new trial to test." : "No case has a valid trial on both sides.";
+  }
+  const broken = worse.filter((entry) => entry.significant).map((entry) => entry.case_id);
+  if (broken.length > 0) return `The suite as a whole did not clearly fall, but ${nameSome(broken)} did.`;
+  const doubt = significant(p_drop)
+    ? `The pass rate may have fallen (${formatP(p_drop)}).`
+    : `No clear change, but a drop of up to ${plural(Math.ceil(-100 * (lower_bound ?? 0)), "point")} is not ruled out.`;
+  return repeats_needed === null
+    ? `${doubt} More repeats are unlikely to settle it at a margin of ${margin}.`
+    : `${doubt} About ${repeats_needed} repeats a side would settle it (--repeat ${repeats_needed}).`;
+}
+
+/** `45% faster per case (range 38% to 51%)`, or that it is within noise. `words` are for less and for more. */
+export function describeRatio({ ratio, interval, within_noise }: Measure, words: [string, string]): string {
+  if (ratio === null) return "";
+  if (interval === null) return `within noise (a range needs ${FEWEST_FOR_INTERVAL} cases)`;
+  const ends = [interval.low, interval.high].map((end) => (end - 1) * 100);
+  if (ends.every((end) => end === 0)) return "no change";
+  if (within_noise) return `within noise (${ends.map((end) => formatChange(end)).join(" to ")})`;
+  const size = (percent: number): string => formatChange(Math.abs(percent)).replace("+", "");
+  const range = (ratio < 1 ? ends.toReversed() : ends).map(size).join(" to ");
+  return `${size((ratio - 1) * 100)} ${words[ratio < 1 ? 0 : 1]} per case (range ${range})`;
+}
