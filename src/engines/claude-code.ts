@@ -1,0 +1,143 @@
+import { dirname, join } from "node:path";
+import { claudeReader } from "./claude-events.js";
+import type { CliDescription, Launch, Plan } from "./description.js";
+import { apiName, mcpServersJson } from "./mcp-names.js";
+import { sessionLitter } from "./session-litter.js";
+import type { Variables } from "./settings.js";
+import { asObject, type JsonObject, pick, readUserJson } from "./user-files.js";
+
+/** Claude Code refuses to bypass permissions as root, so there each tool is allowed by name. */
+const TOOLS = [
+  "Agent Task Bash PowerShell Monitor Read Write Edit NotebookEdit Glob Grep LSP Skill ToolSearch WebFetch WebSearch",
+  "TodoWrite TaskCreate TaskGet TaskList TaskUpdate TaskOutput TaskStop EnterWorktree ExitWorktree EnterPlanMode",
+  "ExitPlanMode SendMessage Workflow ListMcpResourcesTool ReadMcpResourceTool",
+].flatMap((names) => names.split(" "));
+
+/** Of the user's settings.json, what it takes to reach their model. */
+const MODEL_SETTINGS = /^(model|modelOverrides|effortLevel|apiKeyHelper|aws\w+|gcp\w+|forceLogin\w+|proxyAuthHelper)$/;
+const MODEL_VARIABLES =
+  /^(ANTHROPIC_|AWS_|CLOUD_ML_|VERTEX_|GOOGLE_|AZURE_|API_TIMEOUT|NODE_EXTRA_CA|(HTTPS?|NO)_PROXY$|CLAUDE_CODE_(USE_|SKIP_|CLIENT_|OAUTH_|API_KEY_|SUBAGENT_MODEL|MAX_OUTPUT|DISABLE_EXPERIMENTAL))/i;
+/** Of the user's .claude.json, their login. */
+const ACCOUNT = /^(oauthAccount|primaryApiKey|customApiKeyResponses)$/;
+const CLOUDS = ["CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_VERTEX", "CLAUDE_CODE_USE_FOUNDRY"];
+
+export const claudeCode: CliDescription = {
+  name: "claude_code",
+  aliases: ["claude-code"],
+  command: "claude",
+  npmPackage: "@anthropic-ai/claude-code",
+  protocol: "anthropic",
+  skillDir: ".claude/skills",
+  reportsCost: true,
+  kwargs: {},
+  home: { dir: ".claude", variable: "CLAUDE_CONFIG_DIR" },
+  keyVariables: ["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"],
+  baseUrlVariable: "ANTHROPIC_BASE_URL",
+  loginVariables: [...CLOUDS, "CLAUDE_CODE_OAUTH_TOKEN"],
+  offline: {
+    hide: /^(ANTHROPIC_|CLAUDE_CODE_(USE_|OAUTH_|API_KEY_))/,
+    dialect: {
+      call(step) {
+        if (step.type === "skill") return { name: "Skill", input: { skill: step.name } };
+        if (step.type === "shell") return { name: "Bash", input: { command: step.command, timeout: 600_000 } };
+        return { name: `mcp__${apiName(step.server)}__${apiName(step.tool)}`, input: step.args };
+      },
+      output: (text) =>
+        text
+          .replace(/\s*<system-reminder>[\s\S]*<\/system-reminder>\s*$/, "")
+          .replace(/^<tool_use_error>([\s\S]*)<\/tool_use_error>$/, "$1")
+          .replace(/^\(\S+ completed with no output\)$|^Exit code \d+\n/, ""),
+    },
+  },
+  plan,
+  reader: (turn, context) => claudeReader(turn, context, { reportsCost: true }),
+};
+
+function plan(launch: Launch): Plan {
+  const { context, dir, settings, agentHome } = launch;
+  const [settingsFile, mcpFile] = [join(dir, "settings.json"), join(dir, "mcp.json")];
+  const inherited = agentHome === "inherited";
+  const home = inherited ? { env: {}, files: {}, litter: sessionLitter(launch, "projects") } : ownHome(launch);
+  const access = accessVariables(launch);
+  const permissions =
+    process.getuid?.() === 0
+      ? ["dontAsk", "--allowedTools", [...TOOLS, ...context.mcp.map(({ name }) => `mcp__${apiName(name)}`)].join(",")]
+      : ["bypassPermissions"];
+  return {
+    ...home,
+    args: (resume) => [
+      ...["-p", "--output-format", "stream-json", "--verbose", "--permission-mode", ...permissions],
+      ...["--settings", settingsFile, "--mcp-config", mcpFile],
+      ...(inherited ? [] : ["--setting-sources", "project,local", "--strict-mcp-config"]),
+      ...(settings.model ? [`--model=${settings.model}`] : []),
+      ...(resume ? ["--resume", resume] : []),
+      ...(context.multiTurn || inherited ? [] : ["--no-session-persistence"]),
+    ],
+    env: {
+      // Its own ten retries take three minutes, even for a wrong key.
+      CLAUDE_CODE_MAX_RETRIES: context.workspace.env.CLAUDE_CODE_MAX_RETRIES ?? "4",
+      CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
+      // A background command would bring a second result after the first.
+      CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: "1",
+      // Set when Claude Code itself is running skill-up.
+      CLAUDECODE: undefined,
+      CLAUDE_CODE_ENTRYPOINT: undefined,
+      ...home.env,
+      ...access,
+    },
+    files: {
+      ...home.files,
+      [settingsFile]: JSON.stringify(settingsOf(launch, access)),
+      [mcpFile]: mcpServersJson(context.mcp),
+    },
+  };
+}
+
+/** A config folder of the session's own, so that the user's is neither read nor written, but for the login. */
+function ownHome({ context, dir, home, userDir, useLogin }: Launch): Omit<Plan, "args"> {
+  const config = join(dir, "claude");
+  const env = { CLAUDE_CONFIG_DIR: config, CLAUDE_CODE_DISABLE_AUTO_MEMORY: "1" };
+  if (!useLogin) return { env: { ...env, CLAUDE_SECURESTORAGE_CONFIG_DIR: undefined }, files: {} };
+  const { CLAUDE_CONFIG_DIR: moved, CLAUDE_SECURESTORAGE_CONFIG_DIR: storage } = context.workspace.env;
+  const account = pick(readUserJson(join(moved ? userDir : home, ".claude.json")), ACCOUNT);
+  const login = join(userDir, ".credentials.json");
+  return {
+    // Empty means the default store: the keychain entry, or the file in ~/.claude. The link is for older versions.
+    env: { ...env, CLAUDE_SECURESTORAGE_CONFIG_DIR: context.workspace.sandboxed ? config : (storage ?? moved ?? "") },
+    files: { [join(config, ".claude.json")]: JSON.stringify(account) },
+    links: { [join(config, ".credentials.json")]: login },
+    login: [login],
+  };
+}
+
+function accessVariables({ settings: { apiKey, baseUrl, credential }, offline }: Launch): Variables {
+  const address = baseUrl ? { ANTHROPIC_BASE_URL: baseUrl } : {};
+  if (!apiKey || (!offline && credential === "ANTHROPIC_AUTH_TOKEN")) return address;
+  // Gateways differ in the header that they read, so they get both. Anthropic's own API wants one.
+  const gateway = baseUrl !== undefined && !baseUrl.startsWith("https://api.anthropic.com");
+  return { ...address, ANTHROPIC_API_KEY: apiKey, ANTHROPIC_AUTH_TOKEN: gateway ? apiKey : "" };
+}
+
+/** These outrank the user's and the project's settings, whose `env` would otherwise replace our variables. */
+function settingsOf({ context, agentHome, userDir, useLogin, offline, settings }: Launch, access: Variables): JsonObject {
+  const user = useLogin && agentHome === "isolated" ? readUserJson(join(userDir, "settings.json")) : {};
+  const unset = offline ? [...CLOUDS, "ANTHROPIC_CUSTOM_HEADERS", "HTTP_PROXY", "HTTPS_PROXY"] : [];
+  return {
+    ...pick(user, MODEL_SETTINGS),
+    ...(settings.apiKey && { apiKeyHelper: "" }),
+    ...(agentHome !== "inherited" && { claudeMdExcludes: memoryAbove(context.workspace.dir) }),
+    env: {
+      ...pick(asObject(user.env), MODEL_VARIABLES),
+      ...Object.fromEntries(unset.map((name) => [name, ""])),
+      ...access,
+    },
+  };
+}
+
+/** Claude Code reads memory from every folder above the workspace, past any git root. */
+function memoryAbove(dir: string): string[] {
+  const parent = dirname(dir);
+  if (parent === dir) return [];
+  const files = ["CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", ".claude/CLAUDE.md", ".claude/rules/**"];
+  return [...files.map((file) => join(parent, file).replaceAll("\\", "/")), ...memoryAbove(parent)];
+}

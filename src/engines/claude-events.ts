@@ -1,0 +1,181 @@
+import { basename } from "node:path";
+import { mcpToolName } from "../results/transcript.js";
+import type { TrialError } from "../results/trial-error.js";
+import type { Usage } from "../results/types.js";
+import type { Turn } from "./description.js";
+import { engineFailure, modelFailure, serverFailure, skillFailure } from "./failures.js";
+import { mcpNamer } from "./mcp-names.js";
+import type { SessionContext } from "./types.js";
+
+type Block =
+  | { type: "text"; text: string }
+  | { type: "tool_use"; id: string; name: string; input?: Record<string, unknown> }
+  | { type: "tool_result"; tool_use_id: string; is_error?: boolean; content?: unknown };
+
+interface Tokens {
+  input_tokens?: number;
+  output_tokens?: number;
+  cache_read_input_tokens?: number;
+  cache_creation_input_tokens?: number;
+}
+
+/** The fields that are read, of every kind of event. */
+interface ClaudeEvent {
+  type: string;
+  subtype?: string;
+  session_id?: string;
+  parent_tool_use_id?: string | null;
+  model?: string;
+  skills?: (string | { name: string })[];
+  slash_commands?: string[];
+  mcp_servers?: { name: string; status: string }[];
+  mcp_server_errors?: { name?: string; message?: string }[];
+  message?: { id?: string; content?: string | Block[]; usage?: Tokens };
+  error?: string | { message?: string };
+  error_status?: number | null;
+  attempt?: number;
+  tool_name?: string;
+  tool_use_id?: string;
+  permission_denials?: { tool_name: string; tool_use_id?: string }[];
+  rate_limit_info?: { status?: string; resetsAt?: number };
+  is_error?: boolean;
+  result?: string;
+  errors?: string[];
+  api_error_status?: number | null;
+  terminal_reason?: string;
+  stop_reason?: string | null;
+  usage?: Tokens;
+  total_cost_usd?: number;
+}
+
+/** Where the CLIs that speak these events differ. */
+export interface Accent {
+  reportsCost: boolean;
+  /** Whether `input_tokens` already counts what was read from the cache. */
+  inputHasCache?: boolean;
+}
+
+/** Reads Claude Code's stream-json, which Qoder and Qwen Code also speak. */
+export function claudeReader(turn: Turn, context: SessionContext, accent: Accent): (event: ClaudeEvent) => void {
+  const toolName = mcpNamer(context.mcp, (server) => mcpToolName(server, ""));
+  const skillCalls = new Map<string, string>();
+  const denied = new Set<string | undefined>();
+  const messages = new Map<string, Tokens>();
+  let apiError: { code: string; message: string } | undefined;
+
+  const deny = (tool: string, id: string | undefined): void => {
+    if (!denied.has(id)) turn.emit({ type: "denied", tool: toolName(tool) });
+    denied.add(id);
+  };
+
+  const readBlock = (block: Block, event: ClaudeEvent): void => {
+    const parentCallId = event.parent_tool_use_id ?? undefined;
+    if (block.type === "text" && event.type === "assistant" && block.text) {
+      turn.emit({ type: "message", role: "assistant", text: block.text, parentCallId });
+      if (!parentCallId) turn.text = block.text;
+    } else if (block.type === "tool_use") {
+      const { id, name, input = {} } = block;
+      if (/^skill$/i.test(name) && typeof input.skill === "string") skillCalls.set(id, input.skill.replace(/^\//, ""));
+      turn.emit({ type: "tool_call", call: { id, name: toolName(name), arguments: input }, parentCallId });
+    } else if (block.type === "tool_result") {
+      const { tool_use_id: callId, is_error: isError = false, content = "" } = block;
+      turn.emit({ type: "tool_result", callId, isError, content, parentCallId });
+      const name = skillCalls.get(callId);
+      if (name && !isError) turn.emit({ type: "skill", name, parentCallId });
+    }
+  };
+
+  const readMessage = (event: ClaudeEvent): void => {
+    const { id, content = [], usage } = event.message ?? {};
+    const blocks: Block[] = typeof content === "string" ? [{ type: "text", text: content }] : content;
+    // An API error arrives dressed as an answer.
+    if (typeof event.error === "string") {
+      const message = blocks.map((block) => (block.type === "text" ? block.text : "")).join("");
+      if (!event.parent_tool_use_id) apiError = { code: event.error, message };
+      turn.emit({ type: "message", role: "error", text: message, parentCallId: event.parent_tool_use_id ?? undefined });
+      return;
+    }
+    if (event.type === "assistant") apiError = undefined;
+    // A running count, for a turn that is cut short. A message comes once per block, each time with its usage.
+    if (id && usage) turn.emit({ type: "usage", usage: total([...messages.set(id, usage).values()], accent) });
+    for (const block of blocks) readBlock(block, event);
+  };
+
+  const readResult = (event: ClaudeEvent): void => {
+    for (const { tool_name, tool_use_id } of event.permission_denials ?? []) deny(tool_name, tool_use_id);
+    const usage = total(event.usage ? [event.usage] : [...messages.values()], accent);
+    if (accent.reportsCost && event.total_cost_usd !== undefined) {
+      usage.cost_usd = Math.max(0, event.total_cost_usd - (turn.totals.cost_usd ?? 0));
+      turn.totals = { ...turn.totals, cost_usd: event.total_cost_usd };
+    }
+    turn.emit({ type: "usage", usage });
+    turn.failure = resultFailure(event, apiError);
+    turn.text = event.result || turn.text;
+    turn.end = "result";
+  };
+
+  const handlers: Record<string, (event: ClaudeEvent) => void> = {
+    init(event) {
+      turn.emit({ type: "ready", model: event.model });
+      turn.failure = missingServer(event, context) ?? missingSkill(event, context);
+    },
+    api_retry({ error_status: status, error, attempt = 1 }) {
+      // The first retry may follow a refreshed token. A second refusal is final, whatever the CLI goes on to try.
+      if (status === 401 && attempt > 1) turn.failure = modelFailure({ status, message: `HTTP 401 (${error})` });
+    },
+    permission_denied: (event) => deny(event.tool_name ?? "unknown", event.tool_use_id),
+    assistant: readMessage,
+    user: readMessage,
+    result: readResult,
+  };
+  return (event) => {
+    if (!event.parent_tool_use_id) turn.sessionId = event.session_id ?? turn.sessionId;
+    handlers[event.type === "system" ? (event.subtype ?? "") : event.type]?.(event);
+  };
+}
+
+function missingServer(event: ClaudeEvent, { mcp }: SessionContext): TrialError | undefined {
+  for (const { name } of mcp) {
+    const status = event.mcp_servers?.find((server) => server.name === name)?.status;
+    if (status === "connected") continue;
+    const reason = event.mcp_server_errors?.find((error) => error.name === name)?.message;
+    return serverFailure(name, reason ?? (status ? `the CLI reports it as ${status}` : "the CLI does not list it"));
+  }
+  return undefined;
+}
+
+function missingSkill(event: ClaudeEvent, { skills }: SessionContext): TrialError | undefined {
+  const listed = event.skills?.map((skill) => (typeof skill === "string" ? skill : skill.name));
+  if (!listed) return undefined;
+  const missing = skills.find(
+    ({ discoverable, source, dir }) =>
+      discoverable && ![basename(dir), ...source.names].some((name) => listed.includes(name)),
+  );
+  return missing && skillFailure(missing, "the CLI does not list it. Check the frontmatter of its SKILL.md.");
+}
+
+function resultFailure(event: ClaudeEvent, apiError?: { code: string; message: string }): TrialError | undefined {
+  const stated = typeof event.error === "object" ? event.error?.message : event.error;
+  const message = event.result || stated || event.errors?.join("; ") || apiError?.message || event.subtype || "";
+  if (apiError || event.api_error_status) {
+    return modelFailure({ message, status: event.api_error_status, code: apiError?.code });
+  }
+  if (event.is_error || event.subtype?.startsWith("error")) {
+    const failure = modelFailure({ message });
+    const fromModel = failure.kind !== "provider" || /API Error/.test(message) || event.terminal_reason === "api_error";
+    return fromModel ? failure : engineFailure(`the CLI reported an error: ${message}`);
+  }
+  if (!event.result && event.stop_reason === "tool_use") return engineFailure("the CLI stopped amid a tool call");
+  return undefined;
+}
+
+function total(counts: Tokens[], { inputHasCache }: Accent): Usage {
+  const sum = (key: keyof Tokens): number => counts.reduce((tokens, count) => tokens + (count[key] ?? 0), 0);
+  const [read, written] = [sum("cache_read_input_tokens"), sum("cache_creation_input_tokens")];
+  return {
+    input_tokens: sum("input_tokens") + (inputHasCache ? 0 : read + written),
+    output_tokens: sum("output_tokens"),
+    cache_read_tokens: read,
+    cache_write_tokens: written,
+  };
+}

@@ -1,0 +1,70 @@
+import { UsageError } from "../input/problems.js";
+import type { Dictator } from "../model/dictation.js";
+import type { Environment } from "../suite/types.js";
+import { startSession } from "./cli-session.js";
+import type { CliDescription } from "./description.js";
+import { findProgram } from "./program.js";
+import { type EngineSettings, OWN_LOGIN, wireProtocol } from "./settings.js";
+import type { Engine } from "./types.js";
+
+export interface CliOptions {
+  /** The exact version that the suite asks for. */
+  version: string | undefined;
+  offline: boolean;
+  environment: Environment;
+}
+
+/** Makes an engine of a CLI's description. */
+export async function cliEngine(cli: CliDescription, settings: EngineSettings, options: CliOptions): Promise<Engine> {
+  const { environment, offline } = options;
+  if (offline && !cli.offline) {
+    throw new UsageError(`--offline cannot run ${cli.name}, whose model cannot be replaced. Use --engine reference.`);
+  }
+  const program = await findProgram(cli, settings.env);
+  if (options.version && options.version !== program.version) {
+    throw new UsageError(
+      `engine.version is ${options.version}, but ${program.file} is ${program.version ?? "of no known version"}. ` +
+        `Install it: npm install -g ${cli.npmPackage}@${options.version}`,
+    );
+  }
+  const warnings = offline ? [] : (cli.warnings?.(settings) ?? []);
+  const homeIsHidden = environment.type === "sandbox" && environment.agentHome === "inherited";
+  if (homeIsHidden) warnings.push("agent_home: inherited has no effect in a sandbox, which hides your home");
+  const credential = offline ? "none needed (offline)" : credentialOf(cli, settings, environment);
+  const dictator = offline ? await dictatorFor(cli) : undefined;
+  return {
+    name: cli.name,
+    version: program.version,
+    protocol: cli.protocol === "either" ? wireProtocol(cli, settings.provider) : cli.protocol,
+    provider: settings.provider,
+    model: settings.model,
+    baseUrl: offline ? undefined : settings.baseUrl,
+    credential,
+    secrets: [settings.apiKey, ...cli.loginVariables.map((name) => settings.env[name])].flatMap((key) => key || []),
+    scripted: offline ? "offline" : undefined,
+    skillDir: cli.skillDir,
+    resumes: true,
+    reportsCost: cli.reportsCost,
+    connectsEagerly: true,
+    warnings,
+    triggerNote: cli.triggerNote?.(settings.kwargs),
+    start: (context) => startSession({ cli, program, settings, dictator }, context),
+    close: async () => dictator?.close(),
+  };
+}
+
+async function dictatorFor({ offline }: CliDescription): Promise<Dictator | undefined> {
+  const { startDictator } = await import("../model/dictation.js");
+  return offline && startDictator(offline.dialect);
+}
+
+function credentialOf(cli: CliDescription, settings: EngineSettings, environment: Environment): string {
+  if (settings.apiKey && cli.protocol !== "qoder") return settings.credential;
+  const variable = cli.loginVariables.find((name) => environment.env[name] ?? settings.env[name]);
+  if (variable) return variable;
+  if (environment.agentHome === "temporary") {
+    const name = [...(cli.keyVariables ?? []), ...cli.loginVariables][0] ?? "the provider's key";
+    throw new UsageError(`agent_home: temporary starts ${cli.name} with no login, so it needs a key. Set ${name}.`);
+  }
+  return OWN_LOGIN;
+}

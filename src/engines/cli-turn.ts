@@ -1,0 +1,69 @@
+import { messageOf } from "../input/problems.js";
+import { TrialError } from "../results/trial-error.js";
+import type { Command, Exit } from "../workspace/types.js";
+import type { CliDescription, Turn } from "./description.js";
+import { engineFailure } from "./failures.js";
+import type { SessionContext, TurnReply } from "./types.js";
+
+/** How long a CLI that has answered may take to save its session or choose its exit code. */
+const EXIT_GRACE_MS = 5000;
+const STDERR_SHOWN = 400;
+
+/** Runs the CLI once, and decides whether what it did was a valid turn. */
+export async function runTurn(
+  cli: CliDescription,
+  context: SessionContext,
+  turn: Turn,
+  command: Command,
+): Promise<TurnReply> {
+  const read = cli.reader(turn, context);
+  const lingering = new AbortController();
+  let grace: NodeJS.Timeout | undefined;
+  const onLine = (line: string): "done" | undefined => {
+    if (turn.end === "result") return undefined;
+    readLine(line, read, turn);
+    if (turn.failure) return "done";
+    if (turn.end !== "result") return undefined;
+    if (!context.multiTurn && !context.expectsExitCode) return "done";
+    grace = setTimeout(() => lingering.abort(), EXIT_GRACE_MS);
+    return undefined;
+  };
+  let exit: Exit = { exitCode: 0, stdout: "", stdoutTruncated: false, stderr: "" };
+  try {
+    exit = await context.workspace.exec({
+      ...command,
+      signal: AbortSignal.any([command.signal, lingering.signal]),
+      onLine,
+    });
+  } catch (error) {
+    command.signal.throwIfAborted();
+    if (error instanceof TrialError) throw error;
+    if (!lingering.signal.aborted) throw engineFailure(`${cli.command} could not run: ${messageOf(error)}`);
+  } finally {
+    clearTimeout(grace);
+  }
+  const failure = turn.failure ?? cli.diagnose?.(exit, context) ?? exitFailure(cli, context, turn, exit);
+  if (failure) throw failure;
+  return { text: turn.text, exitCode: exit.exitCode };
+}
+
+function readLine(line: string, read: (event: never) => void, turn: Turn): void {
+  let event: unknown;
+  try {
+    event = line.trimStart().startsWith("{") && JSON.parse(line);
+  } catch {
+    turn.emit({ type: "warning", message: "the CLI printed an event that is not valid JSON, which was left out" });
+  }
+  try {
+    if (event) read(event as never);
+  } catch (error) {
+    turn.failure ??= engineFailure(`the CLI printed an event of an unknown shape (${messageOf(error)}): ${line}`);
+  }
+}
+
+function exitFailure(cli: CliDescription, context: SessionContext, turn: Turn, exit: Exit): TrialError | undefined {
+  if (exit.exitCode === 0 ? turn.end : context.expectsExitCode) return undefined;
+  const stderr = exit.stderr.trim().slice(-STDERR_SHOWN);
+  const what = `${cli.command} exited with code ${exit.exitCode}${turn.end ? "" : " before it answered"}`;
+  return engineFailure(stderr ? `${what}: ${stderr}` : what);
+}

@@ -1,0 +1,105 @@
+import { randomUUID } from "node:crypto";
+import { mcpToolName, type ToolCall } from "../results/transcript.js";
+import type { Turn } from "./description.js";
+import { modelFailure } from "./failures.js";
+
+/** The fields that are read, of every kind of item. */
+interface Item {
+  id: string;
+  type: string;
+  status?: string;
+  text?: string;
+  message?: string;
+  command?: string;
+  aggregated_output?: string;
+  exit_code?: number | null;
+  server?: string;
+  tool?: string;
+  arguments?: Record<string, unknown> | null;
+  result?: { content?: unknown } | null;
+  error?: { message: string } | null;
+  changes?: unknown[];
+  query?: string;
+  prompt?: string | null;
+  agents_states?: unknown;
+}
+
+interface CodexEvent {
+  type: string;
+  thread_id?: string;
+  item?: Item;
+  error?: { message?: string };
+  usage?: { input_tokens?: number; cached_input_tokens?: number; output_tokens?: number };
+}
+
+/** The items that are tool calls. */
+const TOOLS: Record<string, (item: Item) => Omit<ToolCall, "id"> & { content: unknown }> = {
+  command_execution: ({ command, aggregated_output }) => ({
+    name: "command_execution",
+    arguments: { command },
+    content: aggregated_output,
+  }),
+  mcp_tool_call: (item) => ({
+    name: mcpToolName(item.server ?? "", item.tool ?? ""),
+    arguments: item.arguments ?? {},
+    content: item.error?.message ?? item.result?.content,
+  }),
+  file_change: ({ changes, status }) => ({ name: "file_change", arguments: { changes }, content: status }),
+  web_search: ({ query }) => ({ name: "web_search", arguments: { query }, content: "" }),
+  collab_tool_call: ({ tool, prompt, agents_states }) => ({
+    name: tool ?? "agent",
+    arguments: { prompt },
+    content: agents_states,
+  }),
+};
+
+/** Reads `codex exec --json`. */
+export function codexReader(turn: Turn): (event: CodexEvent) => void {
+  // Codex numbers its items from zero in every turn.
+  const prefix = randomUUID().slice(0, 8);
+  const started = new Set<string>();
+
+  const readItem = (item: Item, completed: boolean): void => {
+    if (item.type === "agent_message" && completed && item.text) {
+      turn.text = item.text;
+      turn.emit({ type: "message", role: "assistant", text: item.text });
+    }
+    const tool = TOOLS[item.type]?.(item);
+    if (!tool) return;
+    const { content = "", ...call } = tool;
+    const id = `${prefix}_${item.id}`;
+    if (!started.has(id)) turn.emit({ type: "tool_call", call: { id, ...call } });
+    started.add(id);
+    if (!completed) return;
+    if (item.status === "declined") turn.emit({ type: "denied", tool: call.name });
+    const isError = item.status === "failed" || item.status === "declined" || Boolean(item.exit_code);
+    turn.emit({ type: "tool_result", callId: id, isError, content });
+  };
+
+  const handlers: Record<string, (event: CodexEvent) => void> = {
+    "thread.started"({ thread_id }) {
+      turn.sessionId = thread_id;
+    },
+    "turn.started": () => turn.emit({ type: "ready" }),
+    "item.started": ({ item }) => item && readItem(item, false),
+    "item.completed": ({ item }) => item && readItem(item, true),
+    "turn.completed"({ usage: { input_tokens = 0, output_tokens = 0, cached_input_tokens = 0 } = {} }) {
+      const before = turn.totals;
+      turn.totals = { input_tokens, output_tokens, cache_read_tokens: cached_input_tokens };
+      turn.emit({
+        type: "usage",
+        usage: {
+          input_tokens: input_tokens - before.input_tokens,
+          output_tokens: output_tokens - before.output_tokens,
+          cache_read_tokens: cached_input_tokens - (before.cache_read_tokens ?? 0),
+        },
+      });
+      turn.end = "result";
+    },
+    // An `error` event may be only a retry. This one is final.
+    "turn.failed"({ error }) {
+      turn.failure = modelFailure({ message: error?.message ?? "no reason given" });
+    },
+  };
+  return (event) => handlers[event.type]?.(event);
+}

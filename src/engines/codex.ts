@@ -1,0 +1,175 @@
+import { basename, join } from "node:path";
+import type { McpConnection } from "../mcp/types.js";
+import type { Dialect } from "../model/dictation.js";
+import type { TrialError } from "../results/trial-error.js";
+import type { Exit } from "../workspace/types.js";
+import { codexReader } from "./codex-events.js";
+import { keepModelSettings, toToml } from "./codex-toml.js";
+import type { CliDescription, Kwarg, Launch, Plan } from "./description.js";
+import { serverFailure, skillFailure } from "./failures.js";
+import { apiName } from "./mcp-names.js";
+import { sessionLitter } from "./session-litter.js";
+import type { SessionContext } from "./types.js";
+import { type JsonObject, listFolder, readUserText } from "./user-files.js";
+
+const SWITCH: Kwarg = { accepts: /^(true|false|1|0)$/i, expected: "true or false" };
+const BYTES: Kwarg = { accepts: /^[1-9]\d*$/, expected: "a number of bytes" };
+const KEY_VARIABLE = "SKILL_UP_MODEL_KEY";
+const LONGEST_WAIT_MS = 30_000;
+
+const dialect: Dialect = {
+  call(step, skillFile) {
+    if (step.type === "call") {
+      return { namespace: `mcp__${codexName(step.server)}`, name: codexName(step.tool), input: step.args };
+    }
+    // Codex has no skill tool: its model reads the file.
+    const cmd = step.type === "shell" ? step.command : `cat '${skillFile(step.name).replaceAll("'", "'\\''")}'`;
+    return { name: "exec_command", input: { cmd, yield_time_ms: LONGEST_WAIT_MS } };
+  },
+  output: (text) => text.replace(/^(?:Chunk ID|Wall time):[\s\S]*?^Output:\n?/m, ""),
+  poll(text) {
+    const id = /^Process running with session ID (\d+)$/m.exec(text.split(/^Output:/m)[0] ?? "")?.[1];
+    return id ? { name: "write_stdin", input: { session_id: Number(id), yield_time_ms: LONGEST_WAIT_MS } } : undefined;
+  },
+};
+
+export const codex: CliDescription = {
+  name: "codex",
+  aliases: [],
+  command: "codex",
+  npmPackage: "@openai/codex",
+  protocol: "openai",
+  skillDir: ".codex/skills",
+  reportsCost: false,
+  kwargs: {
+    bypass_sandbox: SWITCH,
+    skill_descriptions: SWITCH,
+    wire_api: { accepts: /^(responses|chat)$/, expected: "responses or chat" },
+    max_jsonl_record_bytes: BYTES,
+  },
+  home: { dir: ".codex", variable: "CODEX_HOME" },
+  keyVariables: ["CODEX_API_KEY", "OPENAI_API_KEY"],
+  baseUrlVariable: "OPENAI_BASE_URL",
+  loginVariables: [],
+  offline: { dialect, hide: /^(OPENAI_|CODEX_(API_KEY|ACCESS_TOKEN))/ },
+  triggerNote: (kwargs) =>
+    isOn(kwargs.skill_descriptions)
+      ? undefined
+      : "Codex by default shows its model a skill's name but not its description, so this run did not test the " +
+        "description. To show it, pass --engine-kwarg skill_descriptions=true.",
+  plan,
+  reader: codexReader,
+  diagnose,
+};
+
+function plan(launch: Launch): Plan {
+  const { context, settings, dir, userDir, agentHome, useLogin } = launch;
+  const inherited = agentHome === "inherited";
+  const codexHome = inherited ? userDir : join(dir, "codex");
+  // Our settings are a profile over the user's. In a file, no secret among them reaches an argument list.
+  const profile = `skill-up-${basename(dir)}`;
+  const [profileFile, profileLink] = [join(dir, "profile.toml"), join(codexHome, `${profile}.config.toml`)];
+  const login = useLogin && !inherited && !settings.apiKey ? join(userDir, "auth.json") : undefined;
+  const userConfig = useLogin ? keepModelSettings(readUserText(join(userDir, "config.toml"))) : "";
+  // Its own sandbox does not nest inside ours.
+  const bypass = context.workspace.sandboxed || isOn(settings.kwargs.bypass_sandbox);
+  return {
+    args: (resume) => [
+      ...["exec", "--json", "--skip-git-repo-check", "--profile", profile],
+      ...(bypass ? ["--dangerously-bypass-approvals-and-sandbox"] : ["--sandbox", "workspace-write"]),
+      ...(settings.model ? [`--model=${settings.model}`] : []),
+      ...(context.multiTurn || inherited ? [] : ["--ephemeral"]),
+      ...(resume ? ["resume", resume] : []),
+      "-",
+    ],
+    env: {
+      CODEX_HOME: codexHome,
+      ...(settings.apiKey && { [settings.baseUrl ? KEY_VARIABLE : "CODEX_API_KEY"]: settings.apiKey }),
+    },
+    files: {
+      [profileFile]: toToml(profileOf(launch)),
+      ...(!inherited && { [join(codexHome, "config.toml")]: userConfig }),
+    },
+    links: { [profileLink]: profileFile, ...(login && { [join(codexHome, "auth.json")]: login }) },
+    login: login ? [login] : [],
+    litter: async (id) => (inherited ? [profileLink, ...((await sessionLitter(launch, "sessions")?.(id)) ?? [])] : []),
+  };
+}
+
+function profileOf(launch: Launch): JsonObject {
+  const { context, settings, agentHome, home, offline } = launch;
+  const isolated = agentHome !== "inherited";
+  // The one folder of global skills that CODEX_HOME does not move.
+  const globalSkills = join(home, ".agents", "skills");
+  return {
+    approval_policy: "never",
+    check_for_update_on_startup: false,
+    ...providerOf(launch),
+    analytics: { enabled: false },
+    feedback: { enabled: false },
+    sandbox_workspace_write: { network_access: true },
+    features: {
+      // Adds two seconds to every exit.
+      mcp_connection_sharing: false,
+      // Would retry a refused connection for ever.
+      unbounded_connection_retries: false,
+      ...(isOn(settings.kwargs.skill_descriptions) && { omit_skill_descriptions: false }),
+      ...(isolated && { shell_snapshot: false }),
+      ...((isolated || offline) && { plugins: false, apps: false }),
+    },
+    ...(isolated && {
+      skills: {
+        bundled: { enabled: false },
+        config: listFolder(globalSkills).map((name) => ({ path: join(globalSkills, name, "SKILL.md"), enabled: false })),
+      },
+    }),
+    mcp_servers: Object.fromEntries(context.mcp.map((server) => [server.name, serverOf(server, context)])),
+  };
+}
+
+function providerOf({ settings: { apiKey, baseUrl, kwargs, provider, credential }, offline }: Launch): JsonObject {
+  // A key that was merely in the environment does not overrule the provider in the user's config.
+  if (!baseUrl) return provider === "openai" || credential === "--api-key" ? { model_provider: "openai" } : {};
+  return {
+    model_provider: "skill_up",
+    model_providers: {
+      skill_up: {
+        name: provider ?? "skill-up",
+        base_url: baseUrl,
+        wire_api: (offline ? undefined : kwargs.wire_api) ?? "responses",
+        ...(apiKey && { env_key: KEY_VARIABLE }),
+        request_max_retries: 2,
+        stream_max_retries: 2,
+      },
+    },
+  };
+}
+
+function serverOf(server: McpConnection, { workspace }: SessionContext): JsonObject {
+  // Without `required`, Codex goes on after a second with no word of a missing server.
+  const always = { required: true, default_tools_approval_mode: "approve" };
+  if (server.type === "http") return { ...always, url: server.url, http_headers: server.headers };
+  // Other CLIs give a server their whole environment, with the marker by which its processes are ended.
+  return { ...always, command: server.command, args: server.args, env: server.env, env_vars: Object.keys(workspace.env) };
+}
+
+function diagnose({ exitCode, stderr }: Exit, { mcp, skills }: SessionContext): TrialError | undefined {
+  const servers = exitCode === 0 ? undefined : /required MCP servers? failed to initialize: (.*)/.exec(stderr)?.[1];
+  if (servers) {
+    const name = mcp.find((server) => servers.startsWith(`${server.name}:`))?.name ?? servers.split(":")[0] ?? "";
+    return serverFailure(name, servers.slice(name.length + 1));
+  }
+  for (const skill of skills.filter(({ discoverable }) => discoverable)) {
+    const reason = stderr.split(`failed to load skill ${join(skill.dir, "SKILL.md")}: `)[1]?.split("\n")[0];
+    if (reason) return skillFailure(skill, reason);
+  }
+  return undefined;
+}
+
+function codexName(name: string): string {
+  return apiName(name).replaceAll("-", "_");
+}
+
+function isOn(value: string | undefined): boolean {
+  return /^(true|1)$/i.test(value ?? "");
+}

@@ -1,0 +1,102 @@
+import { UsageError } from "../input/problems.js";
+import type { AgentJudge, EngineSpec, Environment } from "../suite/types.js";
+import { findCli, REFERENCE } from "./built-in.js";
+import { checkKwargs, exactVersion, unknownEngine } from "./check.js";
+import { cliEngine } from "./cli-engine.js";
+import { findOnPath } from "./program.js";
+import {
+  type EngineFlags,
+  type EngineSettings,
+  type ModelAccess,
+  modelCarriesOver,
+  resolveSettings,
+  splitModel,
+  type Variables,
+} from "./settings.js";
+import type { Engine } from "./types.js";
+
+export { BUILT_IN_ENGINES } from "./built-in.js";
+export { checkEngine } from "./check.js";
+
+export interface EngineOptions {
+  flags: EngineFlags;
+  offline: boolean;
+  env: Variables;
+  environment: Environment;
+}
+
+/** The engine that a suite and the flags ask for. Throws a `UsageError` if it cannot run. */
+export async function createEngine(written: EngineSpec, options: EngineOptions): Promise<Engine> {
+  const { spec, warnings } = chooseEngine(written, options.flags);
+  const problems = checkKwargs(spec.name, options.flags.kwargs ?? {});
+  const error = problems.find(({ severity }) => severity === "error");
+  if (error) throw new UsageError(`--engine-kwarg: ${error.message}`);
+  const engine = await build(spec, settingsOf(spec, options), options);
+  const modelWarnings = engine.scripted ? [] : warnings;
+  return { ...engine, warnings: [...modelWarnings, ...problems.map(({ message }) => message), ...engine.warnings] };
+}
+
+/** The engine for an agent judge. It is `runner` itself where the judge names no model. */
+export async function judgeEngine(
+  judge: AgentJudge,
+  runner: Engine,
+  written: EngineSpec,
+  options: EngineOptions,
+): Promise<Engine> {
+  if (judge.engine) return createEngine(judge.engine, { ...options, flags: {} });
+  if (!judge.model) return runner;
+  const { spec: running } = chooseEngine(written, options.flags);
+  const named = splitModel(judge.model) ?? { provider: undefined, model: judge.model };
+  const fits = modelCarriesOver({ ...written, ...named, baseUrl: undefined }, accessOf(written), accessOf(running));
+  // The model was named for the suite's engine, which goes on judging when another engine runs.
+  if (!fits && !findOnPath(findCli(written.name)?.command ?? "", options.env)) {
+    const warning = `judge.model "${judge.model}" needs ${written.name}, which is not installed, so ${runner.name} judges`;
+    return { ...runner, warnings: [warning], close: async () => {} };
+  }
+  const spec = fits ? running : written;
+  const base = settingsOf(spec, fits ? options : { ...options, flags: {} });
+  // With no provider named, an engine reaches the vendor whose protocol it speaks.
+  const same = named.provider === undefined || named.provider === (base.provider ?? accessOf(spec).protocol);
+  const settings = same
+    ? { ...base, provider: named.provider ?? base.provider, model: named.model }
+    : settingsOf({ ...spec, ...named, baseUrl: undefined, kwargs: base.kwargs }, { ...options, flags: {} });
+  return build(spec, settings, options);
+}
+
+/** Under `--engine`, what the suite wrote for another engine is left behind. */
+function chooseEngine(written: EngineSpec, flags: EngineFlags): { spec: EngineSpec; warnings: string[] } {
+  const name = flags.engine || written.name;
+  if (name === written.name || (findCli(name) && findCli(name) === findCli(written.name))) {
+    return { spec: written, warnings: [] };
+  }
+  const spec = { ...written, name, version: undefined, kwargs: {} };
+  if (modelCarriesOver(written, accessOf(written), accessOf(spec))) return { spec, warnings: [] };
+  const warning = `the suite's model "${written.model}" is for ${written.name}, so ${name} uses its own default. Choose one with --model.`;
+  return {
+    spec: { ...spec, provider: undefined, model: undefined, baseUrl: undefined },
+    warnings: written.model && !flags.model ? [warning] : [],
+  };
+}
+
+function accessOf({ name }: EngineSpec): ModelAccess {
+  return findCli(name) ?? { protocol: "custom" };
+}
+
+function settingsOf(spec: EngineSpec, { flags, env, environment }: EngineOptions): EngineSettings {
+  return resolveSettings(spec, accessOf(spec), { flags, env, agentEnv: environment.env });
+}
+
+async function build(spec: EngineSpec, settings: EngineSettings, options: EngineOptions): Promise<Engine> {
+  const { offline, environment } = options;
+  const cli = findCli(spec.name);
+  if (cli) {
+    const version = exactVersion(spec.version);
+    return cliEngine(cli.edition?.(settings.kwargs) ?? cli, settings, { version, offline, environment });
+  }
+  if (spec.name === REFERENCE) return (await import("./reference.js")).referenceEngine();
+  if (!spec.custom) throw new UsageError(unknownEngine(spec.name));
+  if (offline) {
+    throw new UsageError(`--offline cannot replace the model of the custom engine ${spec.name}. Use --engine reference.`);
+  }
+  return (await import("./custom/index.js")).customEngine(settings);
+}

@@ -1,0 +1,41 @@
+import { readdirSync, readFileSync } from "node:fs";
+
+export type JsonObject = Record<string, unknown>;
+
+/** A file that is missing or unreadable holds no settings, for the CLI itself as for us. */
+export function readUserText(file: string): string {
+  try {
+    return new TextDecoder().decode(readFileSync(file));
+  } catch {
+    return "";
+  }
+}
+
+/** JSON, with the comments and trailing commas that CLIs allow in their settings. */
+export function readUserJson(file: string): JsonObject {
+  const bare = readUserText(file).replace(
+    /("(?:[^"\\]|\\.)*")|\/\/.*|\/\*[\s\S]*?\*\//g,
+    (_, text: string | undefined) => text ?? "",
+  );
+  try {
+    return asObject(JSON.parse(bare.replace(/("(?:[^"\\]|\\.)*")|,(?=\s*[\]}])/g, "$1")));
+  } catch {
+    return {};
+  }
+}
+
+export function asObject(value: unknown): JsonObject {
+  return typeof value === "object" && value !== null && !Array.isArray(value) ? (value as JsonObject) : {};
+}
+
+export function pick(object: JsonObject, keys: RegExp): JsonObject {
+  return Object.fromEntries(Object.entries(object).filter(([key]) => keys.test(key)));
+}
+
+export function listFolder(dir: string): string[] {
+  try {
+    return readdirSync(dir);
+  } catch {
+    return [];
+  }
+}

@@ -1,0 +1,70 @@
+import { randomUUID } from "node:crypto";
+import { once } from "node:events";
+import { createServer, type IncomingHttpHeaders, type IncomingMessage, type ServerResponse } from "node:http";
+import type { AddressInfo } from "node:net";
+import { json } from "node:stream/consumers";
+import { messageOf } from "../input/problems.js";
+import { type ModelAnswer, PROTOCOLS, type RequestBody, type Wire } from "./wire.js";
+
+export interface ModelRequest {
+  wire: Wire;
+  path: string;
+  headers: IncomingHttpHeaders;
+  body: RequestBody;
+}
+
+export interface ModelRefusal {
+  status: number;
+  error: { type: string; message: string };
+  headers?: Record<string, string>;
+}
+
+export interface Endpoint {
+  url: string;
+  close(): Promise<void>;
+}
+
+type Answerer = (request: ModelRequest) => ModelAnswer | ModelRefusal | Promise<ModelAnswer | ModelRefusal>;
+
+/** A model API on loopback whose every answer comes from `answer`. */
+export async function startEndpoint(answer: Answerer): Promise<Endpoint> {
+  const server = createServer((request, response) => {
+    serve(request, response, answer).catch((error: unknown) => refuse(response, badRequest(400, messageOf(error))));
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  return {
+    url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
+    async close() {
+      server.close().closeAllConnections();
+      await once(server, "close");
+    },
+  };
+}
+
+async function serve(request: IncomingMessage, response: ServerResponse, answer: Answerer): Promise<void> {
+  const path = request.url?.split("?")[0] ?? "";
+  const wire = (Object.keys(PROTOCOLS) as Wire[]).find((name) => PROTOCOLS[name].path.test(path));
+  // 426 sends a client that tries a WebSocket first on to plain HTTP.
+  if (request.headers.upgrade) return refuse(response, badRequest(426, "WebSockets are not served"));
+  if (!wire || request.method !== "POST") return refuse(response, badRequest(404, `${path} is not served`));
+  const body = (await json(request)) as RequestBody;
+  const reply = await answer({ wire, path, headers: request.headers, body });
+  if ("status" in reply) return refuse(response, reply);
+  const { whole, frames } = PROTOCOLS[wire].encode(reply, { id: `msg_${randomUUID()}`, model: body.model });
+  if (!body.stream) return sendJson(response, 200, whole);
+  const events = frames.map((frame) => `${frame.type ? `event: ${frame.type}\n` : ""}data: ${JSON.stringify(frame)}\n\n`);
+  response.writeHead(200, { "content-type": "text/event-stream" });
+  response.end(events.join("") + (wire === "chat" ? "data: [DONE]\n\n" : ""));
+}
+
+function badRequest(status: number, message: string): ModelRefusal {
+  return { status, error: { type: "invalid_request_error", message } };
+}
+
+function refuse(response: ServerResponse, { status, error, headers }: ModelRefusal): void {
+  sendJson(response, status, { type: "error", error }, headers);
+}
+
+function sendJson(response: ServerResponse, status: number, body: object, headers?: Record<string, string>): void {
+  response.writeHead(status, { "content-type": "application/json", ...headers }).end(JSON.stringify(body));
+}
