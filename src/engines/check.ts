@@ -1,4 +1,4 @@
-import { nearest } from "../input/nearest.js";
+import { didYouMean } from "../input/nearest.js";
 import type { EngineSpec } from "../suite/types.js";
 import { BUILT_IN_ENGINES, findCli, REFERENCE } from "./built-in.js";
 
@@ -29,7 +29,8 @@ export function checkKwargs(engine: string, kwargs: Record<string, string>): Eng
   const known = new Map(Object.entries(findCli(engine)?.kwargs ?? {}));
   return Object.entries(kwargs).flatMap(([key, value]): EngineProblem[] => {
     const [kwarg, path] = [known.get(key), ["kwargs", key]];
-    if (!kwarg) return [warning(path, `the kwarg "${key}" has no effect on ${engine}.${hint(key, [...known.keys()])}`)];
+    if (!kwarg)
+      return [warning(path, `the kwarg "${key}" has no effect on ${engine}.${didYouMean(key, [...known.keys()])}`)];
     if (kwarg.accepts.test(value)) return [];
     return [{ severity: "error", path, message: `the kwarg "${key}" must be ${kwarg.expected}, not "${value}"` }];
   });
@@ -42,12 +43,7 @@ export function exactVersion(version: string | undefined): string | undefined {
 export function unknownEngine(name: string): string {
   const names = [...BUILT_IN_ENGINES.map((cli) => cli.name), REFERENCE];
   const meant = BUILT_IN_ENGINES.find(({ command }) => command === name.toLowerCase())?.name ?? name;
-  return `unknown engine "${name}".${hint(meant, names)} Built in: ${names.join(", ")}. Any other needs engine.custom.`;
-}
-
-function hint(word: string, known: string[]): string {
-  const match = known.includes(word) ? word : nearest(word, known);
-  return match ? ` Did you mean "${match}"?` : "";
+  return `unknown engine "${name}".${didYouMean(meant, names)} Built in: ${names.join(", ")}. Any other needs engine.custom.`;
 }
 
 function warning(path: string[], message: string): EngineProblem {

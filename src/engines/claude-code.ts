@@ -119,7 +119,10 @@ function accessVariables({ settings: { apiKey, baseUrl, credential }, offline }:
 }
 
 /** These outrank the user's and the project's settings, whose `env` would otherwise replace our variables. */
-function settingsOf({ context, agentHome, userDir, useLogin, offline, settings }: Launch, access: Variables): JsonObject {
+function settingsOf(
+  { context, agentHome, userDir, useLogin, offline, settings }: Launch,
+  access: Variables,
+): JsonObject {
   const user = useLogin && agentHome === "isolated" ? readUserJson(join(userDir, "settings.json")) : {};
   const unset = offline ? [...CLOUDS, "ANTHROPIC_CUSTOM_HEADERS", "HTTP_PROXY", "HTTPS_PROXY"] : [];
   return {

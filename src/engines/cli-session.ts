@@ -20,7 +20,10 @@ interface Cli {
 const OFFLINE_KEY = "offline";
 const PROXY = /^(?:https?|all|wss?)_proxy$/i;
 
-export async function startSession({ cli, program, settings, dictator }: Cli, context: SessionContext): Promise<Session> {
+export async function startSession(
+  { cli, program, settings, dictator }: Cli,
+  context: SessionContext,
+): Promise<Session> {
   const dictation = dictator?.open(context.reference ?? [], (name) => skillFile(name, cli, context));
   const launch = launchOf(cli, settings, context, dictation);
   const plan = cli.plan(launch);
@@ -37,7 +40,10 @@ export async function startSession({ cli, program, settings, dictator }: Cli, co
     async send({ messages, signal, emit }) {
       turns += 1;
       if (dictation && !dictation.nextTurn()) {
-        throw new TrialError("engine", `the case's reference has no steps for turn ${turns}; each turn ends with a say`);
+        throw new TrialError(
+          "engine",
+          `the case's reference has no steps for turn ${turns}; each turn ends with a say`,
+        );
       }
       if (turns > 1 && !sessionId) throw new TrialError("engine", `${cli.command} named no session to resume`);
       const outputDir = context.multiTurn ? join(context.outputDir, `turn-${turns}`) : context.outputDir;

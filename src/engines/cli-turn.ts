@@ -20,7 +20,7 @@ export async function runTurn(
   const lingering = new AbortController();
   let grace: NodeJS.Timeout | undefined;
   const onLine = (line: string): "done" | undefined => {
-    if (turn.end === "result") return undefined;
+    if (grace) return undefined;
     readLine(line, read, turn);
     if (turn.failure) return "done";
     if (turn.end !== "result") return undefined;

@@ -120,7 +120,10 @@ function profileOf(launch: Launch): JsonObject {
     ...(isolated && {
       skills: {
         bundled: { enabled: false },
-        config: listFolder(globalSkills).map((name) => ({ path: join(globalSkills, name, "SKILL.md"), enabled: false })),
+        config: listFolder(globalSkills).map((name) => ({
+          path: join(globalSkills, name, "SKILL.md"),
+          enabled: false,
+        })),
       },
     }),
     mcp_servers: Object.fromEntries(context.mcp.map((server) => [server.name, serverOf(server, context)])),
@@ -150,7 +153,13 @@ function serverOf(server: McpConnection, { workspace }: SessionContext): JsonObj
   const always = { required: true, default_tools_approval_mode: "approve" };
   if (server.type === "http") return { ...always, url: server.url, http_headers: server.headers };
   // Other CLIs give a server their whole environment, with the marker by which its processes are ended.
-  return { ...always, command: server.command, args: server.args, env: server.env, env_vars: Object.keys(workspace.env) };
+  return {
+    ...always,
+    command: server.command,
+    args: server.args,
+    env: server.env,
+    env_vars: Object.keys(workspace.env),
+  };
 }
 
 function diagnose({ exitCode, stderr }: Exit, { mcp, skills }: SessionContext): TrialError | undefined {

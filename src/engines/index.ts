@@ -96,7 +96,9 @@ async function build(spec: EngineSpec, settings: EngineSettings, options: Engine
   if (spec.name === REFERENCE) return (await import("./reference.js")).referenceEngine();
   if (!spec.custom) throw new UsageError(unknownEngine(spec.name));
   if (offline) {
-    throw new UsageError(`--offline cannot replace the model of the custom engine ${spec.name}. Use --engine reference.`);
+    throw new UsageError(
+      `--offline cannot replace the model of the custom engine ${spec.name}. Use --engine reference.`,
+    );
   }
   return (await import("./custom/index.js")).customEngine(settings);
 }

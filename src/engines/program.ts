@@ -27,7 +27,8 @@ export function findOnPath(command: string, env: Variables): string | undefined 
 
 export async function findProgram({ command, npmPackage }: CliDescription, env: Variables): Promise<Program> {
   const file = findOnPath(command, env);
-  if (!file) throw new UsageError(`${command} is not installed, or not on PATH. Install it: npm install -g ${npmPackage}`);
+  if (!file)
+    throw new UsageError(`${command} is not installed, or not on PATH. Install it: npm install -g ${npmPackage}`);
   const real = realpathSync(file);
   const modules = real.indexOf(`${sep}node_modules${sep}`);
   const node = findOnPath("node", env);

@@ -52,7 +52,9 @@ async function serve(request: IncomingMessage, response: ServerResponse, answer:
   if ("status" in reply) return refuse(response, reply);
   const { whole, frames } = PROTOCOLS[wire].encode(reply, { id: `msg_${randomUUID()}`, model: body.model });
   if (!body.stream) return sendJson(response, 200, whole);
-  const events = frames.map((frame) => `${frame.type ? `event: ${frame.type}\n` : ""}data: ${JSON.stringify(frame)}\n\n`);
+  const events = frames.map(
+    (frame) => `${frame.type ? `event: ${frame.type}\n` : ""}data: ${JSON.stringify(frame)}\n\n`,
+  );
   response.writeHead(200, { "content-type": "text/event-stream" });
   response.end(events.join("") + (wire === "chat" ? "data: [DONE]\n\n" : ""));
 }
