@@ -22,7 +22,8 @@ interface Input {
 export function compareRuns(runs: StoredRun[], options: CompareOptions = {}): CompareReport {
   const inputs = runs.map((run, index) => toInput(run, index, options));
   const [baseline, ...candidates] = inputs;
-  if (!baseline || candidates.length === 0) throw new UsageError(`Comparing needs two or more runs, got ${runs.length}.`);
+  if (!baseline || candidates.length === 0)
+    throw new UsageError(`Comparing needs two or more runs, got ${runs.length}.`);
   const comparisons = candidates.map((candidate) => compare({ old: baseline, new: candidate }, options));
   const failures = comparisons.flatMap(({ candidate, gates }) =>
     gates.failures.map((failure) => (comparisons.length > 1 ? `${candidate.label}: ${failure}` : failure)),

@@ -62,7 +62,9 @@ function withoutCopies(trials: Sides<TrialResult[]>): Sides<TrialResult[]> {
 }
 
 function originals(trials: TrialResult[], others: TrialResult[]): TrialResult[] {
-  return trials.filter((trial) => trial.reused_from === undefined || !others.some((other) => sameAttempt(trial, other)));
+  return trials.filter(
+    (trial) => trial.reused_from === undefined || !others.some((other) => sameAttempt(trial, other)),
+  );
 }
 
 function sameAttempt(a: TrialResult, b: TrialResult): boolean {

@@ -22,7 +22,15 @@ export type Transitions = Record<
 >;
 
 export function sortTransitions(cases: Sides<CaseResult[]>): Transitions {
-  const lists: Transitions = { fixed: [], regressed: [], errored: [], changed: [], unchanged: [], added: [], removed: [] };
+  const lists: Transitions = {
+    fixed: [],
+    regressed: [],
+    errored: [],
+    changed: [],
+    unchanged: [],
+    added: [],
+    removed: [],
+  };
   const unmatched = new Map(cases.old.map((entry) => [entry.case_id, entry]));
   for (const now of cases.new) {
     const old = unmatched.get(now.case_id);

@@ -1,0 +1,30 @@
+import { oneLine, plural } from "../../input/printable.js";
+import type { AgainstVerdict, Confirmation } from "./against.js";
+import { movedCases } from "./flips.js";
+import { figureLines, flipLines, gateLines, paint, section, verdictLine } from "./text.js";
+import { figures, verdictView } from "./view.js";
+import { formatP, formatTallies } from "./words.js";
+
+/** For the terminal, after the run's summary. */
+export function renderAgainst(against: AgainstVerdict): string {
+  const { ref, pass_rate, confirmation, failures, passed } = against;
+  const shown = verdictView(against);
+  if (confirmation?.confirmed) shown.reason = "Fresh trials confirm that cases got worse.";
+  const fresh = new Map(confirmation?.cases.map((entry) => [entry.case_id, `fresh trials ${formatTallies(entry)}`]));
+  const flips = movedCases(pass_rate).map((flip) => ({ ...flip, note: fresh.get(flip.case_id) ?? flip.note }));
+  const hint = pass_rate.worse.length > 0 && passed && !confirmation;
+  return section([
+    [paint.bold(`Against ${oneLine(ref, 200)} (old skill → current skill)`), verdictLine(shown, paint)],
+    figureLines(figures(against), paint),
+    flipLines(flips, paint),
+    confirmation ? [describeConfirmation(confirmation)] : [],
+    hint ? ["Add --confirm to test the cases that got worse on fresh trials."] : [],
+    gateLines({ checked: true, passed, failures }, paint),
+  ]);
+}
+
+function describeConfirmation({ confirmed, cases, p_together, p_worst_case }: Confirmation): string {
+  const evidence =
+    cases.length > 1 ? `together ${formatP(p_together)}, worst case ${formatP(p_worst_case)}` : formatP(p_together);
+  return `Fresh trials on ${plural(cases.length, "case")} ${confirmed ? "confirm" : "do not confirm"} a drop (${evidence}).`;
+}

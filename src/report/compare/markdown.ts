@@ -1,0 +1,68 @@
+import { markdownTable, markdownText } from "../markdown-text.js";
+import type { CompareReport } from "./types.js";
+import { type ComparisonView, comparisonView, matrixRows, runRows } from "./view.js";
+
+const SHOWN_ROWS = 20;
+
+const safe = (text: string): string => markdownText(text, 1000);
+
+export function renderCompareMarkdown(report: CompareReport): string {
+  const { checked, passed, failures } = report.gates;
+  const blocks = [
+    "## skill-up compare",
+    checked ? `**Gate ${passed ? "passed." : "failed:"}**` : "",
+    bullets(failures),
+    table(runRows(report)),
+    ...report.comparisons.flatMap((comparison) => comparisonBlocks(comparisonView(comparison))),
+    ...titled("### Cases by run", table(matrixRows(report))),
+  ];
+  return `${blocks.filter(Boolean).join("\n\n")}\n`;
+}
+
+function comparisonBlocks(view: ComparisonView): string[] {
+  const figures = view.figures.map((figure) => [
+    figure.name,
+    `${figure.old} → ${figure.new}`,
+    figure.change,
+    [figure.detail, figure.cause].filter(Boolean).join("; "),
+  ]);
+  const flips = view.flips.map((flip) => [
+    flip.label,
+    flip.case_id,
+    flip.statuses,
+    [flip.tallies, flip.note].filter(Boolean).join(", "),
+  ]);
+  return [
+    `### ${safe(view.baseline)} → ${safe(view.candidate)}`,
+    `**Verdict: ${view.verdict}.** ${safe(view.reason)}`,
+    ...titled("**Not like for like:**", bullets(view.differences)),
+    ...view.notices.map((notice) => `> ${safe(notice)}`),
+    table([["Shared cases", "Before → after", "Change", ""], ...figures]),
+    ...titled("#### Cases that changed", table([["", "Case", "Status", ""], ...flips])),
+    ...view.tables.flatMap(({ title, rows }) => [
+      `#### ${title}`,
+      table([
+        ["Case", "Before → after", "Change", "Why"],
+        ...rows.slice(0, SHOWN_ROWS).map((row) => [row.case_id, `${row.old} → ${row.new}`, row.change, row.note]),
+      ]),
+      rows.length > SHOWN_ROWS ? `And ${rows.length - SHOWN_ROWS} more.` : "",
+    ]),
+  ];
+}
+
+function titled(title: string, block: string): string[] {
+  return block ? [title, block] : [];
+}
+
+function bullets(items: string[]): string {
+  return items.map((item) => `- ${safe(item)}`).join("\n");
+}
+
+function table([header = [], ...rows]: string[][]): string {
+  return rows.length > 0
+    ? markdownTable(
+        header,
+        rows.map((row) => row.map(safe)),
+      )
+    : "";
+}

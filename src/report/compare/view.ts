@@ -1,0 +1,228 @@
+import { plural } from "../../input/printable.js";
+import type { VerdictName } from "../../stats/verdict.js";
+import { formatCost, formatDuration, formatPercent, formatTokens } from "../format.js";
+import type { Cause } from "./cause.js";
+import { type Flip, flippedCases, statusWord } from "./flips.js";
+import { type CaseMeasure, type Measure, type Measures, timedOut } from "./measures.js";
+import type { Sides } from "./pairs.js";
+import type { PassRateTest, UntestedCase } from "./pass-rate.js";
+import type { CompareReport, Comparison, Metrics } from "./types.js";
+import {
+  describeRatio,
+  formatChange,
+  formatPoints,
+  formatTallies,
+  nameSome,
+  type Tone,
+  verdictReason,
+} from "./words.js";
+
+// What the text, Markdown and HTML reports say. They differ only in layout.
+
+export interface VerdictView {
+  verdict: VerdictName;
+  tone: Tone;
+  reason: string;
+}
+
+export interface Figure extends Sides<string> {
+  name: string;
+  change: string;
+  tone: Tone;
+  /** How sure the change is. */
+  detail: string;
+  cause: string;
+}
+
+export interface MeasureRow extends Sides<string> {
+  case_id: string;
+  change: string;
+  tone: Tone;
+  note: string;
+  values: Sides<number | null>;
+}
+
+export interface ComparisonView extends VerdictView {
+  baseline: string;
+  candidate: string;
+  /** Why the runs are not like for like. */
+  differences: string[];
+  notices: string[];
+  figures: Figure[];
+  flips: Flip[];
+  tables: { title: string; rows: MeasureRow[] }[];
+}
+
+interface Unit {
+  name: string;
+  format(value: number): string;
+  words: [less: string, more: string];
+}
+
+const UNITS: Record<keyof Measures, Unit> = {
+  duration_ms: { name: "Agent time", format: formatDuration, words: ["faster", "slower"] },
+  tokens: { name: "Tokens", format: formatTokens, words: ["fewer", "more"] },
+  cost_usd: { name: "Cost", format: formatCost, words: ["cheaper", "dearer"] },
+};
+
+const VERDICT_TONES: Record<VerdictName, Tone> = {
+  regressed: "fail",
+  improved: "pass",
+  unchanged: "pass",
+  inconclusive: "error",
+};
+
+const UNTESTED: Record<UntestedCase["reason"], string> = {
+  no_valid_trial: "Not tested, with no valid trial on one side",
+  skipped: "Skipped in both runs",
+  reused: "Not tested, since both runs hold the same trials",
+};
+
+export function comparisonView(comparison: Comparison): ComparisonView {
+  return {
+    baseline: comparison.baseline.label,
+    candidate: comparison.candidate.label,
+    ...verdictView(comparison),
+    differences: comparison.differences,
+    notices: notices(comparison),
+    figures: figures(comparison),
+    flips: flippedCases(comparison),
+    tables: presentMeasures(comparison.measures)
+      .map(([measure, unit]) => ({
+        title: `${unit.name} by case`,
+        rows: measure.cases
+          // A timeout is a matter of time; the other tables have nothing to add.
+          .filter(
+            (row) =>
+              (row.old !== null && row.new !== null && row.old !== row.new) ||
+              (timedOut(row) && unit === UNITS.duration_ms),
+          )
+          .map((row) => measureRow(row, unit)),
+      }))
+      .filter(({ rows }) => rows.length > 0),
+  };
+}
+
+export function verdictView({ verdict, pass_rate }: Pick<Comparison, "verdict" | "pass_rate">): VerdictView {
+  return { verdict, tone: VERDICT_TONES[verdict], reason: verdictReason(verdict, pass_rate) };
+}
+
+export function figures({
+  verdict,
+  pass_rate,
+  measures,
+}: Pick<Comparison, "verdict" | "pass_rate" | "measures">): Figure[] {
+  return [
+    ...passRateFigure(verdict, pass_rate),
+    ...presentMeasures(measures).flatMap(([measure, unit]) => measureFigure(measure, unit)),
+  ];
+}
+
+/** Each run as a whole, with the cases that the others lack. The first row is the header. */
+export function runRows({ runs }: CompareReport): string[][] {
+  const columns: Record<string, (metrics: Metrics) => string | null> = {
+    "Cases passed": ({ pass_count, case_count }) => `${pass_count}/${case_count}`,
+    "Wall time": ({ duration_ms }) => formatDuration(duration_ms),
+    "Total tokens": ({ total_tokens }) => (total_tokens === null ? null : formatTokens(total_tokens)),
+    "Total cost": ({ cost_usd }) => (cost_usd === null ? null : formatCost(cost_usd)),
+  };
+  const known = Object.entries(columns).filter(([, cell]) => runs.some(({ metrics }) => cell(metrics) !== null));
+  return [
+    ["", "Run", ...known.map(([name]) => name)],
+    ...runs.map(({ source, metrics }) => [
+      `${source.id}`,
+      source.label,
+      ...known.map(([, cell]) => cell(metrics) ?? "unknown"),
+    ]),
+  ];
+}
+
+/** With three or more runs, the cases on which they disagree. The first row is the header. */
+export function matrixRows({ runs, case_matrix }: CompareReport): string[][] {
+  const rows = case_matrix
+    .filter(({ outcomes }) => new Set(outcomes.map((outcome) => outcome?.status)).size > 1)
+    .map(({ case_id, outcomes }) => [
+      case_id,
+      ...outcomes.map((entry) => statusWord(entry?.status, entry?.error_kind)),
+    ]);
+  return runs.length > 2 && rows.length > 0 ? [["Case", ...runs.map(({ source }) => `Run ${source.id}`)], ...rows] : [];
+}
+
+function presentMeasures(measures: Measures): [Measure, Unit][] {
+  return Object.entries(UNITS).flatMap(([key, unit]): [Measure, Unit][] => {
+    const measure = measures[key as keyof Measures];
+    return measure ? [[measure, unit]] : [];
+  });
+}
+
+function notices({ partial, scripted, pass_rate }: Comparison): string[] {
+  const untested = Object.entries(UNTESTED).flatMap(([reason, text]) => {
+    const names = pass_rate.untested
+      .filter((entry) => entry.reason === reason)
+      .map(({ case_id, detail }) => (detail ? `${case_id} (${detail})` : case_id));
+    return names.length > 0 ? [`${text}: ${nameSome(names)}.`] : [];
+  });
+  return [
+    ...(scripted.old && scripted.new ? ["Both runs are scripted: they tested fixtures and checks, not a model."] : []),
+    ...(partial.old ? ["The baseline run is partial."] : []),
+    ...(partial.new ? ["The candidate run is partial."] : []),
+    ...untested,
+  ];
+}
+
+function passRateFigure(verdict: VerdictName, test: PassRateTest): Figure[] {
+  if (test.old.rate === null || test.new.rate === null) return [];
+  return [
+    {
+      name: "Pass rate",
+      old: formatPercent(test.old.rate),
+      new: formatPercent(test.new.rate),
+      change: formatPoints(test.new.rate - test.old.rate),
+      tone: verdict === "regressed" || verdict === "improved" ? VERDICT_TONES[verdict] : "skip",
+      detail: `${formatTallies(test)} trials of ${plural(test.cases, "shared case")}`,
+      cause: "",
+    },
+  ];
+}
+
+function measureFigure(measure: Measure, unit: Unit): Figure[] {
+  if (measure.old === null || measure.new === null) return [];
+  return [
+    {
+      name: unit.name,
+      old: unit.format(measure.old),
+      new: unit.format(measure.new),
+      change: measure.change_percent === null ? "" : formatChange(measure.change_percent),
+      tone: measure.within_noise ? "skip" : toneOf((measure.ratio ?? 1) * 100 - 100, 0),
+      detail: describeRatio(measure, unit.words),
+      cause: measure.cause ? `mostly ${describeCause(measure.cause, unit)}` : "",
+    },
+  ];
+}
+
+function measureRow(row: CaseMeasure, unit: Unit): MeasureRow {
+  const cell = (side: "old" | "new"): string => {
+    const [value, late] = [row[side], row.timeouts[side]];
+    if (value === null) return late > 0 ? "timeout" : "no result";
+    return unit.format(value) + (late > 0 ? ` + ${plural(late, "timeout")}` : "");
+  };
+  const waiting = row.waiting_on ? `timed out waiting on ${row.waiting_on}` : "";
+  return {
+    case_id: row.case_id,
+    old: cell("old"),
+    new: cell("new"),
+    change: row.change_percent === null ? "" : formatChange(row.change_percent),
+    tone: toneOf(row.change_percent ?? 0, 10),
+    note: waiting || (row.cause ? describeCause(row.cause, unit) : ""),
+    values: { old: row.old, new: row.new },
+  };
+}
+
+function describeCause(cause: Cause, { format }: Unit): string {
+  return `${cause.part}${cause.now ? `, now ${cause.now}` : ""}: ${format(cause.old)} → ${format(cause.new)}`;
+}
+
+function toneOf(percent: number, slack: number): Tone {
+  if (Math.abs(percent) <= slack) return "skip";
+  return percent < 0 ? "pass" : "fail";
+}
