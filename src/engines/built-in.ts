@@ -1,9 +1,12 @@
 import { claudeCode } from "./claude-code.js";
 import { codex } from "./codex.js";
 import type { CliDescription } from "./description.js";
+import { openCode } from "./opencode.js";
+import { qoder } from "./qoder.js";
+import { qwenCode } from "./qwen.js";
 
 /** The agent CLIs. To add one, describe it in a file and list it here. */
-export const BUILT_IN_ENGINES: CliDescription[] = [claudeCode, codex];
+export const BUILT_IN_ENGINES: CliDescription[] = [claudeCode, codex, qoder, openCode, qwenCode];
 
 export const REFERENCE = "reference";
 

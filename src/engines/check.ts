@@ -42,7 +42,7 @@ export function exactVersion(version: string | undefined): string | undefined {
 
 export function unknownEngine(name: string): string {
   const names = [...BUILT_IN_ENGINES.map((cli) => cli.name), REFERENCE];
-  const meant = BUILT_IN_ENGINES.find(({ command }) => command === name.toLowerCase())?.name ?? name;
+  const meant = BUILT_IN_ENGINES.find(({ commands }) => commands.includes(name.toLowerCase()))?.name ?? name;
   return `unknown engine "${name}".${didYouMean(meant, names)} Built in: ${names.join(", ")}. Any other needs engine.custom.`;
 }
 

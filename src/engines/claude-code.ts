@@ -24,7 +24,7 @@ const CLOUDS = ["CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_VERTEX", "CLAUDE_COD
 export const claudeCode: CliDescription = {
   name: "claude_code",
   aliases: ["claude-code"],
-  command: "claude",
+  commands: ["claude"],
   npmPackage: "@anthropic-ai/claude-code",
   protocol: "anthropic",
   skillDir: ".claude/skills",

@@ -45,7 +45,7 @@ export async function startSession(
           `the case's reference has no steps for turn ${turns}; each turn ends with a say`,
         );
       }
-      if (turns > 1 && !sessionId) throw new TrialError("engine", `${cli.command} named no session to resume`);
+      if (turns > 1 && !sessionId) throw new TrialError("engine", `${cli.name} named no session to resume`);
       const outputDir = context.multiTurn ? join(context.outputDir, `turn-${turns}`) : context.outputDir;
       const turn: Turn = { emit, sessionId, totals, text: "" };
       try {

@@ -38,7 +38,7 @@ export async function runTurn(
   } catch (error) {
     command.signal.throwIfAborted();
     if (error instanceof TrialError) throw error;
-    if (!lingering.signal.aborted) throw engineFailure(`${cli.command} could not run: ${messageOf(error)}`);
+    if (!lingering.signal.aborted) throw engineFailure(`${cli.name} could not run: ${messageOf(error)}`);
   } finally {
     clearTimeout(grace);
   }
@@ -64,6 +64,6 @@ function readLine(line: string, read: (event: never) => void, turn: Turn): void 
 function exitFailure(cli: CliDescription, context: SessionContext, turn: Turn, exit: Exit): TrialError | undefined {
   if (exit.exitCode === 0 ? turn.end : context.expectsExitCode) return undefined;
   const stderr = exit.stderr.trim().slice(-STDERR_SHOWN);
-  const what = `${cli.command} exited with code ${exit.exitCode}${turn.end ? "" : " before it answered"}`;
+  const what = `${cli.name} exited with code ${exit.exitCode}${turn.end ? "" : " before it answered"}`;
   return engineFailure(stderr ? `${what}: ${stderr}` : what);
 }

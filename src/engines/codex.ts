@@ -36,7 +36,7 @@ const dialect: Dialect = {
 export const codex: CliDescription = {
   name: "codex",
   aliases: [],
-  command: "codex",
+  commands: ["codex"],
   npmPackage: "@openai/codex",
   protocol: "openai",
   skillDir: ".codex/skills",

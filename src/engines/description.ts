@@ -10,7 +10,8 @@ import type { AgentEvent, SessionContext } from "./types.js";
 export interface CliDescription extends ModelAccess {
   name: string;
   aliases: string[];
-  command: string;
+  /** The names of its program, the usual one first. */
+  commands: [string, ...string[]];
   npmPackage: string;
   skillDir: string;
   reportsCost: boolean;

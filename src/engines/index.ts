@@ -49,7 +49,7 @@ export async function judgeEngine(
   const named = splitModel(judge.model) ?? { provider: undefined, model: judge.model };
   const fits = modelCarriesOver({ ...written, ...named, baseUrl: undefined }, accessOf(written), accessOf(running));
   // The model was named for the suite's engine, which goes on judging when another engine runs.
-  if (!fits && !findOnPath(findCli(written.name)?.command ?? "", options.env)) {
+  if (!fits && !findOnPath(findCli(written.name)?.commands ?? [], options.env)) {
     const warning = `judge.model "${judge.model}" needs ${written.name}, which is not installed, so ${runner.name} judges`;
     return { ...runner, warnings: [warning], close: async () => {} };
   }

@@ -16,22 +16,22 @@ export interface Program {
 const VERSION = /\d+\.\d+\.\d+(?:-[\w.-]+)?/;
 const VERSION_TIMEOUT_MS = 30_000;
 
-export function findOnPath(command: string, env: Variables): string | undefined {
+export function findOnPath(commands: string[], env: Variables): string | undefined {
   const extensions = process.platform === "win32" ? (env.PATHEXT ?? ".EXE;.CMD").split(";") : [""];
   return (env.PATH ?? env.Path ?? "")
     .split(delimiter)
     .filter(Boolean)
-    .flatMap((dir) => extensions.map((extension) => resolve(dir, command + extension)))
+    .flatMap((dir) => commands.flatMap((command) => extensions.map((extension) => resolve(dir, command + extension))))
     .find(isExecutable);
 }
 
-export async function findProgram({ command, npmPackage }: CliDescription, env: Variables): Promise<Program> {
-  const file = findOnPath(command, env);
+export async function findProgram({ commands, npmPackage }: CliDescription, env: Variables): Promise<Program> {
+  const file = findOnPath(commands, env);
   if (!file)
-    throw new UsageError(`${command} is not installed, or not on PATH. Install it: npm install -g ${npmPackage}`);
+    throw new UsageError(`${commands[0]} is not installed, or not on PATH. Install it: npm install -g ${npmPackage}`);
   const real = realpathSync(file);
   const modules = real.indexOf(`${sep}node_modules${sep}`);
-  const node = findOnPath("node", env);
+  const node = findOnPath(["node"], env);
   return {
     file,
     version: packageVersion(real, npmPackage) ?? (await askVersion(file, env)),

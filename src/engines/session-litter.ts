@@ -1,10 +1,11 @@
 import { join } from "node:path";
 import type { Launch, Plan } from "./description.js";
 
-/** With `cleanup_sessions`: what bears the session's id in a folder of the user's history, and nothing else. */
-export function sessionLitter({ context, userDir }: Launch, folder: string): Plan["litter"] {
+/** What bears the session's id in a folder of the user's history. Only `inherited` may leave it there. */
+export function sessionLitter({ context, userDir, agentHome }: Launch, folder: string): Plan["litter"] {
   return async (sessionId) => {
-    if (!context.environment.cleanupSessions || !sessionId || !/^[\w-]{8,}$/.test(sessionId)) return [];
+    const wanted = agentHome !== "inherited" || context.environment.cleanupSessions;
+    if (!wanted || !sessionId || !/^[\w-]{8,}$/.test(sessionId)) return [];
     const { glob } = await import("tinyglobby");
     return glob(`**/*${sessionId}*`, {
       cwd: join(userDir, folder),

@@ -1,0 +1,120 @@
+import { join } from "node:path";
+import type { McpConnection } from "../mcp/types.js";
+import type { CliDescription, Launch, Plan } from "./description.js";
+import { apiName } from "./mcp-names.js";
+import { openCodeReader } from "./opencode-events.js";
+import { wireProtocol } from "./settings.js";
+import { type JsonObject, listFolder, pick, readUserJson } from "./user-files.js";
+
+const MODEL_SETTINGS = /^(provider|model|small_model|(en|dis)abled_providers)$/;
+const SDKS = { anthropic: "@ai-sdk/anthropic", openai: "@ai-sdk/openai-compatible" };
+const SCRIPTED = { provider: "scripted", model: "scripted" };
+
+export const openCode: CliDescription = {
+  name: "opencode",
+  aliases: [],
+  commands: ["opencode"],
+  npmPackage: "opencode-ai",
+  protocol: "either",
+  skillDir: ".opencode/skills",
+  reportsCost: true,
+  kwargs: {},
+  home: { dir: ".config", variable: "XDG_CONFIG_HOME" },
+  loginVariables: [],
+  offline: {
+    hide: /^(OPENAI|ANTHROPIC)_|^OPENCODE_(API_KEY|AUTH_|CONSOLE_|CONFIG_CONTENT)/,
+    dialect: {
+      call(step) {
+        if (step.type === "skill") return { name: "skill", input: { name: step.name } };
+        if (step.type === "call") return { name: `${apiName(step.server)}_${apiName(step.tool)}`, input: step.args };
+        return { name: "bash", input: { command: step.command, description: "Reference step", timeout: 600_000 } };
+      },
+      output: (text) => (text === "(no output)" ? "" : text),
+    },
+  },
+  plan,
+  reader: openCodeReader,
+};
+
+function plan(launch: Launch): Plan {
+  const { context, dir, agentHome, offline } = launch;
+  const configFile = join(dir, "opencode.json");
+  const { id, providers } = modelOf(launch);
+  const home = agentHome === "inherited" ? { env: {}, files: {} } : ownHome(launch);
+  const config = {
+    share: "disabled",
+    snapshot: false,
+    provider: providers,
+    ...(offline && { enabled_providers: [SCRIPTED.provider] }),
+    mcp: Object.fromEntries(context.mcp.map((server) => [server.name, serverOf(server)])),
+  };
+  return {
+    ...home,
+    args: (resume) => [
+      // Without a title it asks the model for one.
+      ...["run", "--format", "json", "--auto", "--title", "skill-up", "--print-logs", "--log-level", "WARN"],
+      ...(id ? [`--model=${id}`] : []),
+      ...(resume ? ["--session", resume] : []),
+    ],
+    env: {
+      OPENCODE_CONFIG: configFile,
+      OPENCODE_DISABLE_AUTOUPDATE: "1",
+      // It takes its directory from here, not from the process.
+      PWD: context.workspace.dir,
+      ...(offline && {
+        OPENCODE_DISABLE_MODELS_FETCH: "1",
+        OPENCODE_DISABLE_LSP_DOWNLOAD: "1",
+        OPENCODE_DISABLE_DEFAULT_PLUGINS: "1",
+      }),
+      ...home.env,
+    },
+    files: { ...home.files, [configFile]: JSON.stringify(config) },
+  };
+}
+
+/** The XDG folders are every program's, so the session's own link to all that is the user's but OpenCode's. */
+function ownHome({ context, dir, home, userDir, useLogin, agentHome }: Launch): Omit<Plan, "args"> {
+  const { env, sandboxed } = context.workspace;
+  const userData = env.XDG_DATA_HOME ?? join(home, ".local/share");
+  const [config, data] = [join(dir, "config"), join(dir, "data")];
+  const mirror = (own: string, user: string): string[][] =>
+    listFolder(user).flatMap((name) => (name === "opencode" ? [] : [[join(own, name), join(user, name)]]));
+  const mirrored =
+    agentHome === "isolated" && !sandboxed ? [...mirror(config, userDir), ...mirror(data, userData)] : [];
+  const login = join(userData, "opencode/auth.json");
+  const settings = (useLogin ? ["config.json", "opencode.json", "opencode.jsonc"] : []).map((name) =>
+    pick(readUserJson(join(userDir, "opencode", name)), MODEL_SETTINGS),
+  );
+  return {
+    env: {
+      XDG_CONFIG_HOME: config,
+      XDG_DATA_HOME: data,
+      XDG_STATE_HOME: join(dir, "state"),
+      OPENCODE_CONFIG_DIR: undefined,
+      OPENCODE_TEST_HOME: dir,
+      OPENCODE_DISABLE_CLAUDE_CODE: "1",
+      OPENCODE_DISABLE_EXTERNAL_SKILLS: "1",
+    },
+    files: { [join(config, "opencode/opencode.json")]: JSON.stringify(Object.assign({}, ...settings)) },
+    links: { ...Object.fromEntries(mirrored), ...(useLogin && { [join(data, "opencode/auth.json")]: login }) },
+    login: useLogin ? [login] : [],
+  };
+}
+
+/** The model as `provider/name`, and what OpenCode must be told of that provider. */
+function modelOf({ settings, offline }: Launch): { id: string | undefined; providers: JsonObject } {
+  const { apiKey, baseUrl } = settings;
+  const { provider, model } = offline ? SCRIPTED : settings;
+  if (!provider || !model) return { id: model, providers: {} };
+  const wire = wireProtocol(openCode, provider);
+  // Anthropic's addresses are written without the /v1 that OpenCode wants.
+  const baseURL = baseUrl && wire === "anthropic" ? baseUrl.replace(/(\/v1)?\/*$/, "/v1") : baseUrl;
+  const own = baseURL && { npm: SDKS[wire], models: { [model]: {} } };
+  return { id: `${provider}/${model}`, providers: { [provider]: { ...own, options: { apiKey, baseURL } } } };
+}
+
+function serverOf(server: McpConnection): JsonObject {
+  return server.type === "http"
+    ? { type: "remote", url: server.url, headers: server.headers, oauth: false }
+    : { type: "local", command: [server.command, ...server.args], environment: server.env };
+}

@@ -1,0 +1,69 @@
+import { join } from "node:path";
+import { claudeReader } from "./claude-events.js";
+import type { CliDescription, Launch, Plan } from "./description.js";
+import { mcpServersJson } from "./mcp-names.js";
+import { sessionLitter } from "./session-litter.js";
+
+const shared = {
+  name: "qodercli",
+  aliases: ["qoder", "qoder-cli"],
+  protocol: "qoder",
+  skillDir: ".qoder/skills",
+  // It bills in credits.
+  reportsCost: false,
+  kwargs: { edition: { accepts: /^(global|cn)$/, expected: "global or cn" } },
+  warnings: ({ apiKey, baseUrl }) =>
+    apiKey || baseUrl ? ["qodercli takes no API key or base URL: it uses its login or a personal access token"] : [],
+  reader: (turn, context) => claudeReader(turn, context, { reportsCost: false }),
+} satisfies Partial<CliDescription>;
+
+const china: CliDescription = {
+  ...shared,
+  commands: ["qodercn", "qoderclicn"],
+  npmPackage: "@qodercn-ai/qoderclicn",
+  home: { dir: ".qoder-cn", variable: "QODERCN_CONFIG_DIR" },
+  loginVariables: ["QODERCN_PERSONAL_ACCESS_TOKEN", "QODER_CN_ACCESS_TOKEN"],
+  plan(launch) {
+    const { env, ...rest } = plan(launch, "QODERCN");
+    const { QODERCN_PERSONAL_ACCESS_TOKEN: token, QODER_CN_ACCESS_TOKEN: alias } = launch.context.workspace.env;
+    return { ...rest, env: { ...env, QODERCN_PERSONAL_ACCESS_TOKEN: token || alias } };
+  },
+};
+
+export const qoder: CliDescription = {
+  ...shared,
+  commands: ["qodercli"],
+  npmPackage: "@qoder-ai/qodercli",
+  home: { dir: ".qoder", variable: "QODER_CONFIG_DIR" },
+  loginVariables: ["QODER_PERSONAL_ACCESS_TOKEN"],
+  edition: (kwargs) => (kwargs.edition === "cn" ? china : qoder),
+  plan: (launch) => plan(launch, "QODER"),
+};
+
+function plan(launch: Launch, prefix: string): Plan {
+  const { context, settings, dir, userDir, agentHome, useLogin } = launch;
+  const mcpFile = join(dir, "mcp.json");
+  const inherited = agentHome === "inherited";
+  // The user's own folder holds their login. Where that is out of reach, the session gets one of its own.
+  const ownDir = !useLogin || context.workspace.sandboxed ? join(dir, "qoder") : undefined;
+  const login = join(userDir, ".auth");
+  return {
+    args: (resume) => [
+      ...["--print", "--output-format", "stream-json", "--permission-mode", "bypass_permissions"],
+      ...["--mcp-config", mcpFile],
+      ...(inherited ? [] : ["--setting-sources", "project", "--strict-mcp-config"]),
+      ...(settings.model ? [`--model=${settings.model}`] : []),
+      ...(resume ? ["--resume", resume] : []),
+      ...(context.multiTurn || inherited ? [] : ["--no-session-persistence"]),
+    ],
+    env: {
+      [`${prefix}_EXPOSE_TOKEN_USAGE`]: "true",
+      // Set when Qoder itself is running skill-up.
+      [`${prefix}_AGENT_SDK_ENTRYPOINT`]: undefined,
+      ...(ownDir && { [`${prefix}_CONFIG_DIR`]: ownDir }),
+    },
+    files: { [mcpFile]: mcpServersJson(context.mcp) },
+    ...(ownDir && useLogin && { links: { [join(ownDir, ".auth")]: login }, login: [login] }),
+    litter: sessionLitter(launch, "projects"),
+  };
+}

@@ -1,0 +1,91 @@
+import { join } from "node:path";
+import type { McpConnection } from "../mcp/types.js";
+import { claudeReader } from "./claude-events.js";
+import type { CliDescription, Launch, Plan } from "./description.js";
+import { apiName } from "./mcp-names.js";
+import { sessionLitter } from "./session-litter.js";
+import { asObject, type JsonObject, pick, readUserJson } from "./user-files.js";
+
+const LOGIN_FILES = ["oauth_creds.json", ".env"];
+
+export const qwenCode: CliDescription = {
+  name: "qwen_code",
+  aliases: ["qwen-code", "qwen"],
+  commands: ["qwen"],
+  npmPackage: "@qwen-code/qwen-code",
+  protocol: "openai",
+  skillDir: ".qwen/skills",
+  reportsCost: false,
+  kwargs: {},
+  home: { dir: ".qwen", variable: "QWEN_HOME" },
+  keyVariables: ["OPENAI_API_KEY"],
+  baseUrlVariable: "OPENAI_BASE_URL",
+  loginVariables: [],
+  offline: {
+    hide: /^(OPENAI|ANTHROPIC|GEMINI|DASHSCOPE|BAILIAN)_|^QWEN_(OAUTH|MODEL)/,
+    dialect: {
+      call(step) {
+        if (step.type === "skill") return { name: "skill", input: { skill: step.name } };
+        if (step.type === "call")
+          return { name: `mcp__${apiName(step.server)}__${apiName(step.tool)}`, input: step.args };
+        return { name: "run_shell_command", input: { command: step.command, is_background: false, timeout: 600_000 } };
+      },
+      output: (text) =>
+        /^Command: [\s\S]*?\nOutput: (?:\(empty\)|([\s\S]*))\nError: /.exec(text)?.slice(1).join("") ?? text,
+    },
+  },
+  plan,
+  reader: (turn, context) => claudeReader(turn, context, { reportsCost: false, inputHasCache: true }),
+};
+
+function plan(launch: Launch): Plan {
+  const { context, settings, dir, userDir, agentHome, useLogin, offline } = launch;
+  const [mcpFile, ownDir] = [join(dir, "mcp.json"), join(dir, "qwen")];
+  const inherited = agentHome === "inherited";
+  const login = useLogin && !inherited ? LOGIN_FILES : [];
+  const model = settings.model ?? (offline ? "scripted" : undefined);
+  return {
+    args: (resume) => [
+      ...["--output-format", "stream-json", "--approval-mode", "yolo", "--mcp-config", mcpFile],
+      ...(settings.apiKey ? ["--auth-type", "openai"] : []),
+      ...(model ? [`--model=${model}`] : []),
+      ...(resume ? ["--resume", resume] : []),
+    ],
+    env: {
+      QWEN_CODE_SUPPRESS_YOLO_WARNING: "1",
+      QWEN_USAGE_STATISTICS_ENABLED: "false",
+      QWEN_DISABLE_AUTO_TITLE: "1",
+      ...(!inherited && { QWEN_HOME: ownDir, QWEN_RUNTIME_DIR: undefined }),
+      ...(settings.apiKey && { OPENAI_API_KEY: settings.apiKey }),
+      ...(settings.baseUrl && { OPENAI_BASE_URL: settings.baseUrl }),
+    },
+    files: {
+      [mcpFile]: JSON.stringify({
+        mcpServers: Object.fromEntries(context.mcp.map((one) => [one.name, serverOf(one)])),
+      }),
+      ...(!inherited && { [join(ownDir, "settings.json")]: JSON.stringify(settingsOf(launch)) }),
+    },
+    links: Object.fromEntries(login.map((name) => [join(ownDir, name), join(userDir, name)])),
+    login: login.map((name) => join(userDir, name)),
+    litter: sessionLitter(launch, "projects"),
+  };
+}
+
+function settingsOf({ userDir, useLogin }: Launch): JsonObject {
+  const user = useLogin ? readUserJson(join(userDir, "settings.json")) : {};
+  return {
+    ...pick(user, /^(\$version|model|modelProviders|env|proxy|codingPlan)$/),
+    security: pick(asObject(user.security), /^auth$/),
+    general: { enableAutoUpdate: false },
+    // These would call the model again after the answer.
+    memory: { enableManagedAutoMemory: false, enableManagedAutoDream: false, enableAutoSkill: false },
+    // QWEN_HOME does not move ~/.agents/skills.
+    skills: { disabledLevels: ["user"] },
+  };
+}
+
+function serverOf(server: McpConnection): JsonObject {
+  return server.type === "http"
+    ? { httpUrl: server.url, headers: server.headers }
+    : { command: server.command, args: server.args, env: server.env };
+}
