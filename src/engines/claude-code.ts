@@ -1,16 +1,18 @@
 import { dirname, join } from "node:path";
+import { secretsIn } from "../secrets/redactor.js";
 import { claudeReader } from "./claude-events.js";
 import type { CliDescription, Launch, Plan } from "./description.js";
+import { historyOf, notYetThere } from "./litter.js";
 import { apiName, mcpServersJson } from "./mcp-names.js";
-import { sessionLitter } from "./session-litter.js";
-import type { Variables } from "./settings.js";
-import { asObject, type JsonObject, pick, readUserJson } from "./user-files.js";
+import type { EngineSettings, Variables } from "./settings.js";
+import { type JsonObject, pick, readUserJson, stringsOf } from "./user-files.js";
 
 /** Claude Code refuses to bypass permissions as root, so there each tool is allowed by name. */
 const TOOLS = [
   "Agent Task Bash PowerShell Monitor Read Write Edit NotebookEdit Glob Grep LSP Skill ToolSearch WebFetch WebSearch",
   "TodoWrite TaskCreate TaskGet TaskList TaskUpdate TaskOutput TaskStop EnterWorktree ExitWorktree EnterPlanMode",
   "ExitPlanMode SendMessage Workflow ListMcpResourcesTool ReadMcpResourceTool",
+  "CronCreate CronDelete CronList ListAgents ReportFindings ScheduleWakeup",
 ].flatMap((names) => names.split(" "));
 
 /** Of the user's settings.json, what it takes to reach their model. */
@@ -19,6 +21,7 @@ const MODEL_VARIABLES =
   /^(ANTHROPIC_|AWS_|CLOUD_ML_|VERTEX_|GOOGLE_|AZURE_|API_TIMEOUT|NODE_EXTRA_CA|(HTTPS?|NO)_PROXY$|CLAUDE_CODE_(USE_|SKIP_|CLIENT_|OAUTH_|API_KEY_|SUBAGENT_MODEL|MAX_OUTPUT|DISABLE_EXPERIMENTAL))/i;
 /** Of the user's .claude.json, their login. */
 const ACCOUNT = /^(oauthAccount|primaryApiKey|customApiKeyResponses)$/;
+const KEYS = ["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"];
 const CLOUDS = ["CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_VERTEX", "CLAUDE_CODE_USE_FOUNDRY"];
 
 export const claudeCode: CliDescription = {
@@ -31,7 +34,7 @@ export const claudeCode: CliDescription = {
   reportsCost: true,
   kwargs: {},
   home: { dir: ".claude", variable: "CLAUDE_CONFIG_DIR" },
-  keyVariables: ["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"],
+  keyVariables: KEYS,
   baseUrlVariable: "ANTHROPIC_BASE_URL",
   loginVariables: [...CLOUDS, "CLAUDE_CODE_OAUTH_TOKEN"],
   offline: {
@@ -49,6 +52,7 @@ export const claudeCode: CliDescription = {
           .replace(/^\(\S+ completed with no output\)$|^Exit code \d+\n/, ""),
     },
   },
+  ownAccess,
   plan,
   reader: (turn, context) => claudeReader(turn, context, { reportsCost: true }),
 };
@@ -57,8 +61,9 @@ function plan(launch: Launch): Plan {
   const { context, dir, settings, agentHome } = launch;
   const [settingsFile, mcpFile] = [join(dir, "settings.json"), join(dir, "mcp.json")];
   const inherited = agentHome === "inherited";
-  const home = inherited ? { env: {}, files: {}, litter: sessionLitter(launch, "projects") } : ownHome(launch);
+  const home = inherited ? { env: {}, files: {} } : ownHome(launch);
   const access = accessVariables(launch);
+  const logs = inherited && !context.environment.cleanupSessions ? [] : notYetThere([logFolder(launch)]);
   const permissions =
     process.getuid?.() === 0
       ? ["dontAsk", "--allowedTools", [...TOOLS, ...context.mcp.map(({ name }) => `mcp__${apiName(name)}`)].join(",")]
@@ -79,6 +84,9 @@ function plan(launch: Launch): Plan {
       CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
       // A background command would bring a second result after the first.
       CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: "1",
+      CLAUDE_CODE_TMPDIR: dir,
+      // A script calls a tool without looking it up first, for which Claude Code would add advice to its errors.
+      ...(launch.offline && { ENABLE_TOOL_SEARCH: "false" }),
       // Set when Claude Code itself is running skill-up.
       CLAUDECODE: undefined,
       CLAUDE_CODE_ENTRYPOINT: undefined,
@@ -90,7 +98,17 @@ function plan(launch: Launch): Plan {
       [settingsFile]: JSON.stringify(settingsOf(launch, access)),
       [mcpFile]: mcpServersJson(context.mcp),
     },
+    litter: (id) => [...logs, ...(inherited ? historyOf(launch, "projects", id) : [])],
   };
+}
+
+/** Where it keeps the logs of a workspace's MCP servers, whatever its config folder. */
+function logFolder({ context: { workspace }, home }: Launch): string {
+  const cache =
+    process.platform === "darwin"
+      ? join(home, "Library/Caches")
+      : (workspace.env.XDG_CACHE_HOME ?? join(home, ".cache"));
+  return join(cache, "claude-cli-nodejs", workspace.dir.replace(/[^A-Za-z0-9]/g, "-"));
 }
 
 /** A config folder of the session's own, so that the user's is neither read nor written, but for the login. */
@@ -110,30 +128,51 @@ function ownHome({ context, dir, home, userDir, useLogin }: Launch): Omit<Plan, 
   };
 }
 
-function accessVariables({ settings: { apiKey, baseUrl, credential }, offline }: Launch): Variables {
+function accessVariables({ settings, offline }: Launch): Variables {
+  const { apiKey, baseUrl, credential, env } = settings;
   const address = baseUrl ? { ANTHROPIC_BASE_URL: baseUrl } : {};
-  if (!apiKey || (!offline && credential === "ANTHROPIC_AUTH_TOKEN")) return address;
+  if (!apiKey || credential === "ANTHROPIC_AUTH_TOKEN") return address;
   // Gateways differ in the header that they read, so they get both. Anthropic's own API wants one.
-  const gateway = baseUrl !== undefined && !baseUrl.startsWith("https://api.anthropic.com");
-  return { ...address, ANTHROPIC_API_KEY: apiKey, ANTHROPIC_AUTH_TOKEN: gateway ? apiKey : "" };
+  const token = baseUrl && !baseUrl.startsWith("https://api.anthropic.com") ? apiKey : "";
+  if (!overrules(settings))
+    return { ...address, ...(token && { ANTHROPIC_AUTH_TOKEN: env.ANTHROPIC_AUTH_TOKEN || token }) };
+  const unset = [...CLOUDS, ...(offline ? ["ANTHROPIC_CUSTOM_HEADERS", "HTTP_PROXY", "HTTPS_PROXY"] : [])];
+  return {
+    ...Object.fromEntries(unset.map((name) => [name, ""])),
+    ...address,
+    ANTHROPIC_API_KEY: apiKey,
+    ANTHROPIC_AUTH_TOKEN: token,
+  };
+}
+
+/** A key in one of Claude Code's own variables is left for it to weigh. Any other was chosen for this run. */
+function overrules({ apiKey, credential }: EngineSettings): boolean {
+  return apiKey !== undefined && !KEYS.includes(credential);
+}
+
+function ownAccess(settings: EngineSettings, userDir: string): { credential: string | undefined; secrets: string[] } {
+  const user = readUserJson(join(userDir, "settings.json"));
+  const stored = stringsOf(user.env);
+  // In the order in which Claude Code prefers them.
+  const name = [...CLOUDS, ...KEYS.toReversed()].find(
+    (one) => !/^(0|false)?$/.test(stored[one] ?? settings.env[one] ?? ""),
+  );
+  const helper = user.apiKeyHelper ? "apiKeyHelper in Claude Code's settings" : undefined;
+  const source = name && name in stored ? `${name} in Claude Code's settings` : name;
+  return { credential: overrules(settings) ? undefined : (source ?? helper), secrets: secretsIn(stored) };
 }
 
 /** These outrank the user's and the project's settings, whose `env` would otherwise replace our variables. */
-function settingsOf(
-  { context, agentHome, userDir, useLogin, offline, settings }: Launch,
-  access: Variables,
-): JsonObject {
+function settingsOf({ context, agentHome, userDir, useLogin, settings }: Launch, access: Variables): JsonObject {
   const user = useLogin && agentHome === "isolated" ? readUserJson(join(userDir, "settings.json")) : {};
-  const unset = offline ? [...CLOUDS, "ANTHROPIC_CUSTOM_HEADERS", "HTTP_PROXY", "HTTPS_PROXY"] : [];
   return {
     ...pick(user, MODEL_SETTINGS),
-    ...(settings.apiKey && { apiKeyHelper: "" }),
-    ...(agentHome !== "inherited" && { claudeMdExcludes: memoryAbove(context.workspace.dir) }),
-    env: {
-      ...pick(asObject(user.env), MODEL_VARIABLES),
-      ...Object.fromEntries(unset.map((name) => [name, ""])),
-      ...access,
-    },
+    ...(overrules(settings) && { apiKeyHelper: "" }),
+    ...(agentHome !== "inherited" && {
+      disableBundledSkills: true,
+      claudeMdExcludes: memoryAbove(context.workspace.dir),
+    }),
+    env: { ...pick(stringsOf(user.env), MODEL_VARIABLES), ...access },
   };
 }
 

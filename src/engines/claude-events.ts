@@ -5,6 +5,7 @@ import type { Usage } from "../results/types.js";
 import type { Turn } from "./description.js";
 import { engineFailure, modelFailure, serverFailure, skillFailure } from "./failures.js";
 import { mcpNamer } from "./mcp-names.js";
+import { headerOf } from "./skill-header.js";
 import type { SessionContext } from "./types.js";
 
 type Block =
@@ -26,7 +27,7 @@ interface ClaudeEvent {
   session_id?: string;
   parent_tool_use_id?: string | null;
   model?: string;
-  skills?: (string | { name: string })[];
+  skills?: string[];
   slash_commands?: string[];
   mcp_servers?: { name: string; status: string }[];
   mcp_server_errors?: { name?: string; message?: string }[];
@@ -54,6 +55,9 @@ export interface Accent {
   /** Whether `input_tokens` already counts what was read from the cache. */
   inputHasCache?: boolean;
 }
+
+/** The list is of what a user can invoke at the start, which these skills are not. */
+const UNLISTED = /^(user-invocable:\s*["']?false|paths:)/im;
 
 /** Reads Claude Code's stream-json, which Qoder and Qwen Code also speak. */
 export function claudeReader(turn: Turn, context: SessionContext, accent: Accent): (event: ClaudeEvent) => void {
@@ -145,12 +149,11 @@ function missingServer(event: ClaudeEvent, { mcp }: SessionContext): TrialError 
 }
 
 function missingSkill(event: ClaudeEvent, { skills }: SessionContext): TrialError | undefined {
-  const listed = event.skills?.map((skill) => (typeof skill === "string" ? skill : skill.name));
+  const listed = event.skills ?? event.slash_commands;
   if (!listed) return undefined;
-  const missing = skills.find(
-    ({ discoverable, source, dir }) =>
-      discoverable && ![basename(dir), ...source.names].some((name) => listed.includes(name)),
-  );
+  const missing = skills
+    .filter(({ source, dir }) => ![basename(dir), ...source.names].some((name) => listed.includes(name)))
+    .find((skill) => skill.discoverable && !UNLISTED.test(headerOf(skill)));
   return missing && skillFailure(missing, "the CLI does not list it. Check the frontmatter of its SKILL.md.");
 }
 

@@ -1,7 +1,7 @@
 import { UsageError } from "../input/problems.js";
 import type { Dictator } from "../model/dictation.js";
 import type { Environment } from "../suite/types.js";
-import { startSession } from "./cli-session.js";
+import { startSession, userFolders } from "./cli-session.js";
 import type { CliDescription } from "./description.js";
 import { findProgram } from "./program.js";
 import { type EngineSettings, OWN_LOGIN, wireProtocol } from "./settings.js";
@@ -30,7 +30,11 @@ export async function cliEngine(cli: CliDescription, settings: EngineSettings, o
   const warnings = offline ? [] : (cli.warnings?.(settings) ?? []);
   const homeIsHidden = environment.type === "sandbox" && environment.agentHome === "inherited";
   if (homeIsHidden) warnings.push("agent_home: inherited has no effect in a sandbox, which hides your home");
-  const credential = offline ? "none needed (offline)" : credentialOf(cli, settings, environment);
+  const env = { ...settings.env, ...environment.env };
+  const usesHome = !offline && environment.agentHome !== "temporary";
+  const own = usesHome ? cli.ownAccess?.({ ...settings, env }, userFolders(cli, env).userDir) : undefined;
+  const credential = offline ? "none needed (offline)" : (own?.credential ?? credentialOf(cli, settings, environment));
+  const keys = [settings.apiKey, ...cli.loginVariables.map((name) => env[name]), ...(own?.secrets ?? [])];
   const dictator = offline ? await dictatorFor(cli) : undefined;
   return {
     name: cli.name,
@@ -40,7 +44,7 @@ export async function cliEngine(cli: CliDescription, settings: EngineSettings, o
     model: settings.model,
     baseUrl: offline ? undefined : settings.baseUrl,
     credential,
-    secrets: [settings.apiKey, ...cli.loginVariables.map((name) => settings.env[name])].flatMap((key) => key || []),
+    secrets: keys.flatMap((key) => key || []),
     scripted: offline ? "offline" : undefined,
     skillDir: cli.skillDir,
     resumes: true,

@@ -66,7 +66,7 @@ export async function startSession(
     },
     async close() {
       dictation?.close();
-      for (const path of (await plan.litter?.(sessionId)) ?? []) rmSync(path, { recursive: true, force: true });
+      for (const path of plan.litter?.(sessionId) ?? []) rmSync(path, { recursive: true, force: true });
     },
   };
 }
@@ -81,26 +81,28 @@ function launchOf(
   const agentHome = workspace.sandboxed && environment.agentHome === "inherited" ? "isolated" : environment.agentHome;
   // A judge's session shares the workspace with the agent's, but nothing else.
   const dir = mkdtempSync(join(workspace.scratch, "agent-"));
-  const user = { ...settings.env, ...environment.env };
-  const userHome = user.HOME ?? user.USERPROFILE ?? homedir();
+  const { userHome, userDir } = userFolders(cli, { ...settings.env, ...environment.env });
   const home = agentHome === "temporary" ? join(dir, "home") : userHome;
   if (agentHome === "temporary") mkdirSync(home);
-  const version = wireIsVersioned(cli) ? "/v1" : "";
+  // Anthropic's clients add this themselves.
+  const version = cli.protocol === "anthropic" ? "" : "/v1";
   return {
-    settings: dictation ? { ...settings, apiKey: OFFLINE_KEY, baseUrl: dictation.url + version } : settings,
+    settings: dictation
+      ? { ...settings, apiKey: OFFLINE_KEY, credential: "--offline", baseUrl: dictation.url + version }
+      : settings,
     context,
     agentHome,
     dir,
     home,
-    userDir: resolve(user[cli.home.variable] || join(userHome, cli.home.dir)),
+    userDir,
     useLogin: !dictation && agentHome !== "temporary",
     offline: dictation !== undefined,
   };
 }
 
-/** Anthropic's clients add `/v1` to an address themselves. */
-function wireIsVersioned({ protocol }: CliDescription): boolean {
-  return protocol !== "anthropic";
+export function userFolders({ home }: CliDescription, env: Variables): { userHome: string; userDir: string } {
+  const userHome = env.HOME ?? env.USERPROFILE ?? homedir();
+  return { userHome, userDir: resolve(env[home.variable] || join(userHome, home.dir)) };
 }
 
 function sharedVariables(cli: CliDescription, { context, agentHome, home, offline }: Launch): Variables {

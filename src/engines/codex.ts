@@ -1,4 +1,5 @@
 import { basename, join } from "node:path";
+import { globSync } from "tinyglobby";
 import type { McpConnection } from "../mcp/types.js";
 import type { Dialect } from "../model/dictation.js";
 import type { TrialError } from "../results/trial-error.js";
@@ -7,10 +8,11 @@ import { codexReader } from "./codex-events.js";
 import { keepModelSettings, toToml } from "./codex-toml.js";
 import type { CliDescription, Kwarg, Launch, Plan } from "./description.js";
 import { serverFailure, skillFailure } from "./failures.js";
+import { historyOf } from "./litter.js";
 import { apiName } from "./mcp-names.js";
-import { sessionLitter } from "./session-litter.js";
+import { type EngineSettings, OWN_LOGIN } from "./settings.js";
 import type { SessionContext } from "./types.js";
-import { type JsonObject, listFolder, readUserText } from "./user-files.js";
+import { type JsonObject, readUserText } from "./user-files.js";
 
 const SWITCH: Kwarg = { accepts: /^(true|false|1|0)$/i, expected: "true or false" };
 const BYTES: Kwarg = { accepts: /^[1-9]\d*$/, expected: "a number of bytes" };
@@ -57,6 +59,12 @@ export const codex: CliDescription = {
       ? undefined
       : "Codex by default shows its model a skill's name but not its description, so this run did not test the " +
         "description. To show it, pass --engine-kwarg skill_descriptions=true.",
+  ownAccess({ baseUrl, provider, credential }, userDir) {
+    const config = keepModelSettings(readUserText(join(userDir, "config.toml")));
+    const chosen = /^model_provider\s*=\s*["'](?!openai["'])(.+?)["']/m.exec(config)?.[1];
+    const used = chosen && !baseUrl && !choosesOpenAi({ provider, credential });
+    return { credential: used ? `the provider "${chosen}" in Codex's config.toml` : undefined, secrets: [] };
+  },
   plan,
   reader: codexReader,
   diagnose,
@@ -92,15 +100,13 @@ function plan(launch: Launch): Plan {
     },
     links: { [profileLink]: profileFile, ...(login && { [join(codexHome, "auth.json")]: login }) },
     login: login ? [login] : [],
-    litter: async (id) => (inherited ? [profileLink, ...((await sessionLitter(launch, "sessions")?.(id)) ?? [])] : []),
+    litter: (id) => (inherited ? [profileLink, ...historyOf(launch, "sessions", id)] : []),
   };
 }
 
 function profileOf(launch: Launch): JsonObject {
   const { context, settings, agentHome, home, offline } = launch;
   const isolated = agentHome !== "inherited";
-  // The one folder of global skills that CODEX_HOME does not move.
-  const globalSkills = join(home, ".agents", "skills");
   return {
     approval_policy: "never",
     check_for_update_on_startup: false,
@@ -120,19 +126,25 @@ function profileOf(launch: Launch): JsonObject {
     ...(isolated && {
       skills: {
         bundled: { enabled: false },
-        config: listFolder(globalSkills).map((name) => ({
-          path: join(globalSkills, name, "SKILL.md"),
-          enabled: false,
-        })),
+        config: globalSkills(home).map((path) => ({ path, enabled: false })),
       },
     }),
     mcp_servers: Object.fromEntries(context.mcp.map((server) => [server.name, serverOf(server, context)])),
   };
 }
 
+/** Those in the one folder that CODEX_HOME does not move. */
+function globalSkills(home: string): string[] {
+  return globSync("**/SKILL.md", {
+    cwd: join(home, ".agents/skills"),
+    absolute: true,
+    deep: 6,
+    ignore: "**/node_modules",
+  });
+}
+
 function providerOf({ settings: { apiKey, baseUrl, kwargs, provider, credential }, offline }: Launch): JsonObject {
-  // A key that was merely in the environment does not overrule the provider in the user's config.
-  if (!baseUrl) return provider === "openai" || credential === "--api-key" ? { model_provider: "openai" } : {};
+  if (!baseUrl) return choosesOpenAi({ provider, credential }) ? { model_provider: "openai" } : {};
   return {
     model_provider: "skill_up",
     model_providers: {
@@ -146,6 +158,11 @@ function providerOf({ settings: { apiKey, baseUrl, kwargs, provider, credential 
       },
     },
   };
+}
+
+/** A key that is merely in the environment does not overrule the provider in the user's config. */
+function choosesOpenAi({ provider, credential }: Pick<EngineSettings, "provider" | "credential">): boolean {
+  return credential === "--api-key" || (provider === "openai" && credential !== OWN_LOGIN);
 }
 
 function serverOf(server: McpConnection, { workspace }: SessionContext): JsonObject {

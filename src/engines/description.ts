@@ -25,7 +25,9 @@ export interface CliDescription extends ModelAccess {
   offline?: { dialect: Dialect; hide: RegExp };
   /** The description for another edition of the CLI. */
   edition?(kwargs: Record<string, string>): CliDescription;
-  /** Settings that this CLI cannot use. It throws a `UsageError` for those that it cannot run with. */
+  /** What the user's own settings add: a way to the model that outranks a key in the environment, and its secrets. */
+  ownAccess?(settings: EngineSettings, userDir: string): { credential: string | undefined; secrets: string[] };
+  /** Settings that this CLI cannot use. */
   warnings?(settings: EngineSettings): string[];
   triggerNote?(kwargs: Record<string, string>): string | undefined;
   plan(launch: Launch): Plan;
@@ -65,8 +67,8 @@ export interface Plan {
   links?: Record<string, string>;
   /** The user's files that hold the login. A sandbox shows them, writable, for tokens are refreshed in place. */
   login?: string[];
-  /** What the session leaves in the user's folders, to remove when it ends. */
-  litter?: ((sessionId: string | undefined) => Promise<string[]>) | undefined;
+  /** What the session leaves in the user's folders or the workspace, to remove when it ends. */
+  litter?(sessionId: string | undefined): string[];
 }
 
 /** What a reader learns of a turn. */

@@ -1,12 +1,18 @@
 import { join } from "node:path";
 import type { McpConnection } from "../mcp/types.js";
 import type { CliDescription, Launch, Plan } from "./description.js";
+import { serverFailure, skillFailure } from "./failures.js";
+import { notYetThere } from "./litter.js";
 import { apiName } from "./mcp-names.js";
 import { openCodeReader } from "./opencode-events.js";
-import { wireProtocol } from "./settings.js";
+import { splitModel, wireProtocol } from "./settings.js";
+import { headerOf } from "./skill-header.js";
 import { type JsonObject, listFolder, pick, readUserJson } from "./user-files.js";
 
 const MODEL_SETTINGS = /^(provider|model|small_model|(en|dis)abled_providers)$/;
+const SKILL_KEYS = [/^["']?name\b/m, /^["']?description\b/m];
+/** What it installs for plugins in each config folder that it finds, the workspace's included. */
+const PLUGIN_FILES = [".gitignore", "package.json", "package-lock.json", "bun.lock", "node_modules"];
 const SDKS = { anthropic: "@ai-sdk/anthropic", openai: "@ai-sdk/openai-compatible" };
 const SCRIPTED = { provider: "scripted", model: "scripted" };
 
@@ -32,8 +38,19 @@ export const openCode: CliDescription = {
       output: (text) => (text === "(no output)" ? "" : text),
     },
   },
+  warnings: ({ provider, model, apiKey, baseUrl }) =>
+    (apiKey || baseUrl) && !(model && (provider || splitModel(model)))
+      ? ["opencode takes a key or base URL only with a provider and a model, so it uses its own settings"]
+      : [],
   plan,
   reader: openCodeReader,
+  diagnose({ stderr }, { mcp, skills }) {
+    const down = mcp.find(({ name }) => stderr.replaceAll('"', "").includes(`server unavailable key=${name} `));
+    if (down) return serverFailure(down.name, "the CLI reports it as unavailable");
+    // It lists no skills, and passes over such a one without a word.
+    const skipped = skills.find((skill) => skill.discoverable && !SKILL_KEYS.every((key) => key.test(headerOf(skill))));
+    return skipped && skillFailure(skipped, "OpenCode needs a name and a description in the frontmatter of SKILL.md");
+  },
 };
 
 function plan(launch: Launch): Plan {
@@ -41,6 +58,7 @@ function plan(launch: Launch): Plan {
   const configFile = join(dir, "opencode.json");
   const { id, providers } = modelOf(launch);
   const home = agentHome === "inherited" ? { env: {}, files: {} } : ownHome(launch);
+  const installed = notYetThere(PLUGIN_FILES.map((name) => join(context.workspace.dir, ".opencode", name)));
   const config = {
     share: "disabled",
     snapshot: false,
@@ -65,10 +83,12 @@ function plan(launch: Launch): Plan {
         OPENCODE_DISABLE_MODELS_FETCH: "1",
         OPENCODE_DISABLE_LSP_DOWNLOAD: "1",
         OPENCODE_DISABLE_DEFAULT_PLUGINS: "1",
+        npm_config_offline: "true",
       }),
       ...home.env,
     },
     files: { ...home.files, [configFile]: JSON.stringify(config) },
+    litter: () => installed,
   };
 }
 
@@ -104,7 +124,7 @@ function ownHome({ context, dir, home, userDir, useLogin, agentHome }: Launch): 
 /** The model as `provider/name`, and what OpenCode must be told of that provider. */
 function modelOf({ settings, offline }: Launch): { id: string | undefined; providers: JsonObject } {
   const { apiKey, baseUrl } = settings;
-  const { provider, model } = offline ? SCRIPTED : settings;
+  const { provider, model } = offline ? SCRIPTED : (!settings.provider && splitModel(settings.model ?? "")) || settings;
   if (!provider || !model) return { id: model, providers: {} };
   const wire = wireProtocol(openCode, provider);
   // Anthropic's addresses are written without the /v1 that OpenCode wants.

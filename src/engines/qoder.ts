@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import { claudeReader } from "./claude-events.js";
 import type { CliDescription, Launch, Plan } from "./description.js";
+import { historyOf } from "./litter.js";
 import { mcpServersJson } from "./mcp-names.js";
-import { sessionLitter } from "./session-litter.js";
 
 const shared = {
   name: "qodercli",
@@ -64,6 +64,6 @@ function plan(launch: Launch, prefix: string): Plan {
     },
     files: { [mcpFile]: mcpServersJson(context.mcp) },
     ...(ownDir && useLogin && { links: { [join(ownDir, ".auth")]: login }, login: [login] }),
-    litter: sessionLitter(launch, "projects"),
+    litter: (id) => historyOf(launch, "projects", id),
   };
 }

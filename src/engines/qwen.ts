@@ -1,10 +1,11 @@
 import { join } from "node:path";
 import type { McpConnection } from "../mcp/types.js";
+import { secretsIn } from "../secrets/redactor.js";
 import { claudeReader } from "./claude-events.js";
 import type { CliDescription, Launch, Plan } from "./description.js";
+import { historyOf } from "./litter.js";
 import { apiName } from "./mcp-names.js";
-import { sessionLitter } from "./session-litter.js";
-import { asObject, type JsonObject, pick, readUserJson } from "./user-files.js";
+import { asObject, type JsonObject, pick, readUserJson, stringsOf } from "./user-files.js";
 
 const LOGIN_FILES = ["oauth_creds.json", ".env"];
 
@@ -24,6 +25,7 @@ export const qwenCode: CliDescription = {
   offline: {
     hide: /^(OPENAI|ANTHROPIC|GEMINI|DASHSCOPE|BAILIAN)_|^QWEN_(OAUTH|MODEL)/,
     dialect: {
+      silence: "(no answer)",
       call(step) {
         if (step.type === "skill") return { name: "skill", input: { skill: step.name } };
         if (step.type === "call")
@@ -34,6 +36,10 @@ export const qwenCode: CliDescription = {
         /^Command: [\s\S]*?\nOutput: (?:\(empty\)|([\s\S]*))\nError: /.exec(text)?.slice(1).join("") ?? text,
     },
   },
+  ownAccess: (_, userDir) => ({
+    credential: undefined,
+    secrets: secretsIn(stringsOf(readUserJson(join(userDir, "settings.json")).env)),
+  }),
   plan,
   reader: (turn, context) => claudeReader(turn, context, { reportsCost: false, inputHasCache: true }),
 };
@@ -67,7 +73,7 @@ function plan(launch: Launch): Plan {
     },
     links: Object.fromEntries(login.map((name) => [join(ownDir, name), join(userDir, name)])),
     login: login.map((name) => join(userDir, name)),
-    litter: sessionLitter(launch, "projects"),
+    litter: (id) => (inherited ? historyOf(launch, "projects", id) : []),
   };
 }
 

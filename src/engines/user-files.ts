@@ -28,6 +28,10 @@ export function asObject(value: unknown): JsonObject {
   return typeof value === "object" && value !== null && !Array.isArray(value) ? (value as JsonObject) : {};
 }
 
+export function stringsOf(value: unknown): Record<string, string> {
+  return Object.fromEntries(Object.entries(asObject(value)).map(([key, item]) => [key, String(item)]));
+}
+
 export function pick(object: JsonObject, keys: RegExp): JsonObject {
   return Object.fromEntries(Object.entries(object).filter(([key]) => keys.test(key)));
 }

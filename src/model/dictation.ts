@@ -11,6 +11,8 @@ export interface Dialect {
   call(step: ToolStep, skillFile: (name: string) => string): ModelCall;
   /** A tool's own output, without what the CLI wraps it in for its model. */
   output(text: string): string;
+  /** What to say in place of nothing, to a CLI that would ask again and again. */
+  silence?: string;
   /** For a result that says the step is still running: the call that waits for more. */
   poll?(text: string): ModelCall | undefined;
 }
@@ -81,10 +83,8 @@ function createPlayer(steps: ReferenceStep[], dialect: Dialect, skillFile: (name
         const poll = dialect.poll?.(result);
         if (poll) return ask(poll);
       }
-      const next = remaining.shift();
-      if (!next) return { text: "" };
-      const step = fillResult(next, output);
-      if (step.type === "say") return { text: step.text };
+      const step = fillResult(remaining.shift() ?? { type: "say", text: "" }, output);
+      if (step.type === "say") return { text: step.text || (dialect.silence ?? "") };
       output = "";
       return ask(dialect.call(step, skillFile));
     },
