@@ -1,0 +1,83 @@
+import { type Command, Option } from "commander";
+import { UsageError } from "../../input/problems.js";
+import { addBudgetFlags, addEngineFlags, addOutputFlags, type BudgetFlags, type EngineFlags, type OutputFlags } from "./shared.js";
+import { keyValues, percentUpTo, repeated, shard, wholeNumber } from "./values.js";
+
+export interface RunFlags extends EngineFlags, OutputFlags, BudgetFlags {
+  auto?: boolean;
+  includeCaseName?: string[];
+  excludeCaseName?: string[];
+  strict?: boolean;
+  dryRun?: boolean;
+  offline?: boolean;
+  runtimeKwarg?: Record<string, string>;
+  workspace?: string;
+  delete: boolean;
+  cleanupSessions?: boolean;
+  recordMcp?: string;
+  iteration?: number;
+  baseline?: boolean;
+  against?: string;
+  confirm?: number;
+  margin?: number;
+  resume?: boolean;
+  onlyFailed?: boolean;
+  changed?: boolean;
+  watch?: boolean;
+  shard?: { index: number; count: number };
+  timings?: string;
+  eventLog?: string;
+  eventAttribute?: string[];
+}
+
+/** A flag, and the one that it has no meaning without. */
+const NEEDS: [keyof RunFlags, keyof RunFlags][] = [
+  ["confirm", "against"],
+  ["margin", "against"],
+  ["timings", "shard"],
+  ["eventAttribute", "eventLog"],
+];
+
+export function addRunFlags(command: Command): Command {
+  command
+    .optionsGroup("Cases:")
+    .option("--auto", "use evals/evals.json where there is no evals/eval.yaml")
+    .option("--include-case-name <glob>", "run only the cases whose id matches (repeatable)", repeated)
+    .option("--exclude-case-name <glob>", "leave out the cases whose id matches (repeatable)", repeated)
+    .option("--strict", "make every warning about the suite an error")
+    .addOption(new Option("--dry-run", "check the suite and list the cases, and run nothing").conflicts(["eventLog", "watch"]));
+  addEngineFlags(command)
+    .option("--offline", "have a local script dictate each case's reference steps to the real CLI; needs no key")
+    .option("--rk, --runtime-kwarg <key=value>", "for opensandbox, which is not supported: no effect", keyValues)
+    .option("--workspace <dir>", "run every case in this directory, which is never deleted")
+    .option("--no-delete", "keep the workspaces")
+    .option("--cleanup-sessions", "delete the agent's own record of each session")
+    .option("--no-cleanup-sessions", "keep it, whatever the suite says")
+    .option("--record-mcp <dir>", "write fixtures that replay the real MCP servers");
+  addBudgetFlags(command)
+    .option("--iteration <n>", "make n runs, one after the other", wholeNumber(0, 1000))
+    .optionsGroup("Comparing:")
+    .option("--baseline", "also run each case without the skill")
+    .option("--against <ref|dir>", "also run the skill as it was at a git ref or is in a folder, and gate on the change")
+    .addOption(new Option("--confirm [n]", "then run n fresh trials a side of the cases that got worse").preset("5").argParser(wholeNumber(1, 1000)).conflicts("shard"))
+    .option("--margin <points>", "the drop in pass rate that unchanged must rule out (default: 10)", percentUpTo(100))
+    .optionsGroup("Paying once:")
+    .addOption(new Option("--resume", "go on with the latest run").conflicts(["onlyFailed", "changed", "watch"]))
+    .addOption(new Option("--only-failed", "run the latest run's failures again").conflicts(["changed", "watch"]))
+    .option("--changed", "run only the cases whose inputs changed, and carry the others over")
+    .option("--watch", "run what changed on each save")
+    .option("--shard <i/n>", "run one part of the trials; merge joins the parts", shard)
+    .option("--timings <result.json>", "balance the shards by this run's durations");
+  return addOutputFlags(command)
+    .option("--event-log <file>", "write progress events as JSON lines")
+    .option("--event-attribute <key=value>", "add this to each event (repeatable)", repeated);
+}
+
+export function checkRunFlags(flags: RunFlags): void {
+  const spelt = (name: string): string => `--${name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
+  for (const [flag, needed] of NEEDS) {
+    if (flags[flag] !== undefined && flags[needed] === undefined) throw new UsageError(`${spelt(flag)} needs ${spelt(needed)}.`);
+  }
+  const reusing = (["resume", "changed", "watch"] as const).find((name) => flags[name]);
+  if (reusing && (flags.iteration ?? 0) > 1) throw new UsageError(`--iteration makes new runs, so it cannot go with ${spelt(reusing)}.`);
+}

@@ -1,0 +1,68 @@
+import { type Command, Option } from "commander";
+import type { ReportFormat } from "../../results/types.js";
+import type { Choices } from "../../run/options.js";
+import type { Environment } from "../../suite/types.js";
+import { acceptSwitchValues } from "./switches.js";
+import { formats, keyValues, positiveNumber, wholeNumber } from "./values.js";
+
+export interface EngineFlags {
+  engine?: string;
+  provider?: string;
+  model?: string;
+  apiKey?: string;
+  engineKwarg?: Record<string, string>;
+  runtime?: Environment["type"];
+  parallelism?: number;
+}
+
+export interface OutputFlags {
+  format?: ReportFormat[];
+  outputDir?: string;
+  verbose?: number;
+}
+
+export interface BudgetFlags {
+  repeat?: number;
+  maxCost?: number;
+  maxTotalTokens?: number;
+  bail?: boolean;
+}
+
+export function addEngineFlags(command: Command): Command {
+  acceptSwitchValues(command);
+  command
+    .optionsGroup("Engine:")
+    .option("--engine <name>", "claude_code, codex, qodercli, opencode, qwen_code or reference")
+    .option("--provider <name>", "the model's provider")
+    .option("--model <name>", "the model, or provider/model")
+    .option("--api-key <key>", "the provider's key (a variable is safer: other users can see arguments)")
+    .option("--ek, --engine-kwarg <key=value>", "set one of engine.kwargs (repeatable)", keyValues);
+  return addRuntimeFlags(command);
+}
+
+export function addRuntimeFlags(command: Command): Command {
+  return command
+    .addOption(new Option("--runtime <type>", "in place of environment.type").choices(["none", "sandbox", "docker", "opensandbox"]))
+    .option("--parallelism <n>", "how many trials run at once, 1 to 256", wholeNumber(1, 256));
+}
+
+export function addBudgetFlags(command: Command): Command {
+  return command
+    .optionsGroup("Repeats and budgets:")
+    .option("--repeat <n>", "trials per case", wholeNumber(1, 1000))
+    .option("--max-cost <usd>", "start no more trials once this much is spent", positiveNumber)
+    .option("--max-total-tokens <n>", "start no more trials once this many are used", wholeNumber(1, Number.MAX_SAFE_INTEGER))
+    .option("--bail", "start no more trials once a case cannot pass");
+}
+
+export function addOutputFlags(command: Command, outputDir = "where runs are stored (default: <skill>-workspace beside the skill)"): Command {
+  return command
+    .optionsGroup("Output:")
+    .option("--format <format>", "json, junit, html, markdown or allure (repeatable)", formats)
+    .option("--output-dir <dir>", outputDir)
+    .option("-v, --verbose", "say more; twice for each step of each trial", (_: string, level: number = 0) => level + 1);
+}
+
+export function engineChoices({ engine, provider, model, engineKwarg, runtime }: EngineFlags): Choices {
+  return { engine, provider, model, kwargs: engineKwarg, runtime };
+}

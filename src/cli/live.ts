@@ -1,0 +1,49 @@
+import type { Command } from "commander";
+import { passed, type ReportedRun } from "../evaluate.js";
+import { createProgress } from "../report/terminal/progress.js";
+import { renderSummary } from "../report/terminal/summary.js";
+import type { RunSettings } from "../run/options.js";
+import { userConfig } from "./context.js";
+import { type BudgetFlags, type EngineFlags, engineChoices, type OutputFlags } from "./flags/shared.js";
+
+const SIGNAL_EXIT_CODES = { SIGINT: 130, SIGTERM: 143, SIGHUP: 129 };
+/** Under `npm run`, one Ctrl-C arrives twice: from the terminal, and passed on by npm. */
+const ECHO_MS = 1000;
+
+/** Runs `work` with a signal that Ctrl-C aborts. An interrupt decides the exit code; a second one exits at once. */
+export async function interruptibly(work: (signal: AbortSignal) => Promise<void>): Promise<void> {
+  const controller = new AbortController();
+  let first: { at: number; code: number } | undefined;
+  for (const [name, code] of Object.entries(SIGNAL_EXIT_CODES)) {
+    process.on(name, () => {
+      if (first && Date.now() - first.at > ECHO_MS) process.exit(code);
+      first ??= { at: Date.now(), code };
+      controller.abort();
+    });
+  }
+  await work(controller.signal);
+  if (first) process.exitCode = first.code;
+}
+
+export function settingsFrom(command: Command, flags: EngineFlags & BudgetFlags, signal: AbortSignal): RunSettings {
+  const { apiKey, parallelism, maxCost, maxTotalTokens, bail, repeat } = flags;
+  const choices = { ...engineChoices(flags), repeat };
+  const { env } = userConfig(command);
+  return { choices, env, apiKey, parallelism, maxCost, maxTotalTokens, bail, mode: "new", signal, listener: () => {} };
+}
+
+/** Shows progress while `work` runs, then the summary, and sets the exit code. */
+export async function showRuns(
+  settings: RunSettings,
+  { verbose = 0 }: OutputFlags,
+  work: (settings: RunSettings) => Promise<ReportedRun[]>,
+): Promise<void> {
+  const progress = createProgress({ verbose });
+  const runs = await work({ ...settings, listener: progress.listener }).finally(() => progress.close());
+  conclude(runs);
+}
+
+export function conclude(runs: ReportedRun[]): void {
+  if (runs.length > 0) process.stdout.write(renderSummary(runs));
+  process.exitCode = runs.every(({ run }) => passed(run)) ? 0 : 1;
+}

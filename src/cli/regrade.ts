@@ -1,0 +1,23 @@
+import type { Command } from "commander";
+import { report } from "../evaluate.js";
+import { regrade } from "../run/regrade.js";
+import { printProblems } from "./context.js";
+import { addEngineFlags, addOutputFlags, type EngineFlags, type OutputFlags } from "./flags/shared.js";
+import { interruptibly, settingsFrom, showRuns } from "./live.js";
+
+export function define(command: Command): void {
+  addOutputFlags(addEngineFlags(command), "where the new run goes (default: beside the old one)")
+    .description("Apply today's checks and judges to a stored run, without running the agent. The engine flags are for judges.")
+    .argument("<run-folder>", "an iteration-N folder")
+    .argument("[path]", "the skill or eval file, if it has moved")
+    .addHelpText("after", "\nExample:\n  skill-up regrade my-skill-workspace/iteration-3")
+    .action((runDir: string, path: string | undefined, flags: EngineFlags & OutputFlags) =>
+      interruptibly((signal) =>
+        showRuns(settingsFrom(command, flags, signal), flags, async (settings) => {
+          const { run, suite } = await regrade({ runDir, path, outputDir: flags.outputDir }, settings);
+          printProblems(suite.warnings);
+          return [await report(run, flags.format ?? suite.formats)];
+        }),
+      ),
+    );
+}

@@ -1,0 +1,39 @@
+import type { Command } from "commander";
+import { evaluate } from "../evaluate.js";
+import { triggerTarget } from "../run/trigger.js";
+import { printProblems } from "./context.js";
+import { addBudgetFlags, addEngineFlags, addOutputFlags, type BudgetFlags, type EngineFlags, type OutputFlags } from "./flags/shared.js";
+import { repeated, wholeNumber } from "./flags/values.js";
+import { interruptibly, settingsFrom, showRuns } from "./live.js";
+
+interface Flags extends EngineFlags, BudgetFlags, OutputFlags {
+  skill?: string;
+  neighbour?: string[];
+  timeout: number;
+  resume?: boolean;
+  delete: boolean;
+}
+
+export function define(command: Command): void {
+  command
+    .description("Test whether a skill fires on the queries that should use it, and only on those.")
+    .argument("<queries>", "a JSON file of [{query, should_trigger}]")
+    .option("--skill <dir>", "the skill to test (default: the nearest above the queries, or here)")
+    .option("--neighbour <dir>", "another skill to install beside it, to compete (repeatable)", repeated)
+    .option("--timeout <seconds>", "for each trial", wholeNumber(1, 86_400), 120)
+    .option("--resume", "go on with the latest trigger test; give the same flags")
+    .option("--no-delete", "keep the workspaces");
+  addOutputFlags(addBudgetFlags(addEngineFlags(command)))
+    .addHelpText("after", "\nExample:\n  skill-up trigger my-skill/evals/triggers.json --neighbour other-skill --parallelism 4")
+    .action((file: string, flags: Flags) =>
+      interruptibly((signal) => {
+        const given = { ...settingsFrom(command, flags, signal), keep: !flags.delete };
+        return showRuns({ ...given, mode: flags.resume ? "resume" : "new" }, flags, async (settings) => {
+          const { skill, neighbour: neighbours = [], outputDir, timeout: timeoutSeconds } = flags;
+          const target = triggerTarget({ file, skill, neighbours, outputDir, timeoutSeconds }, settings);
+          printProblems(target.suite.warnings);
+          return evaluate([target], settings, { formats: flags.format });
+        });
+      }),
+    );
+}

@@ -1,0 +1,54 @@
+import { readRun } from "../results/read.js";
+import type { Outcome } from "../results/types.js";
+import { mean } from "../stats/describe.js";
+import { caseKey, type Manifest, type PlannedTrial, plannedTrials, type RunFolder } from "./manifest.js";
+import { readTrial } from "./store.js";
+
+/** Milliseconds by `caseKey`. */
+type Durations = Map<string, number>;
+
+/**
+ * Longest cases first, so that none is left running alone at the end; one with no known duration may be long.
+ * A case's configurations take turns, so that a provider's slow hour falls on all alike.
+ */
+export function startOrder(trials: PlannedTrial[], last: RunFolder | undefined): PlannedTrial[] {
+  const longest = new Map<string, number>();
+  for (const planned of last ? plannedTrials(last.manifest) : []) {
+    const id = planned.entry.identity.case_id;
+    const trial = readTrial((last as RunFolder).dir, planned);
+    if (trial) longest.set(id, Math.max(longest.get(id) ?? 0, wallTime(trial)));
+  }
+  const position = new Map([...new Set(trials.map(caseId))].map((id, index) => [id, index]));
+  const duration = (planned: PlannedTrial): number => longest.get(caseId(planned)) ?? Number.MAX_SAFE_INTEGER;
+  const place = (planned: PlannedTrial): number => position.get(caseId(planned)) ?? 0;
+  return trials.toSorted((a, b) => duration(b) - duration(a) || place(a) - place(b) || a.trial - b.trial);
+}
+
+/** The folders of one shard's trials: each trial, longest first, goes to the shard that has the least so far. */
+export function assignShard(manifest: Manifest, { index, count }: { index: number; count: number }, timings?: string): string[] {
+  const durations = timings === undefined ? new Map<string, number>() : readTimings(timings);
+  const usual = durations.size > 0 ? mean([...durations.values()]) : 1;
+  const weighed = plannedTrials({ cases: manifest.cases })
+    .map(({ entry, dir }) => ({ dir, ms: Math.max(1, durations.get(caseKey(entry)) ?? usual) }))
+    // By code unit: a locale could differ between machines.
+    .sort((a, b) => b.ms - a.ms || (a.dir < b.dir ? -1 : 1));
+  const loads = Array.from({ length: Math.min(count, weighed.length) }, () => 0);
+  return weighed.flatMap(({ dir, ms }) => {
+    const lightest = loads.indexOf(Math.min(...loads));
+    loads[lightest] = (loads[lightest] as number) + ms;
+    return lightest === index - 1 ? [dir] : [];
+  });
+}
+
+function readTimings(file: string): Durations {
+  const results = readRun(file).result.case_results;
+  return new Map(results.map((result) => [caseKey({ identity: result }), wallTime(result)]));
+}
+
+function wallTime({ duration_ms, phases }: Outcome): number {
+  return duration_ms + (phases?.setup_ms ?? 0) + (phases?.grading_ms ?? 0);
+}
+
+function caseId({ entry }: PlannedTrial): string {
+  return entry.identity.case_id;
+}

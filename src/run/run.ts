@@ -1,0 +1,126 @@
+import pLimit from "p-limit";
+import { shortPath } from "../input/problems.js";
+import { claimRunDir } from "../results/claim.js";
+import { isValidTrial, reachesRate } from "../results/derive.js";
+import type { RunResult, StoredRun, TrialResult } from "../results/types.js";
+import type { Case } from "../suite/types.js";
+import { storedPath, type Variant } from "./job.js";
+import { type Manifest, type PlannedCase, type PlannedTrial, plannedTrials, type RunFolder, writeManifest } from "./manifest.js";
+import { startOrder } from "./order.js";
+import type { Prepared } from "./prepare.js";
+import { needsRun, own } from "./resume.js";
+import { asReused, carryOver } from "./reuse.js";
+import type { Scheduler } from "./scheduler.js";
+import { readTrial, writeResult } from "./store.js";
+import { runTrial } from "./trial.js";
+
+/** Names the cases that got worse than with the old skill. */
+export type FindWorse = (result: RunResult) => string[] | Promise<string[]>;
+
+export interface RunContext {
+  scheduler: Scheduler;
+  findWorse: FindWorse;
+  /** Results can no longer be stored, so nothing more may be paid for. */
+  fail(error: unknown, dir: string): void;
+}
+
+/** One suite's trials, into one `iteration-N`. */
+export async function runSuite(prepared: Prepared, context: RunContext): Promise<StoredRun> {
+  const { job, pending } = prepared;
+  const { listener } = job.settings;
+  const folder = openFolder(prepared);
+  const release = own(folder.dir);
+  try {
+    const { info } = folder.manifest;
+    const kept = plannedTrials(folder.manifest).length - pending;
+    listener({ type: "run_started", info, dir: folder.dir, credential: job.engine.credential, pending, kept });
+    const owed = plannedTrials(folder.manifest).filter((planned) => needsRun(readTrial(folder.dir, planned)));
+    await runTrials(prepared, folder, owed, context);
+    await confirmWorse(prepared, folder, context);
+    for (const file of (await job.recorder?.save()) ?? []) listener({ type: "notice", level: "info", message: `Recorded ${shortPath(file)}` });
+    folder.manifest.stop_reason = context.scheduler.stopReason;
+    if (folder.manifest.stop_reason) writeManifest(folder);
+    const run = writeResult(folder);
+    listener({ type: "run_finished", run });
+    return run;
+  } finally {
+    release();
+  }
+}
+
+/** Gives a plan the next folder of `outputDir`. */
+export function createRunFolder(outputDir: string, plan: Manifest, root: string): RunFolder {
+  const { dir, iteration } = claimRunDir(outputDir);
+  const folder = { dir, manifest: { ...plan, root: storedPath(dir, root), info: { ...plan.info, iteration } } };
+  writeManifest(folder);
+  return folder;
+}
+
+function openFolder({ job, plan, last, reusable }: Prepared): RunFolder {
+  if (job.settings.mode === "resume" && last) {
+    const info = { ...last.manifest.info, parallelism: plan.info.parallelism };
+    const folder = { dir: last.dir, manifest: { ...last.manifest, info, stop_reason: undefined } };
+    writeManifest(folder);
+    return folder;
+  }
+  const info = { ...plan.info, start_time: new Date().toISOString() };
+  const folder = createRunFolder(job.outputDir, { ...plan, info }, job.suite.root);
+  for (const planned of plannedTrials(plan)) {
+    const stored = reusable.get(planned.dir);
+    if (stored) carryOver(stored, folder.dir, planned, asReused(stored));
+  }
+  return folder;
+}
+
+async function runTrials({ job, variants, last }: Prepared, folder: RunFolder, trials: PlannedTrial[], context: RunContext): Promise<void> {
+  const { scheduler } = context;
+  const { settings, suite } = job;
+  const cases = new Map(suite.cases.map((testCase) => [testCase.id, testCase]));
+  // Under the command's limit, a suite keeps its own: its cases may share a real server.
+  const suiteLimit = pLimit(settings.parallelism ?? suite.parallelism);
+  const inSlot: Scheduler["inSlot"] = (work) => suiteLimit(() => scheduler.inSlot(work));
+  const bail = settings.bail ? bailer(scheduler) : () => {};
+  // Cases that share a --workspace may build on each other, so they keep their order.
+  const ordered = startOrder(trials, settings.workspace ? undefined : last);
+  await Promise.all(
+    ordered.map((planned) => {
+      const { case_id, configuration } = planned.entry.identity;
+      const testCase = cases.get(case_id) as Case;
+      const variant = variants.find((item) => item.configuration === configuration) as Variant;
+      const onFinished = (result: TrialResult): void => bail(planned, result);
+      const onFault = (error: unknown): void => context.fail(error, folder.dir);
+      return runTrial({ job, folder, planned, testCase, variant, scheduler, inSlot, onFinished, onFault });
+    }),
+  );
+}
+
+/** Stops the run at the first case that can no longer pass. */
+function bailer(scheduler: Scheduler): (planned: PlannedTrial, result: TrialResult) => void {
+  const misses = new Map<PlannedCase, number>();
+  return ({ entry, confirm }, result) => {
+    const counts = entry.repeat === 1 ? result.status !== "SKIP" : isValidTrial(result);
+    if (entry.identity.configuration !== "with_skill" || confirm || result.status === "PASS" || !counts) return;
+    const missed = (misses.get(entry) ?? 0) + 1;
+    misses.set(entry, missed);
+    if (reachesRate(entry.repeat - missed, entry.repeat, entry.min_pass_rate)) return;
+    scheduler.stop({ kind: "bail", message: `--bail: the case ${entry.identity.case_id} did not pass` });
+  };
+}
+
+/** `--confirm`: fresh trials on both sides of the cases that got worse. They join the plan, so a stop resumes them. */
+async function confirmWorse(prepared: Prepared, folder: RunFolder, context: RunContext): Promise<void> {
+  const { manifest } = folder;
+  const confirm = manifest.info.against?.confirm;
+  if (!confirm || manifest.cases.some((entry) => entry.confirm)) return;
+  const { result } = writeResult(folder);
+  if (result.partial) return;
+  const worse = new Set(await context.findWorse(result));
+  manifest.cases = manifest.cases.map((entry) =>
+    worse.has(entry.identity.case_id) && entry.identity.configuration !== "without_skill" ? { ...entry, confirm } : entry,
+  );
+  const fresh = plannedTrials(manifest).filter((planned) => planned.confirm);
+  if (fresh.length === 0) return;
+  writeManifest(folder);
+  prepared.job.settings.listener({ type: "trials_added", count: fresh.length });
+  await runTrials(prepared, folder, fresh, context);
+}
