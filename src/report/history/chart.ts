@@ -1,0 +1,49 @@
+import type { HistoryRun } from "./index.js";
+
+export interface ChartSpec {
+  title: string;
+  value(run: HistoryRun): number | null;
+  format(value: number): string;
+  /** The top of the axis, given the highest value. */
+  top(highest: number): number;
+}
+
+const MOST_LABELS = 8;
+
+const percent = (share: number): string => `${(share * 100).toFixed(2)}%`;
+
+/** Positions are percentages, so the chart stretches with the page and its text does not. */
+export function lineChart(runs: HistoryRun[], { title, value, format, top }: ChartSpec): object {
+  const ceiling = top(runs.reduce((highest, run) => Math.max(highest, value(run) ?? 0), 0));
+  const x = (index: number): string => percent((index + 0.5) / runs.length);
+  const y = (figure: number): string => percent(1 - figure / ceiling);
+  const points = runs.flatMap((run, index) => {
+    const figure = value(run);
+    if (figure === null) return [];
+    const apart = run.partial || run.shard !== undefined || kindOf(run) !== kindOf(mainRun(runs));
+    return [{ x: x(index), y: y(figure), label: `${run.name}: ${format(figure)}`, text: format(figure), apart }];
+  });
+  const joined = points.filter((point) => !point.apart);
+  const step = Math.ceil(runs.length / MOST_LABELS);
+  return {
+    title,
+    latest: joined.at(-1)?.text,
+    grid: [0, ceiling / 2, ceiling].map((figure) => ({ y: y(figure), text: figure === 0 ? "0" : format(figure) })),
+    ticks: runs
+      .map((run, index) => ({ x: x(index), text: run.name.replace("iteration-", "") }))
+      .filter((_, index) => (runs.length - 1 - index) % step === 0),
+    edits: runs.flatMap((run, index) => (run.skill_changed ? [x(index - 0.5)] : [])),
+    lines: joined.slice(1).map((to, index) => ({ from: joined[index], to })),
+    points,
+    hasApart: joined.length < points.length,
+  };
+}
+
+/** The line joins runs that can be compared: those like the latest live run of the suite, or else like the latest. */
+function mainRun(runs: HistoryRun[]): HistoryRun | undefined {
+  return runs.findLast((run) => run.kind === "eval" && !run.scripted) ?? runs.at(-1);
+}
+
+function kindOf(run: HistoryRun | undefined): string {
+  return `${run?.kind} ${run?.scripted !== undefined}`;
+}

@@ -1,0 +1,50 @@
+import { plural } from "../../input/printable.js";
+import { TONES } from "../describe/outcome.js";
+import { formatDuration, formatPercent } from "../format.js";
+import { renderPage } from "../html/page.js";
+import { type ChartSpec, lineChart } from "./chart.js";
+import style from "./history.css";
+import body from "./history.hbs";
+import type { History } from "./index.js";
+import { runTable, unsteadyCases } from "./view.js";
+
+const SHOWN_RUNS = 30;
+const MOST_CASES = 500;
+
+const CHARTS: ChartSpec[] = [
+  { title: "Pass rate", value: (run) => run.pass_rate, format: formatPercent, top: () => 1 },
+  {
+    title: "Agent time",
+    value: (run) => (run.passed + run.failed > 0 ? run.agent_ms : null),
+    format: formatDuration,
+    top: roundDuration,
+  },
+];
+
+export function renderHistoryHtml(history: History): string {
+  const { skill_name, runs } = history;
+  const cases = unsteadyCases(history);
+  const shownRuns = runs.slice(-SHOWN_RUNS);
+  const view = {
+    skill_name,
+    counts: `${plural(runs.length, "run")}, ${plural(cases.filter(({ flaky }) => flaky).length, "flaky case")}`,
+    charts: CHARTS.map((spec) => lineChart(runs, spec)),
+    table: runTable(history),
+    numbers: shownRuns.map(({ name }) => name.replace("iteration-", "")),
+    cases: cases.slice(0, MOST_CASES).map((entry) => ({
+      ...entry,
+      cells: entry.statuses
+        .slice(-SHOWN_RUNS)
+        .map((status) => status && { status, letter: status.charAt(0), tone: TONES[status] }),
+    })),
+    leftOut: Math.max(0, cases.length - MOST_CASES),
+  };
+  return renderPage({ title: `${skill_name}: history`, body: body(view), style });
+}
+
+/** Up to a duration whose half is a round figure too. */
+function roundDuration(ms: number): number {
+  const unit = [3_600_000, 60_000, 1000].find((size) => ms > size) ?? 1;
+  const step = 2 * unit * 10 ** Math.floor(Math.log10(Math.max(1, ms / unit)));
+  return Math.max(1, Math.ceil(ms / step)) * step;
+}

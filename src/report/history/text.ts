@@ -1,0 +1,35 @@
+import { oneLine, plural } from "../../input/printable.js";
+import type { Status } from "../../results/types.js";
+import { alignColumns } from "../columns.js";
+import { section } from "../compare/text.js";
+import { TONES } from "../describe/outcome.js";
+import { colors, paint } from "../terminal/style.js";
+import type { History } from "./index.js";
+import { runTable, unsteadyCases } from "./view.js";
+
+const SHOWN_RUNS = 30;
+
+export function renderHistoryText(history: History): string {
+  const { header, rows } = runTable(history);
+  const table = [
+    ["Run", "Started (UTC)", ...header].map(colors.dim),
+    ...rows.map(({ name, started, figures, notes }) => [name, started, ...figures, oneLine(notes, 200)]),
+  ];
+  const cases = unsteadyCases(history).map(({ case_id, flaky, passes, valid, statuses }) => [
+    oneLine(case_id, 200),
+    statuses.slice(-SHOWN_RUNS).map(letter).join(" "),
+    `${passes}/${valid} trials passed`,
+    flaky ? colors.yellow("flaky") : "",
+  ]);
+  const span = history.runs.length > SHOWN_RUNS ? `the last ${SHOWN_RUNS} runs` : "oldest run first";
+  const title = `${colors.bold("Cases that did not always pass")} ${colors.dim(`(${span}; Pass, Fail, Error, Skip)`)}`;
+  return section([
+    [colors.bold(`${oneLine(history.skill_name, 200)}: ${plural(history.runs.length, "run")}`)],
+    alignColumns(table, header.map((_, index) => index + 2)),
+    cases.length > 0 ? [title, ...alignColumns(cases, [2]).map((line) => `  ${line}`)] : ["No case failed in any run."],
+  ]);
+}
+
+function letter(status: Status | null): string {
+  return status === null ? "-" : paint(TONES[status], status.charAt(0));
+}

@@ -1,0 +1,55 @@
+import { plural } from "../../input/printable.js";
+import { formatCost, formatDuration, formatPercent, formatTokens } from "../format.js";
+import type { History, HistoryCase, HistoryRun } from "./index.js";
+
+/** A column that no run fills is left out. */
+const FIGURES: Record<string, (run: HistoryRun) => string> = {
+  Passed: ({ passed, total }) => `${passed}/${total}`,
+  "Pass rate": ({ pass_rate }) => (pass_rate === null ? "" : formatPercent(pass_rate)),
+  "Agent time": ({ agent_ms, passed, failed }) => (passed + failed > 0 ? formatDuration(agent_ms) : ""),
+  "Wall time": ({ duration_ms }) => formatDuration(duration_ms),
+  Tokens: ({ total_tokens }) => (total_tokens ? formatTokens(total_tokens) : ""),
+  Cost: ({ cost_usd }) => (cost_usd ? formatCost(cost_usd) : ""),
+};
+
+export interface RunTable {
+  header: string[];
+  rows: { name: string; started: string; figures: string[]; notes: string }[];
+}
+
+export function runTable({ runs }: History): RunTable {
+  const columns = Object.entries(FIGURES).filter(([, cell]) => runs.some(cell));
+  return {
+    header: columns.map(([name]) => name),
+    rows: runs.map((run, index) => ({
+      name: run.name,
+      started: new Date(run.start_time).toISOString().slice(0, 16).replace("T", " "),
+      figures: columns.map(([, cell]) => cell(run) || "-"),
+      notes: notes(run, runs[index - 1]),
+    })),
+  };
+}
+
+/** The flaky cases, then the others that did not always pass. */
+export function unsteadyCases({ cases }: History): HistoryCase[] {
+  return cases
+    .filter(({ flaky, statuses }) => flaky || statuses.some((status) => status === "FAIL" || status === "ERROR"))
+    .sort((a, b) => Number(b.flaky) - Number(a.flaky));
+}
+
+function notes(run: HistoryRun, before: HistoryRun | undefined): string {
+  const agent = ({ engine_name, model_name }: HistoryRun): string => `${engine_name} ${model_name}`.trim();
+  return [
+    (!before || agent(before) !== agent(run)) && agent(run),
+    run.kind !== "eval" && run.kind,
+    run.scripted && "scripted",
+    run.shard && `shard ${run.shard.index}/${run.shard.count}`,
+    run.partial && "partial",
+    run.skill_changed && "skill edited",
+    run.timeouts > 0 && plural(run.timeouts, "timeout"),
+    run.errored > 0 && `${run.errored} ERROR`,
+    run.skipped > 0 && `${run.skipped} SKIP`,
+  ]
+    .filter(Boolean)
+    .join(", ");
+}
