@@ -1,7 +1,8 @@
 import { oneLine, plural } from "../../input/printable.js";
+import { colors } from "../terminal/style.js";
 import type { AgainstVerdict, Confirmation } from "./against.js";
 import { movedCases } from "./flips.js";
-import { figureLines, flipLines, gateLines, paint, section, verdictLine } from "./text.js";
+import { figureLines, flipLines, gateLines, section, verdictLine } from "./text.js";
 import { figures, verdictView } from "./view.js";
 import { formatP, formatTallies } from "./words.js";
 
@@ -14,12 +15,12 @@ export function renderAgainst(against: AgainstVerdict): string {
   const flips = movedCases(pass_rate).map((flip) => ({ ...flip, note: fresh.get(flip.case_id) ?? flip.note }));
   const hint = pass_rate.worse.length > 0 && passed && !confirmation;
   return section([
-    [paint.bold(`Against ${oneLine(ref, 200)} (old skill → current skill)`), verdictLine(shown, paint)],
-    figureLines(figures(against), paint),
-    flipLines(flips, paint),
+    [colors.bold(`Against ${oneLine(ref, 200)} (old skill → current skill)`), verdictLine(shown)],
+    figureLines(figures(against)),
+    flipLines(flips),
     confirmation ? [describeConfirmation(confirmation)] : [],
     hint ? ["Add --confirm to test the cases that got worse on fresh trials."] : [],
-    gateLines({ checked: true, passed, failures }, paint),
+    gateLines({ checked: true, passed, failures }),
   ]);
 }
 

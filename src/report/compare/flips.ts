@@ -1,8 +1,9 @@
+import type { Tone } from "../describe/outcome.js";
 import type { ErrorKind, Status } from "../../results/types.js";
 import type { MovedCase, PassRateTest } from "./pass-rate.js";
 import type { Transition, Transitions } from "./transitions.js";
 import type { Comparison } from "./types.js";
-import { formatP, formatTallies, type Tone } from "./words.js";
+import { formatP, formatTallies } from "./words.js";
 
 /** A case whose outcome differs between the runs. */
 export interface Flip {

@@ -1,31 +1,24 @@
-import pc from "picocolors";
+import { colors, paint } from "../terminal/style.js";
 import { oneLine } from "../../input/printable.js";
 import { alignColumns } from "../columns.js";
 import type { Flip } from "./flips.js";
 import type { CompareReport } from "./types.js";
 import { type ComparisonView, comparisonView, type Figure, matrixRows, runRows, type VerdictView } from "./view.js";
-import type { Tone } from "./words.js";
-
-export type Paint = ReturnType<typeof pc.createColors>;
-
-export const paint: Paint = pc.createColors(Boolean(process.stdout.isTTY) && pc.isColorSupported);
-
-const COLOURS = { pass: "green", fail: "red", error: "yellow", skip: "reset" } as const satisfies Record<Tone, string>;
 
 const SHOWN_ROWS = 10;
 
 const safe = (text: string): string => oneLine(text, 2000);
 const indent = (line: string): string => `  ${line}`;
 
-export function renderCompareText(report: CompareReport, colours: Paint): string {
+export function renderCompareText(report: CompareReport): string {
   const table = ([header = [], ...rows]: string[][], right: number[]): string[] =>
-    alignColumns([header.map((cell) => cell && colours.dim(cell)), ...rows.map((row) => row.map(safe))], right);
+    alignColumns([header.map((cell) => cell && colors.dim(cell)), ...rows.map((row) => row.map(safe))], right);
   const matrix = matrixRows(report);
   return section([
     table(runRows(report), [2, 3, 4, 5]),
-    ...report.comparisons.flatMap((comparison) => comparisonBlocks(comparisonView(comparison), colours)),
+    ...report.comparisons.flatMap((comparison) => comparisonBlocks(comparisonView(comparison))),
     matrix.length > 0 ? table(matrix, []) : [],
-    gateLines(report.gates, colours),
+    gateLines(report.gates),
   ]);
 }
 
@@ -35,41 +28,41 @@ export function section(blocks: string[][]): string {
   return `${filled.map((lines) => lines.join("\n")).join("\n\n")}\n`;
 }
 
-function comparisonBlocks(view: ComparisonView, colours: Paint): string[][] {
+function comparisonBlocks(view: ComparisonView): string[][] {
   const differences = view.differences.map((text) => indent(safe(text)));
   return [
-    [colours.bold(`${safe(view.baseline)} → ${safe(view.candidate)}`), verdictLine(view, colours)],
+    [colors.bold(`${safe(view.baseline)} → ${safe(view.candidate)}`), verdictLine(view)],
     [
-      ...(differences.length > 0 ? [colours.yellow("Not like for like:"), ...differences] : []),
-      ...view.notices.map((text) => colours.yellow(safe(text))),
+      ...(differences.length > 0 ? [colors.yellow("Not like for like:"), ...differences] : []),
+      ...view.notices.map((text) => colors.yellow(safe(text))),
     ],
-    figureLines(view.figures, colours),
-    view.flips.length > 0 ? [colours.bold("Cases that changed"), ...flipLines(view.flips, colours)] : [],
-    ...view.tables.map((table) => tableLines(table, colours)),
+    figureLines(view.figures),
+    view.flips.length > 0 ? [colors.bold("Cases that changed"), ...flipLines(view.flips)] : [],
+    ...view.tables.map((table) => tableLines(table)),
   ];
 }
 
-export function verdictLine({ verdict, tone, reason }: VerdictView, colours: Paint): string {
-  return `Verdict: ${colours.bold(colours[COLOURS[tone]](verdict))}. ${safe(reason)}`;
+export function verdictLine({ verdict, tone, reason }: VerdictView): string {
+  return `Verdict: ${colors.bold(paint(tone, verdict))}. ${safe(reason)}`;
 }
 
-export function figureLines(figures: Figure[], colours: Paint): string[] {
+export function figureLines(figures: Figure[]): string[] {
   const rows = figures.flatMap((figure) => [
-    [figure.name, figure.old, "→", figure.new, colours[COLOURS[figure.tone]](figure.change), figure.detail],
-    ...(figure.cause ? [["", "", "", "", "", colours.dim(safe(figure.cause))]] : []),
+    [figure.name, figure.old, "→", figure.new, paint(figure.tone, figure.change), figure.detail],
+    ...(figure.cause ? [["", "", "", "", "", colors.dim(safe(figure.cause))]] : []),
   ]);
   return alignColumns(rows, [1, 3, 4]).map(indent);
 }
 
-export function flipLines(flips: Flip[], colours: Paint): string[] {
+export function flipLines(flips: Flip[]): string[] {
   const rows = flips.map(({ label, tone, case_id, statuses, tallies, note }) => [
-    colours[COLOURS[tone]](label),
+    paint(tone, label),
     ...[case_id, statuses, tallies, note].map(safe),
   ]);
   return alignColumns(rows).map(indent);
 }
 
-function tableLines({ title, rows }: ComparisonView["tables"][number], colours: Paint): string[] {
+function tableLines({ title, rows }: ComparisonView["tables"][number]): string[] {
   const cells = rows
     .slice(0, SHOWN_ROWS)
     .map((row) => [
@@ -77,15 +70,15 @@ function tableLines({ title, rows }: ComparisonView["tables"][number], colours: 
       row.old,
       "→",
       row.new,
-      colours[COLOURS[row.tone]](row.change),
-      row.note && colours.dim(safe(row.note)),
+      paint(row.tone, row.change),
+      row.note && colors.dim(safe(row.note)),
     ]);
   const more =
-    rows.length > SHOWN_ROWS ? [colours.dim(`and ${rows.length - SHOWN_ROWS} more (--format html shows them)`)] : [];
-  return [colours.bold(title), ...[...alignColumns(cells, [1, 3, 4]), ...more].map(indent)];
+    rows.length > SHOWN_ROWS ? [colors.dim(`and ${rows.length - SHOWN_ROWS} more (--format html shows them)`)] : [];
+  return [colors.bold(title), ...[...alignColumns(cells, [1, 3, 4]), ...more].map(indent)];
 }
 
-export function gateLines({ checked, passed, failures }: CompareReport["gates"], colours: Paint): string[] {
+export function gateLines({ checked, passed, failures }: CompareReport["gates"]): string[] {
   if (!checked) return [];
-  return passed ? [colours.green("Gate passed.")] : [colours.red("Gate failed:"), ...failures.map(safe).map(indent)];
+  return passed ? [colors.green("Gate passed.")] : [colors.red("Gate failed:"), ...failures.map(safe).map(indent)];
 }

@@ -1,3 +1,4 @@
+import type { Tone } from "../describe/outcome.js";
 import { plural } from "../../input/printable.js";
 import type { VerdictName } from "../../stats/verdict.js";
 import { formatCost, formatDuration, formatPercent, formatTokens } from "../format.js";
@@ -13,7 +14,6 @@ import {
   formatPoints,
   formatTallies,
   nameSome,
-  type Tone,
   verdictReason,
 } from "./words.js";
 

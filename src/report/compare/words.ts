@@ -74,6 +74,3 @@ export function describeRatio({ ratio, interval, within_noise }: Measure, words:
   const range = (ratio < 1 ? ends.toReversed() : ends).map(size).join(" to ");
   return `${size((ratio - 1) * 100)} ${words[ratio < 1 ? 0 : 1]} per case (range ${range})`;
 }
-
-/** A class of the pages' theme, and a colour in the terminal. */
-export type Tone = "pass" | "fail" | "error" | "skip";

@@ -1,0 +1,38 @@
+import { join } from "node:path";
+import { type Command, Option } from "commander";
+import { shortPath, UsageError } from "../input/problems.js";
+import { buildHistory, type History } from "../report/history/index.js";
+import { readRuns, requireRunDirs } from "../results/latest.js";
+import { findOutputDir, warnOfRun, writeOutput } from "./stored-runs.js";
+
+const FORMATS = {
+  text: async (history) => (await import("../report/history/text.js")).renderHistoryText(history),
+  json: async (history) => `${JSON.stringify(history, null, 2)}\n`,
+  html: async (history) => (await import("../report/history/html.js")).renderHistoryHtml(history),
+} satisfies Record<string, (history: History) => Promise<string>>;
+
+interface Flags {
+  format: keyof typeof FORMATS;
+  output?: string;
+  outputDir?: string;
+}
+
+export function define(command: Command): void {
+  command
+    .description("Show pass rate and duration across a skill's stored runs, and its flaky cases.")
+    .argument("[path]", "a skill, its eval file or its folder of runs (default: search upward)")
+    .addOption(new Option("--format <format>", "a table, data or charts").choices(Object.keys(FORMATS)).default("text"))
+    .option("--output <file>", "write the report there, not to stdout")
+    .option("--output-dir <dir>", "the folder of runs, if `run` was given one")
+    .addHelpText("after", "\nExample:\n  skill-up history my-skill --format html --output history.html")
+    .action(showHistory);
+}
+
+async function showHistory(path: string | undefined, flags: Flags): Promise<void> {
+  const outputDir = await findOutputDir(path, flags.outputDir);
+  const dirs = requireRunDirs(outputDir);
+  const history = buildHistory(readRuns(dirs, warnOfRun));
+  if (history.runs.length === 0) throw new UsageError(`No run in ${shortPath(outputDir)} can be read.`);
+  const inputs = dirs.map(({ dir }) => join(dir, "result.json"));
+  writeOutput(await FORMATS[flags.format](history), flags.output, inputs);
+}
