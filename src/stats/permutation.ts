@@ -19,6 +19,7 @@ export function permutationTest(cases: Paired[]): Tails {
 
 /** The exact chance, had nothing changed, that some case drops as clearly as the clearest one here. */
 export function worstCaseTest(cases: Paired[]): number {
+  if (cases.length === 0) return 1;
   const clearest = cases.reduce((least, entry) => Math.min(least, permutationTest([entry]).drop), 1);
   return 1 - cases.reduce((none, entry) => none * (1 - chanceToReach(entry, clearest)), 1);
 }

@@ -38,4 +38,5 @@ test("fresh trials confirm one broken case among noisy ones, or a broad loss, bu
   expect(confirmDrop([...cases(1, 5, 0, 5), ...cases(4, 3, 4, 5)]).confirmed).toBe(true);
   expect(confirmDrop(cases(6, 5, 3, 5)).confirmed).toBe(true);
   expect(confirmDrop([...cases(2, 4, 3, 5), ...cases(2, 4, 4, 5)]).confirmed).toBe(false);
+  expect(confirmDrop([]).confirmed).toBe(false);
 });

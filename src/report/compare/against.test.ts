@@ -1,0 +1,46 @@
+import { expect, test } from "vitest";
+import { manyCases, storedRun, trials } from "../../../e2e/support/stored-runs.js";
+import { describeLift, lift } from "../lift.js";
+import { againstVerdict, renderAgainst } from "./against.js";
+
+const against = (cases, confirm, info) =>
+  againstVerdict(storedRun(cases, { against: { ref: "main", margin: 10, confirm }, ...info }).result);
+const gains = { ...manyCases(4, () => "FFF", "/old_skill"), ...manyCases(4, () => "PPP") };
+const withFresh = (first, fresh) => [...trials(first), ...trials(fresh, { confirm: true })];
+
+test("without --confirm the first trials have the whole 5%; with it, their share", () => {
+  const cases = { "a/old_skill": "PPP", a: "FFF" };
+  expect(against(cases)).toMatchObject({ verdict: "regressed", passed: false, worse: ["a"] });
+  expect(against(cases, 5)).toMatchObject({ verdict: "inconclusive", passed: true, worse: ["a"] });
+});
+
+test("fresh trials catch the broken case that gains had hidden", () => {
+  const hidden = against({ ...gains, "x/old_skill": "PPP", x: "FFF" });
+  expect(hidden).toMatchObject({ verdict: "improved", passed: true, worse: ["x"] });
+  expect(renderAgainst(hidden)).toContain("--confirm");
+  const caught = against({ ...gains, "x/old_skill": withFresh("PPP", "PPPPP"), x: withFresh("FFF", "FFFFF") }, 5);
+  expect(caught).toMatchObject({ verdict: "regressed", passed: false, pass_rate: { old: { valid: 15 } } });
+  expect(caught.confirmation.p_together).toBeCloseTo(1 / 252, 12);
+  expect(renderAgainst(JSON.parse(JSON.stringify(caught)))).toMatch(/x +3\/3 → 0\/3 +fresh trials 5\/5 → 0\/5/);
+});
+
+test("the trials that picked a case do not count against it again", () => {
+  const cleared = against({ ...gains, "x/old_skill": withFresh("PPP", "PPPPP"), x: withFresh("FFF", "PPFFF") }, 5);
+  expect(cleared).toMatchObject({ verdict: "improved", passed: true, confirmation: { confirmed: false } });
+});
+
+test("a confirmation that could not run, and a partial run, do not pass", () => {
+  const blind = against({ ...gains, "x/old_skill": withFresh("PPP", "RR"), x: withFresh("PFF", "RR") }, 2);
+  expect(blind).toMatchObject({ verdict: "improved", failures: ["1 case without a valid fresh trial on one side: x"] });
+  expect(against(gains, undefined, { unfinished: [{}] }).failures).toEqual(["the run is partial"]);
+});
+
+test("lift is tested over cases, and names those that the skill does not help", () => {
+  const helped = { ...manyCases(7, () => "FF", "/without_skill"), ...manyCases(7, () => "PP") };
+  const others = { easy: ["PP", "PP"], hard: ["FF", "FF"], hurt: ["PP", "PF"], unknown: ["RR", "PP"] };
+  for (const [id, [without, withSkill]] of Object.entries(others)) Object.assign(helped, { [`${id}/without_skill`]: without, [id]: withSkill });
+  const found = lift(storedRun(helped).result);
+  expect(found).toMatchObject({ cases: 10, p_value: 2 / 256, significant: true, no_benefit: ["easy"], worse: ["hurt"] });
+  expect(describeLift(found)).toBe("+65 points: 20% without the skill, 85% with it, on 10 cases (p = 0.0078)");
+  expect(lift(storedRun({ a: "P" }).result)).toBeUndefined();
+});

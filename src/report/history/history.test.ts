@@ -1,0 +1,49 @@
+import { expect, test } from "vitest";
+import { storedRun, trials } from "../../../e2e/support/stored-runs.js";
+import { renderHistoryHtml } from "./html.js";
+import { buildHistory } from "./index.js";
+import { renderHistoryText } from "./text.js";
+
+const edited = (letters) => ({ trials: letters, fingerprint: { skill: "b" } });
+const flaky = (runs) => buildHistory(runs).cases.flatMap((entry) => (entry.flaky ? [entry.case_id] : []));
+
+test("a case is flaky only if it passed and failed while nothing changed", () => {
+  expect(
+    flaky([
+      storedRun({ within: "PF", across: "P", mended: "F", limited: "P", model: "P" }),
+      storedRun({ within: "PP", across: "F", mended: edited("P"), limited: "R" }),
+      storedRun({ model: "F" }, { model_name: "other" }),
+    ]),
+  ).toEqual(["within", "across"]);
+});
+
+test("without fingerprints it takes a flip and a flip back", () => {
+  const runs = ["PF", "FP", "PP"].map(([a, b]) => storedRun({ a, b }));
+  for (const entry of runs.flatMap(({ result }) => result.case_results)) entry.fingerprint = undefined;
+  expect(flaky(runs)).toEqual(["a"]);
+});
+
+test("a reused trial counts once, and a timeout is no duration", () => {
+  const history = buildHistory([
+    storedRun({ a: "P", b: "T" }),
+    storedRun({ a: edited(trials("P", { reused_from: "iteration-1" })), c: "F" }),
+  ]);
+  expect(history.runs).toMatchObject([
+    { pass_rate: 0.5, agent_ms: 1000, timeouts: 1, duration_ms: 60_000, skill_changed: null },
+    { skill_changed: true },
+  ]);
+  expect(history.cases).toMatchObject([
+    { passes: 1, valid: 1, statuses: ["PASS", "PASS"] },
+    { statuses: ["ERROR", null] },
+    { statuses: [null, "FAIL"] },
+  ]);
+});
+
+test("the table and the page mark flaky cases, keep text as text, and draw no point for a run with no rate", () => {
+  const history = buildHistory([storedRun({ "<img>\u202e": "PF" }), storedRun({ a: "R" })]);
+  expect(renderHistoryText(history)).toMatch(/<img>\\u202e.*1\/2 trials passed.*flaky/);
+  const html = renderHistoryHtml(history);
+  expect(html).toMatch(/&lt;img&gt;\\u202e <span class="badge error">flaky/);
+  expect(html.match(/<circle/g)).toHaveLength(2);
+  expect(html).not.toContain("NaN");
+});
