@@ -1,5 +1,3 @@
-import { resolve } from "node:path";
-import { existsSync } from "node:fs";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { printable } from "../input/printable.js";
 import { shortPath, UsageError } from "../input/problems.js";
@@ -9,7 +7,7 @@ import { latestPair } from "../results/latest.js";
 import { readRun, resultFile } from "../results/read.js";
 import type { StoredRun } from "../results/types.js";
 import { DEFAULT_MARGIN } from "../stats/verdict.js";
-import { findOutputDir, warnOfRun, writeOutput } from "./stored-runs.js";
+import { findOutputDir, isOneRun, warnOfRun, writeOutput } from "./stored-runs.js";
 
 const FORMATS = {
   text: async (report) => (await import("../report/compare/text.js")).renderCompareText(report),
@@ -71,10 +69,6 @@ async function chooseRuns(typed: string[], outputDir: string | undefined): Promi
   }
   const runs = latestPair(await findOutputDir(skill, outputDir), warnOfRun);
   return { runs, paths: runs.map((run) => shortPath(run.dir)) };
-}
-
-function isOneRun(path: string): boolean {
-  return existsSync(resolve(path, "result.json")) || (path.endsWith(".json") && !path.endsWith("evals.json"));
 }
 
 function percentUpTo(most: number): (text: string) => number {

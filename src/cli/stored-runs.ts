@@ -1,4 +1,4 @@
-import { mkdirSync, statSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, statSync, writeFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import { printable } from "../input/printable.js";
@@ -9,7 +9,16 @@ import { defaultOutputDir, listRunDirs } from "../results/runs.js";
 export async function findOutputDir(path: string | undefined, outputDir: string | undefined): Promise<string> {
   if (outputDir !== undefined) return resolve(outputDir);
   if (path !== undefined && listRunDirs(path).length > 0) return resolve(path);
-  return defaultOutputDir("TODO");
+  if (path !== undefined && isOneRun(path)) throw new UsageError(`${path} is one run. Expected a skill, or the folder that holds its runs.`);
+  const [{ findSuites }, { skillRootOf }] = await Promise.all([import("../suite/find.js"), import("../suite/skill.js")]);
+  // The suite is not loaded: its runs can be read while it is being edited.
+  const [file, ...others] = findSuites(path === undefined ? [] : [path], { auto: true });
+  if (file === undefined || others.length > 0) throw new UsageError(`${path} holds several skills. Name one of them.`);
+  return defaultOutputDir(skillRootOf(file));
+}
+
+export function isOneRun(path: string): boolean {
+  return existsSync(resolve(path, "result.json")) || (path.endsWith(".json") && !path.endsWith("evals.json"));
 }
 
 export function warnOfRun(message: string): void {

@@ -1,0 +1,110 @@
+import { linkSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { beforeAll, describe, expect, test } from "vitest";
+import { readJson, skillMd, skillUp, tempDir, writeTree } from "./support/cli.js";
+import { goResult, saveResult } from "./support/stored-runs.js";
+
+describe("on runs made by skill-up run", () => {
+  let skill;
+  const inSkill = (...args) => skillUp(args, { cwd: join(skill, "evals") });
+
+  beforeAll(async () => {
+    const asking = (word) => ({ input: { prompt: `Say ${word}.` }, expect: { must_contain: [word] } });
+    skill = writeTree({
+      "SKILL.md": `${skillMd("demo")}alpha beta gamma\n`,
+      "evals/eval.yaml": {
+        schema_version: "v1alpha1",
+        // The agent answers with the skill's text.
+        engine: {
+          name: "recite",
+          custom: { transport: "local", response_format: "text", local: { command: "cat", args: [".agents/skills/demo/SKILL.md"] } },
+        },
+        cases: { parallelism: 2 },
+      },
+      "evals/cases/a.yaml": asking("alpha"),
+      "evals/cases/b.yaml": asking("beta"),
+      "evals/cases/c.yaml": asking("gamma"),
+    });
+    const run = (...flags) => inSkill("run", "--repeat", "3", "--format", "json", ...flags);
+    expect(await run()).toMatchObject({ exitCode: 0 });
+    writeFileSync(join(skill, "SKILL.md"), `${skillMd("demo")}alpha\n`);
+    expect(await run()).toMatchObject({ exitCode: 1 });
+    expect(await run("--changed")).toMatchObject({ exitCode: 1 });
+  });
+
+  test("a broken skill fails the gate, and the broken cases are named", async () => {
+    const runs = [1, 2].map((n) => `${skill}-workspace/iteration-${n}`);
+    const { exitCode, stdout } = await skillUp(["compare", ...runs, "--gate"]);
+    expect(stdout).toContain("Verdict: regressed");
+    expect(stdout).toMatch(/worse +b +PASS → FAIL +3\/3 → 0\/3/);
+    expect(stdout).not.toContain("like for like");
+    expect(exitCode).toBe(1);
+  });
+
+  test("with no arguments it names the latest two runs, and tests no trial against its copy", async () => {
+    const { exitCode, stdout } = await inSkill("compare", "--gate");
+    expect(stdout).toMatch(/iteration-2 → .*iteration-3\nVerdict: inconclusive. There is no new trial/);
+    expect(exitCode).toBe(0);
+  });
+
+  test("history lists the runs, and does not call a broken case flaky", async () => {
+    const [table, json] = await Promise.all([inSkill("history"), skillUp(["history", skill, "--format", "json"])]);
+    expect(table.stdout).toMatch(/iteration-2 .* 1\/3 +33.3% .*skill edited/);
+    expect(JSON.parse(json.stdout).cases[1]).toEqual({ case_id: "b", flaky: false, passes: 3, valid: 6, statuses: ["PASS", "FAIL", "FAIL"] });
+  });
+});
+
+describe("on the Go skill-up's results", () => {
+  const cwd = tempDir();
+  const lacking = { status: "FAIL", input_tokens: undefined };
+  saveResult(join(cwd, "iteration-1"), goResult({ a: "PASS", b: "FAIL", gone: "PASS" }));
+  saveResult(join(cwd, "iteration-2"), goResult({ a: lacking, b: "PASS" }, { total_tokens: undefined }));
+  saveResult(join(cwd, "iteration-3"), goResult({ a: "PASS", b: "PASS" }, { model_name: "other" }));
+  const runs = ["iteration-1/result.json", "iteration-2", "iteration-3"];
+  const compare = (...args) => skillUp(["compare", ...args], { cwd });
+
+  test("the JSON has the Go tool's keys, null for missing tokens, and is written before a gate fails", async () => {
+    const gates = ["--fail-on-regression", "--max-token-increase-percent", "50"];
+    const { exitCode, stderr } = await compare(...runs, "--format", "json", "--output", "out/c.json", "--baseline-label", "main", ...gates);
+    const report = readJson(cwd, "out/c.json");
+    expect(report.baseline).toEqual({ id: 1, label: "main", path: runs[0] });
+    expect(report.runs[1].metrics).toMatchObject({ pass_rate: 0.5, input_tokens: null, output_tokens: 20, total_tokens: null, duration_ms: 39_100 });
+    expect(report.case_matrix[2]).toMatchObject({ case_id: "gone", outcomes: [{ status: "PASS" }, null, null] });
+    expect(report.comparisons).toMatchObject([
+      {
+        coverage: { shared: 2, added: 0, removed: 1 },
+        run: { delta: { input_tokens: null, output_tokens: -10 } },
+        measures: { tokens: null },
+        cases: { regressed: [{ case_id: "a", prompt_changed: null, old_status: "PASS", new_status: "FAIL" }] },
+        gates: { passed: false, failures: [expect.any(String), expect.stringContaining("total_tokens")] },
+      },
+      { metadata: { model_name: { old: "anthropic/small", new: "other", changed: true } }, gates: { passed: true } },
+    ]);
+    expect([exitCode, stderr]).toEqual([1, expect.stringContaining("iteration-2: 1 case regressed: a")]);
+  });
+
+  test.each([
+    [["compare", ...runs, "--format", "markdown"], "| removed | gone | PASS → none |"],
+    [["compare", ...runs, "--format", "html"], "Not like for like"],
+    [["history", "--output-dir", ".", "--format", "html"], "<circle"],
+  ])("%j", async (args, text) => {
+    expect(await skillUp(args, { cwd })).toMatchObject({ exitCode: 0, stdout: expect.stringContaining(text) });
+  });
+
+  test.each([
+    [["iteration-1"], "is one run"],
+    [["iteration-1", "nowhere"], "nowhere does not exist"],
+    [[...runs, "--candidate-label", "x"], "expected one for each run"],
+    [[...runs, "--max-token-increase-percent", "-1"], "Expected a number from 0"],
+    [["--output-dir", "empty"], "No runs in empty"],
+  ])("%j is bad usage", async (args, message) => {
+    expect(await compare(...args)).toMatchObject({ exitCode: 2, stderr: expect.stringContaining(message) });
+  });
+
+  test("--output never overwrites an input, under any name", async () => {
+    linkSync(join(cwd, "iteration-2/result.json"), join(cwd, "alias.json"));
+    const before = readFileSync(join(cwd, "alias.json"), "utf8");
+    expect(await compare(...runs, "--output", "alias.json")).toMatchObject({ exitCode: 2 });
+    expect(readFileSync(join(cwd, "alias.json"), "utf8")).toBe(before);
+  });
+});
