@@ -34,7 +34,10 @@ const CHANGES = {
 };
 
 function runCase([before, after], repeats) {
-  const tally = (chance) => ({ passes: times(repeats, () => random() < chance).filter(Boolean).length, valid: repeats });
+  const tally = (chance) => ({
+    passes: times(repeats, () => random() < chance).filter(Boolean).length,
+    valid: repeats,
+  });
   return { old: tally(before), new: tally(after) };
 }
 
@@ -49,7 +52,8 @@ function simulate(change, count, repeats) {
     alarms.flip += cases.some((entry) => entry.old.passes === repeats && entry.new.passes < repeats);
     alarms.gate += verdict === "regressed";
     alarms.unchanged += verdict === "unchanged";
-    alarms.confirm += confirmDrop(fresh).confirmed || decide(cases, DEFAULT_MARGIN, LEVELS.first).verdict === "regressed";
+    alarms.confirm +=
+      confirmDrop(fresh).confirmed || decide(cases, DEFAULT_MARGIN, LEVELS.first).verdict === "regressed";
   }
   return Object.fromEntries(Object.entries(alarms).map(([name, total]) => [name, total / SUITES]));
 }
@@ -77,8 +81,12 @@ for (const [change, count, repeats] of [
   if (row === "80% → 60% | 20 × 3" && gate < 0.7) missed.push(`detection below 70%: ${row}`);
 }
 
-const covered = times(SUITES / 5, () => signFlipInterval(times(20, normal))).filter(({ low, high }) => low < 0 && high > 0);
-console.log(`\nThe range of a ratio over 20 cases holds the true one in ${percent(covered.length / (SUITES / 5))} of suites.`);
+const covered = times(SUITES / 5, () => signFlipInterval(times(20, normal))).filter(
+  ({ low, high }) => low < 0 && high > 0,
+);
+console.log(
+  `\nThe range of a ratio over 20 cases holds the true one in ${percent(covered.length / (SUITES / 5))} of suites.`,
+);
 
 const large = times(10_000, passChance).map((chance) => runCase([chance, chance], 3));
 for (const [name, work] of Object.entries({

@@ -17,7 +17,11 @@ describe("on runs made by skill-up run", () => {
         // The agent answers with the skill's text.
         engine: {
           name: "recite",
-          custom: { transport: "local", response_format: "text", local: { command: "cat", args: [".agents/skills/demo/SKILL.md"] } },
+          custom: {
+            transport: "local",
+            response_format: "text",
+            local: { command: "cat", args: [".agents/skills/demo/SKILL.md"] },
+          },
         },
         cases: { parallelism: 2 },
       },
@@ -50,7 +54,13 @@ describe("on runs made by skill-up run", () => {
   test("history lists the runs, and does not call a broken case flaky", async () => {
     const [table, json] = await Promise.all([inSkill("history"), skillUp(["history", skill, "--format", "json"])]);
     expect(table.stdout).toMatch(/iteration-2 .* 1\/3 +33.3% .*skill edited/);
-    expect(JSON.parse(json.stdout).cases[1]).toEqual({ case_id: "b", flaky: false, passes: 3, valid: 6, statuses: ["PASS", "FAIL", "FAIL"] });
+    expect(JSON.parse(json.stdout).cases[1]).toEqual({
+      case_id: "b",
+      flaky: false,
+      passes: 3,
+      valid: 6,
+      statuses: ["PASS", "FAIL", "FAIL"],
+    });
   });
 });
 
@@ -65,10 +75,25 @@ describe("on the Go skill-up's results", () => {
 
   test("the JSON has the Go tool's keys, null for missing tokens, and is written before a gate fails", async () => {
     const gates = ["--fail-on-regression", "--max-token-increase-percent", "50"];
-    const { exitCode, stderr } = await compare(...runs, "--format", "json", "--output", "out/c.json", "--baseline-label", "main", ...gates);
+    const { exitCode, stderr } = await compare(
+      ...runs,
+      "--format",
+      "json",
+      "--output",
+      "out/c.json",
+      "--baseline-label",
+      "main",
+      ...gates,
+    );
     const report = readJson(cwd, "out/c.json");
     expect(report.baseline).toEqual({ id: 1, label: "main", path: runs[0] });
-    expect(report.runs[1].metrics).toMatchObject({ pass_rate: 0.5, input_tokens: null, output_tokens: 20, total_tokens: null, duration_ms: 39_100 });
+    expect(report.runs[1].metrics).toMatchObject({
+      pass_rate: 0.5,
+      input_tokens: null,
+      output_tokens: 20,
+      total_tokens: null,
+      duration_ms: 39_100,
+    });
     expect(report.case_matrix[2]).toMatchObject({ case_id: "gone", outcomes: [{ status: "PASS" }, null, null] });
     expect(report.comparisons).toMatchObject([
       {

@@ -5,6 +5,8 @@ export const COMMANDS: Record<string, () => Promise<{ define(command: Command): 
   // Running
   // Suites
   // Results
+  compare: () => import("./compare.js"),
+  history: () => import("./history.js"),
   // MCP
   // Set-up
 };

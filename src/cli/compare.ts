@@ -32,13 +32,23 @@ export function define(command: Command): void {
     .option("--output <file>", "write the report there, not to stdout")
     .option("--output-dir <dir>", "take the latest two runs from this folder")
     .option("--baseline-label <label>", "a name for the first run")
-    .option("--candidate-label <label>", "a name for each later run (repeatable)", (label, all: string[] = []) => [...all, label])
+    .option("--candidate-label <label>", "a name for each later run (repeatable)", (label, all: string[] = []) => [
+      ...all,
+      label,
+    ])
     .option("--gate", "exit 1 if the verdict is regressed, a run is partial or a case could not be tested")
     .option("--margin <points>", "the drop in pass rate that unchanged must rule out", percentUpTo(100), DEFAULT_MARGIN)
     .option("--fail-on-regression", "exit 1 if any case passed and no longer does, even by chance")
     .option("--max-token-increase-percent <n>", "exit 1 if total tokens grew by more", percentUpTo(Infinity))
-    .option("--max-duration-increase-percent <n>", "exit 1 if agent time grew by more, or a case newly timed out", percentUpTo(Infinity))
-    .addHelpText("after", "\nExample:\n  skill-up compare my-skill-workspace/iteration-1 my-skill-workspace/iteration-2 --gate")
+    .option(
+      "--max-duration-increase-percent <n>",
+      "exit 1 if agent time grew by more, or a case newly timed out",
+      percentUpTo(Infinity),
+    )
+    .addHelpText(
+      "after",
+      "\nExample:\n  skill-up compare my-skill-workspace/iteration-1 my-skill-workspace/iteration-2 --gate",
+    )
     .action(compare);
 }
 
@@ -46,7 +56,9 @@ async function compare(typed: string[], flags: Flags): Promise<void> {
   const { runs, paths } = await chooseRuns(typed, flags.outputDir);
   const candidates = flags.candidateLabel ?? [];
   if (candidates.length > 0 && candidates.length !== runs.length - 1) {
-    throw new UsageError(`--candidate-label: expected one for each run after the first (${runs.length - 1}), got ${candidates.length}.`);
+    throw new UsageError(
+      `--candidate-label: expected one for each run after the first (${runs.length - 1}), got ${candidates.length}.`,
+    );
   }
   const report = compareRuns(runs, { ...flags, paths, labels: [flags.baselineLabel, ...candidates] });
   writeOutput(await FORMATS[flags.format](report), flags.output, paths.map(resultFile));
@@ -58,9 +70,13 @@ async function compare(typed: string[], flags: Flags): Promise<void> {
   }
 }
 
-async function chooseRuns(typed: string[], outputDir: string | undefined): Promise<{ runs: StoredRun[]; paths: string[] }> {
+async function chooseRuns(
+  typed: string[],
+  outputDir: string | undefined,
+): Promise<{ runs: StoredRun[]; paths: string[] }> {
   if (typed.length > 1) {
-    if (outputDir !== undefined) throw new UsageError("--output-dir picks the latest two runs, so it cannot go with runs that you name.");
+    if (outputDir !== undefined)
+      throw new UsageError("--output-dir picks the latest two runs, so it cannot go with runs that you name.");
     return { runs: typed.map((path) => readRun(path)), paths: typed };
   }
   const [skill] = typed;

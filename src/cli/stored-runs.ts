@@ -9,8 +9,12 @@ import { defaultOutputDir, listRunDirs } from "../results/runs.js";
 export async function findOutputDir(path: string | undefined, outputDir: string | undefined): Promise<string> {
   if (outputDir !== undefined) return resolve(outputDir);
   if (path !== undefined && listRunDirs(path).length > 0) return resolve(path);
-  if (path !== undefined && isOneRun(path)) throw new UsageError(`${path} is one run. Expected a skill, or the folder that holds its runs.`);
-  const [{ findSuites }, { skillRootOf }] = await Promise.all([import("../suite/find.js"), import("../suite/skill.js")]);
+  if (path !== undefined && isOneRun(path))
+    throw new UsageError(`${path} is one run. Expected a skill, or the folder that holds its runs.`);
+  const [{ findSuites }, { skillRootOf }] = await Promise.all([
+    import("../suite/find.js"),
+    import("../suite/skill.js"),
+  ]);
   // The suite is not loaded: its runs can be read while it is being edited.
   const [file, ...others] = findSuites(path === undefined ? [] : [path], { auto: true });
   if (file === undefined || others.length > 0) throw new UsageError(`${path} holds several skills. Name one of them.`);

@@ -22,7 +22,9 @@ export function* readRuns(dirs: { dir: string }[], warn: Warn): Generator<Stored
 export function requireRunDirs(outputDir: string): ReturnType<typeof listRunDirs> {
   const dirs = listRunDirs(outputDir);
   if (dirs.length > 0) return dirs;
-  throw new UsageError(`No runs in ${shortPath(outputDir)}. Make one with \`skill-up run\`, or name their folder with --output-dir.`);
+  throw new UsageError(
+    `No runs in ${shortPath(outputDir)}. Make one with \`skill-up run\`, or name their folder with --output-dir.`,
+  );
 }
 
 /** The complete run of the same kind before the latest, and the latest. */

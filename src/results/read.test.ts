@@ -19,7 +19,11 @@ test("our own result comes back as it was, with keys that this release does not 
 });
 
 test("a Go result gets trials, statistics and a summary, and reads the same once written back", () => {
-  const grading = { status: "PASS", assertion_results: null, summary: { passed: 0, failed: 0, total: 0, pass_rate: 1 } };
+  const grading = {
+    status: "PASS",
+    assertion_results: null,
+    summary: { passed: 0, failed: 0, total: 0, pass_rate: 1 },
+  };
   const result = read(
     goResult({
       a: { status: "PASS", configuration: undefined, grading, input_tokens: undefined },
@@ -74,8 +78,16 @@ test("a transcript is read only from inside the run's folder", () => {
 
 test("the latest run pairs with the last complete one of its kind, and is itself never passed over", () => {
   const root = tempDir();
-  const infos = [{}, {}, { scripted: "offline" }, { unfinished: [{}] }, { kind: "trigger" }, { shard: { index: 1, count: 2 } }];
-  for (const [index, info] of infos.entries()) saveResult(join(root, `iteration-${index + 1}`), storedRun({ a: "P" }, info).result);
+  const infos = [
+    {},
+    {},
+    { scripted: "offline" },
+    { unfinished: [{}] },
+    { kind: "trigger" },
+    { shard: { index: 1, count: 2 } },
+  ];
+  for (const [index, info] of infos.entries())
+    saveResult(join(root, `iteration-${index + 1}`), storedRun({ a: "P" }, info).result);
   saveResult(join(root, "iteration-7"), "{");
   saveResult(join(root, "iteration-8"), storedRun({ a: "P" }).result);
   const warnings = [];

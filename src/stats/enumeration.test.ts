@@ -29,8 +29,14 @@ test("pass^k and pass@k are the shares of all k-subsets of the trials", () => {
   for (let c = 0; c <= 6; c++) {
     for (let k = 1; k <= 6; k++) {
       const draws = subsets(trials(c, 6)).filter((draw) => draw.length === k);
-      expect(passHatK(c, 6, k)).toBeCloseTo(share(draws, (draw) => sum(draw) === k), 12);
-      expect(passAtK(c, 6, k)).toBeCloseTo(share(draws, (draw) => sum(draw) > 0), 12);
+      expect(passHatK(c, 6, k)).toBeCloseTo(
+        share(draws, (draw) => sum(draw) === k),
+        12,
+      );
+      expect(passAtK(c, 6, k)).toBeCloseTo(
+        share(draws, (draw) => sum(draw) > 0),
+        12,
+      );
     }
   }
 });
@@ -40,8 +46,14 @@ test("the permutation test counts every way to deal each case's trials", () => {
     const totals = product(cases.map(deals)).map(sum);
     const observed = sum(cases.map((entry) => entry.new.passes));
     const { drop, gain } = permutationTest(cases);
-    expect(drop).toBeCloseTo(share(totals, (total) => total <= observed), 10);
-    expect(gain).toBeCloseTo(share(totals, (total) => total >= observed), 10);
+    expect(drop).toBeCloseTo(
+      share(totals, (total) => total <= observed),
+      10,
+    );
+    expect(gain).toBeCloseTo(
+      share(totals, (total) => total >= observed),
+      10,
+    );
   });
 });
 
@@ -50,8 +62,13 @@ test("the worst-case test counts the deals in which some case drops as clearly",
     const dealt = cases.map(deals);
     const p = (passes, index) => share(dealt[index], (other) => other <= passes);
     const observed = Math.min(...cases.map((entry, index) => p(entry.new.passes, index)));
-    const clearest = product(dealt.map((list, index) => list.map((passes) => p(passes, index)))).map((row) => Math.min(...row));
-    expect(worstCaseTest(cases)).toBeCloseTo(share(clearest, (least) => least <= observed + 1e-12), 10);
+    const clearest = product(dealt.map((list, index) => list.map((passes) => p(passes, index)))).map((row) =>
+      Math.min(...row),
+    );
+    expect(worstCaseTest(cases)).toBeCloseTo(
+      share(clearest, (least) => least <= observed + 1e-12),
+      10,
+    );
   });
 });
 
@@ -60,8 +77,14 @@ test("the sign-flip test counts every choice of signs, with unequal repeats too"
     const differences = pairs.map(([a, b]) => a.passes / a.valid - b.passes / b.valid);
     const totals = signings(differences);
     const { drop, gain } = signFlipTest(differences);
-    expect(drop).toBeCloseTo(share(totals, (total) => total <= sum(differences) + 1e-9), 10);
-    expect(gain).toBeCloseTo(share(totals, (total) => total >= sum(differences) - 1e-9), 10);
+    expect(drop).toBeCloseTo(
+      share(totals, (total) => total <= sum(differences) + 1e-9),
+      10,
+    );
+    expect(gain).toBeCloseTo(
+      share(totals, (total) => total >= sum(differences) - 1e-9),
+      10,
+    );
   });
 });
 

@@ -13,7 +13,11 @@ test.each([
   ["unchanged", "20 cases × 3 all pass", cases(20, 3, 3, 3)],
   ["inconclusive", "3 single trials all pass", cases(3, 1, 1, 1)],
   ["inconclusive", "gains hide one broken case", [...cases(1, 10, 0, 10), ...cases(5, 0, 10, 10)]],
-  ["inconclusive", "a steady suite hides one", [...cases(1, 10, 0, 10), ...cases(5, 8, 10, 10), ...cases(40, 10, 10, 10)]],
+  [
+    "inconclusive",
+    "a steady suite hides one",
+    [...cases(1, 10, 0, 10), ...cases(5, 8, 10, 10), ...cases(40, 10, 10, 10)],
+  ],
   ["inconclusive", "there is no case", []],
 ])("%s when %s", (verdict, _, suite) => {
   expect(decide(suite, 10).verdict).toBe(verdict);

@@ -38,9 +38,16 @@ test("a confirmation that could not run, and a partial run, do not pass", () => 
 test("lift is tested over cases, and names those that the skill does not help", () => {
   const helped = { ...manyCases(7, () => "FF", "/without_skill"), ...manyCases(7, () => "PP") };
   const others = { easy: ["PP", "PP"], hard: ["FF", "FF"], hurt: ["PP", "PF"], unknown: ["RR", "PP"] };
-  for (const [id, [without, withSkill]] of Object.entries(others)) Object.assign(helped, { [`${id}/without_skill`]: without, [id]: withSkill });
+  for (const [id, [without, withSkill]] of Object.entries(others))
+    Object.assign(helped, { [`${id}/without_skill`]: without, [id]: withSkill });
   const found = lift(storedRun(helped).result);
-  expect(found).toMatchObject({ cases: 10, p_value: 2 / 256, significant: true, no_benefit: ["easy"], worse: ["hurt"] });
+  expect(found).toMatchObject({
+    cases: 10,
+    p_value: 2 / 256,
+    significant: true,
+    no_benefit: ["easy"],
+    worse: ["hurt"],
+  });
   expect(describeLift(found)).toBe("+65 points: 20% without the skill, 85% with it, on 10 cases (p = 0.0078)");
   expect(lift(storedRun({ a: "P" }).result)).toBeUndefined();
 });

@@ -36,8 +36,19 @@ test("one chance flip is named and fails --fail-on-regression, but not --gate", 
 });
 
 test("timeouts count as failures; rate limits are no regression, yet a case they blind fails the gate", () => {
-  expect(compare(steady(), manyCases(20, () => "PTT")).verdict).toBe("regressed");
-  expect(compare(steady(), manyCases(20, () => "PRP"), { gate: true })).toMatchObject({ verdict: "unchanged", gates: { passed: true } });
+  expect(
+    compare(
+      steady(),
+      manyCases(20, () => "PTT"),
+    ).verdict,
+  ).toBe("regressed");
+  expect(
+    compare(
+      steady(),
+      manyCases(20, () => "PRP"),
+      { gate: true },
+    ),
+  ).toMatchObject({ verdict: "unchanged", gates: { passed: true } });
   const blind = compare(steady(), { ...steady(), c1: "RRR" }, { gate: true });
   expect(blind.verdict).toBe("unchanged");
   expect(blind.gates.failures).toEqual(["1 case without a valid trial on one side: c1 (rate_limit now)"]);
@@ -56,9 +67,18 @@ test.each([
 test("a trial is never tested against its own copy, but does count against a third run", () => {
   const first = manyCases(30, () => trials("FFF"));
   const carried = manyCases(30, (index) => reused(first[`c${index}`]));
-  for (const runs of [[first, carried], [carried, first], [carried, carried]]) {
+  for (const runs of [
+    [first, carried],
+    [carried, first],
+    [carried, carried],
+  ]) {
     const { verdict, pass_rate, measures, gates } = compare(...runs, { gate: true });
-    expect([verdict, pass_rate.cases, measures.duration_ms.ratio, gates.passed]).toEqual(["inconclusive", 0, null, true]);
+    expect([verdict, pass_rate.cases, measures.duration_ms.ratio, gates.passed]).toEqual([
+      "inconclusive",
+      0,
+      null,
+      true,
+    ]);
   }
   expect(compare(steady(), carried).verdict).toBe("regressed");
 });
@@ -67,7 +87,14 @@ test("a faster run comes with its range, largest change first, and with the serv
   const side = (mode, tool) =>
     manyCases(8, (index) => {
       const tracker = tool * (index + 10);
-      const phases = { setup_ms: 9000, engine_start_ms: 500, model_ms: 4500, builtin_tools_ms: 0, tools_ms: { tracker }, grading_ms: 0 };
+      const phases = {
+        setup_ms: 9000,
+        engine_start_ms: 500,
+        model_ms: 4500,
+        builtin_tools_ms: 0,
+        tools_ms: { tracker },
+        grading_ms: 0,
+      };
       return trials("PPP", { duration_ms: 5000 + tracker, phases, mcp_servers: [{ name: "tracker", mode }] });
     });
   const found = report(side("real", 500), side("mocked", 0));
@@ -80,7 +107,10 @@ test("a faster run comes with its range, largest change first, and with the serv
 
 test("changes in both directions are within noise", () => {
   const timed = (ms) => manyCases(8, (index) => trials("P", { duration_ms: ms(index) }));
-  const found = report(timed(() => 1000), timed((index) => (index % 2 ? 1200 : 700)));
+  const found = report(
+    timed(() => 1000),
+    timed((index) => (index % 2 ? 1200 : 700)),
+  );
   expect(renderCompareText(found)).toMatch(/within noise \(-\d+% to \+\d+%\)/);
 });
 
@@ -88,17 +118,30 @@ test("the duration gate reads shared cases only, and a timeout is no measurement
   const gate = (old, now) => compare(old, now, { maxDurationIncreasePercent: 10 });
   const taking = (duration_ms) => trials("P", { duration_ms });
   expect(gate({ a: "P", b: "T" }, { a: taking(1100), b: "T", added: taking(99_000) }).gates.passed).toBe(true);
-  expect(gate({ a: "P" }, { a: taking(1200) }).gates.failures).toEqual(["agent time grew from 1.0 s to 1.2 s (+20%); the limit is 10%"]);
+  expect(gate({ a: "P" }, { a: taking(1200) }).gates.failures).toEqual([
+    "agent time grew from 1.0 s to 1.2 s (+20%); the limit is 10%",
+  ]);
   const late = gate({ a: "P", b: "P" }, { a: "P", b: "T" });
   expect(late.gates.failures).toEqual(["1 case newly timed out: b"]);
-  expect(late.measures.duration_ms).toMatchObject({ old: 1000, new: 1000, cases: [{ case_id: "b", new: null }, { case_id: "a" }] });
+  expect(late.measures.duration_ms).toMatchObject({
+    old: 1000,
+    new: 1000,
+    cases: [{ case_id: "b", new: null }, { case_id: "a" }],
+  });
   expect(gate({ a: "P" }, { a: "R" }).gates.passed).toBe(false);
 });
 
 test("the token gate allows its limit exactly, and fails on growth from nothing", () => {
   const using = (input_tokens) => ({ a: trials("P", { input_tokens, output_tokens: 0 }) });
   const passes = ([old, now]) => compare(using(old), using(now), { maxTokenIncreasePercent: 7 }).gates.passed;
-  expect([[100, 107], [100, 108], [0, 0], [0, 1]].map(passes)).toEqual([true, false, true, false]);
+  expect(
+    [
+      [100, 107],
+      [100, 108],
+      [0, 0],
+      [0, 1],
+    ].map(passes),
+  ).toEqual([true, false, true, false]);
 });
 
 test("it says what is not like for like", () => {
@@ -133,7 +176,10 @@ test.each([
   [renderCompareHtml, ["\u001b", "\u202e", "<img"]],
 ])("other people's text stays text (%#)", (render, forbidden) => {
   const evil = "x|y <img onerror=alert(1)> \u001b[2J\u202e";
-  const runs = [storedRun({ [evil]: "P", a: "P" }), storedRun({ [evil]: trials("T", { pending: { on: evil } }), a: "P" }, { model_name: evil, skill_name: evil })];
+  const runs = [
+    storedRun({ [evil]: "P", a: "P" }),
+    storedRun({ [evil]: trials("T", { pending: { on: evil } }), a: "P" }, { model_name: evil, skill_name: evil }),
+  ];
   const text = render(compareRuns([...runs, runs[0]], { labels: [evil, evil], failOnRegression: true }));
   expect(text).toContain("onerror");
   for (const piece of forbidden) expect(text).not.toContain(piece);

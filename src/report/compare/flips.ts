@@ -1,5 +1,5 @@
-import type { Tone } from "../describe/outcome.js";
 import type { ErrorKind, Status } from "../../results/types.js";
+import type { Tone } from "../describe/outcome.js";
 import type { MovedCase, PassRateTest } from "./pass-rate.js";
 import type { Transition, Transitions } from "./transitions.js";
 import type { Comparison } from "./types.js";

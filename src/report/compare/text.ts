@@ -1,6 +1,6 @@
-import { colors, paint } from "../terminal/style.js";
 import { oneLine } from "../../input/printable.js";
 import { alignColumns } from "../columns.js";
+import { colors, paint } from "../terminal/style.js";
 import type { Flip } from "./flips.js";
 import type { CompareReport } from "./types.js";
 import { type ComparisonView, comparisonView, type Figure, matrixRows, runRows, type VerdictView } from "./view.js";

@@ -1,6 +1,6 @@
-import type { Tone } from "../describe/outcome.js";
 import { plural } from "../../input/printable.js";
 import type { VerdictName } from "../../stats/verdict.js";
+import type { Tone } from "../describe/outcome.js";
 import { formatCost, formatDuration, formatPercent, formatTokens } from "../format.js";
 import type { Cause } from "./cause.js";
 import { type Flip, flippedCases, statusWord } from "./flips.js";
@@ -8,14 +8,7 @@ import { type CaseMeasure, type Measure, type Measures, timedOut } from "./measu
 import type { Sides } from "./pairs.js";
 import type { PassRateTest, UntestedCase } from "./pass-rate.js";
 import type { CompareReport, Comparison, Metrics } from "./types.js";
-import {
-  describeRatio,
-  formatChange,
-  formatPoints,
-  formatTallies,
-  nameSome,
-  verdictReason,
-} from "./words.js";
+import { describeRatio, formatChange, formatPoints, formatTallies, nameSome, verdictReason } from "./words.js";
 
 // What the text, Markdown and HTML reports say. They differ only in layout.
 

@@ -6,7 +6,9 @@ import { median, sum } from "../../stats/describe.js";
 import { finished } from "../compare/measures.js";
 import { tally } from "../compare/pairs.js";
 
-export interface HistoryRun extends RunSummary, Pick<RunResult, "kind" | "start_time" | "scripted" | "partial" | "shard"> {
+export interface HistoryRun
+  extends RunSummary,
+    Pick<RunResult, "kind" | "start_time" | "scripted" | "partial" | "shard"> {
   /** The folder's name: `iteration-3`. */
   name: string;
   path: string;
@@ -79,7 +81,13 @@ function record({ entry, outcomes }: Track, result: CaseResult, run: RunResult):
   if (valid === 0) return;
   entry.passes += passes;
   entry.valid += valid;
-  const conditions = JSON.stringify([result.fingerprint, run.engine_name, run.engine_version, run.model_name, run.scripted]);
+  const conditions = JSON.stringify([
+    result.fingerprint,
+    run.engine_name,
+    run.engine_version,
+    run.model_name,
+    run.scripted,
+  ]);
   const seen = [...(outcomes.get(conditions) ?? []), passes > 0];
   outcomes.set(conditions, seen);
   const flips = seen.filter((passed, index) => index > 0 && passed !== seen[index - 1]).length;

@@ -25,7 +25,10 @@ export function renderHistoryText(history: History): string {
   const title = `${colors.bold("Cases that did not always pass")} ${colors.dim(`(${span}; Pass, Fail, Error, Skip)`)}`;
   return section([
     [colors.bold(`${oneLine(history.skill_name, 200)}: ${plural(history.runs.length, "run")}`)],
-    alignColumns(table, header.map((_, index) => index + 2)),
+    alignColumns(
+      table,
+      header.map((_, index) => index + 2),
+    ),
     cases.length > 0 ? [title, ...alignColumns(cases, [2]).map((line) => `  ${line}`)] : ["No case failed in any run."],
   ]);
 }
