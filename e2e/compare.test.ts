@@ -5,30 +5,33 @@ import { readJson, skillMd, skillUp, tempDir, writeTree } from "./support/cli.js
 import { goResult, saveResult } from "./support/stored-runs.js";
 
 describe("on runs made by skill-up run", () => {
-  let skill;
+  const skill = join(tempDir(), "demo");
   const inSkill = (...args) => skillUp(args, { cwd: join(skill, "evals") });
 
   beforeAll(async () => {
     const asking = (word) => ({ input: { prompt: `Say ${word}.` }, expect: { must_contain: [word] } });
-    skill = writeTree({
-      "SKILL.md": `${skillMd("demo")}alpha beta gamma\n`,
-      "evals/eval.yaml": {
-        schema_version: "v1alpha1",
-        // The agent answers with the skill's text.
-        engine: {
-          name: "recite",
-          custom: {
-            transport: "local",
-            response_format: "text",
-            local: { command: "cat", args: [".agents/skills/demo/SKILL.md"] },
+    writeTree(
+      {
+        "SKILL.md": `${skillMd("demo")}alpha beta gamma\n`,
+        "evals/eval.yaml": {
+          schema_version: "v1alpha1",
+          // The agent answers with the skill's text.
+          engine: {
+            name: "recite",
+            custom: {
+              transport: "local",
+              response_format: "text",
+              local: { command: "cat", args: [".agents/skills/demo/SKILL.md"] },
+            },
           },
+          cases: { parallelism: 2 },
         },
-        cases: { parallelism: 2 },
+        "evals/cases/a.yaml": asking("alpha"),
+        "evals/cases/b.yaml": asking("beta"),
+        "evals/cases/c.yaml": asking("gamma"),
       },
-      "evals/cases/a.yaml": asking("alpha"),
-      "evals/cases/b.yaml": asking("beta"),
-      "evals/cases/c.yaml": asking("gamma"),
-    });
+      skill,
+    );
     const run = (...flags) => inSkill("run", "--repeat", "3", "--format", "json", ...flags);
     expect(await run()).toMatchObject({ exitCode: 0 });
     writeFileSync(join(skill, "SKILL.md"), `${skillMd("demo")}alpha\n`);
