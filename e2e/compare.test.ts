@@ -50,7 +50,7 @@ describe("on runs made by skill-up run", () => {
 
   test("with no arguments it names the latest two runs, and tests no trial against its copy", async () => {
     const { exitCode, stdout } = await inSkill("compare", "--gate");
-    expect(stdout).toMatch(/iteration-2 → .*iteration-3\nVerdict: inconclusive. There is no new trial/);
+    expect(stdout).toMatch(/iteration-2 → .*iteration-3\nVerdict: inconclusive\n +There is no new trial/);
     expect(exitCode).toBe(0);
   });
 

@@ -2,7 +2,7 @@ import { renderPage } from "../html/page.js";
 import style from "./compare.css";
 import body from "./compare.hbs";
 import type { CompareReport } from "./types.js";
-import { type ComparisonView, comparisonView, matrixRows, runRows } from "./view.js";
+import { type ComparisonView, comparisonView, FIGURES_NOTE, matrixRows, runRows } from "./view.js";
 
 const OPEN_ROWS = 12;
 const MOST_ROWS = 1000;
@@ -13,6 +13,7 @@ export function renderCompareHtml(report: CompareReport): string {
   const [matrixHeader, ...matrix] = matrixRows(report);
   const view = {
     skill,
+    figuresNote: FIGURES_NOTE,
     gates: report.gates,
     runHeader: runHeader.slice(2),
     runs: runs.map(([id, label, ...cells]) => ({ id, label, cells })),

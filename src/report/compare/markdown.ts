@@ -1,6 +1,6 @@
 import { markdownTable, markdownText } from "../markdown-text.js";
 import type { CompareReport } from "./types.js";
-import { type ComparisonView, comparisonView, matrixRows, runRows } from "./view.js";
+import { type ComparisonView, comparisonView, FIGURES_NOTE, matrixRows, runRows } from "./view.js";
 
 const SHOWN_ROWS = 20;
 
@@ -37,7 +37,7 @@ function comparisonBlocks(view: ComparisonView): string[] {
     `**Verdict: ${view.verdict}.** ${safe(view.reason)}`,
     ...titled("**Not like for like:**", bullets(view.differences)),
     ...view.notices.map((notice) => `> ${safe(notice)}`),
-    table([["Shared cases", "Before → after", "Change", ""], ...figures]),
+    ...titled(`**Shared cases** (${FIGURES_NOTE})`, table([["", "Before → after", "Change", ""], ...figures])),
     ...titled("#### Cases that changed", table([["", "Case", "Status", ""], ...flips])),
     ...view.tables.flatMap(({ title, rows }) => [
       `#### ${title}`,

@@ -1,9 +1,17 @@
 import { oneLine } from "../../input/printable.js";
 import { alignColumns } from "../columns.js";
-import { colors, paint } from "../terminal/style.js";
+import { colors, paint, wrap } from "../terminal/style.js";
 import type { Flip } from "./flips.js";
 import type { CompareReport } from "./types.js";
-import { type ComparisonView, comparisonView, type Figure, matrixRows, runRows, type VerdictView } from "./view.js";
+import {
+  type ComparisonView,
+  comparisonView,
+  FIGURES_NOTE,
+  type Figure,
+  matrixRows,
+  runRows,
+  type VerdictView,
+} from "./view.js";
 
 const SHOWN_ROWS = 10;
 
@@ -37,13 +45,13 @@ function comparisonBlocks(view: ComparisonView): string[][] {
       ...view.notices.map((text) => colors.yellow(safe(text))),
     ],
     figureLines(view.figures),
-    view.flips.length > 0 ? [colors.bold("Cases that changed"), ...flipLines(view.flips)] : [],
+    flipLines(view.flips),
     ...view.tables.map((table) => tableLines(table)),
   ];
 }
 
 export function verdictLine({ verdict, tone, reason }: VerdictView): string {
-  return `Verdict: ${colors.bold(paint(tone, verdict))}. ${safe(reason)}`;
+  return `Verdict: ${colors.bold(paint(tone, verdict))}\n${indent(wrap(safe(reason), "  "))}`;
 }
 
 export function figureLines(figures: Figure[]): string[] {
@@ -51,7 +59,8 @@ export function figureLines(figures: Figure[]): string[] {
     [figure.name, figure.old, "→", figure.new, paint(figure.tone, figure.change), figure.detail],
     ...(figure.cause ? [["", "", "", "", "", colors.dim(safe(figure.cause))]] : []),
   ]);
-  return alignColumns(rows, [1, 3, 4]).map(indent);
+  const title = `${colors.bold("Shared cases")} ${colors.dim(`(${FIGURES_NOTE})`)}`;
+  return rows.length > 0 ? [title, ...alignColumns(rows, [1, 3, 4]).map(indent)] : [];
 }
 
 export function flipLines(flips: Flip[]): string[] {
@@ -59,7 +68,7 @@ export function flipLines(flips: Flip[]): string[] {
     paint(tone, label),
     ...[case_id, statuses, tallies, note].map(safe),
   ]);
-  return alignColumns(rows).map(indent);
+  return rows.length > 0 ? [colors.bold("Cases that changed"), ...alignColumns(rows).map(indent)] : [];
 }
 
 function tableLines({ title, rows }: ComparisonView["tables"][number]): string[] {

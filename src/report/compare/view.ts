@@ -46,6 +46,8 @@ export interface ComparisonView extends VerdictView {
   tables: { title: string; rows: MeasureRow[] }[];
 }
 
+export const FIGURES_NOTE = "time, tokens and cost add up each case's median trial";
+
 interface Unit {
   name: string;
   format(value: number): string;
@@ -172,7 +174,7 @@ function passRateFigure(verdict: VerdictName, test: PassRateTest): Figure[] {
       new: formatPercent(test.new.rate),
       change: formatPoints(test.new.rate - test.old.rate),
       tone: verdict === "regressed" || verdict === "improved" ? VERDICT_TONES[verdict] : "skip",
-      detail: `${formatTallies(test)} trials of ${plural(test.cases, "shared case")}`,
+      detail: `${formatTallies(test)} trials of ${plural(test.cases, "case")}`,
       cause: "",
     },
   ];

@@ -4,6 +4,8 @@ export interface ChartSpec {
   title: string;
   value(run: HistoryRun): number | null;
   format(value: number): string;
+  /** Whether the figure leaves out trials that timed out. */
+  short?(run: HistoryRun): boolean;
   /** The top of the axis, given the highest value. */
   top(highest: number): number;
 }
@@ -13,7 +15,7 @@ const MOST_LABELS = 8;
 const percent = (share: number): string => `${(share * 100).toFixed(2)}%`;
 
 /** Positions are percentages, so the chart stretches with the page and its text does not. */
-export function lineChart(runs: HistoryRun[], { title, value, format, top }: ChartSpec): object {
+export function lineChart(runs: HistoryRun[], { title, value, format, short, top }: ChartSpec): object {
   const ceiling = top(runs.reduce((highest, run) => Math.max(highest, value(run) ?? 0), 0));
   const x = (index: number): string => percent((index + 0.5) / runs.length);
   const y = (figure: number): string => percent(1 - figure / ceiling);
@@ -21,7 +23,16 @@ export function lineChart(runs: HistoryRun[], { title, value, format, top }: Cha
     const figure = value(run);
     if (figure === null) return [];
     const apart = run.partial || run.shard !== undefined || kindOf(run) !== kindOf(mainRun(runs));
-    return [{ x: x(index), y: y(figure), label: `${run.name}: ${format(figure)}`, text: format(figure), apart }];
+    return [
+      {
+        x: x(index),
+        y: y(figure),
+        label: `${run.name}: ${format(figure)}`,
+        text: format(figure),
+        apart,
+        short: short?.(run),
+      },
+    ];
   });
   const joined = points.filter((point) => !point.apart);
   const step = Math.ceil(runs.length / MOST_LABELS);
@@ -36,6 +47,7 @@ export function lineChart(runs: HistoryRun[], { title, value, format, top }: Cha
     lines: joined.slice(1).map((to, index) => ({ from: joined[index], to })),
     points,
     hasApart: joined.length < points.length,
+    hasShort: points.some((point) => point.short),
   };
 }
 

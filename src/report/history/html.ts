@@ -17,6 +17,7 @@ const CHARTS: ChartSpec[] = [
     title: "Agent time",
     value: (run) => (run.passed + run.failed > 0 ? run.agent_ms : null),
     format: formatDuration,
+    short: (run) => run.timeouts > 0,
     top: roundDuration,
   },
 ];
