@@ -1,0 +1,47 @@
+import picomatch from "picomatch";
+import { didYouMean } from "../input/nearest.js";
+import { oneLine } from "../input/printable.js";
+import { type Location, shortPath } from "../input/problems.js";
+
+const MAX_ID_BYTES = 200;
+
+/** A case's id names its folder in a run. */
+const ID_FAULTS: [(id: string) => boolean, string][] = [
+  [(id) => /[/\\]|\.\.|^\.$/.test(id), `must not hold "/", "\\" or "..", because it names a folder`],
+  [(id) => /\p{Cc}/u.test(id), "must not hold control characters"],
+  [(id) => Buffer.byteLength(id) > MAX_ID_BYTES, `is longer than the limit of ${MAX_ID_BYTES} bytes`],
+  [
+    (id) => /^((result|report|benchmark|run)\.(json|xml|html|md)|allure-results)$/i.test(id),
+    "is the name of a file that a run writes",
+  ],
+];
+
+/** Returns the function that says what is wrong with each id, given the ones before it. */
+export function idChecker(): (id: string, at: Location) => string | undefined {
+  const taken = new Map<string, { id: string; at: Location }>();
+  return (id, at) => {
+    const subject = `the case id "${oneLine(id, 60)}"`;
+    const fault = ID_FAULTS.find(([applies]) => applies(id));
+    if (fault) return `${subject} ${fault[1]}`;
+    // macOS and Windows give these one folder.
+    const folder = id.normalize().toLowerCase();
+    const first = taken.get(folder);
+    taken.set(folder, first ?? { id, at });
+    if (!first) return undefined;
+    const clash = first.id === id ? "is also used" : `would share a folder with "${first.id}"`;
+    return `${subject} ${clash} at ${shortPath(first.at.file)}:${first.at.line}`;
+  };
+}
+
+export function matchesAny(patterns: string[]): (id: string) => boolean {
+  const globs = patterns.filter(Boolean).map((pattern) => pattern.normalize());
+  const matches = picomatch(globs, { dot: true, nonegate: true, noextglob: true });
+  return (id) => matches(id.normalize());
+}
+
+/** One sentence for each include pattern that matches none of the ids. */
+export function unmatchedPatterns(include: string[], ids: string[]): string[] {
+  return include
+    .filter((pattern) => !ids.some(matchesAny([pattern])))
+    .map((pattern) => `--include-case-name "${pattern}" matches no case id.${didYouMean(pattern, ids)}`);
+}

@@ -1,0 +1,119 @@
+import { didYouMean } from "../input/nearest.js";
+import type { EngineOptions } from "./engine.js";
+import { resolveExpect, unite } from "./expect.js";
+import { checkRuleTurns, judgeResolver } from "./judges.js";
+import type { WrittenCase, WrittenStep, WrittenTurn } from "./schema/case.js";
+import { existing, type Scope } from "./scope.js";
+import { type FixtureCache, overrideServers, resolveServers } from "./servers.js";
+import { type CaseSource, labelledCase, type SuiteSource } from "./source.js";
+import type { Case, Context, ReferenceStep, Turn } from "./types.js";
+
+/** Resolves what cases inherit, once, and returns the function that merges each case with it. */
+export function caseResolver(suite: SuiteSource, options: EngineOptions): (source: CaseSource) => Case {
+  const { cases = {}, mcp } = suite.written;
+  const { defaults = {} } = cases;
+  const fixtures: FixtureCache = new Map();
+  const servers = resolveServers(mcp?.servers ?? [], suite.scope.at("mcp", "servers"), fixtures);
+  const expect = resolveExpect(defaults.expect, suite.scope.at("cases", "defaults", "expect"));
+  const judgesFor = judgeResolver(suite, options);
+
+  return (source) => {
+    const { written, scope } = source;
+    const { constraints = {}, input, reference = [] } = written;
+    const plain = labelledCase(source);
+    const whole = source.state === "whole";
+    const timeout = positive(constraints.timeout_seconds) ?? (defaults.timeout_seconds || plain.timeoutSeconds);
+    const ownServers = resolveServers(written.mcp?.servers ?? [], scope.at("mcp", "servers"), fixtures);
+    const testCase: Case = {
+      ...plain,
+      input: input?.turns?.length ? { type: "turns", turns: input.turns.map(resolveTurn) } : plain.input,
+      scenario: written.user_simulator?.scenario,
+      context: { ...resolveContext(written.context, scope.at("context")), copies: source.copies },
+      mcpServers: overrideServers(servers, ownServers),
+      timeoutSeconds: positive(timeout),
+      maxTurns: positive(constraints.max_turns) ?? positive(defaults.max_turns) ?? plain.maxTurns,
+      maxSteps: written.max_steps || constraints.max_steps || defaults.max_steps || undefined,
+      repeat: written.repeat ?? defaults.repeat ?? cases.repeat ?? plain.repeat,
+      minPassRate: written.min_pass_rate ?? defaults.min_pass_rate ?? cases.min_pass_rate ?? plain.minPassRate,
+      collectArtifacts: unite(defaults.collect_artifacts, written.collect_artifacts),
+      expect: resolveExpect(written.expect, scope.at("expect"), expect),
+      judges: judgesFor({ written, scope, whole }),
+      reference: reference.length > 0 ? reference.map(resolveStep) : undefined,
+    };
+    // With a key dropped for its own error, these would report things that are not so.
+    if (whole && suite.whole) {
+      checkConversation(testCase, suite.written.user_simulator !== undefined, scope);
+      checkRuleTurns(testCase, written.judges || written.judge?.type ? scope : suite.scope);
+    }
+    if ((whole || written.mcp) && (suite.whole || mcp?.servers)) checkCalls(testCase, scope);
+    return testCase;
+  };
+}
+
+function positive(value: number | undefined): number | undefined {
+  return value !== undefined && value > 0 ? value : undefined;
+}
+
+function resolveTurn({ content, respond, timeout_seconds, post_condition: post, capture }: WrittenTurn): Turn {
+  return {
+    ...(content?.trim() ? { type: "content", text: content } : { type: "respond", text: respond ?? "" }),
+    timeoutSeconds: timeout_seconds || undefined,
+    postCondition: post && {
+      all: post.must_contain_all,
+      any: post.must_contain_any,
+      none: post.must_not_contain,
+      onFail: post.on_fail,
+    },
+    capture: capture.map(({ variable, pattern, jsonpath = "" }) =>
+      pattern ? { variable, pattern } : { variable, jsonpath },
+    ),
+  };
+}
+
+function resolveStep({ skill, call, args = {}, shell, say = "" }: WrittenStep): ReferenceStep {
+  if (skill) return { type: "skill", name: skill };
+  if (shell) return { type: "shell", command: shell };
+  if (!call) return { type: "say", text: say };
+  const slash = call.indexOf("/");
+  return { type: "call", server: call.slice(0, slash), tool: call.slice(slash + 1), args };
+}
+
+function resolveContext(written: WrittenCase["context"] = {}, scope: Scope): Omit<Context, "copies"> {
+  const { repo_fixture: fixture, files = {}, git = {} } = written;
+  const { init = false, remotes = [], apply_diff: diff } = git;
+  if (remotes.length > 0 && !init) scope.at("git", "remotes").error(`needs "init: true"`);
+  return {
+    repoFixture: fixture ? existing(fixture, "folder", scope.at("repo_fixture")) : undefined,
+    files,
+    git: {
+      init,
+      remotes,
+      checkout: git.checkout || undefined,
+      applyDiff: diff ? existing(diff, "file", scope.at("git", "apply_diff")) : undefined,
+    },
+  };
+}
+
+function checkConversation({ input, scenario, maxTurns }: Case, hasSimulator: boolean, scope: Scope): void {
+  const turns = input.type === "turns" ? input.turns : [];
+  const respond = turns.findIndex((turn) => turn.type === "respond");
+  if (!hasSimulator && (scenario || respond >= 0)) {
+    const here = scenario ? scope.at("user_simulator", "scenario") : scope.at("input", "turns", respond, "respond");
+    here.error("needs a user_simulator block in the eval file");
+  }
+  if (scenario && turns.length > 0 && respond < 0) {
+    scope.at("user_simulator", "scenario").warn(`has no effect, since no turn has "respond"`);
+  }
+  if (turns.length > maxTurns) {
+    scope.at("input", "turns").warn(`has ${turns.length} turns but max_turns is ${maxTurns}, so the case will be an ERROR`);
+  }
+}
+
+function checkCalls({ reference = [], mcpServers }: Case, scope: Scope): void {
+  const names = mcpServers.map((server) => server.name);
+  reference.forEach((step, index) => {
+    if (step.type !== "call" || names.includes(step.server)) return;
+    const message = `names the server "${step.server}", which is not in mcp.servers.${didYouMean(step.server, names)}`;
+    scope.at("reference", index, "call").error(message);
+  });
+}

@@ -1,0 +1,73 @@
+import { join, resolve } from "node:path";
+import type { Location } from "../input/problems.js";
+import { isSkill, readSkill } from "./skill.js";
+import type { Case, Suite } from "./types.js";
+
+/** A suite with no cases and every default. It installs the skill at `root`. */
+export function plainSuite(root: string): Suite {
+  const skill = readSkill(root);
+  return {
+    file: join(resolve(root), "evals", "eval.yaml"),
+    root: skill.path,
+    skillName: skill.name,
+    environment: {
+      type: "none",
+      env: {},
+      setupSteps: [],
+      agentHome: "isolated",
+      cleanupSessions: false,
+      expose: [],
+      networkPolicy: undefined,
+    },
+    skills: isSkill(root) ? [skill] : [],
+    engine: {
+      name: "claude_code",
+      version: undefined,
+      provider: undefined,
+      model: undefined,
+      baseUrl: undefined,
+      kwargs: {},
+      custom: undefined,
+    },
+    cases: [],
+    parallelism: 1,
+    retry: { maxRetries: 0, on: [] },
+    baseline: false,
+    formats: ["json", "junit", "html"],
+    userSimulator: undefined,
+    warnings: [],
+  };
+}
+
+/** A case with one prompt, no checks and every default. */
+export function plainCase(id: string, prompt: string, at: Location): Case {
+  return {
+    id,
+    title: id,
+    description: "",
+    tag: "functional_test",
+    at,
+    input: { type: "prompt", prompt },
+    scenario: undefined,
+    context: { repoFixture: undefined, copies: [], files: {}, git: { init: false, remotes: [] } },
+    mcpServers: [],
+    timeoutSeconds: 300,
+    maxTurns: 10,
+    maxSteps: undefined,
+    repeat: 1,
+    minPassRate: 1,
+    collectArtifacts: [],
+    expect: {
+      mustContain: [],
+      mustContainAny: [],
+      mustNotContain: [],
+      exitCode: undefined,
+      filesExist: [],
+      filesNotExist: [],
+      goldenFile: undefined,
+      fileContains: [],
+    },
+    judges: { list: false, members: [] },
+    reference: undefined,
+  };
+}

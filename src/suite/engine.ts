@@ -1,0 +1,43 @@
+import { messageOf, type Problem } from "../input/problems.js";
+import { resolveCustomEngine } from "./custom-engine.js";
+import { isSet } from "./schema/common.js";
+import type { WrittenEngine } from "./schema/engine.js";
+import { type Scope, warnUnused } from "./scope.js";
+import type { EngineSpec } from "./types.js";
+import { expandVariables } from "./variables.js";
+
+export interface EngineOptions {
+  /** For `${VAR}`. Default: the process's. */
+  env?: Record<string, string | undefined>;
+  /** What only the engines know: their names and kwargs. Paths start inside the `engine` block. */
+  checkEngine?(spec: EngineSpec): (Pick<Problem, "severity" | "message"> & { path: string[] })[];
+}
+
+export function resolveEngine(written: WrittenEngine, scope: Scope, options: EngineOptions): EngineSpec {
+  const { env = process.env, checkEngine } = options;
+  const { model = {}, custom } = written;
+  const expanded = (key: "provider" | "name" | "base_url"): string | undefined => {
+    try {
+      return expandVariables(model[key] ?? "", (name) => env[name] || undefined).trim() || undefined;
+    } catch (error) {
+      scope.at("model", key).error(`cannot be filled in: ${messageOf(error)}`);
+      return undefined;
+    }
+  };
+  warnUnused(written, ["entry"], scope, "on any engine");
+  warnUnused(model, ["params"], scope.at("model"), "on any engine");
+  const hasCustom = custom && isSet([custom.transport, custom.local, custom.http]);
+  const spec: EngineSpec = {
+    name: written.name.trim(),
+    version: written.version?.trim() || undefined,
+    provider: expanded("provider"),
+    model: expanded("name"),
+    baseUrl: expanded("base_url"),
+    kwargs: written.kwargs ?? {},
+    custom: hasCustom ? resolveCustomEngine(custom, scope.at("custom"), env) : undefined,
+  };
+  for (const { path, ...problem } of checkEngine?.(spec) ?? []) {
+    scope.problems.push({ ...scope.at(...path).location(), ...problem });
+  }
+  return spec;
+}

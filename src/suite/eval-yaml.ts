@@ -1,0 +1,76 @@
+import { parse, resolve } from "node:path";
+import { globSync, isDynamicPattern } from "tinyglobby";
+import { loadPartly } from "../input/load.js";
+import { InputError, type Location, type Problem, shortPath } from "../input/problems.js";
+import { kindOf } from "../input/text-file.js";
+import { caseSchema } from "./schema/case.js";
+import { evalSchema } from "./schema/eval.js";
+import { createScope, missing, type Scope } from "./scope.js";
+import { isSkill, skillRootOf } from "./skill.js";
+import type { CaseSource, SuiteSource } from "./source.js";
+
+export const DEFAULT_CASE_FILES = "evals/cases/*.{yaml,yml}";
+
+export function readEvalYaml(file: string): SuiteSource {
+  const problems: Problem[] = [];
+  const loaded = loadPartly(file, evalSchema, problems, { keepTemplates: true });
+  if (!loaded) throw new InputError(problems);
+  const { value: written, whole } = loaded;
+  if (!written.schema_version && !written.cases && loadPartly(file, caseSchema, [])?.value.input) {
+    const message = "this is a case file. Give its skill's folder, and choose the case with --include-case-name";
+    throw new InputError([{ ...loaded.locate([]), severity: "error", message }]);
+  }
+  const root = skillRootOf(file);
+  const scope = createScope(root, loaded.locate, problems);
+  if (!isSkill(root)) scope.warn(`has no SKILL.md above it, so its paths start at ${shortPath(root)}`);
+  return { written, whole, scope, cases: readCases(written.cases?.files, file, scope.at("cases", "files")) };
+}
+
+function* readCases(patterns: string[] | undefined, evalFile: string, scope: Scope): Generator<CaseSource> {
+  const read = new Set([evalFile]);
+  const named = new Set<string>();
+  for (const [index, pattern] of (patterns ?? [DEFAULT_CASE_FILES]).entries()) {
+    const path = resolve(scope.root, pattern);
+    const here = patterns ? scope.at(index) : scope;
+    const kind = kindOf(path);
+    if (named.has(path)) here.error(`lists ${pattern} a second time`);
+    named.add(path);
+    if (!kind && !isDynamicPattern(pattern)) {
+      const at = here.location();
+      const problem: Problem = { ...at, severity: "error", message: `the case list ${missing(pattern, here)}` };
+      yield unread(path, "missing", at, scope.root, [problem]);
+      continue;
+    }
+    const files = kind === "file" ? [path] : matches(kind ? `${pattern}/*.{yaml,yml}` : pattern, scope.root);
+    if (files.length === 0) {
+      here.error(`${patterns ? "is" : "defaults to"} ${pattern}, which matches no case file in ${shortPath(scope.root)}`);
+    }
+    for (const file of files) {
+      if (!read.has(file)) yield readCase(file, scope.root);
+      read.add(file);
+    }
+  }
+}
+
+function matches(pattern: string, root: string): string[] {
+  const files = globSync(pattern, { cwd: root, expandDirectories: false });
+  return files.sort().map((file) => resolve(root, file));
+}
+
+function readCase(file: string, root: string): CaseSource {
+  const problems: Problem[] = [];
+  const loaded = loadPartly(file, caseSchema, problems, { keepTemplates: true });
+  if (!loaded) return unread(file, "unreadable", { file, line: 1, column: 1 }, root, problems);
+  return {
+    id: loaded.value.id?.trim() || parse(file).name,
+    at: loaded.locate(["id"]),
+    written: loaded.value,
+    state: loaded.whole ? "whole" : "partial",
+    scope: createScope(root, loaded.locate, problems),
+    copies: [],
+  };
+}
+
+function unread(file: string, state: CaseSource["state"], at: Location, root: string, problems: Problem[]): CaseSource {
+  return { id: parse(file).name, at, written: {}, state, scope: createScope(root, () => at, problems), copies: [] };
+}

@@ -1,0 +1,155 @@
+import { dirname, join, posix, resolve } from "node:path";
+import { z } from "zod";
+import { confine } from "../input/confine.js";
+import { loadFile } from "../input/load.js";
+import { InputError, type Location, type Problem } from "../input/problems.js";
+import { kindOf } from "../input/text-file.js";
+import { isSet, staysInside } from "./schema/common.js";
+import { createScope, missing, type Scope, slashed } from "./scope.js";
+import { ancestors, isSkill, readSkill, skillAbove, skillRootOf } from "./skill.js";
+import type { CaseSource, SuiteSource } from "./source.js";
+import type { Context } from "./types.js";
+
+const PROMPT_KEYS = ["prompt", "question", "task", "query"] as const;
+const CRITERIA_KEYS = ["expectations", "assertions", "expected_behavior"] as const;
+const LIST_KEYS = ["evals", "cases"] as const;
+const SKILL_FOLDERS = ["", "skills", ".claude/skills"];
+
+const label = z.string().optional();
+const items = z.array(z.union([z.string(), z.record(z.string(), z.unknown())])).optional();
+const entrySchema = z.looseObject({
+  id: label,
+  name: label,
+  prompt: label,
+  question: label,
+  task: label,
+  query: label,
+  expected_output: z.unknown().optional(),
+  expectations: items,
+  assertions: items,
+  expected_behavior: items,
+  files: items,
+});
+const entries = z.array(entrySchema);
+const fileSchema = z.union([
+  entries,
+  entrySchema.extend({ skill_name: label, evals: entries.optional(), cases: entries.optional() }),
+]);
+
+type Entry = z.output<typeof entrySchema>;
+type Item = NonNullable<Entry["files"]>[number];
+
+export function isEvalsJson(file: string): boolean {
+  return /\.json$/i.test(file);
+}
+
+/** Anthropic's `evals.json` and its dialects: `evals`, `cases`, a bare array, or one bare case. */
+export function readEvalsJson(file: string): SuiteSource {
+  const problems: Problem[] = [];
+  const loaded = loadFile(file, fileSchema, problems);
+  if (!loaded) throw new InputError(problems);
+  const declared = Array.isArray(loaded.value) ? undefined : loaded.value.skill_name?.trim();
+  const root = skillAbove(file) ?? skillNamed(declared, file) ?? skillRootOf(file);
+  const scope = createScope(root, loaded.locate, problems);
+  if (!isSkill(root)) scope.warn("has no SKILL.md above it, so no skill is installed");
+  const placed = entriesOf(loaded.value);
+  if (placed.length === 0) scope.error(`has no cases: expected a list under "evals" or "cases"`);
+  warnIgnored(placed, scope);
+  const skillName = declared || readSkill(root).name;
+  const cases = placed.map(({ entry, path }, index) => {
+    const own = createScope(root, loaded.locate, [], path);
+    return convert(entry, entry.id?.trim() || entry.name?.trim() || String(index + 1), skillName, own);
+  });
+  return { written: {}, whole: true, scope, skillName, cases };
+}
+
+/** Repositories of several skills keep the evals apart, and link them only by `skill_name`. */
+function skillNamed(name: string | undefined, file: string): string | undefined {
+  if (!name || !/^\w[\w.-]*$/.test(name)) return undefined;
+  return ancestors(dirname(file))
+    .slice(0, 4)
+    .flatMap((dir) => SKILL_FOLDERS.map((folder) => join(dir, folder, name)))
+    .find(isSkill);
+}
+
+function entriesOf(top: z.output<typeof fileSchema>): { entry: Entry; path: PropertyKey[] }[] {
+  if (Array.isArray(top)) return top.map((entry, index) => ({ entry, path: [index] }));
+  const listed = LIST_KEYS.flatMap((key) => (top[key] ?? []).map((entry, index) => ({ entry, path: [key, index] })));
+  return listed.length === 0 && PROMPT_KEYS.some((key) => top[key]) ? [{ entry: top, path: [] }] : listed;
+}
+
+/** Once per file: authors keep notes and other tools' settings in every entry. */
+function warnIgnored(placed: { entry: Entry; path: PropertyKey[] }[], scope: Scope): void {
+  const ignored = new Map<string, Location>();
+  for (const { entry, path } of placed) {
+    for (const key of Object.keys(entry)) {
+      if (key in entrySchema.shape || key === "skill_name" || ignored.has(key)) continue;
+      ignored.set(key, scope.at(...path, key).location());
+    }
+  }
+  const [first] = ignored.values();
+  const message = `these keys of its cases are ignored: ${[...ignored.keys()].join(", ")}`;
+  if (first) scope.problems.push({ ...first, severity: "warning", message });
+}
+
+function convert(entry: Entry, key: string, skillName: string, scope: Scope): CaseSource {
+  const prompt = PROMPT_KEYS.map((name) => entry[name]).find((text) => text?.trim());
+  if (!prompt) scope.error(`needs a "prompt", "question" or "task"`);
+  const description = isSet(entry.expected_output) ? asText(entry.expected_output) : "";
+  const listed = CRITERIA_KEYS.flatMap((name) => entry[name] ?? []).filter(isSet);
+  if (listed.length === 0 && !description && "should_trigger" in entry) {
+    scope.at("should_trigger").error(`makes this a trigger set; run it with "skill-up trigger"`);
+  }
+  const fallback = description ? [`The result matches this expected output: ${description}`] : [];
+  const criteria = listed.length > 0 ? listed.map(criterionOf) : fallback;
+  const { files, copies } = filesOf(entry.files ?? [], scope.at("files"));
+  return {
+    id: `case-${key}`,
+    at: scope.at("id").location(),
+    written: {
+      title: `${skillName} - ${key}`,
+      description,
+      input: { prompt },
+      context: { files },
+      judge: criteria.length > 0 ? { type: "agent_judge", criteria } : undefined,
+    },
+    state: "whole",
+    scope,
+    copies,
+  };
+}
+
+/** An object with no wording of its own goes to the judge whole, so that no check is lost. */
+function criterionOf(item: Item): string {
+  return typeof item === "string" ? item : asText(item.text || item.criteria || item);
+}
+
+function asText(value: unknown): string {
+  return typeof value === "string" ? value : JSON.stringify(value);
+}
+
+function filesOf(written: Item[], scope: Scope): Pick<Context, "files" | "copies"> {
+  const inline: [string, string][] = [];
+  const copies: Context["copies"] = [];
+  written.forEach((item, index) => {
+    const { path: name, content } = typeof item === "string" ? { path: item, content: undefined } : item;
+    const here = scope.at(index);
+    const path = typeof name === "string" ? name.replaceAll("\\", "/") : "";
+    if (!path.trim()) here.error(`must be a path, or have a "path" and a "content"`);
+    else if (content === undefined) copies.push(...findCopy(path, here));
+    else if (staysInside(path)) inline.push([path, asText(content)]);
+    else here.error(`names ${path}, which is outside the workspace`);
+  });
+  return { files: Object.fromEntries(inline), copies };
+}
+
+/** Looks from the skill root, then from the JSON file, then from the folder above it. */
+function findCopy(path: string, scope: Scope): Context["copies"] {
+  const { file } = scope.location();
+  const homes = [scope.root, skillRootOf(file)];
+  const found = [scope.root, dirname(file), ...homes].map((base) => resolve(base, path)).find(kindOf);
+  const home = found && !posix.isAbsolute(path) ? homes.find((dir) => confine(dir, slashed(dir, found))) : undefined;
+  if (found && home) return [{ from: found, to: staysInside(path) ? posix.join(path, ".") : slashed(home, found) }];
+  scope.error(found ? `names ${path}, but must be a relative path inside the skill` : missing(path, scope));
+  return [];
+}

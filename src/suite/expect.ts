@@ -1,0 +1,29 @@
+import type { z } from "zod";
+import { confine } from "../input/confine.js";
+import type { expectSchema } from "./schema/common.js";
+import { existing, type Scope } from "./scope.js";
+import type { Expect } from "./types.js";
+
+export function resolveExpect(written: z.output<typeof expectSchema> = {}, scope: Scope, inherited?: Expect): Expect {
+  return {
+    mustContain: unite(inherited?.mustContain, written.must_contain),
+    mustContainAny: unite(inherited?.mustContainAny, written.must_contain_any),
+    mustNotContain: unite(inherited?.mustNotContain, written.must_not_contain),
+    exitCode: written.exit_code ?? inherited?.exitCode,
+    filesExist: unite(inherited?.filesExist, written.files_exist),
+    filesNotExist: unite(inherited?.filesNotExist, written.files_not_exist),
+    goldenFile: written.golden_file ? goldenFile(written.golden_file, scope.at("golden_file")) : inherited?.goldenFile,
+    fileContains: unite(inherited?.fileContains, written.file_contains),
+  };
+}
+
+/** The defaults first, and nothing twice. */
+export function unite<T>(inherited: T[] = [], own: T[] = []): T[] {
+  return [...new Map([...inherited, ...own].map((item) => [JSON.stringify(item), item])).values()];
+}
+
+function goldenFile(written: string, scope: Scope): string | undefined {
+  if (confine(scope.root, written)) return existing(written, "file", scope);
+  scope.error(`names ${written}, which is outside the skill root`);
+  return undefined;
+}

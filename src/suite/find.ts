@@ -1,0 +1,57 @@
+import { basename, dirname, join, resolve } from "node:path";
+import { globSync } from "tinyglobby";
+import { shortPath, UsageError } from "../input/problems.js";
+import { kindOf } from "../input/text-file.js";
+import { ancestors, isSkill } from "./skill.js";
+
+const EVAL_FILES = ["eval.yaml", "eval.yml"];
+const EVALS_JSON = "evals.json";
+const MAX_SEARCH_DEPTH = 6;
+
+/** The eval files that the paths mean. With no path, the nearest one at or above the working directory. */
+export function findSuites(paths: string[], { auto = false }: { auto?: boolean } = {}): string[] {
+  const names = auto ? [...EVAL_FILES, EVALS_JSON] : EVAL_FILES;
+  if (paths.length > 0) return [...new Set(paths.flatMap((path) => suitesAt(path, names)))];
+  const dirs = ancestors(process.cwd()).filter((dir, index) => index === 0 || isSkill(dir));
+  for (const dir of dirs) {
+    const file = suiteIn(dir, names);
+    if (file) return [file];
+  }
+  throw notFound("here or in a skill above", dirs);
+}
+
+function suitesAt(written: string, names: string[]): string[] {
+  const path = resolve(kindOf(written) ? written : written.replaceAll("\\", "/"));
+  const kind = kindOf(path);
+  if (!kind) throw new UsageError(`${written} does not exist. Give a skill's folder or an eval file.`);
+  if (basename(path) === "SKILL.md") return suitesAt(dirname(path), names);
+  if (kind === "file") return [path];
+  const own = suiteIn(path, names);
+  const found = own ? [own] : isSkill(path) ? [] : suitesBelow(path, names);
+  if (found.length === 0) throw notFound(`in ${shortPath(path)}`, [path]);
+  return found;
+}
+
+/** `dir` is a skill, or its `evals` folder. */
+function suiteIn(dir: string, names: string[]): string | undefined {
+  return [join(dir, "evals"), dir]
+    .flatMap((folder) => names.map((name) => join(folder, name)))
+    .find((file) => kindOf(file) === "file");
+}
+
+function suitesBelow(dir: string, names: string[]): string[] {
+  const files = globSync(
+    names.map((name) => `**/evals/${name}`),
+    { cwd: dir, dot: true, deep: MAX_SEARCH_DEPTH, ignore: ["**/node_modules", "**/.git", "**/iteration-*", "**/evals/*/**/evals"] },
+  );
+  const skills = new Set(files.sort().map((file) => resolve(dir, file, "../..")));
+  return [...skills].flatMap((skill) => suiteIn(skill, names) ?? []);
+}
+
+function notFound(where: string, dirs: string[]): UsageError {
+  const json = dirs.map((dir) => suiteIn(dir, [EVALS_JSON])).find(Boolean);
+  const advice = json
+    ? `To use ${shortPath(json)}, add --auto or give its path.`
+    : `Give the path of a skill or an eval file, or write a suite with "skill-up new <skill-dir>".`;
+  return new UsageError(`There is no evals/eval.yaml ${where}. ${advice}`);
+}

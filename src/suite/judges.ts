@@ -1,0 +1,142 @@
+import { ruleFacts } from "../rules/index.js";
+import { type EngineOptions, resolveEngine } from "./engine.js";
+import { isSet } from "./schema/common.js";
+import type { WrittenJudge, WrittenJudges } from "./schema/judge.js";
+import { existing, requireUnique, type Scope, warnUnused } from "./scope.js";
+import { resolveSkills } from "./skill.js";
+import type { AgentJudge, Case, Judge } from "./types.js";
+
+/** The `judge` or `judges` of one file. */
+export interface JudgeSource {
+  written: WrittenJudges;
+  scope: Scope;
+  /** Whether the file had no errors. Otherwise a key that seems missing may only be invalid. */
+  whole: boolean;
+}
+
+interface Placed {
+  written: WrittenJudge;
+  scope: Scope;
+}
+
+const SCRIPT_TIMEOUT_SECONDS = 30;
+const OWN_KEYS = {
+  rule_based: ["success", "failure"],
+  script: ["script_path"],
+  agent_judge: ["criteria", "skills"],
+};
+const INHERITED_AGENT_KEYS = ["model", "engine", "pass_threshold", "output", "context"];
+const PROFILES = {
+  standard: { finalMessage: "include", material: "file_ref", generatedFiles: "index" },
+  minimal: { finalMessage: "truncate", material: "omit", generatedFiles: "omit" },
+} as const;
+
+/** Returns the function that gives each case its judges. The suite's own are resolved once, if a case uses them. */
+export function judgeResolver(suite: JudgeSource, options: EngineOptions): (own: JudgeSource) => Case["judges"] {
+  let inherited: Case["judges"] | undefined;
+  const parent = suite.written.judge && { written: suite.written.judge, scope: suite.scope.at("judge") };
+  checkForm(suite);
+  if (parent && suite.whole && !parent.written.type) {
+    warnUnused(parent.written, Object.values(OWN_KEYS).flat(), parent.scope, `in a judge with no "type"`);
+  }
+  return (own) => {
+    const { judge, judges } = own.written;
+    checkForm(own);
+    if (judges || judge?.type) return resolveJudges(own, judges ? undefined : parent, options);
+    if (own.whole && isSet(judge)) {
+      const here = own.scope.at("judge");
+      if (suite.written.judges) here.error(`needs a "type" to replace the suite's judges`);
+      else here.warn(`has no "type", so it is ignored`);
+    }
+    if (!own.whole) return { list: false, members: [] };
+    inherited ??= resolveJudges(suite, undefined, options);
+    return inherited;
+  };
+}
+
+/** Reports the rules that name a turn which the case does not have. */
+export function checkRuleTurns({ id, input, scenario, maxTurns, judges }: Case, scope: Scope): void {
+  const turns = input.type === "turns" ? input.turns.length : scenario ? maxTurns : 1;
+  judges.members.forEach((judge, member) => {
+    if (judge.type !== "rule_based") return;
+    for (const key of ["success", "failure"] as const) {
+      judge[key].forEach((rule, index) => {
+        const last = Math.max(...ruleFacts(rule).turns);
+        if (last <= turns) return;
+        const here = judges.list ? scope.at("judges", member, key, index) : scope.at("judge", key, index);
+        here.error(`checks turn ${last}, but case "${id}" has only ${turns}`);
+      });
+    }
+  });
+}
+
+function checkForm({ written: { judge, judges }, scope }: JudgeSource): void {
+  if (judges && isSet(judge)) scope.at("judges").error(`cannot stand beside "judge"; keep one of the two`);
+  requireUnique(judges?.map(({ id }) => id) ?? [], "id", scope.at("judges"));
+}
+
+function resolveJudges(source: JudgeSource, parent: Placed | undefined, options: EngineOptions): Case["judges"] {
+  const { judge, judges } = source.written;
+  const placed = judges?.map((written, index) => ({ written, scope: source.scope.at("judges", index) })) ?? [
+    { written: judge ?? {}, scope: source.scope.at("judge") },
+  ];
+  const members = placed.flatMap((own) => resolveJudge(own, parent, source.whole, options) ?? []);
+  return { list: judges !== undefined, members };
+}
+
+function resolveJudge(own: Placed, parent: Placed | undefined, whole: boolean, options: EngineOptions): Judge | undefined {
+  const { written, scope } = own;
+  const { type, id = "" } = written;
+  if (!type) return undefined;
+  const foreign = Object.entries(OWN_KEYS).flatMap(([owner, keys]) => (owner === type ? [] : keys));
+  warnUnused(written, foreign, scope, `in a ${type} judge`);
+  // Only under a parent is it certain that these are not defaults for the cases' judges.
+  if (parent && type !== "agent_judge") warnUnused(written, INHERITED_AGENT_KEYS, scope, `in a ${type} judge`);
+  const timeoutSeconds = (written.timeout_seconds ?? parent?.written.timeout_seconds) || undefined;
+  switch (type) {
+    case "rule_based":
+      return { type, id, timeoutSeconds, success: written.success ?? [], failure: written.failure ?? [] };
+    case "script": {
+      const here = scope.at("script_path");
+      if (whole && !written.script_path) here.error("is required for a script judge");
+      const script = (written.script_path && existing(written.script_path, "file", here)) ?? "";
+      return { type, id, timeoutSeconds: timeoutSeconds ?? SCRIPT_TIMEOUT_SECONDS, script };
+    }
+    case "agent_judge":
+      if (whole && !written.criteria?.length) scope.at("criteria").error("is required for an agent_judge");
+      return {
+        type,
+        id,
+        timeoutSeconds,
+        criteria: written.criteria ?? [],
+        ...resolveModel(parent && !written.model && !written.engine ? parent : own, options),
+        passThreshold: written.pass_threshold ?? parent?.written.pass_threshold ?? 0.7,
+        skills: resolveSkills(written.skills ?? [], scope.at("skills")),
+        outputMode: written.output?.mode ?? parent?.written.output?.mode ?? "final_message",
+        context: resolveMaterials(written.context, parent?.written.context),
+      };
+  }
+}
+
+function resolveModel({ written, scope }: Placed, options: EngineOptions): Pick<AgentJudge, "model" | "engine"> {
+  const { model, engine } = written;
+  if (model && engine) scope.at("engine").error(`cannot stand beside "model"; keep one of the two`);
+  return { model: model?.trim() || undefined, engine: engine && resolveEngine(engine, scope.at("engine"), options) };
+}
+
+function resolveMaterials(own: WrittenJudge["context"], parent: WrittenJudge["context"]): AgentJudge["context"] {
+  const { profile = "standard", attachments = [], ...modes } = { ...parent, ...own };
+  const limits = { ...parent?.limits, ...own?.limits };
+  const defaults = PROFILES[profile];
+  return {
+    profile,
+    finalMessage: modes.final_message ?? defaults.finalMessage,
+    transcript: modes.transcript ?? defaults.material,
+    workspaceDiff: modes.workspace_diff ?? defaults.material,
+    generatedFiles: modes.generated_files ?? defaults.generatedFiles,
+    maxBytes: limits.max_bytes || 65_536,
+    transcriptMaxTurns: limits.transcript_max_turns || undefined,
+    workspaceDiffMaxLines: limits.workspace_diff_max_lines || undefined,
+    attachments: attachments.map(({ path, label }) => ({ path, label: label || undefined })),
+  };
+}

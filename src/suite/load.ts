@@ -1,0 +1,97 @@
+import { resolve } from "node:path";
+import { formatProblem, InputError, type Problem, shortPath, UsageError } from "../input/problems.js";
+import { caseResolver } from "./case.js";
+import { idChecker, matchesAny, unmatchedPatterns } from "./case-ids.js";
+import type { EngineOptions } from "./engine.js";
+import { readEvalYaml } from "./eval-yaml.js";
+import { isEvalsJson, readEvalsJson } from "./evals-json.js";
+import { resolveSettings } from "./settings.js";
+import { labelledCase, type SuiteSource } from "./source.js";
+import type { Case, Suite } from "./types.js";
+
+export { findSuites } from "./find.js";
+
+export interface LoadSuiteOptions extends EngineOptions {
+  /** Globs on case ids. Exclusion wins, and only the selected cases are checked. */
+  include?: string[];
+  exclude?: string[];
+  /** Makes every warning an error. */
+  strict?: boolean;
+}
+
+/** The suite is valid, but the filters leave none of its cases. */
+export class NoCaseSelected extends UsageError {
+  override name = "NoCaseSelected";
+}
+
+/** Reads an eval.yaml or an evals.json. Throws an `InputError` with every problem, or `NoCaseSelected`. */
+export function loadSuite(path: string, options: LoadSuiteOptions = {}): Suite {
+  const { include = [], exclude = [], strict = false } = options;
+  const file = resolve(path);
+  const source = readSource(file);
+  const settings = resolveSettings(source, options);
+  const resolveCase = caseResolver(source, options);
+  const [included, excluded, idFault] = [matchesAny(include), matchesAny(exclude), idChecker()];
+  const ids: string[] = [];
+  const cases: Case[] = [];
+  const caseProblems: Problem[][] = [];
+  for (const entry of source.cases) {
+    const { id, at, scope } = entry;
+    ids.push(id);
+    if ((include.length > 0 && !included(id)) || excluded(id)) {
+      // Its real id is unknown, so it may be the case that was asked for.
+      if (entry.state === "unreadable" && !excluded(id)) caseProblems.push(scope.problems.map(asWarning));
+      continue;
+    }
+    const message = idFault(id, at);
+    if (message) scope.problems.push({ ...at, severity: "error", message });
+    cases.push(resolveCase(entry));
+    caseProblems.push(inFileOrder(scope.problems));
+  }
+  const unmatched = unmatchedPatterns(include, ids);
+  const problems = [...inFileOrder(source.scope.problems), ...caseProblems.flat()];
+  if (cases.length > 0) {
+    problems.push(...unmatched.map((message) => ({ file, line: 1, column: 1, severity: "warning" as const, message })));
+  }
+  const warnings = requireValid(problems, strict);
+  if (cases.length === 0) {
+    const reason = unmatched.join(" ") || "--exclude-case-name leaves none.";
+    const unreadable = caseProblems.flat().map(formatProblem);
+    const advice = `No case of ${shortPath(file)} is selected: ${reason} "skill-up list-cases" shows the ids.`;
+    throw new NoCaseSelected([...unreadable, advice].join("\n"));
+  }
+  return { ...settings, file, cases, warnings };
+}
+
+/** The cases' labels and first prompts, with no check of what they name. A missing case file is a warning. */
+export function listCases(path: string): { cases: Case[]; warnings: Problem[] } {
+  const source = readSource(resolve(path));
+  const cases: Case[] = [];
+  const problems: Problem[] = [];
+  for (const entry of source.cases) {
+    if (entry.state === "missing") problems.push(...entry.scope.problems.map(asWarning));
+    else if (entry.state === "unreadable") problems.push(...entry.scope.problems);
+    else cases.push(labelledCase(entry));
+  }
+  return { cases, warnings: requireValid(cases.length > 0 ? problems : [...source.scope.problems, ...problems], false) };
+}
+
+/** Returns the warnings, each once, unless there is an error. */
+export function requireValid(found: Problem[], strict: boolean): Problem[] {
+  const problems = [...new Map(found.map((problem) => [formatProblem(problem), problem])).values()];
+  if (strict && problems.length > 0) throw new InputError(problems.map((each) => ({ ...each, severity: "error" })));
+  if (problems.some(({ severity }) => severity === "error")) throw new InputError(problems);
+  return problems;
+}
+
+function readSource(file: string): SuiteSource {
+  return isEvalsJson(file) ? readEvalsJson(file) : readEvalYaml(file);
+}
+
+function asWarning(problem: Problem): Problem {
+  return { ...problem, severity: "warning" };
+}
+
+function inFileOrder(problems: Problem[]): Problem[] {
+  return problems.sort((a, b) => a.file.localeCompare(b.file) || a.line - b.line || a.column - b.column);
+}

@@ -1,0 +1,101 @@
+import { z } from "zod";
+import { regexSchema } from "../../input/regex.js";
+import {
+  expectSchema,
+  globs,
+  isSet,
+  limitsShape,
+  maxSteps,
+  relativePath,
+  repeatShape,
+  seconds,
+  text,
+  workspacePath,
+} from "./common.js";
+import { judgesShape } from "./judge.js";
+import { mcpSchema } from "./mcp.js";
+
+const optionalPath = z.union([z.literal(""), relativePath]);
+const gitName = z.string().regex(/^(?!-)/, `must not start with "-"`);
+
+const postConditionSchema = z
+  .strictObject({
+    must_contain_all: z.array(text).default([]),
+    must_contain_any: z.array(text).default([]),
+    must_not_contain: z.array(text).default([]),
+    on_fail: z.enum(["fail", "skip_remaining"]).default("fail"),
+  })
+  .refine(({ on_fail, ...lists }) => isSet(lists), "needs must_contain_all, must_contain_any or must_not_contain");
+
+const captureSchema = z
+  .object({
+    variable: z.string().regex(/^[A-Za-z_]\w*$/, "must be letters, digits and _, and not start with a digit"),
+    pattern: regexSchema.optional(),
+    jsonpath: z.string().startsWith("$", `must start with "$"`).optional(),
+  })
+  .refine(({ pattern, jsonpath }) => !pattern !== !jsonpath, `needs either "pattern" or "jsonpath"`);
+
+const turnSchema = z
+  .object({
+    role: z.enum(["user"]).optional(),
+    content: z.string().optional(),
+    respond: z.string().optional().describe("An instruction for the user simulator, in place of content."),
+    timeout_seconds: seconds.optional(),
+    post_condition: postConditionSchema.optional(),
+    capture: z.array(captureSchema).default([]),
+  })
+  .refine(({ content, respond }) => !content?.trim() !== !respond?.trim(), `needs either "content" or "respond"`);
+
+const inputSchema = z
+  .object({ prompt: z.string().optional(), turns: z.array(turnSchema).optional() })
+  .refine(({ prompt, turns }) => !prompt?.trim() !== !turns?.length, `needs either a "prompt" or "turns", not blank`);
+
+const contextSchema = z
+  .object({
+    repo_fixture: optionalPath.describe("A folder whose contents are copied into the workspace."),
+    files: z.record(workspacePath, z.string()).describe("Files to write in the workspace: path, then text."),
+    git: z
+      .object({
+        init: z.boolean(),
+        remotes: z.array(z.object({ name: gitName.min(1), url: gitName.min(1) })),
+        checkout: gitName,
+        apply_diff: optionalPath,
+      })
+      .partial(),
+  })
+  .partial();
+
+const stepSchema = z
+  .strictObject({
+    skill: text,
+    call: z.string().regex(/^[^/]+\/.+$/, "must be written server/tool"),
+    args: z.record(z.string(), z.unknown()),
+    shell: text,
+    say: z.string().describe("Ends a turn. {{result}} is the previous step's output."),
+  })
+  .partial()
+  .refine(({ args, ...actions }) => Object.keys(actions).length === 1, "needs exactly one of skill, call, shell and say")
+  .refine(({ args, call }) => !args || call, `has "args" but no "call"`);
+
+export const caseSchema = z.object({
+  id: z.string().optional().describe("Default: the file's name without its extension."),
+  title: z.string().optional(),
+  description: z.string().optional(),
+  tag: z.string().optional(),
+  input: inputSchema,
+  context: contextSchema.optional(),
+  constraints: z.object(limitsShape).optional(),
+  max_steps: maxSteps,
+  ...repeatShape,
+  expect: expectSchema.optional(),
+  ...judgesShape,
+  collect_artifacts: globs.optional().describe("Workspace files to keep with the results."),
+  mcp: mcpSchema.optional().describe("Each server replaces the suite's of the same name, or is added."),
+  user_simulator: z.object({ scenario: text }).optional(),
+  reference: z.array(stepSchema).optional().describe("What a correct agent would do."),
+});
+
+/** Partial, because what is left of a file with errors is checked too. */
+export type WrittenCase = Partial<z.output<typeof caseSchema>>;
+export type WrittenTurn = z.output<typeof turnSchema>;
+export type WrittenStep = z.output<typeof stepSchema>;

@@ -1,0 +1,71 @@
+import { posix, win32 } from "node:path";
+import { z } from "zod";
+
+export const text = z.string().regex(/\S/, "must not be blank");
+export const textMap = z.record(z.string(), z.string());
+export const seconds = z.number().min(0);
+export const share = z.number().min(0).max(1);
+
+export const envMap = z.record(z.string().regex(/^[^=\0]+$/, "is not a variable's name"), z.string());
+
+/** With `/`, however it was written. */
+export const path = text.overwrite((written) => written.replaceAll("\\", "/"));
+
+/** Windows' test covers POSIX paths too. */
+export const relativePath = path.refine((written) => !win32.isAbsolute(written), "must be relative to the skill root");
+
+export function staysInside(written: string): boolean {
+  return !win32.isAbsolute(written) && posix.normalize(written).split("/")[0] !== "..";
+}
+
+export const workspacePath = path.refine(staysInside, "must be a relative path that stays inside the workspace");
+
+export const globs = z.array(
+  path.refine(
+    (glob) => !win32.isAbsolute(glob) && !glob.split("/").includes(".."),
+    `must be a relative pattern with no ".."`,
+  ),
+);
+
+export const skillsSchema = z.array(
+  z.object({
+    source: z.string().optional().describe("By custom, local_path."),
+    path: path.describe("The skill's folder, from the skill root."),
+    target: z.union([z.literal(""), workspacePath]).optional().describe("Where in the workspace to install it."),
+    include: globs.optional(),
+    exclude: globs.optional(),
+  }),
+);
+
+/** Keys that the suite sets for every case and that a case may set for itself. */
+export const repeatShape = {
+  repeat: z.int().min(1).max(1000).optional().describe("Trials per case."),
+  min_pass_rate: share.optional().describe("The share of a case's trials that must pass. Default 1."),
+};
+
+export const maxSteps = z.int().min(0).optional().describe("The most tool calls that the agent may make.");
+
+export const limitsShape = {
+  timeout_seconds: z.number().optional().describe("For set-up, agent and judges together. Default 300."),
+  max_turns: z.int().optional().describe("The most user turns. Default 10."),
+  max_steps: maxSteps,
+};
+
+export const expectSchema = z
+  .strictObject({
+    must_contain: z.array(text),
+    must_contain_any: z.array(text),
+    must_not_contain: z.array(text),
+    exit_code: z.int(),
+    files_exist: z.array(path),
+    files_not_exist: z.array(path),
+    golden_file: z.union([z.literal(""), relativePath]).describe("A file that the answer must equal."),
+    file_contains: z.array(z.strictObject({ path, content: text })),
+  })
+  .partial()
+  .describe("Checks that run before any judge.");
+
+/** Whether a key says anything. Generated files write `""`, `0`, `[]` and `{}` for keys that are not set. */
+export function isSet(value: unknown): boolean {
+  return value !== null && typeof value === "object" ? Object.values(value).some(isSet) : Boolean(value);
+}

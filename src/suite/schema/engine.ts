@@ -1,0 +1,45 @@
+import { z } from "zod";
+import { envMap, seconds, text, textMap, workspacePath } from "./common.js";
+
+const optionalText = z.string().optional();
+
+const customSchema = z.object({
+  transport: z.enum(["local", "http"]).optional(),
+  response_format: z.enum(["session_result", "text"]).default("session_result"),
+  conversation_mode: z.enum(["batch", "stateful"]).default("batch"),
+  timeout_seconds: seconds.optional(),
+  env: envMap.default({}),
+  kwargs: textMap.default({}),
+  local: z
+    .object({
+      command: optionalText.describe("One executable; it is not split at spaces."),
+      args: z.array(z.string()).default([]),
+      cwd: optionalText,
+      input_file: optionalText,
+      output_file: optionalText,
+    })
+    .optional(),
+  http: z
+    .object({
+      url: optionalText,
+      method: z.string().regex(/^(POST|post)?$/, "must be POST").optional(),
+      headers: textMap.default({}),
+      request_body: z.unknown().optional(),
+      files: z.array(z.object({ path: workspacePath, required: z.boolean().default(true) })).default([]),
+    })
+    .optional(),
+});
+
+export const engineSchema = z.object({
+  name: text.describe("claude_code, codex, opencode, qodercli, qwen_code, or a name of your own with `custom`."),
+  version: optionalText.describe("The exact version that the CLI must have."),
+  model: z
+    .object({ provider: optionalText, name: optionalText, base_url: optionalText, params: z.unknown().optional() })
+    .optional(),
+  kwargs: textMap.optional().describe("Settings of this engine."),
+  entry: z.unknown().optional(),
+  custom: customSchema.optional(),
+});
+
+export type WrittenEngine = z.output<typeof engineSchema>;
+export type WrittenCustom = z.output<typeof customSchema>;

@@ -1,0 +1,76 @@
+import { z } from "zod";
+import { REPORT_FORMATS } from "../../results/types.js";
+import {
+  envMap,
+  expectSchema,
+  globs,
+  limitsShape,
+  path,
+  relativePath,
+  repeatShape,
+  seconds,
+  skillsSchema,
+  text,
+  textMap,
+} from "./common.js";
+import { engineSchema } from "./engine.js";
+import { judgesShape } from "./judge.js";
+import { mcpSchema } from "./mcp.js";
+
+/** Read so that suites for docker and opensandbox load. */
+export const containerShape = {
+  image: z.string().optional(),
+  workspace_mount: z.string().optional(),
+  entrypoint: z.array(z.string()).optional(),
+  sandbox_template: z.string().optional(),
+  use_server_proxy: z.boolean().optional(),
+  ready_timeout_seconds: seconds.optional(),
+  sandbox_timeout_seconds: seconds.optional(),
+  metadata: textMap.optional(),
+  kwargs: z.record(z.string(), z.unknown()).optional(),
+};
+
+const environmentSchema = z.object({
+  type: z.enum(["none", "sandbox", "docker", "opensandbox"]).describe("none is a temporary folder on this machine."),
+  env: envMap.optional().describe("Variables for set-up, agent and judges, taken literally."),
+  setup_steps: z.array(z.object({ run: text })).optional(),
+  agent_home: z.enum(["isolated", "inherited", "temporary"]).optional(),
+  cleanup_sessions: z.boolean().optional(),
+  expose: z.array(path).optional().describe("More paths that a sandbox shows, read-only."),
+  network_policy: z.enum(["deny_all", "allow_declared"]).optional(),
+  allowed_egress: z.array(z.string().regex(/^[^\s/]+$/, "must be a host name or a wildcard")).optional(),
+  ...containerShape,
+});
+
+const retryReason = z.preprocess((reason) => String(reason).trim().toLowerCase(), z.enum(["timeout", "error"]));
+
+const casesSchema = z
+  .object({
+    files: z.array(relativePath).min(1).describe("Paths or globs. Default: evals/cases/*.{yaml,yml}."),
+    defaults: z.object({ ...limitsShape, ...repeatShape, expect: expectSchema, collect_artifacts: globs }).partial(),
+    parallelism: z.int().min(0).max(256),
+    retry_policy: z.object({ max_retries: z.int().min(0).max(10), retry_on: z.array(retryReason) }).partial(),
+    ...repeatShape,
+  })
+  .partial();
+
+export const evalSchema = z.object({
+  schema_version: z.enum(["v1alpha1"]),
+  environment: environmentSchema,
+  engine: engineSchema,
+  skills: skillsSchema.optional().describe("Default: the skill root."),
+  mcp: mcpSchema.optional(),
+  cases: casesSchema.optional(),
+  ...judgesShape,
+  user_simulator: z
+    .object({ provider: text, protocol: z.enum(["openai", "anthropic"]), model: text, timeout_seconds: seconds.optional() })
+    .optional(),
+  benchmark: z.object({ enabled: z.boolean().optional().describe("Also run each case without the skill.") }).optional(),
+  report: z
+    .object({ formats: z.array(z.enum(REPORT_FORMATS)), artifacts: z.array(z.string()) })
+    .partial()
+    .optional(),
+});
+
+/** Partial, because what is left of a file with errors is checked too. */
+export type WrittenEval = Partial<z.output<typeof evalSchema>>;

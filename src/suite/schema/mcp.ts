@@ -1,0 +1,29 @@
+import { z } from "zod";
+import { fixtureShape } from "../fixture.js";
+import { envMap, path, text, textMap } from "./common.js";
+
+/** What a real server's `config_ref` file may hold. */
+export const realServerSchema = z
+  .object({
+    transport: z.enum(["stdio", "http", "streamable_http", "streamable-http"]),
+    command: z.string(),
+    args: z.array(z.string()),
+    endpoint: z.string(),
+    env: envMap,
+    headers: textMap,
+    required_env: z.array(text).describe("Variables that must be set before the run starts."),
+  })
+  .partial();
+
+const serverSchema = z.object({
+  name: z.string().regex(/^[^\s/\\"]+$/, "must not be empty, or hold spaces, slashes or quotes"),
+  mode: z.enum(["real", "mocked"]),
+  config_ref: z.union([z.literal(""), path]).optional().describe("A mock's fixture, or a real server's settings."),
+  ...realServerSchema.shape,
+  ...fixtureShape,
+});
+
+export const mcpSchema = z.object({ servers: z.array(serverSchema).optional() });
+
+export type WrittenServer = z.output<typeof serverSchema>;
+export type WrittenRealServer = z.output<typeof realServerSchema>;

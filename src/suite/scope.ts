@@ -1,0 +1,65 @@
+import { dirname, relative, resolve, sep } from "node:path";
+import { about } from "../input/issues.js";
+import { type Location, type Problem, shortPath } from "../input/problems.js";
+import { kindOf } from "../input/text-file.js";
+import { isSet } from "./schema/common.js";
+
+/** A place in a user's file, for reporting what is wrong there. Messages are worded to follow the key's name. */
+export interface Scope {
+  /** The skill root. */
+  root: string;
+  problems: Problem[];
+  at(...path: PropertyKey[]): Scope;
+  location(): Location;
+  error(message: string): void;
+  warn(message: string): void;
+}
+
+export function createScope(
+  root: string,
+  locate: (path: PropertyKey[]) => Location,
+  problems: Problem[],
+  path: PropertyKey[] = [],
+): Scope {
+  const report = (severity: Problem["severity"]) => (message: string) =>
+    void problems.push({ ...locate(path), severity, message: about(path, message) });
+  return {
+    root,
+    problems,
+    at: (...steps) => createScope(root, locate, problems, [...path, ...steps]),
+    location: () => locate(path),
+    error: report("error"),
+    warn: report("warning"),
+  };
+}
+
+/** Makes a path absolute from the skill root. Unless it is a `kind`, reports that and returns `undefined`. */
+export function existing(written: string, kind: "file" | "folder", scope: Scope): string | undefined {
+  const path = resolve(scope.root, written);
+  const found = kindOf(path);
+  if (found === kind) return path;
+  scope.error(found ? `must name a ${kind}, but ${written} is a ${found}` : missing(written, scope));
+  return undefined;
+}
+
+export function missing(written: string, scope: Scope): string {
+  const beside = resolve(dirname(scope.location().file), written);
+  const hint = kindOf(beside) ? ` Did you mean ${slashed(scope.root, beside)}?` : "";
+  return `names ${written}, which does not exist. Paths start at the skill root (${shortPath(scope.root)}).${hint}`;
+}
+
+/** A relative path as a suite writes it. */
+export function slashed(from: string, to: string): string {
+  return relative(from, to).replaceAll(sep, "/") || ".";
+}
+
+export function warnUnused(written: object, keys: string[], scope: Scope, reason: string): void {
+  for (const key of keys) if (isSet(Reflect.get(written, key))) scope.at(key).warn(`has no effect ${reason}`);
+}
+
+/** Reports each item of a list whose `key` an earlier item has too. */
+export function requireUnique(values: (string | undefined)[], key: string, scope: Scope): void {
+  values.forEach((value, index) => {
+    if (values.indexOf(value) < index) scope.at(index, key).error(`must be unique, but "${value}" is used above too`);
+  });
+}

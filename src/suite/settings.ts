@@ -1,0 +1,41 @@
+import { plainSuite } from "./defaults.js";
+import { type EngineOptions, resolveEngine } from "./engine.js";
+import { resolveEnvironment } from "./environment.js";
+import { isSkill, resolveSkills } from "./skill.js";
+import type { SuiteSource } from "./source.js";
+import type { Suite } from "./types.js";
+
+const SIMULATOR_TIMEOUT_SECONDS = 30;
+
+/** All of a suite but its cases. */
+export function resolveSettings({ written, scope, skillName }: SuiteSource, options: EngineOptions): Suite {
+  const { environment, engine, cases, report, user_simulator: simulator } = written;
+  const plain = plainSuite(scope.root);
+  const skills = written.skills ? resolveSkills(written.skills, scope.at("skills")) : plain.skills;
+  const { max_retries: maxRetries = 0, retry_on: on = [] } = cases?.retry_policy ?? {};
+  if (maxRetries > 0 && on.length === 0) {
+    scope.at("cases", "retry_policy", "max_retries").warn(`has no effect without "retry_on: [timeout, error]"`);
+  }
+  report?.artifacts?.forEach((artifact, index) => {
+    if (artifact !== "transcript") scope.at("report", "artifacts", index).warn("has no effect; see collect_artifacts");
+  });
+  return {
+    ...plain,
+    skillName: (isSkill(scope.root) ? undefined : (skills[0]?.name ?? skillName)) ?? plain.skillName,
+    environment: environment
+      ? resolveEnvironment(environment, plain.environment, scope.at("environment"))
+      : plain.environment,
+    skills,
+    engine: engine ? resolveEngine(engine, scope.at("engine"), options) : plain.engine,
+    parallelism: cases?.parallelism || plain.parallelism,
+    retry: { maxRetries, on },
+    baseline: written.benchmark?.enabled ?? plain.baseline,
+    formats: report?.formats?.length ? [...new Set(report.formats)] : plain.formats,
+    userSimulator: simulator && {
+      provider: simulator.provider,
+      protocol: simulator.protocol,
+      model: simulator.model,
+      timeoutSeconds: simulator.timeout_seconds || SIMULATOR_TIMEOUT_SECONDS,
+    },
+  };
+}

@@ -1,0 +1,82 @@
+import { basename, dirname, join, resolve } from "node:path";
+import { z } from "zod";
+import { parseDocument } from "../input/load.js";
+import type { Problem } from "../input/problems.js";
+import { kindOf, readTextFile } from "../input/text-file.js";
+import type { skillsSchema } from "./schema/common.js";
+import { existing, type Scope } from "./scope.js";
+import type { SkillSource } from "./types.js";
+
+const MAX_LEVELS_UP = 10;
+const FRONTMATTER = /^---[ \t]*\r?\n((?:[^\n]*\n)*?)---[ \t]*(?:\r?\n|$)/;
+const FOLDER_NAME = /^(?!(con|prn|aux|nul|com\d|lpt\d)$)[a-z0-9][a-z0-9_-]{0,63}$/i;
+
+const frontmatterSchema = z.looseObject({ name: z.string().optional(), description: z.string().optional() });
+
+export function isSkill(dir: string): boolean {
+  return kindOf(join(dir, "SKILL.md")) === "file";
+}
+
+/** `dir` and the folders above it, nearest first. */
+export function ancestors(dir: string): string[] {
+  return dirname(dir) === dir ? [dir] : [dir, ...ancestors(dirname(dir))];
+}
+
+/** The nearest skill at or above an eval file's folder. */
+export function skillAbove(file: string): string | undefined {
+  return ancestors(dirname(file))
+    .slice(0, MAX_LEVELS_UP + 1)
+    .find(isSkill);
+}
+
+export function skillRootOf(file: string): string {
+  return skillAbove(file) ?? dirname(dirname(file));
+}
+
+/** `undefined` if the text has no closed frontmatter. YAML errors go to `problems`. */
+export function parseFrontmatter(
+  text: string,
+  file: string,
+  problems: Problem[],
+): z.output<typeof frontmatterSchema> | undefined {
+  const yaml = FRONTMATTER.exec(text)?.[1];
+  if (yaml === undefined) return undefined;
+  // Agents load skills whose description is not valid YAML, so the name must still be found.
+  const line = (key: string): string | undefined =>
+    new RegExp(`^${key}:[ \\t]*["']?(.*?)["']?[ \\t]*$`, "m").exec(yaml)?.[1];
+  const parsed = parseDocument(`\n${yaml}`, file, frontmatterSchema, problems);
+  return parsed?.value ?? { name: line("name"), description: line("description") };
+}
+
+/** The whole skill in `dir`, for the engine's own skill folder. */
+export function readSkill(dir: string): SkillSource {
+  const path = resolve(dir);
+  const file = join(path, "SKILL.md");
+  const read = readTextFile(file);
+  const declared = "text" in read ? parseFrontmatter(read.text, file, [])?.name?.trim() : undefined;
+  const folder = basename(path);
+  return {
+    name: declared && FOLDER_NAME.test(declared) ? declared : folder,
+    names: [...new Set([declared || folder, folder])],
+    path,
+    target: undefined,
+    include: [],
+    exclude: [],
+  };
+}
+
+export function resolveSkills(written: z.output<typeof skillsSchema>, scope: Scope): SkillSource[] {
+  const destinations = new Set<string>();
+  return written.flatMap(({ path, target, include = [], exclude = [] }, index) => {
+    const here = scope.at(index, "path");
+    const dir = existing(basename(path) === "SKILL.md" ? dirname(path) : path, "folder", here);
+    if (!dir) return [];
+    if (!isSkill(dir)) here.warn(`names ${path}, which has no SKILL.md`);
+    const skill = { ...readSkill(dir), target: target || undefined, include, exclude };
+    if (!target && destinations.has(skill.name.toLowerCase())) {
+      here.error(`is a second skill named "${skill.name}"; give one of them a "target"`);
+    }
+    if (!target) destinations.add(skill.name.toLowerCase());
+    return [skill];
+  });
+}

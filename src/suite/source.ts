@@ -1,0 +1,37 @@
+import type { Location } from "../input/problems.js";
+import { plainCase } from "./defaults.js";
+import type { WrittenCase } from "./schema/case.js";
+import type { WrittenEval } from "./schema/eval.js";
+import type { Scope } from "./scope.js";
+import type { Case, Context } from "./types.js";
+
+/** An eval file of either format, as written. */
+export interface SuiteSource {
+  written: WrittenEval;
+  /** Whether the file had no errors. Otherwise `written` is the part that was valid. */
+  whole: boolean;
+  scope: Scope;
+  /** The name to go by if no skill is found. */
+  skillName?: string;
+  /** Read one at a time, so that no syntax tree outlives its case. */
+  cases: Iterable<CaseSource>;
+}
+
+export interface CaseSource {
+  id: string;
+  at: Location;
+  written: WrittenCase;
+  /** `partial` has errors, `unreadable` is not even YAML, and `missing` has no file. */
+  state: "whole" | "partial" | "unreadable" | "missing";
+  /** With its own list of problems, which count only if the case is selected. */
+  scope: Scope;
+  copies: Context["copies"];
+}
+
+/** The case with only its labels, and the text of its first turn as the prompt. */
+export function labelledCase({ id, at, written }: CaseSource): Case {
+  const first = written.input?.turns?.[0];
+  const plain = plainCase(id, first?.content || first?.respond || written.input?.prompt || "", at);
+  const { title, description, tag } = written;
+  return { ...plain, title: title || plain.title, description: description ?? "", tag: tag || plain.tag };
+}
