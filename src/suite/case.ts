@@ -105,7 +105,9 @@ function checkConversation({ input, scenario, maxTurns }: Case, hasSimulator: bo
     scope.at("user_simulator", "scenario").warn(`has no effect, since no turn has "respond"`);
   }
   if (turns.length > maxTurns) {
-    scope.at("input", "turns").warn(`has ${turns.length} turns but max_turns is ${maxTurns}, so the case will be an ERROR`);
+    scope
+      .at("input", "turns")
+      .warn(`has ${turns.length} turns but max_turns is ${maxTurns}, so the case will be an ERROR`);
   }
 }
 

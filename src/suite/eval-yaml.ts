@@ -43,7 +43,9 @@ function* readCases(patterns: string[] | undefined, evalFile: string, scope: Sco
     }
     const files = kind === "file" ? [path] : matches(kind ? `${pattern}/*.{yaml,yml}` : pattern, scope.root);
     if (files.length === 0) {
-      here.error(`${patterns ? "is" : "defaults to"} ${pattern}, which matches no case file in ${shortPath(scope.root)}`);
+      here.error(
+        `${patterns ? "is" : "defaults to"} ${pattern}, which matches no case file in ${shortPath(scope.root)}`,
+      );
     }
     for (const file of files) {
       if (!read.has(file)) yield readCase(file, scope.root);

@@ -42,7 +42,12 @@ function suiteIn(dir: string, names: string[]): string | undefined {
 function suitesBelow(dir: string, names: string[]): string[] {
   const files = globSync(
     names.map((name) => `**/evals/${name}`),
-    { cwd: dir, dot: true, deep: MAX_SEARCH_DEPTH, ignore: ["**/node_modules", "**/.git", "**/iteration-*", "**/evals/*/**/evals"] },
+    {
+      cwd: dir,
+      dot: true,
+      deep: MAX_SEARCH_DEPTH,
+      ignore: ["**/node_modules", "**/.git", "**/iteration-*", "**/evals/*/**/evals"],
+    },
   );
   const skills = new Set(files.sort().map((file) => resolve(dir, file, "../..")));
   return [...skills].flatMap((skill) => suiteIn(skill, names) ?? []);

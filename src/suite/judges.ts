@@ -84,7 +84,12 @@ function resolveJudges(source: JudgeSource, parent: Placed | undefined, options:
   return { list: judges !== undefined, members };
 }
 
-function resolveJudge(own: Placed, parent: Placed | undefined, whole: boolean, options: EngineOptions): Judge | undefined {
+function resolveJudge(
+  own: Placed,
+  parent: Placed | undefined,
+  whole: boolean,
+  options: EngineOptions,
+): Judge | undefined {
   const { written, scope } = own;
   const { type, id = "" } = written;
   if (!type) return undefined;

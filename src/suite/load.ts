@@ -73,7 +73,10 @@ export function listCases(path: string): { cases: Case[]; warnings: Problem[] } 
     else if (entry.state === "unreadable") problems.push(...entry.scope.problems);
     else cases.push(labelledCase(entry));
   }
-  return { cases, warnings: requireValid(cases.length > 0 ? problems : [...source.scope.problems, ...problems], false) };
+  return {
+    cases,
+    warnings: requireValid(cases.length > 0 ? problems : [...source.scope.problems, ...problems], false),
+  };
 }
 
 /** Returns the warnings, each once, unless there is an error. */

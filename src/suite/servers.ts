@@ -70,7 +70,9 @@ function resolveMock(written: WrittenServer, scope: Scope, fixtures: FixtureCach
   const stored = written.config_ref ? cachedFixture(written.config_ref, scope.at("config_ref"), fixtures) : inline;
   const fixture = stored && inline && (stored === inline ? inline : mergeFixtures(stored, inline));
   if (fixture && isEmptyFixture(fixture) && written.name !== "filesystem") {
-    scope.at("mode").error(`is mocked, so "${written.name}" needs "tools" or "tool_responses", here or in a config_ref`);
+    scope
+      .at("mode")
+      .error(`is mocked, so "${written.name}" needs "tools" or "tool_responses", here or in a config_ref`);
   }
   return {
     mode: "mocked",

@@ -74,7 +74,10 @@ const stepSchema = z
     say: z.string().describe("Ends a turn. {{result}} is the previous step's output."),
   })
   .partial()
-  .refine(({ args, ...actions }) => Object.keys(actions).length === 1, "needs exactly one of skill, call, shell and say")
+  .refine(
+    ({ args, ...actions }) => Object.keys(actions).length === 1,
+    "needs exactly one of skill, call, shell and say",
+  )
   .refine(({ args, call }) => !args || call, `has "args" but no "call"`);
 
 export const caseSchema = z.object({

@@ -31,7 +31,10 @@ export const skillsSchema = z.array(
   z.object({
     source: z.string().optional().describe("By custom, local_path."),
     path: path.describe("The skill's folder, from the skill root."),
-    target: z.union([z.literal(""), workspacePath]).optional().describe("Where in the workspace to install it."),
+    target: z
+      .union([z.literal(""), workspacePath])
+      .optional()
+      .describe("Where in the workspace to install it."),
     include: globs.optional(),
     exclude: globs.optional(),
   }),

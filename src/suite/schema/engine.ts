@@ -22,7 +22,10 @@ const customSchema = z.object({
   http: z
     .object({
       url: optionalText,
-      method: z.string().regex(/^(POST|post)?$/, "must be POST").optional(),
+      method: z
+        .string()
+        .regex(/^(POST|post)?$/, "must be POST")
+        .optional(),
       headers: textMap.default({}),
       request_body: z.unknown().optional(),
       files: z.array(z.object({ path: workspacePath, required: z.boolean().default(true) })).default([]),

@@ -63,7 +63,12 @@ export const evalSchema = z.object({
   cases: casesSchema.optional(),
   ...judgesShape,
   user_simulator: z
-    .object({ provider: text, protocol: z.enum(["openai", "anthropic"]), model: text, timeout_seconds: seconds.optional() })
+    .object({
+      provider: text,
+      protocol: z.enum(["openai", "anthropic"]),
+      model: text,
+      timeout_seconds: seconds.optional(),
+    })
     .optional(),
   benchmark: z.object({ enabled: z.boolean().optional().describe("Also run each case without the skill.") }).optional(),
   report: z

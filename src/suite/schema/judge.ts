@@ -14,7 +14,9 @@ const contextSchema = z
     transcript: material,
     workspace_diff: material,
     generated_files: z.enum(["index", "include", "omit"]),
-    limits: z.strictObject({ max_bytes: limit, transcript_max_turns: limit, workspace_diff_max_lines: limit }).partial(),
+    limits: z
+      .strictObject({ max_bytes: limit, transcript_max_turns: limit, workspace_diff_max_lines: limit })
+      .partial(),
     attachments: z.array(z.strictObject({ path, label: z.string().optional() })),
   })
   .partial();

@@ -18,7 +18,10 @@ export const realServerSchema = z
 const serverSchema = z.object({
   name: z.string().regex(/^[^\s/\\"]+$/, "must not be empty, or hold spaces, slashes or quotes"),
   mode: z.enum(["real", "mocked"]),
-  config_ref: z.union([z.literal(""), path]).optional().describe("A mock's fixture, or a real server's settings."),
+  config_ref: z
+    .union([z.literal(""), path])
+    .optional()
+    .describe("A mock's fixture, or a real server's settings."),
   ...realServerSchema.shape,
   ...fixtureShape,
 });
