@@ -4,11 +4,17 @@ import type { Command } from "commander";
 export const COMMANDS: Record<string, () => Promise<{ define(command: Command): void }>> = {
   // Running
   // Suites
+  new: () => import("./new.js"),
+  validate: () => import("./validate.js"),
+  "list-cases": () => import("./list-cases.js"),
+  import: () => import("./import.js"),
   // Results
   compare: () => import("./compare.js"),
   history: () => import("./history.js"),
   // MCP
   // Set-up
+  init: () => import("./init.js"),
+  debug: () => import("./debug.js"),
 };
 
 export const GROUPS: Record<string, { description: string; example: string }> = {

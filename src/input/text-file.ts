@@ -1,5 +1,6 @@
-import { readFileSync, statSync } from "node:fs";
-import { messageOf } from "./problems.js";
+import { mkdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { dirname } from "node:path";
+import { messageOf, shortPath, UsageError } from "./problems.js";
 
 const MAX_FILE_MIB = 8;
 const NOT_UTF8 = "is not UTF-8 text; save it as UTF-8";
@@ -31,5 +32,16 @@ export function kindOf(path: string): "file" | "folder" | undefined {
     return stats && (stats.isDirectory() ? "folder" : "file");
   } catch {
     return undefined;
+  }
+}
+
+/** Makes its folder too, and returns `file`. */
+export function writeUserFile(file: string, content: string | Buffer): string {
+  try {
+    mkdirSync(dirname(file), { recursive: true });
+    writeFileSync(file, content);
+    return file;
+  } catch (error) {
+    throw new UsageError(`Cannot write ${shortPath(file)}: ${messageOf(error)}`);
   }
 }

@@ -1,0 +1,49 @@
+import type { Command } from "commander";
+import stringWidth from "string-width";
+import { oneLine, printable } from "../input/printable.js";
+import { shortPath } from "../input/problems.js";
+import { findSuites, listCases } from "../suite/load.js";
+import type { Case } from "../suite/types.js";
+import { printProblems } from "./context.js";
+
+export function define(command: Command): void {
+  command
+    .description("List a suite's cases, without checking them.")
+    .argument("[paths...]", "eval files, skills or folders of skills (default: the nearest skill)")
+    .option("--auto", "use evals/evals.json where there is no evals/eval.yaml")
+    .option("--json", "print an array of {id, title, prompt}")
+    .addHelpText("after", "\nExample:\n  skill-up list-cases my-skill --json")
+    .action((paths: string[], flags: { auto?: boolean; json?: boolean }) => {
+      const suites = findSuites(paths, flags).map((file) => ({ file, ...listCases(file) }));
+      printProblems(suites.flatMap((suite) => suite.warnings));
+      if (flags.json) {
+        const cases = suites.flatMap((suite) => suite.cases);
+        const rows = cases.map((each) => ({ id: each.id, title: each.title, prompt: promptOf(each) }));
+        return console.log(JSON.stringify(rows, null, 2));
+      }
+      const heading = (file: string): string => (suites.length > 1 ? `${printable(shortPath(file))}\n` : "");
+      console.log(suites.map(({ file, cases }) => heading(file) + table(cases)).join("\n\n"));
+    });
+}
+
+function promptOf({ input }: Case): string {
+  return input.type === "prompt" ? input.prompt : "";
+}
+
+function table(cases: Case[]): string {
+  const header = ["ID", "Title", "Tag", "Prompt"];
+  const rows = [
+    header,
+    ...cases.map((each) => [
+      oneLine(each.id, 200),
+      oneLine(each.title, 80),
+      oneLine(each.tag, 40),
+      oneLine(promptOf(each), 50),
+    ]),
+  ];
+  const widths = header.map((_, column) =>
+    rows.reduce((most, row) => Math.max(most, stringWidth(row[column] ?? "")), 0),
+  );
+  const padded = (cell: string, column: number): string => cell + " ".repeat((widths[column] ?? 0) - stringWidth(cell));
+  return rows.map((row) => row.map(padded).join("  ").trimEnd()).join("\n");
+}

@@ -1,0 +1,61 @@
+import type { Command } from "commander";
+import { checkEngine } from "../engines/index.js";
+import { hasChecks } from "../grade/grade.js";
+import { plural, printable } from "../input/printable.js";
+import { InputError, type Problem, shortPath, UsageError } from "../input/problems.js";
+import { findSuites, loadSuite, requireValid } from "../suite/load.js";
+import { checkSkill } from "../suite/skill-check.js";
+import { printProblems, userConfig } from "./context.js";
+
+interface Flags {
+  auto?: boolean;
+  strict?: boolean;
+  skill?: string;
+  uncited?: boolean;
+}
+
+export function define(command: Command): void {
+  command
+    .description("Check a suite and the files that it names, without running it.")
+    .argument("[paths...]", "eval files, skills or folders of skills (default: the nearest skill)")
+    .option("--auto", "use evals/evals.json where there is no evals/eval.yaml")
+    .option("--strict", "make every warning an error")
+    .option("--skill <dir>", "check a skill's SKILL.md and the files that it cites, not a suite")
+    .option("--uncited", "with --skill: also list the files that nothing cites")
+    .addHelpText("after", "\nExample:\n  skill-up validate my-skill --strict")
+    .action((paths: string[], flags: Flags) => {
+      if (flags.skill !== undefined && paths.length > 0) throw new UsageError("--skill takes no eval path beside it.");
+      if (flags.skill !== undefined) return validateSkill(flags.skill, flags);
+      if (flags.uncited) throw new UsageError("--uncited needs --skill <dir>.");
+      const { env } = userConfig(command);
+      const errors = findSuites(paths, flags).flatMap((file) => validateSuite(file, env, flags));
+      if (errors.length > 0) throw new InputError(errors);
+    });
+}
+
+/** Returns the problems of an invalid suite, so that the other suites are checked too. */
+function validateSuite(file: string, env: Record<string, string>, { strict = false }: Flags): Problem[] {
+  try {
+    const { cases, warnings } = loadSuite(file, { env, checkEngine });
+    const unchecked = cases
+      .filter((testCase) => !hasChecks(testCase))
+      .map(({ id, at }): Problem => {
+        return { ...at, severity: "warning", message: `case "${id}" has no checks, so any answer passes` };
+      });
+    const all = requireValid([...warnings, ...unchecked], strict);
+    printProblems(all);
+    const counts = [plural(cases.length, "case"), ...(all.length > 0 ? [plural(all.length, "warning")] : [])];
+    console.log(printable(`${shortPath(file)} is valid: ${counts.join(", ")}`));
+    return [];
+  } catch (error) {
+    if (error instanceof InputError) return error.problems;
+    throw error;
+  }
+}
+
+function validateSkill(dir: string, flags: Flags): void {
+  const warnings = checkSkill(dir, flags);
+  printProblems(warnings);
+  console.log(printable(`${dir}: ${warnings.length > 0 ? plural(warnings.length, "warning") : "no problems"}`));
+  if (flags.strict && warnings.length > 0) process.exitCode = 1;
+}

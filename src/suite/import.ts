@@ -1,0 +1,93 @@
+import { cpSync, existsSync, readFileSync, renameSync } from "node:fs";
+import { dirname, join, posix, resolve } from "node:path";
+import { globSync } from "tinyglobby";
+import { stringify } from "yaml";
+import { type Problem, shortPath, UsageError } from "../input/problems.js";
+import { kindOf, readTextFile, writeUserFile } from "../input/text-file.js";
+import { isEvalsJson } from "./evals-json.js";
+import { loadSuite } from "./load.js";
+import { slashed } from "./scope.js";
+import { skillRootOf } from "./skill.js";
+import type { Case, Context } from "./types.js";
+
+const MAX_INLINE_CHARACTERS = 2 ** 20;
+
+export interface Imported {
+  evalFile: string;
+  cases: number;
+  /** Copies of the files that were replaced. */
+  backups: string[];
+  warnings: Problem[];
+}
+
+/** Writes an evals.json as eval.yaml and case files. Nothing is written unless every entry converts. */
+export function importEvalsJson(input: string, outputDir = dirname(input)): Imported {
+  if (!isEvalsJson(input)) throw new UsageError(`${shortPath(input)} is not a .json file. Give an evals.json.`);
+  const suite = loadSuite(input);
+  const evalFile = resolve(outputDir, "eval.yaml");
+  const root = skillRootOf(evalFile);
+  const backups: string[] = [];
+  const write = (file: string, document: unknown): string => {
+    const text = stringify(document, { lineWidth: 0, aliasDuplicateObjects: false });
+    if (kindOf(file) === "file" && readFileSync(file, "utf8") !== text) backups.push(backUp(file));
+    return slashed(root, writeUserFile(file, text));
+  };
+  const files = suite.cases.map((testCase) => {
+    const context = contextOf(testCase.context, resolve(outputDir, "fixtures", testCase.id), root);
+    return write(resolve(outputDir, "cases", `${testCase.id}.yaml`), caseDocument(testCase, context));
+  });
+  write(evalFile, {
+    schema_version: "v1alpha1",
+    environment: { type: suite.environment.type },
+    skills: suite.skills.map((skill) => ({ source: "local_path", path: slashed(root, skill.path) })),
+    engine: { name: suite.engine.name },
+    cases: { files },
+  });
+  return { evalFile, cases: files.length, backups, warnings: suite.warnings };
+}
+
+function backUp(file: string): string {
+  let backup = `${file}.bak`;
+  for (let count = 2; existsSync(backup); count++) backup = `${file}.bak${count}`;
+  renameSync(file, backup);
+  return backup;
+}
+
+function caseDocument({ id, title, description, tag, input, judges }: Case, context: unknown): unknown {
+  const [judge] = judges.members;
+  return {
+    id,
+    title,
+    description: description || undefined,
+    tag,
+    input: { prompt: input.type === "prompt" ? input.prompt : undefined },
+    context,
+    judge: judge?.type === "agent_judge" ? { type: judge.type, criteria: judge.criteria } : undefined,
+  };
+}
+
+/** Text goes in the case file. The rest is copied to `fixtureDir`, which YAML could not hold. */
+function contextOf({ files, copies }: Context, fixtureDir: string, root: string): unknown {
+  const inline = new Map<string, string>();
+  let room = MAX_INLINE_CHARACTERS;
+  let fixture: string | undefined;
+  for (const { from, to } of copies.flatMap(eachFile)) {
+    const read = readTextFile(from);
+    if ("text" in read && read.text.length <= room) {
+      inline.set(to, read.text);
+      room -= read.text.length;
+    } else {
+      cpSync(from, join(fixtureDir, to), { dereference: true });
+      fixture = slashed(root, fixtureDir);
+    }
+  }
+  const all = { ...Object.fromEntries(inline), ...files };
+  const hasFiles = Object.keys(all).length > 0;
+  return hasFiles || fixture ? { repo_fixture: fixture, files: hasFiles ? all : undefined } : undefined;
+}
+
+function eachFile({ from, to }: Context["copies"][number]): Context["copies"] {
+  if (kindOf(from) === "file") return [{ from, to }];
+  const names = globSync("**", { cwd: from, dot: true, followSymbolicLinks: false });
+  return names.sort().map((name) => ({ from: join(from, name), to: posix.join(to, name) }));
+}
