@@ -32,11 +32,14 @@ describe("on runs made by skill-up run", () => {
       },
       skill,
     );
-    const run = (...flags) => inSkill("run", "--repeat", "3", "--format", "json", ...flags);
-    expect(await run()).toMatchObject({ exitCode: 0 });
+    const run = async (expected, ...flags) => {
+      const { exitCode, all } = await inSkill("run", "--repeat", "3", "--format", "json", ...flags);
+      expect(exitCode, all).toBe(expected);
+    };
+    await run(0);
     writeFileSync(join(skill, "SKILL.md"), `${skillMd("demo")}alpha\n`);
-    expect(await run()).toMatchObject({ exitCode: 1 });
-    expect(await run("--changed")).toMatchObject({ exitCode: 1 });
+    await run(1);
+    await run(1, "--changed");
   });
 
   test("a broken skill fails the gate, and the broken cases are named", async () => {

@@ -1,4 +1,4 @@
-import { type Command, InvalidArgumentError, Option } from "commander";
+import { type Command, Option } from "commander";
 import { printable } from "../input/printable.js";
 import { shortPath, UsageError } from "../input/problems.js";
 import { compareRuns } from "../report/compare/index.js";
@@ -7,6 +7,7 @@ import { latestPair } from "../results/latest.js";
 import { readRun, resultFile } from "../results/read.js";
 import type { StoredRun } from "../results/types.js";
 import { DEFAULT_MARGIN } from "../stats/verdict.js";
+import { percentUpTo, repeated } from "./flags/values.js";
 import { findOutputDir, isOneRun, warnOfRun, writeOutput } from "./stored-runs.js";
 
 const FORMATS = {
@@ -32,10 +33,7 @@ export function define(command: Command): void {
     .option("--output <file>", "write the report there, not to stdout")
     .option("--output-dir <dir>", "take the latest two runs from this folder")
     .option("--baseline-label <label>", "a name for the first run")
-    .option("--candidate-label <label>", "a name for each later run (repeatable)", (label, all: string[] = []) => [
-      ...all,
-      label,
-    ])
+    .option("--candidate-label <label>", "a name for each later run (repeatable)", repeated)
     .option("--gate", "exit 1 if the verdict is regressed, a run is partial or a case could not be tested")
     .option("--margin <points>", "the drop in pass rate that unchanged must rule out", percentUpTo(100), DEFAULT_MARGIN)
     .option("--fail-on-regression", "exit 1 if any case passed and no longer does, even by chance")
@@ -85,12 +83,4 @@ async function chooseRuns(
   }
   const runs = latestPair(await findOutputDir(skill, outputDir), warnOfRun);
   return { runs, paths: runs.map((run) => shortPath(run.dir)) };
-}
-
-function percentUpTo(most: number): (text: string) => number {
-  return (text) => {
-    const value = /^\d*\.?\d+%?$/.test(text) ? Number.parseFloat(text) : Number.NaN;
-    if (value <= most) return value;
-    throw new InvalidArgumentError(`Expected a number from 0${Number.isFinite(most) ? ` to ${most}` : " up"}.`);
-  };
 }
