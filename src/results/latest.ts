@@ -37,10 +37,11 @@ export function latestPair(outputDir: string, warn: Warn): [StoredRun, StoredRun
     if (!run.result.partial && !run.result.shard && kindOf(run.result) === kind) return [run, latest];
   }
   throw new UsageError(
-    `${shortPath(latest.dir)} has no complete ${kind} run before it. Run the suite again, or name two runs to compare.`,
+    `${shortPath(latest.dir)} has no complete ${kind} before it. Run the suite again, or name two runs to compare.`,
   );
 }
 
-function kindOf({ scripted, kind }: RunResult): string {
-  return `${scripted ? "scripted" : "live"}${kind === "eval" ? "" : ` ${kind}`}`;
+/** Several skills may share a folder of runs. */
+function kindOf({ scripted, kind, skill_name }: RunResult): string {
+  return `${scripted ? "scripted" : "live"}${kind === "eval" ? "" : ` ${kind}`} run of ${skill_name}`;
 }

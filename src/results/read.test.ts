@@ -85,15 +85,16 @@ test("the latest run pairs with the last complete one of its kind, and is itself
     { unfinished: [{}] },
     { kind: "trigger" },
     { shard: { index: 1, count: 2 } },
+    { skill_name: "other" },
   ];
   for (const [index, info] of infos.entries())
     saveResult(join(root, `iteration-${index + 1}`), storedRun({ a: "P" }, info).result);
-  saveResult(join(root, "iteration-7"), "{");
-  saveResult(join(root, "iteration-8"), storedRun({ a: "P" }).result);
+  saveResult(join(root, "iteration-8"), "{");
+  saveResult(join(root, "iteration-9"), storedRun({ a: "P" }).result);
   const warnings = [];
   const pair = latestPair(root, (warning) => warnings.push(warning));
-  expect(pair.map(({ dir }) => dir)).toEqual([join(root, "iteration-2"), join(root, "iteration-8")]);
-  expect(warnings).toEqual([expect.stringContaining("iteration-7")]);
-  mkdirSync(join(root, "iteration-9"));
-  expect(() => latestPair(root, () => {})).toThrow(/iteration-9 has no result.json.*--resume/);
+  expect(pair.map(({ dir }) => dir)).toEqual([join(root, "iteration-2"), join(root, "iteration-9")]);
+  expect(warnings).toEqual([expect.stringContaining("iteration-8")]);
+  mkdirSync(join(root, "iteration-10"));
+  expect(() => latestPair(root, () => {})).toThrow(/iteration-10 has no result.json.*--resume/);
 });

@@ -1,8 +1,9 @@
 import { renderPage } from "../html/page.js";
 import style from "./compare.css";
 import body from "./compare.hbs";
+import { matrixRows, runRows } from "./run-tables.js";
 import type { CompareReport } from "./types.js";
-import { type ComparisonView, comparisonView, FIGURES_NOTE, matrixRows, runRows } from "./view.js";
+import { type ComparisonView, comparisonView, FIGURES_NOTE } from "./view.js";
 
 const OPEN_ROWS = 12;
 const MOST_ROWS = 1000;

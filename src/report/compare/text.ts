@@ -2,16 +2,9 @@ import { oneLine } from "../../input/printable.js";
 import { alignColumns } from "../columns.js";
 import { colors, paint, wrap } from "../terminal/style.js";
 import type { Flip } from "./flips.js";
+import { matrixRows, runRows } from "./run-tables.js";
 import type { CompareReport } from "./types.js";
-import {
-  type ComparisonView,
-  comparisonView,
-  FIGURES_NOTE,
-  type Figure,
-  matrixRows,
-  runRows,
-  type VerdictView,
-} from "./view.js";
+import { type ComparisonView, comparisonView, FIGURES_NOTE, type Figure, type VerdictView } from "./view.js";
 
 const SHOWN_ROWS = 10;
 

@@ -3,11 +3,11 @@ import type { VerdictName } from "../../stats/verdict.js";
 import type { Tone } from "../describe/outcome.js";
 import { formatCost, formatDuration, formatPercent, formatTokens } from "../format.js";
 import type { Cause } from "./cause.js";
-import { type Flip, flippedCases, statusWord } from "./flips.js";
+import { type Flip, flippedCases } from "./flips.js";
 import { type CaseMeasure, type Measure, type Measures, timedOut } from "./measures.js";
 import type { Sides } from "./pairs.js";
 import type { PassRateTest, UntestedCase } from "./pass-rate.js";
-import type { CompareReport, Comparison, Metrics } from "./types.js";
+import type { Comparison } from "./types.js";
 import { describeRatio, formatChange, formatPoints, formatTallies, nameSome, verdictReason } from "./words.js";
 
 // What the text, Markdown and HTML reports say. They differ only in layout.
@@ -111,36 +111,6 @@ export function figures({
     ...passRateFigure(verdict, pass_rate),
     ...presentMeasures(measures).flatMap(([measure, unit]) => measureFigure(measure, unit)),
   ];
-}
-
-/** Each run as a whole, with the cases that the others lack. The first row is the header. */
-export function runRows({ runs }: CompareReport): string[][] {
-  const columns: Record<string, (metrics: Metrics) => string | null> = {
-    "Cases passed": ({ pass_count, case_count }) => `${pass_count}/${case_count}`,
-    "Wall time": ({ duration_ms }) => formatDuration(duration_ms),
-    "Total tokens": ({ total_tokens }) => (total_tokens === null ? null : formatTokens(total_tokens)),
-    "Total cost": ({ cost_usd }) => (cost_usd === null ? null : formatCost(cost_usd)),
-  };
-  const known = Object.entries(columns).filter(([, cell]) => runs.some(({ metrics }) => cell(metrics) !== null));
-  return [
-    ["", "Run", ...known.map(([name]) => name)],
-    ...runs.map(({ source, metrics }) => [
-      `${source.id}`,
-      source.label,
-      ...known.map(([, cell]) => cell(metrics) ?? "unknown"),
-    ]),
-  ];
-}
-
-/** With three or more runs, the cases on which they disagree. The first row is the header. */
-export function matrixRows({ runs, case_matrix }: CompareReport): string[][] {
-  const rows = case_matrix
-    .filter(({ outcomes }) => new Set(outcomes.map((outcome) => outcome?.status)).size > 1)
-    .map(({ case_id, outcomes }) => [
-      case_id,
-      ...outcomes.map((entry) => statusWord(entry?.status, entry?.error_kind)),
-    ]);
-  return runs.length > 2 && rows.length > 0 ? [["Case", ...runs.map(({ source }) => `Run ${source.id}`)], ...rows] : [];
 }
 
 function presentMeasures(measures: Measures): [Measure, Unit][] {

@@ -12,6 +12,7 @@ export interface HistoryRun
   /** The folder's name: `iteration-3`. */
   name: string;
   path: string;
+  skill_name: string;
   engine_name: string;
   model_name: string;
   /** Wall time. */
@@ -101,13 +102,14 @@ function skillChanged(before: Map<string, string | undefined>, cases: CaseResult
 }
 
 function describeRun({ dir, result }: StoredRun, cases: CaseResult[]): Omit<HistoryRun, "skill_changed"> {
-  const { kind, start_time, engine_name, model_name, scripted, partial, shard, summary } = result;
+  const { kind, skill_name, start_time, engine_name, model_name, scripted, partial, shard, summary } = result;
   const samples = cases.map(sampleTrials);
   return {
     name: basename(dir),
     path: dir,
     kind,
     start_time,
+    skill_name,
     engine_name,
     model_name,
     scripted,

@@ -40,6 +40,7 @@ export function unsteadyCases({ cases }: History): HistoryCase[] {
 function notes(run: HistoryRun, before: HistoryRun | undefined): string {
   const agent = ({ engine_name, model_name }: HistoryRun): string => `${engine_name} ${model_name}`.trim();
   return [
+    before && before.skill_name !== run.skill_name && `skill ${run.skill_name}`,
     (!before || agent(before) !== agent(run)) && agent(run),
     run.kind !== "eval" && run.kind,
     run.scripted && "scripted",
