@@ -11,6 +11,8 @@ export interface Redactor {
   value<T>(value: T): T;
   /** For files that may be binary. */
   bytes(bytes: Buffer): Buffer;
+  /** How many leading bytes of an unfinished stream can be redacted now, without cutting a secret in two. */
+  settled(bytes: Buffer): number;
 }
 
 export function isSecretName(name: string): boolean {
@@ -42,7 +44,17 @@ export function createRedactor(secrets: Iterable<string>): Redactor {
       forms.some((form) => bytes.includes(form))
         ? Buffer.from(replaceEach(bytes.toString("latin1"), byteForms), "latin1")
         : bytes,
+    settled: (bytes) => settledLength(bytes, byteForms),
   };
+}
+
+function settledLength(bytes: Buffer, byteForms: string[]): number {
+  const cut = Math.max(0, bytes.length - Math.max(0, ...byteForms.map((form) => form.length - 1)));
+  const ends = byteForms.map((form) => {
+    const start = bytes.indexOf(form, Math.max(0, cut - form.length + 1), "latin1");
+    return start >= 0 && start < cut ? start + form.length : cut;
+  });
+  return Math.max(cut, ...ends);
 }
 
 function escaped(secret: string): string {

@@ -1,3 +1,4 @@
+import type { Stats } from "node:fs";
 import type { FileChange } from "../results/types.js";
 import type { Redactor } from "../secrets/redactor.js";
 import type { Environment, SkillSource } from "../suite/types.js";
@@ -26,22 +27,50 @@ export interface Workspace {
   /** What every command gets: the host's variables, the suite's, `SKILL_UP_VARIANT` and `SKILL_UP_ATTEMPT`. */
   env: Record<string, string>;
   sandboxed: boolean;
+  /** Whether `dir` is the user's own (`--workspace`). */
+  existing: boolean;
+  /** The runner's own files in `dir`. Those in a directory of the user's are removed when it closes. */
+  placed: Placed[];
   /**
    * Runs a command to its end. When `signal` aborts it ends the command's processes, then throws the signal's
    * reason. A command that cannot start throws Node's error, with its `code`. Any exit code resolves.
    */
   exec(command: Command): Promise<Exit>;
+  /** How to start a server that the caller talks to itself: in the sandbox, and alive until `close`. */
+  resident(program: Program): Launch;
   /** Ends whatever is still running, and removes the directories. */
   close(): Promise<void>;
 }
 
-export interface Command {
+export interface Placed {
+  /** Absolute. */
+  path: string;
+  /** A `parent` folder is removed only when empty. An `engine` file is not reported as the agent's change. */
+  kind: "parent" | "skill" | "engine";
+}
+
+export interface Program {
   file: string;
   args: string[];
-  signal: AbortSignal;
   cwd?: string;
   /** Over the workspace's; `undefined` removes a variable. */
   env?: Record<string, string | undefined>;
+  /** What the command needs of the host in a sandbox, read-only or not. */
+  expose?: { path: string; writable?: boolean }[];
+}
+
+/** A program exactly as it is started. */
+export interface Launch {
+  file: string;
+  args: string[];
+  cwd: string;
+  env: Record<string, string>;
+}
+
+export interface Command extends Program {
+  signal: AbortSignal;
+  /** What it starts in the background lives until the workspace closes. */
+  resident?: boolean;
   /** Written to stdin, which is then closed. */
   input?: string;
   /** Files that the output streams to, with secrets removed. Made only if there is output. */
@@ -51,8 +80,6 @@ export interface Command {
   onLine?: (line: string) => "done" | undefined;
   /** A longer line is an error. */
   maxLineBytes?: number;
-  /** What the command needs of the host in a sandbox, read-only or not. */
-  expose?: { path: string; writable?: boolean }[];
 }
 
 export interface Exit {
@@ -71,6 +98,8 @@ export interface InstalledSkill {
   dir: string;
   /** False if `target` put it where the engine does not look. */
   discoverable: boolean;
+  /** What installing it created. */
+  placed: Placed[];
 }
 
 /** What the agent did to its workspace. */
@@ -78,4 +107,22 @@ export interface Changes {
   files: FileChange[];
   /** Unified, as git would print it. */
   diff(): Promise<string>;
+}
+
+export interface Entry {
+  /** From the root, with `/`. */
+  path: string;
+  file: string;
+  stats: Stats;
+}
+
+/** A file or link at one moment. A link's content is its target. Content is absent past the limits. */
+export interface Version extends Entry {
+  content: Buffer | undefined;
+}
+
+export interface Difference {
+  path: string;
+  before: Version | undefined;
+  after: Version | undefined;
 }

@@ -1,0 +1,35 @@
+import { readlinkSync, realpathSync } from "node:fs";
+import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+
+const MAX_LINKS = 40;
+
+/** The absolute real path, if it stays inside `root` after symlinks. It need not exist. */
+export function confine(root: string, path: string): string | undefined {
+  const realRoot = realLocation(resolve(root), MAX_LINKS);
+  const real = realRoot && !path.includes("\0") ? realLocation(resolve(realRoot, path), MAX_LINKS) : undefined;
+  return realRoot && real && isWithin(realRoot, real) ? real : undefined;
+}
+
+/** By name alone. A folder is within itself. */
+export function isWithin(folder: string, path: string): boolean {
+  const route = relative(folder, path);
+  return route !== ".." && !route.startsWith(`..${sep}`) && !isAbsolute(route);
+}
+
+/** Where a write to `path` would land, which for a dangling link is its target. */
+function realLocation(path: string, linksLeft: number): string | undefined {
+  try {
+    return realpathSync.native(path);
+  } catch (error) {
+    const { code } = error as NodeJS.ErrnoException;
+    if ((code !== "ENOENT" && code !== "ENOTDIR") || dirname(path) === path || linksLeft === 0) return undefined;
+  }
+  const parent = realLocation(dirname(path), linksLeft);
+  if (parent === undefined) return undefined;
+  const here = join(parent, basename(path));
+  try {
+    return realLocation(resolve(parent, readlinkSync(here)), linksLeft - 1);
+  } catch {
+    return here;
+  }
+}

@@ -1,0 +1,77 @@
+import { readlinkSync, type Stats } from "node:fs";
+import type { FileChange } from "../results/types.js";
+import type { Redactor } from "../secrets/redactor.js";
+import { LIMITS } from "./limits.js";
+import { storeChanges } from "./stored-changes.js";
+import type { Changes, Difference, Entry, Version, Workspace } from "./types.js";
+import { readRegularFile, tryTo, walk } from "./walk.js";
+
+export { restoreChanges } from "./stored-changes.js";
+
+/** Held in memory: nothing in the workspace shows that it was taken. */
+export type Snapshot = Map<string, Version>;
+
+export async function snapshot(workspace: Workspace): Promise<Snapshot> {
+  const versions: Snapshot = new Map();
+  let room = LIMITS.diffBytes;
+  for await (const entry of filesOf(workspace)) {
+    // Installed packages would use up the room, and agents seldom edit them.
+    const content = entry.path.includes("node_modules/") ? undefined : contentOf(entry, room);
+    room -= content?.length ?? 0;
+    versions.set(entry.path, { ...entry, content });
+  }
+  return versions;
+}
+
+/** Finds what differs from the snapshot, and stores it in the trial's folder. */
+export async function captureChanges(
+  workspace: Workspace,
+  start: Snapshot,
+  { trialDir, redactor }: { trialDir: string; redactor: Redactor },
+): Promise<Changes> {
+  const differences: Difference[] = [];
+  const unseen = new Map(start);
+  let room = LIMITS.diffBytes;
+  for await (const entry of filesOf(workspace)) {
+    const before = start.get(entry.path);
+    unseen.delete(entry.path);
+    if (before && isUnchanged(before, entry)) continue;
+    const content = contentOf(entry, room);
+    room -= content?.length ?? 0;
+    differences.push({ path: entry.path, before, after: { ...entry, content } });
+  }
+  for (const [path, before] of unseen) differences.push({ path, before, after: undefined });
+
+  const enginesOwn = new Set(workspace.placed.filter(({ kind }) => kind === "engine").map(({ path }) => path));
+  const agents = differences.filter(({ before, after }) => !enginesOwn.has((after ?? before)?.file ?? ""));
+  const stored = storeChanges(agents, trialDir, redactor);
+  agents.sort((a, b) => (a.path < b.path ? -1 : 1));
+  return {
+    files: agents.map(
+      ({ path, before, after }): FileChange => ({
+        path: redactor.text(path),
+        change: after ? (before ? "modified" : "added") : "deleted",
+        bytes: after?.stats.size ?? 0,
+        stored: !after || stored.has(path),
+      }),
+    ),
+    diff: async () => (await import("./diff.js")).unifiedDiff(agents, redactor),
+  };
+}
+
+async function* filesOf(workspace: Workspace): AsyncGenerator<Entry> {
+  for await (const entry of walk(workspace.dir)) if (entry.stats.isFile() || entry.stats.isSymbolicLink()) yield entry;
+}
+
+function contentOf({ file, stats }: Entry, room: number): Buffer | undefined {
+  const limit = Math.min(room, LIMITS.diffFileBytes);
+  if (stats.isSymbolicLink()) return tryTo(() => readlinkSync(file, "buffer"));
+  return stats.size > limit ? undefined : readRegularFile(file, limit);
+}
+
+/** By content where it was kept, since a quick agent can write within one tick of the file system's clock. */
+function isUnchanged(before: Version, now: Entry): boolean {
+  const same = (key: keyof Stats): boolean => before.stats[key] === now.stats[key];
+  if (!same("size") || !same("mode")) return false;
+  return before.content ? contentOf(now, Infinity)?.equals(before.content) === true : same("mtimeMs") && same("ino");
+}

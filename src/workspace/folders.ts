@@ -1,0 +1,66 @@
+import { chmodSync, lstatSync, mkdirSync, mkdtempSync, realpathSync, unlinkSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import { removeTree } from "./place.js";
+import { TEMP_PREFIX, watchWorkspace } from "./process/watchdog.js";
+import type { WorkspaceOptions } from "./types.js";
+
+/** Leaves room for a scratch folder and a socket's name in the 104 bytes that a socket path may have. */
+const MAX_SCRATCH_ROOT_BYTES = 60;
+
+export interface Folders {
+  dir: string;
+  /** Holds `dir` and nothing of the user's. Absent under `--workspace`. */
+  holder: string | undefined;
+  /** A new private folder, removed with the others. */
+  temporary(): string;
+  remove(): Promise<void>;
+}
+
+export function createFolders({ existing, keep }: Pick<WorkspaceOptions, "existing" | "keep">): Folders {
+  const root = realpathSync.native(tmpdir());
+  const tooLong = Buffer.byteLength(root) > MAX_SCRATCH_ROOT_BYTES && process.platform !== "win32";
+  const scratchRoot = tooLong ? realpathSync.native("/tmp") : root;
+  const own = existing === undefined ? undefined : realpathSync.native(existing);
+  const unwatch = watchWorkspace([root, scratchRoot]);
+  const doomed: string[] = [];
+  const temporary = (parent = scratchRoot): string => {
+    const folder = mkdtempSync(join(parent, TEMP_PREFIX));
+    doomed.push(folder);
+    return folder;
+  };
+  const remove = async (): Promise<void> => {
+    for (const folder of doomed) await removeTree(folder);
+    unwatch();
+  };
+  if (own !== undefined) return { dir: own, holder: undefined, temporary, remove };
+
+  const holder = keep ? mkdtempSync(join(root, "skill-up-")) : temporary(root);
+  if (keep) doomed.push(join(holder, ".git"));
+  writeSearchStop(holder);
+  mkdirSync(join(holder, "workspace"));
+  return { dir: join(holder, "workspace"), holder, temporary, remove };
+}
+
+/**
+ * Agent CLIs look for skills and instructions upward as far as a git root. This one lies beside the workspace,
+ * not in it, so that the agent finds an empty folder where `git init` and `git clone` work as anywhere else.
+ */
+function writeSearchStop(holder: string): void {
+  for (const folder of [".git", ".git/objects", ".git/refs"]) mkdirSync(join(holder, folder));
+  writeFileSync(join(holder, ".git/HEAD"), "ref: refs/heads/main\n");
+}
+
+/** After an agent deleted its workspace, locked it or left a link in its place, checks still need a folder there. */
+export function reclaim({ dir, holder }: Folders): void {
+  for (const folder of holder === undefined ? [dir] : [holder, dir]) {
+    const stats = lstatSync(folder, { throwIfNoEntry: false });
+    if (stats?.isDirectory()) {
+      if ((stats.mode & 0o500) !== 0o500) chmodSync(folder, stats.mode | 0o700);
+      continue;
+    }
+    if (realpathSync.native(dirname(folder)) !== dirname(folder)) throw new Error(`${dir} was moved`);
+    if (stats) unlinkSync(folder);
+    mkdirSync(folder, { mode: 0o700 });
+  }
+}

@@ -1,0 +1,46 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { TrialError } from "../results/trial-error.js";
+import type { Context } from "../suite/types.js";
+import { failureOf } from "./shell.js";
+import type { Command, Exit, Workspace } from "./types.js";
+
+const IDENTITY = { "user.name": "skill-up", "user.email": "skill-up@example.invalid", "commit.gpgsign": "false" };
+
+export async function setUpGit(workspace: Workspace, spec: Context["git"], signal: AbortSignal): Promise<void> {
+  const git = (...args: string[]): Promise<void> => requireGit(workspace, { args, signal });
+  const holds = async (...args: string[]): Promise<boolean> =>
+    (await runGit(workspace, { args, signal })).exitCode === 0;
+
+  // The user's own repository keeps its identity.
+  if (spec.init && !(workspace.existing && existsSync(join(workspace.dir, ".git")))) {
+    await git("init", "--quiet");
+    for (const [key, value] of Object.entries(IDENTITY)) await git("config", key, value);
+  }
+  for (const { name, url } of spec.remotes) {
+    if (!(await holds("remote", "add", "--", name, url))) await git("remote", "set-url", "--", name, url);
+  }
+  if (spec.checkout === undefined) return;
+  const hasCommits = await holds("rev-parse", "--quiet", "--verify", "HEAD");
+  if (hasCommits) await git("switch", "--quiet", "--", spec.checkout);
+  else await git("symbolic-ref", "HEAD", `refs/heads/${spec.checkout}`);
+}
+
+export function applyDiff(workspace: Workspace, file: string, signal: AbortSignal): Promise<void> {
+  return requireGit(workspace, { args: ["apply", "--", file], signal, expose: [{ path: file }] });
+}
+
+async function requireGit(workspace: Workspace, command: Omit<Command, "file">): Promise<void> {
+  const exit = await runGit(workspace, command);
+  if (exit.exitCode !== 0) throw new TrialError("setup", `context.git: git ${command.args[0]} ${failureOf(exit)}`);
+}
+
+async function runGit(workspace: Workspace, command: Omit<Command, "file">): Promise<Exit> {
+  try {
+    // Resident, because sweeping after each of these small commands would find nothing.
+    return await workspace.exec({ file: "git", resident: true, ...command });
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== "ENOENT") throw error;
+    throw new TrialError("setup", "context.git needs git, which is not on PATH");
+  }
+}

@@ -1,0 +1,75 @@
+import { lstatSync, readlinkSync, realpathSync } from "node:fs";
+import { dirname, join, relative, resolve } from "node:path";
+import { isWithin } from "../input/confine.js";
+import { tryTo } from "./walk.js";
+
+/** One rule for what a sandbox sees at a host path. The deepest rule wins. */
+export interface Mount {
+  kind: keyof typeof KINDS;
+  path: string;
+  /** What a `private` folder really is. */
+  source?: string;
+}
+
+/** At the same path the later kind wins. So what is only `implied` never uncovers a whole hidden folder. */
+const KINDS = {
+  implied: { flag: "--ro-bind", showsHost: true },
+  hidden: { flag: "--tmpfs", showsHost: false },
+  private: { flag: "--bind", showsHost: false },
+  shown: { flag: "--ro-bind", showsHost: true },
+  writable: { flag: "--bind", showsHost: true },
+  own: { flag: "--bind", showsHost: true },
+};
+const RANK = Object.keys(KINDS);
+
+/** bubblewrap's arguments, over a read-only root. Paths that do not exist are left out. */
+export function mountArguments(mounts: Mount[]): string[] {
+  // The agent controls what is in these, links included, so nothing there may decide what is shown.
+  const own = mounts.filter(({ kind }) => kind === "own");
+  const wanted = mounts.filter(
+    ({ kind, path }) => kind === "own" || !KINDS[kind].showsHost || !own.some((it) => isWithin(it.path, path)),
+  );
+  const byPath = new Map<string, Mount>();
+  for (const mount of wanted.toSorted((a, b) => RANK.indexOf(a.kind) - RANK.indexOf(b.kind))) {
+    const path = tryTo(() => realpathSync.native(mount.path));
+    if (path !== undefined && path !== "/") byPath.set(path, { ...mount, path });
+  }
+  const made: Mount[] = [];
+  for (const mount of [...byPath.values()].sort((a, b) => a.path.length - b.path.length)) {
+    const readOnly = mount.kind === "implied" || mount.kind === "shown";
+    if (!readOnly || coverOf(mount.path, made)) made.push(mount);
+  }
+  const links = new Set(wanted.flatMap(({ path }) => linksOnTheWay(path)));
+  return [
+    ...made.flatMap(({ kind, path, source }) => [
+      KINDS[kind].flag,
+      ...(kind === "hidden" ? [] : [source ?? path]),
+      path,
+    ]),
+    ...[...links].filter((link) => isMissing(link, made)).flatMap((link) => ["--symlink", readlinkSync(link), link]),
+  ];
+}
+
+/** The mount that keeps the host's `path` from view, if one does. */
+function coverOf(path: string, made: Mount[]): Mount | undefined {
+  const deepest = made.findLast((mount) => isWithin(mount.path, path));
+  return deepest && !KINDS[deepest.kind].showsHost ? deepest : undefined;
+}
+
+/** A private folder still has the links that an earlier command was given. */
+function isMissing(link: string, made: Mount[]): boolean {
+  const cover = coverOf(link, made);
+  const { path = "", source } = cover ?? {};
+  return cover !== undefined && !(source && tryTo(() => lstatSync(join(source, relative(path, link)))));
+}
+
+/** Version managers reach a program through links in the home folder, which the sandbox must have too. */
+function linksOnTheWay(path: string, depth = 0): string[] {
+  const real = tryTo(() => realpathSync.native(path));
+  if (real === undefined || real === path || depth > 40) return [];
+  const parent = realpathSync.native(dirname(path));
+  const here = join(parent, relative(dirname(path), path));
+  const target = tryTo(() => readlinkSync(here));
+  const onward = target === undefined ? [] : [here, ...linksOnTheWay(resolve(parent, target), depth + 1)];
+  return [...linksOnTheWay(dirname(path), depth + 1), ...onward];
+}

@@ -1,0 +1,93 @@
+import { randomBytes } from "node:crypto";
+import { delimiter } from "node:path";
+import { UsageError } from "../input/problems.js";
+import type { Environment } from "../suite/types.js";
+import { createFolders, reclaim } from "./folders.js";
+import { removePlaced } from "./place.js";
+import { runProcess } from "./process/run.js";
+import { ATTEMPT_VARIABLE, createSweep, RESIDENT_VARIABLE } from "./process/sweep.js";
+import { RUNNER_ID } from "./process/watchdog.js";
+import { checkSandbox, createSandbox, throwIfNotStarted } from "./sandbox.js";
+import type { Launch, Placed, Program, Workspace, WorkspaceOptions } from "./types.js";
+
+/** A git hook sets these, and they would point an agent's git at the user's repository. */
+const NO_OUTER_REPOSITORY = { GIT_DIR: undefined, GIT_WORK_TREE: undefined, GIT_INDEX_FILE: undefined };
+
+/** Refuses an environment that cannot be had as declared. Nothing ever falls back to `none`. */
+export async function checkEnvironment({ type, networkPolicy }: Environment): Promise<void> {
+  if (type === "docker" || type === "opensandbox") {
+    throw new UsageError(
+      `environment.type "${type}" is not supported. Use --runtime sandbox (bubblewrap, on Linux), ` +
+        "or --runtime none to run a skill that you trust on this machine.",
+    );
+  }
+  if (networkPolicy !== undefined) {
+    throw new UsageError(
+      `environment.network_policy "${networkPolicy}" cannot be enforced: under "${type}" the network stays open. ` +
+        "Remove the key, and restrict the network of the machine or CI job instead.",
+    );
+  }
+  if (type === "sandbox") await checkSandbox();
+}
+
+export async function openWorkspace(options: WorkspaceOptions): Promise<Workspace> {
+  const folders = createFolders(options);
+  const { dir, holder } = folders;
+  const scratch = folders.temporary();
+  const attempt = RUNNER_ID + randomBytes(12).toString("hex");
+  const sandbox = options.environment.type === "sandbox" ? createSandbox(options, folders, scratch) : undefined;
+  const env = definedOnly({
+    ...options.hostEnv,
+    ...NO_OUTER_REPOSITORY,
+    ...(holder && {
+      GIT_CEILING_DIRECTORIES: [holder, options.hostEnv.GIT_CEILING_DIRECTORIES].filter(Boolean).join(delimiter),
+    }),
+    ...sandbox?.env,
+    ...options.environment.env,
+    SKILL_UP_VARIANT: options.variant,
+    [ATTEMPT_VARIABLE]: attempt,
+  });
+
+  const launch = (program: Program, resident: boolean): Launch => {
+    const cwd = program.cwd ?? dir;
+    const marks = { [ATTEMPT_VARIABLE]: attempt, [RESIDENT_VARIABLE]: resident ? attempt : undefined };
+    const { file, args } = program;
+    const plain = { file, args, cwd, env: definedOnly({ ...env, PWD: cwd, ...program.env, ...marks }) };
+    return sandbox ? sandbox.wrap(plain, program.expose ?? [], resident) : plain;
+  };
+  const sweep = createSweep(attempt);
+  const deferred: (() => Promise<void>)[] = [];
+  const supervisor = { redactor: options.redactor, sweep, defer: (end: () => Promise<void>) => deferred.push(end) };
+  const placed: Placed[] = [];
+  let closing: Promise<void> | undefined;
+  const close = async (): Promise<void> => {
+    for (const end of deferred) await end();
+    await sweep("attempt");
+    if (holder === undefined) await removePlaced(placed);
+    await folders.remove();
+  };
+
+  return {
+    dir,
+    scratch,
+    env,
+    sandboxed: sandbox !== undefined,
+    existing: holder === undefined,
+    placed,
+    async exec(command) {
+      try {
+        const exit = await runProcess(launch(command, command.resident ?? false), command, supervisor);
+        if (sandbox) throwIfNotStarted(exit);
+        return exit;
+      } finally {
+        if (!closing) reclaim(folders);
+      }
+    },
+    resident: (program) => launch(program, true),
+    close: () => (closing ??= close()),
+  };
+}
+
+function definedOnly(env: Record<string, string | undefined>): Record<string, string> {
+  return Object.fromEntries(Object.entries(env).filter((entry): entry is [string, string] => entry[1] !== undefined));
+}

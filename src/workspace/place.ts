@@ -1,0 +1,46 @@
+import { chmodSync, lstatSync, mkdirSync, readdirSync, realpathSync, rmdirSync, unlinkSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { setImmediate as nextTurn } from "node:timers/promises";
+import { confine, isWithin } from "../input/confine.js";
+import { TrialError } from "../results/trial-error.js";
+import type { Placed, Workspace } from "./types.js";
+import { tryTo } from "./walk.js";
+
+/** The real place of a path that the runner is about to write. */
+export function locate(workspace: Workspace, path: string): string {
+  const real = confine(workspace.dir, path);
+  if (real === undefined) throw new TrialError("setup", `"${path}" leads outside the workspace`);
+  return real;
+}
+
+/** Makes a file's folders, and returns those that are new, outermost first. */
+export function makeParents(file: string): Placed[] {
+  const outermost = mkdirSync(dirname(file), { recursive: true });
+  const made: Placed[] = [];
+  for (let path = dirname(file); outermost && isWithin(outermost, path); path = dirname(path)) {
+    made.unshift({ path, kind: "parent" });
+  }
+  return made;
+}
+
+/** Takes each away once, so that what someone puts at the same path later stays. */
+export async function removePlaced(placed: Placed[]): Promise<void> {
+  for (const { path, kind } of placed.splice(0).reverse()) {
+    // The agent may have swapped a folder on the way for a link.
+    if (tryTo(() => realpathSync.native(dirname(path))) !== dirname(path)) continue;
+    if (kind === "parent") tryTo(() => rmdirSync(path));
+    else await removeTree(path);
+  }
+}
+
+/** Unlike `fs.rm` it opens up read-only folders (Go's module cache has them). It follows no link, and never throws. */
+export async function removeTree(path: string): Promise<void> {
+  const stats = tryTo(() => lstatSync(path, { throwIfNoEntry: false }));
+  if (!stats) return;
+  if (!stats.isDirectory()) return tryTo(() => unlinkSync(path));
+  if ((stats.mode & 0o700) !== 0o700) tryTo(() => chmodSync(path, 0o700));
+  const names = tryTo(() => readdirSync(path)) ?? [];
+  if (names.length > 8) await nextTurn();
+  for (const name of names) await removeTree(join(path, name));
+  tryTo(() => rmdirSync(path));
+}

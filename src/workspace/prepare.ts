@@ -1,0 +1,82 @@
+import {
+  chmodSync,
+  copyFileSync,
+  lstatSync,
+  mkdirSync,
+  readdirSync,
+  readlinkSync,
+  realpathSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
+import { join } from "node:path";
+import { setImmediate as nextTurn } from "node:timers/promises";
+import { oneLine } from "../input/printable.js";
+import { messageOf } from "../input/problems.js";
+import { TrialError } from "../results/trial-error.js";
+import type { Context, SkillSource } from "../suite/types.js";
+import { applyDiff, setUpGit } from "./git.js";
+import { locate, makeParents } from "./place.js";
+import { failureOf, shellCommand } from "./shell.js";
+import { installSkills } from "./skills.js";
+import type { InstalledSkill, Workspace } from "./types.js";
+import { tryTo } from "./walk.js";
+
+interface Preparation {
+  setupSteps: string[];
+  skills: SkillSource[];
+  skillDir: string;
+  context: Context;
+  signal: AbortSignal;
+}
+
+/** Puts in the workspace all that the agent is to find there. */
+export async function prepareWorkspace(
+  workspace: Workspace,
+  { setupSteps, skills, skillDir, context, signal }: Preparation,
+): Promise<InstalledSkill[]> {
+  try {
+    for (const step of setupSteps) await runSetupStep(workspace, step, signal);
+    const installed = await installSkills(workspace, skills, skillDir);
+    if (context.repoFixture) await copyIn(workspace, realpathSync(context.repoFixture), ".", signal);
+    for (const { from, to } of context.copies) await copyIn(workspace, realpathSync(from), to, signal);
+    await setUpGit(workspace, context.git, signal);
+    for (const [path, text] of Object.entries(context.files)) {
+      const file = locate(workspace, path);
+      makeParents(file);
+      writeFileSync(file, text);
+    }
+    if (context.git.applyDiff) await applyDiff(workspace, context.git.applyDiff, signal);
+    return installed;
+  } catch (error) {
+    if (signal.aborted || error instanceof TrialError) throw error;
+    throw new TrialError("setup", `could not prepare the workspace: ${messageOf(error)}`);
+  }
+}
+
+async function runSetupStep(workspace: Workspace, step: string, signal: AbortSignal): Promise<void> {
+  const exit = await workspace.exec({ ...shellCommand(step, workspace.env), signal, resident: true });
+  if (exit.exitCode !== 0) throw new TrialError("setup", `setup step "${oneLine(step, 80)}" ${failureOf(exit)}`);
+}
+
+/** Keeps modes, and links as they are written. `fs.cp` would write through a link that is already there. */
+async function copyIn(workspace: Workspace, from: string, path: string, signal: AbortSignal): Promise<void> {
+  const stats = lstatSync(from);
+  if (stats.isSymbolicLink()) {
+    const link = join(workspace.dir, path);
+    if (tryTo(() => readlinkSync(link)) !== readlinkSync(from)) symlinkSync(readlinkSync(from), link);
+    return;
+  }
+  const to = locate(workspace, path);
+  if (stats.isFile()) {
+    makeParents(to);
+    // git's objects are read-only, and a `--workspace` has them from the case before.
+    if (workspace.existing) tryTo(() => chmodSync(to, stats.mode | 0o200));
+    copyFileSync(from, to);
+  } else if (stats.isDirectory()) {
+    await nextTurn();
+    signal.throwIfAborted();
+    mkdirSync(to, { recursive: true });
+    for (const name of readdirSync(from)) await copyIn(workspace, join(from, name), join(path, name), signal);
+  }
+}

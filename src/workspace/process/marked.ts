@@ -1,0 +1,49 @@
+export interface MarkedSearch {
+  /** Text in the environment of the processes that are wanted. */
+  marker: string;
+  /** Text in the environment of those to leave alone all the same. */
+  spare?: string;
+  /** Processes with lower ids are known to be older than the marker. */
+  fromPid?: number;
+}
+
+/**
+ * SIGKILLs every process that carries the marker, until none is left. Windows does not show environments.
+ * The watchdog runs this function from its source text, so it must use nothing from outside itself.
+ */
+export async function killMarked({ marker, spare, fromPid = 0 }: MarkedSearch): Promise<void> {
+  const { readdirSync, readFileSync } = process.getBuiltinModule("node:fs");
+  const { spawnSync } = process.getBuiltinModule("node:child_process");
+  const read = (pid: string, name: string): string => {
+    try {
+      return readFileSync(`/proc/${pid}/${name}`, "utf8");
+    } catch {
+      return "";
+    }
+  };
+  // In the middle of exec() a process shows no environment: `undefined` asks for another look.
+  const environment = (pid: string): string | undefined =>
+    read(pid, "environ") || (/\) [RD] (?!2 )/.test(read(pid, "stat")) ? undefined : read(pid, "environ"));
+  const processes = (): [number, string | undefined][] =>
+    process.platform === "linux"
+      ? readdirSync("/proc")
+          .filter((name) => Number(name) >= fromPid)
+          .map((pid) => [Number(pid), environment(pid)])
+      : (spawnSync("/bin/ps", ["-AEww", "-o", "pid=,command="], { encoding: "utf8", maxBuffer: 2 ** 28 }).stdout ?? "")
+          .split("\n")
+          .map((line) => [Number.parseInt(line, 10), line]);
+
+  for (let round = 0; round < 50 && process.platform !== "win32"; round++) {
+    const all = processes();
+    const found = all.filter(([pid, text]) => pid > 0 && text?.includes(marker) && !(spare && text.includes(spare)));
+    for (const [pid] of found) {
+      try {
+        process.kill(pid, "SIGKILL");
+      } catch {
+        // It ended by itself.
+      }
+    }
+    if (found.length === 0 && (round >= 4 || all.every(([, text]) => text !== undefined))) return;
+    await new Promise((resolve) => setTimeout(resolve, 1 + round * 3));
+  }
+}

@@ -1,0 +1,31 @@
+import { readFileSync } from "node:fs";
+import { killMarked } from "./marked.js";
+
+export const ATTEMPT_VARIABLE = "SKILL_UP_ATTEMPT";
+/** Set, to the same value, on processes that live as long as the attempt. */
+export const RESIDENT_VARIABLE = "SKILL_UP_RESIDENT";
+
+/** Process ids cannot go all the way round in this time. */
+const NO_WRAP_MS = 1000;
+
+export type Sweep = (scope: "command" | "attempt") => Promise<void>;
+
+/** Ends an attempt's stray processes. A short attempt looks only at the ids given out since it began. */
+export function createSweep(attempt: string): Sweep {
+  const began = performance.now();
+  const firstPid = latestPid();
+  return (scope) =>
+    killMarked({
+      marker: `${ATTEMPT_VARIABLE}=${attempt}`,
+      spare: scope === "command" ? `${RESIDENT_VARIABLE}=${attempt}` : undefined,
+      fromPid: performance.now() - began < NO_WRAP_MS && latestPid() >= firstPid ? firstPid : 0,
+    });
+}
+
+function latestPid(): number {
+  try {
+    return Number(readFileSync("/proc/loadavg", "utf8").split(" ")[4]) || 0;
+  } catch {
+    return 0;
+  }
+}

@@ -1,0 +1,91 @@
+import { mkdirSync } from "node:fs";
+import { homedir, tmpdir, userInfo } from "node:os";
+import { basename, dirname, join, resolve } from "node:path";
+import { execa } from "execa";
+import { UsageError } from "../input/problems.js";
+import { TrialError } from "../results/trial-error.js";
+import type { Folders } from "./folders.js";
+import { type Mount, mountArguments } from "./mounts.js";
+import { findOnPath } from "./shell.js";
+import type { Exit, Launch, Program, WorkspaceOptions } from "./types.js";
+import { tryTo } from "./walk.js";
+
+const ISOLATION = "--ro-bind / / --dev /dev --proc /proc --unshare-pid --unshare-ipc --cap-drop ALL".split(" ");
+/** Links into the private `/run`, without which names do not resolve and NixOS has no programs. */
+const SYSTEM_PATHS = ["/etc/resolv.conf", "/run/current-system"];
+
+interface Sandbox {
+  env: Record<string, string | undefined>;
+  wrap(launch: Launch, expose: NonNullable<Program["expose"]>, resident: boolean): Launch;
+}
+
+export async function checkSandbox(): Promise<void> {
+  const probe = await execa(findBubblewrap(), [...ISOLATION, "/bin/sh", "-c", ":"], { reject: false });
+  if (probe.failed) {
+    throw new UsageError(
+      `bubblewrap cannot make a sandbox here: ${probe.stderr || probe.shortMessage}\n` +
+        "It needs user namespaces, which containers and Ubuntu's AppArmor rules often forbid. " +
+        "See docs/limits-and-security.md.",
+    );
+  }
+}
+
+function findBubblewrap(): string {
+  const file = process.platform === "linux" ? findOnPath("bwrap", process.env) : undefined;
+  if (file) return file;
+  throw new UsageError(
+    "The sandbox needs Linux and bubblewrap, and bwrap is not on PATH. " +
+      'Install it with "sudo apt install bubblewrap" or "sudo dnf install bubblewrap".',
+  );
+}
+
+export function createSandbox(options: WorkspaceOptions, folders: Folders, scratch: string): Sandbox {
+  const bubblewrap = findBubblewrap();
+  // Not in `scratch`, where the agent could swap them for links that the next command would mount.
+  const backing = folders.temporary();
+  const privateFolder = (path: string, name: string): Mount => {
+    mkdirSync(join(backing, name));
+    return { kind: "private", path, source: join(backing, name) };
+  };
+  const hidden = ["/run", tmpdir(), tryTo(() => userInfo().homedir), ...options.hidden];
+  const nodePrefix = dirname(dirname(process.execPath));
+  // npm and npx lie beside Node, and a conda build keeps its libraries there too.
+  const node = [process.execPath, dirname(process.execPath), join(nodePrefix, "lib")];
+  const base: Mount[] = [
+    ...hidden.flatMap((path): Mount[] => (path ? [{ kind: "hidden", path }] : [])),
+    privateFolder("/tmp", "tmp"),
+    privateFolder(options.hostEnv.HOME ?? homedir(), "home"),
+    ...[...SYSTEM_PATHS, ...node].map((path): Mount => ({ kind: "implied", path })),
+    ...[...options.environment.expose, ...(folders.holder ? [folders.holder] : [])].map(
+      (path): Mount => ({ kind: "shown", path }),
+    ),
+    { kind: "own", path: folders.dir },
+    { kind: "own", path: scratch },
+  ];
+  return {
+    env: { TMPDIR: "/tmp", XDG_RUNTIME_DIR: undefined },
+    wrap({ file, args, cwd, env }, expose, resident) {
+      const program = basename(file) === file ? findOnPath(file, env) : resolve(cwd, file);
+      const mounts: Mount[] = [
+        ...base,
+        ...(program ? [{ kind: "implied", path: program } as const] : []),
+        ...expose.map(({ path, writable }): Mount => ({ kind: writable ? "writable" : "shown", path })),
+      ];
+      // Without the flag the namespace lasts while anything runs in it; its first process carries the marker.
+      const lifetime = resident ? [] : ["--die-with-parent"];
+      const flags = [...ISOLATION, ...lifetime, ...mountArguments(mounts), "--chdir", cwd];
+      return { file: bubblewrap, args: [...flags, "--", file, ...args], cwd, env };
+    },
+  };
+}
+
+/** bubblewrap reports its own failures as if the command had exited with 1. */
+export function throwIfNotStarted({ exitCode, stderr }: Exit): void {
+  const message = exitCode === 1 ? /^bwrap: (.*)\n$/.exec(stderr)?.[1] : undefined;
+  if (message === undefined) return;
+  if (!message.startsWith("execvp ")) throw new TrialError("setup", `the sandbox did not start: ${message}`);
+  const hint = "(in the sandbox; environment.expose shows it more of this machine)";
+  throw Object.assign(new Error(`${message.slice("execvp ".length)} ${hint}`), {
+    code: message.endsWith("Permission denied") ? "EACCES" : "ENOENT",
+  });
+}

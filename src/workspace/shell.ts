@@ -1,0 +1,44 @@
+import { accessSync, constants, statSync } from "node:fs";
+import { delimiter, dirname, join } from "node:path";
+import type { Exit } from "./types.js";
+
+type Env = Record<string, string | undefined>;
+
+/** How to run a line of bash: `sh` where there is no bash, and Git's bash on Windows. */
+export function shellCommand(script: string, env: Env): { file: string; args: string[] } {
+  return { file: findShell(env), args: ["-c", script] };
+}
+
+/** `exited with code 2: …`, with the end of what the command said. */
+export function failureOf({ exitCode, stdout, stderr }: Exit): string {
+  const said = stderr.trim() || stdout.trim();
+  // Whole words only: a cut could leave half of a secret, which would not be recognised.
+  const end = said.length > 2000 ? said.slice(-2000).replace(/^\S*\s*/, "…") : said;
+  return `exited with code ${exitCode}${end && `: ${end}`}`;
+}
+
+function findShell(env: Env): string {
+  if (process.platform !== "win32") return findOnPath("bash", env) ?? "/bin/sh";
+  // The bash.exe on PATH is usually WSL's, which sees another file system.
+  const git = findOnPath("git.exe", env);
+  const candidates = git ? [join(dirname(git), "../bin/bash.exe"), join(dirname(git), "../../bin/bash.exe")] : [];
+  return candidates.find(isExecutable) ?? "bash";
+}
+
+export function findOnPath(name: string, env: Env): string | undefined {
+  return (env.PATH ?? env.Path ?? "")
+    .split(delimiter)
+    .filter(Boolean)
+    .map((folder) => join(folder, name))
+    .find(isExecutable);
+}
+
+function isExecutable(file: string): boolean {
+  try {
+    if (!statSync(file, { throwIfNoEntry: false })?.isFile()) return false;
+    accessSync(file, constants.X_OK);
+    return true;
+  } catch {
+    return false;
+  }
+}
