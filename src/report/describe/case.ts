@@ -1,0 +1,88 @@
+import { plural } from "../../input/printable.js";
+import { sampleTrials } from "../../results/derive.js";
+import { primaryResults } from "../../results/primary.js";
+import type { CaseResult, Configuration, Interval, RunResult, Status } from "../../results/types.js";
+import { formatPercent } from "../format.js";
+import { marksOf, warningsOf } from "./outcome.js";
+
+const ORDER: Record<Status, number> = { FAIL: 0, ERROR: 1, PASS: 3, SKIP: 4 };
+
+export function configurationName(configuration: Configuration): string {
+  return configuration.replace("_", " ");
+}
+
+export function isFailure({ status }: CaseResult): boolean {
+  return status === "FAIL" || status === "ERROR";
+}
+
+/** Failures, then passes that carry a mark, then the rest, each in the suite's order. */
+export function failuresFirst(cases: CaseResult[]): CaseResult[] {
+  const rank = (entry: CaseResult): number => (entry.status === "PASS" && isDoubtful(entry) ? 2 : ORDER[entry.status]);
+  return cases
+    .map((entry) => ({ entry, rank: rank(entry) }))
+    .sort((a, b) => a.rank - b.rank)
+    .map(({ entry }) => entry);
+}
+
+/** Whether the verdict alone would mislead. Reuse is counted for the whole run instead. */
+export function isDoubtful(entry: CaseResult): boolean {
+  return entry.trial_stats.errors > 0 || caseMarks(entry).some((mark) => mark !== "reused");
+}
+
+export function caseMarks(entry: CaseResult): string[] {
+  return [...(entry.trial_stats.flaky ? ["flaky"] : []), ...marksOf(entry.trials)];
+}
+
+export function formatInterval({ low, high }: Interval): string {
+  return `95% interval ${Math.round(low * 100)}–${Math.round(high * 100)}%`;
+}
+
+export function isRepeated(entry: CaseResult): boolean {
+  return sampleTrials(entry).length > 1;
+}
+
+export function passesText({ trial_stats: { passes, valid } }: CaseResult): string {
+  return `${passes}/${valid}`;
+}
+
+/** `2/3 trials passed (95% interval 21–94%), pass^3 0%, pass@3 100%`. Empty for a single trial. */
+export function trialsText(entry: CaseResult): string {
+  if (!isRepeated(entry)) return "";
+  const { valid, errors, interval, min_pass_rate, pass_hat_k, pass_at_k } = entry.trial_stats;
+  return [
+    `${passesText(entry)} trials passed${interval ? ` (${formatInterval(interval)})` : ""}`,
+    min_pass_rate < 1 && `${formatPercent(min_pass_rate)} needed`,
+    valid > 1 && `pass^${valid} ${formatPercent(pass_hat_k.at(-1) ?? 0)}`,
+    valid > 1 && `pass@${valid} ${formatPercent(pass_at_k.at(-1) ?? 0)}`,
+    errors > 0 && `${plural(errors, "error")} not counted`,
+  ]
+    .filter(Boolean)
+    .join(", ");
+}
+
+/** Adds the configuration where it is not the usual one. */
+export function caseLabel({ case_id, configuration }: Pick<CaseResult, "case_id" | "configuration">): string {
+  return configuration === "with_skill" ? case_id : `${case_id} (${configurationName(configuration)})`;
+}
+
+/** The cases of a partial run that have no result at all. */
+export function casesNotRun({ unfinished = [], case_results }: RunResult): string[] {
+  const finished = new Set(primaryResults(case_results).map((entry) => entry.case_id));
+  return [...new Set(unfinished.map((trial) => trial.case_id))].filter((id) => !finished.has(id));
+}
+
+/** Each distinct warning once, with the cases that gave it. */
+export function groupedWarnings({ case_results }: RunResult): { warning: string; cases: string }[] {
+  const groups = new Map<string, Set<string>>();
+  for (const entry of case_results) {
+    for (const warning of entry.trials.flatMap(warningsOf)) {
+      groups.set(warning, (groups.get(warning) ?? new Set<string>()).add(caseLabel(entry)));
+    }
+  }
+  return [...groups].map(([warning, cases]) => ({ warning, cases: someOf([...cases]) }));
+}
+
+export function someOf(names: string[], shown = 3): string {
+  const rest = names.length - shown;
+  return rest > 1 ? `${names.slice(0, shown).join(", ")} and ${rest} more` : names.join(", ");
+}

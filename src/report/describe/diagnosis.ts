@@ -1,0 +1,128 @@
+import { plural } from "../../input/printable.js";
+import type { CaseResult, Outcome, RunResult } from "../../results/types.js";
+import { median, sum } from "../../stats/describe.js";
+import { formatDuration } from "../format.js";
+import { type PhaseKind, type PhaseTime, phaseTimes } from "./phases.js";
+
+export interface Diagnosis {
+  /** What took the time. */
+  finding: string;
+  advice: string;
+}
+
+/** Below this, nothing is worth a reader's attention, however it compares. */
+const NOTICEABLE_MS = 5000;
+const NEAR_TIMEOUT = 0.8;
+const TIMES_THE_MEDIAN = 2;
+
+const SUBJECTS: Record<PhaseKind, (name: string) => string> = {
+  setup: () => "Set-up",
+  start: () => "Starting the engine",
+  model: () => "The model",
+  builtin: () => "The agent's own tools",
+  mcp: (name) => `The MCP server "${name}"`,
+  grading: () => "Grading",
+};
+
+const ADVICE: Record<PhaseKind, (trial: Outcome, name: string) => string> = {
+  setup: () => "Make setup_steps or the repo_fixture lighter: they run again for every trial.",
+  start: (trial) => {
+    const real = (trial.mcp_servers ?? []).filter(({ mode }) => mode === "real").map(({ name }) => name);
+    return real.length > 0
+      ? `The agent waits for real MCP servers to start (${real.join(", ")}). Mock them, or check them with skill-up doctor.`
+      : "Lower --parallelism if the machine is busy, and check the engine with skill-up doctor.";
+  },
+  model: ({ error_kind, tool_calls = 0, response, output_tokens }) => {
+    if (error_kind === "timeout" && tool_calls === 0 && !response && output_tokens === 0) {
+      return "The model never answered. Check the key, the base URL and the network with skill-up doctor.";
+    }
+    const calls = tool_calls > 0 ? ` (${plural(tool_calls, "tool call")})` : "";
+    return `The agent was at work${calls}. Raise timeout_seconds, or give the skill a shorter way to the answer.`;
+  },
+  builtin: () =>
+    "Look in the transcript for a command that waits for input or the network. If it needs the time, raise timeout_seconds.",
+  mcp: ({ mcp_servers }, name) =>
+    mcp_servers?.some((server) => server.name === name && server.mode === "mocked")
+      ? "It is a mock: look for delay_ms or fault: hang in its fixture, or raise timeout_seconds."
+      : "Mock that server (mode: mocked; run --record-mcp writes the fixture), or raise timeout_seconds.",
+  grading: () => "Speed up the judge's script, or give an agent judge a faster model or less context.",
+};
+
+/** Explains a trial that timed out or was slow for this run. Any other gets `undefined`. */
+export function diagnoser({ kind, case_results }: RunResult): (trial: Outcome) => Diagnosis | undefined {
+  const finished = case_results.flatMap((entry) => entry.trials).filter(isMeasurement);
+  const typical = finished.length >= 3 ? median(finished.map(wholeTime)) : undefined;
+  return (trial) => {
+    if (kind === "scenario") return undefined;
+    if (trial.error_kind === "timeout") return diagnoseTimeout(trial);
+    return isMeasurement(trial) ? diagnoseSlow(trial, typical) : undefined;
+  };
+}
+
+/** Of a case's first timeout, otherwise of its slowest trial. */
+export function caseDiagnoser(result: RunResult): (entry: CaseResult) => Diagnosis | undefined {
+  const diagnose = diagnoser(result);
+  return ({ trials }) => {
+    const timedOut = trials.find((trial) => trial.error_kind === "timeout");
+    return diagnose(timedOut ?? trials.reduce((a, b) => (wholeTime(b) > wholeTime(a) ? b : a)));
+  };
+}
+
+export function diagnosisText({ finding, advice }: Diagnosis): string {
+  return `${finding} ${advice}`;
+}
+
+function isMeasurement({ status }: Outcome): boolean {
+  return status === "PASS" || status === "FAIL";
+}
+
+function wholeTime({ phases, duration_ms }: Outcome): number {
+  return duration_ms + (phases ? phases.setup_ms + phases.grading_ms : 0);
+}
+
+function largest(phases: PhaseTime[]): PhaseTime | undefined {
+  return phases.toSorted((a, b) => b.ms - a.ms)[0];
+}
+
+function agentPhases(trial: Outcome): PhaseTime[] {
+  return phaseTimes([trial]).filter(({ kind }) => kind !== "setup" && kind !== "grading");
+}
+
+function blame(trial: Outcome, opening: string, phases: PhaseTime[]): Diagnosis {
+  const culprit = largest(phases);
+  if (!culprit) {
+    const advice = "Read its output to see what the agent was doing, or raise timeout_seconds.";
+    return { finding: `${opening} No times per phase were recorded.`, advice };
+  }
+  const share = Math.round((100 * culprit.ms) / sum(phases.map(({ ms }) => ms)));
+  return {
+    finding: `${opening} ${SUBJECTS[culprit.kind](culprit.name)} took ${formatDuration(culprit.ms)} (${share}%).`,
+    advice: ADVICE[culprit.kind](trial, culprit.name),
+  };
+}
+
+/** The largest phase is to blame, not the pending call: that may only have been last in line. */
+function diagnoseTimeout(trial: Outcome): Diagnosis {
+  const { pending, duration_ms } = trial;
+  const waiting = pending ? `, waiting ${formatDuration(pending.waited_ms)} on ${pending.on}` : "";
+  return blame(trial, `Timed out after ${formatDuration(duration_ms)}${waiting}.`, agentPhases(trial));
+}
+
+function diagnoseSlow(trial: Outcome, typical: number | undefined): Diagnosis | undefined {
+  const { duration_ms, timeout_seconds, mcp_servers = [] } = trial;
+  if (timeout_seconds && duration_ms >= NEAR_TIMEOUT * timeout_seconds * 1000) {
+    const opening = `Took ${formatDuration(duration_ms)}, close to its timeout of ${timeout_seconds} s.`;
+    return blame(trial, opening, agentPhases(trial));
+  }
+  const whole = wholeTime(trial);
+  if (whole < NOTICEABLE_MS) return undefined;
+  const took = `Took ${formatDuration(whole)}`;
+  const phases = phaseTimes([trial]);
+  if (typical !== undefined && whole >= TIMES_THE_MEDIAN * typical && whole - typical >= NOTICEABLE_MS) {
+    return blame(trial, `${took}, where a typical trial took ${formatDuration(typical)}.`, phases);
+  }
+  const slowServer = mcp_servers.some(
+    ({ name, mode }) => mode === "real" && (trial.phases?.tools_ms[name] ?? 0) >= Math.max(NOTICEABLE_MS, whole / 2),
+  );
+  return slowServer ? blame(trial, `${took}.`, phases) : undefined;
+}

@@ -1,0 +1,97 @@
+import { plural } from "../../input/printable.js";
+import { isValidTrial } from "../../results/derive.js";
+import { primaryResults } from "../../results/primary.js";
+import type { Rate, RunResult } from "../../results/types.js";
+import { mean, sum } from "../../stats/describe.js";
+import { wilson } from "../../stats/wilson.js";
+import { formatCost, formatDuration, formatPercent, formatTokens } from "../format.js";
+import { formatInterval, isRepeated } from "./case.js";
+import { wallTime } from "./run.js";
+
+export interface Figure {
+  label: string;
+  /** Absent where the run has no such measurement. */
+  value: string | undefined;
+  details: string[];
+}
+
+/** The headline figures, the same in every format. */
+export function figures(result: RunResult): Figure[] {
+  return [passRate, triggers, repeats, duration, usage].flatMap((figure) => figure(result));
+}
+
+function known(...details: (string | false | undefined)[]): string[] {
+  return details.flatMap((detail) => detail || []);
+}
+
+function passRate({ summary, case_results, kind, scripted }: RunResult): Figure[] {
+  const valid = primaryResults(case_results).filter(isValidTrial).length;
+  const errors = summary.total - summary.skipped - valid;
+  // Nothing is left to chance without a model, so an interval would mean nothing.
+  const sampled = valid > 0 && kind !== "scenario" && !scripted;
+  const details = known(
+    valid > 0 ? `${summary.passed} of ${plural(valid, "case")}` : "no case has a valid trial",
+    sampled && formatInterval(wilson(summary.passed, valid)),
+    errors > 0 && `${plural(errors, "error")} not counted`,
+  );
+  return [{ label: "Pass rate", value: summary.pass_rate === null ? "none" : formatPercent(summary.pass_rate), details }];
+}
+
+function triggers({ trigger }: RunResult): Figure[] {
+  if (!trigger) return [];
+  const figure = (label: string, { rate, hits, total, interval }: Rate, ...more: (string | false)[]): Figure => ({
+    label,
+    value: rate === null ? "none" : formatPercent(rate),
+    details: known(`${hits} of ${plural(total, "trial")}`, interval && formatInterval(interval), ...more),
+  });
+  const neighbours = Object.entries(trigger.neighbours)
+    .sort(([, a], [, b]) => b - a)
+    .map(([name, count]) => `${name} fired instead ${plural(count, "time")}`);
+  return [
+    figure("Precision", trigger.precision),
+    figure("Recall", trigger.recall, trigger.unknown > 0 && `${trigger.unknown} unknown`, ...neighbours),
+  ];
+}
+
+function repeats({ case_results }: RunResult): Figure[] {
+  const primaries = primaryResults(case_results);
+  if (!primaries.some(isRepeated)) return [];
+  const stats = primaries.map((entry) => entry.trial_stats);
+  const total = (key: "passes" | "valid" | "errors"): number => sum(stats.map((entry) => entry[key]));
+  const k = stats.reduce((most, { valid }) => Math.max(most, valid), 0);
+  const full = stats.filter(({ valid }) => valid === k);
+  const average = (key: "pass_hat_k" | "pass_at_k"): string =>
+    formatPercent(mean(full.map((entry) => entry[key][k - 1] ?? 0)));
+  const scope = full.length < stats.length ? ` over ${plural(full.length, "case")}` : "";
+  const flaky = stats.filter((entry) => entry.flaky).length;
+  const details = known(
+    k > 1 && `pass^${k} ${average("pass_hat_k")}, pass@${k} ${average("pass_at_k")}${scope}`,
+    flaky > 0 && plural(flaky, "flaky case"),
+    total("errors") > 0 && `${plural(total("errors"), "error")} not counted`,
+  );
+  return [{ label: "Trials passed", value: `${total("passes")}/${total("valid")}`, details }];
+}
+
+function duration(result: RunResult): Figure[] {
+  const { kind, case_results, parallelism = 1 } = result;
+  const fresh = case_results.flatMap((entry) => entry.trials).filter((trial) => !trial.reused_from);
+  const details = known(
+    kind !== "scenario" && `${formatDuration(sum(fresh.map((trial) => trial.duration_ms)))} of agent time`,
+    parallelism > 1 && `${parallelism} at a time`,
+  );
+  return [{ label: "Duration", value: formatDuration(wallTime(result)), details }];
+}
+
+function usage({ kind, overall_tokens, judge_tokens, cost_usd, scripted }: RunResult): Figure[] {
+  if (kind === "scenario") return [];
+  const figure = (label: string, value: string | undefined, detail?: string | false): Figure => ({
+    label,
+    value,
+    details: value === undefined ? ["not reported"] : known(detail, scripted && "scripted, not billed"),
+  });
+  const judges = judge_tokens > 0 && `${formatTokens(judge_tokens)} by judges`;
+  return [
+    figure("Tokens", overall_tokens > 0 ? formatTokens(overall_tokens) : undefined, judges),
+    figure("Cost", cost_usd === undefined ? undefined : formatCost(cost_usd)),
+  ];
+}

@@ -1,0 +1,82 @@
+import { oneLine } from "../../input/printable.js";
+import type { Assertion, Outcome, Status } from "../../results/types.js";
+
+export type Tone = "pass" | "fail" | "error" | "skip";
+
+export const TONES: Record<Status, Tone> = { PASS: "pass", FAIL: "fail", ERROR: "error", SKIP: "skip" };
+
+/** Every check that was graded. A list of judges may keep its checks only in each judge's own result. */
+export function checksOf({ grading, gates, judge_results = [] }: Outcome): Assertion[] {
+  if (grading?.assertion_results.length) return grading.assertion_results;
+  return [
+    ...(gates?.failures ?? []).map(({ rule, detail }) => ({ text: rule, passed: false, evidence: detail })),
+    ...judge_results.flatMap((judge) => judge.result?.assertion_results ?? []),
+  ];
+}
+
+export function failedChecks(outcome: Outcome): Assertion[] {
+  return checksOf(outcome).filter((check) => !check.passed && !check.skipped);
+}
+
+/** What shows why a check failed: the two values where it has them, otherwise its evidence. */
+export function checkDetails({ expected, actual, evidence, error }: Assertion): { label: string; text: string }[] {
+  const compared = expected !== undefined && actual !== undefined;
+  return Object.entries({ expected, actual, evidence: compared ? undefined : evidence || undefined, error }).flatMap(
+    ([label, text]) => (text === undefined ? [] : [{ label, text: text || "(empty)" }]),
+  );
+}
+
+export function unfinishedTurns({ turn_results = [] }: Outcome): string[] {
+  return turn_results
+    .filter(({ status }) => status !== "completed")
+    .map(({ turn_number, status, reason }) => `turn ${turn_number} ${status}${reason ? `: ${reason}` : ""}`);
+}
+
+export function errorText({ error, error_kind, grading }: Outcome): string {
+  return [error_kind, error ?? grading?.error_reason].filter(Boolean).join(": ") || "no reason was recorded";
+}
+
+const REASONS: Record<Status, (outcome: Outcome) => string> = {
+  PASS: () => "",
+  FAIL: (outcome) => {
+    const [first, ...others] = failedChecks(outcome);
+    if (!first) return outcome.error ?? unfinishedTurns(outcome)[0] ?? "no failed check was recorded";
+    const more = others.length > 0 ? ` (and ${others.length} more)` : "";
+    return oneLine([first.text, first.evidence].filter(Boolean).join(": "), 270) + more;
+  },
+  ERROR: errorText,
+  SKIP: ({ skip_reason, grading }) => skip_reason ?? grading?.skip_reason ?? "",
+};
+
+/** One line on why it did not pass. Empty if it did. */
+export function reasonOf(outcome: Outcome): string {
+  return oneLine(REASONS[outcome.status](outcome), 300);
+}
+
+/** All that went wrong, as plain lines. */
+export function problemLines(outcome: Outcome): string[] {
+  const checks = checksOf(outcome).flatMap((check) => {
+    if (check.passed) return [];
+    const head = `- ${check.text}${check.skipped ? " (skipped)" : ""}: ${check.evidence}`;
+    const values = checkDetails(check).filter(({ label }) => label !== "evidence");
+    return [head, ...values.map(({ label, text }) => `    ${label}: ${text}`)].map((line) => line.slice(0, 2000));
+  });
+  const error = outcome.error || outcome.status === "ERROR" ? [errorText(outcome)] : [];
+  return [...error, ...checks, ...unfinishedTurns(outcome).map((line) => `- ${line}`)];
+}
+
+/** What a reader must see beside the verdict of these trials. */
+export function marksOf(trials: Outcome[]): string[] {
+  const denied = new Set(trials.flatMap((trial) => trial.denied_tools ?? []));
+  const marks: [boolean, string][] = [
+    [trials.some(({ status, attempts = 1 }) => status === "PASS" && attempts > 1), "passed after a retry"],
+    [trials.some((trial) => trial.reused_from), "reused"],
+    [trials.some((trial) => trial.contaminated), "contaminated"],
+    [denied.size > 0, oneLine(`denied: ${[...denied].join(", ")}`, 120)],
+  ];
+  return marks.filter(([applies]) => applies).map(([, mark]) => mark);
+}
+
+export function warningsOf({ warnings = [], contaminated }: Outcome): string[] {
+  return contaminated ? [`contaminated: ${contaminated}`, ...warnings] : warnings;
+}

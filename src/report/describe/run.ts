@@ -1,0 +1,105 @@
+import { plural, printable } from "../../input/printable.js";
+import { runPassed } from "../../results/primary.js";
+import type { RunInfo, RunResult, RunSummary } from "../../results/types.js";
+import { againstVerdict, renderAgainst } from "../compare/against.js";
+import type { Tone } from "./outcome.js";
+
+export interface Headline {
+  tone: Tone;
+  /** `Passed`, `Failed`, `Incomplete`… Its tone is `pass` only if the run exits 0. */
+  word: string;
+  counts: string;
+}
+
+export interface Notice {
+  label: string;
+  text: string;
+  tone?: Tone;
+}
+
+const SCRIPTED = {
+  reference: "The reference engine performed each case's reference steps.",
+  offline: "A scripted model dictated each case's reference steps to the real agent CLI.",
+};
+
+export function headline(result: RunResult): Headline {
+  const { summary, partial, against } = result;
+  const counts = countsText(summary);
+  if (partial) return { tone: "error", word: "Incomplete", counts };
+  if (summary.total > 0 && summary.skipped === summary.total) return { tone: "error", word: "Nothing ran", counts };
+  const passed = against ? againstVerdict(result).passed : runPassed(result);
+  const word = passed ? "Passed" : "Failed";
+  return { tone: passed ? "pass" : "fail", word: against ? `${word} against ${against.ref}` : word, counts };
+}
+
+export function countsText({ passed, failed, errored, skipped }: Omit<RunSummary, "total" | "pass_rate">): string {
+  return [
+    `${passed} passed`,
+    failed > 0 && `${failed} failed`,
+    errored > 0 && plural(errored, "error"),
+    skipped > 0 && `${skipped} skipped`,
+  ]
+    .filter(Boolean)
+    .join(", ");
+}
+
+/** What ran the cases. A scenario has no engine or model. */
+export function engineFacts(info: RunInfo & Pick<RunResult, "observed_configuration">): string[] {
+  if (info.kind === "scenario") return ["MCP scenario test"];
+  const observed = info.observed_configuration;
+  const model = info.scripted ? "scripted model" : `model ${info.model_name || observed?.model || "default"}`;
+  return [
+    [info.engine_name, info.engine_version ?? observed?.version].filter(Boolean).join(" "),
+    info.scripted === "reference" ? "no model" : model,
+    ...(info.kind === "trigger" ? ["trigger test"] : []),
+  ];
+}
+
+export function scriptedNotice({ scripted }: RunInfo): Notice[] {
+  if (!scripted) return [];
+  return [{ label: "Scripted run", text: `${SCRIPTED[scripted]} This tests fixtures and checks, not a model.` }];
+}
+
+export function partialNotice({ partial, stop_reason, unfinished = [] }: RunResult): Notice[] {
+  if (!partial) return [];
+  const reason = stop_reason?.message.replace(/\.?\s*$/, ".") ?? "It stopped early.";
+  const missing = unfinished.length > 0 ? ` ${plural(unfinished.length, "trial")} did not finish.` : "";
+  return [{ label: "Partial run", text: reason + missing, tone: "error" }];
+}
+
+/** What every format must say before its figures can be believed. */
+export function notices(result: RunResult): Notice[] {
+  const { shard, notes = [], case_results } = result;
+  const trials = case_results.flatMap((entry) => entry.trials);
+  const reused = trials.filter((trial) => trial.reused_from).length;
+  const contaminated = trials.filter((trial) => trial.contaminated).length;
+  const share = (count: number): string => `${count} of ${plural(trials.length, "trial")}`;
+  const others: (Notice | false | undefined)[] = [
+    shard && { label: "Shard", text: `This is shard ${shard.index} of ${shard.count}; skill-up merge joins them.` },
+    reused > 0 && { label: "Reused", text: `${share(reused)} came from earlier runs and did not run again.` },
+    contaminated > 0 && {
+      label: "Contaminated",
+      text: `${share(contaminated)} read the suite or, in a baseline, the skill.`,
+      tone: "error",
+    },
+  ];
+  return [
+    ...partialNotice(result),
+    ...scriptedNotice(result),
+    ...others.flatMap((notice) => notice || []),
+    ...notes.map((text) => ({ label: "Note", text })),
+  ];
+}
+
+export function noticeText({ label, text }: Notice): string {
+  return `${label}: ${text}`;
+}
+
+export function wallTime({ start_time, end_time }: RunResult): number {
+  return Math.max(0, Date.parse(end_time) - Date.parse(start_time)) || 0;
+}
+
+/** The `--against` verdict as plain lines. Empty for any other run. */
+export function againstText(result: RunResult): string {
+  return result.against ? printable(renderAgainst(againstVerdict(result))).trim() : "";
+}

@@ -1,0 +1,49 @@
+import { isAbsolute, relative, resolve, sep } from "node:path";
+import { clip, printable } from "../input/printable.js";
+import { primaryResults } from "../results/primary.js";
+import type { RunResult } from "../results/types.js";
+import { caseMarks, isFailure, trialsText } from "./describe/case.js";
+import { caseDiagnoser, diagnosisText } from "./describe/diagnosis.js";
+import { problemLines, reasonOf } from "./describe/outcome.js";
+import { againstText, headline, partialNotice, scriptedNotice } from "./describe/run.js";
+
+/** GitHub Actions workflow commands: an annotation on each failing case's file, which is named from `checkout`. */
+export function renderAnnotations(result: RunResult, checkout: string): string {
+  const { skill_name, skill_path = "." } = result;
+  const { tone, word } = headline(result);
+  const diagnose = caseDiagnoser(result);
+  const cases = primaryResults(result.case_results)
+    .filter(isFailure)
+    .map((entry) => {
+      const diagnosis = diagnose(entry);
+      const lines = [
+        problemLines(entry).join("\n") || reasonOf(entry),
+        trialsText(entry),
+        ...caseMarks(entry),
+        diagnosis && diagnosisText(diagnosis),
+      ];
+      const file = entry.file && fromCheckout(checkout, resolve(skill_path, entry.file));
+      const title = `${entry.status} ${skill_name}/${entry.case_id}`;
+      // Under a gate that passed, a failing case does not fail the job.
+      const level = tone === "pass" ? "warning" : "error";
+      return command(level, { file, line: file && "1", title }, lines.filter(Boolean).join("\n"));
+    });
+  // GitHub shows only a step's first ten errors, so the run's own come first.
+  return [
+    ...partialNotice(result).map(({ label, text }) => command("error", { title: `${skill_name}: ${label}` }, text)),
+    ...scriptedNotice(result).map(({ label, text }) => command("notice", { title: `${skill_name}: ${label}` }, text)),
+    result.against ? command(tone === "pass" ? "notice" : "error", { title: `${skill_name}: ${word}` }, againstText(result)) : "",
+    ...cases,
+  ].join("");
+}
+
+function fromCheckout(checkout: string, file: string): string {
+  const path = relative(checkout, file);
+  return (path.startsWith(`..${sep}`) || isAbsolute(path) ? file : path).replaceAll(sep, "/");
+}
+
+function command(level: string, properties: Record<string, string | undefined>, message: string): string {
+  const encode = (text: string, special: RegExp): string => printable(text).replace(special, encodeURIComponent);
+  const pairs = Object.entries(properties).flatMap(([key, value]) => (value ? [`${key}=${encode(value, /[%\n:,]/g)}`] : []));
+  return `::${level} ${pairs.join(",")}::${encode(clip(message, 4000), /[%\n]/g)}\n`;
+}

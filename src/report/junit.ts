@@ -1,0 +1,108 @@
+import junit, { type TestCase, type TestSuite } from "junit-report-builder";
+import { clip, oneLine, printable } from "../input/printable.js";
+import { primaryResults } from "../results/primary.js";
+import type { CaseResult, RunResult } from "../results/types.js";
+import { caseMarks, casesNotRun, isRepeated, passesText, trialsText } from "./describe/case.js";
+import { caseDiagnoser, type Diagnosis, diagnosisText } from "./describe/diagnosis.js";
+import { figures } from "./describe/figures.js";
+import { problemLines, reasonOf, warningsOf } from "./describe/outcome.js";
+import { againstText, engineFacts, headline, notices, noticeText, partialNotice, wallTime } from "./describe/run.js";
+
+/** The testcase that turns a run red for a reason that belongs to no case. */
+const WHOLE_RUN = "(run)";
+
+/** One `<testsuite>` per result, valid against the Jenkins schema. */
+export function renderJunit(results: RunResult[]): string {
+  const builder = junit.newBuilder();
+  const skipReasons = results.flatMap((result) => addSuite(builder.testSuite(), result));
+  // The library cannot give a skip its message, and puts a count on the root that the schema forbids.
+  // Text sections are matched only to be passed over.
+  let skips = 0;
+  return builder
+    .build()
+    .replace(/(<testsuites[^>]*) skipped="\d+"/, "$1")
+    .replace(/<!\[CDATA\[.*?\]\]>|<skipped\/>/gs, (match) =>
+      match === "<skipped/>" ? `<skipped message="${escapeAttribute(skipReasons[skips++] ?? "")}"/>` : match,
+    )
+    .concat("\n");
+}
+
+function escapeAttribute(text: string): string {
+  return oneLine(text, 1000).replace(/[&<>"]/g, (character) => `&#${character.charCodeAt(0)};`);
+}
+
+function seconds(ms: number): number {
+  // The library wants a number but writes what it is given, and three decimals never turn into `1e-7`.
+  return (ms / 1000).toFixed(3) as unknown as number;
+}
+
+function body(lines: string[]): string {
+  return printable(clip(lines.filter(Boolean).join("\n"), 20_000));
+}
+
+/** Gives the reasons for its skipped testcases, in order. */
+function addSuite(suite: TestSuite, result: RunResult): string[] {
+  const skill = oneLine(result.skill_name, 1000);
+  const cases = primaryResults(result.case_results);
+  suite.name(skill).time(seconds(wallTime(result))).timestamp(result.start_time);
+  for (const [name, value] of properties(result, cases)) suite.property(oneLine(name, 1000), oneLine(value, 1000));
+  const testCase = (id: string, ms = 0): TestCase => suite.testCase().name(oneLine(id, 1000)).className(skill).time(seconds(ms));
+
+  const diagnose = caseDiagnoser(result);
+  for (const entry of cases) fillCase(testCase(entry.case_id, entry.duration_ms), entry, result, diagnose(entry));
+  const notRun = casesNotRun(result);
+  for (const id of notRun) testCase(id).skipped();
+
+  const [stopped] = partialNotice(result).map(noticeText);
+  if (stopped) testCase(WHOLE_RUN).error(oneLine(stopped, 1000), "PartialRun", body([stopped]));
+  else if (result.against && headline(result).tone === "fail") {
+    testCase(WHOLE_RUN).failure(oneLine(headline(result).word, 1000), "GateFailure").stacktrace(body([againstText(result)]));
+  }
+  return [...cases.filter(({ status }) => status === "SKIP").map(reasonOf), ...notRun.map(() => "not run: the run stopped early")];
+}
+
+function fillCase(testCase: TestCase, entry: CaseResult, { scripted }: RunResult, diagnosis?: Diagnosis): void {
+  const trials = trialsText(entry);
+  const message = `${isRepeated(entry) ? `${passesText(entry)} trials passed: ` : ""}${reasonOf(entry)}`;
+  if (entry.status === "FAIL") testCase.failure(message, "AssertionFailure").stacktrace(body(problemLines(entry)));
+  if (entry.status === "ERROR") testCase.error(message, "ExecutionError", body(problemLines(entry)));
+  if (entry.status === "SKIP") testCase.skipped();
+  testCase.standardOutput(
+    body([
+      scripted ? `scripted run (${scripted}): no model was tested` : "",
+      trials,
+      ...caseMarks(entry),
+      ...new Set(entry.trials.flatMap(warningsOf)),
+      diagnosis ? diagnosisText(diagnosis) : "",
+    ]),
+  );
+}
+
+/** The schema allows properties only on a suite, so a case's own begin with its id. */
+function properties(result: RunResult, cases: CaseResult[]): [string, string][] {
+  const all: [string, string | number | undefined][] = [
+    ["engine", engineFacts(result).join(", ")],
+    ["iteration", result.iteration],
+    ["scripted", result.scripted],
+    ["stop_reason", result.stop_reason?.kind],
+    ["against", againstText(result) || undefined],
+    ...notices(result).map((notice, index): [string, string] => [`notice.${index}`, noticeText(notice)]),
+    ...figures(result).map(({ label, value, details }): [string, string | undefined] => [
+      label.toLowerCase().replaceAll(" ", "_"),
+      value && [value, ...details].join(", "),
+    ]),
+    ...cases.flatMap(judgeSkillProperties),
+  ];
+  return all.flatMap(([name, value]) => (value === undefined ? [] : [[name, String(value)]]));
+}
+
+function judgeSkillProperties({ case_id, judge_skills = [] }: CaseResult): [string, string | number][] {
+  if (judge_skills.length === 0) return [];
+  const prefix = `${case_id}.judge.skills`;
+  return [
+    [`${prefix}.count`, judge_skills.length],
+    ...judge_skills.flatMap((skill, index) =>
+      Object.entries(skill).map(([key, value]): [string, string] => [`${prefix}.${index}.${key}`, value]),
+    ),
+  ];
+}

@@ -1,0 +1,111 @@
+import { plural } from "../input/printable.js";
+import { primaryResults } from "../results/primary.js";
+import type { CaseResult, RunResult } from "../results/types.js";
+import {
+  caseMarks,
+  casesNotRun,
+  configurationName,
+  failuresFirst,
+  groupedWarnings,
+  isFailure,
+  isRepeated,
+  passesText,
+  trialsText,
+} from "./describe/case.js";
+import { caseDiagnoser, type Diagnosis, diagnosisText } from "./describe/diagnosis.js";
+import { figures } from "./describe/figures.js";
+import { problemLines, reasonOf, TONES, type Tone } from "./describe/outcome.js";
+import { againstText, engineFacts, headline, notices } from "./describe/run.js";
+import { formatDuration } from "./format.js";
+import { markdownBlock, markdownRow, markdownTable, markdownText } from "./markdown-text.js";
+
+/** Bytes for each part. Together they stay under the 65,536 characters of a comment on GitHub. */
+const ROOM = { notices: 4000, failures: 24_000, slow: 3000, warnings: 3000, cases: 18_000 };
+
+const ICONS: Record<Tone, string> = { pass: "✅", fail: "❌", error: "⚠️", skip: "➖" };
+
+/** For a pull request comment or a job summary. */
+export function renderMarkdown(result: RunResult): string {
+  const { tone, word, counts } = headline(result);
+  const cases = failuresFirst(primaryResults(result.case_results));
+  const diagnose = caseDiagnoser(result);
+  const shown = figures(result).flatMap(({ label, value, details }) =>
+    value === undefined ? [] : [[label, `**${value}**`, markdownText(details.join("; "))]],
+  );
+  const slow = cases.flatMap((entry) => {
+    const diagnosis = !isFailure(entry) && diagnose(entry);
+    return diagnosis ? [`- **${markdownText(entry.case_id)}**: ${markdownText(diagnosisText(diagnosis), 600)}`] : [];
+  });
+  const blocks = [
+    `## ${ICONS[tone]} ${markdownText(`${result.skill_name}: ${word}`)}`,
+    markdownText([counts, ...engineFacts(result)].join(" · ")),
+    fit(notices(result), ROOM.notices, "\n>\n", ({ label, text }) => `> **${label}.** ${markdownText(text, 600)}`),
+    markdownTable(["Figure", "Value", "Detail"], shown),
+    result.against && markdownBlock(againstText(result), 1500),
+    section("Failures", fit(cases.filter(isFailure), ROOM.failures, "\n\n", (entry) => failure(entry, diagnose(entry)))),
+    section("Slow cases", fit(slow, ROOM.slow, "\n", String)),
+    section(
+      "Warnings",
+      fit(groupedWarnings(result), ROOM.warnings, "\n", ({ warning, cases }) => `- ${markdownText(`${cases}: ${warning}`)}`),
+    ),
+    caseTable(result, cases),
+  ];
+  return `${blocks.filter(Boolean).join("\n\n")}\n`;
+}
+
+function section(title: string, body: string): string {
+  return body && `### ${title}\n\n${body}`;
+}
+
+/** As many whole items as have room, and a count of the rest. */
+function fit<Item>(items: Item[], room: number, separator: string, render: (item: Item) => string): string {
+  const parts: string[] = [];
+  let used = 0;
+  for (const item of items) {
+    const part = render(item);
+    used += Buffer.byteLength(part) + separator.length;
+    if (used > room) return `${parts.join(separator)}\n\n_${items.length - parts.length} more left out; see result.json._`;
+    parts.push(part);
+  }
+  return parts.join(separator);
+}
+
+function failure(entry: CaseResult, diagnosis: Diagnosis | undefined): string {
+  const { status, case_id, title, file } = entry;
+  const facts = [title !== case_id && title, file, trialsText(entry), ...caseMarks(entry)].filter(Boolean);
+  return [
+    `#### ${ICONS[TONES[status]]} ${status} ${markdownText(case_id)}`,
+    markdownText(facts.join(" · "), 600),
+    markdownBlock(problemLines(entry).join("\n") || reasonOf(entry), 1200),
+    diagnosis && markdownText(diagnosisText(diagnosis), 600),
+  ]
+    .filter(Boolean)
+    .join("\n\n");
+}
+
+function statusCell(entry: CaseResult | undefined): string {
+  if (!entry) return "";
+  return `${ICONS[TONES[entry.status]]} ${entry.status}${isRepeated(entry) ? ` ${passesText(entry)}` : ""}`;
+}
+
+function caseTable(result: RunResult, cases: CaseResult[]): string {
+  const primaries = new Set(cases);
+  const others = result.case_results.filter((entry) => !primaries.has(entry));
+  const baselines = [...new Set(others.map((entry) => entry.configuration))];
+  const byCase = new Map(others.map((entry) => [`${entry.configuration} ${entry.case_id}`, entry]));
+  const row = (entry: CaseResult | string): string[] =>
+    typeof entry === "string"
+      ? [markdownText(entry), "not run", ...baselines.map(() => ""), "", ""]
+      : [
+          markdownText(entry.case_id),
+          statusCell(entry),
+          ...baselines.map((name) => statusCell(byCase.get(`${name} ${entry.case_id}`))),
+          entry.error_kind === "timeout" ? "timed out" : formatDuration(entry.duration_ms),
+          markdownText([...caseMarks(entry), trialsText(entry), entry.status === "SKIP" && reasonOf(entry)].filter(Boolean).join("; ")),
+        ];
+  const all = [...cases, ...casesNotRun(result)];
+  if (all.length === 0) return "";
+  const header = markdownTable(["Case", "Result", ...baselines.map((name) => markdownText(configurationName(name))), "Time", "Notes"], []);
+  const rows = fit(all, ROOM.cases, "\n", (entry) => markdownRow(row(entry)));
+  return `<details><summary>${plural(all.length, "case")}</summary>\n\n${header}\n${rows}\n\n</details>`;
+}

@@ -1,0 +1,97 @@
+import { clip, oneLine, plural, printable } from "../../input/printable.js";
+import { shortPath } from "../../input/problems.js";
+import { primaryResults } from "../../results/primary.js";
+import type { CaseResult, StoredRun } from "../../results/types.js";
+import { caseMarks, failuresFirst, isDoubtful, isFailure, someOf, trialsText } from "../describe/case.js";
+import { caseDiagnoser, type Diagnosis } from "../describe/diagnosis.js";
+import { checkDetails, errorText, failedChecks, reasonOf, unfinishedTurns } from "../describe/outcome.js";
+import { trialFile } from "../describe/files.js";
+import { colors, columns, markLabels, statusLabel, wrap } from "./style.js";
+
+const INDENT = " ".repeat(9);
+const LABEL_WIDTH = 12;
+const MOST_SLOW = 5;
+const MOST_ERROR_LINES = 12;
+
+/** A block for each failure, then for passes that need a second look and for the slowest cases. */
+export function caseBlocks(run: StoredRun): string[] {
+  const diagnose = caseDiagnoser(run.result);
+  const cases = failuresFirst(primaryResults(run.result.case_results));
+  const failures = groupAlike(cases.filter(isFailure)).map((group) => failureBlock(run, group, diagnose(group[0])));
+  const passes = cases.filter(({ status }) => status === "PASS");
+  const slow = passes.filter(diagnose).sort((a, b) => b.duration_ms - a.duration_ms);
+  const shown = new Set([...passes.filter(isDoubtful), ...slow.slice(0, MOST_SLOW)]);
+  const hidden = slow.filter((entry) => !shown.has(entry)).length;
+  return [
+    ...failures,
+    ...[...shown].map((entry) => passBlock(entry, diagnose(entry))),
+    ...(hidden > 0 ? [colors.dim(`${INDENT}and ${plural(hidden, "more slow case")}`)] : []),
+  ];
+}
+
+type Group = [CaseResult, ...CaseResult[]];
+
+/** One rejected key should not fill the screen with the same error. */
+function groupAlike(failures: CaseResult[]): Group[] {
+  const groups = new Map<string | CaseResult, Group>();
+  for (const entry of failures) {
+    const alike = entry.status === "ERROR" && entry.error_kind !== "timeout" && caseMarks(entry).length === 0;
+    const key = alike ? errorText(entry) : entry;
+    if (!groups.get(key)?.push(entry)) groups.set(key, [entry]);
+  }
+  return [...groups.values()];
+}
+
+function heading(entry: CaseResult, ids = entry.case_id): string {
+  const title = ids === entry.case_id && entry.title !== ids && oneLine(entry.title, 100);
+  const marks = markLabels(caseMarks(entry));
+  return `  ${columns(statusLabel(entry.status), colors.bold(oneLine(ids, 300)), title && colors.dim(title), ...marks)}`;
+}
+
+function field(label: string, text: string | undefined): string[] {
+  if (!text) return [];
+  const value = wrap(oneLine(text, 600), INDENT + " ".repeat(LABEL_WIDTH));
+  return [`${INDENT}${colors.dim(label.padEnd(LABEL_WIDTH))}${value}`];
+}
+
+function diagnosisFields(diagnosis: Diagnosis | undefined): string[] {
+  return [...field("time", diagnosis?.finding), ...field("advice", diagnosis?.advice)];
+}
+
+function failureBlock(run: StoredRun, group: Group, diagnosis: Diagnosis | undefined): string {
+  const [entry] = group;
+  const cross = (text: string): string => `${INDENT}${colors.red("✗")} ${wrap(oneLine(text, 300), `${INDENT}  `)}`;
+  const transcript = trialFile(run, entry, "transcript.json");
+  return [
+    heading(entry, someOf(group.map(({ case_id }) => case_id))),
+    ...(entry.error || entry.status === "ERROR" ? errorLines(errorText(entry)) : []),
+    ...failedChecks(entry).flatMap((check) => [
+      cross(check.text),
+      ...checkDetails(check).flatMap(({ label, text }) => field(`  ${label}`, text)),
+    ]),
+    ...unfinishedTurns(entry).map(cross),
+    ...field("trials", trialsText(entry)),
+    ...diagnosisFields(diagnosis),
+    ...field("case", group.length === 1 ? entry.file : undefined),
+    ...field("transcript", transcript && shortPath(transcript)),
+    ...field("workspace", entry.workspace),
+  ].join("\n");
+}
+
+/** The bar keeps a line of an agent's stderr from being read as a CI system's command. */
+function errorLines(error: string): string[] {
+  const lines = printable(clip(error, 4000)).trim().split("\n");
+  if (lines.length > MOST_ERROR_LINES) lines.splice(2, lines.length - MOST_ERROR_LINES + 1, "…");
+  const margin = `${INDENT}${colors.yellow("│")} `;
+  return lines.flatMap((line) => wrap(line, `${INDENT}  `).split(`\n${INDENT}  `)).map((line) => margin + line);
+}
+
+function passBlock(entry: CaseResult, diagnosis: Diagnosis | undefined): string {
+  const miss = entry.trials.find(({ status }) => status === "FAIL" || status === "ERROR");
+  return [
+    heading(entry),
+    ...field("trials", trialsText(entry)),
+    ...field(`trial ${miss?.trial}`, miss && reasonOf(miss)),
+    ...diagnosisFields(diagnosis),
+  ].join("\n");
+}

@@ -1,0 +1,109 @@
+import { oneLine, plural, printable } from "../../input/printable.js";
+import type { RunEvent, RunListener, TrialLabel } from "../../results/events.js";
+import type { TrialResult } from "../../results/types.js";
+import { caseLabel } from "../describe/case.js";
+import { marksOf, reasonOf } from "../describe/outcome.js";
+import { engineFacts } from "../describe/run.js";
+import { formatDuration } from "../format.js";
+import type { Board, LiveArea } from "./live.js";
+import { colors, columns, IS_TERMINAL, markLabels, statusLabel } from "./style.js";
+
+type EventOf<Type> = Extract<RunEvent, { type: Type }>;
+
+/** The `-v` count from which a notice shows. */
+const VERBOSITY = { warning: 0, info: 0, debug: 1, trace: 2 };
+
+/** A line per finished trial on stdout and, on a terminal, the running ones below. Warnings go to stderr. */
+export function createProgress({ verbose }: { verbose: number }): { listener: RunListener; close(): void } {
+  const board: Board = { running: new Map(), finished: 0, total: 0, failures: 0 };
+  const skills = new Set<string>();
+  const warned = new Set<string>();
+  let live: LiveArea | undefined;
+  let closed = false;
+  if (IS_TERMINAL && !process.env.CI) {
+    void import("./live.js").then(({ openLiveArea }) => {
+      if (!closed) live = openLiveArea(board);
+    });
+  }
+
+  const print = (line: string): void => (live ? live.print(line) : void process.stdout.write(`${line}\n`));
+  const label = (trial: TrialLabel): string =>
+    oneLine(`${skills.size > 1 ? `${trial.skill_name}/` : ""}${caseLabel(trial)}`, 200) +
+    (trial.repeat > 1 || trial.trial > 1 ? ` #${trial.trial}` : "");
+
+  function notice({ level, message }: EventOf<"notice">): void {
+    if (verbose < VERBOSITY[level] || warned.has(message)) return;
+    if (level === "info") return print(printable(message));
+    if (level === "warning") warned.add(message);
+    live?.clear();
+    process.stderr.write(`${level}: ${printable(message)}\n`);
+  }
+
+  function listener(event: RunEvent): void {
+    switch (event.type) {
+      case "run_started":
+        print(`${skills.size > 0 ? "\n" : ""}${opening(event)}`);
+        skills.add(event.info.skill_name);
+        board.total += event.pending;
+        return;
+      case "trials_added":
+        board.total += event.count;
+        return print(colors.dim(`Confirming with ${plural(event.count, "more trial")}`));
+      case "trial_started":
+        board.running.set(keyOf(event.trial), { label: label(event.trial), activity: "", since: Date.now() });
+        return notice({ type: "notice", level: "debug", message: `${label(event.trial)} started` });
+      case "trial_activity": {
+        const row = board.running.get(keyOf(event.trial));
+        if (row) row.activity = event.activity;
+        return notice({ type: "notice", level: "trace", message: `${label(event.trial)}: ${event.activity}` });
+      }
+      case "trial_retried": {
+        const wait = event.wait_ms > 0 && colors.dim(`in ${formatDuration(event.wait_ms)}`);
+        return print(`  ${columns(colors.yellow("RETRY"), label(event.trial), wait, oneLine(event.reason, 160))}`);
+      }
+      case "trial_finished":
+        board.running.delete(keyOf(event.trial));
+        board.finished++;
+        if (event.trial.configuration === "with_skill" && /FAIL|ERROR/.test(event.result.status)) board.failures++;
+        return print(finishedLine(label(event.trial), event.result));
+      case "notice":
+        return notice(event);
+      case "run_finished":
+        return live?.clear();
+    }
+  }
+
+  return {
+    listener,
+    close: () => {
+      closed = true;
+      live?.close();
+      live = undefined;
+    },
+  };
+}
+
+function keyOf({ skill_name, iteration, case_id, configuration, trial }: TrialLabel): string {
+  return JSON.stringify([skill_name, iteration, case_id, configuration, trial]);
+}
+
+function opening({ info, credential, pending, kept }: EventOf<"run_started">): string {
+  const { skill_name, kind, scripted, iteration, parallelism = 1, shard } = info;
+  const engine = [...engineFacts(info), ...(kind !== "scenario" && credential ? [`credential: ${credential}`] : [])];
+  const plan = [
+    iteration !== undefined && `iteration-${iteration}`,
+    shard && `shard ${shard.index}/${shard.count}`,
+    plural(pending, kind === "scenario" ? "scenario" : "trial"),
+    kept > 0 && `${kept} kept from before`,
+    parallelism > 1 && `${parallelism} at a time`,
+    scripted && "scripted run",
+  ];
+  const first = `${colors.bold(oneLine(skill_name, 200))} · ${oneLine(engine.join(" · "), 500)}`;
+  return `${first}\n${colors.dim(plan.filter(Boolean).join(" · "))}\n`;
+}
+
+function finishedLine(label: string, result: TrialResult): string {
+  const { status, duration_ms, error_kind } = result;
+  const detail = status === "SKIP" ? reasonOf(result) : columns(formatDuration(duration_ms), error_kind);
+  return `  ${columns(statusLabel(status), label, detail && colors.dim(detail), ...markLabels(marksOf([result])))}`;
+}

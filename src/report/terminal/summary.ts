@@ -1,0 +1,101 @@
+import { join } from "node:path";
+import { oneLine, plural } from "../../input/printable.js";
+import { shortPath } from "../../input/problems.js";
+import { primaryResults } from "../../results/primary.js";
+import { type RunResult, STATUSES, type Status, type StoredRun } from "../../results/types.js";
+import { sum } from "../../stats/describe.js";
+import { againstVerdict, renderAgainst } from "../compare/against.js";
+import { groupedWarnings } from "../describe/case.js";
+import { figures } from "../describe/figures.js";
+import { countsText, headline, notices } from "../describe/run.js";
+import { caseBlocks } from "./cases.js";
+import { colors, columns, markLabels, paint, wrap } from "./style.js";
+
+const LABEL_WIDTH = 15;
+const MOST_WARNINGS = 10;
+
+/** What a run ends with. It begins with an empty line and ends with a newline. */
+export function renderSummary(runs: { run: StoredRun; paths: string[] }[]): string {
+  const results = runs.map(({ run }) => run.result);
+  const several = runs.length > 1;
+  const blocks = runs.flatMap(({ run, paths }) => [
+    several ? colors.bold(colors.underline(runName(run.result))) : "",
+    ...caseBlocks(run),
+    warningBlock(run.result),
+    run.result.against ? renderAgainst(againstVerdict(run.result)).trimEnd() : "",
+    verdictBlock(run, paths),
+  ]);
+  if (several) blocks.push(...iterationBlocks(results), totalBlock(results));
+  return `\n${blocks.filter(Boolean).join("\n\n")}\n`;
+}
+
+function runName({ skill_name, iteration }: RunResult): string {
+  return oneLine(skill_name, 200) + (iteration === undefined ? "" : ` · iteration-${iteration}`);
+}
+
+function row(label: string, text: string): string {
+  return `  ${colors.dim(label.padEnd(LABEL_WIDTH))}${text}`;
+}
+
+function prose(text: string): string {
+  return wrap(oneLine(text, 1000), " ".repeat(LABEL_WIDTH + 2));
+}
+
+function warningBlock(result: RunResult): string {
+  const warnings = groupedWarnings(result);
+  const lines = warnings
+    .slice(0, MOST_WARNINGS)
+    .map(({ warning, cases }) => `  ${colors.yellow("warning")}  ${wrap(oneLine(`${cases}: ${warning}`, 600), " ".repeat(11))}`);
+  const rest = warnings.length - lines.length;
+  return [...lines, ...(rest > 0 ? [colors.dim(`  and ${plural(rest, "more warning")} in result.json`)] : [])].join("\n");
+}
+
+function verdictLine(result: RunResult): string {
+  const { tone, word, counts } = headline(result);
+  return columns(colors.bold(paint(tone, oneLine(word, 200))), counts);
+}
+
+function verdictBlock({ dir, result }: StoredRun, paths: string[]): string {
+  return [
+    verdictLine(result),
+    ...figures(result).flatMap(({ label, value, details }) =>
+      value === undefined ? [] : [row(label, prose(details.length > 0 ? `${value} (${details.join("; ")})` : value))],
+    ),
+    ...notices(result).map(({ label, text, tone }) => row(label, tone ? paint(tone, prose(text)) : prose(text))),
+    ...[join(dir, "result.json"), ...paths].map((path, index) =>
+      row(index === 0 ? "Reports" : "", colors.cyan(oneLine(shortPath(path), 4096))),
+    ),
+  ].join("\n");
+}
+
+/** For a skill that ran more than once: how often each case had each status. */
+function iterationBlocks(results: RunResult[]): string[] {
+  const skillOf = (result: RunResult): string => result.skill_path ?? result.skill_name;
+  return [...new Set(results.map(skillOf))].flatMap((skill) => {
+    const iterations = results.filter((result) => skillOf(result) === skill);
+    if (iterations.length < 2) return [];
+    const statuses = new Map<string, Status[]>();
+    for (const { case_id, status } of iterations.flatMap((result) => primaryResults(result.case_results))) {
+      statuses.set(case_id, [...(statuses.get(case_id) ?? []), status]);
+    }
+    const width = [...statuses.keys()].reduce((widest, id) => Math.min(40, Math.max(widest, id.length)), 0);
+    const lines = [...statuses].map(([id, seen]) => {
+      const counts = STATUSES.filter((status) => seen.includes(status)).map(
+        (status) => `${seen.filter((other) => other === status).length} ${status}`,
+      );
+      return `  ${columns(oneLine(id, 200).padEnd(width), counts.join(", "), ...markLabels(counts.length > 1 ? ["flaky"] : []))}`;
+    });
+    const title = `${oneLine(iterations[0]?.skill_name ?? "", 200)} over ${iterations.length} iterations`;
+    return [[colors.bold(title), ...lines].join("\n")];
+  });
+}
+
+function totalBlock(results: RunResult[]): string {
+  const total = (key: "passed" | "failed" | "errored" | "skipped"): number => sum(results.map(({ summary }) => summary[key]));
+  const counts = countsText({ passed: total("passed"), failed: total("failed"), errored: total("errored"), skipped: total("skipped") });
+  const width = Math.max(...results.map((result) => runName(result).length));
+  return [
+    columns(colors.bold(`All ${results.length} runs`), counts),
+    ...results.map((result) => `  ${columns(runName(result).padEnd(width), verdictLine(result))}`),
+  ].join("\n");
+}
