@@ -77,6 +77,6 @@ function describeRun({ suite, engine, choices, trigger }: Job, against: boolean)
   };
 }
 
-function promptOf({ input }: Case): string {
+export function promptOf({ input }: Case): string {
   return input.type === "prompt" ? input.prompt : input.turns.map(({ text }) => text).join("\n\n");
 }

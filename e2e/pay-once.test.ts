@@ -1,0 +1,198 @@
+import { cpSync, existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, test, vi } from "vitest";
+import { readJson, skillMd, tempDir, writeTree } from "./support/cli.js";
+import { shellCase, shellSuite, statuses } from "./support/shell-suite.js";
+
+const WAIT = { timeout: 60_000, interval: 20 };
+const SESSION = { response_format: "session_result" };
+const reply = (more) => `echo '${JSON.stringify({ exit_code: 0, final_message: "ok", ...more })}'`;
+
+describe("--resume", () => {
+  test("runs only unfinished trials and errors other than timeouts, in the same folder", async () => {
+    const suite = shellSuite({
+      a: "echo ok",
+      b: 'test -f "$STATE/mended" && echo ok',
+      c: shellCase("sleep 60", { constraints: { timeout_seconds: 1 } }),
+      d: "echo no",
+      skipped: "echo ok",
+    });
+    await suite.run("--exclude-case-name", "skipped");
+    writeFileSync(join(suite.state, "mended"), "");
+    await suite.run("--resume", "--parallelism", "2");
+    expect(suite.calls()).toEqual(["a", "b", "c", "d", "b"]);
+    expect(statuses(suite.result())).toEqual({ a: "PASS", b: "PASS", c: "timeout", d: "FAIL" });
+    expect(existsSync(suite.folder(2))).toBe(false);
+  });
+
+  test("refuses, saying why, after the skill, a case or the engine changed", async () => {
+    const suite = shellSuite({ a: "echo no", b: "echo ok" });
+    await suite.run("--bail");
+    const refusal = async (...flags) => {
+      const { exitCode, stderr } = await suite.run("--resume", ...flags);
+      return exitCode === 2 && stderr;
+    };
+    expect(await refusal("--model", "other")).toContain("the model changed from none to other");
+    suite.setCase("b", "echo ok, edited");
+    expect(await refusal()).toContain("cases changed (b)");
+    writeTree({ "SKILL.md": skillMd("demo", "Edited.") }, suite.root);
+    expect(await refusal()).toContain("the skill's files changed");
+    expect(suite.calls()).toEqual(["a"]);
+  });
+
+  test("refuses a run that is still going", async () => {
+    const suite = shellSuite({ a: "sleep 60" });
+    const running = suite.run();
+    await vi.waitFor(() => expect(suite.calls()).toEqual(["a"]), WAIT);
+    expect((await suite.run("--resume")).stderr).toContain("is still running it");
+    running.kill("SIGTERM");
+    await running;
+  });
+});
+
+describe("a stopped run", () => {
+  test("stops at a token budget, exits 1, and resumes", async () => {
+    const costly = reply({ input_tokens: 90, output_tokens: 10 });
+    const suite = shellSuite({ a: costly, b: costly, c: costly }, { custom: SESSION });
+    const stopped = await suite.run("--max-total-tokens", "150", "--max-cost", "1");
+    expect(stopped.exitCode).toBe(1);
+    expect(stopped.stderr).toContain("--max-cost cannot be enforced");
+    expect(suite.result()).toMatchObject({ partial: true, stop_reason: { kind: "max_total_tokens" }, total_tokens: 200 });
+    expect((await suite.run("--resume")).exitCode).toBe(0);
+    expect(suite.calls()).toEqual(["a", "b", "c"]);
+    expect(suite.result()).toMatchObject({ partial: false, total_tokens: 300 });
+  });
+
+  test("--bail waits until a repeated case can no longer pass", async () => {
+    const suite = shellSuite({ a: shellCase("echo no", { repeat: 4, min_pass_rate: 0.75 }), b: "echo ok" });
+    await suite.run("--bail");
+    expect(suite.calls()).toEqual(["a", "a"]);
+    expect(suite.result().stop_reason.kind).toBe("bail");
+  });
+});
+
+describe("reuse", () => {
+  test("--changed runs what differs and errors, and counts what it carries over", async () => {
+    const judged = { input: { prompt: "echo ok" }, judge: { type: "script", script_path: "evals/judge.sh" } };
+    const withFixture = shellCase("cat note", { context: { repo_fixture: "evals/repo" } });
+    const files = { "evals/judge.sh": "exit 0\n", "evals/repo/note": "ok" };
+    const suite = shellSuite({ broken: "exit 1", edited: "echo ok", failing: "echo no", judged, same: "echo ok", withFixture }, { files });
+    await suite.run();
+    suite.setCase("edited", "echo ok again");
+    suite.setCase("broken", "echo ok");
+    writeTree({ "evals/judge.sh": "exit 0 # edited\n", "evals/repo/note": "ok too" }, suite.root);
+    expect((await suite.run("--changed")).exitCode).toBe(1);
+    expect(suite.calls().slice(6).sort()).toEqual(["broken", "edited", "judged", "withFixture"]);
+    const reused = suite.result(2).case_results.filter((entry) => entry.reused_from === "iteration-1");
+    expect(reused.map((entry) => entry.case_id)).toEqual(["failing", "same"]);
+    expect(existsSync(join(suite.folder(2), "same/with_skill/outputs/transcript.json"))).toBe(true);
+    writeTree({ "notes.md": "new" }, suite.root);
+    await suite.run("--changed");
+    expect(suite.calls()).toHaveLength(16);
+  });
+
+  test("--changed never reuses an error", async () => {
+    const suite = shellSuite({ broken: "exit 1" });
+    await suite.run();
+    await suite.run("--changed");
+    expect(suite.calls()).toEqual(["broken", "broken"]);
+  });
+
+  test("--only-failed runs the failures, then has nothing to do", async () => {
+    const suite = shellSuite({ a: "echo ok", b: "echo no" });
+    await suite.run();
+    suite.setCase("b", "echo ok");
+    expect((await suite.run("--only-failed")).exitCode).toBe(0);
+    expect((await suite.run("--only-failed")).exitCode).toBe(0);
+    expect(suite.calls()).toEqual(["a", "b", "b"]);
+  });
+
+  test("--watch runs only what a save changed, and outlives an invalid suite", async () => {
+    const suite = shellSuite({ a: "echo ok", b: "echo no" });
+    const watching = suite.run("--watch");
+    let output = "";
+    watching.all.on("data", (chunk) => {
+      output += chunk;
+    });
+    const rounds = (count) => vi.waitFor(() => expect(output.split("Watching for changes").length).toBeGreaterThan(count), WAIT);
+    await rounds(1);
+    suite.setCase("b", { input: {} });
+    await rounds(2);
+    suite.setCase("b", "echo ok");
+    await rounds(3);
+    watching.kill("SIGINT");
+    expect((await watching).exitCode).toBe(130);
+    expect(suite.calls()).toEqual(["a", "b", "b"]);
+    expect(statuses(suite.result(2))).toEqual({ a: "PASS", b: "PASS" });
+  });
+
+  test("the longest case of the last run starts first", async () => {
+    const suite = shellSuite({ a: "echo ok", b: "echo ok", slow: "sleep 2; echo ok" });
+    await suite.run();
+    await suite.run();
+    expect(suite.calls()[3]).toBe("slow");
+  });
+});
+
+test("regrade applies today's checks to stored answers and files, with no agent call", async () => {
+  const script = "echo made > new.txt; rm old.txt; echo hello";
+  const context = { files: { "old.txt": "x", "kept.txt": "y" } };
+  const files = { "evals/judge.sh": 'grep -q made new.txt && test -f kept.txt && test "$EVAL_FINAL_MESSAGE" = hello\n' };
+  const suite = shellSuite({ files: shellCase(script, { context }), moved: "echo ok", text: "echo ok" }, { files });
+  await suite.run();
+  const judge = { type: "script", script_path: "evals/judge.sh" };
+  suite.setCase("files", shellCase(script, { context, expect: { files_not_exist: ["old.txt"] }, judge }));
+  suite.setCase("text", shellCase("echo ok", { expect: { must_contain: ["more"] } }));
+  suite.setCase("moved", "echo ok, but otherwise");
+  const { exitCode, stdout } = await suite.cli(["regrade", suite.folder()]);
+  expect(exitCode).toBe(1);
+  expect(statuses(suite.result(2))).toEqual({ files: "PASS", text: "FAIL" });
+  expect(stdout).toMatch(/need a run: moved/);
+  expect(statuses(suite.result(1))).toEqual({ files: "FAIL", moved: "PASS", text: "PASS" });
+  await suite.run("--changed");
+  expect(suite.calls()).toEqual(["files", "moved", "text", "moved"]);
+});
+
+describe("shards", () => {
+  const TIMES = /_ms$|_time$|^(slot|skill_path|iteration)$/;
+  const timeless = (result) => JSON.parse(JSON.stringify(result, (key, value) => (TIMES.test(key) ? undefined : value)));
+
+  test("merge to the unsharded run, wherever each was made", async () => {
+    const suite = shellSuite({ a: "echo ok", b: "echo no", c: "echo ok" });
+    const flags = ["--repeat", "2", "--baseline"];
+    await suite.run(...flags);
+    const shards = [];
+    for (const index of [1, 2, 3]) {
+      const copy = join(tempDir(), "demo");
+      cpSync(suite.root, copy, { recursive: true });
+      await suite.cli(["run", copy, ...flags, "--shard", `${index}/3`]);
+      shards.push(`${copy}-workspace/iteration-1`);
+    }
+    expect(suite.calls()).toHaveLength(24);
+    const out = tempDir();
+    const merge = (...folders) => suite.cli(["merge", ...folders, "--output-dir", out]);
+    expect((await merge(...shards.slice(1))).stderr).toContain("missing: 1/3");
+    expect((await merge(...shards, shards[0])).stderr).toContain("given twice");
+    suite.setCase("a", "echo ok, edited");
+    await suite.run(...flags, "--shard", "3/3");
+    expect((await merge(shards[0], shards[1], suite.folder(2))).stderr).toContain("another suite");
+    expect(readdirSync(out)).toEqual([]);
+    expect((await merge(...shards.toReversed())).exitCode).toBe(1);
+    expect(timeless(readJson(out, "iteration-1/result.json"))).toEqual(timeless(suite.result()));
+    expect(readFileSync(join(out, "iteration-1/b/with_skill/trial-2/outputs/response.md"), "utf8")).toBe("no\n");
+  });
+
+  test("are balanced by --timings, and an empty one passes", async () => {
+    const suite = shellSuite({ a: "echo ok", b: "echo ok", c: "echo ok", d: "echo ok" });
+    await suite.run();
+    const timings = join(suite.state, "timings.json");
+    const slowB = suite.result().case_results.map((entry) => ({ ...entry, duration_ms: entry.case_id === "b" ? 900_000 : 1000 }));
+    writeFileSync(timings, JSON.stringify({ ...suite.result(), case_results: slowB }));
+    await suite.run("--shard", "1/2", "--timings", timings);
+    expect(Object.keys(statuses(suite.result(2)))).toEqual(["b"]);
+    await suite.run("--shard", "2/2");
+    const mixed = await suite.cli(["merge", suite.folder(2), suite.folder(3), "--output-dir", tempDir()]);
+    expect(mixed.stderr).toContain("same --timings");
+    expect((await suite.run("--shard", "5/5")).exitCode).toBe(0);
+  });
+});

@@ -1,0 +1,103 @@
+import { loadUserConfig } from "./config/user-config.js";
+import { evaluate, passed, type ReportedRun } from "./evaluate.js";
+import { compareRuns } from "./report/compare/index.js";
+import type { CompareOptions, CompareReport } from "./report/compare/types.js";
+import { readRun } from "./results/read.js";
+import type { ReportFormat, RunResult } from "./results/types.js";
+import { promptOf } from "./run/plan.js";
+import { loadChosen, loadTargets } from "./run/targets.js";
+import { findSuites } from "./suite/load.js";
+import { formatProblem, type Problem, shortPath, UsageError } from "./input/problems.js";
+import type { RunSettings } from "./run/options.js";
+
+export { InputError, UsageError } from "./input/problems.js";
+export type { CaseResult, TrialResult } from "./results/types.js";
+export type { CompareReport, Problem, RunResult };
+
+export interface LoadOptions {
+  /** Globs on case ids. */
+  include?: string[];
+  exclude?: string[];
+  /** Makes every warning an error. */
+  strict?: boolean;
+  /** The agent's whole environment. By default, this process's with `.env` and the user config's. */
+  env?: Record<string, string>;
+}
+
+export interface Suite {
+  file: string;
+  skillName: string;
+  cases: { id: string; title: string; prompt: string }[];
+  warnings: Problem[];
+}
+
+export interface RunOptions extends LoadOptions {
+  engine?: string;
+  provider?: string;
+  model?: string;
+  offline?: boolean;
+  repeat?: number;
+  baseline?: boolean;
+  parallelism?: number;
+  formats?: ReportFormat[];
+  outputDir?: string;
+  /** Stops the run. It still resolves, with what finished. */
+  signal?: AbortSignal;
+}
+
+export interface Run {
+  /** The `iteration-N` folder. */
+  dir: string;
+  /** Whether `skill-up run` would exit 0. */
+  passed: boolean;
+  result: RunResult;
+  /** What `skill-up run` would print on stderr. */
+  warnings: string[];
+}
+
+/** Reads and checks the suite of a skill's folder or an eval file. Rejects with an `InputError` that lists every problem. */
+export async function load(path: string, options: LoadOptions = {}): Promise<Suite> {
+  const { include, exclude, strict, env = loadUserConfig().env } = options;
+  const { file, skillName, cases, warnings } = loadChosen(oneSuite(path), { include, exclude }, { env, strict });
+  return { file, skillName, warnings, cases: cases.map((each) => ({ id: each.id, title: each.title, prompt: promptOf(each) })) };
+}
+
+/** Does what `skill-up run` does, and prints nothing. Of a loaded suite it runs the cases that it lists. */
+export async function run(suite: string | Suite, options: RunOptions = {}): Promise<Run> {
+  const { strict, env = loadUserConfig().env, parallelism, formats, outputDir, signal = new AbortController().signal } = options;
+  const { include, exclude, engine, provider, model, offline, repeat, baseline } = options;
+  for (const [name, count] of Object.entries({ repeat, parallelism })) {
+    if (count === undefined || (Number.isInteger(count) && count > 0)) continue;
+    throw new UsageError(`${name} must be a whole number above 0, got ${count}.`);
+  }
+  const only = typeof suite === "string" ? undefined : suite.cases.map(({ id }) => id);
+  const warnings: string[] = [];
+  const settings: RunSettings = {
+    choices: { include, exclude, only, engine, provider, model, offline, repeat, baseline },
+    mode: "new",
+    env,
+    strict,
+    parallelism,
+    signal,
+    listener: (event) => event.type === "notice" && event.level === "warning" && warnings.push(event.message),
+  };
+  const targets = loadTargets([typeof suite === "string" ? oneSuite(suite) : suite.file], outputDir, settings);
+  warnings.push(...targets.flatMap((target) => target.suite.warnings.map(formatProblem)));
+  const [{ run: stored }] = (await evaluate(targets, settings, { formats })) as [ReportedRun];
+  return { ...stored, passed: passed(stored), warnings };
+}
+
+/** What `skill-up compare --format json` prints. A run may be given as its folder or its result.json. */
+export async function compare(
+  baseline: string | Run,
+  candidate: string | Run,
+  options: Omit<CompareOptions, "labels" | "paths"> = {},
+): Promise<CompareReport> {
+  return compareRuns([baseline, candidate].map((each) => readRun(typeof each === "string" ? each : each.dir)), options);
+}
+
+function oneSuite(path: string): string {
+  const [file, ...others] = findSuites([path], { auto: true });
+  if (file === undefined || others.length > 0) throw new UsageError(`${shortPath(path)} holds several suites. Give one skill's folder.`);
+  return file;
+}
