@@ -1,0 +1,77 @@
+import { rmSync } from "node:fs";
+import { join } from "node:path";
+import { execaSync } from "execa";
+import { expect, test } from "vitest";
+import { cleanEnv, skillMd, tempDir, writeTree } from "./support/cli.js";
+import { shellSuite, statuses } from "./support/shell-suite.js";
+
+const answer = (name) => `cat .agents/skills/demo/${name}.txt`;
+
+function git(cwd, ...args) {
+  const identity = ["-c", "user.name=test", "-c", "user.email=test@example.com"];
+  return execaSync("git", [...identity, ...args], { cwd, env: cleanEnv(), extendEnv: false }).stdout;
+}
+
+/** A committed skill in a subfolder of its repository. Each case answers with the skill's file of its name. */
+function committedSuite(ids) {
+  const repo = tempDir();
+  const files = Object.fromEntries(ids.map((id) => [`${id}.txt`, "ok"]));
+  const cases = Object.fromEntries(ids.map((id) => [id, answer(id)]));
+  const suite = shellSuite(cases, { files, dir: join(repo, "skills/demo"), settings: { cases: { parallelism: 2 } } });
+  git(repo, "init", "--quiet", "--initial-branch=main");
+  git(repo, "add", ".");
+  git(repo, "commit", "--quiet", "--message=first");
+  return { ...suite, repo };
+}
+
+test("an edit that breaks the skill is a regression, and the repository is left as it was", async () => {
+  const suite = committedSuite(["a", "b"]);
+  writeTree({ "a.txt": "no", "b.txt": "no" }, suite.root);
+  const { exitCode, stdout } = await suite.run("--against", "HEAD", "--parallelism", "1", "--output-dir", tempDir());
+  expect(exitCode).toBe(1);
+  expect(stdout).toMatch(/regressed/i);
+  expect([suite.calls("old_skill").length, suite.calls("with_skill").length]).toEqual([6, 6]);
+  expect(git(suite.repo, "status", "--porcelain")).toBe(" M skills/demo/a.txt\n M skills/demo/b.txt");
+});
+
+test("a case that fails on both sides does not fail the gate", async () => {
+  const suite = shellSuite({ a: answer("a") }, { files: { "a.txt": "no" } });
+  const old = writeTree({ "SKILL.md": skillMd("demo"), "a.txt": "no" });
+  expect((await suite.run("--against", old)).exitCode).toBe(0);
+  expect(statuses(suite.result(), "old_skill")).toEqual({ a: "FAIL" });
+});
+
+test("--confirm catches one broken case that gains would hide", async () => {
+  const suite = committedSuite(["broken", "same"]);
+  suite.setCase("gain", `${answer("gain")} || echo no`);
+  writeTree({ "broken.txt": "no", "gain.txt": "ok" }, suite.root);
+  const { exitCode, stdout } = await suite.run("--against", "main", "--confirm");
+  expect(exitCode).toBe(1);
+  expect(stdout).toMatch(/regressed/i);
+  const count = (id) => suite.calls().filter((called) => called === id).length;
+  expect([count("broken"), count("gain"), count("same")]).toEqual([16, 6, 6]);
+  expect(suite.result().case_results[0].trial_stats).toMatchObject({ passes: 0, valid: 3 });
+});
+
+test("a skill that is new since the ref runs as usual", async () => {
+  const suite = committedSuite(["a"]);
+  const fresh = shellSuite({ b: "echo ok" }, { dir: join(suite.repo, "skills/fresh") });
+  const { exitCode, stdout } = await fresh.run("--against", "HEAD");
+  expect(exitCode).toBe(0);
+  expect(stdout).toContain("did not exist at HEAD");
+  expect(fresh.calls()).toEqual(["b"]);
+});
+
+test("a ref that a shallow clone lacks exits 2 with a fetch command that works", async () => {
+  const suite = committedSuite(["a"]);
+  git(suite.repo, "checkout", "--quiet", "-b", "edit");
+  git(suite.repo, "commit", "--quiet", "--allow-empty", "--message=second");
+  const clone = tempDir();
+  rmSync(clone, { recursive: true });
+  git(suite.repo, "clone", "--quiet", "--depth=1", `file://${suite.repo}`, clone);
+  const run = () => suite.cli(["run", join(clone, "skills/demo"), "--against", "origin/main"]);
+  const { exitCode, stderr } = await run();
+  expect(exitCode).toBe(2);
+  git(clone, ...stderr.match(/git (fetch .*)/)[1].split(" "));
+  expect((await run()).exitCode).toBe(0);
+});
