@@ -1,0 +1,46 @@
+name: skill-up
+description: Run an Agent Skill's eval suite, with a step summary, annotations on failing cases and a JUnit file.
+
+inputs:
+  path:
+    description: The skill, an eval file, or a folder of skills.
+    default: .
+  against-base:
+    description: On a pull request, compare with the skill at its base, and fail only on a regression.
+    default: "false"
+  confirm:
+    description: With against-base, how many fresh trials a side confirm a case that got worse. 0 is none.
+    default: "5"
+  args:
+    description: More arguments for `skill-up run`, split at white space.
+    default: ""
+  output-dir:
+    description: Where the runs are stored.
+    default: skill-up-results
+
+outputs:
+  junit:
+    description: The JUnit file.
+    value: ${{ steps.run.outputs.junit }}
+  results:
+    description: The folder with every report and transcript.
+    value: ${{ steps.run.outputs.results }}
+
+runs:
+  using: composite
+  steps:
+    - name: Build skill-up
+      shell: bash
+      working-directory: ${{ github.action_path }}
+      run: npm ci --include=dev --ignore-scripts --no-audit --no-fund && npm run build
+    - id: run
+      name: Run the suite
+      shell: bash
+      # Inputs go by the environment, so that none is ever read as shell code.
+      env:
+        SUITE: ${{ inputs.path }}
+        ARGS: ${{ inputs.args }}
+        OUTPUT_DIR: ${{ inputs.output-dir }}
+        CONFIRM: ${{ inputs.confirm }}
+        BASE: ${{ inputs.against-base == 'true' && github.event.pull_request.base.sha || '' }}
+      run: bash "$GITHUB_ACTION_PATH/scripts/action.sh"

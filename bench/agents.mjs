@@ -1,0 +1,75 @@
+// The real CLIs under skill-up, beside a bare loop of the same calls. Both talk to one scripted model.
+import { join } from "node:path";
+import { buildSync } from "esbuild";
+import { exec, pair, REPO, runSuite, tempDir, writeSuite } from "./measure.mjs";
+
+const CASES = 40;
+
+const SERVER = `import { createInterface } from "node:readline";
+const results = {
+  initialize: { protocolVersion: "2024-11-05", capabilities: { tools: {} }, serverInfo: { name: "demo", version: "1" } },
+  "tools/list": { tools: [{ name: "greet", description: "Greets.", inputSchema: { type: "object" } }] },
+  "tools/call": { content: [{ type: "text", text: "hello" }] },
+};
+for await (const line of createInterface({ input: process.stdin })) {
+  const { id, method } = JSON.parse(line);
+  const answer = results[method] ? { result: results[method] } : { error: { code: -32601, message: "no such method" } };
+  if (id !== undefined) console.log(JSON.stringify({ jsonrpc: "2.0", id, ...answer }));
+}
+`;
+
+const bare = (skillDir, command) => `#!/bin/sh
+set -e
+dir=$(mktemp -d)
+mkdir -p "$dir/home/.codex" "$dir/work/${skillDir}/demo"
+cp "$ROOT/SKILL.md" "$dir/work/${skillDir}/demo"
+cd "$dir/work"
+export HOME="$dir/home"
+echo "Greet number $1." | ${command.replaceAll("\n", " \\\n")} > "$dir/out"
+grep -q 'Said hello' "$dir/out"
+rm -rf "$dir"
+`;
+
+const BARE = {
+  claude_code: bare(
+    ".claude/skills",
+    `claude -p --output-format stream-json --verbose --permission-mode dontAsk --allowedTools mcp__demo
+    --setting-sources project --strict-mcp-config --no-session-persistence --settings '{"disableBundledSkills":true}'
+    --mcp-config '{"mcpServers":{"demo":{"command":"node","args":["'"$ROOT"'/evals/server.mjs"]}}}'`,
+  ),
+  codex: bare(
+    ".codex/skills",
+    `codex exec --json --skip-git-repo-check --ephemeral -s workspace-write -c 'approval_policy="never"'
+    -c 'model_provider="mock"'
+    -c 'model_providers.mock={name="mock",base_url="'"$OPENAI_BASE_URL"'",env_key="OPENAI_API_KEY",wire_api="responses"}'
+    -c 'mcp_servers.demo={command="node",args=["'"$ROOT"'/evals/server.mjs"],required=true,default_tools_approval_mode="approve"}'
+    --disable mcp_connection_sharing --disable shell_snapshot -c skills.bundled.enabled=false
+    -c features.plugins=false -c features.apps=false -c analytics.enabled=false -c feedback.enabled=false
+    -c check_for_update_on_startup=false - 2>/dev/null`,
+  ),
+};
+
+async function startModel() {
+  const outfile = join(tempDir(), "model.mjs");
+  const contents = 'export * from "./src/model/endpoint.ts"; export * from "./src/model/wire.ts";';
+  buildSync({ stdin: { contents, resolveDir: REPO }, bundle: true, format: "esm", platform: "node", outfile });
+  const { startEndpoint, toolResults } = await import(outfile);
+  const usage = { input: 100, output: 10 };
+  return startEndpoint(({ wire, body }) => {
+    const [result] = toolResults(wire, body).values();
+    if (result !== undefined) return { text: result.includes("hello") ? "Said hello." : "The tool failed.", usage };
+    const tool = wire === "responses" ? { namespace: "mcp__demo", name: "greet" } : { name: "mcp__demo__greet" };
+    return { call: { id: "call_1", ...tool, input: {} }, usage };
+  });
+}
+
+export async function agentPair(engine) {
+  const mcp = { servers: [{ name: "demo", mode: "mocked", tool_responses: { greet: "hello" } }] };
+  const root = writeSuite(CASES, { engine: { name: engine }, mcp }, { "evals/server.mjs": SERVER, "evals/bare.sh": BARE[engine] });
+  const model = await startModel();
+  const key = "sk-made-up-key-for-benchmarks";
+  const env = { ROOT: root, ANTHROPIC_BASE_URL: model.url, ANTHROPIC_API_KEY: key, OPENAI_BASE_URL: `${model.url}/v1`, OPENAI_API_KEY: key };
+  const input = Array.from({ length: CASES }, (_, index) => index).join("\n");
+  const loop = () => exec("xargs", ["-P2", "-n1", join(root, "evals/bare.sh")], { env, input });
+  return pair(3, () => runSuite(root, env), loop).finally(() => model.close());
+}

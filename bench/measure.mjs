@@ -1,0 +1,67 @@
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { delimiter, dirname, join, resolve } from "node:path";
+import { execa } from "execa";
+import { stringify } from "yaml";
+
+export const REPO = resolve(import.meta.dirname, "..");
+export const CLI = join(REPO, "dist/cli.js");
+
+const base = mkdtempSync(join(tmpdir(), "su-bench-"));
+process.on("exit", () => rmSync(base, { recursive: true, force: true }));
+
+export const tempDir = () => mkdtempSync(join(base, "d"));
+
+/** Objects become YAML; a file with a shebang is executable. */
+export function writeFiles(files) {
+  const dir = join(tempDir(), "demo");
+  for (const [name, content] of Object.entries(files)) {
+    const text = typeof content === "string" ? content : stringify(content);
+    mkdirSync(dirname(join(dir, name)), { recursive: true });
+    writeFileSync(join(dir, name), text, { mode: text.startsWith("#!") ? 0o755 : 0o644 });
+  }
+  return dir;
+}
+
+/** A skill with `count` cases that pass on an answer with "hello" in it. */
+export function writeSuite(count, settings, files = {}) {
+  const cases = Array.from({ length: count }, (_, index) => [
+    `evals/cases/case-${index}.yaml`,
+    { input: { prompt: `Greet number ${index}.` }, expect: { must_contain: ["hello"] } },
+  ]);
+  return writeFiles({
+    "SKILL.md": "---\nname: demo\ndescription: Greets.\n---\n\nSay hello.\n",
+    "evals/eval.yaml": { schema_version: "v1alpha1", environment: { type: "none" }, cases: { parallelism: 2 }, ...settings },
+    ...Object.fromEntries(cases),
+    ...files,
+  });
+}
+
+export const textEngine = (command, args = []) => ({
+  name: "script",
+  custom: { transport: "local", response_format: "text", local: { command, args } },
+});
+
+/** With an environment built from nothing. It rejects on a non-zero exit, so a failed run is never timed. */
+export function exec(file, args, { env, ...options } = {}) {
+  const PATH = [join(REPO, "e2e/node_modules/.bin"), dirname(process.execPath), "/usr/bin", "/bin"].join(delimiter);
+  const quiet = { DO_NOT_TRACK: "1", DISABLE_TELEMETRY: "1", CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1" };
+  return execa(file, args, { env: { PATH, HOME: base, LANG: "C.UTF-8", ...quiet, ...env }, extendEnv: false, cwd: base, ...options });
+}
+
+export const runSuite = (root, env) => exec(process.execPath, [CLI, "run", root, "--output-dir", tempDir()], { env });
+
+export const median = (values) => values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)];
+
+/** Median milliseconds of each of two jobs. They take turns, and swap places each round. */
+export async function pair(rounds, ours, theirs) {
+  const sides = [ours, theirs].map((job) => ({ job, times: [] }));
+  for (let round = 0; round < rounds; round++) {
+    for (const { job, times } of round % 2 ? sides.toReversed() : sides) {
+      const start = performance.now();
+      await job();
+      times.push(performance.now() - start);
+    }
+  }
+  return { ours: median(sides[0].times), theirs: median(sides[1].times) };
+}

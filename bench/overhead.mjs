@@ -1,0 +1,49 @@
+// What skill-up itself costs, on an agent that takes no time.
+import { readFileSync } from "node:fs";
+import { delimiter, dirname, join } from "node:path";
+import { CLI, exec, median, pair, runSuite, tempDir, textEngine, writeFiles, writeSuite } from "./measure.mjs";
+
+const AGENT = join(writeFiles({ "agent.sh": "#!/bin/sh\necho hello\n" }), "agent.sh");
+const suiteOf = (count) => writeSuite(count, { engine: textEngine(AGENT) });
+const bareNode = () => exec(process.execPath, ["-e", "0"]);
+
+export const versionPair = () => pair(31, () => exec(process.execPath, [CLI, "--version"]), bareNode);
+
+export function oneCasePair() {
+  const root = suiteOf(1);
+  return pair(21, () => runSuite(root), bareNode);
+}
+
+/** The agent of this suite starts its mock as any agent would, and reports how long the first reply took. */
+export async function mockPair() {
+  const mcp = { servers: [{ name: "demo", mode: "mocked", tool_responses: { greet: "hello" } }] };
+  const root = writeSuite(1, { engine: textEngine(process.execPath, [join(import.meta.dirname, "mock-probe.mjs")]), mcp });
+  const out = tempDir();
+  await exec(process.execPath, [CLI, "run", root, "--output-dir", out]);
+  const { mock, node } = JSON.parse(readFileSync(join(out, "iteration-1/case-0/with_skill/outputs/response.md"), "utf8"));
+  return { ours: median(mock), theirs: median(node) };
+}
+
+export async function scalePair() {
+  const [large, small] = [suiteOf(10_000), suiteOf(1000)];
+  const probe = 'process.on("exit", () => console.error("peak", process.resourceUsage().maxRSS))';
+  const peaks = [];
+  const measured = (root) => async () => {
+    const args = ["--import", `data:text/javascript,${probe}`, CLI, "run", root, "--output-dir", tempDir()];
+    peaks.push(Number(/peak (\d+)/.exec((await exec(process.execPath, args)).stderr)[1]));
+  };
+  const times = await pair(3, measured(large), measured(small));
+  return { ...times, peakMegabytes: Math.round((Math.max(...peaks) * 1024) / 1e6) };
+}
+
+/** Optional: PROMPTFOO is its executable, and PROMPTFOO_NODE a Node 22 for it. */
+export function promptfooPair({ PROMPTFOO, PROMPTFOO_NODE = process.execPath }) {
+  if (!PROMPTFOO) return undefined;
+  const root = suiteOf(1000);
+  const tests = Array.from({ length: 1000 }, (_, n) => ({ vars: { n }, assert: [{ type: "contains", value: "hello" }] }));
+  const cwd = writeFiles({ "promptfooconfig.yaml": { prompts: ["Greet number {{n}}."], providers: [`exec: ${AGENT}`], tests } });
+  const PATH = [dirname(PROMPTFOO_NODE), "/usr/bin", "/bin"].join(delimiter);
+  const off = { PROMPTFOO_DISABLE_TELEMETRY: "1", PROMPTFOO_DISABLE_UPDATE: "1", PROMPTFOO_DISABLE_SHARING: "1" };
+  const args = "eval -j 2 --no-cache --no-table --no-progress-bar -o out.json out.html out.xml".split(" ");
+  return pair(3, () => runSuite(root), () => exec(PROMPTFOO, args, { cwd, env: { PATH, HOME: tempDir(), ...off } }));
+}

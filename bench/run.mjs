@@ -1,0 +1,31 @@
+// npm run bench [-- name…]: each pair is measured in this one run, in turns, as medians.
+import { availableParallelism, cpus } from "node:os";
+import { agentPair } from "./agents.mjs";
+import { mockPair, oneCasePair, promptfooPair, scalePair, versionPair } from "./overhead.mjs";
+
+const BENCHMARKS = {
+  version: { work: "`skill-up --version`", beside: "`node -e 0`", target: 2, measure: versionPair },
+  one: { work: "One case, start to exit", beside: "`node -e 0`", target: 8, measure: oneCasePair },
+  mock: { work: "A mock's start, to its first reply", beside: "`node -e 0`", target: 1.3, measure: mockPair },
+  claude: { work: "40 cases on Claude Code", beside: "`xargs -P2`", target: 1.15, measure: () => agentPair("claude_code") },
+  codex: { work: "40 cases on Codex", beside: "`xargs -P2`", target: 1.15, measure: () => agentPair("codex") },
+  promptfoo: { work: "1,000 cases", beside: "promptfoo", target: 0.5, measure: () => promptfooPair(process.env) },
+  scale: { work: "10,000 cases", beside: "1,000 cases", target: 11, measure: scalePair },
+};
+
+const time = (ms) => (ms < 1000 ? `${ms.toFixed(0)} ms` : `${(ms / 1000).toFixed(1)} s`);
+const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(BENCHMARKS);
+const unknown = names.find((name) => !BENCHMARKS[name]);
+if (unknown) throw new Error(`There is no benchmark "${unknown}". Choose from ${Object.keys(BENCHMARKS).join(", ")}.`);
+
+console.log(`Node ${process.version}, ${process.platform}, ${availableParallelism()} cores of ${cpus()[0].model}\n`);
+console.log("| Work | Time | Beside | Its time | Ratio | Target |\n|---|---|---|---|---|---|");
+for (const name of names) {
+  const { work, beside, target, measure } = BENCHMARKS[name];
+  const found = await measure();
+  const memory = found?.peakMegabytes ? `, ${found.peakMegabytes} MB at most` : "";
+  const cells = found
+    ? [time(found.ours) + memory, beside, time(found.theirs), `${(found.ours / found.theirs).toFixed(2)}×`]
+    : ["not run", beside, "", ""];
+  console.log(`| ${[work, ...cells, `≤ ${target}×`].join(" | ")} |`);
+}

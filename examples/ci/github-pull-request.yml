@@ -1,0 +1,28 @@
+# Fails a pull request that makes the skill worse. Copy it to .github/workflows/.
+name: skill
+on: pull_request
+permissions:
+  contents: read
+jobs:
+  evals:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-node@v4
+        with:
+          node-version: 22
+      - run: npm install -g @anthropic-ai/claude-code
+      # Replace OWNER with the account that hosts your copy of skill-up.
+      - id: evals
+        uses: OWNER/skill-up@main
+        with:
+          path: skills/release-planner
+          against-base: true
+          args: --parallelism 4 --max-cost 10
+        env:
+          ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}
+      - if: ${{ !cancelled() }}
+        uses: actions/upload-artifact@v4
+        with:
+          name: skill-up
+          path: ${{ steps.evals.outputs.results }}
