@@ -6,6 +6,7 @@ import type { Turn } from "./description.js";
 import { engineFailure, modelFailure, serverFailure, skillFailure } from "./failures.js";
 import { mcpNamer } from "./mcp-names.js";
 import { headerOf } from "./skill-header.js";
+import { usageSince } from "./turn-usage.js";
 import type { SessionContext } from "./types.js";
 
 type Block =
@@ -54,6 +55,8 @@ export interface Accent {
   reportsCost: boolean;
   /** Whether `input_tokens` already counts what was read from the cache. */
   inputHasCache?: boolean;
+  /** Whether a resumed session's tokens count from its start, as its cost always does. */
+  tokensAddUp?: boolean;
 }
 
 /** The list is of what a user can invoke at the start, which these skills are not. */
@@ -107,12 +110,13 @@ export function claudeReader(turn: Turn, context: SessionContext, accent: Accent
 
   const readResult = (event: ClaudeEvent): void => {
     for (const { tool_name, tool_use_id } of event.permission_denials ?? []) deny(tool_name, tool_use_id);
-    const usage = total(event.usage ? [event.usage] : [...messages.values()], accent);
-    if (accent.reportsCost && event.total_cost_usd !== undefined) {
-      usage.cost_usd = Math.max(0, event.total_cost_usd - (turn.totals.cost_usd ?? 0));
-      turn.totals = { ...turn.totals, cost_usd: event.total_cost_usd };
-    }
-    turn.emit({ type: "usage", usage });
+    const tokens = total(event.usage ? [event.usage] : [...messages.values()], accent);
+    const cost = accent.reportsCost && event.total_cost_usd !== undefined && { cost_usd: event.total_cost_usd };
+    const before = accent.tokensAddUp
+      ? turn.totals
+      : { input_tokens: 0, output_tokens: 0, cost_usd: turn.totals.cost_usd };
+    turn.totals = { ...tokens, ...cost };
+    turn.emit({ type: "usage", usage: usageSince(before, turn.totals) });
     turn.failure = resultFailure(event, apiError);
     turn.text = event.result || turn.text;
     turn.end = "result";

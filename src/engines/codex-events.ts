@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { mcpToolName, type ToolCall } from "../results/transcript.js";
 import type { Turn } from "./description.js";
 import { modelFailure } from "./failures.js";
+import { usageSince } from "./turn-usage.js";
 
 /** The fields that are read, of every kind of item. */
 interface Item {
@@ -86,14 +87,7 @@ export function codexReader(turn: Turn): (event: CodexEvent) => void {
     "turn.completed"({ usage: { input_tokens = 0, output_tokens = 0, cached_input_tokens = 0 } = {} }) {
       const before = turn.totals;
       turn.totals = { input_tokens, output_tokens, cache_read_tokens: cached_input_tokens };
-      turn.emit({
-        type: "usage",
-        usage: {
-          input_tokens: input_tokens - before.input_tokens,
-          output_tokens: output_tokens - before.output_tokens,
-          cache_read_tokens: cached_input_tokens - (before.cache_read_tokens ?? 0),
-        },
-      });
+      turn.emit({ type: "usage", usage: usageSince(before, turn.totals) });
       turn.end = "result";
     },
     // An `error` event may be only a retry. This one is final.

@@ -18,7 +18,7 @@ export function modelFailure(report: { message: string; status?: number | null; 
   const status = report.status ?? Number(STATUS.exec(message)?.[1]);
   const words = `${report.code ?? ""} ${message}`;
   const resets = RESETS.exec(message)?.[1]?.trim();
-  if (status === 402 || (status !== 401 && QUOTA.test(words) && !BRIEF_LIMIT.test(message))) {
+  if (status === 402 || (status !== 401 && !(status >= 500) && QUOTA.test(words) && !BRIEF_LIMIT.test(message))) {
     return new TrialError("rate_limit", `the quota is used up: ${message}`, { quota: true, resets });
   }
   if (status === 401 || status === 403 || (!status && AUTH.test(words))) {

@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { confine } from "../input/confine.js";
 import type { McpConnection } from "../mcp/types.js";
 import type { CliDescription, Launch, Plan } from "./description.js";
 import { serverFailure, skillFailure } from "./failures.js";
@@ -88,7 +89,8 @@ function plan(launch: Launch): Plan {
       ...home.env,
     },
     files: { ...home.files, [configFile]: JSON.stringify(config) },
-    litter: () => installed,
+    // The agent may have made the folder a link to somewhere else.
+    litter: () => (confine(context.workspace.dir, ".opencode") ? installed : []),
   };
 }
 

@@ -41,7 +41,8 @@ export const qwenCode: CliDescription = {
     secrets: secretsIn(stringsOf(readUserJson(join(userDir, "settings.json")).env)),
   }),
   plan,
-  reader: (turn, context) => claudeReader(turn, context, { reportsCost: false, inputHasCache: true }),
+  reader: (turn, context) =>
+    claudeReader(turn, context, { reportsCost: false, inputHasCache: true, tokensAddUp: true }),
 };
 
 function plan(launch: Launch): Plan {

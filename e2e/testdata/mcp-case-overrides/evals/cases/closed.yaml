@@ -1,0 +1,15 @@
+title: The case's own fixture says that the ticket is closed
+input:
+  prompt: What is the state of ticket 7?
+mcp:
+  servers:
+    - name: issue-tracker
+      mode: mocked
+      config_ref: evals/fixtures/closed.yaml
+expect:
+  must_contain: [Ticket 7 is CLOSED]
+  must_not_contain: [DRAFT, OPEN]
+reference:
+  - call: issue-tracker/get_ticket
+    args: { id: 7 }
+  - say: "{{result}}"

@@ -1,0 +1,8 @@
+schema_version: v1alpha1
+engine:
+  name: claude_code
+mcp:
+  servers:
+    - name: marker
+      mode: mocked
+      config_ref: evals/fixtures/marker.yaml

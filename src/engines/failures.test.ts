@@ -1,0 +1,32 @@
+import { expect, test } from "vitest";
+import { modelFailure } from "./failures.js";
+
+test.each([
+  [{ message: "Not logged in · Please run /login", code: "authentication_failed" }, "auth", {}],
+  [{ message: "unexpected status 401 Unauthorized: check your billing" }, "auth", {}],
+  [{ message: "[API Error: 403 forbidden]" }, "auth", {}],
+  [{ message: "exceeded retry limit, last status: 429 Too Many Requests" }, "rate_limit", {}],
+  [
+    { message: "Quota exceeded: requests per minute. Try again in 20s.", status: 429 },
+    "rate_limit",
+    { resets: "in 20s" },
+  ],
+  [{ message: "Credit balance is too low", status: 400 }, "rate_limit", { quota: true }],
+  [{ message: "Quota exceeded. Check your plan and billing details." }, "rate_limit", { quota: true }],
+  [
+    { message: "You've hit your limit · resets 3pm (UTC)", code: "rate_limit", status: 429 },
+    "rate_limit",
+    { quota: true, resets: "3pm (UTC)" },
+  ],
+  [
+    { message: "You’ve hit your usage limit. Try again at Jan 5th, 2027 4:10 PM." },
+    "rate_limit",
+    { quota: true, resets: "Jan 5th, 2027 4:10 PM" },
+  ],
+  [{ message: "API Error: 500 the authentication service is down" }, "provider", {}],
+  [{ message: "API Error: 503 the billing service is down" }, "provider", {}],
+  [{ message: "error sending request for url (http://127.0.0.1:4011/v1)" }, "provider", {}],
+])("%j is %s", (report, kind, limit) => {
+  const failure = modelFailure(report);
+  expect({ kind: failure.kind, limit: failure.limit }).toEqual({ kind, limit });
+});
