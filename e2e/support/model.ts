@@ -41,6 +41,9 @@ export async function startModel(script) {
       ANTHROPIC_API_KEY: FAKE_KEY,
       OPENAI_BASE_URL: `${endpoint.url}/v1`,
       OPENAI_API_KEY: FAKE_KEY,
+      // It serves no tunnels, so a CLI that calls home gets nowhere.
+      HTTPS_PROXY: endpoint.url,
+      NO_PROXY: "127.0.0.1",
     },
     requests,
     close: async () => open.delete(model) && endpoint.close(),

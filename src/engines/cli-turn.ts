@@ -22,7 +22,9 @@ export async function runTurn(
   const onLine = (line: string): "done" | undefined => {
     if (grace) return undefined;
     readLine(line, read, turn);
-    if (turn.failure) return "done";
+    // A case that expects an exit code is graded on the CLI's own failures, though never on its model's.
+    const mayBeGraded = context.expectsExitCode && turn.end === "result" && turn.failure?.kind === "engine";
+    if (turn.failure && !mayBeGraded) return "done";
     if (turn.end !== "result") return undefined;
     if (!context.multiTurn && !context.expectsExitCode) return "done";
     grace = setTimeout(() => lingering.abort(), EXIT_GRACE_MS);
@@ -42,7 +44,9 @@ export async function runTurn(
   } finally {
     clearTimeout(grace);
   }
-  const failure = turn.failure ?? cli.diagnose?.(exit, context) ?? exitFailure(cli, context, turn, exit);
+  const expected = context.expectsExitCode && exit.exitCode !== 0 && turn.failure?.kind === "engine";
+  const failure =
+    (expected ? undefined : turn.failure) ?? cli.diagnose?.(exit, context) ?? exitFailure(cli, context, turn, exit);
   if (failure) throw failure;
   return { text: turn.text, exitCode: exit.exitCode };
 }

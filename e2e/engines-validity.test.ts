@@ -1,0 +1,118 @@
+import { mkdirSync, readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, test } from "vitest";
+import { REPO, tempDir } from "./support/cli.js";
+import { callNames, MAIN_ENGINES, MOCK, runSuite, suiteOf } from "./support/engine-suite.js";
+import { FAKE_KEY, startModel, USAGE } from "./support/model.js";
+
+const hasProc = process.platform === "linux";
+
+/** The command lines of the processes that have `text` in their environment. */
+function processesWith(text) {
+  const read = (pid, file) => {
+    try {
+      return readFileSync(`/proc/${pid}/${file}`, "utf8");
+    } catch {
+      return "";
+    }
+  };
+  return readdirSync("/proc").flatMap((pid) => (read(pid, "environ").includes(text) ? read(pid, "cmdline") : []));
+}
+
+describe.each(MAIN_ENGINES)("%s", (engine) => {
+  test("a rejected key is an auth error after a few requests", async () => {
+    const model = await startModel(() => ({ status: 401, type: "authentication_error", message: "invalid x-api-key" }));
+    const run = await runSuite(suiteOf(engine, { one: {} }), [], { env: model.env });
+    expect(run.exitCode).toBe(1);
+    expect(run.cases.one).toMatchObject({ status: "ERROR", error_kind: "auth" });
+    expect(run.all).toMatch(/(ANTHROPIC|OPENAI)_API_KEY/);
+    expect(model.requests.length).toBeLessThanOrEqual(3);
+  });
+
+  test("an answer that only speaks of errors is graded", async () => {
+    const model = await startModel(["API Error: 429 means that you hit a rate limit. Not logged in? That is a 401."]);
+    const root = suiteOf(engine, { one: { expect: { must_contain: ["rate limit"] } } });
+    expect((await runSuite(root, [], { env: model.env })).cases.one.status).toBe("PASS");
+  });
+
+  test("a skill that the CLI cannot load is an error", async () => {
+    const model = await startModel(["fine"]);
+    const files = { "broken/SKILL.md": "no frontmatter\n" };
+    const root = suiteOf(engine, { one: {} }, { files, skills: [{ source: "local_path", path: "broken" }] });
+    expect((await runSuite(root, [], { env: model.env })).cases.one.error_kind).toBe("skill_not_loaded");
+  });
+
+  test.runIf(hasProc)("a timeout says what was pending, and leaves no process or secret argument", async () => {
+    const mark = `mark-${tempDir()}`;
+    let running = [];
+    const model = await startModel(({ step }) => {
+      if (step === 0) return { shell: "nohup sleep 300 >/dev/null 2>&1 & setsid sleep 301 >/dev/null 2>&1 &" };
+      running = processesWith(mark);
+      return { call: "slow/search" };
+    });
+    const servers = [
+      { name: "slow", mode: "mocked", tools: { search: { fault: "hang" } } },
+      { name: "marker", mode: "real", config_ref: "evals/marker.yaml" },
+    ];
+    const server = join(REPO, "e2e/testdata/mcp-stdio-marker/evals/fixtures/marker-server.mjs");
+    const files = { "evals/marker.yaml": { command: "node", args: [server], env: { TOKEN: "${MCP_TOKEN}" } } };
+    const root = suiteOf(engine, { one: { constraints: { timeout_seconds: 10 } } }, { mcp: { servers }, files });
+    const run = await runSuite(root, [], { env: { ...model.env, MARK: mark, MCP_TOKEN: "made-up-mcp-token" } });
+    expect(run.cases.one).toMatchObject({ error_kind: "timeout", pending: { on: "mcp__slow__search" } });
+    expect(callNames(run.transcript("one"))).toHaveLength(2);
+    expect(running.join()).toContain("marker-server.mjs");
+    expect(running.join()).not.toMatch(new RegExp(`${FAKE_KEY}|made-up-mcp-token`));
+    expect(processesWith(mark)).toEqual([]);
+  });
+
+  test("turns resume one session and are counted once, in a path with spaces, dots and accents", async () => {
+    const workspace = join(tempDir(), "my work.v2 é日本");
+    mkdirSync(workspace);
+    const model = await startModel([{ call: "notes/get", args: { id: 1 } }, "{{result}}"]);
+    const turns = ["first-words", "second-words", "third-words"].map((content) => ({ role: "user", content }));
+    const root = suiteOf(engine, { one: { input: { turns } } }, { mcp: { servers: [MOCK] } });
+    const { cases, all } = await runSuite(root, ["--workspace", workspace], { env: model.env });
+    expect(cases.one, all).toMatchObject({
+      status: "PASS",
+      response: "NOTE-1",
+      input_tokens: 6 * USAGE.input,
+      output_tokens: 6 * USAGE.output,
+    });
+    expect(model.requests.at(-1).text).toMatch(/first-words.*second-words.*third-words/);
+    if (engine !== "claude_code") return;
+    const single = await runSuite(suiteOf(engine, { one: {} }, { mcp: { servers: [MOCK] } }), [], { env: model.env });
+    expect(cases.one.cost_usd).toBeCloseTo(3 * single.cases.one.cost_usd, 8);
+  });
+});
+
+test("Claude Code's subagent has its calls and skills recorded under the call that started it", async () => {
+  const task = { tool: "Agent", input: { description: "Look", prompt: "INNER", subagent_type: "general-purpose" } };
+  const model = await startModel(
+    ({ prompt, step }) => (prompt.includes("INNER") ? [{ skill: "demo" }, "inner"] : [task, "outer"])[step],
+  );
+  const run = await runSuite(suiteOf("claude_code", { one: {} }), [], { env: model.env });
+  const [outer, inner] = run.transcript("one").filter(({ role }) => role === "tool_call");
+  expect(inner).toMatchObject({ tool_call: { name: "Skill" }, parent_call_id: outer.tool_call.id });
+  expect(run.cases.one).toMatchObject({
+    response: "outer",
+    skills_used: [{ name: "demo", via: "skill_event" }],
+    input_tokens: 4 * USAGE.input,
+  });
+});
+
+test("Claude Code shows a denied call, and does not blame a skill that only the model may invoke", async () => {
+  const model = await startModel([{ shell: "touch forbidden" }, "done"]);
+  const context = { files: { ".claude/settings.json": JSON.stringify({ permissions: { deny: ["Bash(touch:*)"] } }) } };
+  const files = { "SKILL.md": "---\nname: demo\ndescription: Demo.\nuser-invocable: false\n---\nBody\n" };
+  const run = await runSuite(suiteOf("claude_code", { one: { context } }, { files }), [], { env: model.env });
+  expect(run.cases.one).toMatchObject({ status: "PASS", denied_tools: ["Bash"] });
+});
+
+test("Codex shows its model a skill's description only when asked to", async () => {
+  const shown = async (args) => {
+    const model = await startModel(["done"]);
+    await runSuite(suiteOf("codex", { one: {} }), args, { env: model.env });
+    return model.requests[0].text.includes("A skill for tests.");
+  };
+  expect([await shown([]), await shown(["--engine-kwarg", "skill_descriptions=true"])]).toEqual([false, true]);
+});
