@@ -3,13 +3,12 @@ import { existsSync } from "node:fs";
 import { createServer } from "node:net";
 import { join } from "node:path";
 import { execa } from "execa";
-import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { beforeAll, describe, expect, test } from "vitest";
 import { cleanEnv, copyOf, E2E_BIN } from "./support/cli.js";
 import { callNames, MAIN_ENGINES, runSuite, suiteOf } from "./support/engine-suite.js";
 import { startModel } from "./support/model.js";
 
-let everything;
-let endpoint;
+let endpoint = "";
 
 beforeAll(async () => {
   const probe = createServer().listen(0, "127.0.0.1");
@@ -17,14 +16,14 @@ beforeAll(async () => {
   const { port } = probe.address();
   await once(probe.close(), "close");
   endpoint = `http://127.0.0.1:${port}/mcp`;
-  everything = execa(join(E2E_BIN, "mcp-server-everything"), ["streamableHttp"], {
+  const everything = execa(join(E2E_BIN, "mcp-server-everything"), ["streamableHttp"], {
     env: cleanEnv({ PORT: String(port) }),
     extendEnv: false,
     reject: false,
   });
   await expect.poll(() => fetch(endpoint), { timeout: 60_000 }).toBeDefined();
+  return () => everything.kill();
 });
-afterAll(() => everything.kill());
 
 describe.each(MAIN_ENGINES)("%s", (engine) => {
   const offline = (root) => runSuite(root, ["--engine", engine, "--offline"]);
