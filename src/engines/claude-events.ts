@@ -3,7 +3,7 @@ import { mcpToolName } from "../results/transcript.js";
 import type { TrialError } from "../results/trial-error.js";
 import type { Usage } from "../results/types.js";
 import type { Turn } from "./description.js";
-import { engineFailure, modelFailure, serverFailure, skillFailure } from "./failures.js";
+import { ASK_DOCTOR, engineFailure, modelFailure, serverFailure, skillFailure } from "./failures.js";
 import { mcpNamer } from "./mcp-names.js";
 import { headerOf } from "./skill-header.js";
 import { usageSince } from "./turn-usage.js";
@@ -147,7 +147,10 @@ function missingServer(event: ClaudeEvent, { mcp }: SessionContext): TrialError 
     const status = event.mcp_servers?.find((server) => server.name === name)?.status;
     if (status === "connected") continue;
     const reason = event.mcp_server_errors?.find((error) => error.name === name)?.message;
-    return serverFailure(name, reason ?? (status ? `the CLI reports it as ${status}` : "the CLI does not list it"));
+    return serverFailure(
+      name,
+      reason ?? (status ? `the CLI reports it as ${status}. ${ASK_DOCTOR}` : "the CLI does not list it"),
+    );
   }
   return undefined;
 }

@@ -1,5 +1,7 @@
+import { printable } from "../input/printable.js";
 import { messageOf } from "../input/problems.js";
 import { TrialError } from "../results/trial-error.js";
+import { failureOf } from "../workspace/shell.js";
 import type { Command, Exit } from "../workspace/types.js";
 import type { CliDescription, Turn } from "./description.js";
 import { engineFailure } from "./failures.js";
@@ -7,7 +9,6 @@ import type { SessionContext, TurnReply } from "./types.js";
 
 /** How long a CLI that has answered may take to save its session or choose its exit code. */
 const EXIT_GRACE_MS = 5000;
-const STDERR_SHOWN = 400;
 
 /** Runs the CLI once, and decides whether what it did was a valid turn. */
 export async function runTurn(
@@ -17,33 +18,35 @@ export async function runTurn(
   command: Command,
 ): Promise<TurnReply> {
   const read = cli.reader(turn, context);
-  const lingering = new AbortController();
+  const enough = new AbortController();
   let grace: NodeJS.Timeout | undefined;
   const onLine = (line: string): "done" | undefined => {
-    if (grace) return undefined;
+    if (grace || enough.signal.aborted) return undefined;
     readLine(line, read, turn);
-    // A case that expects an exit code is graded on the CLI's own failures, though never on its model's.
-    const mayBeGraded = context.expectsExitCode && turn.end === "result" && turn.failure?.kind === "engine";
-    if (turn.failure && !mayBeGraded) return "done";
-    if (turn.end !== "result") return undefined;
+    if (turn.end !== "result") {
+      // An invalid trial is not worth another request to the model.
+      if (turn.failure) enough.abort();
+      return undefined;
+    }
     if (!context.multiTurn && !context.expectsExitCode) return "done";
-    grace = setTimeout(() => lingering.abort(), EXIT_GRACE_MS);
+    grace = setTimeout(() => enough.abort(), EXIT_GRACE_MS);
     return undefined;
   };
   let exit: Exit = { exitCode: 0, stdout: "", stdoutTruncated: false, stderr: "" };
   try {
     exit = await context.workspace.exec({
       ...command,
-      signal: AbortSignal.any([command.signal, lingering.signal]),
+      signal: AbortSignal.any([command.signal, enough.signal]),
       onLine,
     });
   } catch (error) {
     command.signal.throwIfAborted();
     if (error instanceof TrialError) throw error;
-    if (!lingering.signal.aborted) throw engineFailure(`${cli.name} could not run: ${messageOf(error)}`);
+    if (!enough.signal.aborted) throw engineFailure(`${cli.name} could not run: ${messageOf(error)}`);
   } finally {
     clearTimeout(grace);
   }
+  // A case that expects an exit code is graded on the CLI's own failures, though never on its model's.
   const expected = context.expectsExitCode && exit.exitCode !== 0 && turn.failure?.kind === "engine";
   const failure =
     (expected ? undefined : turn.failure) ?? cli.diagnose?.(exit, context) ?? exitFailure(cli, context, turn, exit);
@@ -67,7 +70,5 @@ function readLine(line: string, read: (event: never) => void, turn: Turn): void 
 
 function exitFailure(cli: CliDescription, context: SessionContext, turn: Turn, exit: Exit): TrialError | undefined {
   if (exit.exitCode === 0 ? turn.end : context.expectsExitCode) return undefined;
-  const stderr = exit.stderr.trim().slice(-STDERR_SHOWN);
-  const what = `${cli.name} exited with code ${exit.exitCode}${turn.end ? "" : " before it answered"}`;
-  return engineFailure(stderr ? `${what}: ${stderr}` : what);
+  return new TrialError("engine", printable(`${cli.name} ${turn.end ? "" : "gave no answer, and "}${failureOf(exit)}`));
 }

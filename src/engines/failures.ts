@@ -11,6 +11,7 @@ const RATE_LIMIT = /rate.?limit|too many requests/i;
 const RESETS = /(?:resets?|try again)(?: at| on)? ((?:in )?[^·\n"]+?)(?:\.(?:\s|$)|[·\n"]|$)/i;
 const STATUS = /(?:status(?: code)?|API Error|HTTP):? ([45]\d\d)\b/i;
 const MAX_MESSAGE = 600;
+export const ASK_DOCTOR = "skill-up doctor shows why.";
 
 /** Names the cause of an error that a CLI reported as one. The words are never the agent's answer. */
 export function modelFailure(report: { message: string; status?: number | null; code?: string }): TrialError {

@@ -3,7 +3,7 @@ import type { AgentJudge, EngineSpec, Environment } from "../suite/types.js";
 import { findCli, REFERENCE } from "./built-in.js";
 import { checkKwargs, exactVersion, unknownEngine } from "./check.js";
 import { cliEngine } from "./cli-engine.js";
-import { findOnPath } from "./program.js";
+import { locate } from "./program.js";
 import {
   type EngineFlags,
   type EngineSettings,
@@ -49,7 +49,7 @@ export async function judgeEngine(
   const named = splitModel(judge.model) ?? { provider: undefined, model: judge.model };
   const fits = modelCarriesOver({ ...written, ...named, baseUrl: undefined }, accessOf(written), accessOf(running));
   // The model was named for the suite's engine, which goes on judging when another engine runs.
-  if (!fits && !findOnPath(findCli(written.name)?.commands ?? [], options.env)) {
+  if (!fits && !locate(findCli(written.name)?.commands ?? [], options.env)) {
     const warning = `judge.model "${judge.model}" needs ${written.name}, which is not installed, so ${runner.name} judges`;
     return { ...runner, warnings: [warning], close: async () => {} };
   }

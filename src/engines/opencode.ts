@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { confine } from "../input/confine.js";
 import type { McpConnection } from "../mcp/types.js";
 import type { CliDescription, Launch, Plan } from "./description.js";
-import { serverFailure, skillFailure } from "./failures.js";
+import { ASK_DOCTOR, serverFailure, skillFailure } from "./failures.js";
 import { notYetThere } from "./litter.js";
 import { apiName } from "./mcp-names.js";
 import { openCodeReader } from "./opencode-events.js";
@@ -47,7 +47,7 @@ export const openCode: CliDescription = {
   reader: openCodeReader,
   diagnose({ stderr }, { mcp, skills }) {
     const down = mcp.find(({ name }) => stderr.replaceAll('"', "").includes(`server unavailable key=${name} `));
-    if (down) return serverFailure(down.name, "the CLI reports it as unavailable");
+    if (down) return serverFailure(down.name, `the CLI reports it as unavailable. ${ASK_DOCTOR}`);
     // It lists no skills, and passes over such a one without a word.
     const skipped = skills.find((skill) => skill.discoverable && !SKILL_KEYS.every((key) => key.test(headerOf(skill))));
     return skipped && skillFailure(skipped, "OpenCode needs a name and a description in the frontmatter of SKILL.md");
@@ -78,8 +78,6 @@ function plan(launch: Launch): Plan {
     env: {
       OPENCODE_CONFIG: configFile,
       OPENCODE_DISABLE_AUTOUPDATE: "1",
-      // It takes its directory from here, not from the process.
-      PWD: context.workspace.dir,
       ...(offline && {
         OPENCODE_DISABLE_MODELS_FETCH: "1",
         OPENCODE_DISABLE_LSP_DOWNLOAD: "1",

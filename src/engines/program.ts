@@ -1,7 +1,9 @@
-import { accessSync, constants, realpathSync, statSync } from "node:fs";
-import { delimiter, dirname, join, resolve, sep } from "node:path";
+import { realpathSync } from "node:fs";
+import { join, resolve, sep } from "node:path";
+import { execa } from "execa";
 import { oneLine } from "../input/printable.js";
 import { UsageError } from "../input/problems.js";
+import { findOnPath } from "../workspace/shell.js";
 import type { CliDescription } from "./description.js";
 import type { Variables } from "./settings.js";
 import { readUserJson } from "./user-files.js";
@@ -16,35 +18,26 @@ export interface Program {
 const VERSION = /\d+\.\d+\.\d+(?:-[\w.-]+)?/;
 const VERSION_TIMEOUT_MS = 30_000;
 
-export function findOnPath(commands: string[], env: Variables): string | undefined {
-  const extensions = process.platform === "win32" ? (env.PATHEXT ?? ".EXE;.CMD").split(";") : [""];
-  return (env.PATH ?? env.Path ?? "")
-    .split(delimiter)
-    .filter(Boolean)
-    .flatMap((dir) => commands.flatMap((command) => extensions.map((extension) => resolve(dir, command + extension))))
-    .find(isExecutable);
+export function locate(commands: string[], env: Variables): string | undefined {
+  const extensions = process.platform === "win32" ? [".exe", ".cmd"] : [""];
+  const names = commands.flatMap((command) => extensions.map((extension) => command + extension));
+  const [file] = names.flatMap((name) => findOnPath(name, env) ?? []);
+  return file && resolve(file);
 }
 
 export async function findProgram({ commands, npmPackage }: CliDescription, env: Variables): Promise<Program> {
-  const file = findOnPath(commands, env);
+  const file = locate(commands, env);
   if (!file)
     throw new UsageError(`${commands[0]} is not installed, or not on PATH. Install it: npm install -g ${npmPackage}`);
   const real = realpathSync(file);
   const modules = real.indexOf(`${sep}node_modules${sep}`);
-  const node = findOnPath(["node"], env);
   return {
     file,
     version: packageVersion(real, npmPackage) ?? (await askVersion(file, env)),
-    install: [
-      ...new Set([
-        // A package's native binary and dependencies are its neighbours.
-        modules === -1 ? real : join(real.slice(0, modules), "node_modules"),
-        // The link to it, which a folder that is shown may already hold.
-        ...(modules !== -1 && file.startsWith(real.slice(0, modules + 1)) ? [dirname(file)] : [file]),
-        ...(node ? [node] : []),
-        process.execPath,
-      ]),
-    ],
+    // A package's native binary and dependencies are its neighbours.
+    install: [file, locate(["node"], env), modules >= 0 && join(real.slice(0, modules), "node_modules")].flatMap(
+      (path) => path || [],
+    ),
   };
 }
 
@@ -57,7 +50,6 @@ function packageVersion(real: string, npmPackage: string): string | undefined {
 }
 
 async function askVersion(file: string, env: Variables): Promise<string | undefined> {
-  const { execa } = await import("execa");
   const result = await execa(file, ["--version"], {
     env,
     extendEnv: false,
@@ -70,13 +62,4 @@ async function askVersion(file: string, env: Variables): Promise<string | undefi
     throw new UsageError(`${file} does not start: ${oneLine(result.stderr || (result.shortMessage ?? ""), 300)}`);
   }
   return result.failed ? undefined : VERSION.exec(result.stdout)?.[0];
-}
-
-function isExecutable(file: string): boolean {
-  try {
-    accessSync(file, constants.X_OK);
-    return statSync(file).isFile();
-  } catch {
-    return false;
-  }
 }
