@@ -11,7 +11,7 @@ const ID_FAULTS: [(id: string) => boolean, string][] = [
   [(id) => /\p{Cc}/u.test(id), "must not hold control characters"],
   [(id) => Buffer.byteLength(id) > MAX_ID_BYTES, `is longer than the limit of ${MAX_ID_BYTES} bytes`],
   [
-    (id) => /^((result|report|benchmark|run)\.(json|xml|html|md)|allure-results)$/i.test(id),
+    (id) => /^((result|report|benchmark|run|running)\.(json|xml|html|md)|allure-results)$/i.test(id),
     "is the name of a file that a run writes",
   ],
 ];

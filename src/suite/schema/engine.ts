@@ -41,7 +41,7 @@ export const engineSchema = z.object({
     .optional(),
   kwargs: textMap.optional().describe("Settings of this engine."),
   entry: z.unknown().optional(),
-  custom: customSchema.optional(),
+  custom: customSchema.meta({ id: "custom_engine" }).optional(),
 });
 
 export type WrittenEngine = z.output<typeof engineSchema>;

@@ -5,6 +5,8 @@ import { engineSchema } from "./engine.js";
 
 const type = z.enum(["rule_based", "script", "agent_judge"]);
 const material = z.enum(["include", "truncate", "file_ref", "omit"]);
+// An id makes the JSON Schema define it once.
+const rules = z.array(ruleSchema.meta({ id: "rule" }));
 const limit = z.int().min(0);
 
 const contextSchema = z
@@ -27,8 +29,8 @@ const judgeSchema = z
     type,
     id: z.string(),
     timeout_seconds: seconds,
-    success: z.array(ruleSchema).describe("rule_based: every rule must hold."),
-    failure: z.array(ruleSchema).describe("rule_based: no rule may hold."),
+    success: rules.describe("rule_based: every rule must hold."),
+    failure: rules.describe("rule_based: no rule may hold."),
     script_path: z.union([z.literal(""), path]).describe("script: exit code 0 passes."),
     metrics: z
       .unknown()
