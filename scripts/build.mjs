@@ -9,7 +9,7 @@ const assets = {
 
 rmSync("dist", { recursive: true, force: true });
 await build({
-  entryPoints: { cli: "src/cli/main.ts" },
+  entryPoints: { cli: "src/cli/main.ts", mcp: "src/mcp/scenario/index.ts" },
   outdir: "dist",
   bundle: true,
   splitting: true,

@@ -1,0 +1,149 @@
+import { isDeepStrictEqual as equal } from "node:util";
+import { compileRegex } from "../../input/regex.js";
+import type { Assertion } from "../../results/types.js";
+import { quote } from "../../rules/excerpt.js";
+import type { Redactor } from "../../secrets/redactor.js";
+import type { Answer, Assertions } from "./types.js";
+import { contains, isCollection, textOf, typeOf, valueAt } from "./values.js";
+
+export type AssertionName = keyof Assertions;
+
+/** One assertion, as data. `path` is the part of the value that it sees; empty for the whole. */
+export interface Check {
+  name: AssertionName;
+  args: unknown[];
+  path: string;
+}
+
+interface Claim {
+  /** Continues "expected …". */
+  expected: string;
+  holds: boolean;
+  /** Where the value itself would not show what is wrong. */
+  actual?: string;
+}
+
+interface Subject {
+  value: unknown;
+  answer: Answer;
+  show(value: unknown): string;
+}
+
+const ASSERTIONS: { [Name in AssertionName]: (subject: Subject, ...args: Parameters<Assertions[Name]>) => Claim } = {
+  toSucceed: ({ answer }) => ({ expected: "success", holds: answer.ok }),
+  toFail: ({ answer }) => ({ expected: "an error", holds: !answer.ok }),
+  toHaveError: ({ answer: { error }, show }, wanted) => ({
+    expected: wanted === undefined ? "an error" : `an error with ${wanted instanceof RegExp ? wanted : show(wanted)}`,
+    holds: error !== undefined && isError(error, wanted),
+  }),
+  toEqual: ({ value, show }, wanted) => ({
+    expected: show(wanted),
+    holds: equal(value, wanted),
+    actual: firstDifference(value, wanted, show),
+  }),
+  toContain: ({ value, show }, wanted) => ({
+    expected: `to contain ${show(wanted)}`,
+    holds: value !== undefined && contains(value, wanted),
+    actual:
+      Array.isArray(value) && typeof wanted === "string" ? show(value.map((item) => item?.name ?? item)) : undefined,
+  }),
+  hasKey: ({ value, show }, path) => ({
+    expected: `the key ${show(path)}`,
+    holds: isCollection(value) && valueAt(value, String(path)) !== undefined,
+  }),
+  hasValue: ({ value, show }, ...args) => {
+    if (args.length === 1) {
+      const holds = (isCollection(value) ? Object.values(value) : [value]).some((item) => equal(item, args[0]));
+      return { expected: `the value ${show(args[0])}`, holds };
+    }
+    const found = valueAt(value, args[0]);
+    return {
+      expected: `${show(args[1])} under ${show(args[0])}`,
+      holds: equal(found, args[1]),
+      actual: found === undefined ? undefined : show(found),
+    };
+  },
+  notEmpty: ({ value }) => ({
+    expected: "not to be empty",
+    holds: isCollection(value) ? Object.keys(value).length > 0 : textOf(value ?? "").trim() !== "",
+  }),
+  toMatchRegex: ({ value }, pattern) => ({
+    expected: `to match ${typeof pattern === "string" ? `/${pattern}/` : pattern}`,
+    holds: value !== undefined && matches(textOf(value), pattern),
+  }),
+  toHaveLength: ({ value, show }, wanted) => {
+    const length = typeof value === "string" || Array.isArray(value) ? value.length : undefined;
+    const actual = length === undefined ? undefined : `length ${length}: ${show(value)}`;
+    return { expected: `length ${wanted}`, holds: length !== undefined && length === wanted, actual };
+  },
+  toBeGreaterThan: ({ value }, bound) => ({
+    expected: `a number above ${bound}`,
+    holds: typeof value === "number" && value > bound,
+  }),
+  toBeLessThan: ({ value }, bound) => ({
+    expected: `a number below ${bound}`,
+    holds: typeof value === "number" && value < bound,
+  }),
+  toBeBetween: ({ value }, low, high) => ({
+    expected: `a number from ${low} to ${high}`,
+    holds: typeof value === "number" && value >= low && value <= high,
+  }),
+  toBeOneOf: ({ value, show }, values) => ({
+    expected: `one of ${show(values)}`,
+    holds: values.some((item) => equal(value, item)),
+  }),
+  toBeType: ({ value, show }, type) => ({
+    expected: `the type ${type}`,
+    holds: type === "integer" ? Number.isInteger(value) : typeOf(value) === type,
+    actual: value === undefined ? undefined : `${typeOf(value)}: ${show(value)}`,
+  }),
+};
+
+export const ASSERTION_NAMES = Object.keys(ASSERTIONS) as AssertionName[];
+export const SUCCESS: Check = { name: "toSucceed", args: [], path: "" };
+
+/** Grades each check. An error's text passes no assertion on values, unless one of the checks asks for an error. */
+export function evaluate(checks: Check[], answer: Answer, redactor: Redactor): Assertion[] {
+  const show = (value: unknown): string => quote(redactor.value(value));
+  const surprised = !answer.ok && !checks.some(expectsError);
+  return checks.map((check) => {
+    const value = valueAt(answer.value, check.path);
+    const assert = ASSERTIONS[check.name] as (subject: Subject, ...args: unknown[]) => Claim;
+    const claim = assert({ value, answer, show }, ...check.args);
+    const aboutOutcome = check.name === "toSucceed" || expectsError(check);
+    const place = check.path && !aboutOutcome ? ` at ${check.path}` : "";
+    const expected = redactor.text(claim.expected + place);
+    const actual = surprised || aboutOutcome ? outcomeOf(answer, show) : (claim.actual ?? show(value));
+    const text = `${check.name}: ${expected}`;
+    if (claim.holds && !surprised) return { text, passed: true, evidence: actual };
+    return { text, passed: false, evidence: `expected ${expected}, got ${actual}`, expected, actual };
+  });
+}
+
+function expectsError({ name }: Check): boolean {
+  return name === "toFail" || name === "toHaveError";
+}
+
+function outcomeOf({ error, value }: Answer, show: Subject["show"]): string {
+  return error ? `an error: ${show(error.message)}` : `success: ${show(value)}`;
+}
+
+function isError(error: NonNullable<Answer["error"]>, wanted: string | RegExp | number = ""): boolean {
+  if (typeof wanted === "number") return error.code === wanted;
+  return typeof wanted === "string" ? error.message.includes(wanted) : matches(error.message, wanted);
+}
+
+function matches(text: string, pattern: string | RegExp): boolean {
+  // `search` keeps no position between calls, as `test` does for a global regex.
+  return typeof pattern === "string" ? compileRegex(pattern).test(text) : text.search(pattern) >= 0;
+}
+
+/** Long values are cut for display, so that two of them could look alike. */
+function firstDifference(value: unknown, wanted: unknown, show: Subject["show"], path = ""): string | undefined {
+  if (isCollection(value) && isCollection(wanted) && typeOf(value) === typeOf(wanted)) {
+    if (path === "" && !show(value).endsWith("…")) return undefined;
+    const key = Object.keys({ ...value, ...wanted }).find((name) => !equal(value[name], wanted[name]));
+    return key === undefined ? undefined : firstDifference(value[key], wanted[key], show, `${path}.${key}`);
+  }
+  return path === "" ? undefined : `${show(value)} at ${path.slice(1)}, in place of ${show(wanted)}`;
+}

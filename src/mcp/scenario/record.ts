@@ -1,0 +1,75 @@
+import type { Transcript } from "../../results/transcript.js";
+import type { Assertion, Grading, TrialResult, Verdict } from "../../results/types.js";
+import type { Action } from "./actions.js";
+import type { StepReport } from "./run-file.js";
+import type { StepRun } from "./step.js";
+import { textOf } from "./values.js";
+
+const UNUSED = { trial: 1, turns: 0, input_tokens: 0, output_tokens: 0, duration_ms: 0 };
+
+export function describeAction({ name, subject, args }: Action): string {
+  return [name, subject, args && JSON.stringify(args)].filter(Boolean).join(" ");
+}
+
+/** A step in the form of a trial, so that every report and `compare` can read it. */
+export function trialOf(report: StepReport, dir: string): TrialResult {
+  if (!("run" in report)) {
+    return { ...UNUSED, status: "SKIP", skip_reason: `the step "${report.after}" did not pass`, grading: null };
+  }
+  const { run, timeout } = report;
+  return {
+    ...UNUSED,
+    ...verdictOf(run),
+    response: run.status === "error" ? undefined : textOf(run.answer.value),
+    duration_ms: run.durationMs,
+    start_time: new Date(run.startedAt).toISOString(),
+    end_time: new Date(run.startedAt + run.durationMs).toISOString(),
+    slot: 1,
+    attempts: run.attempts,
+    timeout_seconds: timeout || undefined,
+    dir,
+  };
+}
+
+function verdictOf(run: StepRun): Verdict {
+  if (run.status !== "error") {
+    const grading = gradingOf(run.assertions);
+    return { status: grading.status, grading };
+  }
+  const error_kind = run.error.kind === "timeout" ? "timeout" : "mcp_unavailable";
+  return { status: "ERROR", error: run.error.message, error_kind, grading: null };
+}
+
+function gradingOf(assertions: Assertion[]): Grading {
+  const total = assertions.length;
+  const passed = assertions.filter((assertion) => assertion.passed).length;
+  return {
+    status: passed === total ? "PASS" : "FAIL",
+    turns_executed: 0,
+    turns_total: 0,
+    assertion_results: assertions,
+    summary: { passed, failed: total - passed, total, pass_rate: passed / total },
+  };
+}
+
+/** The request, and the last attempt's answer. */
+export function transcriptOf({ name, subject, args = {} }: Action, run: StepRun): Transcript {
+  const at = (ms: number): { turn: number; timestamp: string } => ({ turn: 1, timestamp: new Date(ms).toISOString() });
+  const end = at(run.startedAt + run.durationMs);
+  const called = name === "callTool" && subject ? subject : describeAction({ name, subject });
+  return [
+    { role: "tool_call", ...at(run.startedAt), tool_call: { id: "1", name: called, arguments: args } },
+    run.status === "error"
+      ? { role: "error", ...end, content: run.error.message }
+      : {
+          role: "tool_result",
+          ...end,
+          tool_result: {
+            call_id: "1",
+            status: run.answer.ok ? "success" : "error",
+            content: run.answer.value,
+            duration_ms: run.durationMs,
+          },
+        },
+  ];
+}

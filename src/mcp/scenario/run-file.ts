@@ -1,0 +1,41 @@
+import type { Redactor } from "../../secrets/redactor.js";
+import { type Connection, connect } from "../client.js";
+import { ServerError } from "../client-error.js";
+import type { ScenarioFile } from "./file.js";
+import { runStep, type StepRun, type StepSpec } from "./step.js";
+
+/** `run` is absent for a step that was skipped, because the one named in `after` did not pass. */
+export type StepReport = { spec: StepSpec; timeout: number | undefined } & ({ run: StepRun } | { after: string });
+
+/** Yields each step as it ends. After `signal` aborts it yields no more. */
+export async function* runScenario(
+  { target, timeout, steps }: ScenarioFile,
+  redactor: Redactor,
+  signal: AbortSignal,
+): AsyncGenerator<StepReport> {
+  const startedAt = Date.now();
+  const connection: Connection | ServerError | undefined = await connect(target, {
+    signal,
+    timeoutSeconds: timeout,
+  }).catch((error: unknown) => {
+    if (error instanceof ServerError) return error;
+    if (!signal.aborted) throw error;
+  });
+  if (!connection) return;
+  const perform = async (spec: StepSpec): Promise<StepRun> =>
+    connection instanceof ServerError
+      ? { status: "error", error: connection, attempts: 1, startedAt, durationMs: Date.now() - startedAt }
+      : runStep(spec, { connection, timeout, redactor, signal });
+  try {
+    let after: string | undefined;
+    for (const spec of steps) {
+      const outcome = after === undefined ? { run: await perform(spec) } : { after };
+      if (signal.aborted) return;
+      // Later steps may rely on this one, and may change real data.
+      if (outcome.run && outcome.run.status !== "passed") after = spec.name;
+      yield { spec, timeout: spec.timeout ?? timeout, ...outcome };
+    }
+  } finally {
+    if (!(connection instanceof ServerError)) await connection.close();
+  }
+}
