@@ -1,9 +1,6 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
-import type { Link, OnLost } from "./client-link.js";
+import { briefly, type Link, type OnLost } from "./client-link.js";
 import type { UrlTarget } from "./client-target.js";
-
-const GOODBYE_MS = 1000;
 
 export function httpLink({ url, headers }: UrlTarget, lost: OnLost): Link {
   const transport = new StreamableHTTPClientTransport(new URL(url), {
@@ -22,7 +19,6 @@ export function httpLink({ url, headers }: UrlTarget, lost: OnLost): Link {
   });
   return {
     transport,
-    leave: () =>
-      Promise.race([transport.terminateSession().catch(() => {}), sleep(GOODBYE_MS, undefined, { ref: false })]),
+    leave: () => briefly(transport.terminateSession().catch(() => {})),
   };
 }

@@ -22,3 +22,15 @@ export function parseMessage(text: string): JSONRPCMessage | undefined {
     return undefined;
   }
 }
+
+const GRACE_MS = 500;
+
+/** Waits for something that a well-behaved server does at once. */
+export async function briefly(work: Promise<unknown>): Promise<void> {
+  let timer: NodeJS.Timeout | undefined;
+  const late = new Promise((resolve) => {
+    timer = setTimeout(resolve, GRACE_MS);
+  });
+  await Promise.race([work, late]);
+  clearTimeout(timer);
+}

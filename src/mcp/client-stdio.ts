@@ -1,43 +1,34 @@
+import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { existsSync } from "node:fs";
+import type { Socket } from "node:net";
 import { createInterface } from "node:readline";
-import { setTimeout as sleep } from "node:timers/promises";
 import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
-import { execa } from "execa";
-import { type Link, MAX_MESSAGE_BYTES, type OnLost, parseMessage } from "./client-link.js";
+import { execa, type ResultPromise } from "execa";
+import { endGroup } from "../workspace/process/group.js";
+import { ATTEMPT_VARIABLE, createSweep } from "../workspace/process/sweep.js";
+import { RUNNER_ID, watchGroup, watchWorkspace } from "../workspace/process/watchdog.js";
+import { briefly, type Link, MAX_MESSAGE_BYTES, type OnLost, parseMessage } from "./client-link.js";
 import type { CommandTarget } from "./client-target.js";
 
 const STDERR_KEPT = 16_000;
-const GRACE_MS = 500;
 
 /** The SDK's own transport hides the exit code and the text of a bad line, and ends only the first process. */
-export function stdioLink({ command, args = [], env, cwd }: CommandTarget, lost: OnLost): Link {
-  if (cwd !== undefined && !existsSync(cwd)) throw new Error(`its working directory ${cwd} does not exist`);
-  const grouped = process.platform !== "win32";
-  const child = execa(command, args, { env, cwd, detached: grouped, buffer: false, reject: false });
-  const signal = (name: NodeJS.Signals): void => {
-    try {
-      if (child.pid !== undefined) process.kill(grouped ? -child.pid : child.pid, name);
-    } catch {
-      // Already gone.
-    }
-  };
-  const kill = (): void => signal("SIGKILL");
-  process.once("exit", kill);
-
+export function stdioLink(target: CommandTarget, lost: OnLost): Link {
+  const { child, end } = startServer(target);
+  const pipes = [child.stdin, child.stdout, child.stderr] as unknown as Socket[];
   let stderr = "";
   child.stderr.setEncoding("utf8").on("data", (text: string) => {
     stderr = (stderr + text).slice(-STDERR_KEPT);
   });
-  const ended = once(child, "exit").then(
-    async ([code, by]) => {
-      kill();
+  const exited = once(child, "exit").then(
+    async ([code, signal]) => {
       // Its last words may still be in the pipes.
-      await within(child, GRACE_MS);
-      lost(by ? `was ended by ${by}` : `exited with code ${code}`);
+      await briefly(child);
+      lost(signal ? `was ended by ${signal}` : `exited with code ${code}`);
     },
     (error: NodeJS.ErrnoException) =>
-      lost(`could not be started: ${error.code === "ENOENT" ? `"${command}" was not found` : error.message}`),
+      lost(`could not be started: ${error.code === "ENOENT" ? `"${target.command}" was not found` : error.message}`),
   );
 
   const transport: Transport = {
@@ -55,30 +46,51 @@ export function stdioLink({ command, args = [], env, cwd }: CommandTarget, lost:
         if (message) transport.onmessage?.(message);
         else lost(`printed a line on stdout that is not JSON-RPC (logs belong on stderr): ${line}`);
       });
+      // A pending request keeps this process alive by its timer. A connection that was never closed does not.
+      for (const handle of [child, ...pipes]) handle.unref?.();
     },
     async send(message) {
       child.stdin.write(`${JSON.stringify(message)}\n`);
     },
     async close() {
-      signal("SIGTERM");
-      await within(ended, GRACE_MS);
-      kill();
-      await ended;
-      process.off("exit", kill);
-      for (const stream of [child.stdin, child.stdout, child.stderr]) stream.destroy();
+      await end();
+      for (const pipe of pipes) pipe.destroy();
       transport.onclose?.();
     },
   };
   return {
     transport,
     stderr: () => stderr,
-    async leave() {
+    leave() {
       child.stdin.end();
-      await within(ended, GRACE_MS);
+      return briefly(exited);
     },
   };
 }
 
-function within(work: Promise<unknown>, ms: number): Promise<unknown> {
-  return Promise.race([work, sleep(ms, undefined, { ref: false })]);
+type Child = ResultPromise<{ buffer: false; reject: false }>;
+
+/** Under the watchdog, so that the server ends even if this process is killed. */
+function startServer({ command, args = [], env, cwd }: CommandTarget): { child: Child; end(): Promise<void> } {
+  if (cwd !== undefined && !existsSync(cwd)) throw new Error(`its working directory ${cwd} does not exist`);
+  // A server that belongs to an attempt keeps that attempt's marker, and is swept with it.
+  const given = env?.[ATTEMPT_VARIABLE];
+  const marker = given?.startsWith(RUNNER_ID) ? given : RUNNER_ID + randomBytes(12).toString("hex");
+  const sweep = marker === given ? undefined : createSweep(marker);
+  const child = execa(command, args, {
+    env: { ...env, [ATTEMPT_VARIABLE]: marker },
+    cwd,
+    detached: process.platform !== "win32",
+    buffer: false,
+    reject: false,
+  });
+  const { pid } = child;
+  const unwatch = pid === undefined ? [] : [watchWorkspace([]), watchGroup(pid)];
+  const end = async (): Promise<void> => {
+    if (pid !== undefined) await endGroup(pid, child.exitCode !== null || child.signalCode !== null);
+    await sweep?.("attempt");
+    await briefly(child);
+    for (const release of unwatch) release();
+  };
+  return { child, end };
 }

@@ -1,11 +1,8 @@
 import { once } from "node:events";
-import { setTimeout as sleep } from "node:timers/promises";
 import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
 import WebSocket from "ws";
-import { type Link, MAX_MESSAGE_BYTES, type OnLost, parseMessage } from "./client-link.js";
+import { briefly, type Link, MAX_MESSAGE_BYTES, type OnLost, parseMessage } from "./client-link.js";
 import type { UrlTarget } from "./client-target.js";
-
-const GOODBYE_MS = 1000;
 
 /** The SDK's own transport needs the global WebSocket, which Node 20 lacks, and cannot send headers. */
 export function webSocketLink({ url, headers }: UrlTarget, lost: OnLost): Link {
@@ -34,7 +31,7 @@ export function webSocketLink({ url, headers }: UrlTarget, lost: OnLost): Link {
     transport,
     leave() {
       socket.close(1000);
-      return Promise.race([closed, sleep(GOODBYE_MS, undefined, { ref: false })]);
+      return briefly(closed);
     },
   };
 }
