@@ -22,6 +22,8 @@ await build({
   banner: {
     js: 'import{createRequire as __createRequire}from"node:module";const require=__createRequire(import.meta.url);',
   },
+  // write-file-atomic puts it in its temporary names.
+  define: { __filename: "import.meta.filename" },
   plugins: [assets],
   logLevel: "warning",
 });
