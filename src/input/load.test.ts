@@ -85,6 +85,8 @@ describe("errors name the place and the cause", () => {
     ["words:\n  - !important thing", 'leading "!"'],
     ["data: &a [*a]", "alias"],
     ["count: 1\n---\ncount: 2", "2:1 error a second document"],
+    ["```yaml\ncount: 1\n```", "1:1 error this is a Markdown code fence"],
+    ["count:\u00a01\non: true", "1:1 error this line has a no-break space"],
     ["- a", "the file must be a map of keys, not a list"],
   ])("%j", (text, message) => expect(read(text).problems).toEqual([expect.stringContaining(message)]));
 });

@@ -93,7 +93,8 @@ function check<T>(
   const locate = (path: PropertyKey[]): Location => source.at(offsetOf(source.tree, path));
   const unknown: UnknownKey[] = [];
   const input = readAs(source.tree, schema, "", unknown);
-  const result = z.safeParse(schema, input, { error: wordIssue }) as z.ZodSafeParseResult<T>;
+  // Compiling a schema costs more at start-up than it saves on thousands of files.
+  const result = z.safeParse(schema, input, { error: wordIssue, jitless: true }) as z.ZodSafeParseResult<T>;
   const found: Problem[] = unknown.map(({ offset, ...rest }) => ({ ...source.at(offset), ...rest }));
   const issues = leafIssues(result.error?.issues ?? []);
   // A map with a misspelt key has its error already; "needs one of…" would only repeat it.

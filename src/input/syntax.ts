@@ -6,9 +6,18 @@ const QUOTE = "Put the whole value in quotes.";
 const ADVICE: Partial<Record<YAMLError["code"], string>> = {
   TAB_AS_INDENT: "a tab is used to indent; YAML allows only spaces",
   BLOCK_AS_IMPLICIT_KEY: `YAML cannot read this: check the indentation, and quote any value that holds ": "`,
+  MULTILINE_IMPLICIT_KEY: `expected "key: value" here, with a space after the colon`,
   BAD_DQ_ESCAPE: "this backslash starts no valid escape. Double it, or use 'single quotes'.",
   TAG_RESOLVE_FAILED: `YAML reads a leading "!" as a tag. ${QUOTE}`,
 };
+
+/** Causes that show in the line of an error, and that the parser's own message would hide. */
+const LINE_CAUSES: [RegExp, string][] = [
+  [/^\s*```/, "this is a Markdown code fence; remove it"],
+  [/^\s*\/[/*]/, "this kind of comment is not allowed; remove it"],
+  [/^ *\u00a0|[:-]\u00a0/, "this line has a no-break space; type an ordinary space in its place"],
+  [/^[^"']*(\{\{|<<\s*\w)/, `YAML cannot read this template as it stands: quote it. ${QUOTE}`],
+];
 
 export interface Source {
   tree: Tree;
@@ -60,7 +69,7 @@ function compose(tokens: CST.Token[], text: string, json: boolean, faults: Fault
   const [error] = documents
     .flatMap(({ errors, warnings }) => [...errors, ...warnings.filter(({ code }) => code === "TAG_RESOLVE_FAILED")])
     .sort((a, b) => a.pos[0] - b.pos[0]);
-  if (error) faults.push({ offset: error.pos[0], message: json ? explainJson(error) : explainYaml(error, text) });
+  if (error) faults.push({ offset: error.pos[0], message: explain(error, text, json) });
   const [first, second] = documents.filter(({ contents }) => contents && !(isScalar(contents) && !contents.source));
   if (second && !error) {
     faults.push({ offset: second.range[0], message: `a second document starts here; a file may hold only one` });
@@ -68,13 +77,9 @@ function compose(tokens: CST.Token[], text: string, json: boolean, faults: Fault
   return first;
 }
 
-function explainJson({ code, message }: YAMLError): string {
-  return `not valid JSON: ${code === "TAG_RESOLVE_FAILED" ? "text needs double quotes, and there are no comments" : message}`;
-}
-
-function explainYaml({ code, message, pos: [offset] }: YAMLError, text: string): string {
+function explain({ code, message, pos: [offset] }: YAMLError, text: string, json: boolean): string {
   const line = text.slice(text.lastIndexOf("\n", offset - 1) + 1).split("\n", 1)[0] ?? "";
-  const unquotedTemplate = /^[^"']*(\{\{|<<\s*\w)/.test(line) && code !== "TAB_AS_INDENT";
-  if (unquotedTemplate) return `YAML cannot read this template as it stands: quote it. ${QUOTE}`;
-  return ADVICE[code] ?? `not valid YAML: ${message}`;
+  const cause = code === "TAB_AS_INDENT" ? undefined : LINE_CAUSES.find(([pattern]) => pattern.test(line))?.[1];
+  if (!json) return cause ?? ADVICE[code] ?? `not valid YAML: ${message}`;
+  return `not valid JSON: ${cause ?? (code === "TAG_RESOLVE_FAILED" ? "text needs double quotes" : message)}`;
 }

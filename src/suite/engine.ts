@@ -27,6 +27,9 @@ export function resolveEngine(written: WrittenEngine, scope: Scope, options: Eng
   warnUnused(written, ["entry"], scope, "on any engine");
   warnUnused(model, ["params"], scope.at("model"), "on any engine");
   const hasCustom = custom && isSet([custom.transport, custom.local, custom.http]);
+  const before = scope.problems.length;
+  const customSpec = hasCustom ? resolveCustomEngine(custom, scope.at("custom"), env) : undefined;
+  const customProblems = scope.problems.splice(before);
   const spec: EngineSpec = {
     name: written.name.trim(),
     version: written.version?.trim() || undefined,
@@ -34,10 +37,11 @@ export function resolveEngine(written: WrittenEngine, scope: Scope, options: Eng
     model: expanded("name"),
     baseUrl: expanded("base_url"),
     kwargs: written.kwargs ?? {},
-    custom: hasCustom ? resolveCustomEngine(custom, scope.at("custom"), env) : undefined,
+    custom: customSpec,
   };
-  for (const { path, ...problem } of checkEngine?.(spec) ?? []) {
-    scope.problems.push({ ...scope.at(...path).location(), ...problem });
-  }
+  const found = checkEngine?.(spec) ?? [];
+  for (const { path, ...problem } of found) scope.problems.push({ ...scope.at(...path).location(), ...problem });
+  // A built-in engine ignores the block, and has said so.
+  if (!found.some(({ path }) => path[0] === "custom")) scope.problems.push(...customProblems);
   return spec;
 }

@@ -18,7 +18,7 @@ const SKILL_FOLDERS = ["", "skills", ".claude/skills"];
 const label = z.string().optional();
 const items = z.array(z.union([z.string(), z.record(z.string(), z.unknown())])).optional();
 const entrySchema = z.looseObject({
-  id: label,
+  id: z.union([z.int().transform(String), z.string()]).optional(),
   name: label,
   prompt: label,
   question: label,

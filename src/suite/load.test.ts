@@ -209,6 +209,11 @@ describe("problems", () => {
     expect(load({}, {}, { "evals/cases/b.yaml": { id: "A", ...PROMPT } }).problems[0]).toContain("share a folder");
   });
 
+  test("a custom block that the engine ignores is not checked", () => {
+    const checkEngine = () => [{ severity: "warning", path: ["custom"], message: "ignored" }];
+    expect(load(local("${UNSET}"), {}, {}, { checkEngine }).problems).toEqual(["eval.yaml:6:3 warning ignored"]);
+  });
+
   test("a custom engine may take secrets through env", () => {
     expect(load(custom({ env: { K: "${api_key}" }, kwargs: { id: "${case_id}" } })).problems).toEqual([]);
   });
