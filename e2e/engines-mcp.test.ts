@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { createServer } from "node:net";
 import { join } from "node:path";
 import { execa } from "execa";
-import { beforeAll, describe, expect, test } from "vitest";
+import { beforeAll, describe, expect, test, vi } from "vitest";
 import { cleanEnv, copyOf, E2E_BIN } from "./support/cli.js";
 import { callNames, MAIN_ENGINES, runSuite, suiteOf } from "./support/engine-suite.js";
 import { startModel } from "./support/model.js";
@@ -21,7 +21,7 @@ beforeAll(async () => {
     extendEnv: false,
     reject: false,
   });
-  await expect.poll(() => fetch(endpoint), { timeout: 60_000 }).toBeDefined();
+  await vi.waitFor(() => fetch(endpoint), { timeout: 60_000 });
   return () => everything.kill();
 });
 

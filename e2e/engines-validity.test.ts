@@ -60,6 +60,7 @@ describe.each(MAIN_ENGINES)("%s", (engine) => {
     const run = await runSuite(root, [], { env: { ...model.env, MARK: mark, MCP_TOKEN: "made-up-mcp-token" } });
     expect(run.cases.one).toMatchObject({ error_kind: "timeout", pending: { on: "mcp__slow__search" } });
     expect(callNames(run.transcript("one"))).toHaveLength(2);
+    expect(run.cases.one.input_tokens).toBeGreaterThanOrEqual(USAGE.input);
     expect(running.join()).toContain("marker-server.mjs");
     expect(running.join()).not.toMatch(new RegExp(`${FAKE_KEY}|made-up-mcp-token`));
     expect(processesWith(mark)).toEqual([]);
@@ -115,4 +116,13 @@ test("Codex shows its model a skill's description only when asked to", async () 
     return model.requests[0].text.includes("A skill for tests.");
   };
   expect([await shown([]), await shown(["--engine-kwarg", "skill_descriptions=true"])]).toEqual([false, true]);
+});
+
+test("Codex shows a command that its sandbox stopped, until bypass_sandbox lifts that", async () => {
+  const one = { context: { git: { init: true } }, reference: [{ shell: "touch .git/x" }, { say: "{{result}}" }] };
+  const stopped = await runSuite(suiteOf("codex", { one }), ["--offline"]);
+  expect(stopped.cases.one).toMatchObject({ denied_tools: ["command_execution"], tool_calls: 1 });
+  const lifted = await runSuite(suiteOf({ name: "codex", kwargs: { bypass_sandbox: true } }, { one }), ["--offline"]);
+  expect(lifted.cases.one.denied_tools ?? []).toEqual([]);
+  expect(lifted.transcript("one").find((entry) => entry.tool_result).tool_result.status).toBe("success");
 });

@@ -62,6 +62,7 @@ export async function startSession(
         });
       } finally {
         ({ sessionId, totals } = turn);
+        await plan.afterTurn?.(turn);
       }
     },
     async close() {

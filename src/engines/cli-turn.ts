@@ -70,5 +70,9 @@ function readLine(line: string, read: (event: never) => void, turn: Turn): void 
 
 function exitFailure(cli: CliDescription, context: SessionContext, turn: Turn, exit: Exit): TrialError | undefined {
   if (exit.exitCode === 0 ? turn.end : context.expectsExitCode) return undefined;
-  return new TrialError("engine", printable(`${cli.name} ${turn.end ? "" : "gave no answer, and "}${failureOf(exit)}`));
+  const stderr = cli.noise ? exit.stderr.replace(cli.noise, "") : exit.stderr;
+  return new TrialError(
+    "engine",
+    printable(`${cli.name} ${turn.end ? "" : "gave no answer, and "}${failureOf({ ...exit, stderr })}`),
+  );
 }

@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { mcpToolName, type ToolCall } from "../results/transcript.js";
+import type { Usage } from "../results/types.js";
 import type { Turn } from "./description.js";
 import { modelFailure } from "./failures.js";
 import { usageSince } from "./turn-usage.js";
@@ -30,13 +31,22 @@ interface CodexEvent {
   thread_id?: string;
   item?: Item;
   error?: { message?: string };
-  usage?: { input_tokens?: number; cached_input_tokens?: number; output_tokens?: number };
+  usage?: CodexTokens;
 }
+
+export interface CodexTokens {
+  input_tokens?: number;
+  output_tokens?: number;
+  cached_input_tokens?: number;
+  cache_write_input_tokens?: number;
+}
+
+export const SHELL = "command_execution";
 
 /** The items that are tool calls. */
 const TOOLS: Record<string, (item: Item) => Omit<ToolCall, "id"> & { content: unknown }> = {
   command_execution: ({ command, aggregated_output }) => ({
-    name: "command_execution",
+    name: SHELL,
     arguments: { command },
     content: aggregated_output,
   }),
@@ -84,9 +94,9 @@ export function codexReader(turn: Turn): (event: CodexEvent) => void {
     "turn.started": () => turn.emit({ type: "ready" }),
     "item.started": ({ item }) => item && readItem(item, false),
     "item.completed": ({ item }) => item && readItem(item, true),
-    "turn.completed"({ usage: { input_tokens = 0, output_tokens = 0, cached_input_tokens = 0 } = {} }) {
+    "turn.completed"({ usage = {} }) {
       const before = turn.totals;
-      turn.totals = { input_tokens, output_tokens, cache_read_tokens: cached_input_tokens };
+      turn.totals = usageOf(usage);
       turn.emit({ type: "usage", usage: usageSince(before, turn.totals) });
       turn.end = "result";
     },
@@ -96,4 +106,13 @@ export function codexReader(turn: Turn): (event: CodexEvent) => void {
     },
   };
   return (event) => handlers[event.type]?.(event);
+}
+
+export function usageOf(tokens: CodexTokens): Usage {
+  return {
+    input_tokens: tokens.input_tokens ?? 0,
+    output_tokens: tokens.output_tokens ?? 0,
+    cache_read_tokens: tokens.cached_input_tokens ?? 0,
+    cache_write_tokens: tokens.cache_write_input_tokens ?? 0,
+  };
 }

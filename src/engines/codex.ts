@@ -1,22 +1,20 @@
 import { basename, join } from "node:path";
-import { globSync } from "tinyglobby";
-import type { McpConnection } from "../mcp/types.js";
 import type { Dialect } from "../model/dictation.js";
 import type { TrialError } from "../results/trial-error.js";
 import type { Exit } from "../workspace/types.js";
 import { codexReader } from "./codex-events.js";
+import { choosesOpenAi, isOn, KEY_VARIABLE, profileOf } from "./codex-profile.js";
+import { readSessionLog } from "./codex-session-log.js";
 import { keepModelSettings, toToml } from "./codex-toml.js";
 import type { CliDescription, Kwarg, Launch, Plan } from "./description.js";
 import { serverFailure, skillFailure } from "./failures.js";
-import { historyOf } from "./litter.js";
+import { historyOf, namedAfter } from "./litter.js";
 import { apiName } from "./mcp-names.js";
-import { type EngineSettings, OWN_LOGIN } from "./settings.js";
 import type { SessionContext } from "./types.js";
-import { type JsonObject, readUserText } from "./user-files.js";
+import { readUserText } from "./user-files.js";
 
 const SWITCH: Kwarg = { accepts: /^(true|false|1|0)$/i, expected: "true or false" };
 const BYTES: Kwarg = { accepts: /^[1-9]\d*$/, expected: "a number of bytes" };
-const KEY_VARIABLE = "SKILL_UP_MODEL_KEY";
 const LONGEST_WAIT_MS = 30_000;
 
 const dialect: Dialect = {
@@ -67,6 +65,7 @@ export const codex: CliDescription = {
   },
   plan,
   reader: codexReader,
+  noise: /^(WARNING: proceeding, even though|warning: Untrusted project-local).*\n/gm,
   diagnose,
 };
 
@@ -86,7 +85,6 @@ function plan(launch: Launch): Plan {
       ...["exec", "--json", "--skip-git-repo-check", "--profile", profile],
       ...(bypass ? ["--dangerously-bypass-approvals-and-sandbox"] : ["--sandbox", "workspace-write"]),
       ...(settings.model ? [`--model=${settings.model}`] : []),
-      ...(context.multiTurn || inherited ? [] : ["--ephemeral"]),
       ...(resume ? ["resume", resume] : []),
       "-",
     ],
@@ -100,82 +98,11 @@ function plan(launch: Launch): Plan {
     },
     links: { [profileLink]: profileFile, ...(login && { [join(codexHome, "auth.json")]: login }) },
     login: login ? [login] : [],
+    async afterTurn(turn) {
+      const [log] = namedAfter(turn.sessionId, join(codexHome, "sessions"), true);
+      if (log) await readSessionLog(log, turn, !bypass);
+    },
     litter: (id) => (inherited ? [profileLink, ...historyOf(launch, "sessions", id)] : []),
-  };
-}
-
-function profileOf(launch: Launch): JsonObject {
-  const { context, settings, agentHome, home, offline } = launch;
-  const isolated = agentHome !== "inherited";
-  return {
-    approval_policy: "never",
-    check_for_update_on_startup: false,
-    ...providerOf(launch),
-    analytics: { enabled: false },
-    feedback: { enabled: false },
-    sandbox_workspace_write: { network_access: true },
-    features: {
-      // Adds two seconds to every exit.
-      mcp_connection_sharing: false,
-      // Would retry a refused connection for ever.
-      unbounded_connection_retries: false,
-      ...(isOn(settings.kwargs.skill_descriptions) && { omit_skill_descriptions: false }),
-      ...(isolated && { shell_snapshot: false }),
-      ...((isolated || offline) && { plugins: false, apps: false }),
-    },
-    ...(isolated && {
-      skills: {
-        bundled: { enabled: false },
-        config: globalSkills(home).map((path) => ({ path, enabled: false })),
-      },
-    }),
-    mcp_servers: Object.fromEntries(context.mcp.map((server) => [server.name, serverOf(server, context)])),
-  };
-}
-
-/** Those in the one folder that CODEX_HOME does not move. */
-function globalSkills(home: string): string[] {
-  return globSync("**/SKILL.md", {
-    cwd: join(home, ".agents/skills"),
-    absolute: true,
-    deep: 6,
-    ignore: "**/node_modules",
-  });
-}
-
-function providerOf({ settings: { apiKey, baseUrl, kwargs, provider, credential }, offline }: Launch): JsonObject {
-  if (!baseUrl) return choosesOpenAi({ provider, credential }) ? { model_provider: "openai" } : {};
-  return {
-    model_provider: "skill_up",
-    model_providers: {
-      skill_up: {
-        name: provider ?? "skill-up",
-        base_url: baseUrl,
-        wire_api: (offline ? undefined : kwargs.wire_api) ?? "responses",
-        ...(apiKey && { env_key: KEY_VARIABLE }),
-        request_max_retries: 2,
-        stream_max_retries: 2,
-      },
-    },
-  };
-}
-
-/** A key that is merely in the environment does not overrule the provider in the user's config. */
-function choosesOpenAi({ provider, credential }: Pick<EngineSettings, "provider" | "credential">): boolean {
-  return credential === "--api-key" || (provider === "openai" && credential !== OWN_LOGIN);
-}
-
-function serverOf(server: McpConnection, { workspace }: SessionContext): JsonObject {
-  // Without `required`, Codex goes on after a second with no word of a missing server.
-  const always = { required: true, default_tools_approval_mode: "approve" };
-  if (server.type === "http") return { ...always, url: server.url, http_headers: server.headers };
-  // Other CLIs give a server their whole environment, with the marker by which its processes are ended.
-  return {
-    ...always,
-    command: server.command,
-    args: server.args,
-    env: server.env,
-    env_vars: Object.keys(workspace.env),
   };
 }
 
@@ -194,8 +121,4 @@ function diagnose({ exitCode, stderr }: Exit, { mcp, skills }: SessionContext): 
 
 function codexName(name: string): string {
   return apiName(name).replaceAll("-", "_");
-}
-
-function isOn(value: string | undefined): boolean {
-  return /^(true|1)$/i.test(value ?? "");
 }

@@ -33,6 +33,8 @@ export interface CliDescription extends ModelAccess {
   plan(launch: Launch): Plan;
   /** Makes the function that takes one turn's output, a JSON line at a time. */
   reader(turn: Turn, context: SessionContext): (event: never) => void;
+  /** Lines of stderr that are never the cause of a failure. */
+  noise?: RegExp;
   /** What stderr says was wrong with a turn, for faults that the CLI has no event for. */
   diagnose?(exit: Exit, context: SessionContext): TrialError | undefined;
 }
@@ -67,6 +69,8 @@ export interface Plan {
   links?: Record<string, string>;
   /** The user's files that hold the login. A sandbox shows them, writable, for tokens are refreshed in place. */
   login?: string[];
+  /** Adds what the CLI records only in its own files. It runs after every turn, however that ended. */
+  afterTurn?(turn: Turn): Promise<void>;
   /** What the session leaves in the user's folders or the workspace, to remove when it ends. */
   litter?(sessionId: string | undefined): string[];
 }

@@ -3,18 +3,16 @@ import { join } from "node:path";
 import { globSync } from "tinyglobby";
 import type { Launch } from "./description.js";
 
-/** What bears the session's id in a folder of the user's history. Only `inherited` may leave it there. */
+/** The files and folders below `dir` that bear a session's id. */
+export function namedAfter(sessionId: string | undefined, dir: string, onlyFiles = false): string[] {
+  if (!sessionId || !/^[\w-]{8,}$/.test(sessionId)) return [];
+  const options = { absolute: true, expandDirectories: false, followSymbolicLinks: false, deep: 4 };
+  return globSync(`**/*${sessionId}*`, { ...options, cwd: dir, onlyFiles });
+}
+
+/** A session's traces in a folder of the user's history. Only `inherited` may leave them there. */
 export function historyOf({ context, userDir, agentHome }: Launch, folder: string, id: string | undefined): string[] {
-  const unwanted = agentHome !== "inherited" || context.environment.cleanupSessions;
-  if (!unwanted || !id || !/^[\w-]{8,}$/.test(id)) return [];
-  return globSync(`**/*${id}*`, {
-    cwd: join(userDir, folder),
-    absolute: true,
-    onlyFiles: false,
-    expandDirectories: false,
-    followSymbolicLinks: false,
-    deep: 4,
-  });
+  return agentHome !== "inherited" || context.environment.cleanupSessions ? namedAfter(id, join(userDir, folder)) : [];
 }
 
 /** Of the paths that a CLI is about to write, those that are not someone else's already. */

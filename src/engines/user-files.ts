@@ -17,8 +17,13 @@ export function readUserJson(file: string): JsonObject {
     /("(?:[^"\\]|\\.)*")|\/\/.*|\/\*[\s\S]*?\*\//g,
     (_, text: string | undefined) => text ?? "",
   );
+  return parseObject(bare.replace(/("(?:[^"\\]|\\.)*")|,(?=\s*[\]}])/g, "$1"));
+}
+
+/** Empty if the text is not a JSON object. */
+export function parseObject(text: string): JsonObject {
   try {
-    return asObject(JSON.parse(bare.replace(/("(?:[^"\\]|\\.)*")|,(?=\s*[\]}])/g, "$1")));
+    return asObject(JSON.parse(text));
   } catch {
     return {};
   }

@@ -12,7 +12,7 @@ export type ModelAnswer = ({ text: string } | { call: ModelCall & { id: string }
   usage?: { input: number; output: number };
 };
 
-type Content = string | Block[] | null | undefined;
+export type Content = string | Block[] | null | undefined;
 
 interface Block {
   type?: string;

@@ -1,0 +1,89 @@
+import { join } from "node:path";
+import { globSync } from "tinyglobby";
+import type { McpConnection } from "../mcp/types.js";
+import type { Launch } from "./description.js";
+import { type EngineSettings, OWN_LOGIN } from "./settings.js";
+import type { SessionContext } from "./types.js";
+import type { JsonObject } from "./user-files.js";
+
+export const KEY_VARIABLE = "SKILL_UP_MODEL_KEY";
+
+/** The settings that a session lays over the user's config.toml. */
+export function profileOf(launch: Launch): JsonObject {
+  const { context, settings, agentHome, home, offline } = launch;
+  const isolated = agentHome !== "inherited";
+  return {
+    approval_policy: "never",
+    check_for_update_on_startup: false,
+    ...providerOf(launch),
+    analytics: { enabled: false },
+    feedback: { enabled: false },
+    sandbox_workspace_write: { network_access: true },
+    features: {
+      // Adds two seconds to every exit.
+      mcp_connection_sharing: false,
+      // Would retry a refused connection for ever.
+      unbounded_connection_retries: false,
+      ...(isOn(settings.kwargs.skill_descriptions) && { omit_skill_descriptions: false }),
+      ...(isolated && { shell_snapshot: false }),
+      ...((isolated || offline) && { plugins: false, apps: false }),
+    },
+    ...(isolated && {
+      skills: {
+        bundled: { enabled: false },
+        config: globalSkills(home).map((path) => ({ path, enabled: false })),
+      },
+    }),
+    mcp_servers: Object.fromEntries(context.mcp.map((server) => [server.name, serverOf(server, context)])),
+  };
+}
+
+/** Those in the one folder that CODEX_HOME does not move. */
+function globalSkills(home: string): string[] {
+  return globSync("**/SKILL.md", {
+    cwd: join(home, ".agents/skills"),
+    absolute: true,
+    deep: 6,
+    ignore: "**/node_modules",
+  });
+}
+
+function providerOf({ settings: { apiKey, baseUrl, kwargs, provider, credential }, offline }: Launch): JsonObject {
+  if (!baseUrl) return choosesOpenAi({ provider, credential }) ? { model_provider: "openai" } : {};
+  return {
+    model_provider: "skill_up",
+    model_providers: {
+      skill_up: {
+        name: provider ?? "skill-up",
+        base_url: baseUrl,
+        wire_api: (offline ? undefined : kwargs.wire_api) ?? "responses",
+        ...(apiKey && { env_key: KEY_VARIABLE }),
+        request_max_retries: 2,
+        stream_max_retries: 2,
+      },
+    },
+  };
+}
+
+/** A key that is merely in the environment does not overrule the provider in the user's config. */
+export function choosesOpenAi({ provider, credential }: Pick<EngineSettings, "provider" | "credential">): boolean {
+  return credential === "--api-key" || (provider === "openai" && credential !== OWN_LOGIN);
+}
+
+function serverOf(server: McpConnection, { workspace }: SessionContext): JsonObject {
+  // Without `required`, Codex goes on after a second with no word of a missing server.
+  const always = { required: true, default_tools_approval_mode: "approve" };
+  if (server.type === "http") return { ...always, url: server.url, http_headers: server.headers };
+  // Other CLIs give a server their whole environment, with the marker by which its processes are ended.
+  return {
+    ...always,
+    command: server.command,
+    args: server.args,
+    env: server.env,
+    env_vars: Object.keys(workspace.env),
+  };
+}
+
+export function isOn(value: string | undefined): boolean {
+  return /^(true|1)$/i.test(value ?? "");
+}
