@@ -8,7 +8,8 @@ import { FAKE_KEY, startModel } from "./support/model.js";
 
 const LOGIN = "sk-ant-oat01-made-up-login";
 const NOBODY = 65534;
-const GIT_NAME = [{ shell: "git config user.name" }, "name: {{result}}"];
+const GIT_NAME = [{ shell: "git config user.name || true" }, "name:{{result}}"];
+const hasBubblewrap = !(await execa("bwrap", ["--ro-bind", "/", "/", "true"], { reject: false })).failed;
 
 /** A user who is logged in, reaches their model by their own settings, and has one of everything global. */
 function plantHome(url) {
@@ -64,7 +65,7 @@ describe.each(MAIN_ENGINES)("%s", (engine) => {
 
   test("isolated keeps the login, model and git identity, keeps out the rest, and changes nothing", async () => {
     const { cases, first, HOME, before } = await runAtHome({ type: "none" });
-    expect(cases.one.response).toBe("name: Planted Name");
+    expect(cases.one.response).toBe("name:Planted Name");
     expect([first.headers.authorization, first.body.model]).toEqual([`Bearer ${LOGIN}`, "planted-model"]);
     expect(first.text).not.toContain("decoy");
     expect(contents(HOME)).toEqual(before);
@@ -88,6 +89,13 @@ describe.each(MAIN_ENGINES)("%s", (engine) => {
     expect(cases.one.response).not.toContain("Planted Name");
     expect(first.headers.authorization).toBe(`Bearer ${FAKE_KEY}`);
     expect(first.text).not.toMatch(/decoy|planted-model/);
+    expect(contents(HOME)).toEqual(before);
+  });
+
+  test.runIf(hasBubblewrap)("a sandbox hides the home, but for the login and the way to the model", async () => {
+    const { cases, first, HOME, before } = await runAtHome({ type: "sandbox" });
+    expect(cases.one.response).toBe("name:");
+    expect([first.headers.authorization, first.body.model]).toEqual([`Bearer ${LOGIN}`, "planted-model"]);
     expect(contents(HOME)).toEqual(before);
   });
 

@@ -1,6 +1,7 @@
 import { existsSync, mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, join, resolve } from "node:path";
+import { messageOf } from "../input/problems.js";
 import type { Dictation, Dictator } from "../model/dictation.js";
 import { TrialError } from "../results/trial-error.js";
 import type { Usage } from "../results/types.js";
@@ -62,7 +63,9 @@ export async function startSession(
         });
       } finally {
         ({ sessionId, totals } = turn);
-        await plan.afterTurn?.(turn);
+        await plan.afterTurn?.(turn).catch((error: unknown) => {
+          emit({ type: "warning", message: `${cli.name}'s own record of the turn is unreadable: ${messageOf(error)}` });
+        });
       }
     },
     async close() {
