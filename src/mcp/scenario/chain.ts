@@ -64,6 +64,7 @@ function resultOf({ name, checks }: StepSpec, run: StepRun, answer: Answer, reda
   const held = [...checks];
   let hasFailed = false;
   const assert = (check: Check): void => {
+    if (run.status === "error") throw new StepError(name, `got no answer: ${run.error.message}`);
     const failure = firstFailure(evaluate([...held, check], answer, redactor));
     hasFailed ||= failure !== undefined;
     result.status = hasFailed ? "failed" : "passed";

@@ -119,6 +119,7 @@ test("neither a hang nor a death counts as the failure that a step expects", asy
   await expect(s.step("die").callTool("die").withRetry({ maxAttempts: 5 }).expect().toFail()).rejects.toThrow(
     /code 3[\s\S]*waiting for the database\n.*fatal/,
   );
+  expect(() => s.steps[1].expect().toFail()).toThrow("got no answer");
   expect(s.steps.slice(1)).toMatchObject([{ status: "error" }, { status: "error", attempts: 1 }]);
 });
 
