@@ -10,7 +10,9 @@ export const COMMANDS: Record<string, () => Promise<{ define(command: Command): 
   // Results
   compare: () => import("./compare.js"),
   history: () => import("./history.js"),
+  analyze: () => import("./analyze.js"),
   // MCP
+  "mcp serve": () => import("./mcp/serve.js"),
   // Set-up
   init: () => import("./init.js"),
   debug: () => import("./debug.js"),

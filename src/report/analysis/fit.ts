@@ -1,0 +1,88 @@
+import { clip, printable } from "../../input/printable.js";
+import { failuresFirst } from "./types.js";
+
+/** 50 KB, less room for the JSON-RPC message around a reply. */
+const MAX_BYTES = 49_500;
+
+interface Limits {
+  text: number;
+  /** Items of a list or keys of an object, inside one entry. */
+  items: number;
+  depth: number;
+}
+
+/** Each is tried only if the one before has no room for all that matters. */
+const LEVELS: Limits[] = [
+  { text: Number.POSITIVE_INFINITY, items: Number.POSITIVE_INFINITY, depth: 200 },
+  { text: 4000, items: 100, depth: 20 },
+  { text: 1000, items: 30, depth: 10 },
+  { text: 200, items: 12, depth: 6 },
+  { text: 80, items: 12, depth: 3 },
+];
+
+export interface Cut {
+  kept: number;
+  /** Says how the kept entries were shortened, if they were. */
+  shortened: string | undefined;
+}
+
+/**
+ * The largest reply that fits. `entries` are in order of worth, and are dropped from the end; their texts are
+ * shortened before any of the first `essential` is dropped.
+ */
+export function fit<Entry, Reply>(
+  entries: Entry[],
+  essential: number,
+  render: (kept: Entry[], cut: Cut) => Reply,
+): Reply {
+  let best: { kept: number; reply: Reply } | undefined;
+  for (const limits of LEVELS) {
+    let firstShortened = Number.POSITIVE_INFINITY;
+    const trimmed = entries.map((entry, index) =>
+      trim(entry, limits, 0, () => {
+        firstShortened = Math.min(firstShortened, index);
+      }),
+    ) as Entry[];
+    const how = `Texts are cut at ${limits.text} characters, inner lists at ${limits.items} items, and nesting at ${limits.depth} levels.`;
+    const reply = (kept: number): Reply =>
+      render(trimmed.slice(0, kept), { kept, shortened: firstShortened < kept ? how : undefined });
+    const kept = largest(entries.length, (count) => sizeOf(reply(count)) <= MAX_BYTES);
+    // A failure without its cause is of little use, so the last level serves only when nothing else fits.
+    if (!best || (kept > best.kept && (limits !== LEVELS.at(-1) || best.kept === 0)))
+      best = { kept, reply: reply(kept) };
+    if (kept >= Math.min(Math.max(essential, 1), entries.length)) break;
+  }
+  return best?.reply as Reply;
+}
+
+/** As the text of a tool result, where it is escaped a second time. */
+function sizeOf(reply: unknown): number {
+  return Buffer.byteLength(JSON.stringify(JSON.stringify(reply)));
+}
+
+function largest(max: number, fits: (count: number) => boolean): number {
+  if (fits(max)) return max;
+  let [low, high] = [0, max];
+  while (high - low > 1) {
+    const middle = (low + high) >> 1;
+    if (fits(middle)) low = middle;
+    else high = middle;
+  }
+  return low;
+}
+
+function trim(value: unknown, limits: Limits, depth: number, onCut: () => void): unknown {
+  if (typeof value === "string") {
+    const text = printable(value);
+    if (text.length > limits.text) onCut();
+    return clip(text, limits.text);
+  }
+  if (value === null || typeof value !== "object") return value;
+  // An entry's own keys are ours, and all stay.
+  const room = depth < 2 && !Array.isArray(value) ? Number.POSITIVE_INFINITY : depth < limits.depth ? limits.items : 0;
+  const inner = (item: unknown): unknown => trim(item, limits, depth + 1, onCut);
+  const pairs = Object.entries(value);
+  if (pairs.length > room) onCut();
+  if (!Array.isArray(value)) return Object.fromEntries(pairs.slice(0, room).map((pair) => pair.map(inner)));
+  return (value.length > room ? failuresFirst(value).slice(0, room) : value).map(inner);
+}

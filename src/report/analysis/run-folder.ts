@@ -1,0 +1,83 @@
+import { existsSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { oneLine } from "../../input/printable.js";
+import { primaryResults } from "../../results/primary.js";
+import { readRun, readTranscript } from "../../results/read.js";
+import { listRunDirs } from "../../results/runs.js";
+import { type Transcript, toolCalls } from "../../results/transcript.js";
+import type { CaseResult, Outcome, Status, StoredRun } from "../../results/types.js";
+import { resultsByCall, valueText } from "../describe/calls.js";
+import { checksOf, problemLines, reasonOf, warningsOf } from "../describe/outcome.js";
+import { notices, noticeText } from "../describe/run.js";
+import type { Source, Step, Test, TestStatus } from "./types.js";
+
+const STATUSES: Record<Status, TestStatus> = { PASS: "passed", FAIL: "failed", ERROR: "broken", SKIP: "skipped" };
+
+/** As `readRun`, but a folder of runs stands for its latest finished one. */
+export function openRun(path: string): StoredRun {
+  return readRun(findRun(path) ?? path);
+}
+
+function findRun(path: string): string | undefined {
+  if (statSync(path, { throwIfNoEntry: false })?.isFile()) return path;
+  return [...listRunDirs(path).map(({ dir }) => dir), path].findLast((dir) => existsSync(join(dir, "result.json")));
+}
+
+/** One test per case, as in the Allure export: baselines are left out. */
+export function readRunFolder(path: string): Source | undefined {
+  const found = findRun(path);
+  if (found === undefined) return undefined;
+  const run = readRun(found);
+  return {
+    type: "skill-up",
+    tests: primaryResults(run.result.case_results).map((entry) => testOf(run, entry)),
+    unreadable: [],
+    notes: [
+      ...(found === path ? [] : [`This is the latest finished run, ${found}.`]),
+      ...notices(run.result).map(noticeText),
+    ],
+  };
+}
+
+function testOf(run: StoredRun, entry: CaseResult): Test {
+  const { file, prompt, response, error_kind, duration_ms, phases, input_tokens, output_tokens, cost_usd } = entry;
+  return {
+    suite: run.result.skill_name,
+    name: entry.case_id,
+    title: entry.title,
+    status: STATUSES[entry.status],
+    severity: "normal",
+    message: reasonOf(entry) || undefined,
+    // A summary opens no transcript.
+    get steps(): Step[] {
+      return [...callSteps(readTranscript(run, entry) ?? []), ...checkSteps(entry)];
+    },
+    details: {
+      ...{ file, prompt, response, error_kind, duration_ms, phases, input_tokens, output_tokens, cost_usd },
+      trace: problemLines(entry).join("\n") || undefined,
+      trials: entry.trials.map(({ trial, status, error_kind }) => ({ trial, status, error_kind })),
+      changed_files: entry.changed_files,
+      warnings: warningsOf(entry),
+    },
+  };
+}
+
+function callSteps(transcript: Transcript): Step[] {
+  const results = resultsByCall(transcript);
+  return toolCalls(transcript).map(({ tool_call: { id, name, arguments: parameters } }): Step => {
+    const result = results.get(id);
+    const step = { name, parameters, duration_ms: result?.duration_ms, steps: [] };
+    if (!result) return { ...step, status: "broken", message: "The call never returned." };
+    if (result.status === "success") return { ...step, status: "passed" };
+    return { ...step, status: "failed", message: oneLine(valueText(result.content), 500) };
+  });
+}
+
+function checkSteps(outcome: Outcome): Step[] {
+  return checksOf(outcome).map(({ text, passed, skipped, evidence }) => ({
+    name: `check: ${text}`,
+    status: skipped ? "skipped" : STATUSES[passed ? "PASS" : "FAIL"],
+    message: passed ? undefined : evidence,
+    steps: [],
+  }));
+}
