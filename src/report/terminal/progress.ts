@@ -93,7 +93,7 @@ function opening({ info, credential, pending, kept }: EventOf<"run_started">): s
   const plan = [
     iteration !== undefined && `iteration-${iteration}`,
     shard && `shard ${shard.index}/${shard.count}`,
-    plural(pending, kind === "scenario" ? "scenario" : "trial"),
+    plural(pending, kind === "scenario" ? "step" : "trial"),
     kept > 0 && `${kept} kept from before`,
     parallelism > 1 && `${parallelism} at a time`,
     scripted && "scripted run",
