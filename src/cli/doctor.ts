@@ -1,0 +1,49 @@
+import { existsSync } from "node:fs";
+import type { Command } from "commander";
+import { checkEngine } from "../engines/index.js";
+import { plural, printable } from "../input/printable.js";
+import { shortPath, UsageError } from "../input/problems.js";
+import { colors, paint } from "../report/terminal/style.js";
+import { examineMachine, examineSuite, type Finding } from "../run/doctor.js";
+import { findSuites, loadSuite } from "../suite/load.js";
+import { printProblems, userConfig } from "./context.js";
+
+const TONES = { ok: "pass", note: "error", problem: "fail" } as const;
+
+export function define(command: Command): void {
+  command
+    .description("Check the engines, credentials, sandbox and MCP servers that a run needs. No model is called.")
+    .argument("[path]", "an eval file, a skill or a folder of skills (default: the nearest skill, or this machine)")
+    .addHelpText("after", "\nExample:\n  skill-up doctor my-skill")
+    .action(async (path: string | undefined) => {
+      const config = userConfig(command);
+      const suites = suitesAt(path).map((file) => loadSuite(file, { env: config.env, checkEngine }));
+      printProblems(suites.flatMap(({ warnings }) => warnings));
+      let problems = suites.length > 0 ? 0 : await show("This machine (no suite found)", examineMachine(config));
+      for (const suite of suites) problems += await show(shortPath(suite.file), examineSuite(suite, config));
+      console.log(problems > 0 ? plural(problems, "problem") : "No problems");
+      process.exitCode = problems > 0 ? 1 : 0;
+    });
+}
+
+function suitesAt(path: string | undefined): string[] {
+  try {
+    return findSuites(path === undefined ? [] : [path], { auto: true });
+  } catch (error) {
+    if (error instanceof UsageError && existsSync(path ?? ".")) return [];
+    throw error;
+  }
+}
+
+/** Prints each finding as it comes, and gives the number of problems. */
+async function show(title: string, findings: AsyncIterable<Finding>): Promise<number> {
+  console.log(colors.bold(printable(title)));
+  let problems = 0;
+  for await (const { level, subject, detail } of findings) {
+    const text = printable(`${subject}: ${detail}`).replaceAll("\n", `\n${" ".repeat(11)}`);
+    console.log(`  ${paint(TONES[level], level.padEnd(7))}  ${text}`);
+    if (level === "problem") problems++;
+  }
+  console.log();
+  return problems;
+}
