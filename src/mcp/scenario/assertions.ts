@@ -114,9 +114,9 @@ export function evaluate(checks: Check[], answer: Answer, redactor: Redactor): A
     const place = check.path && !aboutOutcome ? ` at ${check.path}` : "";
     const expected = redactor.text(claim.expected + place);
     const actual = surprised || aboutOutcome ? outcomeOf(answer, show) : (claim.actual ?? show(value));
-    const text = `${check.name}: ${expected}`;
-    if (claim.holds && !surprised) return { text, passed: true, evidence: actual };
-    return { text, passed: false, evidence: `expected ${expected}, got ${actual}`, expected, actual };
+    const passed = claim.holds && !surprised;
+    const evidence = `expected ${expected}, got ${actual}`;
+    return { text: check.name + place, passed, evidence, ...(!passed && { expected, actual }) };
   });
 }
 

@@ -38,15 +38,21 @@ export function fit<Entry, Reply>(
   let best: { kept: number; reply: Reply } | undefined;
   for (const limits of LEVELS) {
     let firstShortened = Number.POSITIVE_INFINITY;
-    const trimmed = entries.map((entry, index) =>
-      trim(entry, limits, 0, () => {
+    const trimmed: Entry[] = [];
+    let bytes = 0;
+    for (const [index, entry] of entries.entries()) {
+      // No later entry can fit. The margin is for what entries share, which a reply may write only once.
+      if (bytes > 10 * MAX_BYTES) break;
+      const onCut = (): void => {
         firstShortened = Math.min(firstShortened, index);
-      }),
-    ) as Entry[];
+      };
+      trimmed.push(trim(entry, limits, 0, onCut) as Entry);
+      bytes += sizeOf(trimmed[index]);
+    }
     const how = `Texts are cut at ${limits.text} characters, inner lists at ${limits.items} items, and nesting at ${limits.depth} levels.`;
     const reply = (kept: number): Reply =>
       render(trimmed.slice(0, kept), { kept, shortened: firstShortened < kept ? how : undefined });
-    const kept = largest(entries.length, (count) => sizeOf(reply(count)) <= MAX_BYTES);
+    const kept = largest(trimmed.length, (count) => sizeOf(reply(count)) <= MAX_BYTES);
     // A failure without its cause is of little use, so the last level serves only when nothing else fits.
     if (!best || (kept > best.kept && (limits !== LEVELS.at(-1) || best.kept === 0)))
       best = { kept, reply: reply(kept) };
