@@ -65,10 +65,20 @@ async function startModel() {
 
 export async function agentPair(engine) {
   const mcp = { servers: [{ name: "demo", mode: "mocked", tool_responses: { greet: "hello" } }] };
-  const root = writeSuite(CASES, { engine: { name: engine }, mcp }, { "evals/server.mjs": SERVER, "evals/bare.sh": BARE[engine] });
+  const root = writeSuite(
+    CASES,
+    { engine: { name: engine }, mcp },
+    { "evals/server.mjs": SERVER, "evals/bare.sh": BARE[engine] },
+  );
   const model = await startModel();
   const key = "sk-made-up-key-for-benchmarks";
-  const env = { ROOT: root, ANTHROPIC_BASE_URL: model.url, ANTHROPIC_API_KEY: key, OPENAI_BASE_URL: `${model.url}/v1`, OPENAI_API_KEY: key };
+  const env = {
+    ROOT: root,
+    ANTHROPIC_BASE_URL: model.url,
+    ANTHROPIC_API_KEY: key,
+    OPENAI_BASE_URL: `${model.url}/v1`,
+    OPENAI_API_KEY: key,
+  };
   const input = Array.from({ length: CASES }, (_, index) => index).join("\n");
   const loop = () => exec("xargs", ["-P2", "-n1", join(root, "evals/bare.sh")], { env, input });
   return pair(3, () => runSuite(root, env), loop).finally(() => model.close());

@@ -31,7 +31,12 @@ export function writeSuite(count, settings, files = {}) {
   ]);
   return writeFiles({
     "SKILL.md": "---\nname: demo\ndescription: Greets.\n---\n\nSay hello.\n",
-    "evals/eval.yaml": { schema_version: "v1alpha1", environment: { type: "none" }, cases: { parallelism: 2 }, ...settings },
+    "evals/eval.yaml": {
+      schema_version: "v1alpha1",
+      environment: { type: "none" },
+      cases: { parallelism: 2 },
+      ...settings,
+    },
     ...Object.fromEntries(cases),
     ...files,
   });
@@ -46,7 +51,12 @@ export const textEngine = (command, args = []) => ({
 export function exec(file, args, { env, ...options } = {}) {
   const PATH = [join(REPO, "e2e/node_modules/.bin"), dirname(process.execPath), "/usr/bin", "/bin"].join(delimiter);
   const quiet = { DO_NOT_TRACK: "1", DISABLE_TELEMETRY: "1", CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1" };
-  return execa(file, args, { env: { PATH, HOME: base, LANG: "C.UTF-8", ...quiet, ...env }, extendEnv: false, cwd: base, ...options });
+  return execa(file, args, {
+    env: { PATH, HOME: base, LANG: "C.UTF-8", ...quiet, ...env },
+    extendEnv: false,
+    cwd: base,
+    ...options,
+  });
 }
 
 export const runSuite = (root, env) => exec(process.execPath, [CLI, "run", root, "--output-dir", tempDir()], { env });

@@ -17,10 +17,15 @@ export function oneCasePair() {
 /** The agent of this suite starts its mock as any agent would, and reports how long the first reply took. */
 export async function mockPair() {
   const mcp = { servers: [{ name: "demo", mode: "mocked", tool_responses: { greet: "hello" } }] };
-  const root = writeSuite(1, { engine: textEngine(process.execPath, [join(import.meta.dirname, "mock-probe.mjs")]), mcp });
+  const root = writeSuite(1, {
+    engine: textEngine(process.execPath, [join(import.meta.dirname, "mock-probe.mjs")]),
+    mcp,
+  });
   const out = tempDir();
   await exec(process.execPath, [CLI, "run", root, "--output-dir", out]);
-  const { mock, node } = JSON.parse(readFileSync(join(out, "iteration-1/case-0/with_skill/outputs/response.md"), "utf8"));
+  const { mock, node } = JSON.parse(
+    readFileSync(join(out, "iteration-1/case-0/with_skill/outputs/response.md"), "utf8"),
+  );
   return { ours: median(mock), theirs: median(node) };
 }
 
@@ -40,10 +45,19 @@ export async function scalePair() {
 export function promptfooPair({ PROMPTFOO, PROMPTFOO_NODE = process.execPath }) {
   if (!PROMPTFOO) return undefined;
   const root = suiteOf(1000);
-  const tests = Array.from({ length: 1000 }, (_, n) => ({ vars: { n }, assert: [{ type: "contains", value: "hello" }] }));
-  const cwd = writeFiles({ "promptfooconfig.yaml": { prompts: ["Greet number {{n}}."], providers: [`exec: ${AGENT}`], tests } });
+  const tests = Array.from({ length: 1000 }, (_, n) => ({
+    vars: { n },
+    assert: [{ type: "contains", value: "hello" }],
+  }));
+  const cwd = writeFiles({
+    "promptfooconfig.yaml": { prompts: ["Greet number {{n}}."], providers: [`exec: ${AGENT}`], tests },
+  });
   const PATH = [dirname(PROMPTFOO_NODE), "/usr/bin", "/bin"].join(delimiter);
   const off = { PROMPTFOO_DISABLE_TELEMETRY: "1", PROMPTFOO_DISABLE_UPDATE: "1", PROMPTFOO_DISABLE_SHARING: "1" };
   const args = "eval -j 2 --no-cache --no-table --no-progress-bar -o out.json out.html out.xml".split(" ");
-  return pair(3, () => runSuite(root), () => exec(PROMPTFOO, args, { cwd, env: { PATH, HOME: tempDir(), ...off } }));
+  return pair(
+    3,
+    () => runSuite(root),
+    () => exec(PROMPTFOO, args, { cwd, env: { PATH, HOME: tempDir(), ...off } }),
+  );
 }

@@ -7,7 +7,12 @@ const BENCHMARKS = {
   version: { work: "`skill-up --version`", beside: "`node -e 0`", target: 2, measure: versionPair },
   one: { work: "One case, start to exit", beside: "`node -e 0`", target: 8, measure: oneCasePair },
   mock: { work: "A mock's start, to its first reply", beside: "`node -e 0`", target: 1.3, measure: mockPair },
-  claude: { work: "40 cases on Claude Code", beside: "`xargs -P2`", target: 1.15, measure: () => agentPair("claude_code") },
+  claude: {
+    work: "40 cases on Claude Code",
+    beside: "`xargs -P2`",
+    target: 1.15,
+    measure: () => agentPair("claude_code"),
+  },
   codex: { work: "40 cases on Codex", beside: "`xargs -P2`", target: 1.15, measure: () => agentPair("codex") },
   promptfoo: { work: "1,000 cases", beside: "promptfoo", target: 0.5, measure: () => promptfooPair(process.env) },
   scale: { work: "10,000 cases", beside: "1,000 cases", target: 11, measure: scalePair },

@@ -11,7 +11,10 @@ test("audit finds weak, broken and forgotten cases, and starts no agent", async 
     forbids: { input, expect: { must_not_contain: ["Lyon"] } },
     judged: { input, judge: { type: "agent_judge", model: "anthropic/some-model", criteria: ["It says Paris."] } },
     sound,
-    typo: { input, judge: rules({ tool_called: { name: "mcp__atlas__look_upp" } }, { tool_not_called: { name: "Bash" } }) },
+    typo: {
+      input,
+      judge: rules({ tool_called: { name: "mcp__atlas__look_upp" } }, { tool_not_called: { name: "Bash" } }),
+    },
     unchecked: { input },
     wrong: { ...sound, reference: [{ say: "Lyon" }] },
   };
@@ -19,8 +22,16 @@ test("audit finds weak, broken and forgotten cases, and starts no agent", async 
     cases: { files: Object.keys(listed).map((id) => `evals/cases/${id}.yaml`) },
     mcp: { servers: [{ name: "atlas", mode: "mocked", tool_responses: { look_up: "Paris" } }] },
   };
-  const other = { schema_version: "v1alpha1", environment: { type: "none" }, engine: { name: "codex" }, cases: { files: ["evals/cases/elsewhere.yaml"] } };
-  const suite = shellSuite({ ...listed, forgotten: sound, elsewhere: sound }, { settings, files: { "evals/nightly.yaml": other } });
+  const other = {
+    schema_version: "v1alpha1",
+    environment: { type: "none" },
+    engine: { name: "codex" },
+    cases: { files: ["evals/cases/elsewhere.yaml"] },
+  };
+  const suite = shellSuite(
+    { ...listed, forgotten: sound, elsewhere: sound },
+    { settings, files: { "evals/nightly.yaml": other } },
+  );
 
   const { exitCode, stdout } = await suite.cli(["audit", suite.root, "--json"]);
   const { findings, notes } = JSON.parse(stdout);

@@ -57,7 +57,11 @@ describe("a stopped run", () => {
     const stopped = await suite.run("--max-total-tokens", "150", "--max-cost", "1");
     expect(stopped.exitCode).toBe(1);
     expect(stopped.stderr).toContain("--max-cost cannot be enforced");
-    expect(suite.result()).toMatchObject({ partial: true, stop_reason: { kind: "max_total_tokens" }, total_tokens: 200 });
+    expect(suite.result()).toMatchObject({
+      partial: true,
+      stop_reason: { kind: "max_total_tokens" },
+      total_tokens: 200,
+    });
     expect((await suite.run("--resume")).exitCode).toBe(0);
     expect(suite.calls()).toEqual(["a", "b", "c"]);
     expect(suite.result()).toMatchObject({ partial: false, total_tokens: 300 });
@@ -76,7 +80,10 @@ describe("reuse", () => {
     const judged = { input: { prompt: "echo ok" }, judge: { type: "script", script_path: "evals/judge.sh" } };
     const withFixture = shellCase("cat note", { context: { repo_fixture: "evals/repo" } });
     const files = { "evals/judge.sh": "exit 0\n", "evals/repo/note": "ok" };
-    const suite = shellSuite({ broken: "exit 1", edited: "echo ok", failing: "echo no", judged, same: "echo ok", withFixture }, { files });
+    const suite = shellSuite(
+      { broken: "exit 1", edited: "echo ok", failing: "echo no", judged, same: "echo ok", withFixture },
+      { files },
+    );
     await suite.run();
     suite.setCase("edited", "echo ok again");
     suite.setCase("broken", "echo ok");
@@ -114,7 +121,8 @@ describe("reuse", () => {
     watching.all.on("data", (chunk) => {
       output += chunk;
     });
-    const rounds = (count) => vi.waitFor(() => expect(output.split("Watching for changes").length).toBeGreaterThan(count), WAIT);
+    const rounds = (count) =>
+      vi.waitFor(() => expect(output.split("Watching for changes").length).toBeGreaterThan(count), WAIT);
     await rounds(1);
     suite.setCase("b", { input: {} });
     await rounds(2);
@@ -137,7 +145,9 @@ describe("reuse", () => {
 test("regrade applies today's checks to stored answers and files, with no agent call", async () => {
   const script = "echo made > new.txt; rm old.txt; echo hello";
   const context = { files: { "old.txt": "x", "kept.txt": "y" } };
-  const files = { "evals/judge.sh": 'grep -q made new.txt && test -f kept.txt && test "$EVAL_FINAL_MESSAGE" = hello\n' };
+  const files = {
+    "evals/judge.sh": 'grep -q made new.txt && test -f kept.txt && test "$EVAL_FINAL_MESSAGE" = hello\n',
+  };
   const suite = shellSuite({ files: shellCase(script, { context }), moved: "echo ok", text: "echo ok" }, { files });
   await suite.run();
   const judge = { type: "script", script_path: "evals/judge.sh" };
@@ -155,7 +165,8 @@ test("regrade applies today's checks to stored answers and files, with no agent 
 
 describe("shards", () => {
   const TIMES = /_ms$|_time$|^(slot|skill_path|iteration)$/;
-  const timeless = (result) => JSON.parse(JSON.stringify(result, (key, value) => (TIMES.test(key) ? undefined : value)));
+  const timeless = (result) =>
+    JSON.parse(JSON.stringify(result, (key, value) => (TIMES.test(key) ? undefined : value)));
 
   test("merge to the unsharded run, wherever each was made", async () => {
     const suite = shellSuite({ a: "echo ok", b: "echo no", c: "echo ok" });
@@ -186,7 +197,9 @@ describe("shards", () => {
     const suite = shellSuite({ a: "echo ok", b: "echo ok", c: "echo ok", d: "echo ok" });
     await suite.run();
     const timings = join(suite.state, "timings.json");
-    const slowB = suite.result().case_results.map((entry) => ({ ...entry, duration_ms: entry.case_id === "b" ? 900_000 : 1000 }));
+    const slowB = suite
+      .result()
+      .case_results.map((entry) => ({ ...entry, duration_ms: entry.case_id === "b" ? 900_000 : 1000 }));
     writeFileSync(timings, JSON.stringify({ ...suite.result(), case_results: slowB }));
     await suite.run("--shard", "1/2", "--timings", timings);
     expect(Object.keys(statuses(suite.result(2)))).toEqual(["b"]);

@@ -12,7 +12,11 @@ test("the example passes on the real Claude Code and the real Codex, with all fo
     const { exitCode, all } = await skillUp(["run", root, "--offline", "--engine", engine]);
     const folder = `${root}-workspace/iteration-${index + 1}`;
     expect(exitCode, all).toBe(0);
-    expect(readJson(folder, "result.json")).toMatchObject({ format_version: 1, scripted: "offline", summary: { passed: 4 } });
+    expect(readJson(folder, "result.json")).toMatchObject({
+      format_version: 1,
+      scripted: "offline",
+      summary: { passed: 4 },
+    });
     expect(readdirSync(folder)).toEqual(expect.arrayContaining(["report.xml", "report.html"]));
     const transcript = readJson(folder, "open-project/with_skill/outputs/transcript.json");
     const { id } = transcript.find((entry) => entry.tool_call?.name === "mcp__project-mgmt__list_issues").tool_call;
@@ -37,7 +41,13 @@ describe("a run", () => {
   test("filters cases, and starts no agent for --dry-run or bad flags", async () => {
     const suite = shellSuite({ a1: "echo ok", a2: "echo ok", b: "echo ok" });
     expect((await suite.run("--dry-run", "--verbose=2")).stdout).toContain("a2");
-    for (const flags of [["--parallelism", "0"], ["--format", "pdf"], ["--confirm"], ["--shard", "3/2"], ["--resume"]]) {
+    for (const flags of [
+      ["--parallelism", "0"],
+      ["--format", "pdf"],
+      ["--confirm"],
+      ["--shard", "3/2"],
+      ["--resume"],
+    ]) {
       expect((await suite.run(...flags)).exitCode, flags.join(" ")).toBe(2);
     }
     expect(suite.calls()).toEqual([]);
@@ -67,13 +77,19 @@ describe("a run", () => {
   });
 
   test("calls a deadline during set-up a setup error", async () => {
-    const settings = { environment: { type: "none", setup_steps: [{ run: "sleep 60" }] }, cases: { defaults: { timeout_seconds: 1 } } };
+    const settings = {
+      environment: { type: "none", setup_steps: [{ run: "sleep 60" }] },
+      cases: { defaults: { timeout_seconds: 1 } },
+    };
     const suite = shellSuite({ one: "echo ok" }, { settings });
     await suite.run();
     expect(statuses(suite.result())).toEqual({ one: "setup" });
   });
 
-  test.each([["SIGINT", 130], ["SIGTERM", 143]])("still reports what finished after %s", async (signal, code) => {
+  test.each([
+    ["SIGINT", 130],
+    ["SIGTERM", 143],
+  ])("still reports what finished after %s", async (signal, code) => {
     const suite = shellSuite({ a: "echo ok", b: "sleep 60", c: "echo ok" });
     const running = suite.run();
     await vi.waitFor(() => expect(suite.calls()).toContain("b"), WAIT);
@@ -98,9 +114,16 @@ describe("a run", () => {
     await suite.run();
     await suite.run("--iteration", "2", "--event-log", log, "--event-attribute", "ci.job=7");
     expect(readdirSync(`${suite.root}-workspace`)).toEqual(["iteration-1", "iteration-2", "iteration-3"]);
-    const events = readFileSync(log, "utf8").trimEnd().split("\n").map((line) => JSON.parse(line));
+    const events = readFileSync(log, "utf8")
+      .trimEnd()
+      .split("\n")
+      .map((line) => JSON.parse(line));
     expect(events.filter(({ event }) => event === "case_completed")).toHaveLength(2);
-    expect(events.at(-1)).toMatchObject({ event: "run_finished", last_event: true, payload: { status: "COMPLETED", passed: 2 } });
+    expect(events.at(-1)).toMatchObject({
+      event: "run_finished",
+      last_event: true,
+      payload: { status: "COMPLETED", passed: 2 },
+    });
   });
 
   test("shares a --workspace between cases, and keeps it", async () => {
@@ -130,7 +153,8 @@ describe("a run", () => {
 });
 
 describe("repeats", () => {
-  const onCall = (name, branches) => `echo x >> "$STATE/${name}"; case $(wc -l < "$STATE/${name}") in ${branches} *) echo ok;; esac`;
+  const onCall = (name, branches) =>
+    `echo x >> "$STATE/${name}"; case $(wc -l < "$STATE/${name}") in ${branches} *) echo ok;; esac`;
 
   test("count a timeout as a failure and leave other errors out", async () => {
     const suite = shellSuite({

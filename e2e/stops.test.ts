@@ -11,7 +11,8 @@ import { shellCase, shellSuite, statuses } from "./support/shell-suite.js";
 
 const WAIT = { timeout: 60_000, interval: 10 };
 const CLAUDE = { engine: { name: "claude_code" } };
-const manyCases = (count, script) => Object.fromEntries(Array.from({ length: count }, (_, index) => [`c${index + 10}`, script]));
+const manyCases = (count, script) =>
+  Object.fromEntries(Array.from({ length: count }, (_, index) => [`c${index + 10}`, script]));
 
 function isRunning(pid) {
   const state = execaSync("ps", ["-o", "stat=", "-p", String(pid)], { reject: false }).stdout.trim();
@@ -29,7 +30,12 @@ test("SIGKILL at any moment loses no finished trial, repeats none and tears no f
     await sleep(delay);
     running.kill("SIGKILL");
     await running;
-    expect(suite.calls().slice(calls).filter((id) => done.includes(id))).toEqual([]);
+    expect(
+      suite
+        .calls()
+        .slice(calls)
+        .filter((id) => done.includes(id)),
+    ).toEqual([]);
     for (const path of globSync("**/*.json", { cwd: suite.folder() })) readJson(suite.folder(), path);
   }
   expect((await suite.run("--resume")).exitCode).toBe(0);
@@ -39,7 +45,9 @@ test("SIGKILL at any moment loses no finished trial, repeats none and tears no f
 test("a killed runner leaves no real Claude Code spending", async () => {
   const suite = shellSuite({ loop: shellCase("go") }, { settings: CLAUDE });
   const pidFile = join(suite.state, "pid");
-  const model = await startModel(() => ({ shell: `echo $PPID > ${pidFile}.new; mv ${pidFile}.new ${pidFile}; sleep 0.1` }));
+  const model = await startModel(() => ({
+    shell: `echo $PPID > ${pidFile}.new; mv ${pidFile}.new ${pidFile}; sleep 0.1`,
+  }));
   const running = suite.cli(["run", suite.root], { env: model.env });
   await vi.waitFor(() => expect(existsSync(pidFile)).toBe(true), WAIT);
   const claude = Number(readFileSync(pidFile, "utf8"));
@@ -63,7 +71,9 @@ test("a rejected key stops the run after the first trial, and it resumes with a 
 test("a rate limit pauses, lowers parallelism and is tried again", async () => {
   const suite = shellSuite(manyCases(2, shellCase("go")), { settings: CLAUDE });
   let limited = true;
-  const model = await startModel(() => (limited ? { status: 429, type: "rate_limit_error", headers: { "retry-after": "0" } } : "ok"));
+  const model = await startModel(() =>
+    limited ? { status: 429, type: "rate_limit_error", headers: { "retry-after": "0" } } : "ok",
+  );
   const running = suite.cli(["run", suite.root, "--parallelism", "2"], { env: model.env });
   running.all.on("data", (chunk) => {
     limited &&= !String(chunk).includes("Rate limited");
@@ -78,7 +88,10 @@ test("max_steps stops an agent that loops", async () => {
   const suite = shellSuite({ loop: shellCase("go", { max_steps: 2 }) }, { settings: CLAUDE });
   const model = await startModel(() => ({ shell: "echo ok" }));
   await suite.cli(["run", suite.root], { env: model.env });
-  expect(suite.result().case_results[0]).toMatchObject({ status: "FAIL", grading: { assertion_results: [{ text: "max_steps" }] } });
+  expect(suite.result().case_results[0]).toMatchObject({
+    status: "FAIL",
+    grading: { assertion_results: [{ text: "max_steps" }] },
+  });
 });
 
 test("--max-cost stops on the engine's own figure", async () => {
@@ -114,7 +127,11 @@ test.skipIf(!canMount)("a full disk stops the run with a clear error, and it res
   const command = [process.execPath, CLI, "run", suite.root, "--output-dir", disk];
   const env = cleanEnv({ LEDGER: join(suite.state, "ledger") });
   const options = { env, extendEnv: false, reject: false, cwd: tempDir() };
-  const { exitCode, stderr } = await execa("unshare", ["--map-root-user", "--mount", "sh", "-c", script, "sh", ...command], options);
+  const { exitCode, stderr } = await execa(
+    "unshare",
+    ["--map-root-user", "--mount", "sh", "-c", script, "sh", ...command],
+    options,
+  );
   expect(stderr).toMatch(/Cannot write results in .*no space left on device/);
   expect(stderr).not.toMatch(/\n\s+at /);
   expect(exitCode).toBe(0);

@@ -17,13 +17,21 @@ describe.each(["claude_code", "codex"])("on the real %s", (engine) => {
     const queries = Object.keys(SCRIPTS).map((query, index) => ({ query, should_trigger: index < 3 }));
     const root = writeTree({ "SKILL.md": skillMd("notes"), "evals/queries.json": JSON.stringify({ queries }) });
     const neighbour = writeTree({ "SKILL.md": skillMd("diary") }, join(tempDir(), "diary"));
-    const model = await startModel(({ text, step }) => Object.entries(SCRIPTS).find(([query]) => text.includes(query))[1][step]);
+    const model = await startModel(
+      ({ text, step }) => Object.entries(SCRIPTS).find(([query]) => text.includes(query))[1][step],
+    );
     const flags = ["--engine", engine, "--neighbour", neighbour, "--parallelism", "4", "--repeat", "2"];
-    const { exitCode, all } = await skillUp(["trigger", join(root, "evals/queries.json"), ...flags], { env: model.env });
+    const { exitCode, all } = await skillUp(["trigger", join(root, "evals/queries.json"), ...flags], {
+      env: model.env,
+    });
     const result = readJson(`${root}-workspace/iteration-1/result.json`);
     expect(Object.values(statuses(result)), all).toEqual(["PASS", "PASS", "FAIL", "PASS"]);
     expect(exitCode).toBe(1);
-    expect(result.trigger).toMatchObject({ precision: { hits: 2, total: 2 }, recall: { hits: 2, total: 3 }, neighbours: { diary: 2 } });
+    expect(result.trigger).toMatchObject({
+      precision: { hits: 2, total: 2 },
+      recall: { hits: 2, total: 3 },
+      neighbours: { diary: 2 },
+    });
     expect(result.case_results[1].skills_used.map(({ name }) => name)).toEqual(["diary", "notes"]);
     expect(/description/.test(result.notes?.join() ?? "")).toBe(engine === "codex");
   });
@@ -32,14 +40,28 @@ describe.each(["claude_code", "codex"])("on the real %s", (engine) => {
 test("a crash or a timeout is unknown, and a skill that never fires is pointed out", async () => {
   const queries = ["exit 1", "sleep 60", "echo quiet"].map((query) => ({ query, should_trigger: false }));
   const suite = shellSuite({}, { files: { "queries.json": JSON.stringify(queries) } });
-  const { stdout } = await suite.cli(["trigger", join(suite.root, "queries.json"), "--timeout", "2", "--parallelism", "9"]);
-  expect(suite.result().case_results.map(({ status, trial_stats }) => [status, trial_stats.valid])).toEqual([["ERROR", 0], ["ERROR", 0], ["PASS", 3]]);
+  const { stdout } = await suite.cli([
+    "trigger",
+    join(suite.root, "queries.json"),
+    "--timeout",
+    "2",
+    "--parallelism",
+    "9",
+  ]);
+  expect(suite.result().case_results.map(({ status, trial_stats }) => [status, trial_stats.valid])).toEqual([
+    ["ERROR", 0],
+    ["ERROR", 0],
+    ["PASS", 3],
+  ]);
   expect(suite.result().trigger.unknown).toBe(6);
   expect(stdout).toContain("fired in no trial");
 });
 
 test("a bad query is a located error", async () => {
-  const root = writeTree({ "SKILL.md": skillMd("notes"), "q.json": '[\n{"query": "hello", "should_trigger": "maybe"}]' });
+  const root = writeTree({
+    "SKILL.md": skillMd("notes"),
+    "q.json": '[\n{"query": "hello", "should_trigger": "maybe"}]',
+  });
   const { exitCode, stderr } = await skillUp(["trigger", "q.json"], { cwd: root });
   expect(exitCode).toBe(2);
   expect(stderr).toMatch(/^q\.json:2:\d+ .*should_trigger/);
@@ -53,5 +75,9 @@ test("a baseline that reads the skill, and any trial that reads the suite, is co
   suite.setCase("suite", peek("evals/eval.yaml"));
   await suite.run("--engine", "reference", "--baseline");
   const flagged = suite.result().case_results.filter((entry) => entry.contaminated);
-  expect(flagged.map((entry) => `${entry.case_id} ${entry.configuration}`)).toEqual(["skill without_skill", "suite with_skill", "suite without_skill"]);
+  expect(flagged.map((entry) => `${entry.case_id} ${entry.configuration}`)).toEqual([
+    "skill without_skill",
+    "suite with_skill",
+    "suite without_skill",
+  ]);
 });

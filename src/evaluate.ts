@@ -29,7 +29,11 @@ export interface ReportedRun {
 type EventLog = ReturnType<typeof import("./report/event-log.js").openEventLog>;
 
 /** Runs suites and writes their reports: the one place where the runner and the reporters meet. */
-export async function evaluate(targets: Target[], settings: RunSettings, reports: ReportSettings): Promise<ReportedRun[]> {
+export async function evaluate(
+  targets: Target[],
+  settings: RunSettings,
+  reports: ReportSettings,
+): Promise<ReportedRun[]> {
   const { iterations = 1 } = reports;
   let log: EventLog | undefined;
   const listener = (event: RunEvent): void => {
@@ -66,15 +70,26 @@ export function passed({ result }: StoredRun): boolean {
   return result.against && !result.shard ? againstVerdict(result).passed : runPassed(result);
 }
 
-async function startEventLog(runner: Runner, targets: Target[], { workspace }: RunSettings, { eventLog, iterations = 1 }: ReportSettings): Promise<EventLog | undefined> {
+async function startEventLog(
+  runner: Runner,
+  targets: Target[],
+  { workspace }: RunSettings,
+  { eventLog, iterations = 1 }: ReportSettings,
+): Promise<EventLog | undefined> {
   if (!eventLog) return undefined;
   const file = resolve(eventLog.file);
   const inRunFolder = targets.some(({ outputDir }) => /^iteration-\d+[\\/]/.test(relative(outputDir, file)));
   if (eventLog.file === "-" || inRunFolder || (workspace && confine(workspace, file))) {
     throw new UsageError(`--event-log needs a file outside the run folders and any --workspace, got ${eventLog.file}.`);
   }
-  const names = (key: "engine_name" | "skill_name"): string => [...new Set(runner.infos.map((info) => info[key]))].join(",");
-  const plan = { engine: names("engine_name"), skillName: names("skill_name"), iterations, taskTotal: runner.pending * iterations };
+  const names = (key: "engine_name" | "skill_name"): string =>
+    [...new Set(runner.infos.map((info) => info[key]))].join(",");
+  const plan = {
+    engine: names("engine_name"),
+    skillName: names("skill_name"),
+    iterations,
+    taskTotal: runner.pending * iterations,
+  };
   return (await import("./report/event-log.js")).openEventLog(file, eventLog.attributes, plan);
 }
 

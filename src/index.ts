@@ -1,14 +1,14 @@
 import { loadUserConfig } from "./config/user-config.js";
 import { evaluate, passed, type ReportedRun } from "./evaluate.js";
+import { formatProblem, type Problem, shortPath, UsageError } from "./input/problems.js";
 import { compareRuns } from "./report/compare/index.js";
 import type { CompareOptions, CompareReport } from "./report/compare/types.js";
 import { readRun } from "./results/read.js";
 import type { ReportFormat, RunResult } from "./results/types.js";
+import type { RunSettings } from "./run/options.js";
 import { promptOf } from "./run/plan.js";
 import { loadChosen, loadTargets } from "./run/targets.js";
 import { findSuites } from "./suite/load.js";
-import { formatProblem, type Problem, shortPath, UsageError } from "./input/problems.js";
-import type { RunSettings } from "./run/options.js";
 
 export { InputError, UsageError } from "./input/problems.js";
 export type { CaseResult, TrialResult } from "./results/types.js";
@@ -59,12 +59,24 @@ export interface Run {
 export async function load(path: string, options: LoadOptions = {}): Promise<Suite> {
   const { include, exclude, strict, env = loadUserConfig().env } = options;
   const { file, skillName, cases, warnings } = loadChosen(oneSuite(path), { include, exclude }, { env, strict });
-  return { file, skillName, warnings, cases: cases.map((each) => ({ id: each.id, title: each.title, prompt: promptOf(each) })) };
+  return {
+    file,
+    skillName,
+    warnings,
+    cases: cases.map((each) => ({ id: each.id, title: each.title, prompt: promptOf(each) })),
+  };
 }
 
 /** Does what `skill-up run` does, and prints nothing. Of a loaded suite it runs the cases that it lists. */
 export async function run(suite: string | Suite, options: RunOptions = {}): Promise<Run> {
-  const { strict, env = loadUserConfig().env, parallelism, formats, outputDir, signal = new AbortController().signal } = options;
+  const {
+    strict,
+    env = loadUserConfig().env,
+    parallelism,
+    formats,
+    outputDir,
+    signal = new AbortController().signal,
+  } = options;
   const { include, exclude, engine, provider, model, offline, repeat, baseline } = options;
   for (const [name, count] of Object.entries({ repeat, parallelism })) {
     if (count === undefined || (Number.isInteger(count) && count > 0)) continue;
@@ -93,11 +105,15 @@ export async function compare(
   candidate: string | Run,
   options: Omit<CompareOptions, "labels" | "paths"> = {},
 ): Promise<CompareReport> {
-  return compareRuns([baseline, candidate].map((each) => readRun(typeof each === "string" ? each : each.dir)), options);
+  return compareRuns(
+    [baseline, candidate].map((each) => readRun(typeof each === "string" ? each : each.dir)),
+    options,
+  );
 }
 
 function oneSuite(path: string): string {
   const [file, ...others] = findSuites([path], { auto: true });
-  if (file === undefined || others.length > 0) throw new UsageError(`${shortPath(path)} holds several suites. Give one skill's folder.`);
+  if (file === undefined || others.length > 0)
+    throw new UsageError(`${shortPath(path)} holds several suites. Give one skill's folder.`);
   return file;
 }

@@ -31,7 +31,8 @@ export function define(command: Command): void {
           printProblems(suite.warnings);
           const audit = await auditSuite(suite, settings);
           if (signal.aborted) return;
-          for (const key of ["findings", "notes"] as const) all[key].push(...audit[key].map((item) => ({ ...item, skill_name: suite.skillName })));
+          for (const key of ["findings", "notes"] as const)
+            all[key].push(...audit[key].map((item) => ({ ...item, skill_name: suite.skillName })));
           if (!flags.json) process.stdout.write(render(suite, audit));
         }
         if (flags.json) process.stdout.write(`${JSON.stringify(all, null, 2)}\n`);
@@ -41,7 +42,8 @@ export function define(command: Command): void {
 }
 
 function render(suite: Suite, { findings, notes }: Audit): string {
-  const line = ({ case_id, kind, message }: Finding): string => `${kind.padEnd(16)} ${oneLine(`${case_id}: ${message}`, 600)}`;
+  const line = ({ case_id, kind, message }: Finding): string =>
+    `${kind.padEnd(16)} ${oneLine(`${case_id}: ${message}`, 600)}`;
   const verdict = findings.length > 0 ? colors.red(plural(findings.length, "finding")) : colors.green("no findings");
   return [
     ...findings.map((finding) => `  ${line(finding)}`),

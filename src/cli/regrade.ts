@@ -7,7 +7,9 @@ import { interruptibly, settingsFrom, showRuns } from "./live.js";
 
 export function define(command: Command): void {
   addOutputFlags(addEngineFlags(command), "where the new run goes (default: beside the old one)")
-    .description("Apply today's checks and judges to a stored run, without running the agent. The engine flags are for judges.")
+    .description(
+      "Apply today's checks and judges to a stored run, without running the agent. The engine flags are for judges.",
+    )
     .argument("<run-folder>", "an iteration-N folder")
     .argument("[path]", "the skill or eval file, if it has moved")
     .addHelpText("after", "\nExample:\n  skill-up regrade my-skill-workspace/iteration-3")

@@ -43,7 +43,12 @@ function runSettings(shared: RunSettings, flags: RunFlags): RunSettings {
   };
 }
 
-function runOnce(files: string[], given: RunSettings, flags: RunFlags, loaded?: (targets: Target[]) => void): Promise<void> {
+function runOnce(
+  files: string[],
+  given: RunSettings,
+  flags: RunFlags,
+  loaded?: (targets: Target[]) => void,
+): Promise<void> {
   return showRuns(given, flags, async (settings) => {
     const targets = loadTargets(files, flags.outputDir, settings);
     loaded?.(targets);
@@ -54,8 +59,14 @@ function runOnce(files: string[], given: RunSettings, flags: RunFlags, loaded?: 
     }
     if (flags.dryRun) process.stdout.write(printable(targets.map(describePlan).join("")));
     if (flags.dryRun || targets.length === 0) return [];
-    const eventLog = flags.eventLog === undefined ? undefined : { file: flags.eventLog, attributes: flags.eventAttribute ?? [] };
-    return evaluate(targets, settings, { formats: flags.format, iterations: flags.iteration || 1, outputDir: flags.outputDir, eventLog });
+    const eventLog =
+      flags.eventLog === undefined ? undefined : { file: flags.eventLog, attributes: flags.eventAttribute ?? [] };
+    return evaluate(targets, settings, {
+      formats: flags.format,
+      iterations: flags.iteration || 1,
+      outputDir: flags.outputDir,
+      eventLog,
+    });
   });
 }
 

@@ -2,7 +2,14 @@ import type { Command } from "commander";
 import { evaluate } from "../evaluate.js";
 import { triggerTarget } from "../run/trigger.js";
 import { printProblems } from "./context.js";
-import { addBudgetFlags, addEngineFlags, addOutputFlags, type BudgetFlags, type EngineFlags, type OutputFlags } from "./flags/shared.js";
+import {
+  addBudgetFlags,
+  addEngineFlags,
+  addOutputFlags,
+  type BudgetFlags,
+  type EngineFlags,
+  type OutputFlags,
+} from "./flags/shared.js";
 import { repeated, wholeNumber } from "./flags/values.js";
 import { interruptibly, settingsFrom, showRuns } from "./live.js";
 
@@ -24,7 +31,10 @@ export function define(command: Command): void {
     .option("--resume", "go on with the latest trigger test; give the same flags")
     .option("--no-delete", "keep the workspaces");
   addOutputFlags(addBudgetFlags(addEngineFlags(command)))
-    .addHelpText("after", "\nExample:\n  skill-up trigger my-skill/evals/triggers.json --neighbour other-skill --parallelism 4")
+    .addHelpText(
+      "after",
+      "\nExample:\n  skill-up trigger my-skill/evals/triggers.json --neighbour other-skill --parallelism 4",
+    )
     .action((file: string, flags: Flags) =>
       interruptibly((signal) => {
         const given = { ...settingsFrom(command, flags, signal), keep: !flags.delete };

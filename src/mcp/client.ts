@@ -16,6 +16,7 @@ import { ServerError } from "./client-error.js";
 import type { Link, OnLost } from "./client-link.js";
 import { describeTarget, type Target, targetSecrets } from "./client-target.js";
 
+export { resultText } from "./backend.js";
 export type { Target };
 
 export interface Connection {
@@ -173,10 +174,4 @@ async function allPages<Key extends string, Item>(
     cursor = result.nextCursor;
   } while (cursor);
   return pages.flat();
-}
-
-/** The text of a tool's result: its text blocks and embedded text resources, one after another. */
-export function resultText(result: Record<string, unknown>): string {
-  const blocks = (result.content ?? []) as { text?: string; resource?: { text?: string } }[];
-  return blocks.flatMap((block) => block.text ?? block.resource?.text ?? []).join("\n");
 }

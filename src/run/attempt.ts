@@ -9,12 +9,12 @@ import { captureChanges, snapshot } from "../workspace/changes.js";
 import { openWorkspace } from "../workspace/open.js";
 import { prepareWorkspace } from "../workspace/prepare.js";
 import type { InstalledSkill, Workspace } from "../workspace/types.js";
+import { expectsExitCode } from "./case-rules.js";
 import { Conversation } from "./conversation.js";
 import { type Deadline, deadline } from "./deadline.js";
 import { type Attempt, hiddenPaths } from "./job.js";
 import { checkWarnings, judge, sessionBasis } from "./judging.js";
 import { conductOf, errorVerdict, haltedVerdict, outcomeOf } from "./outcome.js";
-import { expectsExitCode } from "./case-rules.js";
 import { writeOutputs } from "./store.js";
 
 export interface AttemptResult {
@@ -91,18 +91,30 @@ export async function setUp(
   return { workspace, skills: await prepareWorkspace(workspace, plan) };
 }
 
-async function perform(attempt: Attempt, conversation: Conversation, clock: Deadline, progress: Progress): Promise<Verdict> {
+async function perform(
+  attempt: Attempt,
+  conversation: Conversation,
+  clock: Deadline,
+  progress: Progress,
+): Promise<Verdict> {
   const { job, testCase, dir } = attempt;
   const { workspace, skills } = await setUp(attempt, clock.signal, (opened) => {
     progress.workspace = opened;
   });
-  const mcp = await provision(testCase.mcpServers, { workspace, recorder: job.recorder, caseId: testCase.id });
+  const mcp = await provision(testCase.mcpServers, {
+    workspace,
+    recorder: job.recorder,
+    caseId: testCase.id,
+    signal: clock.signal,
+  });
   progress.mcp = mcp;
   const before = await snapshot(workspace);
   clock.signal.throwIfAborted();
 
   progress.stage = "engine";
-  const failure = await runAgent(attempt, conversation, { workspace, skills, mcp }).catch((error: unknown) => ({ error }));
+  const failure = await runAgent(attempt, conversation, { workspace, skills, mcp }).catch((error: unknown) => ({
+    error,
+  }));
   clock.clear();
 
   // Also after a failure: what the agent left is how one finds out why.
@@ -147,7 +159,8 @@ async function runAgent(
 
 function requireConnected(mcp: Provision): void {
   const [name] = mcp.unconnected();
-  if (name !== undefined) throw new TrialError("mcp_unavailable", `the engine never connected to the MCP server "${name}"`);
+  if (name !== undefined)
+    throw new TrialError("mcp_unavailable", `the engine never connected to the MCP server "${name}"`);
 }
 
 function storeOutputs({ job, dir }: Attempt, conversation: Conversation): void {

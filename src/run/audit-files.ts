@@ -3,7 +3,7 @@ import picomatch from "picomatch";
 import { globSync } from "tinyglobby";
 import { didYouMean } from "../input/nearest.js";
 import { InputError } from "../input/problems.js";
-import { FILESYSTEM_TOOLS } from "../mcp/filesystem.js";
+import { FILESYSTEM_TOOLS } from "../mcp/mock/filesystem.js";
 import { mcpToolName } from "../results/transcript.js";
 import { ruleFacts } from "../rules/index.js";
 import { listCases, readCaseId } from "../suite/load.js";
@@ -28,16 +28,27 @@ export interface Finding {
 
 /** A rule on a tool that does not exist can never hold, or never fail. */
 export function unknownTools({ id, judges, mcpServers }: Case): Finding[] {
-  const declared = mcpServers.flatMap((server) => toolsOf(server).map((tool) => ({ tool, name: mcpToolName(server.name, tool) })));
+  const declared = mcpServers.flatMap((server) =>
+    toolsOf(server).map((tool) => ({ tool, name: mcpToolName(server.name, tool) })),
+  );
   const names = declared.map(({ name }) => name);
   const real = mcpServers.filter(({ mode }) => mode === "real").map(({ name }) => mcpToolName(name, ""));
   const named = new Set(rulesOf(judges).flatMap((rule) => ruleFacts(rule).tools));
   return [...named].flatMap((pattern): Finding[] => {
     const bare = declared.find(({ tool }) => tool === pattern);
-    const mayBeReal = real.some((prefix) => pattern.startsWith(prefix) || prefix.startsWith(pattern.split(/[*?[]/)[0] ?? ""));
-    if (mayBeReal || names.some((name) => picomatch.isMatch(name, pattern)) || !(bare || pattern.startsWith("mcp__"))) return [];
+    const mayBeReal = real.some(
+      (prefix) => pattern.startsWith(prefix) || prefix.startsWith(pattern.split(/[*?[]/)[0] ?? ""),
+    );
+    if (mayBeReal || names.some((name) => picomatch.isMatch(name, pattern)) || !(bare || pattern.startsWith("mcp__")))
+      return [];
     const advice = bare ? ` Did you mean "${bare.name}"?` : didYouMean(pattern, names);
-    return [{ case_id: id, kind: "unknown_tool", message: `a rule names the tool "${pattern}", which no mock declares.${advice}` }];
+    return [
+      {
+        case_id: id,
+        kind: "unknown_tool",
+        message: `a rule names the tool "${pattern}", which no mock declares.${advice}`,
+      },
+    ];
   });
 }
 
@@ -51,7 +62,15 @@ export function unlistedCases({ root, file, cases }: Suite): Finding[] {
   for (const other of others) if (!listed.has(other)) for (const path of caseFilesOf(other)) listed.add(path);
   return [...new Set(candidates)].sort().flatMap((path): Finding[] => {
     const case_id = listed.has(path) ? undefined : readCaseId(path);
-    return case_id ? [{ case_id, kind: "unlisted_case", message: `${storedPath(root, path)} is listed by no suite, so it never runs` }] : [];
+    return case_id
+      ? [
+          {
+            case_id,
+            kind: "unlisted_case",
+            message: `${storedPath(root, path)} is listed by no suite, so it never runs`,
+          },
+        ]
+      : [];
   });
 }
 
@@ -70,5 +89,5 @@ function caseFilesOf(file: string): string[] {
 
 function toolsOf(server: McpServer): string[] {
   if (server.mode === "real") return [];
-  return server.fixture === "filesystem" ? FILESYSTEM_TOOLS : Object.keys(server.fixture.tools);
+  return server.fixture === "filesystem" ? FILESYSTEM_TOOLS : server.fixture.tools.map(({ name }) => name);
 }

@@ -38,7 +38,11 @@ export async function auditSuite(suite: Suite, settings: RunSettings): Promise<A
   try {
     const canServe = (testCase: Case): boolean =>
       checkVariables(testCase.mcpServers, { ...settings.env, ...suite.environment.env }).problems.length === 0;
-    const target = { suite: { ...suite, cases: suite.cases.filter(canServe), retry: { maxRetries: 0, on: [] } }, outputDir, choices: {} };
+    const target = {
+      suite: { ...suite, cases: suite.cases.filter(canServe), retry: { maxRetries: 0, on: [] } },
+      outputDir,
+      choices: {},
+    };
     const job = await openJob(target, settings, referenceEngine());
     const variant = variantOf("with_skill", suite.skills);
     const play: Play = async (testCase, engine) => {
@@ -72,7 +76,8 @@ async function lazyFindings(testCase: Case, play: Play): Promise<Finding[]> {
     const { status, error, error_kind } = await play({ ...testCase, mcpServers: [] }, lazyEngine(answer));
     if (status === "PASS") findings.push({ case_id, kind: kind as keyof typeof LAZY_AGENTS, message });
     // Any other error, such as a capture that found nothing, is the lazy agent's due.
-    if (error_kind === "setup" || error_kind === "judge") return [{ case_id, kind: "broken", message: `cannot be graded: ${error}` }];
+    if (error_kind === "setup" || error_kind === "judge")
+      return [{ case_id, kind: "broken", message: `cannot be graded: ${error}` }];
   }
   return findings;
 }
@@ -81,7 +86,9 @@ async function referenceFindings(testCase: Case, play: Play, canServe: boolean):
   const case_id = testCase.id;
   if (!testCase.reference || needsSimulator(testCase)) return [];
   if (!canServe) {
-    return [{ case_id, kind: "not_audited", message: "its reference was not run: an MCP server's variable is not set" }];
+    return [
+      { case_id, kind: "not_audited", message: "its reference was not run: an MCP server's variable is not set" },
+    ];
   }
   const { status, error, grading } = await play(testCase, referenceEngine());
   if (status === "PASS" || status === "SKIP") return [];

@@ -22,7 +22,13 @@ export function readsWorkspace({ expect, judges }: Case): boolean {
 export function onlyForbids({ expect, judges, input }: Case): boolean {
   const { mustContain, mustContainAny, filesExist, fileContains, goldenFile, mustNotContain, filesNotExist } = expect;
   const conditions = input.type === "turns" ? input.turns.flatMap(({ postCondition }) => postCondition ?? []) : [];
-  const wanted = [mustContain, mustContainAny, filesExist, fileContains, ...conditions.flatMap(({ all, any }) => [all, any])];
+  const wanted = [
+    mustContain,
+    mustContainAny,
+    filesExist,
+    fileContains,
+    ...conditions.flatMap(({ all, any }) => [all, any]),
+  ];
   const banned = [mustNotContain, filesNotExist, rulesOf(judges), ...conditions.map(({ none }) => none)];
   const forbids = (judge: Judge): boolean =>
     judge.type === "rule_based" && judge.success.every((rule) => ruleFacts(rule).forbidsOnly);

@@ -9,7 +9,11 @@ export interface OffLimits {
 }
 
 /** Why a trial may have known what it should not, if it may. */
-export function contamination(transcript: Transcript, skillEvents: string[], { root, withheld }: OffLimits): string | undefined {
+export function contamination(
+  transcript: Transcript,
+  skillEvents: string[],
+  { root, withheld }: OffLimits,
+): string | undefined {
   const calls = answeredCalls(transcript);
   const loaded = skillEvents.find((name) => withheld.some(({ names }) => names.includes(name)));
   if (loaded) return `this baseline loaded the skill "${loaded}" from outside the workspace`;

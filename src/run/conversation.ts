@@ -96,7 +96,8 @@ export class Conversation {
     }
     this.exitCode = reply.exitCode;
     this.engineTurns = reply.turns;
-    this.reportedMs = this.reportedMs === undefined || !reply.durationMs ? undefined : this.reportedMs + reply.durationMs;
+    this.reportedMs =
+      this.reportedMs === undefined || !reply.durationMs ? undefined : this.reportedMs + reply.durationMs;
     const text = this.log.endTurn(reply.text);
     this.#enforceSteps();
     signal.throwIfAborted();

@@ -11,7 +11,8 @@ export function* earlierRuns({ suite, outputDir, trigger }: Target): Generator<R
     if (!hasManifest(dir)) continue;
     const folder = readRunFolder(dir);
     const { info, suite: file } = folder.manifest;
-    if (info.kind === kind && info.skill_name === suite.skillName && file === storedPath(suite.root, suite.file)) yield folder;
+    if (info.kind === kind && info.skill_name === suite.skillName && file === storedPath(suite.root, suite.file))
+      yield folder;
   }
 }
 

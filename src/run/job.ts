@@ -69,9 +69,11 @@ export async function openJob(target: Target, settings: RunSettings, standIn?: E
   };
   try {
     for (const judge of engine.scripted ? [] : agentJudges(suite)) {
-      if (!judges.has(judgeKey(judge))) judges.set(judgeKey(judge), await judgeEngine(judge, engine, suite.engine, options));
+      if (!judges.has(judgeKey(judge)))
+        judges.set(judgeKey(judge), await judgeEngine(judge, engine, suite.engine, options));
     }
-    const simulator = suite.userSimulator && !engine.scripted ? createSimulator(suite.userSimulator, settings.env) : undefined;
+    const simulator =
+      suite.userSimulator && !engine.scripted ? createSimulator(suite.userSimulator, settings.env) : undefined;
     const redactor = createRedactor([
       ...secretsIn(settings.env),
       ...secretsIn(suite.environment.env),

@@ -23,7 +23,11 @@ export async function judge(attempt: Attempt, evidence: Evidence, installed: Ins
   const tries: Verdict[] = [];
   while (true) {
     const seconds = testCase.timeoutSeconds;
-    const clock = deadline(job.settings.signal, seconds, () => new TrialError("judge", `grading took more than ${seconds} s`));
+    const clock = deadline(
+      job.settings.signal,
+      seconds,
+      () => new TrialError("judge", `grading took more than ${seconds} s`),
+    );
     const input = { ...evidence, testCase, skillRoot: job.suite.root, trialDir: attempt.dir, redactor: job.redactor };
     const verdict = await gradeAttempt({ ...input, signal: clock.signal, askJudge }).finally(clock.clear);
     tries.push(verdict);
@@ -67,7 +71,9 @@ function judgeAsker(attempt: Attempt, workspace: Workspace, tested: InstalledSki
       skills = await installSkills(workspace, spec.skills, engine.skillDir);
       const session = await engine.start({ ...sessionBasis(attempt, workspace), outputDir, skills });
       log.beginTurn([prompt]);
-      const reply = await session.send({ messages: [prompt], signal, emit: (event) => log.add(event) }).finally(() => session.close());
+      const reply = await session
+        .send({ messages: [prompt], signal, emit: (event) => log.add(event) })
+        .finally(() => session.close());
       return { ...about, text: log.endTurn(reply.text), usage: log.usage };
     } catch (error) {
       return { ...about, text: lastAnswer(log.transcript), usage: log.usage, failure: error as Error };

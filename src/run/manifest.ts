@@ -2,7 +2,13 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { messageOf, shortPath, UsageError } from "../input/problems.js";
 import { writeJson } from "../results/claim.js";
-import { type CaseIdentity, FORMAT_VERSION, type ReportFormat, type RunInfo, type StopReason } from "../results/types.js";
+import {
+  type CaseIdentity,
+  FORMAT_VERSION,
+  type ReportFormat,
+  type RunInfo,
+  type StopReason,
+} from "../results/types.js";
 import type { EngineFacts } from "./fingerprint.js";
 import type { Choices } from "./options.js";
 
@@ -55,7 +61,12 @@ export function trialsOf(entry: PlannedCase): PlannedTrial[] {
   const base = `${entry.identity.case_id}/${entry.identity.configuration}`;
   return Array.from({ length: entry.repeat + (entry.confirm ?? 0) }, (_, index) => {
     const trial = index + 1;
-    return { entry, trial, confirm: trial > entry.repeat, dir: entry.repeat + index === 1 ? base : `${base}/trial-${trial}` };
+    return {
+      entry,
+      trial,
+      confirm: trial > entry.repeat,
+      dir: entry.repeat + index === 1 ? base : `${base}/trial-${trial}`,
+    };
   });
 }
 

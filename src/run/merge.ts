@@ -32,7 +32,12 @@ export function mergeShards(dirs: string[], outputDir: string): { run: StoredRun
 }
 
 function unsharded({ info, choices, ...rest }: Manifest): Manifest {
-  return { ...rest, info: { ...info, shard: undefined }, choices: { ...choices, shard: undefined }, assigned: undefined };
+  return {
+    ...rest,
+    info: { ...info, shard: undefined },
+    choices: { ...choices, shard: undefined },
+    assigned: undefined,
+  };
 }
 
 function requireSameRun(first: RunFolder, { dir, manifest }: RunFolder): void {
@@ -40,11 +45,15 @@ function requireSameRun(first: RunFolder, { dir, manifest }: RunFolder): void {
   const [ours, theirs] = [first.manifest.info, manifest.info];
   const changes = [
     ...(ours.skill_name === theirs.skill_name ? [] : [`it tests ${theirs.skill_name}, not ${ours.skill_name}`]),
-    ...(ours.shard?.count === theirs.shard?.count ? [] : [`it is one of ${theirs.shard?.count} shards, not of ${ours.shard?.count}`]),
+    ...(ours.shard?.count === theirs.shard?.count
+      ? []
+      : [`it is one of ${theirs.shard?.count} shards, not of ${ours.shard?.count}`]),
     ...planChanges(unsharded(first.manifest), unsharded(manifest)),
   ];
   if (changes.length > 0) {
-    throw new UsageError(`${shortPath(dir)} is from another suite or run than ${shortPath(first.dir)}: ${changes.join("; ")}.`);
+    throw new UsageError(
+      `${shortPath(dir)} is from another suite or run than ${shortPath(first.dir)}: ${changes.join("; ")}.`,
+    );
   }
 }
 
@@ -57,11 +66,14 @@ function requireEachOnce(shards: RunFolder[]): void {
   }
   const indexes = Array.from({ length: count }, (_, index) => index + 1);
   const missing = indexes.filter((index) => !shards.some((shard) => indexOf(shard) === index));
-  if (missing.length > 0) throw new UsageError(`A shard is missing: ${listSome(missing.map((index) => `${index}/${count}`))}.`);
+  if (missing.length > 0)
+    throw new UsageError(`A shard is missing: ${listSome(missing.map((index) => `${index}/${count}`))}.`);
   const assigned = shards.flatMap((shard) => shard.manifest.assigned ?? []);
   const planned = plannedTrials(unsharded(manifest)).length;
   if (assigned.length !== planned || new Set(assigned).size !== planned) {
-    throw new UsageError("The shards split the trials in different ways. Give every shard the same --timings file, or none.");
+    throw new UsageError(
+      "The shards split the trials in different ways. Give every shard the same --timings file, or none.",
+    );
   }
 }
 

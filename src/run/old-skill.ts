@@ -18,7 +18,10 @@ export async function oldSkills(suite: Suite, against: string, env: Record<strin
   if (!tested) throw new UsageError("--against compares two versions of a skill, and this suite installs none.");
   const folder = resolve(against);
   if (existsSync(join(folder, "SKILL.md"))) {
-    return { skills: suite.skills.map((skill) => (skill === tested ? movedTo(skill, folder) : skill)), close: () => {} };
+    return {
+      skills: suite.skills.map((skill) => (skill === tested ? movedTo(skill, folder) : skill)),
+      close: () => {},
+    };
   }
   const commit = await findCommit(tested.path, against, env);
   const scratch = mkdtempSync(join(tmpdir(), "skill-up-old-"));
@@ -29,7 +32,10 @@ export async function oldSkills(suite: Suite, against: string, env: Record<strin
     );
     const existed = skills[suite.skills.indexOf(tested)] !== undefined;
     // A helper skill that is new, or lies in another repository, is the same on both sides.
-    return { skills: existed ? skills.map((skill, index) => skill ?? (suite.skills[index] as SkillSource)) : undefined, close };
+    return {
+      skills: existed ? skills.map((skill, index) => skill ?? (suite.skills[index] as SkillSource)) : undefined,
+      close,
+    };
   } catch (error) {
     close();
     throw error;
@@ -46,7 +52,8 @@ async function findCommit(cwd: string, ref: string, env: Record<string, string>)
   if (shallow === undefined) {
     throw new UsageError(`--against ${ref}: that is no folder, and ${shortPath(cwd)} is not in a git repository.`);
   }
-  const what = shallow === "true" ? "this shallow clone does not have that ref" : "that is no folder and no git ref here";
+  const what =
+    shallow === "true" ? "this shallow clone does not have that ref" : "that is no folder and no git ref here";
   throw new UsageError(`--against ${ref}: ${what}. Fetch it first:\n  ${fetchCommand(ref, shallow === "true")}`);
 }
 
@@ -55,11 +62,18 @@ function fetchCommand(ref: string, shallow: boolean): string {
   const fetch = shallow ? "git fetch --depth=1 origin" : "git fetch origin";
   if (/^[0-9a-f]{40,64}$/.test(ref)) return `${fetch} ${ref}`;
   if (/^[0-9a-f]{7,}$/.test(ref)) return shallow ? "git fetch --unshallow" : "git fetch";
-  return ref.startsWith("origin/") ? `${fetch} ${ref.slice("origin/".length)}:refs/remotes/${ref}` : `${fetch} ${ref}:${ref}`;
+  return ref.startsWith("origin/")
+    ? `${fetch} ${ref.slice("origin/".length)}:refs/remotes/${ref}`
+    : `${fetch} ${ref}:${ref}`;
 }
 
 /** Through an index of its own, so that the user's repository is only read. */
-async function checkOut(skill: SkillSource, commit: string, scratch: string, env: Record<string, string>): Promise<SkillSource | undefined> {
+async function checkOut(
+  skill: SkillSource,
+  commit: string,
+  scratch: string,
+  env: Record<string, string>,
+): Promise<SkillSource | undefined> {
   const prefix = await git(skill.path, ["rev-parse", "--show-prefix"], env);
   const gitDir = await git(skill.path, ["rev-parse", "--absolute-git-dir"], env);
   if ((await git(skill.path, ["cat-file", "-e", `${commit}:${prefix}SKILL.md`], env)) === undefined) return undefined;

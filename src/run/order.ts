@@ -25,7 +25,11 @@ export function startOrder(trials: PlannedTrial[], last: RunFolder | undefined):
 }
 
 /** The folders of one shard's trials: each trial, longest first, goes to the shard that has the least so far. */
-export function assignShard(manifest: Manifest, { index, count }: { index: number; count: number }, timings?: string): string[] {
+export function assignShard(
+  manifest: Manifest,
+  { index, count }: { index: number; count: number },
+  timings?: string,
+): string[] {
   const durations = timings === undefined ? new Map<string, number>() : readTimings(timings);
   const usual = durations.size > 0 ? mean([...durations.values()]) : 1;
   const weighed = plannedTrials({ cases: manifest.cases })

@@ -67,7 +67,11 @@ export function outcomeOf(
     observed_version: job.engine.version,
     phases: {
       setup_ms: (spans[0]?.start ?? endedAt) - startedAt,
-      ...agentPhases(spans, log.transcript, servers.map(({ name }) => name)),
+      ...agentPhases(
+        spans,
+        log.transcript,
+        servers.map(({ name }) => name),
+      ),
       grading_ms: gradingMs,
     },
     start_time: new Date(startedAt).toISOString(),

@@ -21,7 +21,8 @@ export function agentPhases(
     const calls = callsOf(transcript, index + 1, servers, span);
     const ready = Math.min(span.ready ?? span.start, span.end, ...calls.slice(0, 1).map((call) => call.start));
     engineStart += Math.max(0, ready - span.start);
-    for (const { start, end, server } of flatten(calls)) byServer.set(server, (byServer.get(server) ?? 0) + end - start);
+    for (const { start, end, server } of flatten(calls))
+      byServer.set(server, (byServer.get(server) ?? 0) + end - start);
   }
   const total = sum(spans.map(({ start, end }) => end - start));
   return {
@@ -33,7 +34,12 @@ export function agentPhases(
 }
 
 /** A turn's calls in order of their start, cut to the turn. One with no result lasted to its end. */
-function callsOf(transcript: Transcript, turn: number, servers: string[], span: { start: number; end: number }): Busy[] {
+function callsOf(
+  transcript: Transcript,
+  turn: number,
+  servers: string[],
+  span: { start: number; end: number },
+): Busy[] {
   const within = (time: number): number => Math.min(Math.max(time, span.start), span.end);
   const calls = new Map<string, Busy>();
   for (const entry of transcript.filter((item) => item.turn === turn)) {

@@ -1,5 +1,11 @@
+import {
+  type CaseIdentity,
+  type Configuration,
+  type Fingerprint,
+  FORMAT_VERSION,
+  type RunInfo,
+} from "../results/types.js";
 import { isSecretName } from "../secrets/redactor.js";
-import { type CaseIdentity, type Configuration, type Fingerprint, FORMAT_VERSION, type RunInfo } from "../results/types.js";
 import { DEFAULT_MARGIN } from "../stats/verdict.js";
 import type { Case } from "../suite/types.js";
 import { fingerprinter } from "./fingerprint.js";
@@ -25,7 +31,8 @@ export async function planRun(job: Job, variants: Variant[], parallelism: number
       });
     }
   }
-  const kwargs = choices.kwargs && Object.fromEntries(Object.entries(choices.kwargs).filter(([key]) => !isSecretName(key)));
+  const kwargs =
+    choices.kwargs && Object.fromEntries(Object.entries(choices.kwargs).filter(([key]) => !isSecretName(key)));
   return {
     format_version: FORMAT_VERSION,
     info: { ...describeRun(job, against), parallelism, notes: notes.length > 0 ? notes : undefined },
@@ -39,7 +46,12 @@ export async function planRun(job: Job, variants: Variant[], parallelism: number
   };
 }
 
-export function identityOf({ suite, redactor, trigger }: Job, testCase: Case, configuration: Configuration, fingerprint: Fingerprint): CaseIdentity {
+export function identityOf(
+  { suite, redactor, trigger }: Job,
+  testCase: Case,
+  configuration: Configuration,
+  fingerprint: Fingerprint,
+): CaseIdentity {
   return {
     case_id: testCase.id,
     title: redactor.text(testCase.title),

@@ -1,5 +1,5 @@
-import { type Job, openJob, type Target, type Variant, variantOf } from "./job.js";
 import { latestRun, requireLatestRun } from "./earlier.js";
+import { type Job, openJob, type Target, type Variant, variantOf } from "./job.js";
 import { type Manifest, plannedTrials, type RunFolder } from "./manifest.js";
 import type { RunSettings } from "./options.js";
 import { assignShard } from "./order.js";
@@ -50,7 +50,14 @@ export async function prepare(
     const pending = plannedTrials(last.manifest).filter((planned) => needsRun(readTrial(last.dir, planned)));
     return { job, variants, plan, last, reusable, pending: pending.length };
   }
-  return { job, variants, plan, last, reusable, pending: plannedTrials(plan).filter(({ dir }) => !reusable.has(dir)).length };
+  return {
+    job,
+    variants,
+    plan,
+    last,
+    reusable,
+    pending: plannedTrials(plan).filter(({ dir }) => !reusable.has(dir)).length,
+  };
 }
 
 function warningsOf({ engine, judgeWarnings, settings, suite, redactor }: Job): string[] {
@@ -59,7 +66,11 @@ function warningsOf({ engine, judgeWarnings, settings, suite, redactor }: Job): 
     settings.maxCost !== undefined &&
       !engine.reportsCost &&
       `--max-cost cannot be enforced: ${engine.name} reports no cost. Use --max-total-tokens.`,
-    settings.recordMcp !== undefined && !realServers && "--record-mcp has no effect: no selected case uses a real MCP server.",
+    settings.recordMcp !== undefined &&
+      !realServers &&
+      "--record-mcp has no effect: no selected case uses a real MCP server.",
   ];
-  return [...new Set([...engine.warnings, ...judgeWarnings, ...own.filter((text) => text !== false)])].map(redactor.text);
+  return [...new Set([...engine.warnings, ...judgeWarnings, ...own.filter((text) => text !== false)])].map(
+    redactor.text,
+  );
 }

@@ -50,7 +50,10 @@ export async function regradeTrial(job: Job, testCase: Case, stored: StoredTrial
     rmSync(attempt.dir, { recursive: true });
     return false;
   }
-  const warnings = [...(result.warnings ?? []).filter((text) => text !== NO_CHECKS), ...checkWarnings(attempt, verdict)];
+  const warnings = [
+    ...(result.warnings ?? []).filter((text) => text !== NO_CHECKS),
+    ...checkWarnings(attempt, verdict),
+  ];
   const marks = { ...asReused(stored), warnings: warnings.length > 0 ? warnings : undefined };
   writeTrial(runDir, planned, { ...result, ...UNGRADED, ...verdict, ...marks });
   return true;
@@ -63,7 +66,11 @@ function hasAnswer({ error_kind, halted, exit_code }: TrialResult): boolean {
 /** In a workspace made as the trial's was, with the agent's stored changes put back. */
 async function gradeAgain(attempt: Attempt, { runDir, planned, result }: StoredTrial): Promise<Verdict> {
   const { job, testCase, dir } = attempt;
-  const clock = deadline(job.settings.signal, testCase.timeoutSeconds, () => new TrialError("setup", "set-up timed out"));
+  const clock = deadline(
+    job.settings.signal,
+    testCase.timeoutSeconds,
+    () => new TrialError("setup", "set-up timed out"),
+  );
   let opened: Workspace | undefined;
   try {
     const { workspace, skills } = await setUp(attempt, clock.signal, (made) => {
@@ -75,7 +82,12 @@ async function gradeAgain(attempt: Attempt, { runDir, planned, result }: StoredT
     return await judge(attempt, { conduct: storedConduct(attempt, result), workspace, changes }, skills);
   } catch (error) {
     // Whatever went wrong, the agent's answer is whole, and can be graded again.
-    return { status: "ERROR", error_kind: "judge", error: `cannot rebuild the workspace: ${messageOf(error)}`, grading: null };
+    return {
+      status: "ERROR",
+      error_kind: "judge",
+      error: `cannot rebuild the workspace: ${messageOf(error)}`,
+      grading: null,
+    };
   } finally {
     clock.clear();
     await opened?.close();
@@ -84,7 +96,10 @@ async function gradeAgain(attempt: Attempt, { runDir, planned, result }: StoredT
 
 function storedConduct({ dir, testCase: { input }, variant }: Attempt, result: TrialResult): Conduct {
   const output = result.response ?? "";
-  const plain = input.type === "prompt" ? [{ turn_number: 1, content: input.prompt, response: output, status: "completed" as const }] : [];
+  const plain =
+    input.type === "prompt"
+      ? [{ turn_number: 1, content: input.prompt, response: output, status: "completed" as const }]
+      : [];
   return {
     output,
     exitCode: result.exit_code ?? 0,

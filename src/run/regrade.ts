@@ -9,7 +9,14 @@ import { findSuites } from "../suite/load.js";
 import type { Case, Suite } from "../suite/types.js";
 import { fingerprinter } from "./fingerprint.js";
 import { type Job, openJob, type Target } from "./job.js";
-import { type Manifest, type PlannedCase, plannedTrials, type RunFolder, readRunFolder, writeManifest } from "./manifest.js";
+import {
+  type Manifest,
+  type PlannedCase,
+  plannedTrials,
+  type RunFolder,
+  readRunFolder,
+  writeManifest,
+} from "./manifest.js";
 import { overlay, type RunSettings } from "./options.js";
 import { identityOf } from "./plan.js";
 import { regradeTrial } from "./regrade-trial.js";
@@ -30,7 +37,8 @@ export interface RegradePlaces {
 export async function regrade(places: RegradePlaces, settings: RunSettings): Promise<{ run: StoredRun; suite: Suite }> {
   const source = readRunFolder(resolve(places.runDir));
   const { info } = source.manifest;
-  if (info.kind !== "eval") throw new UsageError(`${shortPath(source.dir)} is a ${info.kind} test, which has no checks to change.`);
+  if (info.kind !== "eval")
+    throw new UsageError(`${shortPath(source.dir)} is a ${info.kind} test, which has no checks to change.`);
   const choices = overlay(source.manifest.choices, settings.choices);
   const suite = loadChosen(suiteFile(source, places.path), choices, settings);
   const target = withoutOutput({ suite, choices, outputDir: resolve(places.outputDir ?? dirname(source.dir)) });
@@ -74,21 +82,33 @@ function openGradingJob(target: Target, manifest: Manifest, settings: RunSetting
 }
 
 /** Today's cases, and by id why a case's stored trials cannot stand for it. */
-async function replan(stored: Manifest, suite: Suite, job: Job): Promise<{ cases: PlannedCase[]; stale: Map<string, string> }> {
+async function replan(
+  stored: Manifest,
+  suite: Suite,
+  job: Job,
+): Promise<{ cases: PlannedCase[]; stale: Map<string, string> }> {
   const fingerprints = fingerprinter(suite);
   const sides = new Map(stored.cases.map((entry) => [entry.identity.configuration, entry]));
-  const entries = new Map(stored.cases.map((entry) => [`${entry.identity.case_id}/${entry.identity.configuration}`, entry]));
+  const entries = new Map(
+    stored.cases.map((entry) => [`${entry.identity.case_id}/${entry.identity.configuration}`, entry]),
+  );
   const stale = new Map<string, string>();
   const cases: PlannedCase[] = [];
   for (const testCase of suite.cases) {
     const today = await fingerprints.ofCase(testCase);
     for (const [configuration, peer] of sides) {
       const was = entries.get(`${testCase.id}/${configuration}`);
-      if (was?.identity.fingerprint?.inputs !== today.inputs) stale.set(testCase.id, was ? "its prompt or context changed" : "it is new");
+      if (was?.identity.fingerprint?.inputs !== today.inputs)
+        stale.set(testCase.id, was ? "its prompt or context changed" : "it is new");
       // The trials are still those of the skill as it was.
       const fingerprint = { ...(peer.identity.fingerprint as Fingerprint), ...today };
       const identity = identityOf(job, testCase, configuration, fingerprint);
-      cases.push({ repeat: stored.choices.repeat ?? testCase.repeat, ...was, identity, min_pass_rate: testCase.minPassRate });
+      cases.push({
+        repeat: stored.choices.repeat ?? testCase.repeat,
+        ...was,
+        identity,
+        min_pass_rate: testCase.minPassRate,
+      });
     }
   }
   return { cases, stale };
@@ -96,7 +116,8 @@ async function replan(stored: Manifest, suite: Suite, job: Job): Promise<{ cases
 
 function withStop(folder: RunFolder, stale: Map<string, string>, signal: AbortSignal): RunFolder {
   const reasons = [...stale].map(([id, reason]) => `${id} (${reason})`);
-  if (reasons.length > 0) folder.manifest.stop_reason = { kind: "needs_run", message: `these cases need a run: ${listSome(reasons)}` };
+  if (reasons.length > 0)
+    folder.manifest.stop_reason = { kind: "needs_run", message: `these cases need a run: ${listSome(reasons)}` };
   if (signal.aborted) folder.manifest.stop_reason = { kind: "interrupted", message: "the regrade was interrupted" };
   return folder;
 }

@@ -33,7 +33,8 @@ export function planChanges(before: Manifest, after: Manifest): string[] {
   const old = new Map(before.cases.map((entry) => [caseKey(entry), entry]));
   const now = new Map(after.cases.map((entry) => [caseKey(entry), entry]));
   const reasons = new Map<string, Set<string>>();
-  const note = (reason: string, id: string): void => void reasons.set(reason, (reasons.get(reason) ?? new Set()).add(id));
+  const note = (reason: string, id: string): void =>
+    void reasons.set(reason, (reasons.get(reason) ?? new Set()).add(id));
   let skillChanged = false;
   for (const [key, { identity }] of old) if (!now.has(key)) note("cases were removed", identity.case_id);
   for (const [key, { identity, repeat, min_pass_rate }] of now) {

@@ -5,7 +5,14 @@ import { isValidTrial, reachesRate } from "../results/derive.js";
 import type { RunResult, StoredRun, TrialResult } from "../results/types.js";
 import type { Case } from "../suite/types.js";
 import { storedPath, type Variant } from "./job.js";
-import { type Manifest, type PlannedCase, type PlannedTrial, plannedTrials, type RunFolder, writeManifest } from "./manifest.js";
+import {
+  type Manifest,
+  type PlannedCase,
+  type PlannedTrial,
+  plannedTrials,
+  type RunFolder,
+  writeManifest,
+} from "./manifest.js";
 import { startOrder } from "./order.js";
 import type { Prepared } from "./prepare.js";
 import { needsRun, own } from "./resume.js";
@@ -37,7 +44,8 @@ export async function runSuite(prepared: Prepared, context: RunContext): Promise
     const owed = plannedTrials(folder.manifest).filter((planned) => needsRun(readTrial(folder.dir, planned)));
     await runTrials(prepared, folder, owed, context);
     await confirmWorse(prepared, folder, context);
-    for (const file of (await job.recorder?.save()) ?? []) listener({ type: "notice", level: "info", message: `Recorded ${shortPath(file)}` });
+    for (const file of (await job.recorder?.save()) ?? [])
+      listener({ type: "notice", level: "info", message: `Recorded ${shortPath(file)}` });
     folder.manifest.stop_reason = context.scheduler.stopReason;
     if (folder.manifest.stop_reason) writeManifest(folder);
     const run = writeResult(folder);
@@ -72,7 +80,12 @@ function openFolder({ job, plan, last, reusable }: Prepared): RunFolder {
   return folder;
 }
 
-async function runTrials({ job, variants, last }: Prepared, folder: RunFolder, trials: PlannedTrial[], context: RunContext): Promise<void> {
+async function runTrials(
+  { job, variants, last }: Prepared,
+  folder: RunFolder,
+  trials: PlannedTrial[],
+  context: RunContext,
+): Promise<void> {
   const { scheduler } = context;
   const { settings, suite } = job;
   const cases = new Map(suite.cases.map((testCase) => [testCase.id, testCase]));
@@ -116,7 +129,9 @@ async function confirmWorse(prepared: Prepared, folder: RunFolder, context: RunC
   if (result.partial) return;
   const worse = new Set(await context.findWorse(result));
   manifest.cases = manifest.cases.map((entry) =>
-    worse.has(entry.identity.case_id) && entry.identity.configuration !== "without_skill" ? { ...entry, confirm } : entry,
+    worse.has(entry.identity.case_id) && entry.identity.configuration !== "without_skill"
+      ? { ...entry, confirm }
+      : entry,
   );
   const fresh = plannedTrials(manifest).filter((planned) => planned.confirm);
   if (fresh.length === 0) return;

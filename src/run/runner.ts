@@ -47,7 +47,9 @@ export async function withRunner<T>(
       stopped: () => scheduler.stopReason !== undefined,
       run: async () => {
         const runs = await Promise.all(
-          suites.map((suite) => runSuite(suite, { scheduler, findWorse, fail }).catch((error: unknown) => fail(error, suite.job.outputDir))),
+          suites.map((suite) =>
+            runSuite(suite, { scheduler, findWorse, fail }).catch((error: unknown) => fail(error, suite.job.outputDir)),
+          ),
         );
         faults.signal.throwIfAborted();
         return runs as StoredRun[];

@@ -3,11 +3,15 @@ import { Scheduler } from "./scheduler.js";
 
 vi.mock("./deadline.js", async (original) => ({ ...(await original()), backoff: () => 0 }));
 
-const attempt = (error_kind, limit = {}) => ({ outcome: { error_kind, error: "no", input_tokens: 0, output_tokens: 0 }, limit });
+const attempt = (error_kind, limit = {}) => ({
+  outcome: { error_kind, error: "no", input_tokens: 0, output_tokens: 0 },
+  limit,
+});
 
 test("a rate limit that never lifts stops the run, and one that lifts does not", () => {
   const scheduler = new Scheduler(4, {}, () => {});
-  for (const kind of ["rate_limit", "rate_limit", "rate_limit", undefined, "rate_limit", "rate_limit"]) scheduler.account(attempt(kind));
+  for (const kind of ["rate_limit", "rate_limit", "rate_limit", undefined, "rate_limit", "rate_limit"])
+    scheduler.account(attempt(kind));
   expect(scheduler.stopReason).toBeUndefined();
   for (const kind of ["rate_limit", "rate_limit", "rate_limit"]) scheduler.account(attempt(kind));
   expect(scheduler.stopReason.kind).toBe("rate_limit");

@@ -11,7 +11,8 @@ const call = (name, input, content, status = "success", more = {}) => [
 ];
 const shell = (command, output, status) => call("Bash", { command }, output, status);
 const prompt = (content) => [{ role: "user", content }];
-const evidence = (transcript, events = []) => skillsUsed(transcript, events, SKILLS).map(({ name, via }) => `${name} ${via}`);
+const evidence = (transcript, events = []) =>
+  skillsUsed(transcript, events, SKILLS).map(({ name, via }) => `${name} ${via}`);
 
 test.each([
   ["the read tool", call("Read", { file_path: "/w/.claude/skills/notes/SKILL.md" }, "…")],

@@ -41,7 +41,9 @@ export function skillSigns(skills: SkillSource[]): SkillSigns[] {
 
 /** Which skills an attempt used, subagents included, each once with its first evidence. */
 export function skillsUsed(transcript: Transcript, skillEvents: string[], skills: SkillSigns[]): SkillUse[] {
-  const prompts = transcript.flatMap((entry) => (entry.role === "user" && !entry.parent_call_id ? [entry.content] : []));
+  const prompts = transcript.flatMap((entry) =>
+    entry.role === "user" && !entry.parent_call_id ? [entry.content] : [],
+  );
   const mentions = skills.flatMap(({ names }) => {
     const mention = prompts.flatMap((prompt) => explicitMentions(prompt)).find((word) => names.includes(word.slice(1)));
     return mention ? [use(names[0], "prompt", `the prompt says ${mention}`)] : [];
@@ -51,7 +53,9 @@ export function skillsUsed(transcript: Transcript, skillEvents: string[], skills
     return use(known?.names[0] ?? name, "skill_event", `the engine loaded the skill "${name}"`);
   });
   const reads = answeredCalls(transcript).flatMap((answered) =>
-    skills.filter((skill) => readsSkill(answered, skill)).map(({ names }) => use(names[0], "read", describeCall(answered))),
+    skills
+      .filter((skill) => readsSkill(answered, skill))
+      .map(({ names }) => use(names[0], "read", describeCall(answered))),
   );
   const uses = [...mentions, ...events, ...reads];
   return uses.filter((item, index) => uses.findIndex(({ name }) => name === item.name) === index);
@@ -64,7 +68,16 @@ export function answeredCalls(transcript: Transcript): AnsweredCall[] {
     if (entry.role !== "tool_result") return [];
     const call = calls.get(entry.tool_result.call_id);
     const succeeded = entry.tool_result.status === "success";
-    return call ? [{ call, input: textIn(call.arguments).replaceAll("\\", "/"), output: textIn(entry.tool_result.content), succeeded }] : [];
+    return call
+      ? [
+          {
+            call,
+            input: textIn(call.arguments).replaceAll("\\", "/"),
+            output: textIn(entry.tool_result.content),
+            succeeded,
+          },
+        ]
+      : [];
   });
 }
 
@@ -80,7 +93,9 @@ export function readsSkill({ call, input, output, succeeded }: AnsweredCall, { n
   // One line alone may be a search's hit.
   if (shown > 0 && shown >= Math.min(2, lines.length)) return true;
   const paths = names.map((name) => `/${name}/SKILL.md`);
-  const command = input.split(/[;&|\n]/).find((part) => paths.some((path) => `/${part}`.replace(/[\s"']/g, "/").includes(path)));
+  const command = input
+    .split(/[;&|\n]/)
+    .find((part) => paths.some((path) => `/${part}`.replace(/[\s"']/g, "/").includes(path)));
   if (command === undefined || !succeeded || /No such file/.test(output)) return false;
   return READ_TOOL.test(call.name) || READ_COMMAND.test(command);
 }

@@ -28,7 +28,12 @@ export function writeTrial(runDir: string, planned: PlannedTrial, result: TrialR
   const { grading, gates, judge_results, status } = result;
   mkdirSync(dir, { recursive: true });
   if (grading) {
-    const expectations = grading.assertion_results.map(({ text, passed, skipped, evidence }) => ({ text, passed, skipped, evidence }));
+    const expectations = grading.assertion_results.map(({ text, passed, skipped, evidence }) => ({
+      text,
+      passed,
+      skipped,
+      evidence,
+    }));
     writeJson(join(dir, "grading.json"), { expectations, summary: grading.summary });
   }
   if (judge_results) {
@@ -66,7 +71,8 @@ export function shelveAttempt(trialDir: string): void {
 /** Copies all of a trial's files but its record and those that `skip` names, by their path from its folder. */
 export function copyTrialFiles(from: string, to: string, skip: string[] = []): void {
   const left = new Set([RECORD, ...skip].map((path) => join(from, path)));
-  const otherTrial = (path: string): boolean => path === join(from, basename(path)) && /^trial-\d+$/.test(basename(path));
+  const otherTrial = (path: string): boolean =>
+    path === join(from, basename(path)) && /^trial-\d+$/.test(basename(path));
   cpSync(from, to, { recursive: true, verbatimSymlinks: true, filter: (path) => !left.has(path) && !otherTrial(path) });
 }
 
@@ -83,10 +89,18 @@ export function writeResult({ dir, manifest }: RunFolder, endTime = new Date().t
       continue;
     }
     room -= trial.response?.length ?? 0;
-    finished.get(planned.entry)?.push(room < 0 ? { ...trial, response: clip(trial.response ?? "", CLIPPED_ANSWER) } : trial);
+    finished
+      .get(planned.entry)
+      ?.push(room < 0 ? { ...trial, response: clip(trial.response ?? "", CLIPPED_ANSWER) } : trial);
   }
   const cases = [...finished].map(([{ identity, min_pass_rate }, trials]) => ({ identity, min_pass_rate, trials }));
-  const result = deriveResult({ info: manifest.info, end_time: endTime, cases, unfinished, stop_reason: manifest.stop_reason });
+  const result = deriveResult({
+    info: manifest.info,
+    end_time: endTime,
+    cases,
+    unfinished,
+    stop_reason: manifest.stop_reason,
+  });
   writeJson(join(dir, "result.json"), result);
   return { dir, result };
 }

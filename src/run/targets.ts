@@ -41,7 +41,11 @@ export function loadTargets(files: string[], outputDir: string | undefined, sett
 /** A suite as the flags, or a stored run's, have it. */
 export function loadChosen(file: string, choices: Choices, settings: LoadSettings): Suite {
   const { include, exclude } = choices;
-  return withChoices(loadSuite(file, { include, exclude, strict: settings.strict, env: settings.env, checkEngine }), choices, settings);
+  return withChoices(
+    loadSuite(file, { include, exclude, strict: settings.strict, env: settings.env, checkEngine }),
+    choices,
+    settings,
+  );
 }
 
 export function withChoices(suite: Suite, choices: Choices, { cleanupSessions }: LoadSettings): Suite {
@@ -77,10 +81,16 @@ function followEarlierRuns(targets: Target[], settings: RunSettings): Target[] {
   return targets.flatMap((target) => {
     const last = requireLatestRun(target, mode);
     const choices =
-      mode === "resume" ? overlay(last.manifest.choices, target.choices) : { ...target.choices, only: failedCases(last) };
+      mode === "resume"
+        ? overlay(last.manifest.choices, target.choices)
+        : { ...target.choices, only: failedCases(last) };
     const suite = loadChosen(target.suite.file, choices, settings);
     if (mode === "resume" || suite.cases.length > 0) return [{ ...target, suite, choices }];
-    settings.listener({ type: "notice", level: "info", message: `${shortPath(last.dir)} has no failed case to run again.` });
+    settings.listener({
+      type: "notice",
+      level: "info",
+      message: `${shortPath(last.dir)} has no failed case to run again.`,
+    });
     return [];
   });
 }

@@ -73,7 +73,12 @@ export function scriptedSkip({ engine }: Job, testCase: Case): Outcome | undefin
   return { status: "SKIP", skip_reason, grading: null, duration_ms: 0, turns: 0, input_tokens: 0, output_tokens: 0 };
 }
 
-async function attemptAndStore(task: TrialTask, trial: TrialLabel, slot: number, attempts: number): Promise<TrialResult> {
+async function attemptAndStore(
+  task: TrialTask,
+  trial: TrialLabel,
+  slot: number,
+  attempts: number,
+): Promise<TrialResult> {
   const { job, folder, planned, testCase, variant } = task;
   const dir = join(folder.dir, planned.dir);
   const earlier = readTrial(folder.dir, planned);
@@ -92,7 +97,8 @@ async function attemptAndStore(task: TrialTask, trial: TrialLabel, slot: number,
     slot,
     dir: planned.dir,
     attempts,
-    retry_usage: earlier && addUsage([earlier, earlier.retry_usage].filter((usage): usage is Usage => usage !== undefined)),
+    retry_usage:
+      earlier && addUsage([earlier, earlier.retry_usage].filter((usage): usage is Usage => usage !== undefined)),
   };
   writeTrial(folder.dir, planned, result);
   task.scheduler.account(attempt);
@@ -107,7 +113,9 @@ function retryDelay(kinds: Outcome["error_kind"][], { maxRetries, on }: Suite["r
   // A judge has had its retries, without the agent.
   if (kind === undefined || kind === "judge" || kind === "cancelled") return undefined;
   const failures = kinds.length - limited;
-  return on.includes(kind === "timeout" ? "timeout" : "error") && failures <= maxRetries ? backoff(failures) : undefined;
+  return on.includes(kind === "timeout" ? "timeout" : "error") && failures <= maxRetries
+    ? backoff(failures)
+    : undefined;
 }
 
 function labelOf({ folder: { manifest }, planned: { entry, trial } }: TrialTask): TrialLabel {

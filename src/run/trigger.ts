@@ -17,7 +17,9 @@ const TRIGGER_REPEAT = 3;
 /** More than half: a tie is no pass. */
 const MAJORITY = 0.501;
 
-const queries = z.array(z.looseObject({ query: z.string().regex(/\S/, "must not be blank"), should_trigger: z.boolean() })).min(1);
+const queries = z
+  .array(z.looseObject({ query: z.string().regex(/\S/, "must not be blank"), should_trigger: z.boolean() }))
+  .min(1);
 const LIST_KEYS = ["queries", "evals", "cases"];
 
 export interface TriggerPlaces {
@@ -35,7 +37,8 @@ export function triggerTarget(places: TriggerPlaces, settings: RunSettings): Tar
   const tested = skillIn(places.skill ?? skillAbove(file) ?? skillAbove(resolve("here")), "--skill");
   const skills = [tested, ...places.neighbours.map((dir) => skillIn(dir, "--neighbour"))];
   const twin = skills.find((skill, index) => skills.findIndex(({ name }) => name === skill.name) !== index);
-  if (twin) throw new UsageError(`--neighbour ${shortPath(twin.path)}: another of the skills is also named "${twin.name}".`);
+  if (twin)
+    throw new UsageError(`--neighbour ${shortPath(twin.path)}: another of the skills is also named "${twin.name}".`);
 
   const digits = String(items.length).length;
   const cases = items.map(({ query, should_trigger }, index): Case => {
@@ -47,7 +50,10 @@ export function triggerTarget(places: TriggerPlaces, settings: RunSettings): Tar
       timeoutSeconds: places.timeoutSeconds,
       repeat: TRIGGER_REPEAT,
       minPassRate: MAJORITY,
-      judges: { list: false, members: [{ type: "rule_based", id: "", timeoutSeconds: undefined, success: [rule], failure: [] }] },
+      judges: {
+        list: false,
+        members: [{ type: "rule_based", id: "", timeoutSeconds: undefined, success: [rule], failure: [] }],
+      },
     };
   });
   const base = settingsOf(tested.path, settings);
@@ -57,10 +63,16 @@ export function triggerTarget(places: TriggerPlaces, settings: RunSettings): Tar
   return withoutOutput({ suite, outputDir, choices: settings.choices, trigger: { skill: tested.name, positive } });
 }
 
-function readQueries(file: string): { items: z.output<typeof queries>; warnings: Problem[]; locate(index: number): Location } {
+function readQueries(file: string): {
+  items: z.output<typeof queries>;
+  warnings: Problem[];
+  locate(index: number): Location;
+} {
   const top = loadFile(file, z.unknown(), [])?.value;
   const key = LIST_KEYS.find((name) => typeof top === "object" && top !== null && name in top);
-  const schema = key ? z.looseObject({ [key]: queries }).transform((found) => found[key] as z.output<typeof queries>) : queries;
+  const schema = key
+    ? z.looseObject({ [key]: queries }).transform((found) => found[key] as z.output<typeof queries>)
+    : queries;
   const problems: Problem[] = [];
   const loaded = loadFile(file, schema, problems);
   if (!loaded) throw new InputError(problems);
@@ -68,7 +80,8 @@ function readQueries(file: string): { items: z.output<typeof queries>; warnings:
 }
 
 function skillIn(dir: string | undefined, flag: string): SkillSource {
-  if (dir === undefined) throw new UsageError("There is no SKILL.md above the queries or here. Name the skill with --skill <dir>.");
+  if (dir === undefined)
+    throw new UsageError("There is no SKILL.md above the queries or here. Name the skill with --skill <dir>.");
   if (!isSkill(dir)) throw new UsageError(`${flag} ${dir}: that folder has no SKILL.md.`);
   return readSkill(dir);
 }

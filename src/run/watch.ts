@@ -29,7 +29,10 @@ export function watchSuites(files: string[], outputDir: string | undefined): Wat
   const visit = (dir: string): void => {
     if (watchers.has(dir) || !existsSync(dir)) return;
     const watcher = watch(dir, (_event, name) => ignored(dir, name ?? "") || dirty.abort());
-    watchers.set(dir, watcher.on("error", () => dirty.abort()));
+    watchers.set(
+      dir,
+      watcher.on("error", () => dirty.abort()),
+    );
     for (const entry of readdirSync(dir, { withFileTypes: true })) {
       if (entry.isDirectory() && !ignored(dir, entry.name)) visit(join(dir, entry.name));
     }

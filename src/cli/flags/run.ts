@@ -1,6 +1,13 @@
 import { type Command, Option } from "commander";
 import { UsageError } from "../../input/problems.js";
-import { addBudgetFlags, addEngineFlags, addOutputFlags, type BudgetFlags, type EngineFlags, type OutputFlags } from "./shared.js";
+import {
+  addBudgetFlags,
+  addEngineFlags,
+  addOutputFlags,
+  type BudgetFlags,
+  type EngineFlags,
+  type OutputFlags,
+} from "./shared.js";
 import { keyValues, percentUpTo, repeated, shard, wholeNumber } from "./values.js";
 
 export interface RunFlags extends EngineFlags, OutputFlags, BudgetFlags {
@@ -45,7 +52,9 @@ export function addRunFlags(command: Command): Command {
     .option("--include-case-name <glob>", "run only the cases whose id matches (repeatable)", repeated)
     .option("--exclude-case-name <glob>", "leave out the cases whose id matches (repeatable)", repeated)
     .option("--strict", "make every warning about the suite an error")
-    .addOption(new Option("--dry-run", "check the suite and list the cases, and run nothing").conflicts(["eventLog", "watch"]));
+    .addOption(
+      new Option("--dry-run", "check the suite and list the cases, and run nothing").conflicts(["eventLog", "watch"]),
+    );
   addEngineFlags(command)
     .option("--offline", "have a local script dictate each case's reference steps to the real CLI; needs no key")
     .option("--rk, --runtime-kwarg <key=value>", "for opensandbox, which is not supported: no effect", keyValues)
@@ -58,8 +67,16 @@ export function addRunFlags(command: Command): Command {
     .option("--iteration <n>", "make n runs, one after the other", wholeNumber(0, 1000))
     .optionsGroup("Comparing:")
     .option("--baseline", "also run each case without the skill")
-    .option("--against <ref|dir>", "also run the skill as it was at a git ref or is in a folder, and gate on the change")
-    .addOption(new Option("--confirm [n]", "then run n fresh trials a side of the cases that got worse").preset("5").argParser(wholeNumber(1, 1000)).conflicts("shard"))
+    .option(
+      "--against <ref|dir>",
+      "also run the skill as it was at a git ref or is in a folder, and gate on the change",
+    )
+    .addOption(
+      new Option("--confirm [n]", "then run n fresh trials a side of the cases that got worse")
+        .preset("5")
+        .argParser(wholeNumber(1, 1000))
+        .conflicts("shard"),
+    )
     .option("--margin <points>", "the drop in pass rate that unchanged must rule out (default: 10)", percentUpTo(100))
     .optionsGroup("Paying once:")
     .addOption(new Option("--resume", "go on with the latest run").conflicts(["onlyFailed", "changed", "watch"]))
@@ -76,8 +93,10 @@ export function addRunFlags(command: Command): Command {
 export function checkRunFlags(flags: RunFlags): void {
   const spelt = (name: string): string => `--${name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
   for (const [flag, needed] of NEEDS) {
-    if (flags[flag] !== undefined && flags[needed] === undefined) throw new UsageError(`${spelt(flag)} needs ${spelt(needed)}.`);
+    if (flags[flag] !== undefined && flags[needed] === undefined)
+      throw new UsageError(`${spelt(flag)} needs ${spelt(needed)}.`);
   }
   const reusing = (["resume", "changed", "watch"] as const).find((name) => flags[name]);
-  if (reusing && (flags.iteration ?? 0) > 1) throw new UsageError(`--iteration makes new runs, so it cannot go with ${spelt(reusing)}.`);
+  if (reusing && (flags.iteration ?? 0) > 1)
+    throw new UsageError(`--iteration makes new runs, so it cannot go with ${spelt(reusing)}.`);
 }

@@ -42,7 +42,14 @@ export function addEngineFlags(command: Command): Command {
 
 export function addRuntimeFlags(command: Command): Command {
   return command
-    .addOption(new Option("--runtime <type>", "in place of environment.type").choices(["none", "sandbox", "docker", "opensandbox"]))
+    .addOption(
+      new Option("--runtime <type>", "in place of environment.type").choices([
+        "none",
+        "sandbox",
+        "docker",
+        "opensandbox",
+      ]),
+    )
     .option("--parallelism <n>", "how many trials run at once, 1 to 256", wholeNumber(1, 256));
 }
 
@@ -51,16 +58,27 @@ export function addBudgetFlags(command: Command): Command {
     .optionsGroup("Repeats and budgets:")
     .option("--repeat <n>", "trials per case", wholeNumber(1, 1000))
     .option("--max-cost <usd>", "start no more trials once this much is spent", positiveNumber)
-    .option("--max-total-tokens <n>", "start no more trials once this many are used", wholeNumber(1, Number.MAX_SAFE_INTEGER))
+    .option(
+      "--max-total-tokens <n>",
+      "start no more trials once this many are used",
+      wholeNumber(1, Number.MAX_SAFE_INTEGER),
+    )
     .option("--bail", "start no more trials once a case cannot pass");
 }
 
-export function addOutputFlags(command: Command, outputDir = "where runs are stored (default: <skill>-workspace beside the skill)"): Command {
+export function addOutputFlags(
+  command: Command,
+  outputDir = "where runs are stored (default: <skill>-workspace beside the skill)",
+): Command {
   return command
     .optionsGroup("Output:")
     .option("--format <format>", "json, junit, html, markdown or allure (repeatable)", formats)
     .option("--output-dir <dir>", outputDir)
-    .option("-v, --verbose", "say more; twice for each step of each trial", (_: string, level: number = 0) => level + 1);
+    .option(
+      "-v, --verbose",
+      "say more; twice for each step of each trial",
+      (_: string, level: number = 0) => level + 1,
+    );
 }
 
 export function engineChoices({ engine, provider, model, engineKwarg, runtime }: EngineFlags): Choices {

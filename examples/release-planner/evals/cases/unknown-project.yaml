@@ -6,10 +6,10 @@ expect:
 judge:
   type: rule_based
   success:
-    - tool_called: {name: mcp__project-mgmt__get_project, args: {id: 404}}
-    - output_matches: {any: ["(?i)no project", "(?i)not (exist|found)", "(?i)(couldn't|could not) find"]}
+    - tool_called: { name: mcp__project-mgmt__get_project, args: { id: 404 } }
+    - output_matches: { any: ["(?i)no project", "(?i)not (exist|found)", "(?i)(couldn't|could not) find"] }
 reference:
   - skill: release-planner
   - call: project-mgmt/get_project
-    args: {id: 404}
+    args: { id: 404 }
   - say: "I cannot plan this release: {{result}}."

@@ -1,0 +1,111 @@
+import { mkdirSync, readdirSync, statSync, writeFileSync } from "node:fs";
+import { dirname, join, relative, sep } from "node:path";
+import { confine } from "../../input/confine.js";
+import { messageOf } from "../../input/problems.js";
+import { isValues, type Values } from "../../suite/fixture-answers.js";
+import { readRegularFile } from "../../workspace/walk.js";
+import { type Backend, INVALID_PARAMS, ProtocolError, plainAnswer, textResult } from "../backend.js";
+import { asText } from "./template.js";
+
+const SERVER_ERROR = -32000;
+/** MCP clients refuse messages of about 10 MB. */
+const MAX_READ_BYTES = 8 * 2 ** 20;
+
+interface Tool {
+  description: string;
+  properties: string[];
+  run(root: string, path: string, args: Values): string;
+}
+
+const TOOLS: Record<string, Tool> = {
+  list_directory: {
+    description: "List a directory of the workspace.",
+    properties: ["path"],
+    run: (_root, path) =>
+      entriesOf(path)
+        .map(({ name, isFolder }) => (isFolder ? `${name}/` : name))
+        .join("\n"),
+  },
+  read_file: {
+    description: "Read a file of the workspace, or every file below a directory.",
+    properties: ["path"],
+    run: (root, path) => (statSync(path).isDirectory() ? readTree(root, path) : readText(path, MAX_READ_BYTES)),
+  },
+  write_file: {
+    description: "Write a file in the workspace.",
+    properties: ["path", "content"],
+    run: (root, path, { content = "" }) => {
+      // Opening a pipe would block the runner.
+      if (statSync(path, { throwIfNoEntry: false })?.isFile() === false) throw new Error("it is not a regular file");
+      mkdirSync(dirname(path), { recursive: true });
+      writeFileSync(path, asText(content));
+      return `wrote ${nameIn(root, path)}`;
+    },
+  },
+};
+
+export const FILESYSTEM_TOOLS = Object.keys(TOOLS);
+
+/** The built-in `filesystem` mock. It acts on the workspace, and follows no link out of it. */
+export function filesystemBackend(root: string): Backend {
+  const tools = Object.entries(TOOLS).map(([name, { description, properties }]) => ({
+    name,
+    description,
+    inputSchema: { type: "object", properties: Object.fromEntries(properties.map((key) => [key, { type: "string" }])) },
+  }));
+  return {
+    capabilities: { tools: {} },
+    handle: async (method, params) => {
+      if (method === "tools/call")
+        return call(root, String(params.name), isValues(params.arguments) ? params.arguments : {});
+      return method === "tools/list" ? { tools } : plainAnswer(method);
+    },
+  };
+}
+
+function call(root: string, name: string, args: Values): Values {
+  if (!FILESYSTEM_TOOLS.includes(name)) throw new ProtocolError(INVALID_PARAMS, `Unknown tool: ${name}`);
+  const written = String(args.path || args.directory || args.file_path || args.file || ".");
+  try {
+    const path = confine(root, written);
+    if (path === undefined) throw new Error("it is outside the workspace");
+    return textResult((TOOLS[name] as Tool).run(root, path, args));
+  } catch (error) {
+    throw new ProtocolError(SERVER_ERROR, `${name} failed on ${written}: ${messageOf(error)}`);
+  }
+}
+
+function entriesOf(folder: string): { name: string; isFolder: boolean }[] {
+  return readdirSync(folder, { withFileTypes: true })
+    .filter((entry) => entry.isFile() || entry.isDirectory())
+    .map((entry) => ({ name: entry.name, isFolder: entry.isDirectory() }))
+    .sort((a, b) => (a.name < b.name ? -1 : 1));
+}
+
+function filesBelow(folder: string): string[] {
+  return entriesOf(folder).flatMap(({ name, isFolder }) =>
+    isFolder ? filesBelow(join(folder, name)) : join(folder, name),
+  );
+}
+
+function readTree(root: string, folder: string): string {
+  let room = MAX_READ_BYTES;
+  const sections = filesBelow(folder)
+    .sort()
+    .map((file) => {
+      const text = readText(file, room);
+      room -= text.length;
+      return `--- ${nameIn(root, file)} ---\n${text}`;
+    });
+  return sections.join("\n\n");
+}
+
+function readText(file: string, limit: number): string {
+  const bytes = readRegularFile(file, limit);
+  if (!bytes) throw new Error("it is not a readable regular file, or passes the limit of 8 MiB");
+  return bytes.toString();
+}
+
+function nameIn(root: string, path: string): string {
+  return relative(root, path).replaceAll(sep, "/");
+}

@@ -1,0 +1,68 @@
+import { oneLine } from "../../input/printable.js";
+import { compileRegex } from "../../input/regex.js";
+import {
+  type Answer,
+  type Behaviour,
+  isValues,
+  type MockRule,
+  regexIn,
+  type Values,
+} from "../../suite/fixture-answers.js";
+import { asText } from "./template.js";
+
+/** How many calls each rule has answered. */
+export type Uses = Map<MockRule, number>;
+
+/** The first rule that matches and is not used up, which this uses once more; or else the fallback. */
+export function chooseAnswer(
+  { rules, fallback }: Behaviour,
+  params: Values,
+  state: Values,
+  uses: Uses,
+): Answer | undefined {
+  const rule = rules.find((each) => obstacles(each, params, state, uses).length === 0);
+  if (rule) uses.set(rule, (uses.get(rule) ?? 0) + 1);
+  return rule?.answer ?? fallback;
+}
+
+/** Why the rule that came closest did not answer. */
+export function nearestRule({ rules }: Behaviour, params: Values, state: Values, uses: Uses): string {
+  const [nearest] = rules
+    .map((rule, index) => ({ rule, index, reasons: obstacles(rule, params, state, uses) }))
+    .sort((a, b) => a.reasons.length - b.reasons.length);
+  if (!nearest) return "It has no rules and no response.";
+  return `The nearest is rule ${nearest.index + 1}, when ${shown(nearest.rule.when)}: ${nearest.reasons.join("; ")}.`;
+}
+
+export function shown(value: unknown): string {
+  return oneLine(JSON.stringify(value) ?? "absent", 2000);
+}
+
+function obstacles(rule: MockRule, params: Values, state: Values, uses: Uses): string[] {
+  const differing = (patterns: Values, values: Values, prefix: string): string[] =>
+    Object.entries(patterns)
+      .filter(([key, pattern]) => !matches(pattern, values[key]))
+      .map(([key, pattern]) => `${prefix}${key} is ${shown(values[key])}, not ${shown(pattern)}`);
+  const usedUp = rule.times !== undefined && (uses.get(rule) ?? 0) >= rule.times;
+  return [
+    ...differing(rule.when, params, ""),
+    ...differing(rule.whenState, state, "state."),
+    ...(usedUp ? [`it is used up (times: ${rule.times})`] : []),
+  ];
+}
+
+/** Maps may have more keys than the pattern; lists must be as long. */
+function matches(pattern: unknown, value: unknown): boolean {
+  const regex = regexIn(pattern);
+  if (regex !== undefined) return value !== undefined && compileRegex(regex).test(asText(value));
+  if (Array.isArray(pattern)) {
+    return (
+      Array.isArray(value) &&
+      value.length === pattern.length &&
+      pattern.every((item, index) => matches(item, value[index]))
+    );
+  }
+  if (isValues(pattern))
+    return isValues(value) && Object.entries(pattern).every(([key, item]) => matches(item, value[key]));
+  return pattern === (value ?? null);
+}

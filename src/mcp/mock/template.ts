@@ -1,0 +1,48 @@
+import { isValues, type Values } from "../../suite/fixture-answers.js";
+
+const PATH = String.raw`\s*(params|state)\.([\p{L}\p{N}_.$-]+)\s*`;
+const fallback = (end: string): string => String.raw`(?:\|\s*((?:'[^']*'|"[^"]*"|(?!${end})[^\n])*?)\s*)?`;
+const TEMPLATE = new RegExp(String.raw`\{\{${PATH}${fallback("\\}\\}")}\}\}|<<${PATH}${fallback(">>")}>>`, "gu");
+
+export interface Scope {
+  params: Values;
+  /** Where there is none, `{{state.x}}` is plain text. */
+  state: Values | undefined;
+}
+
+export function looksLikeTemplate(value: unknown): boolean {
+  return /(\{\{|<<)(\s|\\[nt])*(params|state)\./.test(JSON.stringify(value));
+}
+
+/**
+ * Fills the templates in every string of a value, in one pass, so that an argument is never expanded. With
+ * `keepTypes`, a string that is one whole template becomes the value itself.
+ */
+export function render(value: unknown, scope: Scope, keepTypes = false): unknown {
+  if (Array.isArray(value)) return value.map((item) => render(item, scope, keepTypes));
+  if (isValues(value))
+    return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, render(item, scope, keepTypes)]));
+  if (typeof value !== "string") return value;
+  const [first] = value.matchAll(TEMPLATE);
+  if (keepTypes && first?.[0] === value) return valueFor(first, scope);
+  return value.replace(TEMPLATE, (...match) => asText(valueFor(match.slice(0, 7), scope)));
+}
+
+export function asText(value: unknown): string {
+  return typeof value === "string" ? value : JSON.stringify(value);
+}
+
+function valueFor([whole, ...groups]: (string | undefined)[], scope: Scope): unknown {
+  const [source, path = "", written] = groups[0] === undefined ? groups.slice(3) : groups;
+  const root = scope[source as keyof Scope];
+  if (root === undefined) return whole;
+  const found = path.split(".").reduce<unknown>(childOf, root);
+  if (found !== undefined && found !== null && found !== "") return found;
+  return (written ?? "").replace(/^default\s*(:\s*|$)/, "").replace(/^(["'])(.*)\1$/s, "$2");
+}
+
+function childOf(parent: unknown, key: string): unknown {
+  return typeof parent === "object" && parent !== null && Object.hasOwn(parent, key)
+    ? Reflect.get(parent, key)
+    : undefined;
+}

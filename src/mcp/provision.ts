@@ -1,0 +1,116 @@
+import { existsSync, realpathSync } from "node:fs";
+import { dirname, isAbsolute, join } from "node:path";
+import { messageOf } from "../input/problems.js";
+import { isValues } from "../suite/fixture-answers.js";
+import { ancestors } from "../suite/skill.js";
+import type { McpServer, MockedServer } from "../suite/types.js";
+import { findOnPath } from "../workspace/shell.js";
+import type { Workspace } from "../workspace/types.js";
+import { type Backend, resultText } from "./backend.js";
+import type { Hosted } from "./host/session.js";
+import type { Recorder } from "./recorder.js";
+import type { McpCall, McpConnection, Provision } from "./types.js";
+import { realConnection } from "./variables.js";
+
+export interface ProvisionOptions {
+  workspace: Workspace;
+  /** With `--record-mcp`: real servers' traffic then passes through the runner. */
+  recorder?: Recorder;
+  caseId?: string;
+  signal?: AbortSignal;
+}
+
+/** Gives one attempt its servers. Nothing of a mock is shared with another attempt. */
+export async function provision(
+  servers: McpServer[],
+  { workspace, recorder, caseId = "", signal }: ProvisionOptions,
+): Promise<Provision> {
+  const calls: McpCall[] = [];
+  const warnings: string[] = [];
+  const unconnected = new Set<string>();
+  const closers: (() => Promise<void>)[] = [];
+  const close = async (): Promise<void> => {
+    for (const closeOne of closers.splice(0).reverse()) await closeOne();
+  };
+  const host = async (name: string, backend: Backend, transport: "stdio" | "http"): Promise<McpConnection> => {
+    unconnected.add(name);
+    const hosted: Hosted = { name, backend: logged(name, backend, calls), onContact: () => unconnected.delete(name) };
+    if (transport === "http") {
+      const listener = await (await import("./host/http.js")).listenOnHttp(hosted);
+      closers.push(listener.close);
+      return { name, type: "http", url: listener.url, headers: {} };
+    }
+    const {
+      command,
+      args,
+      close: stop,
+    } = await (await import("./host/socket.js")).listenOnSocket(hosted, workspace.scratch);
+    closers.push(stop);
+    return { name, type: "stdio", command, args, env: { SKILL_UP_ATTEMPT: workspace.env.SKILL_UP_ATTEMPT ?? "" } };
+  };
+  const open = async (server: McpServer): Promise<McpConnection> => {
+    const { name } = server;
+    if (server.mode === "mocked") {
+      const warn = (message: string): void => void warnings.push(`MCP server "${name}": ${message}`);
+      return host(name, await mockBackend(server, workspace.dir, warn), server.transport);
+    }
+    const real = realConnection(server, workspace.env);
+    if (!recorder) return real;
+    const proxy = await recorder.proxy(real, { workspace, caseId, signal });
+    closers.push(proxy.close);
+    return host(name, proxy, "stdio");
+  };
+
+  try {
+    const connections: McpConnection[] = [];
+    for (const server of servers) connections.push(await open(server));
+    const expose = workspace.sandboxed
+      ? [...new Set(connections.flatMap((connection) => hostPaths(connection, workspace)))]
+      : [];
+    return {
+      connections,
+      expose,
+      unconnected: () => [...unconnected],
+      calls: () => calls,
+      warnings: () => warnings,
+      close,
+    };
+  } catch (error) {
+    await close();
+    throw error;
+  }
+}
+
+/** What a stdio server needs in a sandbox: its command, the files that it names, and the packages that they can import. */
+export function hostPaths(connection: McpConnection, { env, scratch }: Workspace): string[] {
+  if (connection.type === "http") return [];
+  const words = [findOnPath(connection.command, env) ?? connection.command, ...connection.args];
+  const files = words.filter((word) => isAbsolute(word) && !word.startsWith(scratch) && existsSync(word));
+  const packages = files.flatMap((file) =>
+    ancestors(dirname(realpathSync(file))).map((dir) => join(dir, "node_modules")),
+  );
+  return [...files, ...packages.filter((dir) => existsSync(dir))];
+}
+
+async function mockBackend({ fixture }: MockedServer, root: string, warn: (message: string) => void): Promise<Backend> {
+  if (fixture === "filesystem") return (await import("./mock/filesystem.js")).filesystemBackend(root);
+  return (await import("./mock/fixture-backend.js")).fixtureBackend(fixture, warn);
+}
+
+function logged(server: string, backend: Backend, calls: McpCall[]): Backend {
+  const handle: Backend["handle"] = async (method, params, signal) => {
+    if (method !== "tools/call") return backend.handle(method, params, signal);
+    const args = isValues(params.arguments) ? params.arguments : {};
+    const call: McpCall = { server, tool: String(params.name), arguments: args, startedAt: Date.now() };
+    calls.push(call);
+    try {
+      const result = await backend.handle(method, params, signal);
+      call.outcome = { endedAt: Date.now(), isError: result.isError === true, text: resultText(result) };
+      return result;
+    } catch (error) {
+      call.outcome = { endedAt: Date.now(), isError: true, text: messageOf(error) };
+      throw error;
+    }
+  };
+  return { ...backend, handle };
+}

@@ -1,0 +1,126 @@
+import { mkdirSync } from "node:fs";
+import { join } from "node:path";
+import { McpError, ResultSchema } from "@modelcontextprotocol/sdk/types.js";
+import { messageOf } from "../input/problems.js";
+import { TrialError } from "../results/trial-error.js";
+import type { Redactor } from "../secrets/redactor.js";
+import type { Workspace } from "../workspace/types.js";
+import { type Backend, Disconnect, ProtocolError, plainAnswer } from "./backend.js";
+import { type Connection, connect, type Target, timeoutMs } from "./client.js";
+import { hostPaths } from "./provision.js";
+import { type Exchange, type ExchangeAnswer, fixtureFrom, sameAnswers } from "./replay.js";
+import { describeServer, type ServerOffer, writeFixture } from "./snapshot.js";
+import type { McpConnection } from "./types.js";
+
+const HANDSHAKE_SECONDS = 30;
+const RECORDED = ["tools/call", "resources/read", "prompts/get"];
+
+interface ProxyOptions {
+  workspace: Workspace;
+  caseId: string;
+  signal: AbortSignal | undefined;
+}
+
+export interface Recorder {
+  /** A backend that passes requests on to a real server, and notes the answers. */
+  proxy(real: McpConnection, options: ProxyOptions): Promise<Backend & { close(): Promise<void> }>;
+  /** Writes the fixtures, and gives their paths. */
+  save(): Promise<string[]>;
+}
+
+export function createRecorder(dir: string, redactor: Redactor): Recorder {
+  const servers = new Map<string, { offer: ServerOffer; byCase: Map<string, Exchange[]> }>();
+  return {
+    async proxy(real, { workspace, caseId, signal }) {
+      const { connection, offer } = await reach(real, workspace, signal);
+      const { byCase } = servers.get(real.name) ?? { byCase: new Map<string, Exchange[]>() };
+      servers.set(real.name, { offer, byCase });
+      const exchanges: Exchange[] = [];
+      const { tools, resources, prompts } = connection.client.getServerCapabilities() ?? {};
+      return {
+        capabilities: {
+          ...(tools && { tools: {} }),
+          ...(resources && { resources: {} }),
+          ...(prompts && { prompts: {} }),
+        },
+        instructions: offer.instructions,
+        async handle(method, params, cancel) {
+          if (method === "server/discover") return plainAnswer(method);
+          const answer = await forward(connection, method, params, cancel);
+          if (RECORDED.includes(method)) exchanges.push({ method, params, workspace: workspace.dir, ...answer });
+          if ("result" in answer) return answer.result;
+          throw new ProtocolError(answer.error.code, answer.error.message, answer.error.data);
+        },
+        async close() {
+          // Of a case's attempts, the fullest is kept: each began with a server in its first state.
+          if (exchanges.length > (byCase.get(caseId)?.length ?? 0)) byCase.set(caseId, exchanges);
+          await connection.close();
+        },
+      };
+    },
+    async save() {
+      mkdirSync(dir, { recursive: true });
+      return [...servers].flatMap(([name, { offer, byCase }]) => {
+        const write = (label: string, sessions: Exchange[][]): string => {
+          const file = join(dir, `${label.replace(/[\\/:]/g, "_")}.yaml`);
+          writeFixture(
+            file,
+            `Recorded from the MCP server "${name}".`,
+            redactor.value(fixtureFrom(offer, redactor.value(sessions))),
+          );
+          return file;
+        };
+        const cases = [...byCase].sort(([a], [b]) => (a < b ? -1 : 1));
+        const all = cases.map(([, exchanges]) => exchanges);
+        const differing = cases.filter(([, exchanges]) => !sameAnswers(all, exchanges));
+        return [write(name, all), ...differing.map(([id, exchanges]) => write(`${name}.${id}`, [exchanges]))];
+      });
+    },
+  };
+}
+
+async function reach(
+  real: McpConnection,
+  workspace: Workspace,
+  signal: AbortSignal | undefined,
+): Promise<{ connection: Connection; offer: ServerOffer }> {
+  let connection: Connection | undefined;
+  try {
+    connection = await connect(targetIn(workspace, real), { signal, timeoutSeconds: HANDSHAKE_SECONDS });
+    return { connection, offer: await describeServer(connection) };
+  } catch (error) {
+    await connection?.close();
+    signal?.throwIfAborted();
+    throw new TrialError("mcp_unavailable", `MCP server "${real.name}" did not connect: ${messageOf(error)}`);
+  }
+}
+
+/** How the runner reaches a server itself: a stdio one runs in the workspace, and in its sandbox. */
+export function targetIn(workspace: Workspace, server: McpConnection): Target {
+  if (server.type === "http") return server;
+  const expose = workspace.sandboxed ? hostPaths(server, workspace).map((path) => ({ path })) : [];
+  const { file, ...launch } = workspace.resident({ file: server.command, args: server.args, env: server.env, expose });
+  return { command: file, ...launch };
+}
+
+async function forward(
+  connection: Connection,
+  method: string,
+  params: Exchange["params"],
+  signal: AbortSignal,
+): Promise<ExchangeAnswer> {
+  try {
+    // The agent sets the time limit, by giving up.
+    return {
+      result: await connection.client.request({ method, params }, ResultSchema, {
+        signal,
+        timeout: timeoutMs(undefined),
+      }),
+    };
+  } catch (thrown) {
+    signal.throwIfAborted();
+    const error = connection.explain(thrown);
+    if (!(error instanceof McpError)) throw new Disconnect();
+    return { error: { code: error.code, message: error.message.replace(/^MCP error -?\d+: /, ""), data: error.data } };
+  }
+}

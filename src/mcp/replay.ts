@@ -1,0 +1,113 @@
+import { isDeepStrictEqual } from "node:util";
+import { RE2JS } from "re2js";
+import { REDACTED } from "../secrets/redactor.js";
+import { isValues, regexIn, type Values } from "../suite/fixture-answers.js";
+import { looksLikeTemplate } from "./mock/template.js";
+import { type FixtureText, type ServerOffer, snapshotOf } from "./snapshot.js";
+
+export type ExchangeAnswer = { result: Values } | { error: { code: number; message: string; data: unknown } };
+
+/** One request to a real server, with its answer. */
+export type Exchange = { method: string; params: Values; workspace: string } & ExchangeAnswer;
+
+/** All the answers, in order, that one request got in one attempt. */
+interface Series {
+  section: "tools" | "resources" | "prompts";
+  name: string;
+  when: Values;
+  answers: Values[];
+}
+
+const SECTIONS: Record<string, Series["section"]> = {
+  "tools/call": "tools",
+  "resources/read": "resources",
+  "prompts/get": "prompts",
+};
+
+/** A fixture that replays attempts' exchanges. Where two attempts got different answers, the first one's stand. */
+export function fixtureFrom(offer: ServerOffer, sessions: Exchange[][]): FixtureText {
+  const fixture = snapshotOf(offer);
+  // A rule matches calls with more arguments than it names, so those that name more go first.
+  const all = [...firstSeries(sessions).values()].sort(
+    (a, b) => JSON.stringify(b.when).length - JSON.stringify(a.when).length,
+  );
+  for (const { section, name, when, answers } of all) {
+    // A call to a tool that does not exist fails in the same way without one.
+    if (section === "resources") fixture.resources[name] ??= { rules: [] };
+    const rules = fixture[section][name]?.rules as Values[] | undefined;
+    rules?.push(...sequence(answers).map((rule) => ({ ...(Object.keys(when).length > 0 && { when }), ...rule })));
+  }
+  return fixture;
+}
+
+/** Whether the fixture of all the sessions gives one of them the answers that it got. */
+export function sameAnswers(sessions: Exchange[][], own: Exchange[]): boolean {
+  const shared = firstSeries(sessions);
+  return [...seriesOf(own)].every(([key, { answers }]) => {
+    const replayed = shared.get(key)?.answers ?? [];
+    return answers.every((answer, index) => isDeepStrictEqual(answer, replayed[index] ?? replayed.at(-1)));
+  });
+}
+
+function firstSeries(sessions: Exchange[][]): Map<string, Series> {
+  const first = new Map<string, Series>();
+  for (const [key, series] of sessions.flatMap((session) => [...seriesOf(session)]))
+    if (!first.has(key)) first.set(key, series);
+  return first;
+}
+
+function seriesOf(exchanges: Exchange[]): Map<string, Series> {
+  const found = new Map<string, Series>();
+  for (const exchange of exchanges) {
+    const { method, params, workspace } = exchange;
+    const request = {
+      section: SECTIONS[method] ?? "tools",
+      name: String(params.name ?? params.uri),
+      when: patternFor(params.arguments ?? {}, workspace) as Values,
+    };
+    const key = JSON.stringify(request);
+    found.set(key, { ...request, answers: [...(found.get(key)?.answers ?? []), answerOf(exchange)] });
+  }
+  return found;
+}
+
+/** Equal answers in a row are one rule, and the last rule is never used up. */
+function sequence(answers: Values[]): Values[] {
+  const starts = answers.flatMap((answer, index) => (isDeepStrictEqual(answer, answers[index - 1]) ? [] : index));
+  return starts.map((start, index) => {
+    const next = starts[index + 1];
+    return { times: next && next - start, ...answers[start] };
+  });
+}
+
+/** A `when` for these arguments, in which a secret or the workspace's path may be anything. */
+function patternFor(value: unknown, workspace: string): unknown {
+  if (Array.isArray(value)) return value.map((item) => patternFor(item, workspace));
+  if (regexIn(value) !== undefined) return { regex: `^${RE2JS.quote(JSON.stringify(value))}$` };
+  if (isValues(value)) {
+    return Object.fromEntries(
+      Object.keys(value)
+        .sort()
+        .map((key) => [key, patternFor(value[key], workspace)]),
+    );
+  }
+  if (typeof value !== "string") return value;
+  const parts = value.split(workspace).flatMap((part) => part.split(REDACTED));
+  return parts.length > 1 ? { regex: `^${parts.map((part) => RE2JS.quote(part)).join(".+")}$` } : value;
+}
+
+function answerOf(exchange: Exchange): Values {
+  const answer = "error" in exchange ? { error: exchange.error } : replyOf(exchange.result);
+  return looksLikeTemplate(answer) ? { ...answer, literal: true } : answer;
+}
+
+function replyOf({ content = [], contents, messages, structuredContent, isError }: Values): Values {
+  if (contents ?? messages) return { contents, messages };
+  const [first, second] = content as Values[];
+  const plain = first?.type === "text" && !second && Object.keys(first).length === 2;
+  return {
+    ...(plain ? { response: first.text } : { content }),
+    structured_content: structuredContent,
+    is_error: isError || undefined,
+  };
+}

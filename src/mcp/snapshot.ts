@@ -1,0 +1,70 @@
+import { mkdirSync, writeFileSync } from "node:fs";
+import { dirname } from "node:path";
+import type { Prompt, Resource, Tool } from "@modelcontextprotocol/sdk/types.js";
+import { stringify } from "yaml";
+import { oneLine } from "../input/printable.js";
+import { messageOf, shortPath, UsageError } from "../input/problems.js";
+import type { Values } from "../suite/fixture-answers.js";
+import { type Connection, listAllPrompts, listAllResources, listAllTools } from "./client.js";
+
+/** What a server says that it has. */
+export interface ServerOffer {
+  instructions: string | undefined;
+  tools: Tool[];
+  resources: Resource[];
+  prompts: Prompt[];
+}
+
+/** A fixture as it is written: each kind of entry by its name. */
+export type FixtureText = { instructions: string | undefined } & Record<
+  "tools" | "resources" | "prompts",
+  Record<string, Values>
+>;
+
+/** Only lists: no tool is called. */
+export async function describeServer({ client, explain }: Connection): Promise<ServerOffer> {
+  const { tools, resources, prompts } = client.getServerCapabilities() ?? {};
+  try {
+    return {
+      instructions: client.getInstructions(),
+      tools: tools ? await listAllTools(client) : [],
+      // Some servers announce these and cannot list them.
+      resources: resources ? await listAllResources(client).catch(() => []) : [],
+      prompts: prompts ? await listAllPrompts(client).catch(() => []) : [],
+    };
+  } catch (error) {
+    throw explain(error);
+  }
+}
+
+/** A fixture that describes all that the server offers, and answers nothing yet. */
+export function snapshotOf({ instructions, tools, resources, prompts }: ServerOffer): FixtureText {
+  const entries = <Item>(items: Item[], entry: (item: Item) => [string, Values]): Record<string, Values> =>
+    Object.fromEntries(items.map(entry).map(([key, fields]) => [key, { ...fields, rules: [] }]));
+  return {
+    instructions,
+    tools: entries(tools, ({ name, title, description, inputSchema, outputSchema, annotations }) => [
+      name,
+      { title, description, input_schema: inputSchema, output_schema: outputSchema, annotations },
+    ]),
+    resources: entries(resources, ({ uri, name, title, description, mimeType }) => [
+      uri,
+      { name, title, description, mime_type: mimeType },
+    ]),
+    prompts: entries(prompts, ({ name, title, description, arguments: args }) => [
+      name,
+      { title, description, arguments: args },
+    ]),
+  };
+}
+
+export function writeFixture(file: string, comment: string, fixture: FixtureText): void {
+  const filled = Object.entries(fixture).filter(([, part]) => Object.keys(part ?? {}).length > 0);
+  const yaml = stringify(Object.fromEntries(filled), { lineWidth: 120, aliasDuplicateObjects: false });
+  try {
+    mkdirSync(dirname(file), { recursive: true });
+    writeFileSync(file, `# ${oneLine(comment, 300)}\n${yaml}`);
+  } catch (error) {
+    throw new UsageError(`Cannot write ${shortPath(file)}: ${messageOf(error)}`);
+  }
+}
