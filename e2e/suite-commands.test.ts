@@ -17,6 +17,15 @@ test("new writes a valid suite whose modeline resolves, and never overwrites", a
   });
 });
 
+test("the starter suite passes under the reference engine, and fails an empty or echoed answer", async () => {
+  const cwd = tempDir();
+  await skillUp(["new", "My Skill"], { cwd });
+  const run = await skillUp(["run", "My Skill", "--engine", "reference"], { cwd });
+  expect(run.exitCode, run.all).toBe(0);
+  const audit = await skillUp(["audit", "My Skill", "--json"], { cwd });
+  expect(JSON.parse(audit.stdout).findings).toEqual([]);
+});
+
 test("validate warns of a case with no checks, and exits 2 on an error", async () => {
   const head = "schema_version: v1alpha1\nenvironment: {type: none}\n";
   const cwd = writeTree({
