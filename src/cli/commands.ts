@@ -5,6 +5,7 @@ export const COMMANDS: Record<string, () => Promise<{ define(command: Command): 
   // Running
   // Suites
   new: () => import("./new.js"),
+  validate: () => import("./validate.js"),
   "list-cases": () => import("./list-cases.js"),
   import: () => import("./import.js"),
   // Results

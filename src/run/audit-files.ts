@@ -6,7 +6,7 @@ import { InputError } from "../input/problems.js";
 import { FILESYSTEM_TOOLS } from "../mcp/mock/filesystem.js";
 import { mcpToolName } from "../results/transcript.js";
 import { ruleFacts } from "../rules/index.js";
-import { listCases, readCaseId } from "../suite/load.js";
+import { isEvalFile, listCases, readCaseId } from "../suite/load.js";
 import type { Case, McpServer, Suite } from "../suite/types.js";
 import { rulesOf } from "./case-rules.js";
 import { storedPath } from "./job.js";

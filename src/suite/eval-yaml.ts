@@ -9,14 +9,14 @@ import { createScope, missing, type Scope } from "./scope.js";
 import { isSkill, skillRootOf } from "./skill.js";
 import type { CaseSource, SuiteSource } from "./source.js";
 
-export const DEFAULT_CASE_FILES = "evals/cases/*.{yaml,yml}";
+const DEFAULT_CASE_FILES = "evals/cases/*.{yaml,yml}";
 
 export function readEvalYaml(file: string): SuiteSource {
   const problems: Problem[] = [];
   const loaded = loadPartly(file, evalSchema, problems, { keepTemplates: true });
   if (!loaded) throw new InputError(problems);
   const { value: written, whole } = loaded;
-  if (!written.schema_version && !written.cases && loadPartly(file, caseSchema, [])?.value.input) {
+  if (!written.schema_version && !written.cases && readCaseId(file)) {
     const message = "this is a case file. Give its skill's folder, and choose the case with --include-case-name";
     throw new InputError([{ ...loaded.locate([]), severity: "error", message }]);
   }
@@ -24,6 +24,16 @@ export function readEvalYaml(file: string): SuiteSource {
   const scope = createScope(root, loaded.locate, problems);
   if (!isSkill(root)) scope.warn(`has no SKILL.md above it, so its paths start at ${shortPath(root)}`);
   return { written, whole, scope, cases: readCases(written.cases?.files, file, scope.at("cases", "files")) };
+}
+
+export function isEvalFile(file: string): boolean {
+  return loadPartly(file, evalSchema, [], { keepTemplates: true })?.value.schema_version !== undefined;
+}
+
+/** `undefined` unless the file is a case. */
+export function readCaseId(file: string): string | undefined {
+  const { id, written } = readCase(file, skillRootOf(file));
+  return written.input && id;
 }
 
 function* readCases(patterns: string[] | undefined, evalFile: string, scope: Scope): Generator<CaseSource> {

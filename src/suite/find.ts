@@ -20,6 +20,10 @@ export function findSuites(paths: string[], { auto = false }: { auto?: boolean }
   throw notFound("here or in a skill above", dirs);
 }
 
+export function evalFileOf(skill: string): string | undefined {
+  return suiteIn(skill, EVAL_FILES);
+}
+
 function suitesAt(written: string, names: string[]): string[] {
   const path = resolve(kindOf(written) ? written : written.replaceAll("\\", "/"));
   const kind = kindOf(path);

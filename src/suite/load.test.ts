@@ -2,7 +2,7 @@ import { symlinkSync } from "node:fs";
 import { join, relative } from "node:path";
 import { describe, expect, test } from "vitest";
 import { skillMd, tempDir, writeTree } from "../../e2e/support/cli.js";
-import { findSuites, listCases, loadSuite, NoCaseSelected } from "./load.js";
+import { findSuites, isEvalFile, listCases, loadSettings, loadSuite, NoCaseSelected, readCaseId } from "./load.js";
 
 const HEAD = { schema_version: "v1alpha1", environment: { type: "none" }, engine: { name: "claude_code" } };
 const PROMPT = { input: { prompt: "hi" } };
@@ -238,6 +238,17 @@ describe("selection", () => {
     const { cases, warnings } = listCases(join(root, "evals/eval.yaml"));
     expect(cases.map(({ id }) => id)).toEqual(["a", "bad-one"]);
     expect(warnings).toHaveLength(1);
+  });
+
+  test("settings load without the cases, and files are told apart by what they hold", () => {
+    const { root } = load({ engine: { name: "codex" } }, {}, files);
+    expect(loadSettings(root, {}).engine.name).toBe("codex");
+    expect(loadSettings(tempDir(), {})).toEqual({});
+    const paths = ["evals/eval.yaml", "evals/cases/a.yaml"].map((path) => join(root, path));
+    expect([paths.map(isEvalFile), paths.map(readCaseId)]).toEqual([
+      [true, false],
+      [undefined, "a"],
+    ]);
   });
 
   test("a folder of skills gives each one's suite", () => {

@@ -5,10 +5,12 @@ import { idChecker, matchesAny, unmatchedPatterns } from "./case-ids.js";
 import type { EngineOptions } from "./engine.js";
 import { readEvalYaml } from "./eval-yaml.js";
 import { isEvalsJson, readEvalsJson } from "./evals-json.js";
+import { evalFileOf } from "./find.js";
 import { resolveSettings } from "./settings.js";
 import { labelledCase, type SuiteSource } from "./source.js";
 import type { Case, Suite } from "./types.js";
 
+export { isEvalFile, readCaseId } from "./eval-yaml.js";
 export { findSuites } from "./find.js";
 
 export interface LoadSuiteOptions extends EngineOptions {
@@ -61,6 +63,15 @@ export function loadSuite(path: string, options: LoadSuiteOptions = {}): Suite {
     throw new NoCaseSelected([...unreadable, advice].join("\n"));
   }
   return { ...settings, file, cases, warnings };
+}
+
+/** The engine and environment of a skill's eval.yaml, if it has one. Its cases are not read. */
+export function loadSettings(root: string, options: EngineOptions): Partial<Suite> {
+  const file = evalFileOf(resolve(root));
+  if (!file) return {};
+  const source = readEvalYaml(file);
+  const { engine, environment } = resolveSettings(source, options);
+  return { engine, environment, warnings: requireValid(source.scope.problems, false) };
 }
 
 /** The cases' labels and first prompts, with no check of what they name. A missing case file is a warning. */
