@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { readJson, skillMd, skillUp, writeTree } from "./cli.js";
 
@@ -22,7 +23,7 @@ export function suiteOf(engine, cases, { files = {}, ...more } = {}) {
 export async function runSuite(root, args = [], options = {}) {
   const run = await skillUp(["run", root, ...args], options);
   const dir = join(`${root}-workspace`, "iteration-1");
-  if (run.exitCode > 1) throw new Error(run.all);
+  if (!existsSync(join(dir, "result.json"))) throw new Error(run.all);
   const result = readJson(dir, "result.json");
   const cases = Object.fromEntries(result.case_results.map((one) => [one.case_id, one]));
   return { ...run, dir, result, cases, transcript: (id) => readJson(dir, cases[id].dir, "outputs/transcript.json") };
