@@ -13,7 +13,12 @@ export function suiteOf(engine, cases, { files = {}, ...more } = {}) {
   ]);
   return writeTree({
     "SKILL.md": skillMd("demo"),
-    "evals/eval.yaml": { schema_version: "v1alpha1", engine: engine.name ? engine : { name: engine }, ...more },
+    "evals/eval.yaml": {
+      schema_version: "v1alpha1",
+      environment: { type: "none" },
+      engine: engine.name ? engine : { name: engine },
+      ...more,
+    },
     ...Object.fromEntries(caseFiles),
     ...files,
   });

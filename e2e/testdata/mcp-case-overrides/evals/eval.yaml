@@ -1,4 +1,6 @@
 schema_version: v1alpha1
+environment:
+  type: none
 engine:
   name: claude_code
 mcp:
