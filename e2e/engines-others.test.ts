@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { cleanEnv, skillMd, writeTree } from "./support/cli.js";
+import { cleanEnv, writeTree } from "./support/cli.js";
 import { callNames, MOCK, runSuite, suiteOf } from "./support/engine-suite.js";
 import { startModel } from "./support/model.js";
 
@@ -21,7 +21,6 @@ test.for(["opencode", "qwen_code"])("%s loads the skill, calls a mock and resume
   ];
   const HOME = writeTree({
     ".config/git/config": "[user]\nname = Planted Name\n",
-    ".agents/skills/decoy/SKILL.md": skillMd("decoy"),
   });
   const root = suiteOf(engine, { one: { input: turnsOf("a", "b"), reference } }, { mcp });
   const env = { HOME, PATH: pathWith(dirname(node22 || process.execPath)) };

@@ -1,12 +1,11 @@
 import { basename } from "node:path";
 import { mcpToolName } from "../results/transcript.js";
 import type { TrialError } from "../results/trial-error.js";
-import type { Usage } from "../results/types.js";
+import { type Accent, type ResultUsage, settleUsage, type Tokens, total } from "./claude-usage.js";
 import type { Turn } from "./description.js";
 import { ASK_DOCTOR, engineFailure, modelFailure, serverFailure, skillFailure } from "./failures.js";
 import { mcpNamer } from "./mcp-names.js";
 import { headerOf } from "./skill-header.js";
-import { usageSince } from "./turn-usage.js";
 import type { SessionContext } from "./types.js";
 
 type Block =
@@ -14,15 +13,8 @@ type Block =
   | { type: "tool_use"; id: string; name: string; input?: Record<string, unknown> }
   | { type: "tool_result"; tool_use_id: string; is_error?: boolean; content?: unknown };
 
-interface Tokens {
-  input_tokens?: number;
-  output_tokens?: number;
-  cache_read_input_tokens?: number;
-  cache_creation_input_tokens?: number;
-}
-
 /** The fields that are read, of every kind of event. */
-interface ClaudeEvent {
+interface ClaudeEvent extends ResultUsage {
   type: string;
   subtype?: string;
   session_id?: string;
@@ -46,17 +38,6 @@ interface ClaudeEvent {
   api_error_status?: number | null;
   terminal_reason?: string;
   stop_reason?: string | null;
-  usage?: Tokens;
-  total_cost_usd?: number;
-}
-
-/** Where the CLIs that speak these events differ. */
-export interface Accent {
-  reportsCost: boolean;
-  /** Whether `input_tokens` already counts what was read from the cache. */
-  inputHasCache?: boolean;
-  /** Whether a resumed session's tokens count from its start, as its cost always does. */
-  tokensAddUp?: boolean;
 }
 
 /** The list is of what a user can invoke at the start, which these skills are not. */
@@ -110,13 +91,7 @@ export function claudeReader(turn: Turn, context: SessionContext, accent: Accent
 
   const readResult = (event: ClaudeEvent): void => {
     for (const { tool_name, tool_use_id } of event.permission_denials ?? []) deny(tool_name, tool_use_id);
-    const tokens = total(event.usage ? [event.usage] : [...messages.values()], accent);
-    const cost = accent.reportsCost && event.total_cost_usd !== undefined && { cost_usd: event.total_cost_usd };
-    const before = accent.tokensAddUp
-      ? turn.totals
-      : { input_tokens: 0, output_tokens: 0, cost_usd: turn.totals.cost_usd };
-    turn.totals = { ...tokens, ...cost };
-    turn.emit({ type: "usage", usage: usageSince(before, turn.totals) });
+    turn.emit({ type: "usage", usage: settleUsage(event, [...messages.values()], turn, accent) });
     turn.failure = resultFailure(event, apiError);
     turn.text = event.result || turn.text;
     turn.end = "result";
@@ -177,15 +152,4 @@ function resultFailure(event: ClaudeEvent, apiError?: { code: string; message: s
   }
   if (!event.result && event.stop_reason === "tool_use") return engineFailure("the CLI stopped amid a tool call");
   return undefined;
-}
-
-function total(counts: Tokens[], { inputHasCache }: Accent): Usage {
-  const sum = (key: keyof Tokens): number => counts.reduce((tokens, count) => tokens + (count[key] ?? 0), 0);
-  const [read, written] = [sum("cache_read_input_tokens"), sum("cache_creation_input_tokens")];
-  return {
-    input_tokens: sum("input_tokens") + (inputHasCache ? 0 : read + written),
-    output_tokens: sum("output_tokens"),
-    cache_read_tokens: read,
-    cache_write_tokens: written,
-  };
 }

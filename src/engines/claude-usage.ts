@@ -1,0 +1,56 @@
+import type { Usage } from "../results/types.js";
+import type { Turn } from "./description.js";
+import { usageSince } from "./turn-usage.js";
+
+export interface Tokens {
+  input_tokens?: number;
+  output_tokens?: number;
+  cache_read_input_tokens?: number;
+  cache_creation_input_tokens?: number;
+}
+
+export interface ResultUsage {
+  usage?: Tokens;
+  modelUsage?: Record<
+    string,
+    Partial<Record<`${"input" | "output" | "cacheReadInput" | "cacheCreationInput"}Tokens`, number>>
+  >;
+  total_cost_usd?: number;
+}
+
+/** Where the CLIs that speak these events differ. */
+export interface Accent {
+  reportsCost: boolean;
+  /** Whether `input_tokens` already counts what was read from the cache. */
+  inputHasCache?: boolean;
+  /** Whether a resumed session's tokens count from its start, as its cost always does. */
+  tokensAddUp?: boolean;
+}
+
+/** The turn's own usage, from its result. It moves the session's totals on. */
+export function settleUsage(result: ResultUsage, messages: Tokens[], turn: Turn, accent: Accent): Usage {
+  // Only these include subagents. They go with the cost, and like it count from the session's start.
+  const byModel = Object.values((accent.reportsCost && result.modelUsage) || {}).map((model) => ({
+    input_tokens: model.inputTokens,
+    output_tokens: model.outputTokens,
+    cache_read_input_tokens: model.cacheReadInputTokens,
+    cache_creation_input_tokens: model.cacheCreationInputTokens,
+  }));
+  const own = result.usage ? [result.usage] : messages;
+  const addsUp = accent.tokensAddUp || byModel.length > 0;
+  const before = addsUp ? turn.totals : { input_tokens: 0, output_tokens: 0, cost_usd: turn.totals.cost_usd };
+  const cost = accent.reportsCost && result.total_cost_usd !== undefined && { cost_usd: result.total_cost_usd };
+  turn.totals = { ...total(byModel.length > 0 ? byModel : own, accent), ...cost };
+  return usageSince(before, turn.totals);
+}
+
+export function total(counts: Tokens[], { inputHasCache }: Accent): Usage {
+  const sum = (key: keyof Tokens): number => counts.reduce((tokens, count) => tokens + (count[key] ?? 0), 0);
+  const [read, written] = [sum("cache_read_input_tokens"), sum("cache_creation_input_tokens")];
+  return {
+    input_tokens: sum("input_tokens") + (inputHasCache ? 0 : read + written),
+    output_tokens: sum("output_tokens"),
+    cache_read_tokens: read,
+    cache_write_tokens: written,
+  };
+}
