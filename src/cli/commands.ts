@@ -3,12 +3,18 @@ import type { Command } from "commander";
 /** Each file's `define` adds the description, flags, example and action. Help lists them in this order. */
 export const COMMANDS: Record<string, () => Promise<{ define(command: Command): void }>> = {
   // Running
+  run: () => import("./run.js"),
+  trigger: () => import("./trigger.js"),
+  audit: () => import("./audit.js"),
+  regrade: () => import("./regrade.js"),
+  merge: () => import("./merge.js"),
   // Suites
   new: () => import("./new.js"),
   validate: () => import("./validate.js"),
   "list-cases": () => import("./list-cases.js"),
   import: () => import("./import.js"),
   // Results
+  report: () => import("./report.js"),
   compare: () => import("./compare.js"),
   history: () => import("./history.js"),
   analyze: () => import("./analyze.js"),

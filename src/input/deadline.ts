@@ -1,5 +1,5 @@
 /** A longer delay would make `setTimeout` fire at once. */
-const MAX_DELAY_MS = 2 ** 31 - 1;
+export const MAX_DELAY_MS = 2 ** 31 - 1;
 
 /** Runs `work` with a signal that also aborts, with `reason`, after `seconds`. */
 export async function within<T>(

@@ -1,13 +1,10 @@
-import { existsSync, realpathSync } from "node:fs";
-import { dirname, isAbsolute, join } from "node:path";
 import { messageOf } from "../input/problems.js";
 import { isValues } from "../suite/fixture-answers.js";
-import { ancestors } from "../suite/skill.js";
 import type { McpServer, MockedServer } from "../suite/types.js";
-import { findOnPath } from "../workspace/shell.js";
 import type { Workspace } from "../workspace/types.js";
 import { type Backend, resultText } from "./backend.js";
 import type { Hosted } from "./host/session.js";
+import { hostPaths } from "./host-paths.js";
 import type { Recorder } from "./recorder.js";
 import type { McpCall, McpConnection, Provision } from "./types.js";
 import { realConnection } from "./variables.js";
@@ -64,9 +61,7 @@ export async function provision(
   try {
     const connections: McpConnection[] = [];
     for (const server of servers) connections.push(await open(server));
-    const expose = workspace.sandboxed
-      ? [...new Set(connections.flatMap((connection) => hostPaths(connection, workspace)))]
-      : [];
+    const expose = [...new Set(connections.flatMap((connection) => hostPaths(connection, workspace)))];
     return {
       connections,
       expose,
@@ -79,17 +74,6 @@ export async function provision(
     await close();
     throw error;
   }
-}
-
-/** What a stdio server needs in a sandbox: its command, the files that it names, and the packages that they can import. */
-export function hostPaths(connection: McpConnection, { env, scratch }: Workspace): string[] {
-  if (connection.type === "http") return [];
-  const words = [findOnPath(connection.command, env) ?? connection.command, ...connection.args];
-  const files = words.filter((word) => isAbsolute(word) && !word.startsWith(scratch) && existsSync(word));
-  const packages = files.flatMap((file) =>
-    ancestors(dirname(realpathSync(file))).map((dir) => join(dir, "node_modules")),
-  );
-  return [...files, ...packages.filter((dir) => existsSync(dir))];
 }
 
 async function mockBackend({ fixture }: MockedServer, root: string, warn: (message: string) => void): Promise<Backend> {

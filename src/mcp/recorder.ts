@@ -1,18 +1,16 @@
-import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { McpError, ResultSchema } from "@modelcontextprotocol/sdk/types.js";
 import { messageOf } from "../input/problems.js";
 import { TrialError } from "../results/trial-error.js";
 import type { Redactor } from "../secrets/redactor.js";
 import type { Workspace } from "../workspace/types.js";
+import { connectIn } from "./attempt-client.js";
 import { type Backend, Disconnect, ProtocolError, plainAnswer } from "./backend.js";
-import { type Connection, connect, type Target, timeoutMs } from "./client.js";
-import { hostPaths } from "./provision.js";
+import { type Connection, timeoutMs } from "./client.js";
 import { type Exchange, type ExchangeAnswer, fixtureFrom, sameAnswers } from "./replay.js";
 import { describeServer, type ServerOffer, writeFixture } from "./snapshot.js";
 import type { McpConnection } from "./types.js";
 
-const HANDSHAKE_SECONDS = 30;
 const RECORDED = ["tools/call", "resources/read", "prompts/get"];
 
 interface ProxyOptions {
@@ -32,7 +30,11 @@ export function createRecorder(dir: string, redactor: Redactor): Recorder {
   const servers = new Map<string, { offer: ServerOffer; byCase: Map<string, Exchange[]> }>();
   return {
     async proxy(real, { workspace, caseId, signal }) {
-      const { connection, offer } = await reach(real, workspace, signal);
+      const connection = await connectIn(workspace, real, signal);
+      const offer = await describeServer(connection).catch(async (error: unknown) => {
+        await connection.close();
+        throw new TrialError("mcp_unavailable", messageOf(error));
+      });
       const { byCase } = servers.get(real.name) ?? { byCase: new Map<string, Exchange[]>() };
       servers.set(real.name, { offer, byCase });
       const exchanges: Exchange[] = [];
@@ -59,7 +61,6 @@ export function createRecorder(dir: string, redactor: Redactor): Recorder {
       };
     },
     async save() {
-      mkdirSync(dir, { recursive: true });
       return [...servers].flatMap(([name, { offer, byCase }]) => {
         const write = (label: string, sessions: Exchange[][]): string => {
           const file = join(dir, `${label.replace(/[\\/:]/g, "_")}.yaml`);
@@ -77,30 +78,6 @@ export function createRecorder(dir: string, redactor: Redactor): Recorder {
       });
     },
   };
-}
-
-async function reach(
-  real: McpConnection,
-  workspace: Workspace,
-  signal: AbortSignal | undefined,
-): Promise<{ connection: Connection; offer: ServerOffer }> {
-  let connection: Connection | undefined;
-  try {
-    connection = await connect(targetIn(workspace, real), { signal, timeoutSeconds: HANDSHAKE_SECONDS });
-    return { connection, offer: await describeServer(connection) };
-  } catch (error) {
-    await connection?.close();
-    signal?.throwIfAborted();
-    throw new TrialError("mcp_unavailable", `MCP server "${real.name}" did not connect: ${messageOf(error)}`);
-  }
-}
-
-/** How the runner reaches a server itself: a stdio one runs in the workspace, and in its sandbox. */
-export function targetIn(workspace: Workspace, server: McpConnection): Target {
-  if (server.type === "http") return server;
-  const expose = workspace.sandboxed ? hostPaths(server, workspace).map((path) => ({ path })) : [];
-  const { file, ...launch } = workspace.resident({ file: server.command, args: server.args, env: server.env, expose });
-  return { command: file, ...launch };
 }
 
 async function forward(

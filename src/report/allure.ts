@@ -9,7 +9,6 @@ import type { Assertion, CaseResult, RunResult, Status, StoredRun } from "../res
 import { resultsByCall, valueText } from "./describe/calls.js";
 import { caseMarks, trialsText } from "./describe/case.js";
 import { checksOf, problemLines, reasonOf, warningsOf } from "./describe/outcome.js";
-import { figures } from "./describe/figures.js";
 import { againstText, engineFacts, notices, noticeText } from "./describe/run.js";
 import { markdownText } from "./markdown-text.js";
 
@@ -35,7 +34,12 @@ export function writeAllure(run: StoredRun, dir: string): void {
     const uuid = uuidOf([run.result.skill_name, entry.case_id, run.result.start_time]);
     const transcript = readTranscript(run, entry);
     const attachments = [
-      { name: "Transcript", type: "application/json", extension: "json", text: transcript && JSON.stringify(transcript, null, 2) },
+      {
+        name: "Transcript",
+        type: "application/json",
+        extension: "json",
+        text: transcript && JSON.stringify(transcript, null, 2),
+      },
       { name: "Answer", type: "text/plain", extension: "txt", text: entry.response },
     ].flatMap(({ name, type, extension, text }) => {
       if (!text) return [];
@@ -44,7 +48,10 @@ export function writeAllure(run: StoredRun, dir: string): void {
       return [{ name, type, source }];
     });
     const steps = [...callSteps(transcript ?? []), ...checksOf(entry).map(checkStep)];
-    write(`${uuid}-result.json`, JSON.stringify({ uuid, ...testResult(run.result, entry, remarks), steps, attachments }));
+    write(
+      `${uuid}-result.json`,
+      JSON.stringify({ uuid, ...testResult(run.result, entry, remarks), steps, attachments }),
+    );
   }
   write("environment.properties", environment(run.result, remarks));
 }
@@ -58,8 +65,18 @@ function testResult(result: RunResult, entry: CaseResult, remarks: string[]): ob
   const [skill, id] = [oneLine(result.skill_name, 300), oneLine(entry.case_id, 300)];
   const identity = uuidOf([result.skill_name, entry.case_id]);
   const start = Date.parse(entry.start_time ?? result.start_time);
-  const tags = [...(result.scripted ? ["scripted"] : []), ...(result.partial ? ["partial run"] : []), ...caseMarks(entry)];
-  const description = [entry.title, entry.prompt && `Prompt: ${entry.prompt}`, trialsText(entry), ...warningsOf(entry), ...remarks];
+  const tags = [
+    ...(result.scripted ? ["scripted"] : []),
+    ...(result.partial ? ["partial run"] : []),
+    ...caseMarks(entry),
+  ];
+  const description = [
+    entry.title,
+    entry.prompt && `Prompt: ${entry.prompt}`,
+    trialsText(entry),
+    ...warningsOf(entry),
+    ...remarks,
+  ];
   return {
     historyId: identity,
     testCaseId: identity,
@@ -131,5 +148,7 @@ function environment(result: RunResult, remarks: string[]): string {
     ...remarks.map((text, index): [string, string] => [`notice.${index}`, text]),
   ];
   const ascii = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
-  return facts.map(([key, value]) => (value ? `${key}=${oneLine(value, 1000).replace(/[^ -[\]-~]/g, ascii)}\n` : "")).join("");
+  return facts
+    .map(([key, value]) => (value ? `${key}=${oneLine(value, 1000).replace(/[^ -[\]-~]/g, ascii)}\n` : ""))
+    .join("");
 }

@@ -76,7 +76,15 @@ function benchmarkRun(entry: CaseResult, trial: TrialResult, id: number, number:
     eval_name: entry.title || entry.case_id,
     configuration: entry.configuration,
     run_number: number,
-    result: { pass_rate, passed, failed, total, time_seconds: trial.duration_ms / 1000, tokens: tokensOf(trial), errors },
+    result: {
+      pass_rate,
+      passed,
+      failed,
+      total,
+      time_seconds: trial.duration_ms / 1000,
+      tokens: tokensOf(trial),
+      errors,
+    },
     expectations: checks?.map(({ text, passed, skipped, evidence }) => ({ text, passed, skipped, evidence })) ?? null,
   };
 }
@@ -119,7 +127,10 @@ export function renderBenchmark({ metadata, runs, run_summary, notes }: Benchmar
     `# Benchmark: ${markdownText(metadata.skill_name)}`,
     ...notes.map((note) => `> ${markdownText(note, 1000)}`),
     `Mean ± standard deviation per trial, at ${metadata.timestamp}.`,
-    markdownTable(["Metric", ...sides.map(({ name }) => configurationName(name)), ...(deltas ? ["delta"] : [])], summary),
+    markdownTable(
+      ["Metric", ...sides.map(({ name }) => configurationName(name)), ...(deltas ? ["delta"] : [])],
+      summary,
+    ),
     markdownTable(["Case", "Configuration", "Run", "Checks passed", "Time", "Tokens"], trials),
   ];
   return `${blocks.join("\n\n")}\n`;

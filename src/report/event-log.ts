@@ -46,7 +46,9 @@ function openFile(file: string): number {
     return openSync(file, "w");
   } catch (error) {
     const missing = (error as NodeJS.ErrnoException).code === "ENOENT";
-    throw new UsageError(`Cannot write --event-log ${file}: ${missing ? "its folder does not exist" : messageOf(error)}.`);
+    throw new UsageError(
+      `Cannot write --event-log ${file}: ${missing ? "its folder does not exist" : messageOf(error)}.`,
+    );
   }
 }
 
@@ -115,9 +117,16 @@ class EventLog {
     this.startCase(trial);
     const task = this.task(trial);
     this.running.delete(trialKey(trial));
-    for (const counts of [this.counts, this.iterations.get(runKey(trial))?.counts]) if (counts) counts[COUNTED[status]]++;
+    for (const counts of [this.counts, this.iterations.get(runKey(trial))?.counts])
+      if (counts) counts[COUNTED[status]]++;
     const completed_tasks = ++this.tasks.completed;
-    this.write("case_completed", { ...task, completed_tasks, status, pass_rate: grading?.summary.pass_rate, duration_ms });
+    this.write("case_completed", {
+      ...task,
+      completed_tasks,
+      status,
+      pass_rate: grading?.summary.pass_rate,
+      duration_ms,
+    });
     this.progress();
   }
 

@@ -32,7 +32,9 @@ export function renderAnnotations(result: RunResult, checkout: string): string {
   return [
     ...partialNotice(result).map(({ label, text }) => command("error", { title: `${skill_name}: ${label}` }, text)),
     ...scriptedNotice(result).map(({ label, text }) => command("notice", { title: `${skill_name}: ${label}` }, text)),
-    result.against ? command(tone === "pass" ? "notice" : "error", { title: `${skill_name}: ${word}` }, againstText(result)) : "",
+    result.against
+      ? command(tone === "pass" ? "notice" : "error", { title: `${skill_name}: ${word}` }, againstText(result))
+      : "",
     ...cases,
   ].join("");
 }
@@ -44,6 +46,8 @@ function fromCheckout(checkout: string, file: string): string {
 
 function command(level: string, properties: Record<string, string | undefined>, message: string): string {
   const encode = (text: string, special: RegExp): string => printable(text).replace(special, encodeURIComponent);
-  const pairs = Object.entries(properties).flatMap(([key, value]) => (value ? [`${key}=${encode(value, /[%\n:,]/g)}`] : []));
+  const pairs = Object.entries(properties).flatMap(([key, value]) =>
+    value ? [`${key}=${encode(value, /[%\n:,]/g)}`] : [],
+  );
   return `::${level} ${pairs.join(",")}::${encode(clip(message, 4000), /[%\n]/g)}\n`;
 }

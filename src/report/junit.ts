@@ -1,4 +1,4 @@
-import junit, { type TestCase, type TestSuite } from "junit-report-builder";
+import junit, { type Builder, type TestCase, type TestSuite } from "junit-report-builder";
 import { clip, oneLine, printable } from "../input/printable.js";
 import { primaryResults } from "../results/primary.js";
 import type { CaseResult, RunResult } from "../results/types.js";
@@ -13,7 +13,8 @@ const WHOLE_RUN = "(run)";
 
 /** One `<testsuite>` per result, valid against the Jenkins schema. */
 export function renderJunit(results: RunResult[]): string {
-  const builder = junit.newBuilder();
+  // The package's types describe its CommonJS build, whose default export is nested.
+  const builder = (junit as unknown as Builder).newBuilder();
   const skipReasons = results.flatMap((result) => addSuite(builder.testSuite(), result));
   // The library cannot give a skip its message, and puts a count on the root that the schema forbids.
   // Text sections are matched only to be passed over.
@@ -44,9 +45,13 @@ function body(lines: string[]): string {
 function addSuite(suite: TestSuite, result: RunResult): string[] {
   const skill = oneLine(result.skill_name, 1000);
   const cases = primaryResults(result.case_results);
-  suite.name(skill).time(seconds(wallTime(result))).timestamp(result.start_time);
+  suite
+    .name(skill)
+    .time(seconds(wallTime(result)))
+    .timestamp(result.start_time);
   for (const [name, value] of properties(result, cases)) suite.property(oneLine(name, 1000), oneLine(value, 1000));
-  const testCase = (id: string, ms = 0): TestCase => suite.testCase().name(oneLine(id, 1000)).className(skill).time(seconds(ms));
+  const testCase = (id: string, ms = 0): TestCase =>
+    suite.testCase().name(oneLine(id, 1000)).className(skill).time(seconds(ms));
 
   const diagnose = caseDiagnoser(result);
   for (const entry of cases) fillCase(testCase(entry.case_id, entry.duration_ms), entry, result, diagnose(entry));
@@ -56,9 +61,14 @@ function addSuite(suite: TestSuite, result: RunResult): string[] {
   const [stopped] = partialNotice(result).map(noticeText);
   if (stopped) testCase(WHOLE_RUN).error(oneLine(stopped, 1000), "PartialRun", body([stopped]));
   else if (result.against && headline(result).tone === "fail") {
-    testCase(WHOLE_RUN).failure(oneLine(headline(result).word, 1000), "GateFailure").stacktrace(body([againstText(result)]));
+    testCase(WHOLE_RUN)
+      .failure(oneLine(headline(result).word, 1000), "GateFailure")
+      .stacktrace(body([againstText(result)]));
   }
-  return [...cases.filter(({ status }) => status === "SKIP").map(reasonOf), ...notRun.map(() => "not run: the run stopped early")];
+  return [
+    ...cases.filter(({ status }) => status === "SKIP").map(reasonOf),
+    ...notRun.map(() => "not run: the run stopped early"),
+  ];
 }
 
 function fillCase(testCase: TestCase, entry: CaseResult, { scripted }: RunResult, diagnosis?: Diagnosis): void {

@@ -1,12 +1,9 @@
-import { plural } from "../input/printable.js";
 import type { RunResult } from "../results/types.js";
 import { mean } from "../stats/describe.js";
 import { signFlipTest } from "../stats/sign-flip.js";
 import { significant } from "../stats/tails.js";
 import { rateChange } from "../stats/verdict.js";
 import { pairConfigurations, type TalliedCase, testableCases } from "./compare/pairs.js";
-import { formatP, formatPoints } from "./compare/words.js";
-import { formatPercent } from "./format.js";
 
 /** What the skill adds to the baseline, on the cases with a valid trial both ways. Rates are 0–1. */
 export interface Lift {
@@ -41,11 +38,4 @@ export function lift(result: RunResult): Lift | undefined {
     no_benefit: named((entry) => rateChange(entry) === 0 && entry.old.passes > 0),
     worse: named((entry) => rateChange(entry) < 0),
   };
-}
-
-/** `+40 points: 50% without the skill, 90% with it, on 10 cases (p = 0.031)`. */
-export function describeLift(found: Lift): string {
-  const rates = `${formatPercent(found.without_rate)} without the skill, ${formatPercent(found.with_rate)} with it`;
-  const evidence = `${found.significant ? "" : "within noise, "}${formatP(found.p_value)}`;
-  return `${formatPoints(found.delta)}: ${rates}, on ${plural(found.cases, "case")} (${evidence})`;
 }

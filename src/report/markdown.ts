@@ -42,11 +42,19 @@ export function renderMarkdown(result: RunResult): string {
     fit(notices(result), ROOM.notices, "\n>\n", ({ label, text }) => `> **${label}.** ${markdownText(text, 600)}`),
     markdownTable(["Figure", "Value", "Detail"], shown),
     result.against && markdownBlock(againstText(result), 1500),
-    section("Failures", fit(cases.filter(isFailure), ROOM.failures, "\n\n", (entry) => failure(entry, diagnose(entry)))),
+    section(
+      "Failures",
+      fit(cases.filter(isFailure), ROOM.failures, "\n\n", (entry) => failure(entry, diagnose(entry))),
+    ),
     section("Slow cases", fit(slow, ROOM.slow, "\n", String)),
     section(
       "Warnings",
-      fit(groupedWarnings(result), ROOM.warnings, "\n", ({ warning, cases }) => `- ${markdownText(`${cases}: ${warning}`)}`),
+      fit(
+        groupedWarnings(result),
+        ROOM.warnings,
+        "\n",
+        ({ warning, cases }) => `- ${markdownText(`${cases}: ${warning}`)}`,
+      ),
     ),
     caseTable(result, cases),
   ];
@@ -64,7 +72,8 @@ function fit<Item>(items: Item[], room: number, separator: string, render: (item
   for (const item of items) {
     const part = render(item);
     used += Buffer.byteLength(part) + separator.length;
-    if (used > room) return `${parts.join(separator)}\n\n_${items.length - parts.length} more left out; see result.json._`;
+    if (used > room)
+      return `${parts.join(separator)}\n\n_${items.length - parts.length} more left out; see result.json._`;
     parts.push(part);
   }
   return parts.join(separator);
@@ -101,11 +110,18 @@ function caseTable(result: RunResult, cases: CaseResult[]): string {
           statusCell(entry),
           ...baselines.map((name) => statusCell(byCase.get(`${name} ${entry.case_id}`))),
           entry.error_kind === "timeout" ? "timed out" : formatDuration(entry.duration_ms),
-          markdownText([...caseMarks(entry), trialsText(entry), entry.status === "SKIP" && reasonOf(entry)].filter(Boolean).join("; ")),
+          markdownText(
+            [...caseMarks(entry), trialsText(entry), entry.status === "SKIP" && reasonOf(entry)]
+              .filter(Boolean)
+              .join("; "),
+          ),
         ];
   const all = [...cases, ...casesNotRun(result)];
   if (all.length === 0) return "";
-  const header = markdownTable(["Case", "Result", ...baselines.map((name) => markdownText(configurationName(name))), "Time", "Notes"], []);
+  const header = markdownTable(
+    ["Case", "Result", ...baselines.map((name) => markdownText(configurationName(name))), "Time", "Notes"],
+    [],
+  );
   const rows = fit(all, ROOM.cases, "\n", (entry) => markdownRow(row(entry)));
   return `<details><summary>${plural(all.length, "case")}</summary>\n\n${header}\n${rows}\n\n</details>`;
 }

@@ -30,6 +30,10 @@ function makeIfAbsent(dir: string): boolean {
 }
 
 /** Atomic, so that a killed run leaves no torn file. No fsync: it would cost more than a quick trial does. */
+export function writeText(file: string, text: string): void {
+  writeFileAtomic.sync(file, text, { fsync: false });
+}
+
 export function writeJson(file: string, value: unknown): void {
-  writeFileAtomic.sync(file, `${JSON.stringify(value, null, 2)}\n`, { fsync: false });
+  writeText(file, `${JSON.stringify(value, null, 2)}\n`);
 }

@@ -17,7 +17,7 @@ class Halt extends Error {
   readonly failure: Assertion | undefined;
 
   constructor(failure?: Assertion) {
-    super("halted");
+    super("the agent was stopped");
     this.failure = failure;
   }
 }
@@ -63,6 +63,7 @@ export class Conversation {
         testCase,
         resumes: job.engine.resumes,
         simulator: job.simulator,
+        redactor: job.redactor,
         signal: this.#clock.signal,
         turns: this.turns,
         warn: (message) => this.log.warnings.push(message),

@@ -1,8 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { MAX_DELAY_MS } from "../input/deadline.js";
 import { TrialError } from "../results/trial-error.js";
-
-/** Longer delays overflow Node's timers. */
-const MAX_DELAY_MS = 2 ** 31 - 1;
 
 export interface Deadline {
   signal: AbortSignal;

@@ -1,3 +1,4 @@
+import { gradingOf } from "../grade/grading.js";
 import type { Conduct } from "../results/conduct.js";
 import type { TrialError } from "../results/trial-error.js";
 import type { Assertion, Outcome, TurnResult, Verdict } from "../results/types.js";
@@ -32,14 +33,7 @@ export function errorVerdict(error: TrialError, conversation: Conversation): Ver
 }
 
 export function haltedVerdict(failure: Assertion, turns: TurnResult[]): Verdict & Pick<Outcome, "halted"> {
-  const grading = {
-    status: "FAIL" as const,
-    turns_executed: turns.filter(({ status }) => status !== "skipped").length,
-    turns_total: turns.length,
-    assertion_results: [failure],
-    summary: { passed: 0, failed: 1, total: 1, pass_rate: 0 },
-  };
-  return { status: "FAIL", grading, halted: true };
+  return { status: "FAIL", grading: gradingOf("FAIL", [failure], turns), halted: true };
 }
 
 export function outcomeOf(

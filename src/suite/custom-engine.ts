@@ -8,7 +8,7 @@ import { expandVariables } from "./variables.js";
 type Env = Record<string, string | undefined>;
 
 /** Filled in for each call, so never missing at load. */
-const BUILT_INS = new Set([
+export const BUILT_INS = new Set([
   ...["messages", "session_input", "kwargs"].flatMap((name) => [name, `${name}_json`]),
   ...["workspace", "input_file", "output_file", "mcp_config", "prompt", "model", "model_provider", "model_name"],
   ...["api_key", "case_id", "variant", "max_turns", "timeout_seconds", "session_id"],
@@ -44,6 +44,7 @@ function localTransport({ local }: WrittenCustom, scope: Scope): CustomEngineSpe
   if (!local?.command?.trim()) scope.at("local", "command").error("is required");
   return {
     type: "local",
+    root: scope.root,
     command: local?.command ?? "",
     args: local?.args ?? [],
     cwd: local?.cwd || undefined,

@@ -54,7 +54,7 @@ function resolveReal(written: WrittenServer, scope: Scope): RealServer {
 }
 
 /** Servers start in the workspace, so a file of the skill needs its full path. Bare words and folders stay. */
-function fromRoot(word: string, root: string): string {
+export function fromRoot(word: string, root: string): string {
   if (isAbsolute(word) || !/[./\\]/.test(word)) return word;
   const path = resolve(root, word.replaceAll("\\", "/"));
   return kindOf(path) === "file" ? path : word;

@@ -67,7 +67,15 @@ export interface CustomEngineSpec {
   env: Record<string, string>;
   kwargs: Record<string, string>;
   transport:
-    | { type: "local"; command: string; args: string[]; cwd?: string; inputFile: string; outputFile?: string }
+    | {
+        type: "local" /** The skill root, where a relative command or script may lie. */;
+        root: string;
+        command: string;
+        args: string[];
+        cwd?: string;
+        inputFile: string;
+        outputFile?: string;
+      }
     | {
         type: "http";
         url: string;

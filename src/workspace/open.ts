@@ -72,6 +72,7 @@ export async function openWorkspace(options: WorkspaceOptions): Promise<Workspac
     scratch,
     env,
     sandboxed: sandbox !== undefined,
+    redactor: options.redactor,
     existing: holder === undefined,
     placed,
     async exec(command) {

@@ -10,7 +10,7 @@ export function shellCommand(script: string, env: Env): { file: string; args: st
 }
 
 /** `exited with code 2: …`, with the end of what the command said. */
-export function failureOf({ exitCode, stdout, stderr }: Exit): string {
+export function failureOf({ exitCode, stdout, stderr }: Pick<Exit, "exitCode" | "stdout" | "stderr">): string {
   const said = stderr.trim() || stdout.trim();
   // Whole words only: a cut could leave half of a secret, which would not be recognised.
   const end = said.length > 2000 ? said.slice(-2000).replace(/^\S*\s*/, "…") : said;
@@ -33,7 +33,7 @@ export function findOnPath(name: string, env: Env): string | undefined {
     .find(isExecutable);
 }
 
-function isExecutable(file: string): boolean {
+export function isExecutable(file: string): boolean {
   try {
     if (!statSync(file, { throwIfNoEntry: false })?.isFile()) return false;
     accessSync(file, constants.X_OK);

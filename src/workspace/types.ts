@@ -27,6 +27,8 @@ export interface Workspace {
   /** What every command gets: the host's variables, the suite's, `SKILL_UP_VARIANT` and `SKILL_UP_ATTEMPT`. */
   env: Record<string, string>;
   sandboxed: boolean;
+  /** For whatever is kept of the attempt. */
+  redactor: Redactor;
   /** Whether `dir` is the user's own (`--workspace`). */
   existing: boolean;
   /** The runner's own files in `dir`. Those in a directory of the user's are removed when it closes. */

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { manyCases, storedRun, trials } from "../../../e2e/support/stored-runs.js";
-import { describeLift, lift } from "../lift.js";
+import { lift } from "../lift.js";
 import { againstVerdict, renderAgainst } from "./against.js";
 
 const against = (cases, confirm, info) =>
@@ -48,6 +48,6 @@ test("lift is tested over cases, and names those that the skill does not help", 
     no_benefit: ["easy"],
     worse: ["hurt"],
   });
-  expect(describeLift(found)).toBe("+65 points: 20% without the skill, 85% with it, on 10 cases (p = 0.0078)");
+  expect([found.delta, found.p_value]).toEqual([expect.closeTo(0.65), expect.closeTo(0.0078, 4)]);
   expect(lift(storedRun({ a: "P" }).result)).toBeUndefined();
 });

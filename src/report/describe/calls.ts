@@ -3,7 +3,9 @@ import type { ToolResultEntry, Transcript } from "../../results/transcript.js";
 /** By call id. A call that was still pending at the end has none. */
 export function resultsByCall(transcript: Transcript): Map<string, ToolResultEntry["tool_result"]> {
   return new Map(
-    transcript.flatMap((entry) => (entry.role === "tool_result" ? [[entry.tool_result.call_id, entry.tool_result]] : [])),
+    transcript.flatMap((entry) =>
+      entry.role === "tool_result" ? [[entry.tool_result.call_id, entry.tool_result]] : [],
+    ),
   );
 }
 

@@ -4,8 +4,10 @@ import { primaryResults } from "../../results/primary.js";
 import type { Rate, RunResult } from "../../results/types.js";
 import { mean, sum } from "../../stats/describe.js";
 import { wilson } from "../../stats/wilson.js";
+import { formatP, formatPoints } from "../compare/words.js";
 import { formatCost, formatDuration, formatPercent, formatTokens } from "../format.js";
-import { formatInterval, isRepeated } from "./case.js";
+import { lift } from "../lift.js";
+import { formatInterval, isRepeated, someOf } from "./case.js";
 import { wallTime } from "./run.js";
 
 export interface Figure {
@@ -17,7 +19,7 @@ export interface Figure {
 
 /** The headline figures, the same in every format. */
 export function figures(result: RunResult): Figure[] {
-  return [passRate, triggers, repeats, duration, usage].flatMap((figure) => figure(result));
+  return [passRate, triggers, repeats, baseline, duration, usage].flatMap((figure) => figure(result));
 }
 
 function known(...details: (string | false | undefined)[]): string[] {
@@ -34,7 +36,9 @@ function passRate({ summary, case_results, kind, scripted }: RunResult): Figure[
     sampled && formatInterval(wilson(summary.passed, valid)),
     errors > 0 && `${plural(errors, "error")} not counted`,
   );
-  return [{ label: "Pass rate", value: summary.pass_rate === null ? "none" : formatPercent(summary.pass_rate), details }];
+  return [
+    { label: "Pass rate", value: summary.pass_rate === null ? "none" : formatPercent(summary.pass_rate), details },
+  ];
 }
 
 function triggers({ trigger }: RunResult): Figure[] {
@@ -42,7 +46,11 @@ function triggers({ trigger }: RunResult): Figure[] {
   const figure = (label: string, { rate, hits, total, interval }: Rate, ...more: (string | false)[]): Figure => ({
     label,
     value: rate === null ? "none" : formatPercent(rate),
-    details: known(`${hits} of ${plural(total, "trial")}`, interval && formatInterval(interval), ...more),
+    details: known(
+      `${hits} of ${total} ${total === 1 ? "query" : "queries"}`,
+      interval && formatInterval(interval),
+      ...more,
+    ),
   });
   const neighbours = Object.entries(trigger.neighbours)
     .sort(([, a], [, b]) => b - a)
@@ -70,6 +78,18 @@ function repeats({ case_results }: RunResult): Figure[] {
     total("errors") > 0 && `${plural(total("errors"), "error")} not counted`,
   );
   return [{ label: "Trials passed", value: `${total("passes")}/${total("valid")}`, details }];
+}
+
+function baseline(result: RunResult): Figure[] {
+  const found = lift(result);
+  if (!found) return [];
+  const details = known(
+    `${formatPercent(found.without_rate)} without the skill, ${formatPercent(found.with_rate)} with it`,
+    `${found.significant ? "" : "within noise, "}${formatP(found.p_value)}`,
+    found.no_benefit.length > 0 && `as good without: ${someOf(found.no_benefit, 8)}`,
+    found.worse.length > 0 && `worse with it: ${someOf(found.worse, 8)}`,
+  );
+  return [{ label: "Lift", value: formatPoints(found.delta), details }];
 }
 
 function duration(result: RunResult): Figure[] {

@@ -4,8 +4,8 @@ import { primaryResults } from "../../results/primary.js";
 import type { CaseResult, StoredRun } from "../../results/types.js";
 import { caseMarks, failuresFirst, isDoubtful, isFailure, someOf, trialsText } from "../describe/case.js";
 import { caseDiagnoser, type Diagnosis } from "../describe/diagnosis.js";
-import { checkDetails, errorText, failedChecks, reasonOf, unfinishedTurns } from "../describe/outcome.js";
 import { trialFile } from "../describe/files.js";
+import { checkDetails, errorText, failedChecks, reasonOf, unfinishedTurns } from "../describe/outcome.js";
 import { colors, columns, markLabels, statusLabel, wrap } from "./style.js";
 
 const INDENT = " ".repeat(9);

@@ -33,8 +33,11 @@ export function createProgress({ verbose }: { verbose: number }): { listener: Ru
 
   function notice({ level, message }: EventOf<"notice">): void {
     if (verbose < VERBOSITY[level] || warned.has(message)) return;
-    if (level === "info") return print(printable(message));
     if (level === "warning") warned.add(message);
+    if (level === "info") {
+      print(printable(message));
+      return;
+    }
     live?.clear();
     process.stderr.write(`${level}: ${printable(message)}\n`);
   }
@@ -48,28 +51,35 @@ export function createProgress({ verbose }: { verbose: number }): { listener: Ru
         return;
       case "trials_added":
         board.total += event.count;
-        return print(colors.dim(`Confirming with ${plural(event.count, "more trial")}`));
+        print(colors.dim(`Confirming with ${plural(event.count, "more trial")}`));
+        return;
       case "trial_started":
         board.running.set(keyOf(event.trial), { label: label(event.trial), activity: "", since: Date.now() });
-        return notice({ type: "notice", level: "debug", message: `${label(event.trial)} started` });
+        notice({ type: "notice", level: "debug", message: `${label(event.trial)} started` });
+        return;
       case "trial_activity": {
         const row = board.running.get(keyOf(event.trial));
         if (row) row.activity = event.activity;
-        return notice({ type: "notice", level: "trace", message: `${label(event.trial)}: ${event.activity}` });
+        notice({ type: "notice", level: "trace", message: `${label(event.trial)}: ${event.activity}` });
+        return;
       }
       case "trial_retried": {
         const wait = event.wait_ms > 0 && colors.dim(`in ${formatDuration(event.wait_ms)}`);
-        return print(`  ${columns(colors.yellow("RETRY"), label(event.trial), wait, oneLine(event.reason, 160))}`);
+        print(`  ${columns(colors.yellow("RETRY"), label(event.trial), wait, oneLine(event.reason, 160))}`);
+        return;
       }
       case "trial_finished":
         board.running.delete(keyOf(event.trial));
         board.finished++;
         if (event.trial.configuration === "with_skill" && /FAIL|ERROR/.test(event.result.status)) board.failures++;
-        return print(finishedLine(label(event.trial), event.result));
+        print(finishedLine(label(event.trial), event.result));
+        return;
       case "notice":
-        return notice(event);
+        notice(event);
+        return;
       case "run_finished":
-        return live?.clear();
+        live?.clear();
+        return;
     }
   }
 

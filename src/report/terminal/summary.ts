@@ -45,9 +45,14 @@ function warningBlock(result: RunResult): string {
   const warnings = groupedWarnings(result);
   const lines = warnings
     .slice(0, MOST_WARNINGS)
-    .map(({ warning, cases }) => `  ${colors.yellow("warning")}  ${wrap(oneLine(`${cases}: ${warning}`, 600), " ".repeat(11))}`);
+    .map(
+      ({ warning, cases }) =>
+        `  ${colors.yellow("warning")}  ${wrap(oneLine(`${cases}: ${warning}`, 600), " ".repeat(11))}`,
+    );
   const rest = warnings.length - lines.length;
-  return [...lines, ...(rest > 0 ? [colors.dim(`  and ${plural(rest, "more warning")} in result.json`)] : [])].join("\n");
+  return [...lines, ...(rest > 0 ? [colors.dim(`  and ${plural(rest, "more warning")} in result.json`)] : [])].join(
+    "\n",
+  );
 }
 
 function verdictLine(result: RunResult): string {
@@ -91,8 +96,14 @@ function iterationBlocks(results: RunResult[]): string[] {
 }
 
 function totalBlock(results: RunResult[]): string {
-  const total = (key: "passed" | "failed" | "errored" | "skipped"): number => sum(results.map(({ summary }) => summary[key]));
-  const counts = countsText({ passed: total("passed"), failed: total("failed"), errored: total("errored"), skipped: total("skipped") });
+  const total = (key: "passed" | "failed" | "errored" | "skipped"): number =>
+    sum(results.map(({ summary }) => summary[key]));
+  const counts = countsText({
+    passed: total("passed"),
+    failed: total("failed"),
+    errored: total("errored"),
+    skipped: total("skipped"),
+  });
   const width = Math.max(...results.map((result) => runName(result).length));
   return [
     columns(colors.bold(`All ${results.length} runs`), counts),

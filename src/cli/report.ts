@@ -1,0 +1,31 @@
+import { resolve } from "node:path";
+import type { Command } from "commander";
+import { printable } from "../input/printable.js";
+import { shortPath } from "../input/problems.js";
+import { renderAnnotations } from "../report/github.js";
+import { writeReports } from "../report/write.js";
+import { readRun } from "../results/read.js";
+import type { ReportFormat } from "../results/types.js";
+import { formats } from "./flags/values.js";
+
+interface Flags {
+  format?: ReportFormat[];
+  outputDir?: string;
+  github?: boolean;
+}
+
+export function define(command: Command): void {
+  command
+    .description("Write reports from a stored result, the Go skill-up's too.")
+    .argument("<run>", "a result.json or its run folder")
+    .option("--format <format>", "json (the default), junit, html, markdown or allure (repeatable)", formats)
+    .option("--output-dir <dir>", "where the reports go (default: beside the result)")
+    .option("--github", "print a GitHub Actions annotation for each failing case")
+    .addHelpText("after", "\nExample:\n  skill-up report my-skill-workspace/iteration-2 --format markdown")
+    .action(async (path: string, { format, outputDir, github }: Flags) => {
+      const run = readRun(path);
+      const paths = await writeReports(run, format ?? (github ? [] : ["json"]), outputDir && resolve(outputDir));
+      for (const file of paths) console.log(printable(`Wrote ${shortPath(file)}`));
+      if (github) process.stdout.write(renderAnnotations(run.result, process.env.GITHUB_WORKSPACE ?? process.cwd()));
+    });
+}

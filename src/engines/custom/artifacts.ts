@@ -1,0 +1,39 @@
+import { messageOf } from "../../input/problems.js";
+import { readWorkspaceFile } from "../../workspace/artifacts.js";
+import { formatLimit, LIMITS, MIB } from "../../workspace/limits.js";
+import { engineFailure } from "../failures.js";
+import { archive, type Call } from "./call.js";
+import type { SessionResult } from "./result.js";
+
+const MAX_INLINE_BYTES = 50 * MIB;
+
+/** Keeps the files that a result declares. It gives a warning for each one that it cannot get. */
+export async function saveArtifacts({ artifacts }: SessionResult, call: Call): Promise<string[]> {
+  const { workspace_diff, logs, generated_files, files } = artifacts ?? {};
+  if (workspace_diff) archive(call, "workspace.diff", workspace_diff);
+  if (logs) archive(call, "logs.txt", logs);
+  const warnings: string[] = [];
+  const declared: NonNullable<typeof files> = [
+    ...(generated_files ?? []).map((path) => ({ name: path, path })),
+    ...(files ?? []),
+  ];
+  for (const { name, path, url, content, content_base64 } of declared) {
+    const inline = content_base64 ? Buffer.from(content_base64, "base64") : Buffer.from(content ?? "");
+    if (inline.length > MAX_INLINE_BYTES)
+      throw engineFailure(`the artifact ${name} passes the limit of ${formatLimit(MAX_INLINE_BYTES)}`);
+    const fetched = url ? await download(url, call.signal) : inline;
+    const found = path ? readWorkspaceFile(call.context.workspace, path, LIMITS.artifactBytes) : fetched;
+    if (typeof found === "string") warnings.push(`the artifact ${name} was left out: ${found}`);
+    else archive(call, name, found);
+  }
+  return warnings;
+}
+
+async function download(url: string, signal: AbortSignal): Promise<Buffer | string> {
+  try {
+    const { status, body } = await (await import("./http.js")).send(url, {}, LIMITS.artifactBytes, signal);
+    return status < 300 ? body : `its URL answered HTTP ${status}`;
+  } catch (error) {
+    return messageOf(error);
+  }
+}

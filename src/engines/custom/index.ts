@@ -1,0 +1,132 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { within } from "../../input/deadline.js";
+import { TrialError } from "../../results/trial-error.js";
+import { createRedactor, isSecretName } from "../../secrets/redactor.js";
+import { BUILT_INS } from "../../suite/custom-engine.js";
+import type { CustomEngineSpec } from "../../suite/types.js";
+import { variablesIn } from "../../suite/variables.js";
+import { failureOf } from "../../workspace/shell.js";
+import { engineFailure } from "../failures.js";
+import { mcpServersJson } from "../mcp-names.js";
+import { PLAIN_ENGINE } from "../plain.js";
+import type { EngineSettings } from "../settings.js";
+import type { Engine, Session, SessionContext, TurnReply, TurnRequest } from "../types.js";
+import { saveArtifacts } from "./artifacts.js";
+import { builtIns, type Call, expand, sessionInput } from "./call.js";
+import { callLocal, localFiles } from "./local.js";
+import { eventsOf, parseResult, type SessionResult, turnsOf } from "./result.js";
+
+/** `engine.custom`: a program or an HTTP service of the user's. */
+export function customEngine(settings: EngineSettings): Engine {
+  const { name, provider, model, baseUrl, apiKey } = settings;
+  const spec = settings.custom as CustomEngineSpec;
+  const secrets = secretsOf(spec, settings);
+  return {
+    ...PLAIN_ENGINE,
+    name,
+    protocol: "custom",
+    provider,
+    model,
+    credential: apiKey ? settings.credential : "the engine's own",
+    secrets,
+    resumes: spec.conversationMode === "stateful",
+    connectsEagerly: false,
+    warnings: baseUrl ? [`a base URL has no effect on the custom engine ${name}; give it in its env or http.url`] : [],
+    start: async (context) => customSession(spec, settings, context, secrets),
+  };
+}
+
+function customSession(
+  spec: CustomEngineSpec,
+  settings: EngineSettings,
+  context: SessionContext,
+  secrets: string[],
+): Session {
+  const { workspace, timeoutSeconds } = context;
+  const { transport } = spec;
+  const stateful = spec.conversationMode === "stateful";
+  const mcp_config = join(workspace.scratch, "mcp.json");
+  writeFileSync(mcp_config, mcpServersJson(context.mcp), { mode: 0o600 });
+  const own =
+    spec.timeoutSeconds !== undefined && spec.timeoutSeconds < (timeoutSeconds ?? Infinity)
+      ? spec.timeoutSeconds
+      : undefined;
+  let sessionId = "";
+  let turn = 0;
+
+  async function perform({ messages, emit }: TurnRequest, signal: AbortSignal): Promise<TurnReply> {
+    if (turn++ > 0 && !sessionId)
+      throw engineFailure("the engine is stateful, but gave no session_id for the next turn");
+    const input = sessionInput(context, settings, { messages, sessionId, seconds: own ?? timeoutSeconds });
+    const early = { settings, variables: builtIns({ ...spec, kwargs: {} }, settings, input, {}) };
+    const files =
+      transport.type === "local" ? localFiles(transport, workspace.dir, early) : { input_file: "", output_file: "" };
+    const variables = builtIns(spec, settings, input, { ...files, mcp_config });
+    const outputDir = join(context.outputDir, stateful ? `turn-${turn}` : "");
+    const call: Call = { spec, settings, context, input, variables, outputDir, signal, redactor: workspace.redactor };
+    emit({ type: "ready" });
+    const result = await resultOf(call);
+    for (const message of await saveArtifacts(result, call)) emit({ type: "warning", message });
+    sessionId = result.session_id ?? "";
+    const {
+      final_message,
+      stderr,
+      model,
+      exit_code: exitCode,
+      ...shown
+    } = createRedactor(secrets).value({ ...result, artifacts: undefined });
+    emit({ type: "ready", model: model ?? undefined });
+    for (const event of eventsOf({ ...shown, exit_code: exitCode }, turn)) emit(event);
+    if (exitCode !== 0 && !context.expectsExitCode) {
+      throw engineFailure(`the engine ${failureOf({ exitCode, stderr: stderr ?? "", stdout: final_message ?? "" })}`);
+    }
+    return { text: final_message ?? "", exitCode, turns: turnsOf(result), durationMs: result.duration_ms ?? undefined };
+  }
+
+  const reason = new TrialError("timeout", `timed out after the engine's own limit of ${own} s`);
+  return {
+    send: (request) => within({ signal: request.signal, seconds: own, reason }, (signal) => perform(request, signal)),
+    close: async () => {},
+  };
+}
+
+async function resultOf(call: Call): Promise<SessionResult> {
+  const { transport, responseFormat } = call.spec;
+  const raw =
+    transport.type === "local"
+      ? await callLocal(transport, call)
+      : await (await import("./http.js")).callHttp(transport, call);
+  const plain = { exit_code: raw.exitCode, final_message: raw.text.trim(), stderr: raw.stderr };
+  if (raw.exitCode === 0 && plain.final_message === "" && responseFormat !== "text") {
+    throw engineFailure(`the engine gave no result${raw.stderr.trim() && `: ${raw.stderr.trim()}`}`);
+  }
+  if (responseFormat === "text") return plain;
+  try {
+    const result = parseResult(raw.text);
+    return { ...result, exit_code: raw.exitCode || result.exit_code, stderr: result.stderr || raw.stderr };
+  } catch (error) {
+    // The crash says more than its broken output does.
+    if (raw.exitCode === 0) throw error;
+    throw engineFailure(`the engine ${failureOf({ ...raw, stdout: raw.text })}`);
+  }
+}
+
+/** The key, each `env` value that is the same for every call, and what a header takes from the environment. */
+function secretsOf({ env, transport }: CustomEngineSpec, settings: EngineSettings): string[] {
+  const fixed = (template: string): boolean =>
+    variablesIn(template).every(({ name }) => !BUILT_INS.has(name) && !name.startsWith("kwargs."));
+  const headers = transport.type === "http" ? Object.entries(transport.headers) : [];
+  return [
+    settings.apiKey ?? "",
+    ...[
+      ...Object.values(transport.type === "local" ? env : {}),
+      ...headers.flatMap(([name, value]) => (isSecretName(name) ? value : [])),
+    ]
+      .filter(fixed)
+      .map((template) => expand(template, { settings, variables: {} })),
+    ...headers
+      .flatMap(([, template]) => variablesIn(template))
+      .map(({ name }) => (BUILT_INS.has(name) ? "" : (settings.env[name] ?? ""))),
+  ].filter(Boolean);
+}

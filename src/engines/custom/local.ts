@@ -1,0 +1,103 @@
+import { existsSync, statSync, writeFileSync } from "node:fs";
+import { isAbsolute, join, resolve } from "node:path";
+import { isWithin } from "../../input/confine.js";
+import { messageOf } from "../../input/problems.js";
+import { fromRoot } from "../../suite/servers.js";
+import type { CustomEngineSpec } from "../../suite/types.js";
+import { readWorkspaceFile } from "../../workspace/artifacts.js";
+import { formatLimit, LIMITS } from "../../workspace/limits.js";
+import { locate, makeParents, removeTree } from "../../workspace/place.js";
+import { findOnPath } from "../../workspace/shell.js";
+import type { Program } from "../../workspace/types.js";
+import { engineFailure } from "../failures.js";
+import { archive, type Call, expandMap, expandPublic, type RawResult } from "./call.js";
+
+type Local = Extract<CustomEngineSpec["transport"], { type: "local" }>;
+
+const DEFAULT_OUTPUT = "outputs/session-result.json";
+const TIMEOUT_EXIT_CODE = 124;
+
+/** The absolute paths behind `${input_file}` and `${output_file}`. */
+export function localFiles(
+  local: Local,
+  dir: string,
+  call: Pick<Call, "variables" | "settings">,
+): Record<string, string> {
+  return {
+    input_file: resolve(dir, expandPublic(local.inputFile, call)),
+    output_file: resolve(dir, expandPublic(local.outputFile ?? DEFAULT_OUTPUT, call)),
+  };
+}
+
+export async function callLocal(local: Local, call: Call): Promise<RawResult> {
+  const {
+    context: { workspace },
+    variables,
+    outputDir,
+    signal,
+  } = call;
+  const [inputFile, outputFile] = [variables.input_file as string, variables.output_file as string];
+  const input = JSON.stringify(call.input, null, 2);
+  writeFileSync(await claim(inputFile, call), input);
+  archive(call, inputFile, input);
+  if (local.outputFile) await claim(outputFile, call);
+  const readOutput = (): string => {
+    const read = local.outputFile ? readWorkspaceFile(workspace, outputFile, LIMITS.lineBytes) : "";
+    if (typeof read === "string") return "";
+    archive(call, outputFile, read);
+    return new TextDecoder().decode(read);
+  };
+
+  const program = programOf(local, call);
+  const logs = { stdoutFile: join(outputDir, "stdout.log"), stderrFile: join(outputDir, "stderr.log") };
+  const exit = await workspace.exec({ ...program, ...logs, signal }).catch((error: unknown) => {
+    if (!signal.aborted) throw engineFailure(`cannot run ${program.file}: ${messageOf(error)}`);
+    if (readOutput().trim() === "")
+      archive(call, DEFAULT_OUTPUT, JSON.stringify({ exit_code: TIMEOUT_EXIT_CODE, stderr: messageOf(error) }));
+    throw error;
+  });
+  const written = readOutput();
+  if (written.trim() === "" && exit.stdoutTruncated)
+    throw engineFailure(`the engine printed more than the limit of ${formatLimit(LIMITS.stdoutBytes)}`);
+  return { text: written.trim() === "" ? exit.stdout : written, exitCode: exit.exitCode, stderr: exit.stderr };
+}
+
+/** Clears a path in the workspace for a file of the engine's, which is then no change of the agent's. */
+async function claim(file: string, { context: { workspace } }: Call): Promise<string> {
+  const path = locate(workspace, file);
+  if (statSync(path, { throwIfNoEntry: false })?.isDirectory())
+    throw engineFailure(`${file} is a folder, where the engine needs a file`);
+  await removeTree(path);
+  workspace.placed.push(...makeParents(path), { path, kind: "engine" });
+  return path;
+}
+
+function programOf(local: Local, call: Call): Program {
+  const {
+    context: { workspace, expose },
+    spec,
+    variables,
+  } = call;
+  const cwd = locate(workspace, expandPublic(local.cwd ?? ".", call));
+  // Only what the suite itself wrote may name a file of the skill: a prompt must not.
+  const word = (template: string): string => {
+    const text = expandPublic(template, call);
+    return text !== template || existsSync(resolve(cwd, text)) ? text : fromRoot(text, local.root);
+  };
+  const [file = "", ...args] = [local.command, ...local.args].map(word);
+  const named = [
+    findOnPath(file, workspace.env) ?? file,
+    ...args.filter((_, index) => !local.args[index]?.includes("${prompt")),
+  ];
+  const own = workspace.sandboxed
+    ? named.filter((path) => isAbsolute(path) && !isWithin(workspace.dir, path) && existsSync(path))
+    : [];
+  const env = { SKILL_UP_MCP_CONFIG: variables.mcp_config, ...expandMap(spec.env, call) };
+  return {
+    file,
+    args,
+    cwd,
+    env,
+    expose: [...own, ...expose].filter((path) => !isWithin(workspace.scratch, path)).map((path) => ({ path })),
+  };
+}

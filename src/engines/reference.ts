@@ -1,0 +1,96 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { MAX_DELAY_MS } from "../input/deadline.js";
+import { messageOf } from "../input/problems.js";
+import { resultText } from "../mcp/backend.js";
+import type { Connection } from "../mcp/client.js";
+import { fillResult, stepsByTurn } from "../model/reference.js";
+import { mcpToolName, type ToolCall } from "../results/transcript.js";
+import type { ReferenceStep } from "../suite/types.js";
+import { shellCommand } from "../workspace/shell.js";
+import { PLAIN_ENGINE } from "./plain.js";
+import type { Engine, Session, SessionContext } from "./types.js";
+
+type Action = Exclude<ReferenceStep, { type: "say" }>;
+
+interface Output {
+  text: string;
+  isError: boolean;
+}
+
+/** Performs each case's `reference` steps itself, with no model and nothing installed. */
+export function referenceEngine(): Engine {
+  return {
+    ...PLAIN_ENGINE,
+    name: "reference",
+    credential: "none needed",
+    scripted: "reference",
+    connectsEagerly: true,
+    start: async (context) => referenceSession(context),
+  };
+}
+
+function referenceSession(context: SessionContext): Session {
+  const turns = stepsByTurn(context.reference ?? []);
+  const servers = new Map<string, Connection>();
+  let previous = "";
+  let calls = 0;
+  return {
+    async send({ signal, emit }) {
+      for (const server of context.mcp.filter(({ name }) => !servers.has(name))) {
+        const { connectIn } = await import("../mcp/attempt-client.js");
+        servers.set(server.name, await connectIn(context.workspace, server, signal));
+      }
+      emit({ type: "ready" });
+      for (const written of turns.shift() ?? []) {
+        signal.throwIfAborted();
+        const step = fillResult(written, previous);
+        if (step.type === "say") return { text: step.text, exitCode: 0 };
+        const id = `call-${++calls}`;
+        emit({ type: "tool_call", call: { id, ...callFor(step) } });
+        const { text, isError } = await perform(step, context, servers, signal);
+        emit({ type: "tool_result", callId: id, isError, content: text });
+        if (step.type === "skill" && !isError) emit({ type: "skill", name: step.name });
+        previous = text;
+      }
+      return { text: "", exitCode: 0 };
+    },
+    close: async () => void (await Promise.all([...servers.values()].map((connection) => connection.close()))),
+  };
+}
+
+/** Named as Claude Code names them. */
+function callFor(step: Action): Omit<ToolCall, "id"> {
+  if (step.type === "skill") return { name: "Skill", arguments: { skill: step.name } };
+  if (step.type === "shell") return { name: "Bash", arguments: { command: step.command } };
+  return { name: mcpToolName(step.server, step.tool), arguments: step.args };
+}
+
+async function perform(
+  step: Action,
+  { workspace, skills }: SessionContext,
+  servers: Map<string, Connection>,
+  signal: AbortSignal,
+): Promise<Output> {
+  if (step.type === "skill") {
+    const skill = skills.find(({ source }) => source.names.includes(step.name));
+    return skill
+      ? { text: readFileSync(join(skill.dir, "SKILL.md"), "utf8"), isError: false }
+      : { text: `Unknown skill: ${step.name}`, isError: true };
+  }
+  if (step.type === "shell") {
+    const { exitCode, stdout, stderr } = await workspace.exec({ ...shellCommand(step.command, workspace.env), signal });
+    return { text: stdout + stderr, isError: exitCode !== 0 };
+  }
+  const { client, explain } = servers.get(step.server) as Connection;
+  try {
+    const result = await client.callTool({ name: step.tool, arguments: step.args }, undefined, {
+      signal,
+      timeout: MAX_DELAY_MS,
+    });
+    return { text: resultText(result), isError: result.isError === true };
+  } catch (error) {
+    signal.throwIfAborted();
+    return { text: messageOf(explain(error)), isError: true };
+  }
+}

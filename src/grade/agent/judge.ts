@@ -1,0 +1,162 @@
+import { existsSync, mkdirSync, renameSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { within } from "../../input/deadline.js";
+import { TrialError } from "../../results/trial-error.js";
+import type { Assertion, Usage } from "../../results/types.js";
+import { addUsage } from "../../results/usage.js";
+import { readInside } from "../../rules/files.js";
+import type { AgentJudge } from "../../suite/types.js";
+import { locate, makeParents, removePlaced, removeTree } from "../../workspace/place.js";
+import type { Placed } from "../../workspace/types.js";
+import type { Judgement } from "../grading.js";
+import type { AskJudge, GradeInput } from "../types.js";
+import { gatherMaterials, type Material } from "./materials.js";
+import { CONTEXT_DIR, correctionPrompt, judgePrompt, RESULT_FILE } from "./prompt.js";
+import { readVerdict, verdictTemplate } from "./verdict.js";
+
+type Reply = Awaited<ReturnType<AskJudge>>;
+type Reading = ReturnType<typeof readVerdict>;
+
+/** Has a fresh agent session grade the criteria. A malformed verdict gets one chance to be corrected. */
+export async function judgeByAgent(judge: AgentJudge, input: GradeInput, askJudge: AskJudge): Promise<Judgement> {
+  const { conduct, redactor, testCase } = input;
+  const outputs = freshFolder(join(input.trialDir, "outputs", "judge", testCase.judges.list ? judge.id : ""));
+  const materials = await gatherMaterials(judge, input);
+  const requests = conduct.transcript.flatMap((entry) =>
+    entry.role === "user" && !entry.parent_call_id ? entry.content : [],
+  );
+  const prompt = redactor.text(judgePrompt(judge, requests, materials));
+  const manifest = manifestOf(judge, materials);
+  const files = [...materials, { file: "manifest.json", content: JSON.stringify(manifest, null, 2) }];
+  for (const { file, content } of files) write(join(outputs, "context", file), content);
+
+  const replies: Reply[] = [];
+  const ask = async (text: string, signal: AbortSignal): Promise<Reading> => {
+    const placed = await placeContext(judge, files, input);
+    try {
+      const attempt = replies.length + 1;
+      const reply = await askJudge({
+        judge,
+        prompt: text,
+        outputDir: join(outputs, "run", attempt > 1 ? "retry" : ""),
+        signal,
+      });
+      replies.push(reply);
+      write(join(outputs, "run", `raw-response-attempt-${attempt}.txt`), redactor.text(reply.text));
+      if (judge.outputMode !== "file") return readVerdict(reply.text, judge.criteria);
+      const read = readInside(input.workspace.dir, RESULT_FILE);
+      if ("problem" in read) return read;
+      write(join(outputs, "run", `result-attempt-${attempt}.json`), redactor.bytes(read.bytes));
+      return readVerdict(new TextDecoder().decode(read.bytes), judge.criteria);
+    } finally {
+      await removePlaced(placed);
+    }
+  };
+  const reason = new TrialError("judge", `it timed out after ${judge.timeoutSeconds} s`);
+  const reading = await within({ signal: input.signal, seconds: judge.timeoutSeconds, reason }, async (signal) => {
+    const first = await ask(prompt, signal);
+    return "problem" in first && !replies[0]?.failure ? ask(correctionPrompt(prompt, first.problem), signal) : first;
+  });
+
+  const { failure, engine, provider, model } = replies.at(-1) as Reply;
+  const context = {
+    profile: judge.context.profile,
+    materialized_dir: CONTEXT_DIR,
+    prompt_delivery: "stdin",
+    prompt_bytes: Buffer.byteLength(prompt),
+    manifest,
+    engine,
+    provider,
+    model,
+  };
+  const extras = extrasOf(
+    judge,
+    addUsage(replies.map(({ usage }) => usage)),
+    "assertions" in reading ? failure : undefined,
+  );
+  return { ...conclude(judge, reading, failure), extras, context };
+}
+
+function conclude({ passThreshold }: AgentJudge, reading: Reading, failure: Error | undefined): Judgement {
+  const error = (message: string, error_kind: "judge" | "cancelled" = "judge"): Judgement => ({
+    status: "ERROR",
+    error: message,
+    error_kind,
+    assertions: [],
+  });
+  if (failure instanceof TrialError && failure.kind === "cancelled") return error(failure.message, "cancelled");
+  if ("problem" in reading) {
+    return error(
+      failure
+        ? `the judge failed: ${failure.message}`
+        : `the judge's verdict ${reading.problem}, even after a correction`,
+    );
+  }
+  const { assertions } = reading;
+  const passed = assertions.filter((assertion) => assertion.passed).length;
+  const rate = passed / assertions.length;
+  if (rate >= passThreshold) return { status: "PASS", assertions };
+  if (passThreshold - rate >= 0.01) return { status: "FAIL", assertions };
+  const note = ` (${passed} of ${assertions.length} is ${rate.toFixed(4)}, just under pass_threshold ${passThreshold})`;
+  const noted = (each: Assertion): Assertion =>
+    each.passed ? each : { ...each, evidence: each.evidence + note, actual: each.actual + note };
+  return { status: "FAIL", assertions: assertions.map(noted) };
+}
+
+function extrasOf({ skills }: AgentJudge, usage: Usage, survived: Error | undefined): Judgement["extras"] {
+  return {
+    judge_input_tokens: usage.input_tokens,
+    judge_output_tokens: usage.output_tokens,
+    judge_cost_usd: usage.cost_usd,
+    judge_recovery: survived && {
+      recovered: true,
+      reason: `the judge gave a valid verdict, then failed: ${survived.message}`,
+    },
+    judge_skills:
+      skills.length > 0
+        ? skills.map(({ name, path, target }) => ({ source: "local_path", path, target, name }))
+        : undefined,
+  };
+}
+
+function manifestOf({ context }: AgentJudge, materials: Material[]): object {
+  return {
+    profile: context.profile,
+    materialized_dir: CONTEXT_DIR,
+    materials: materials.map(({ key, label, mode, file, content, originalBytes }) => ({
+      key,
+      label,
+      mode,
+      path: `${CONTEXT_DIR}/${file}`,
+      bytes: content.length,
+      ...(content.length < originalBytes && { original_bytes: originalBytes, truncated: true }),
+    })),
+  };
+}
+
+/** Whatever the agent left in the judge's folder goes first, so that it cannot plant a verdict. */
+async function placeContext(
+  judge: AgentJudge,
+  files: { file: string; content: string | Buffer }[],
+  { workspace }: GradeInput,
+): Promise<Placed[]> {
+  const folder = join(locate(workspace, ".skill-up"), "judge");
+  await removeTree(folder);
+  const placed: Placed[] = [...makeParents(folder), { path: folder, kind: "engine" }];
+  for (const { file, content } of files) write(join(folder, "context", file), content);
+  if (judge.outputMode === "file") write(join(folder, "result.json"), verdictTemplate(judge.criteria));
+  return placed;
+}
+
+/** A judge that is retried keeps the files of its earlier tries. */
+function freshFolder(dir: string): string {
+  for (let tries = 1; existsSync(dir); tries++) {
+    if (!existsSync(`${dir}.try-${tries}`)) renameSync(dir, `${dir}.try-${tries}`);
+  }
+  return dir;
+}
+
+function write(file: string, content: string | Buffer): void {
+  mkdirSync(dirname(file), { recursive: true });
+  writeFileSync(file, content);
+}

@@ -1,0 +1,74 @@
+import { basename } from "node:path";
+import { TrialError } from "../../results/trial-error.js";
+import { readInside } from "../../rules/files.js";
+import type { AgentJudge, MaterialMode } from "../../suite/types.js";
+import type { GradeInput } from "../types.js";
+
+/** Something that the judge is shown. Its text is free of secrets. */
+export interface Material {
+  key: string;
+  label?: string;
+  mode: Exclude<MaterialMode, "omit"> | "index";
+  /** In the context folder. */
+  file: string;
+  content: Buffer;
+  /** What the prompt quotes of it, if anything. */
+  inline?: string;
+  originalBytes: number;
+}
+
+export async function gatherMaterials({ context }: AgentJudge, input: GradeInput): Promise<Material[]> {
+  const { conduct, changes, redactor } = input;
+  const make = (key: string, file: string, wanted: MaterialMode | "index", text: string): Material[] => {
+    if (wanted === "omit") return [];
+    const whole = Buffer.from(redactor.text(text));
+    const over = whole.length > context.maxBytes;
+    const mode = over && wanted !== "truncate" ? "file_ref" : wanted;
+    const content = mode === "truncate" ? whole.subarray(0, context.maxBytes) : whole;
+    return [
+      {
+        key,
+        file,
+        mode,
+        content,
+        originalBytes: whole.length,
+        inline: mode === "file_ref" ? undefined : content.toString(),
+      },
+    ];
+  };
+  const messages = conduct.transcript.slice(-(context.transcriptMaxTurns ?? conduct.transcript.length));
+  const diff = context.workspaceDiff === "omit" ? "" : await changes.diff();
+  const generated = changes.files.filter(({ change }) => change !== "deleted").map(({ path }) => path);
+  return [
+    ...make("final_message", "final_message.txt", context.finalMessage, conduct.output),
+    ...make("transcript", "transcript.json", context.transcript, JSON.stringify(messages, null, 2)),
+    ...make(
+      "workspace_diff",
+      "workspace.diff",
+      context.workspaceDiff,
+      diff.split("\n", context.workspaceDiffMaxLines).join("\n"),
+    ),
+    ...make("generated_files", "generated_files.txt", context.generatedFiles, generated.join("\n")),
+    ...context.attachments.map((attachment, index) => attach(attachment, index, input)),
+  ];
+}
+
+function attach(
+  { path, label }: AgentJudge["context"]["attachments"][number],
+  index: number,
+  input: GradeInput,
+): Material {
+  const reads = [input.skillRoot, input.workspace.dir].map((root) => readInside(root, path));
+  const read = reads.find((each) => "bytes" in each);
+  if (!read)
+    throw new TrialError("judge", `the judge's attachment ${path} is no readable file in the skill or the workspace`);
+  const content = input.redactor.bytes(read.bytes);
+  return {
+    key: "attachment",
+    label,
+    mode: "file_ref",
+    file: `attachments/${index + 1}-${basename(path)}`,
+    content,
+    originalBytes: content.length,
+  };
+}

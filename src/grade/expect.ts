@@ -1,0 +1,68 @@
+import { basename, relative } from "node:path";
+import type { Assertion } from "../results/types.js";
+import { assertionOf } from "../rules/assertion.js";
+import { around, quote } from "../rules/excerpt.js";
+import { checkExistence, checkFile, readInside } from "../rules/files.js";
+import { allOf, type Finding, type Subject } from "../rules/matcher.js";
+import { exitCode } from "../rules/matchers/exit-code.js";
+import { answerOf, checkContains } from "../rules/text.js";
+import type { Expect } from "../suite/types.js";
+
+type Check<Key extends keyof Expect> = (value: NonNullable<Expect[Key]>, subject: Subject, root: string) => Finding;
+
+/** In the order in which they are reported, each under its key in a suite. */
+const CHECKS: { [Key in keyof Expect]: [string, Check<Key>] } = {
+  mustContain: ["must_contain", (all, subject) => checkContains(answerOf(subject), { all })],
+  mustContainAny: ["must_contain_any", (any, subject) => checkContains(answerOf(subject), { any })],
+  mustNotContain: ["must_not_contain", (not, subject) => checkContains(answerOf(subject), { not })],
+  exitCode: ["exit_code", exitCode.check],
+  filesExist: ["files_exist", (paths, subject) => checkExistence(paths, true, subject)],
+  filesNotExist: ["files_not_exist", (paths, subject) => checkExistence(paths, false, subject)],
+  goldenFile: ["golden_file", checkGolden],
+  fileContains: [
+    "file_contains",
+    (files, subject) =>
+      allOf(
+        files.map(({ path, content }) => checkFile(path, subject, (text) => checkContains(text, { all: [content] }))),
+      ),
+  ],
+};
+
+export function expectKeys(expect: Expect): (keyof Expect)[] {
+  const isSet = (value: unknown): boolean => (Array.isArray(value) ? value.length > 0 : value !== undefined);
+  return (Object.keys(CHECKS) as (keyof Expect)[]).filter((key) => isSet(expect[key]));
+}
+
+/** One assertion for each key that is set. */
+export function checkExpect(
+  expect: Expect,
+  subject: Subject,
+  skillRoot: string,
+): { rule: string; assertion: Assertion }[] {
+  return expectKeys(expect).map((key) => {
+    const [rule, check] = CHECKS[key] as [string, Check<keyof Expect>];
+    return { rule, assertion: assertionOf(`expect.${rule}`, check(expect[key] as never, subject, skillRoot)) };
+  });
+}
+
+function checkGolden(file: string, subject: Subject, skillRoot: string): Finding {
+  const name = basename(file);
+  const read = readInside(skillRoot, relative(skillRoot, file));
+  if ("problem" in read)
+    return { holds: undefined, expected: `the answer should equal ${name}`, actual: `${name} ${read.problem}` };
+  const written = new TextDecoder().decode(read.bytes).trim();
+  // Git may have checked the file out with CRLF.
+  const golden = written.replaceAll("\r\n", "\n");
+  const answer = answerOf(subject);
+  if ([written, golden].includes(answer.content.trim()))
+    return { holds: true, expected: name, actual: `the answer equals ${name}` };
+  const shown = answer.shown.trim();
+  let at = 0;
+  while (at < golden.length && golden[at] === shown[at]) at++;
+  const line = golden.slice(0, at).split("\n").length;
+  return {
+    holds: false,
+    expected: `${name} has ${around(golden, at, 1)} at line ${line}`,
+    actual: `the answer has ${shown ? around(shown, at, 1) : quote(shown)}`,
+  };
+}

@@ -1,0 +1,148 @@
+import { messageOf } from "../input/problems.js";
+import { TrialError } from "../results/trial-error.js";
+import type { Assertion, Grading, JudgeResult, Status, Verdict } from "../results/types.js";
+import { sumKnown } from "../results/usage.js";
+import { skippedAssertion } from "../rules/assertion.js";
+import type { Subject } from "../rules/matcher.js";
+import { sum } from "../stats/describe.js";
+import type { Case, Judge } from "../suite/types.js";
+import { checkExpect, expectKeys } from "./expect.js";
+import { gradingOf, type Judgement } from "./grading.js";
+import { judgeByRules, ruleLabels } from "./rule-judge.js";
+import { judgeByScript, scriptLabel } from "./script-judge.js";
+import type { GradeInput } from "./types.js";
+
+const NO_MODEL = "the agent judge needs a model, and this run is scripted";
+const GATE_FAILED = "gate_failed";
+
+type Judged = Judgement & { judge: Judge; ms: number };
+
+export function hasChecks({ expect, judges, input }: Case): boolean {
+  const conditions = input.type === "turns" && input.turns.some((turn) => turn.postCondition);
+  return conditions || expectKeys(expect).length > 0 || judges.members.some((judge) => labelsOf(judge).length > 0);
+}
+
+export function needsModel({ judges }: Case): boolean {
+  return judges.members.some(({ type }) => type === "agent_judge");
+}
+
+/** `expect`, and if that holds, the judges. A judge's own fault is an ERROR, never a rejection or a FAIL. */
+export async function gradeAttempt(input: GradeInput): Promise<Verdict> {
+  const { testCase, conduct, workspace, redactor, skillRoot } = input;
+  const subject: Subject = { conduct, dir: workspace.dir, redactor };
+  const expected = checkExpect(testCase.expect, subject, skillRoot);
+  const failures = expected
+    .filter(({ assertion }) => !assertion.passed)
+    .map(({ rule, assertion }) => ({ rule, detail: assertion.evidence }));
+  const judged: Judged[] = [];
+  for (const judge of testCase.judges.members) {
+    const start = Date.now();
+    const judgement =
+      failures.length > 0
+        ? skipped(judge, GATE_FAILED, "an expect check failed")
+        : await runJudge(judge, input, subject);
+    judged.push({ ...judgement, judge, ms: Date.now() - start });
+  }
+
+  const status = failures.length > 0 ? "FAIL" : combinedStatus(judged);
+  const { list } = testCase.judges;
+  const own = list ? judged.map(memberAssertion) : judged.flatMap(({ assertions }) => assertions);
+  const assertions = [...(list && failures.length === 0 ? [] : expected.map(({ assertion }) => assertion)), ...own];
+  const telling = judged.find((each) => each.status === status);
+  const first = list ? undefined : judged[0];
+  return {
+    status,
+    error: telling?.error,
+    error_kind: telling?.error_kind,
+    skip_reason: telling?.skip_reason,
+    grading: withReasons(gradingOf(status, assertions, conduct.turns), { ...telling, context: first?.context }),
+    gates:
+      expected.length > 0
+        ? {
+            passed: failures.length === 0,
+            failures: failures.length > 0 ? failures : null,
+            configured_rules: expected.map(({ rule }) => rule),
+          }
+        : undefined,
+    judge_results: list ? judged.map((each) => judgeResult(each, input)) : undefined,
+    ...first?.extras,
+    ...judgeTotals(judged),
+  };
+}
+
+async function runJudge(judge: Judge, input: GradeInput, subject: Subject): Promise<Judgement> {
+  try {
+    switch (judge.type) {
+      case "rule_based":
+        return judgeByRules(judge, subject);
+      case "script":
+        return await judgeByScript(judge, input);
+      case "agent_judge":
+        if (!input.askJudge) return skipped(judge, NO_MODEL, NO_MODEL);
+        return await (await import("./agent/judge.js")).judgeByAgent(judge, input, input.askJudge);
+    }
+  } catch (error) {
+    const cancelled = error instanceof TrialError && error.kind === "cancelled";
+    return { status: "ERROR", error: messageOf(error), error_kind: cancelled ? "cancelled" : "judge", assertions: [] };
+  }
+}
+
+function labelsOf(judge: Judge): string[] {
+  if (judge.type === "rule_based") return ruleLabels(judge);
+  return judge.type === "script" ? [scriptLabel(judge)] : judge.criteria;
+}
+
+function skipped(judge: Judge, skip_reason: string, why: string): Judgement {
+  return { status: "SKIP", skip_reason, assertions: labelsOf(judge).map((label) => skippedAssertion(label, why)) };
+}
+
+function combinedStatus(judged: Judged[]): Status {
+  return (["ERROR", "FAIL", "SKIP"] as const).find((status) => judged.some((each) => each.status === status)) ?? "PASS";
+}
+
+function memberAssertion({ judge, status, assertions, error, skip_reason }: Judged): Assertion {
+  const text = `judge ${judge.id} (${judge.type})`;
+  if (status === "SKIP")
+    return skippedAssertion(text, skip_reason === GATE_FAILED ? "an expect check failed" : NO_MODEL);
+  const missed = assertions.filter((assertion) => !assertion.passed && !assertion.skipped);
+  if (status === "PASS")
+    return {
+      text,
+      passed: true,
+      evidence: `${assertions.length - missed.length} of ${assertions.length} checks passed`,
+    };
+  const evidence = error ?? missed.map((assertion) => `${assertion.text}: ${assertion.evidence}`).join("\n");
+  return { text, passed: false, evidence, error, expected: missed[0]?.expected, actual: missed[0]?.actual };
+}
+
+function withReasons(grading: Grading, { skip_reason, error, context }: Partial<Judgement>): Grading {
+  return { ...grading, skip_reason, error_reason: error, judge_context: context };
+}
+
+function judgeResult(judged: Judged, { conduct }: GradeInput): JudgeResult {
+  const { judge, status, assertions, error, skip_reason, extras, ms } = judged;
+  const graded = status === "PASS" || status === "FAIL";
+  return {
+    id: judge.id,
+    type: judge.type,
+    status,
+    result: graded ? withReasons(gradingOf(status, assertions, conduct.turns), judged) : undefined,
+    error,
+    skip_reason,
+    artifacts_dir: extras && `outputs/judge/${judge.id}`,
+    duration_ms: ms,
+    recovery: extras?.judge_recovery,
+    judge_skills: extras?.judge_skills,
+  };
+}
+
+function judgeTotals(judged: Judged[]): Partial<Verdict> {
+  const total = (key: "judge_input_tokens" | "judge_output_tokens" | "judge_cost_usd"): number | undefined =>
+    sumKnown(judged.map(({ extras }) => extras?.[key]));
+  return {
+    judge_duration_ms: sum(judged.map(({ ms }) => ms)) || undefined,
+    judge_input_tokens: total("judge_input_tokens"),
+    judge_output_tokens: total("judge_output_tokens"),
+    judge_cost_usd: total("judge_cost_usd"),
+  };
+}

@@ -1,0 +1,62 @@
+import { mkdtempSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { within } from "../input/deadline.js";
+import { clip } from "../input/printable.js";
+import { TrialError } from "../results/trial-error.js";
+import type { ScriptJudge } from "../suite/types.js";
+import { allPassed, type Judgement } from "./grading.js";
+import { commandFor } from "./interpreter.js";
+import type { GradeInput } from "./types.js";
+
+const DEFAULT_TIMEOUT_SECONDS = 30;
+/** Linux refuses a variable over 128 KiB, and Windows one over 32,767 characters. */
+const MAX_VARIABLE_BYTES = process.platform === "win32" ? 30_000 : 120_000;
+const MAX_EVIDENCE = 10_000;
+
+export function scriptLabel({ script }: ScriptJudge): string {
+  return `script: ${script}`;
+}
+
+export async function judgeByScript(judge: ScriptJudge, input: GradeInput): Promise<Judgement> {
+  const { workspace, skillRoot, redactor, testCase } = input;
+  const [file = "", ...args] = commandFor(judge.script, workspace.env);
+  const seconds = judge.timeoutSeconds || DEFAULT_TIMEOUT_SECONDS;
+  const reason = new TrialError("judge", `the judge script timed out after ${seconds} s`);
+  const text = scriptLabel(judge);
+  const expose = [skillRoot, join(skillRoot, "evals"), dirname(judge.script), file].map((path) => ({ path }));
+  try {
+    const { exitCode, stdout, stderr } = await within({ signal: input.signal, seconds, reason }, (signal) =>
+      workspace.exec({ file, args, env: variablesFor(input), expose, signal }),
+    );
+    const said = clip(redactor.text([stdout.trim(), stderr.trim()].filter(Boolean).join("\n")), MAX_EVIDENCE);
+    const actual = `exit code ${exitCode}${said && `: ${clip(said, 1000)}`}`;
+    const evidence = said || actual;
+    return allPassed([
+      exitCode === 0
+        ? { text, passed: true, evidence }
+        : { text, passed: false, evidence, expected: "exit code 0", actual },
+    ]);
+  } catch (error) {
+    // Under `judge` a script that hangs fails the case, since it often runs the agent's own code.
+    if (error !== reason || testCase.judges.list) throw error;
+    return allPassed([
+      { text, passed: false, evidence: reason.message, expected: "exit code 0", actual: reason.message },
+    ]);
+  }
+}
+
+/** The files are copies in the attempt's own folder: a sandbox hides the run's. */
+function variablesFor({ conduct, workspace }: GradeInput): Record<string, string> {
+  const dir = mkdtempSync(join(workspace.scratch, "judge-"));
+  const [answer, transcript] = [join(dir, "final_message.txt"), join(dir, "transcript.json")];
+  writeFileSync(answer, conduct.output);
+  writeFileSync(transcript, JSON.stringify(conduct.transcript, null, 2));
+  return {
+    EVAL_FINAL_MESSAGE: Buffer.from(conduct.output.replaceAll("\0", "")).subarray(0, MAX_VARIABLE_BYTES).toString(),
+    EVAL_FINAL_MESSAGE_PATH: answer,
+    EVAL_TRANSCRIPT_PATH: transcript,
+    EVAL_EXIT_CODE: String(conduct.exitCode),
+    // Python would otherwise write caches into the skill, which would then look changed.
+    PYTHONDONTWRITEBYTECODE: "1",
+  };
+}

@@ -1,0 +1,67 @@
+import type { Outcome, RunResult } from "../../results/types.js";
+import { sum } from "../../stats/describe.js";
+import { caseLabel } from "../describe/case.js";
+import { TONES } from "../describe/outcome.js";
+import { phaseTimes } from "../describe/phases.js";
+import { formatDuration, formatPercent } from "../format.js";
+
+/** Beyond this many bars, neighbours that look the same are drawn as one. */
+const MOST_BARS = 1500;
+
+export interface Span {
+  start: number;
+  end: number;
+}
+
+/** Where a span lies within another, as CSS. */
+export function placed({ start, end }: Span, whole: Span): string {
+  const percent = (ms: number): string =>
+    `${Math.max(0, (100 * ms) / Math.max(1, whole.end - whole.start)).toFixed(2)}%`;
+  return `left:${percent(start - whole.start)};width:${percent(end - start)}`;
+}
+
+export function phaseBar(trials: Outcome[]): { kind: string; name: string; time: string; share: string; ms: number }[] {
+  const phases = phaseTimes(trials);
+  const total = sum(phases.map(({ ms }) => ms));
+  return phases.map(({ kind, name, ms }) => ({
+    kind,
+    name,
+    ms,
+    time: formatDuration(ms),
+    share: formatPercent(ms / total),
+  }));
+}
+
+/** The trials that this run performed, by parallel slot. `anchors` has each case's element id. */
+export function timeline({ case_results }: RunResult, anchors: Map<string, string>): object | undefined {
+  const bars = case_results
+    .flatMap((entry) =>
+      entry.trials.flatMap(({ slot, start_time, end_time, reused_from, status }) => {
+        if (!slot || !start_time || !end_time || reused_from) return [];
+        const span = { start: Date.parse(start_time), end: Date.parse(end_time) };
+        const title = `${caseLabel(entry)}: ${status}, ${formatDuration(span.end - span.start)}`;
+        return [
+          { ...span, slot, tone: TONES[status], title, label: entry.case_id, anchor: anchors.get(entry.case_id) },
+        ];
+      }),
+    )
+    .sort((a, b) => a.start - b.start);
+  const [first] = bars;
+  if (!first) return undefined;
+  const whole = { start: first.start, end: bars.reduce((last, { end }) => Math.max(last, end), 0) };
+  const rows = new Map<number, typeof bars>();
+  for (const bar of bars) {
+    const row = rows.get(bar.slot) ?? [];
+    const previous = row.at(-1);
+    if (bars.length > MOST_BARS && previous?.tone === bar.tone)
+      Object.assign(previous, { end: bar.end, title: "several trials", label: "" });
+    else row.push(bar);
+    rows.set(bar.slot, row);
+  }
+  return {
+    length: formatDuration(whole.end - whole.start),
+    slots: [...rows]
+      .sort(([a], [b]) => a - b)
+      .map(([slot, row]) => ({ slot, bars: row.map((bar) => ({ ...bar, place: placed(bar, whole) })) })),
+  };
+}

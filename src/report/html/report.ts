@@ -1,0 +1,66 @@
+import { dirname } from "node:path";
+import { primaryResults } from "../../results/primary.js";
+import { type CaseResult, type RunResult, STATUSES, type StoredRun } from "../../results/types.js";
+import { casesNotRun, failuresFirst, groupedWarnings, isFailure, someOf } from "../describe/case.js";
+import { caseDiagnoser } from "../describe/diagnosis.js";
+import { figures } from "../describe/figures.js";
+import { againstText, engineFacts, headline, notices } from "../describe/run.js";
+import { phaseBar, timeline } from "./bars.js";
+import renderCase from "./case.hbs";
+import { caseView, type Page } from "./case-view.js";
+import script from "./filter.client.js";
+import { renderPage } from "./page.js";
+import style from "./report.css";
+import renderBody from "./report.hbs";
+
+/** Keeps the page quick to open however large the run. */
+const DETAIL_CHARACTERS = 6_000_000;
+/** More open failures than this would hide the list. */
+const MOST_OPEN = 3;
+
+/** `report.html`, for the place `file`. */
+export function renderHtml(run: StoredRun, file: string): string {
+  const { result } = run;
+  const primaries = failuresFirst(primaryResults(result.case_results));
+  const sides = new Map<string, CaseResult[]>(primaries.map((entry) => [entry.case_id, [entry]]));
+  for (const entry of result.case_results) {
+    const known = sides.get(entry.case_id) ?? [];
+    if (!known.includes(entry)) sides.set(entry.case_id, [...known, entry]);
+  }
+  const anchors = new Map([...sides.keys()].map((id, index) => [id, `case-${index + 1}`]));
+  const page: Page = { run, dir: dirname(file), diagnose: caseDiagnoser(result), room: DETAIL_CHARACTERS };
+  const cases = [...sides].map(([id, entries], index) =>
+    renderCase({
+      ...caseView(entries, anchors.get(id), page),
+      open: index < MOST_OPEN && isFailure(entries[0] as CaseResult),
+    }),
+  );
+  const verdict = headline(result);
+  const body = renderBody({
+    ...summaryOf(result),
+    verdict,
+    timeline: timeline(result, anchors),
+    filters: STATUSES.map((status) => ({
+      status,
+      count: primaries.filter((entry) => entry.status === status).length,
+    })).filter(({ count }) => count > 0),
+    total: cases.length,
+    cases: cases.join(""),
+  });
+  return renderPage({ title: `${verdict.word}: ${result.skill_name}`, body, style, script });
+}
+
+function summaryOf(result: RunResult): object {
+  const { skill_name, iteration, start_time, case_results } = result;
+  const started = `${new Date(start_time).toISOString().slice(0, 16).replace("T", " ")} UTC`;
+  return {
+    skill: skill_name,
+    facts: [...engineFacts(result), ...(iteration ? [`iteration-${iteration}`] : []), started].join(" · "),
+    notices: notices(result),
+    figures: figures(result),
+    against: againstText(result),
+    warnings: groupedWarnings(result).slice(0, 50),
+    notRun: someOf(casesNotRun(result), 20),
+    phases: phaseBar(case_results.flatMap((entry) => entry.trials)),
+  };
+}
