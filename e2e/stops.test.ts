@@ -119,9 +119,9 @@ const canMount = execaSync("unshare", ["--map-root-user", "--mount", "true"], { 
 
 test.skipIf(!canMount)("a full disk stops the run with a clear error, and it resumes once there is room", async () => {
   const [disk, copy] = [tempDir(), tempDir()];
-  const fill = `test -f "$STATE/filled" || { touch "$STATE/filled"; cat /dev/zero > ${disk}/filler; } 2>/dev/null; echo ok`;
+  const fill = `test -f "$STATE/filled" || { touch "$STATE/filled"; head -c 3000000 /dev/zero >${disk}/filler; } 2>/dev/null; echo ok`;
   const suite = shellSuite({ a: "echo ok", b: fill, c: "echo ok" });
-  const script = `mount -t tmpfs -o size=2m tmpfs ${disk}
+  const script = `mount -t tmpfs -o size=2m tmpfs ${disk} || exit 8
     "$@" && exit 9
     rm ${disk}/filler; "$@" --resume; code=$?; cp -r ${disk}/. ${copy}; exit $code`;
   const command = [process.execPath, CLI, "run", suite.root, "--output-dir", disk];

@@ -12,7 +12,9 @@ function install(dir, sections, flags) {
   const current = (name) =>
     existsSync(join(dir, "node_modules", name, "package.json")) &&
     readJson(dir, "node_modules", name, "package.json").version === packages[`node_modules/${name}`].version;
-  if (!names.every(current)) execSync(`npm ci --no-audit --no-fund ${flags}`, { cwd: dir, stdio: "inherit" });
+  if (names.every(current)) return;
+  // This follows the lock file too. `npm ci` would refuse one that lacks a CLI's binary for some other platform.
+  execSync(`npm install --no-save --no-audit --no-fund --loglevel=error ${flags}`, { cwd: dir, stdio: "inherit" });
 }
 
 const everything = ["dependencies", "devDependencies"];

@@ -19,8 +19,10 @@ export const COMMANDS: Record<string, () => Promise<{ define(command: Command): 
   history: () => import("./history.js"),
   analyze: () => import("./analyze.js"),
   // MCP
+  "mcp test": () => import("./mcp/test.js"),
   "mcp serve": () => import("./mcp/serve.js"),
   // Set-up
+  doctor: () => import("./doctor.js"),
   init: () => import("./init.js"),
   debug: () => import("./debug.js"),
 };
