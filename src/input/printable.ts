@@ -26,3 +26,9 @@ export function oneLine(text: string, length: number): string {
 export function plural(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? "" : "s"}`;
 }
+
+/** `a, b, c and 4 more`. */
+export function listOf(items: string[], limit = 8): string {
+  const more = items.length - limit;
+  return items.slice(0, limit).join(", ") + (more > 0 ? ` and ${more} more` : "");
+}

@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from "node:util";
 import picomatch from "picomatch";
 import { z } from "zod";
-import { plural } from "../input/printable.js";
+import { listOf, plural } from "../input/printable.js";
 import { type ToolCall, toolCalls } from "../results/transcript.js";
-import { byLikeness, listOf, quote } from "./excerpt.js";
+import { byLikeness, quote } from "./excerpt.js";
 import { type Finding, type Subject, textSchema } from "./matcher.js";
 
 export const callShape = { name: textSchema, args: z.record(z.string(), z.unknown()).optional() };

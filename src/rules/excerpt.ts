@@ -36,11 +36,6 @@ export function nearestPassage(text: string, wanted: string): string {
   return best.start < 0 ? `is ${quote(text)}` : `comes nearest with ${around(text, best.start, wanted.length)}`;
 }
 
-export function listOf(items: string[], limit = 8): string {
-  const more = items.length - limit;
-  return items.slice(0, limit).join(", ") + (more > 0 ? ` and ${more} more` : "");
-}
-
 /** The most alike first. */
 export function byLikeness<T>(items: T[], wanted: string, textOf: (item: T) => string): T[] {
   const score = (text: string): number =>

@@ -1,9 +1,10 @@
 import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
+import { listOf } from "../input/printable.js";
 import { shortPath, UsageError } from "../input/problems.js";
 import type { ReportFormat, RunResult, StoredRun } from "../results/types.js";
 import { type Manifest, plannedTrials, type RunFolder, readRunFolder, readStored } from "./manifest.js";
-import { listSome, planChanges } from "./resume.js";
+import { planChanges } from "./resume.js";
 import { carryOver, storedTrials } from "./reuse.js";
 import { createRunFolder } from "./run.js";
 import { writeResult } from "./store.js";
@@ -67,7 +68,7 @@ function requireEachOnce(shards: RunFolder[]): void {
   const indexes = Array.from({ length: count }, (_, index) => index + 1);
   const missing = indexes.filter((index) => !shards.some((shard) => indexOf(shard) === index));
   if (missing.length > 0)
-    throw new UsageError(`A shard is missing: ${listSome(missing.map((index) => `${index}/${count}`))}.`);
+    throw new UsageError(`A shard is missing: ${listOf(missing.map((index) => `${index}/${count}`))}.`);
   const assigned = shards.flatMap((shard) => shard.manifest.assigned ?? []);
   const planned = plannedTrials(unsharded(manifest)).length;
   if (assigned.length !== planned || new Set(assigned).size !== planned) {

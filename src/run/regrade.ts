@@ -3,6 +3,7 @@ import { dirname, join, resolve } from "node:path";
 import pLimit from "p-limit";
 import { referenceEngine } from "../engines/reference.js";
 import { needsModel } from "../grade/grade.js";
+import { listOf } from "../input/printable.js";
 import { shortPath, UsageError } from "../input/problems.js";
 import type { Fingerprint, StoredRun } from "../results/types.js";
 import { findSuites } from "../suite/load.js";
@@ -20,7 +21,6 @@ import {
 import { overlay, type RunSettings } from "./options.js";
 import { identityOf } from "./plan.js";
 import { regradeTrial } from "./regrade-trial.js";
-import { listSome } from "./resume.js";
 import { storedTrials } from "./reuse.js";
 import { createRunFolder } from "./run.js";
 import { writeResult } from "./store.js";
@@ -117,7 +117,7 @@ async function replan(
 function withStop(folder: RunFolder, stale: Map<string, string>, signal: AbortSignal): RunFolder {
   const reasons = [...stale].map(([id, reason]) => `${id} (${reason})`);
   if (reasons.length > 0)
-    folder.manifest.stop_reason = { kind: "needs_run", message: `these cases need a run: ${listSome(reasons)}` };
+    folder.manifest.stop_reason = { kind: "needs_run", message: `these cases need a run: ${listOf(reasons)}` };
   if (signal.aborted) folder.manifest.stop_reason = { kind: "interrupted", message: "the regrade was interrupted" };
   return folder;
 }

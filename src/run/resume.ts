@@ -1,6 +1,7 @@
 import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { hostname } from "node:os";
 import { join } from "node:path";
+import { listOf } from "../input/printable.js";
 import { shortPath, UsageError } from "../input/problems.js";
 import type { TrialResult } from "../results/types.js";
 import { engineChanges } from "./fingerprint.js";
@@ -49,14 +50,10 @@ export function planChanges(before: Manifest, after: Manifest): string[] {
   const shard = (manifest: Manifest): string => JSON.stringify(manifest.choices.shard);
   return [
     ...(skillChanged ? ["the skill's files changed"] : []),
-    ...[...reasons].map(([reason, ids]) => `${reason} (${listSome([...ids])})`),
+    ...[...reasons].map(([reason, ids]) => `${reason} (${listOf([...ids])})`),
     ...engineChanges(before.engine, after.engine),
     ...(shard(before) === shard(after) ? [] : ["the shard changed"]),
   ];
-}
-
-export function listSome(items: string[]): string {
-  return items.length > 5 ? `${items.slice(0, 5).join(", ")} and ${items.length - 5} more` : items.join(", ");
 }
 
 /** Marks a run folder as being written, so that `--resume` does not pay for its trials a second time. */

@@ -1,9 +1,9 @@
-import { plural } from "../../input/printable.js";
+import { listOf, plural } from "../../input/printable.js";
 import { formatDuration } from "../format.js";
 import { type CaseMeasure, percentChange } from "./measures.js";
 import { bothSides, type Sides } from "./pairs.js";
 import type { CompareOptions, Comparison, Gates } from "./types.js";
-import { formatChange, nameSome } from "./words.js";
+import { formatChange } from "./words.js";
 
 type Ungated = Omit<Comparison, "gates">;
 
@@ -41,7 +41,7 @@ export function verdictFailures({ verdict, pass_rate }: Pick<Comparison, "verdic
 }
 
 export function listed(what: string, names: string[]): string[] {
-  return names.length > 0 ? [`${plural(names.length, "case")} ${what}: ${nameSome(names)}`] : [];
+  return names.length > 0 ? [`${plural(names.length, "case")} ${what}: ${listOf(names)}`] : [];
 }
 
 function flipFailures({ cases }: Ungated): string[] {

@@ -1,6 +1,6 @@
+import { listOf } from "../../input/printable.js";
 import type { CaseResult, RunResult } from "../../results/types.js";
 import { bothSides, type CasePair, type Sides } from "./pairs.js";
-import { nameSome } from "./words.js";
 
 const METADATA = [
   "skill_name",
@@ -56,7 +56,7 @@ export function findDifferences(results: Sides<RunResult>, pairs: CasePair[]): s
   });
   const edits = Object.entries(EDITS).flatMap(([name, isEdited]) => {
     const edited = pairs.filter(isEdited).map((pair) => pair.case_id);
-    return edited.length > 0 ? [`edited ${name}: ${nameSome(edited)}`] : [];
+    return edited.length > 0 ? [`edited ${name}: ${listOf(edited)}`] : [];
   });
   return [...conditions, ...edits];
 }

@@ -1,4 +1,4 @@
-import { plural } from "../../input/printable.js";
+import { listOf, plural } from "../../input/printable.js";
 import type { VerdictName } from "../../stats/verdict.js";
 import type { Tone } from "../describe/outcome.js";
 import { formatCost, formatDuration, formatPercent, formatTokens } from "../format.js";
@@ -8,7 +8,7 @@ import { type CaseMeasure, type Measure, type Measures, timedOut } from "./measu
 import type { Sides } from "./pairs.js";
 import type { PassRateTest, UntestedCase } from "./pass-rate.js";
 import type { Comparison } from "./types.js";
-import { describeRatio, formatChange, formatPoints, formatTallies, nameSome, verdictReason } from "./words.js";
+import { describeRatio, formatChange, formatPoints, formatTallies, verdictReason } from "./words.js";
 
 // What the text, Markdown and HTML reports say. They differ only in layout.
 
@@ -125,7 +125,7 @@ function notices({ partial, scripted, pass_rate }: Comparison): string[] {
     const names = pass_rate.untested
       .filter((entry) => entry.reason === reason)
       .map(({ case_id, detail }) => (detail ? `${case_id} (${detail})` : case_id));
-    return names.length > 0 ? [`${text}: ${nameSome(names)}.`] : [];
+    return names.length > 0 ? [`${text}: ${listOf(names)}.`] : [];
   });
   return [
     ...(scripted.old && scripted.new ? ["Both runs are scripted: they tested fixtures and checks, not a model."] : []),

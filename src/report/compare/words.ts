@@ -1,4 +1,4 @@
-import { plural } from "../../input/printable.js";
+import { listOf, plural } from "../../input/printable.js";
 import type { Tally } from "../../stats/permutation.js";
 import { FEWEST_FOR_INTERVAL } from "../../stats/sign-flip.js";
 import { significant } from "../../stats/tails.js";
@@ -6,13 +6,6 @@ import type { VerdictName } from "../../stats/verdict.js";
 import type { Measure } from "./measures.js";
 import type { Sides } from "./pairs.js";
 import type { PassRateTest } from "./pass-rate.js";
-
-const NAMED = 10;
-
-export function nameSome(names: string[]): string {
-  const more = names.length - NAMED;
-  return names.slice(0, NAMED).join(", ") + (more > 0 ? ` and ${more} more` : "");
-}
 
 function signed(value: number, digits: number): string {
   const size = Number(Math.abs(value).toFixed(digits));
@@ -54,7 +47,7 @@ function whyOpen({ cases, worse, margin, lower_bound, repeats_needed, p_drop, un
     return reused ? "There is no new trial to test." : "No case has a valid trial on both sides.";
   }
   const broken = worse.filter((entry) => entry.significant).map((entry) => entry.case_id);
-  if (broken.length > 0) return `The suite as a whole did not clearly fall, but ${nameSome(broken)} did.`;
+  if (broken.length > 0) return `The suite as a whole did not clearly fall, but ${listOf(broken)} did.`;
   const doubt = significant(p_drop)
     ? `The pass rate may have fallen (${formatP(p_drop)}).`
     : `No clear change, but a drop of up to ${plural(Math.ceil(-100 * (lower_bound ?? 0)), "point")} is not ruled out.`;

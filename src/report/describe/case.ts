@@ -1,4 +1,4 @@
-import { plural } from "../../input/printable.js";
+import { listOf, plural } from "../../input/printable.js";
 import { sampleTrials } from "../../results/derive.js";
 import { primaryResults } from "../../results/primary.js";
 import type { CaseResult, Configuration, Interval, RunResult, Status } from "../../results/types.js";
@@ -79,10 +79,5 @@ export function groupedWarnings({ case_results }: RunResult): { warning: string;
       groups.set(warning, (groups.get(warning) ?? new Set<string>()).add(caseLabel(entry)));
     }
   }
-  return [...groups].map(([warning, cases]) => ({ warning, cases: someOf([...cases]) }));
-}
-
-export function someOf(names: string[], shown = 3): string {
-  const rest = names.length - shown;
-  return rest > 1 ? `${names.slice(0, shown).join(", ")} and ${rest} more` : names.join(", ");
+  return [...groups].map(([warning, cases]) => ({ warning, cases: listOf([...cases], 3) }));
 }

@@ -1,4 +1,4 @@
-import { plural } from "../../input/printable.js";
+import { listOf, plural } from "../../input/printable.js";
 import { isValidTrial } from "../../results/derive.js";
 import { primaryResults } from "../../results/primary.js";
 import type { Rate, RunResult } from "../../results/types.js";
@@ -7,7 +7,7 @@ import { wilson } from "../../stats/wilson.js";
 import { formatP, formatPoints } from "../compare/words.js";
 import { formatCost, formatDuration, formatPercent, formatTokens } from "../format.js";
 import { lift } from "../lift.js";
-import { formatInterval, isRepeated, someOf } from "./case.js";
+import { formatInterval, isRepeated } from "./case.js";
 import { wallTime } from "./run.js";
 
 export interface Figure {
@@ -86,8 +86,8 @@ function baseline(result: RunResult): Figure[] {
   const details = known(
     `${formatPercent(found.without_rate)} without the skill, ${formatPercent(found.with_rate)} with it`,
     `${found.significant ? "" : "within noise, "}${formatP(found.p_value)}`,
-    found.no_benefit.length > 0 && `as good without: ${someOf(found.no_benefit, 8)}`,
-    found.worse.length > 0 && `worse with it: ${someOf(found.worse, 8)}`,
+    found.no_benefit.length > 0 && `as good without: ${listOf(found.no_benefit)}`,
+    found.worse.length > 0 && `worse with it: ${listOf(found.worse)}`,
   );
   return [{ label: "Lift", value: formatPoints(found.delta), details }];
 }

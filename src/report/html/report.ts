@@ -1,7 +1,8 @@
 import { dirname } from "node:path";
+import { listOf } from "../../input/printable.js";
 import { primaryResults } from "../../results/primary.js";
 import { type CaseResult, type RunResult, STATUSES, type StoredRun } from "../../results/types.js";
-import { casesNotRun, failuresFirst, groupedWarnings, isFailure, someOf } from "../describe/case.js";
+import { casesNotRun, failuresFirst, groupedWarnings, isFailure } from "../describe/case.js";
 import { caseDiagnoser } from "../describe/diagnosis.js";
 import { figures } from "../describe/figures.js";
 import { againstText, engineFacts, headline, notices } from "../describe/run.js";
@@ -60,7 +61,7 @@ function summaryOf(result: RunResult): object {
     figures: figures(result),
     against: againstText(result),
     warnings: groupedWarnings(result).slice(0, 50),
-    notRun: someOf(casesNotRun(result), 20),
+    notRun: listOf(casesNotRun(result), 20),
     phases: phaseBar(case_results.flatMap((entry) => entry.trials)),
   };
 }

@@ -1,8 +1,8 @@
-import { clip, oneLine, plural, printable } from "../../input/printable.js";
+import { clip, listOf, oneLine, plural, printable } from "../../input/printable.js";
 import { shortPath } from "../../input/problems.js";
 import { primaryResults } from "../../results/primary.js";
 import type { CaseResult, StoredRun } from "../../results/types.js";
-import { caseMarks, failuresFirst, isDoubtful, isFailure, someOf, trialsText } from "../describe/case.js";
+import { caseMarks, failuresFirst, isDoubtful, isFailure, trialsText } from "../describe/case.js";
 import { caseDiagnoser, type Diagnosis } from "../describe/diagnosis.js";
 import { trialFile } from "../describe/files.js";
 import { checkDetails, errorText, failedChecks, reasonOf, unfinishedTurns } from "../describe/outcome.js";
@@ -63,7 +63,13 @@ function failureBlock(run: StoredRun, group: Group, diagnosis: Diagnosis | undef
   const cross = (text: string): string => `${INDENT}${colors.red("✗")} ${wrap(oneLine(text, 300), `${INDENT}  `)}`;
   const transcript = trialFile(run, entry, "transcript.json");
   return [
-    heading(entry, someOf(group.map(({ case_id }) => case_id))),
+    heading(
+      entry,
+      listOf(
+        group.map(({ case_id }) => case_id),
+        3,
+      ),
+    ),
     ...(entry.error || entry.status === "ERROR" ? errorLines(errorText(entry)) : []),
     ...failedChecks(entry).flatMap((check) => [
       cross(check.text),

@@ -1,6 +1,6 @@
 import { z } from "zod";
+import { listOf } from "../../input/printable.js";
 import { callsOf, isNamed, nearestNames } from "../calls.js";
-import { listOf } from "../excerpt.js";
 import { matcher, textSchema } from "../matcher.js";
 
 export const toolOrder = matcher({
