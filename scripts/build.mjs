@@ -1,6 +1,10 @@
-import { rmSync } from "node:fs";
+import { rmSync, writeFileSync } from "node:fs";
 import { build } from "esbuild";
 import { ASSET, assetModule } from "./assets.mjs";
+import { writeDeclarations } from "./declarations.mjs";
+import { thirdPartyNotices } from "./notices.mjs";
+
+const LIBRARY = { index: "src/index.ts", mcp: "src/mcp/scenario/index.ts" };
 
 const assets = {
   name: "assets",
@@ -8,8 +12,8 @@ const assets = {
 };
 
 rmSync("dist", { recursive: true, force: true });
-await build({
-  entryPoints: { cli: "src/cli/main.ts", mcp: "src/mcp/scenario/index.ts" },
+const bundling = build({
+  entryPoints: { cli: "src/cli/main.ts", ...LIBRARY },
   outdir: "dist",
   bundle: true,
   splitting: true,
@@ -25,5 +29,8 @@ await build({
   // write-file-atomic puts it in its temporary names.
   define: { __filename: "import.meta.filename" },
   plugins: [assets],
+  metafile: true,
   logLevel: "warning",
 });
+const [{ metafile }] = await Promise.all([bundling, writeDeclarations(Object.values(LIBRARY), "dist/types")]);
+writeFileSync("dist/THIRD-PARTY-NOTICES.txt", thirdPartyNotices(Object.keys(metafile.inputs)));
