@@ -19,6 +19,9 @@ export const COMMANDS: Record<string, () => Promise<{ define(command: Command): 
   history: () => import("./history.js"),
   analyze: () => import("./analyze.js"),
   // MCP
+  "mcp mock": () => import("./mcp/mock.js"),
+  "mcp snapshot": () => import("./mcp/snapshot.js"),
+  "mcp check": () => import("./mcp/check.js"),
   "mcp test": () => import("./mcp/test.js"),
   "mcp serve": () => import("./mcp/serve.js"),
   // Set-up

@@ -6,6 +6,7 @@ import {
   McpError,
   type Prompt,
   type Resource,
+  type ResourceTemplate,
   type Tool,
 } from "@modelcontextprotocol/sdk/types.js";
 import packageJson from "../../package.json" with { type: "json" };
@@ -153,6 +154,10 @@ export function listAllPrompts(client: Client, options?: RequestOptions): Promis
 
 export function listAllResources(client: Client, options?: RequestOptions): Promise<Resource[]> {
   return allPages("resources", (params) => client.listResources(params, options));
+}
+
+export function listAllResourceTemplates(client: Client): Promise<ResourceTemplate[]> {
+  return allPages("resourceTemplates", (params) => client.listResourceTemplates(params));
 }
 
 const MAX_PAGES = 10_000;

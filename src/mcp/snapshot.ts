@@ -1,17 +1,24 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
-import type { Prompt, Resource, Tool } from "@modelcontextprotocol/sdk/types.js";
+import {
+  McpError,
+  type Prompt,
+  type Resource,
+  type ResourceTemplate,
+  type Tool,
+} from "@modelcontextprotocol/sdk/types.js";
 import { stringify } from "yaml";
 import { oneLine } from "../input/printable.js";
 import { messageOf, shortPath, UsageError } from "../input/problems.js";
 import type { Values } from "../suite/fixture-answers.js";
-import { type Connection, listAllPrompts, listAllResources, listAllTools } from "./client.js";
+import { type Connection, listAllPrompts, listAllResources, listAllResourceTemplates, listAllTools } from "./client.js";
 
 /** What a server says that it has. */
 export interface ServerOffer {
   instructions: string | undefined;
   tools: Tool[];
   resources: Resource[];
+  resourceTemplates: ResourceTemplate[];
   prompts: Prompt[];
 }
 
@@ -24,13 +31,18 @@ export type FixtureText = { instructions: string | undefined } & Record<
 /** Only lists: no tool is called. */
 export async function describeServer({ client, explain }: Connection): Promise<ServerOffer> {
   const { tools, resources, prompts } = client.getServerCapabilities() ?? {};
+  // Some servers announce these and cannot list them.
+  const noneIfRefused = (error: unknown): never[] => {
+    if (explain(error) instanceof McpError) return [];
+    throw error;
+  };
   try {
     return {
       instructions: client.getInstructions(),
       tools: tools ? await listAllTools(client) : [],
-      // Some servers announce these and cannot list them.
-      resources: resources ? await listAllResources(client).catch(() => []) : [],
-      prompts: prompts ? await listAllPrompts(client).catch(() => []) : [],
+      resources: resources ? await listAllResources(client).catch(noneIfRefused) : [],
+      resourceTemplates: resources ? await listAllResourceTemplates(client).catch(noneIfRefused) : [],
+      prompts: prompts ? await listAllPrompts(client).catch(noneIfRefused) : [],
     };
   } catch (error) {
     throw explain(error);
@@ -38,7 +50,8 @@ export async function describeServer({ client, explain }: Connection): Promise<S
 }
 
 /** A fixture that describes all that the server offers, and answers nothing yet. */
-export function snapshotOf({ instructions, tools, resources, prompts }: ServerOffer): FixtureText {
+export function snapshotOf({ instructions, tools, resources, resourceTemplates, prompts }: ServerOffer): FixtureText {
+  const readable = [...resources, ...resourceTemplates.map((each) => ({ ...each, uri: each.uriTemplate }))];
   const entries = <Item>(items: Item[], entry: (item: Item) => [string, Values]): Record<string, Values> =>
     Object.fromEntries(items.map(entry).map(([key, fields]) => [key, { ...fields, rules: [] }]));
   return {
@@ -47,7 +60,7 @@ export function snapshotOf({ instructions, tools, resources, prompts }: ServerOf
       name,
       { title, description, input_schema: inputSchema, output_schema: outputSchema, annotations },
     ]),
-    resources: entries(resources, ({ uri, name, title, description, mimeType }) => [
+    resources: entries(readable, ({ uri, name, title, description, mimeType }) => [
       uri,
       { name, title, description, mime_type: mimeType },
     ]),
@@ -59,11 +72,13 @@ export function snapshotOf({ instructions, tools, resources, prompts }: ServerOf
 }
 
 export function writeFixture(file: string, comment: string, fixture: FixtureText): void {
-  const filled = Object.entries(fixture).filter(([, part]) => Object.keys(part ?? {}).length > 0);
-  const yaml = stringify(Object.fromEntries(filled), { lineWidth: 120, aliasDuplicateObjects: false });
+  const filled = Object.fromEntries(Object.entries(fixture).filter(([, part]) => Object.keys(part ?? {}).length > 0));
+  const text = /\.json$/i.test(file)
+    ? `${JSON.stringify(filled, undefined, 2)}\n`
+    : `# ${oneLine(comment, 300)}\n${stringify(filled, { lineWidth: 120, aliasDuplicateObjects: false })}`;
   try {
     mkdirSync(dirname(file), { recursive: true });
-    writeFileSync(file, `# ${oneLine(comment, 300)}\n${yaml}`);
+    writeFileSync(file, text);
   } catch (error) {
     throw new UsageError(`Cannot write ${shortPath(file)}: ${messageOf(error)}`);
   }

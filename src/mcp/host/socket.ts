@@ -16,9 +16,6 @@ const RELAY = [
   "process.stdin.pipe(s).pipe(process.stdout)",
 ].join("");
 
-/** How long a client that has closed its stdin may still wait for answers. */
-const LAST_ANSWERS_MS = 2000;
-
 export async function listenOnSocket(
   hosted: Hosted,
   folder: string,
@@ -30,7 +27,7 @@ export async function listenOnSocket(
   const server = createServer({ allowHalfOpen: true }, (socket) => {
     sockets.add(socket.once("close", () => sockets.delete(socket)));
     const transport = new StreamTransport(socket, socket);
-    socket.once("end", () => void transport.answered(LAST_ANSWERS_MS).then(() => socket.end()));
+    socket.once("end", () => void transport.answered().then(() => socket.end()));
     void serveSession(hosted, transport, () => socket.destroy());
   });
   await once(server.listen(path), "listening");

@@ -3,6 +3,8 @@ import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
 import { type JSONRPCMessage, JSONRPCMessageSchema } from "@modelcontextprotocol/sdk/types.js";
 
 const MAX_MESSAGE_BYTES = 64 * 2 ** 20;
+/** How long a client that has closed its stdin may still wait for answers. */
+const LAST_ANSWERS_MS = 2000;
 const HEADER = /^content-(length|type):\s*(\d*)/i;
 
 /** MCP's stdio transport. Unlike the SDK's, it also reads `Content-Length` frames, and answers in kind. */
@@ -40,12 +42,15 @@ export class StreamTransport implements Transport {
       this.#onAnswered();
   }
 
-  /** Resolves when every request so far has its answer, or after `ms`. */
-  answered(ms: number): Promise<void> {
+  /** Resolves when every request so far has its answer, or has had its time. */
+  answered(): Promise<void> {
     return new Promise((resolve) => {
-      this.#onAnswered = resolve;
-      if (this.#unanswered.size === 0) resolve();
-      else setTimeout(resolve, ms).unref();
+      const timer = setTimeout(resolve, LAST_ANSWERS_MS);
+      this.#onAnswered = () => {
+        clearTimeout(timer);
+        resolve();
+      };
+      if (this.#unanswered.size === 0) this.#onAnswered();
     });
   }
 
