@@ -1,4 +1,4 @@
-import { readdirSync, statSync } from "node:fs";
+import { existsSync, readdirSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 
 /** Beside the skill, so that results are never installed with it. */
@@ -9,7 +9,7 @@ export function defaultOutputDir(skillRoot: string): string {
 
 /** The `iteration-N` folders, oldest first. One that was killed or is still running has no result.json. */
 export function listRunDirs(outputDir: string): { iteration: number; dir: string }[] {
-  if (!statSync(outputDir, { throwIfNoEntry: false })?.isDirectory()) return [];
+  if (!existsSync(outputDir) || !statSync(outputDir).isDirectory()) return [];
   return readdirSync(outputDir, { withFileTypes: true })
     .flatMap((entry) => {
       const number = /^iteration-(\d+)$/.exec(entry.name)?.[1];
