@@ -1,6 +1,6 @@
 import { homedir } from "node:os";
 import { join } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import { loadFile } from "../input/load.js";
 import { InputError, type Problem } from "../input/problems.js";
 import { kindOf } from "../input/text-file.js";

@@ -1,7 +1,7 @@
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { parseEnv } from "node:util";
-import { z } from "zod";
+import * as z from "zod";
 import { loadFile } from "../input/load.js";
 import { InputError, type Problem } from "../input/problems.js";
 import { kindOf, readTextFile } from "../input/text-file.js";

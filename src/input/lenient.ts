@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { didYouMean } from "./nearest.js";
 import { oneLine } from "./printable.js";
 import type { Problem } from "./problems.js";

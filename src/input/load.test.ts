@@ -4,7 +4,7 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { afterAll, describe, expect, test } from "vitest";
 import { stringify } from "yaml";
-import { z } from "zod";
+import * as z from "zod";
 import { compileJsonSchema } from "./json-schema.js";
 import { loadFile, parseDocument } from "./load.js";
 import { regexSchema } from "./regex.js";

@@ -1,5 +1,5 @@
 import { resolve } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import { about, leafIssues, wordIssue } from "./issues.js";
 import { readAs, type UnknownKey } from "./lenient.js";
 import type { Location, Problem } from "./problems.js";

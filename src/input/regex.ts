@@ -1,5 +1,5 @@
 import { RE2JS } from "re2js";
-import { z } from "zod";
+import * as z from "zod";
 import { messageOf } from "./problems.js";
 
 /** A regular expression in Go's syntax, matched in linear time. As JSON it is its source. */

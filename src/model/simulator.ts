@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { findCredentials } from "../config/credentials.js";
 import { within } from "../input/deadline.js";
 import { parseJsonReply } from "../input/json-reply.js";

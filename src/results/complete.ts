@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { sum } from "../stats/describe.js";
 import { deriveCase, summarize } from "./derive.js";
 import type { ParsedCase, ParsedResult } from "./schema.js";

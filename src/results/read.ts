@@ -1,6 +1,6 @@
 import { existsSync, readFileSync, statSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import { confine } from "../input/confine.js";
 import { messageOf, shortPath, UsageError } from "../input/problems.js";
 import { completeResult } from "./complete.js";

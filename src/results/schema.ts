@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { STATUSES } from "./types.js";
 
 // Objects are loose: keys that a later release adds pass through. Only what readers rely on is checked.

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import picomatch from "picomatch";
-import { z } from "zod";
+import * as z from "zod";
 import { listOf, plural } from "../input/printable.js";
 import { type ToolCall, toolCalls } from "../results/transcript.js";
 import { byLikeness, quote } from "./excerpt.js";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { clip } from "../input/printable.js";
 import { allOf, type Finding, type Matcher, type RuleFacts, type Subject } from "./matcher.js";
 import { maxDurationSeconds, maxTokens, maxToolCalls } from "./matchers/budgets.js";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Conduct } from "../results/conduct.js";
 import type { Redactor } from "../secrets/redactor.js";
 

@@ -1,5 +1,5 @@
 import { resolve } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import { checkEngine } from "../engines/index.js";
 import { loadFile } from "../input/load.js";
 import { oneLine } from "../input/printable.js";

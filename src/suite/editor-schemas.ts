@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { fixtureFileSchema } from "./fixture-schema.js";
 import { caseSchema } from "./schema/case.js";
 import { evalSchema } from "./schema/eval.js";

@@ -1,5 +1,5 @@
 import { dirname, join, posix, resolve } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import { confine } from "../input/confine.js";
 import { loadFile } from "../input/load.js";
 import { InputError, type Location, type Problem } from "../input/problems.js";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 
 /** Beyond this a timer fires at once. */
 const MAX_DELAY_MS = 2 ** 31 - 1;

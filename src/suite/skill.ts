@@ -1,5 +1,5 @@
 import { basename, dirname, join, resolve } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import { parseDocument } from "../input/load.js";
 import type { Problem } from "../input/problems.js";
 import { kindOf, readTextFile } from "../input/text-file.js";

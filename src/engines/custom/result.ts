@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { oneLine } from "../../input/printable.js";
 import { messageOf } from "../../input/problems.js";
 import { engineFailure } from "../failures.js";

@@ -1,5 +1,5 @@
 import { parseDocument } from "yaml";
-import { z } from "zod";
+import * as z from "zod";
 import { parseJsonReply } from "../../input/json-reply.js";
 import type { Assertion } from "../../results/types.js";
 

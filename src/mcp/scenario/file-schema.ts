@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { regexSchema } from "../../input/regex.js";
 import type { ActionName } from "./actions.js";
 import type { AssertionName, Check } from "./assertions.js";

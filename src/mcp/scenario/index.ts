@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { loadUserConfig, PROJECT_CONFIG } from "../../config/user-config.js";
 import { formatProblem } from "../../input/problems.js";
 import { createRedactor } from "../../secrets/redactor.js";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 
 export const secondsSchema = z.number().min(0);
 export const attemptsSchema = z.int().min(1);

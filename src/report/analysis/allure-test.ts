@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { type Step, TEST_STATUSES, type Test } from "./types.js";
 
 // One schema for an adapter's result file and for the test files of Allure 2 and 3, which name the same things apart.

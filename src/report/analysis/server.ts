@@ -1,6 +1,6 @@
 import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
 import type { CallToolResult } from "@modelcontextprotocol/sdk/types.js";
-import { z } from "zod";
+import * as z from "zod";
 import packageJson from "../../../package.json" with { type: "json" };
 import { clip, printable } from "../../input/printable.js";
 import { messageOf } from "../../input/problems.js";

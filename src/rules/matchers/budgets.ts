@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { plural } from "../../input/printable.js";
 import { callsOf } from "../calls.js";
 import { countSchema, type Matcher, type Subject } from "../matcher.js";

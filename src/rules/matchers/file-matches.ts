@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { regexSchema } from "../../input/regex.js";
 import { checkFile, pathSchema } from "../files.js";
 import { allOf, matcher, needsOneOf } from "../matcher.js";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { matcher, needsOneOf, textSchema } from "../matcher.js";
 import { answerOf, checkContains, forbidsOnly } from "../text.js";
 

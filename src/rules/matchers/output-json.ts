@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { z } from "zod";
+import * as z from "zod";
 import { parseJsonReply } from "../../input/json-reply.js";
 import { compileJsonSchema } from "../../input/json-schema.js";
 import { listOf } from "../../input/printable.js";

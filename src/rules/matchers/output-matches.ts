@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { regexSchema } from "../../input/regex.js";
 import { matcher, needsOneOf } from "../matcher.js";
 import { answerOf, checkMatches, forbidsOnly } from "../text.js";

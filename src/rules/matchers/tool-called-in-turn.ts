@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { AT_LEAST_ONCE, callShape, checkCalls, NEVER } from "../calls.js";
 import { matcher, turnSchema } from "../matcher.js";
 import { checkTurn } from "../turns.js";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { AT_LEAST_ONCE, callShape, checkCalls, NEVER, type Range } from "../calls.js";
 import { countSchema, matcher, needsOneOf } from "../matcher.js";
 

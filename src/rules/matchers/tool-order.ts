@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { listOf } from "../../input/printable.js";
 import { callsOf, isNamed, nearestNames } from "../calls.js";
 import { matcher, textSchema } from "../matcher.js";

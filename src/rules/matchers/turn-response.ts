@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { matcher, needsOneOf, textSchema, turnSchema } from "../matcher.js";
 import { checkContains } from "../text.js";
 import { checkTurn } from "../turns.js";

@@ -1,5 +1,5 @@
 import { posix, win32 } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 
 export const text = z.string().regex(/\S/, "must not be blank");
 export const textMap = z.record(z.string(), z.string());

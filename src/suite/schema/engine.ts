@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { envMap, seconds, text, textMap, workspacePath } from "./common.js";
 
 const optionalText = z.string().optional();

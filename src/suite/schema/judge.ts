@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { ruleSchema } from "../../rules/index.js";
 import { isSet, path, seconds, share, skillsSchema, text } from "./common.js";
 import { engineSchema } from "./engine.js";

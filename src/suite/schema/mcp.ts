@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { fixtureShape } from "../fixture.js";
 import { envMap, path, text, textMap } from "./common.js";
 
