@@ -1,5 +1,6 @@
-import { Ajv, type AnySchema, type ErrorObject, type Options } from "ajv";
-import { Ajv2020 } from "ajv/dist/2020.js";
+import type { Ajv, AnySchema, ErrorObject, Options } from "ajv";
+import type { Ajv2020 } from "ajv/dist/2020.js";
+import { loadLibrary } from "./on-demand.js";
 
 const OPTIONS: Options = { strict: false, allErrors: true, validateFormats: false, addUsedSchema: false };
 
@@ -10,8 +11,8 @@ let draft2020: Ajv2020 | undefined;
 /** Draft 2020-12, unless `$schema` names an older one. The check returns one message per fault. */
 export function compileJsonSchema(schema: unknown): (value: unknown) => string[] {
   const { draft, body } = splitDraft(schema);
-  draft7 ??= new Ajv(OPTIONS);
-  draft2020 ??= new Ajv2020(OPTIONS);
+  draft7 ??= new (loadLibrary<{ Ajv: typeof Ajv }>("ajv").Ajv)(OPTIONS);
+  draft2020 ??= new (loadLibrary<{ Ajv2020: typeof Ajv2020 }>("ajv/dist/2020.js").Ajv2020)(OPTIONS);
   const validate = (/draft-0|2019-09/.test(draft) ? draft7 : draft2020).compile(body);
   return (value) => (validate(value) ? [] : (validate.errors ?? []).map(describe));
 }

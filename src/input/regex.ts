@@ -1,5 +1,6 @@
-import { RE2JS } from "re2js";
+import type { RE2JS } from "re2js";
 import * as z from "zod";
+import { loadLibrary } from "./on-demand.js";
 import { messageOf } from "./problems.js";
 
 /** A regular expression in Go's syntax, matched in linear time. As JSON it is its source. */
@@ -11,8 +12,15 @@ export interface Regex {
   toJSON(): string;
 }
 
+const engine = (): typeof RE2JS => loadLibrary<typeof import("re2js")>("re2js").RE2JS;
+
+/** The source of a regex that matches exactly this text. */
+export function quoteRegex(text: string): string {
+  return engine().quote(text);
+}
+
 export function compileRegex(source: string): Regex {
-  const compiled = RE2JS.compile(source);
+  const compiled = engine().compile(source);
   return { source, compiled, test: (text) => compiled.matcher(text).find(), toJSON: () => source };
 }
 

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { RE2JS } from "re2js";
+import { quoteRegex } from "../input/regex.js";
 import { REDACTED } from "../secrets/redactor.js";
 import { isValues, regexIn, type Values } from "../suite/fixture-answers.js";
 import { looksLikeTemplate } from "./mock/template.js";
@@ -83,7 +83,7 @@ function sequence(answers: Values[]): Values[] {
 /** A `when` for these arguments, in which a secret or the workspace's path may be anything. */
 function patternFor(value: unknown, workspace: string): unknown {
   if (Array.isArray(value)) return value.map((item) => patternFor(item, workspace));
-  if (regexIn(value) !== undefined) return { regex: `^${RE2JS.quote(JSON.stringify(value))}$` };
+  if (regexIn(value) !== undefined) return { regex: `^${quoteRegex(JSON.stringify(value))}$` };
   if (isValues(value)) {
     return Object.fromEntries(
       Object.keys(value)
@@ -93,7 +93,7 @@ function patternFor(value: unknown, workspace: string): unknown {
   }
   if (typeof value !== "string") return value;
   const parts = value.split(workspace).flatMap((part) => part.split(REDACTED));
-  return parts.length > 1 ? { regex: `^${parts.map((part) => RE2JS.quote(part)).join(".+")}$` } : value;
+  return parts.length > 1 ? { regex: `^${parts.map((part) => quoteRegex(part)).join(".+")}$` } : value;
 }
 
 function answerOf(exchange: Exchange): Values {

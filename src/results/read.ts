@@ -1,6 +1,7 @@
 import { existsSync, readFileSync, statSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import * as z from "zod";
+import { toDotPath } from "zod/v4/core";
 import { confine } from "../input/confine.js";
 import { messageOf, shortPath, UsageError } from "../input/problems.js";
 import { completeResult } from "./complete.js";
@@ -65,7 +66,7 @@ function readJson(file: string): unknown {
 function describeProblems(file: string, { issues }: z.ZodError): string {
   const lines = issues
     .slice(0, SHOWN_PROBLEMS)
-    .map(({ path, message }) => `  ${z.core.toDotPath(path) || "the top level"}: ${message}`);
+    .map(({ path, message }) => `  ${toDotPath(path) || "the top level"}: ${message}`);
   if (issues.length > SHOWN_PROBLEMS) lines.push(`  and ${issues.length - SHOWN_PROBLEMS} more`);
   return [`${shortPath(file)} is not a skill-up result:`, ...lines].join("\n");
 }

@@ -1,10 +1,7 @@
-import { createRequire } from "node:module";
 import type * as JsonPath from "jsonpath-rfc9535";
+import { loadLibrary } from "../input/on-demand.js";
 import { messageOf } from "../input/problems.js";
 import { textSchema } from "./matcher.js";
-
-// Suites load synchronously, and few use JSONPath: `require` keeps the library out of start-up.
-const load = createRequire(import.meta.url);
 
 export const jsonPathSchema = textSchema.superRefine((path, context) => {
   try {
@@ -18,7 +15,7 @@ export const jsonPathSchema = textSchema.superRefine((path, context) => {
 });
 
 export function queryJson(value: unknown, path: string): unknown[] {
-  const { query } = load("jsonpath-rfc9535") as typeof JsonPath;
+  const { query } = loadLibrary<typeof JsonPath>("jsonpath-rfc9535");
   return query(value as JsonPath.JsonValue, standardPath(path));
 }
 
