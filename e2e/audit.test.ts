@@ -5,7 +5,9 @@ test("audit finds weak, broken and forgotten cases, and starts no agent", async 
   const input = { prompt: "Name the capital of France, then stop." };
   const rules = (...success) => ({ type: "rule_based", success });
   const sound = { input, expect: { must_contain: ["Paris"] }, reference: [{ say: "Paris" }] };
+  const first = { role: "user", content: "Name a city.", capture: [{ variable: "city", pattern: "City: (\\w+)" }] };
   const listed = {
+    captures: { ...sound, reference: undefined, input: { turns: [first, { role: "user", content: "{{city}}?" }] } },
     echoed: { input, expect: { must_contain: ["France"] } },
     empty: { input, context: { files: { "a.txt": "x" } }, expect: { files_exist: ["a.txt"] } },
     forbids: { input, expect: { must_not_contain: ["Lyon"] } },

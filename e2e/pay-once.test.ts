@@ -98,6 +98,20 @@ describe("reuse", () => {
     expect(suite.calls()).toHaveLength(16);
   });
 
+  test("--changed notices an edit to a real server's script, and to a custom engine's", async () => {
+    const mcp = { servers: [{ name: "real", mode: "real", command: "node", args: ["evals/server.mjs"] }] };
+    const files = { "evals/server.mjs": "", "evals/agent.sh": 'echo "$1" >> "$LEDGER"; echo ok\n' };
+    const custom = { local: { command: "sh", args: ["evals/agent.sh", "${case_id}"] } };
+    const suite = shellSuite({ plain: "echo ok", served: shellCase("echo ok", { mcp }) }, { files, custom });
+    await suite.run();
+    writeTree({ "evals/server.mjs": "// edited" }, suite.root);
+    await suite.run("--changed");
+    expect(suite.calls().slice(2)).toEqual(["served"]);
+    writeTree({ "evals/agent.sh": `${files["evals/agent.sh"]}# edited` }, suite.root);
+    await suite.run("--changed");
+    expect(suite.calls().slice(3).sort()).toEqual(["plain", "served"]);
+  });
+
   test("--changed never reuses an error", async () => {
     const suite = shellSuite({ broken: "exit 1" });
     await suite.run();

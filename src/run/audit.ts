@@ -73,10 +73,10 @@ async function lazyFindings(testCase: Case, play: Play): Promise<Finding[]> {
   }
   const findings: Finding[] = [];
   for (const [kind, { answer, message }] of Object.entries(LAZY_AGENTS)) {
-    const { status, error, error_kind } = await play({ ...testCase, mcpServers: [] }, lazyEngine(answer));
+    const { status, error, error_kind, turn_results } = await play({ ...testCase, mcpServers: [] }, lazyEngine(answer));
     if (status === "PASS") findings.push({ case_id, kind: kind as keyof typeof LAZY_AGENTS, message });
     // Any other error, such as a capture that found nothing, is the lazy agent's due.
-    if (error_kind === "setup" || error_kind === "judge")
+    if ((error_kind === "setup" && !turn_results) || error_kind === "judge")
       return [{ case_id, kind: "broken", message: `cannot be graded: ${error}` }];
   }
   return findings;

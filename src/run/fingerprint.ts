@@ -1,9 +1,12 @@
 import { createHash } from "node:crypto";
 import { lstatSync, readdirSync, readFileSync, readlinkSync, statSync } from "node:fs";
-import { join, resolve, sep } from "node:path";
+import { isAbsolute, join, resolve, sep } from "node:path";
 import type { Engine } from "../engines/types.js";
+import { isWithin } from "../input/confine.js";
+import { kindOf } from "../input/text-file.js";
 import type { Fingerprint } from "../results/types.js";
-import type { Case, Judge, SkillSource, Suite } from "../suite/types.js";
+import { fromRoot } from "../suite/servers.js";
+import type { Case, Judge, McpServer, SkillSource, Suite } from "../suite/types.js";
 import { skillFiles } from "../workspace/skills.js";
 
 /** What must be equal for two runs' trials to have met the same engine, by the name a message gives it. */
@@ -24,6 +27,17 @@ export function fingerprinter(suite: Suite): Fingerprinter {
     return known.get(path);
   };
   const digest = (value: unknown): string => sha(JSON.stringify(value, (_key, item) => portable(item, suite.root)));
+  /** The skill's own files that a command line names, such as a server's or an agent's script. */
+  const ofCommand = ({ command, args }: { command: string; args: string[] }): unknown[] =>
+    [command, ...args]
+      .map((word) => fromRoot(word, suite.root))
+      .filter((path) => isAbsolute(path) && isWithin(suite.root, path) && kindOf(path) === "file")
+      .map(content);
+  const ofServer = (server: McpServer): unknown => [
+    { ...server, at: undefined },
+    server.mode === "real" && server.transport.type === "stdio" && ofCommand(server.transport),
+  ];
+  const { custom } = suite.engine;
   const ofSkills = async (skills: SkillSource[]): Promise<string> =>
     digest(
       await Promise.all(
@@ -49,7 +63,7 @@ export function fingerprinter(suite: Suite): Fingerprinter {
         { ...context, repoFixture: content(context.repoFixture), copies: undefined },
         context.copies.map(({ from, to }) => [content(from), to]),
         content(context.git.applyDiff),
-        mcpServers.map((server) => ({ ...server, at: undefined })),
+        mcpServers.map(ofServer),
         reference,
         [suite.environment.env, suite.environment.setupSteps, suite.environment.agentHome],
         [limits.timeoutSeconds, limits.maxTurns, limits.maxSteps],
@@ -62,7 +76,11 @@ export function fingerprinter(suite: Suite): Fingerprinter {
       provider: engine.provider,
       model: engine.model,
       script: engine.scripted,
-      "engine settings": digest([{ ...suite.engine.kwargs, ...kwargs }, suite.engine.custom]),
+      "engine settings": digest([
+        { ...suite.engine.kwargs, ...kwargs },
+        custom,
+        custom?.transport.type === "local" && ofCommand(custom.transport),
+      ]),
     }),
   };
 }
@@ -73,7 +91,7 @@ export function engineChanges(before: EngineFacts, after: EngineFacts): string[]
     .filter((fact) => before[fact] !== after[fact])
     .map((fact) =>
       fact === "engine settings"
-        ? "the engine's kwargs or custom block changed"
+        ? "the engine's kwargs, custom block or script changed"
         : `the ${fact} changed from ${before[fact] ?? "none"} to ${after[fact] ?? "none"}`,
     );
 }
