@@ -1,5 +1,4 @@
 import { messageOf } from "../input/problems.js";
-import { TrialError } from "../results/trial-error.js";
 import type { Assertion, Grading, JudgeResult, Status, Verdict } from "../results/types.js";
 import { sumKnown } from "../results/usage.js";
 import { skippedAssertion } from "../rules/assertion.js";
@@ -7,7 +6,7 @@ import type { Subject } from "../rules/matcher.js";
 import { sum } from "../stats/describe.js";
 import type { Case, Judge } from "../suite/types.js";
 import { checkExpect, expectKeys } from "./expect.js";
-import { gradingOf, type Judgement } from "./grading.js";
+import { gradingOf, type Judgement, malfunction } from "./grading.js";
 import { judgeByRules, ruleLabels } from "./rule-judge.js";
 import { judgeByScript, scriptLabel } from "./script-judge.js";
 import type { GradeInput } from "./types.js";
@@ -15,7 +14,7 @@ import type { GradeInput } from "./types.js";
 const NO_MODEL = "the agent judge needs a model, and this run is scripted";
 const GATE_FAILED = "gate_failed";
 
-type Judged = Judgement & { judge: Judge; ms: number };
+export type Judged = Judgement & { judge: Judge; ms: number };
 
 export function hasChecks({ expect, judges, input }: Case): boolean {
   const conditions = input.type === "turns" && input.turns.some((turn) => turn.postCondition);
@@ -26,24 +25,28 @@ export function needsModel({ judges }: Case): boolean {
   return judges.members.some(({ type }) => type === "agent_judge");
 }
 
-/** `expect`, and if that holds, the judges. A judge's own fault is an ERROR, never a rejection or a FAIL. */
-export async function gradeAttempt(input: GradeInput): Promise<Verdict> {
+/**
+ * `expect`, and if that holds, the judges. A judge's own fault is an ERROR, never a rejection or a FAIL.
+ * Every judge that runs is added to `history`, and one that has its verdict there is not asked again.
+ */
+export async function gradeAttempt(input: GradeInput, history: Judged[]): Promise<Verdict> {
   const { testCase, conduct, workspace, redactor, skillRoot } = input;
   const subject: Subject = { conduct, dir: workspace.dir, redactor };
   const expected = checkExpect(testCase.expect, subject, skillRoot);
   const failures = expected
     .filter(({ assertion }) => !assertion.passed)
     .map(({ rule, assertion }) => ({ rule, detail: assertion.evidence }));
-  const judged: Judged[] = [];
   for (const judge of testCase.judges.members) {
+    if (history.some((each) => each.judge === judge && each.status !== "ERROR")) continue;
     const start = Date.now();
     const judgement =
       failures.length > 0
         ? skipped(judge, GATE_FAILED, "an expect check failed")
         : await runJudge(judge, input, subject);
-    judged.push({ ...judgement, judge, ms: Date.now() - start });
+    history.push({ ...judgement, judge, ms: Date.now() - start });
   }
 
+  const judged = testCase.judges.members.flatMap((judge) => history.findLast((each) => each.judge === judge) ?? []);
   const status = failures.length > 0 ? "FAIL" : combinedStatus(judged);
   const { list } = testCase.judges;
   const own = list ? judged.map(memberAssertion) : judged.flatMap(({ assertions }) => assertions);
@@ -66,7 +69,7 @@ export async function gradeAttempt(input: GradeInput): Promise<Verdict> {
         : undefined,
     judge_results: list ? judged.map((each) => judgeResult(each, input)) : undefined,
     ...first?.extras,
-    ...judgeTotals(judged),
+    ...judgeTotals(history),
   };
 }
 
@@ -82,8 +85,7 @@ async function runJudge(judge: Judge, input: GradeInput, subject: Subject): Prom
         return await (await import("./agent/judge.js")).judgeByAgent(judge, input, input.askJudge);
     }
   } catch (error) {
-    const cancelled = error instanceof TrialError && error.kind === "cancelled";
-    return { status: "ERROR", error: messageOf(error), error_kind: cancelled ? "cancelled" : "judge", assertions: [] };
+    return malfunction(messageOf(error), error);
   }
 }
 

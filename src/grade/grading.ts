@@ -1,9 +1,12 @@
 import type { Conduct } from "../results/conduct.js";
+import { TrialError } from "../results/trial-error.js";
 import type { Assertion, Grading, Status, Verdict } from "../results/types.js";
 
 /** What one judge found. */
 export interface Judgement extends Pick<Verdict, "status" | "error" | "error_kind" | "skip_reason"> {
   assertions: Assertion[];
+  /** What lay behind an ERROR. */
+  cause?: unknown;
   /** An agent judge's own figures. */
   extras?: Pick<
     Verdict,
@@ -22,6 +25,11 @@ export function gradingOf(status: Status, assertions: Assertion[], turns: Conduc
     assertion_results: assertions,
     summary: { passed, failed: total - passed, total, pass_rate: total > 0 ? passed / total : 1 },
   };
+}
+
+export function malfunction(error: string, cause: unknown): Judgement {
+  const cancelled = cause instanceof TrialError && cause.kind === "cancelled";
+  return { status: "ERROR", error, error_kind: cancelled ? "cancelled" : "judge", cause, assertions: [] };
 }
 
 export function allPassed(assertions: Assertion[]): Judgement {

@@ -8,20 +8,20 @@ import { allPassed, type Judgement } from "./grading.js";
 import { commandFor } from "./interpreter.js";
 import type { GradeInput } from "./types.js";
 
-const DEFAULT_TIMEOUT_SECONDS = 30;
 /** Linux refuses a variable over 128 KiB, and Windows one over 32,767 characters. */
 const MAX_VARIABLE_BYTES = process.platform === "win32" ? 30_000 : 120_000;
 const MAX_EVIDENCE = 10_000;
+const CUT_NOTE = `\n(EVAL_FINAL_MESSAGE held only the first ${MAX_VARIABLE_BYTES} bytes; EVAL_FINAL_MESSAGE_PATH has them all)`;
 
 export function scriptLabel({ script }: ScriptJudge): string {
   return `script: ${script}`;
 }
 
 export async function judgeByScript(judge: ScriptJudge, input: GradeInput): Promise<Judgement> {
-  const { workspace, skillRoot, redactor, testCase } = input;
+  const { conduct, workspace, skillRoot, redactor, testCase } = input;
   const [file = "", ...args] = commandFor(judge.script, workspace.env);
-  const seconds = judge.timeoutSeconds || DEFAULT_TIMEOUT_SECONDS;
-  const reason = new TrialError("judge", `the judge script timed out after ${seconds} s`);
+  const seconds = judge.timeoutSeconds;
+  const reason = new TrialError("timeout", `the judge script timed out after ${seconds} s`);
   const text = scriptLabel(judge);
   const expose = [skillRoot, join(skillRoot, "evals"), dirname(judge.script), file].map((path) => ({ path }));
   try {
@@ -30,7 +30,7 @@ export async function judgeByScript(judge: ScriptJudge, input: GradeInput): Prom
     );
     const said = clip(redactor.text([stdout.trim(), stderr.trim()].filter(Boolean).join("\n")), MAX_EVIDENCE);
     const actual = `exit code ${exitCode}${said && `: ${clip(said, 1000)}`}`;
-    const evidence = said || actual;
+    const evidence = (said || actual) + (Buffer.byteLength(conduct.output) > MAX_VARIABLE_BYTES ? CUT_NOTE : "");
     return allPassed([
       exitCode === 0
         ? { text, passed: true, evidence }

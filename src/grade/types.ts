@@ -13,7 +13,7 @@ export interface GradeInput {
   /** The trial's folder. `outputs/transcript.json` and `outputs/response.md` are already there. */
   trialDir: string;
   redactor: Redactor;
-  /** Aborts with a `TrialError`: `judge` at the deadline, `cancelled` on Ctrl-C. */
+  /** Aborts with a `TrialError`: `timeout` at the deadline, `cancelled` on Ctrl-C. */
   signal: AbortSignal;
   /** Absent in a scripted run, where a judge that needs a model is skipped. */
   askJudge: AskJudge | undefined;

@@ -1,14 +1,14 @@
 import { join } from "node:path";
 import type { SessionContext } from "../engines/types.js";
-import { gradeAttempt, hasChecks } from "../grade/grade.js";
+import { gradeAttempt, hasChecks, type Judged } from "../grade/grade.js";
 import type { AskJudge, GradeInput } from "../grade/types.js";
 import { TrialError } from "../results/trial-error.js";
-import type { Verdict } from "../results/types.js";
-import { sumKnown } from "../results/usage.js";
+import type { ErrorKind, Verdict } from "../results/types.js";
 import { installSkills, removeSkills } from "../workspace/skills.js";
 import type { InstalledSkill, Workspace } from "../workspace/types.js";
-import { backoff, deadline, pause } from "./deadline.js";
+import { deadline, pause } from "./deadline.js";
 import type { Attempt } from "./job.js";
+import { retryDelay } from "./retry.js";
 import { lastAnswer, Transcriber } from "./transcriber.js";
 
 export const NO_CHECKS = "this case has no checks, so any answer passes";
@@ -18,23 +18,27 @@ type Evidence = Pick<GradeInput, "conduct" | "workspace" | "changes">;
 /** Grades an attempt. A judge that fails is retried alone, under the suite's policy: the agent is paid for once. */
 export async function judge(attempt: Attempt, evidence: Evidence, installed: InstalledSkill[]): Promise<Verdict> {
   const { job, testCase } = attempt;
-  const { maxRetries, on } = job.suite.retry;
   const askJudge = job.engine.scripted ? undefined : judgeAsker(attempt, evidence.workspace, installed);
-  const tries: Verdict[] = [];
+  const input = { ...evidence, testCase, skillRoot: job.suite.root, trialDir: attempt.dir, redactor: job.redactor };
+  const seconds = testCase.timeoutSeconds;
+  const expired = (): TrialError => new TrialError("timeout", `grading took more than ${seconds} s`);
+  const history: Judged[] = [];
+  const faults: ErrorKind[] = [];
   while (true) {
-    const seconds = testCase.timeoutSeconds;
-    const clock = deadline(
-      job.settings.signal,
-      seconds,
-      () => new TrialError("judge", `grading took more than ${seconds} s`),
-    );
-    const input = { ...evidence, testCase, skillRoot: job.suite.root, trialDir: attempt.dir, redactor: job.redactor };
-    const verdict = await gradeAttempt({ ...input, signal: clock.signal, askJudge }).finally(clock.clear);
-    tries.push(verdict);
-    const wanted = on.includes(clock.signal.aborted ? "timeout" : "error");
-    if (verdict.error_kind !== "judge" || !wanted || tries.length > maxRetries) return withTotals(verdict, tries);
-    await pause(backoff(tries.length), job.settings.signal);
+    const clock = deadline(job.settings.signal, seconds, expired);
+    const verdict = await gradeAttempt({ ...input, signal: clock.signal, askJudge }, history).finally(clock.clear);
+    if (verdict.error_kind !== "judge") return verdict;
+    faults.push(faultOf(history.findLast(({ status }) => status === "ERROR")?.cause));
+    const delay = retryDelay(faults, job.suite.retry);
+    if (delay === undefined) return verdict;
+    await pause(delay, job.settings.signal);
   }
+}
+
+/** As the retry policy sees it. Waiting does not bring back a quota. */
+function faultOf(cause: unknown): ErrorKind {
+  if (!(cause instanceof TrialError) || cause.limit.quota) return "engine";
+  return cause.kind === "judge" ? "engine" : cause.kind;
 }
 
 export function checkWarnings({ testCase }: Attempt, verdict: Verdict): string[] {
@@ -81,9 +85,4 @@ function judgeAsker(attempt: Attempt, workspace: Workspace, tested: InstalledSki
       await removeSkills(skills);
     }
   };
-}
-
-function withTotals(last: Verdict, tries: Verdict[]): Verdict {
-  const keys = ["judge_duration_ms", "judge_input_tokens", "judge_output_tokens", "judge_cost_usd"] as const;
-  return { ...last, ...Object.fromEntries(keys.map((key) => [key, sumKnown(tries.map((verdict) => verdict[key]))])) };
 }

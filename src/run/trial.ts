@@ -2,17 +2,14 @@ import { join } from "node:path";
 import type { TrialLabel } from "../results/events.js";
 import type { Outcome, TrialResult, Usage } from "../results/types.js";
 import { addUsage } from "../results/usage.js";
-import type { Case, Suite } from "../suite/types.js";
+import type { Case } from "../suite/types.js";
 import { type AttemptResult, runAttempt } from "./attempt.js";
 import { needsSimulator } from "./converse.js";
-import { backoff } from "./deadline.js";
 import type { Job, Variant } from "./job.js";
 import type { PlannedTrial, RunFolder } from "./manifest.js";
+import { retryDelay } from "./retry.js";
 import type { Scheduler } from "./scheduler.js";
 import { readTrial, shelveAttempt, writeTrial } from "./store.js";
-
-/** Retries after a rate limit, which need no `retry_policy`. */
-const RATE_LIMIT_RETRIES = 4;
 
 export interface TrialTask {
   job: Job;
@@ -103,19 +100,6 @@ async function attemptAndStore(
   writeTrial(folder.dir, planned, result);
   task.scheduler.account(attempt);
   return result;
-}
-
-/** `kinds` has each attempt's `error_kind`. */
-function retryDelay(kinds: Outcome["error_kind"][], { maxRetries, on }: Suite["retry"]): number | undefined {
-  const kind = kinds.at(-1);
-  const limited = kinds.filter((item) => item === "rate_limit").length;
-  if (kind === "rate_limit") return limited <= RATE_LIMIT_RETRIES ? backoff(limited) : undefined;
-  // A judge has had its retries, without the agent.
-  if (kind === undefined || kind === "judge" || kind === "cancelled") return undefined;
-  const failures = kinds.length - limited;
-  return on.includes(kind === "timeout" ? "timeout" : "error") && failures <= maxRetries
-    ? backoff(failures)
-    : undefined;
 }
 
 function labelOf({ folder: { manifest }, planned: { entry, trial } }: TrialTask): TrialLabel {

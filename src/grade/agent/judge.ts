@@ -8,7 +8,7 @@ import { readInside } from "../../rules/files.js";
 import type { AgentJudge } from "../../suite/types.js";
 import { locate, makeParents, removePlaced, removeTree } from "../../workspace/place.js";
 import type { Placed } from "../../workspace/types.js";
-import type { Judgement } from "../grading.js";
+import { type Judgement, malfunction } from "../grading.js";
 import type { AskJudge, GradeInput } from "../types.js";
 import { gatherMaterials, type Material } from "./materials.js";
 import { CONTEXT_DIR, correctionPrompt, judgePrompt, RESULT_FILE } from "./prompt.js";
@@ -52,7 +52,7 @@ export async function judgeByAgent(judge: AgentJudge, input: GradeInput, askJudg
       await removePlaced(placed);
     }
   };
-  const reason = new TrialError("judge", `it timed out after ${judge.timeoutSeconds} s`);
+  const reason = new TrialError("timeout", `it timed out after ${judge.timeoutSeconds} s`);
   const reading = await within({ signal: input.signal, seconds: judge.timeoutSeconds, reason }, async (signal) => {
     const first = await ask(prompt, signal);
     return "problem" in first && !replies[0]?.failure ? ask(correctionPrompt(prompt, first.problem), signal) : first;
@@ -78,19 +78,10 @@ export async function judgeByAgent(judge: AgentJudge, input: GradeInput, askJudg
 }
 
 function conclude({ passThreshold }: AgentJudge, reading: Reading, failure: Error | undefined): Judgement {
-  const error = (message: string, error_kind: "judge" | "cancelled" = "judge"): Judgement => ({
-    status: "ERROR",
-    error: message,
-    error_kind,
-    assertions: [],
-  });
-  if (failure instanceof TrialError && failure.kind === "cancelled") return error(failure.message, "cancelled");
+  if (failure instanceof TrialError && failure.kind === "cancelled") return malfunction(failure.message, failure);
   if ("problem" in reading) {
-    return error(
-      failure
-        ? `the judge failed: ${failure.message}`
-        : `the judge's verdict ${reading.problem}, even after a correction`,
-    );
+    const unreadable = `the judge's verdict ${reading.problem}, even after a correction`;
+    return malfunction(failure ? `the judge failed: ${failure.message}` : unreadable, failure);
   }
   const { assertions } = reading;
   const passed = assertions.filter((assertion) => assertion.passed).length;

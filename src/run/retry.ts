@@ -1,0 +1,19 @@
+import type { Outcome } from "../results/types.js";
+import type { Suite } from "../suite/types.js";
+import { backoff } from "./deadline.js";
+
+/** Retries after a rate limit, which need no `retry_policy`. */
+const RATE_LIMIT_RETRIES = 4;
+
+/** How long to wait before another try, if there is to be one. `kinds` has each try's `error_kind`. */
+export function retryDelay(kinds: Outcome["error_kind"][], { maxRetries, on }: Suite["retry"]): number | undefined {
+  const kind = kinds.at(-1);
+  const limited = kinds.filter((item) => item === "rate_limit").length;
+  if (kind === "rate_limit") return limited <= RATE_LIMIT_RETRIES ? backoff(limited) : undefined;
+  // A judge has had its retries, without the agent.
+  if (kind === undefined || kind === "judge" || kind === "cancelled") return undefined;
+  const failures = kinds.length - limited;
+  return on.includes(kind === "timeout" ? "timeout" : "error") && failures <= maxRetries
+    ? backoff(failures)
+    : undefined;
+}
