@@ -35,14 +35,18 @@ export function isNamed(glob: string): (call: ToolCall) => boolean {
 
 export function checkCalls(wanted: WantedCall, times: Range, subject: Subject, turn?: number): Finding {
   const calls = callsOf(subject, turn);
-  const named = calls.filter(isNamed(wanted.name));
+  const isWanted = isNamed(wanted.name);
+  const named = calls.filter(isWanted);
   const hits = named.filter((call) => differingArguments(wanted, call).length === 0);
   const withArguments = wanted.args ? ` with ${quote(wanted.args)}` : "";
   const inTurn = turn === undefined ? "" : ` in turn ${turn}`;
   const describe = (): string => {
     const [hit] = hits;
     if (hit) return `${plural(hits.length, "call")}: ${hit.name} ${quote(subject.redactor.value(hit.arguments))}`;
-    return named.length > 0 ? nearestArguments(wanted, named, subject) : nearestNames(wanted.name, calls);
+    if (named.length > 0) return nearestArguments(wanted, named, subject);
+    const elsewhere = toolCalls(subject.conduct.transcript).find((entry) => isWanted(entry.tool_call));
+    if (elsewhere) return `no call to ${wanted.name}${inTurn}; it was called in turn ${elsewhere.turn}`;
+    return nearestNames(wanted.name, calls);
   };
   return {
     holds: hits.length >= times.min && hits.length <= times.max,
@@ -62,7 +66,9 @@ function differingArguments({ args = {} }: WantedCall, call: ToolCall): string[]
 }
 
 function nearestArguments(wanted: WantedCall, calls: ToolCall[], { redactor }: Subject): string {
-  const nearest = byLikeness(calls, quote(wanted.args), (call) => quote(call.arguments)).reduce((best, call) =>
+  const listed = (args: ToolCall["arguments"] = {}): string =>
+    quote(Object.keys(wanted.args ?? {}).map((key) => args[key]));
+  const nearest = byLikeness(calls, listed(wanted.args), (call) => listed(call.arguments)).reduce((best, call) =>
     differingArguments(wanted, call).length < differingArguments(wanted, best).length ? call : best,
   );
   const differences = differingArguments(wanted, nearest).map((key) =>
