@@ -7,9 +7,10 @@ import { queryJson } from "../rules/json.js";
 import { checkContains } from "../rules/text.js";
 import type { Redactor } from "../secrets/redactor.js";
 import type { Capture, PostCondition } from "../suite/types.js";
+import { TURN_VARIABLE } from "../suite/variables.js";
 
 export function fillVariables(text: string, variables: Map<string, string>, turn: number): string {
-  return text.replace(/\{\{([A-Za-z_]\w*)\}\}/g, (_, name: string) => {
+  return text.replace(TURN_VARIABLE, (_, name: string) => {
     const value = variables.get(name);
     if (value !== undefined) return value;
     throw new TrialError("setup", `turn ${turn} uses {{${name}}}, which no earlier turn captured`);

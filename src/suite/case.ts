@@ -7,6 +7,7 @@ import { existing, type Scope } from "./scope.js";
 import { type FixtureCache, overrideServers, resolveServers } from "./servers.js";
 import { type CaseSource, labelledCase, type SuiteSource } from "./source.js";
 import type { Case, Context, ReferenceStep, Turn } from "./types.js";
+import { TURN_VARIABLE } from "./variables.js";
 
 /** Resolves what cases inherit, once, and returns the function that merges each case with it. */
 export function caseResolver(suite: SuiteSource, options: EngineOptions): (source: CaseSource) => Case {
@@ -104,6 +105,14 @@ function checkConversation({ input, scenario, maxTurns }: Case, hasSimulator: bo
   if (scenario && turns.length > 0 && respond < 0) {
     scope.at("user_simulator", "scenario").warn(`has no effect, since no turn has "respond"`);
   }
+  turns.forEach(({ type, text }, index) => {
+    const captured = turns.slice(0, index).flatMap(({ capture }) => capture.map(({ variable }) => variable));
+    for (const [written, name = ""] of text.matchAll(TURN_VARIABLE)) {
+      if (captured.includes(name)) continue;
+      const message = `uses ${written}, which no earlier turn captures, so the case will be an ERROR.`;
+      scope.at("input", "turns", index, type).warn(message + didYouMean(name, captured));
+    }
+  });
   if (turns.length > maxTurns) {
     scope
       .at("input", "turns")

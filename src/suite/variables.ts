@@ -1,5 +1,8 @@
 const REFERENCE = /\$\{([A-Za-z_][\w.-]*?)(?::-([^}]*)|:?\?([^}]*))?\}/g;
 
+/** `{{name}}` in a turn: what an earlier turn captured. */
+export const TURN_VARIABLE = /\{\{([A-Za-z_]\w*)\}\}/g;
+
 /**
  * Replaces `${X}`, `${X:-fallback}` and `${X?message}`, in one pass. It throws for a name that `lookup` does not
  * know, so a caller for whom empty means unset returns `undefined` for it.

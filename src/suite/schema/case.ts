@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { regexSchema } from "../../input/regex.js";
+import { jsonPathSchema } from "../../rules/json.js";
 import {
   expectSchema,
   globs,
@@ -31,7 +32,7 @@ const captureSchema = z
   .object({
     variable: z.string().regex(/^[A-Za-z_]\w*$/, "must be letters, digits and _, and not start with a digit"),
     pattern: regexSchema.optional(),
-    jsonpath: z.string().startsWith("$", `must start with "$"`).optional(),
+    jsonpath: jsonPathSchema.optional(),
   })
   .refine(({ pattern, jsonpath }) => !pattern !== !jsonpath, `needs either "pattern" or "jsonpath"`);
 

@@ -49,7 +49,7 @@ export const repeatShape = {
 export const maxSteps = z.int().min(0).optional().describe("The most tool calls that the agent may make.");
 
 export const limitsShape = {
-  timeout_seconds: z.number().optional().describe("For set-up, agent and judges together. Default 300."),
+  timeout_seconds: z.number().optional().describe("For set-up and agent together, and again for grading. Default 300."),
   max_turns: z.int().optional().describe("The most user turns. Default 10."),
   max_steps: maxSteps,
 };
