@@ -1,10 +1,11 @@
 import { accessSync, constants, statSync } from "node:fs";
-import { delimiter, dirname, join } from "node:path";
+import { basename, delimiter, dirname, join, resolve } from "node:path";
+import { TrialError } from "../results/trial-error.js";
 import type { Exit } from "./types.js";
 
 type Env = Record<string, string | undefined>;
 
-/** How to run a line of bash: `sh` where there is no bash, and Git's bash on Windows. */
+/** How to run a line of bash: `SKILL_UP_BASH` if set, `sh` where there is no bash, and Git's bash on Windows. */
 export function shellCommand(script: string, env: Env): { file: string; args: string[] } {
   return { file: findShell(env), args: ["-c", script] };
 }
@@ -18,6 +19,12 @@ export function failureOf({ exitCode, stdout, stderr }: Pick<Exit, "exitCode" | 
 }
 
 function findShell(env: Env): string {
+  const chosen = env.SKILL_UP_BASH;
+  if (chosen) {
+    const file = basename(chosen) === chosen ? findOnPath(chosen, env) : resolve(chosen);
+    if (file && isExecutable(file)) return file;
+    throw new TrialError("setup", `SKILL_UP_BASH is "${chosen}", which is not a program`);
+  }
   if (process.platform !== "win32") return findOnPath("bash", env) ?? "/bin/sh";
   // The bash.exe on PATH is usually WSL's, which sees another file system.
   const git = findOnPath("git.exe", env);
