@@ -1,5 +1,5 @@
 import { chmodSync, lstatSync, mkdirSync, readdirSync, realpathSync, rmdirSync, unlinkSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { dirname, sep } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { confine, isWithin } from "../input/confine.js";
 import { TrialError } from "../results/trial-error.js";
@@ -34,13 +34,14 @@ export async function removePlaced(placed: Placed[]): Promise<void> {
 }
 
 /** Unlike `fs.rm` it opens up read-only folders (Go's module cache has them). It follows no link, and never throws. */
-export async function removeTree(path: string): Promise<void> {
+export async function removeTree(path: string | Buffer): Promise<void> {
   const stats = tryTo(() => lstatSync(path, { throwIfNoEntry: false }));
   if (!stats) return;
   if (!stats.isDirectory()) return tryTo(() => unlinkSync(path));
   if ((stats.mode & 0o700) !== 0o700) tryTo(() => chmodSync(path, 0o700));
-  const names = tryTo(() => readdirSync(path)) ?? [];
+  // As bytes, since a name need not be UTF-8.
+  const names = tryTo(() => readdirSync(path, "buffer")) ?? [];
   if (names.length > 8) await nextTurn();
-  for (const name of names) await removeTree(join(path, name));
+  for (const name of names) await removeTree(Buffer.concat([Buffer.from(path), Buffer.from(sep), name]));
   tryTo(() => rmdirSync(path));
 }

@@ -23,7 +23,7 @@ export async function saveArtifacts({ artifacts }: SessionResult, call: Call): P
       throw engineFailure(`the artifact ${name} passes the limit of ${formatLimit(MAX_INLINE_BYTES)}`);
     const fetched = url ? await download(url, call.signal) : inline;
     const found = path ? readWorkspaceFile(call.context.workspace, path, LIMITS.artifactBytes) : fetched;
-    if (typeof found === "string") warnings.push(`the artifact ${name} was left out: ${found}`);
+    if (typeof found === "string") warnings.push(`the artifact ${name} was left out, as it ${found}`);
     else archive(call, name, found);
   }
   return warnings;
@@ -32,8 +32,9 @@ export async function saveArtifacts({ artifacts }: SessionResult, call: Call): P
 async function download(url: string, signal: AbortSignal): Promise<Buffer | string> {
   try {
     const { status, body } = await (await import("./http.js")).send(url, {}, LIMITS.artifactBytes, signal);
-    return status < 300 ? body : `its URL answered HTTP ${status}`;
+    return status < 300 ? body : `has a URL that answered HTTP ${status}`;
   } catch (error) {
-    return messageOf(error);
+    signal.throwIfAborted();
+    return `could not be fetched: ${messageOf(error)}`;
   }
 }

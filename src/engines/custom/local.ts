@@ -9,6 +9,7 @@ import { formatLimit, LIMITS } from "../../workspace/limits.js";
 import { locate, makeParents, removeTree } from "../../workspace/place.js";
 import { findOnPath } from "../../workspace/shell.js";
 import type { Program } from "../../workspace/types.js";
+import { tryTo } from "../../workspace/walk.js";
 import { engineFailure } from "../failures.js";
 import { archive, type Call, expandMap, expandPublic, type RawResult } from "./call.js";
 
@@ -42,8 +43,9 @@ export async function callLocal(local: Local, call: Call): Promise<RawResult> {
   archive(call, inputFile, input);
   if (local.outputFile) await claim(outputFile, call);
   const readOutput = (): string => {
-    const read = local.outputFile ? readWorkspaceFile(workspace, outputFile, LIMITS.lineBytes) : "";
-    if (typeof read === "string") return "";
+    if (!local.outputFile || !existsSync(outputFile)) return "";
+    const read = readWorkspaceFile(workspace, outputFile, LIMITS.lineBytes);
+    if (typeof read === "string") throw engineFailure(`the engine's output file ${read}`);
     archive(call, outputFile, read);
     return new TextDecoder().decode(read);
   };
@@ -52,7 +54,7 @@ export async function callLocal(local: Local, call: Call): Promise<RawResult> {
   const logs = { stdoutFile: join(outputDir, "stdout.log"), stderrFile: join(outputDir, "stderr.log") };
   const exit = await workspace.exec({ ...program, ...logs, signal }).catch((error: unknown) => {
     if (!signal.aborted) throw engineFailure(`cannot run ${program.file}: ${messageOf(error)}`);
-    if (readOutput().trim() === "")
+    if (!tryTo(readOutput)?.trim())
       archive(call, DEFAULT_OUTPUT, JSON.stringify({ exit_code: TIMEOUT_EXIT_CODE, stderr: messageOf(error) }));
     throw error;
   });

@@ -69,7 +69,7 @@ export function headSink(redactor: Redactor): Sink & { text(): string; truncated
     end() {},
     text() {
       const bytes = Buffer.concat(chunks.splice(0));
-      return bytes.toString("utf8", 0, room < 0 ? redactor.settled(bytes) : bytes.length);
+      return new TextDecoder().decode(room < 0 ? bytes.subarray(0, redactor.settled(bytes)) : bytes);
     },
     truncated: () => room < 0,
   };

@@ -1,0 +1,124 @@
+import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { execa } from "execa";
+import { globSync } from "tinyglobby";
+import { beforeAll, describe, expect, test } from "vitest";
+import { CLI, cleanEnv, readJson, tempDir, writeTree } from "./support/cli.js";
+import { MOCK, runSuite, suiteOf } from "./support/engine-suite.js";
+import { startModel } from "./support/model.js";
+import { shellCase, shellSuite, statuses } from "./support/shell-suite.js";
+import { markedSleep } from "./support/survivors.js";
+
+const MIB = 2 ** 20;
+
+function filesHolding(dir, texts) {
+  const files = globSync("**", { cwd: dir, dot: true });
+  expect(files).toContain("result.json");
+  return files.filter((path) => texts.some((text) => `${path}\n${readFileSync(join(dir, path))}`.includes(text)));
+}
+
+describe("an agent that", () => {
+  const outside = writeTree({ "kept.txt": "OUTSIDE-CONTENT", "sub/kept.txt": "OUTSIDE-CONTENT" });
+  const stray = markedSleep();
+  const temp = tempDir();
+  const reads = (script, path) => ({
+    input: { prompt: `${script}; echo ok` },
+    expect: { file_contains: [{ path, content: "absent" }] },
+    collect_artifacts: ["**"],
+  });
+  const suite = shellSuite(
+    {
+      "bad-bytes": "printf 'ok \\377\\376 \\000 \\033[2J'; printf '\\377' >&2; touch \"$(printf 'f\\377')\"",
+      deaf: shellCase(`trap '' TERM; ${stray.command} & ${stray.command}`, { constraints: { timeout_seconds: 2 } }),
+      strays: `nohup ${stray.command} & setsid ${stray.command} & (setsid ${stray.command} &); sleep 0.1; echo ok`,
+      deletes: reads('rm -rf "$PWD"', "kept.txt"),
+      links: reads(`ln -s ${outside} dir; ln -s ${outside}/kept.txt kept.txt; ln -s loop loop`, "kept.txt"),
+      "linked-folder": reads(`ln -s ${outside} dir`, "dir/sub/kept.txt"),
+      swaps: reads(`w=$PWD; cd ..; rm -rf "$w"; ln -s ${outside} "$w"`, "kept.txt"),
+      pipe: reads("mkfifo kept.txt", "kept.txt"),
+      locks: "mkdir -p a/b; touch a/b/c; chmod 0 a/b a .; echo ok",
+    },
+    { settings: { cases: { parallelism: 9 } } },
+  );
+  beforeAll(() => suite.cli(["run", suite.root], { env: { TMPDIR: temp } }));
+
+  test("prints bad bytes, ignores SIGTERM or wrecks its workspace gets a verdict", () => {
+    expect(statuses(suite.result())).toEqual({
+      ...Object.fromEntries(["deletes", "links", "linked-folder", "swaps", "pipe"].map((id) => [id, "FAIL"])),
+      ...Object.fromEntries(["bad-bytes", "strays", "locks"].map((id) => [id, "PASS"])),
+      deaf: "timeout",
+    });
+  });
+
+  test("starts children leaves no process and no temporary folder", () => {
+    expect(stray.running()).toEqual([]);
+    expect(readdirSync(temp)).toEqual([]);
+  });
+
+  test("links to the outside gets nothing there read or deleted", () => {
+    expect(globSync("**", { cwd: outside }).sort()).toEqual(["kept.txt", "sub/kept.txt"]);
+    expect(filesHolding(suite.folder(), ["OUTSIDE-CONTENT"])).toEqual([]);
+  });
+
+  test("prints 1 GB is an error, in bounded memory and disk", async () => {
+    const flood = shellSuite({ flood: "head -c 1000000000 /dev/zero" });
+    const peak = join(flood.state, "peak");
+    const hook = `process.on("exit", () => require("fs").writeFileSync("${peak}", String(process.resourceUsage().maxRSS)))`;
+    writeTree({ "hook.cjs": hook }, flood.state);
+    await flood.cli(["run", flood.root], { env: { NODE_OPTIONS: `--require ${flood.state}/hook.cjs` } });
+    expect(flood.result().case_results[0].error).toContain("more than the limit of 16 MiB");
+    expect(readJson(peak) * 1024).toBeLessThan(500 * MIB);
+    const log = join(flood.folder(), "flood/with_skill/outputs/agent/run/stdout.log");
+    expect(statSync(log).size).toBeLessThan(65 * MIB);
+  });
+});
+
+test("no output file holds a key or a token, though the agent prints and saves its environment", async () => {
+  const secrets = {
+    ANTHROPIC_API_KEY: "sk-ant-planted-0123456789abcdef",
+    TRACKER_PASS: 'planted"mcp\\token-4711',
+    PGPASSWORD: "planted-database-word",
+    GH_PAT: "ghp_planted0123456789abcdef",
+    DATABASE_URL: "postgres://me:planted-in-url@db.invalid/app",
+  };
+  const shell = 'env | tee env.txt; touch "$ANTHROPIC_API_KEY"';
+  const model = await startModel([{ shell }, { say: "{{result}}" }]);
+  const server = { name: "everything", mode: "real", config_ref: "evals/mcp/everything.yaml" };
+  const root = suiteOf(
+    "claude_code",
+    {
+      fails: { expect: { must_contain: ["absent"] }, collect_artifacts: ["*"] },
+      judged: { judge: { type: "script", script_path: "evals/judge.sh" } },
+    },
+    {
+      mcp: { servers: [server] },
+      cases: { parallelism: 2 },
+      files: {
+        "evals/judge.sh": "env; exit 1\n",
+        "evals/mcp/everything.yaml": { command: "mcp-server-everything", env: { PASS: "${TRACKER_PASS}" } },
+      },
+    },
+  );
+  const events = join(tempDir(), "events.jsonl");
+  const formats = ["json", "junit", "html", "markdown", "allure"].flatMap((format) => ["--format", format]);
+  const run = await runSuite(root, ["-v", "--event-log", events, ...formats], { env: { ...model.env, ...secrets } });
+  expect(statuses(run.result), run.all).toEqual({ fails: "FAIL", judged: "FAIL" });
+  expect(run.cases.fails.response).toContain("TRACKER_PASS=***REDACTED***");
+  expect(existsSync(join(run.dir, "fails/with_skill/outputs/workspace/env.txt"))).toBe(true);
+  expect(filesHolding(run.dir, ["planted"])).toEqual([]);
+  expect(run.all + readFileSync(events, "utf8")).not.toContain("planted");
+});
+
+test("256 trials at once, each with a mock, run out of neither descriptors nor sockets", async () => {
+  const gate = tempDir();
+  // No agent goes on until all have started, so that every mock's socket and every pipe is open at the same time.
+  const script = `touch ${gate}/$$; for i in $(seq 60); do set -- ${gate}/*; test $# = 256 && echo ok && break; sleep 1; done`;
+  const suite = shellSuite({ a: script }, { settings: { mcp: { servers: [MOCK] } } });
+  const command = [process.execPath, CLI, "run", suite.root, "--repeat", "256", "--parallelism", "256"];
+  const env = cleanEnv({ LEDGER: join(suite.state, "ledger") });
+  const options = { env, extendEnv: false, reject: false, all: true };
+  const { exitCode, all } = await execa("sh", ["-c", 'ulimit -S -n 256; exec "$@"', "sh", ...command], options);
+  expect(exitCode, all).toBe(0);
+  expect(suite.calls()).toHaveLength(256);
+  expect(all).not.toMatch(/MaxListeners/);
+});
