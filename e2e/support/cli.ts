@@ -46,6 +46,12 @@ export function cleanEnv(extra = {}) {
   };
 }
 
+/** A PATH on which `skill-up` is the built CLI. */
+export function pathWithSkillUp() {
+  const bin = writeTree({ "skill-up": `#!/bin/sh\nexec "${process.execPath}" "${CLI}" "$@"\n` });
+  return [bin, cleanEnv().PATH].join(delimiter);
+}
+
 /** Starts the built CLI. The result has `exitCode`, `stdout`, `stderr` and `all`. */
 export function skillUp(args, { env = {}, cwd = tempDir(), ...options } = {}) {
   return execa(process.execPath, [CLI, ...args], {
