@@ -1,0 +1,154 @@
+import { readFileSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { execa, execaSync } from "execa";
+import { describe, expect, test } from "vitest";
+import { parse } from "yaml";
+import { cleanEnv, pathWithSkillUp, REPO, readJson, tempDir, writeTree } from "./support/cli.js";
+import { shellSuite, statuses } from "./support/shell-suite.js";
+
+const read = (...path) => readFileSync(join(...path), "utf8");
+
+function shell(script, cwd, env) {
+  const all = cleanEnv({ PATH: pathWithSkillUp(), LEDGER: join(tempDir(), "ledger"), ...env });
+  return execa("bash", ["-ec", script], { cwd, env: all, extendEnv: false, reject: false, all: true });
+}
+
+function git(cwd, ...args) {
+  const identity = ["-c", "user.name=test", "-c", "user.email=test@example.com"];
+  return execaSync("git", [...identity, ...args], { cwd, env: cleanEnv(), extendEnv: false }).stdout;
+}
+
+describe("the action", () => {
+  const action = parse(read(REPO, "action.yml"));
+  const step = action.runs.steps.find(({ id }) => id === "run");
+
+  /** Plays the runner: fills the step's variables from the inputs and their defaults. */
+  async function runAction(cwd, inputs, base = "") {
+    const fill = (expression) => {
+      const [, name] = /inputs\.([\w-]+)/.exec(expression);
+      const value = inputs[name] ?? action.inputs[name].default;
+      if (name !== "against-base") return value;
+      return value === "true" ? base : "";
+    };
+    const files = writeTree({ summary: "", output: "" });
+    const result = await shell(step.run, cwd, {
+      ...Object.fromEntries(Object.entries(step.env).map(([name, expression]) => [name, fill(expression)])),
+      GITHUB_ACTION_PATH: REPO,
+      GITHUB_WORKSPACE: cwd,
+      GITHUB_STEP_SUMMARY: join(files, "summary"),
+      GITHUB_OUTPUT: join(files, "output"),
+    });
+    const outputs = Object.fromEntries(
+      read(files, "output")
+        .trim()
+        .split("\n")
+        .map((line) => line.split("=")),
+    );
+    const heeded = result.stdout.replace(/^::stop-commands::(.+)\n[\s\S]*?^::\1::$/m, "");
+    return { ...result, outputs, summary: read(files, "summary"), commands: heeded.match(/^ *::.*/gm) ?? [] };
+  }
+
+  test("writes the summary, annotates the failing case's file and leaves JUnit, for this run alone", async () => {
+    const repo = tempDir();
+    const cases = { good: 'test -z "$SUITE" && echo ok', bad: "printf 'no\\n::error::forged'" };
+    shellSuite(cases, { dir: join(repo, "my skills/demo") });
+    const failed = await runAction(repo, { path: "my skills/demo", args: "--parallelism 2\n-v" });
+    expect(failed.exitCode, failed.all).toBe(1);
+    expect(failed.summary).toMatch(/FAIL.*bad|bad.*FAIL/);
+    expect(failed.commands).toEqual([expect.stringMatching(/^::error file=my skills\/demo\/evals\/cases\/bad\.yaml,/)]);
+    expect(Object.keys(failed.outputs)).toEqual(Object.keys(action.outputs));
+    expect(read(repo, failed.outputs.junit)).toMatch(/tests="2" failures="1"/);
+
+    const passed = await runAction(repo, { path: "my skills/demo", args: "--include-case-name go*" });
+    expect([passed.exitCode, passed.commands]).toEqual([0, []]);
+    expect(passed.summary).not.toContain("bad");
+    expect(passed.outputs.junit).toBe("skill-up-results/iteration-2/report.xml");
+
+    const invalid = await runAction(repo, { path: "nowhere" });
+    expect([invalid.exitCode, invalid.summary, invalid.outputs.junit]).toEqual([2, "", ""]);
+  });
+
+  test("gives a folder of skills one JUnit file", async () => {
+    const repo = tempDir();
+    for (const name of ["one", "two"]) shellSuite({ [`in-${name}`]: "echo no" }, { dir: join(repo, name) });
+    const { outputs, summary, commands } = await runAction(repo, {});
+    expect(outputs.junit).toBe("skill-up-results/report.xml");
+    for (const text of [read(repo, outputs.junit), summary, commands.join()]) expect(text).toMatch(/in-one.*in-two/s);
+  });
+
+  test("fetches a pull request's base into a shallow checkout, and confirms a regression", async () => {
+    const origin = tempDir();
+    const cases = { edited: "cat .agents/skills/demo/answer.txt" };
+    const { root } = shellSuite(cases, { dir: join(origin, "demo"), files: { "answer.txt": "ok" } });
+    git(origin, "init", "--quiet");
+    git(origin, "add", ".");
+    git(origin, "commit", "--message=base");
+    const base = git(origin, "rev-parse", "HEAD");
+    writeTree({ "answer.txt": "no" }, root);
+    git(origin, "commit", "--all", "--message=edit");
+    const workspace = tempDir();
+    git(workspace, "clone", "--depth=1", pathToFileURL(origin).href, "repo");
+
+    const { exitCode, all, summary, commands } = await runAction(
+      workspace,
+      { path: "repo/demo", "against-base": "true" },
+      base,
+    );
+    expect(exitCode, all).toBe(1);
+    expect(summary).toMatch(/regressed/i);
+    expect(commands).toEqual([
+      expect.stringMatching(/^::error title=.*Verdict: regressed/),
+      expect.stringContaining("file=repo/demo/evals/cases/edited.yaml"),
+    ]);
+    expect(readJson(workspace, "skill-up-results/iteration-1/result.json").against).toMatchObject({ confirm: 5 });
+  });
+});
+
+describe("the examples' commands", () => {
+  const example = (name) => parse(read(REPO, "examples/ci", name));
+  const cases = { a: "echo ok", b: "echo no", c: "echo ok" };
+  const verdicts = { a: "PASS", b: "FAIL", c: "PASS" };
+  const inShards = async (play) => {
+    for (const { exitCode, all } of await Promise.all([1, 2, 3, 4].map(play))) expect(exitCode, all).toBe(0);
+  };
+
+  test("GitHub: shards pass, and a merge with no checkout gives the verdict and the summary", async () => {
+    const { shard, merge } = example("github-matrix.yml").jobs;
+    const script = ({ steps }, start) => steps.find(({ run }) => run?.startsWith(start)).run;
+    const [checkout, merging] = [tempDir(), tempDir()];
+    shellSuite(cases, { dir: join(checkout, "skills/release-planner") });
+    const command = (index) =>
+      script(shard, "skill-up run")
+        .replace("${{ matrix.shard }}", index)
+        .replace("--output-dir out", `--output-dir ${merging}/shards/shard-${index}`);
+    await inShards((index) => shell(command(index), checkout));
+    rmSync(checkout, { recursive: true });
+    expect((await shell(script(merge, "skill-up merge"), merging)).exitCode).toBe(1);
+    expect(statuses(readJson(merging, "merged/iteration-1/result.json"))).toEqual(verdicts);
+    expect((await shell(script(merge, "cat"), merging, { GITHUB_STEP_SUMMARY: "summary" })).exitCode).toBe(0);
+  });
+
+  test("GitLab: the merge writes the JUnit file that the job names", async () => {
+    const { shard, merge } = example("gitlab-ci.yml");
+    const checkout = tempDir();
+    shellSuite(cases, { dir: join(checkout, "skills/release-planner") });
+    await inShards((index) => shell(shard.script[0], checkout, { CI_NODE_INDEX: `${index}`, CI_NODE_TOTAL: "4" }));
+    expect((await shell(merge.script[0], checkout)).exitCode).toBe(1);
+    expect(read(checkout, merge.artifacts.reports.junit)).toMatch(/tests="3" failures="1"/);
+  });
+
+  test("Kubernetes: a pod that replaces another runs no trial again", async () => {
+    const [script] = example("kubernetes-job.yaml").spec.template.spec.containers[0].args;
+    const suite = shellSuite(cases);
+    const results = tempDir();
+    const local = script.replace("/skill ", `${suite.root} `).replace("/results", results);
+    const LEDGER = join(suite.state, "ledger");
+    const pod = (index) => shell(local, results, { JOB_COMPLETION_INDEX: `${index - 1}`, LEDGER });
+    await inShards(pod);
+    expect((await pod(1)).exitCode).toBe(0);
+    expect(suite.calls().sort()).toEqual(["a", "b", "c"]);
+    await shell("skill-up merge shard-*/iteration-1 --output-dir merged", results);
+    expect(statuses(readJson(results, "merged/iteration-1/result.json"))).toEqual(verdicts);
+  });
+});
