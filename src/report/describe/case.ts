@@ -38,7 +38,7 @@ export function formatInterval({ low, high }: Interval): string {
 }
 
 export function isRepeated(entry: CaseResult): boolean {
-  return sampleTrials(entry).length > 1;
+  return entry.status !== "SKIP" && sampleTrials(entry).length > 1;
 }
 
 export function passesText({ trial_stats: { passes, valid } }: CaseResult): string {
@@ -51,7 +51,7 @@ export function trialsText(entry: CaseResult): string {
   const { valid, errors, interval, min_pass_rate, pass_hat_k, pass_at_k } = entry.trial_stats;
   return [
     `${passesText(entry)} trials passed${interval ? ` (${formatInterval(interval)})` : ""}`,
-    min_pass_rate < 1 && `${formatPercent(min_pass_rate)} needed`,
+    min_pass_rate < 1 && `${entry.should_trigger === undefined ? formatPercent(min_pass_rate) : "a majority"} needed`,
     valid > 1 && `pass^${valid} ${formatPercent(pass_hat_k.at(-1) ?? 0)}`,
     valid > 1 && `pass@${valid} ${formatPercent(pass_at_k.at(-1) ?? 0)}`,
     errors > 0 && `${plural(errors, "error")} not counted`,

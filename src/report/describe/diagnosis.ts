@@ -49,7 +49,7 @@ const ADVICE: Record<PhaseKind, (trial: Outcome, name: string) => string> = {
 };
 
 /** Explains a trial that timed out or was slow for this run. Any other gets `undefined`. */
-export function diagnoser({ kind, case_results }: RunResult): (trial: Outcome) => Diagnosis | undefined {
+function diagnoser({ kind, case_results }: RunResult): (trial: Outcome) => Diagnosis | undefined {
   const finished = case_results.flatMap((entry) => entry.trials).filter(isMeasurement);
   const typical = finished.length >= 3 ? median(finished.map(wholeTime)) : undefined;
   return (trial) => {
@@ -62,9 +62,12 @@ export function diagnoser({ kind, case_results }: RunResult): (trial: Outcome) =
 /** Of a case's first timeout, otherwise of its slowest trial. */
 export function caseDiagnoser(result: RunResult): (entry: CaseResult) => Diagnosis | undefined {
   const diagnose = diagnoser(result);
-  return ({ trials }) => {
+  return ({ trials, error_kind }) => {
     const timedOut = trials.find((trial) => trial.error_kind === "timeout");
-    return diagnose(timedOut ?? trials.reduce((a, b) => (wholeTime(b) > wholeTime(a) ? b : a)));
+    const found = diagnose(timedOut ?? trials.reduce((a, b) => (wholeTime(b) > wholeTime(a) ? b : a)));
+    // The case's own error says that it timed out, unless only some of its trials did.
+    if (!found || !timedOut || error_kind === "timeout") return found;
+    return { ...found, finding: `Trial ${timedOut.trial} timed out. ${found.finding}` };
   };
 }
 
@@ -92,20 +95,19 @@ function blame(trial: Outcome, opening: string, phases: PhaseTime[]): Diagnosis 
   const culprit = largest(phases);
   if (!culprit) {
     const advice = "Read its output to see what the agent was doing, or raise timeout_seconds.";
-    return { finding: `${opening} No times per phase were recorded.`, advice };
+    return { finding: `${opening} No times per phase were recorded.`.trim(), advice };
   }
   const share = Math.round((100 * culprit.ms) / sum(phases.map(({ ms }) => ms)));
   return {
-    finding: `${opening} ${SUBJECTS[culprit.kind](culprit.name)} took ${formatDuration(culprit.ms)} (${share}%).`,
+    finding:
+      `${opening} ${SUBJECTS[culprit.kind](culprit.name)} took ${formatDuration(culprit.ms)} (${share}%).`.trim(),
     advice: ADVICE[culprit.kind](trial, culprit.name),
   };
 }
 
 /** The largest phase is to blame, not the pending call: that may only have been last in line. */
 function diagnoseTimeout(trial: Outcome): Diagnosis {
-  const { pending, duration_ms } = trial;
-  const waiting = pending ? `, waiting ${formatDuration(pending.waited_ms)} on ${pending.on}` : "";
-  return blame(trial, `Timed out after ${formatDuration(duration_ms)}${waiting}.`, agentPhases(trial));
+  return blame(trial, "", agentPhases(trial));
 }
 
 function diagnoseSlow(trial: Outcome, typical: number | undefined): Diagnosis | undefined {

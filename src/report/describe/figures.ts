@@ -84,10 +84,10 @@ function baseline(result: RunResult): Figure[] {
   const found = lift(result);
   if (!found) return [];
   const details = known(
-    `${formatPercent(found.without_rate)} without the skill, ${formatPercent(found.with_rate)} with it`,
+    `${formatPercent(found.without_rate)} without, ${formatPercent(found.with_rate)} with`,
     `${found.significant ? "" : "within noise, "}${formatP(found.p_value)}`,
-    found.no_benefit.length > 0 && `as good without: ${listOf(found.no_benefit)}`,
-    found.worse.length > 0 && `worse with it: ${listOf(found.worse)}`,
+    found.no_benefit.length > 0 && `as good without the skill: ${listOf(found.no_benefit)}`,
+    found.worse.length > 0 && `worse with the skill: ${listOf(found.worse)}`,
   );
   return [{ label: "Lift", value: formatPoints(found.delta), details }];
 }

@@ -58,7 +58,9 @@ export function problemLines(outcome: Outcome): string[] {
   const checks = checksOf(outcome).flatMap((check) => {
     if (check.passed) return [];
     const head = `- ${check.text}${check.skipped ? " (skipped)" : ""}: ${check.evidence}`;
-    const values = checkDetails(check).filter(({ label }) => label !== "evidence");
+    const values = checkDetails(check).filter(
+      ({ label, text }) => label !== "evidence" && !check.evidence.includes(text),
+    );
     return [head, ...values.map(({ label, text }) => `    ${label}: ${text}`)].map((line) => line.slice(0, 2000));
   });
   const error = outcome.error || outcome.status === "ERROR" ? [errorText(outcome)] : [];

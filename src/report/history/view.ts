@@ -47,8 +47,8 @@ function notes(run: HistoryRun, before: HistoryRun | undefined): string {
     run.shard && `shard ${run.shard.index}/${run.shard.count}`,
     run.partial && "partial",
     run.skill_changed && "skill edited",
-    run.timeouts > 0 && plural(run.timeouts, "timeout"),
     run.errored > 0 && `${run.errored} ERROR`,
+    run.timeouts > 0 && `${plural(run.timeouts, "trial")} timed out`,
     run.skipped > 0 && `${run.skipped} SKIP`,
   ]
     .filter(Boolean)

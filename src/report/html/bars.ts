@@ -7,6 +7,8 @@ import { formatDuration, formatPercent } from "../format.js";
 
 /** Beyond this many bars, neighbours that look the same are drawn as one. */
 const MOST_BARS = 1500;
+/** A narrower bar has no room for a name. */
+const LABELLED_SHARE = 0.08;
 
 export interface Span {
   start: number;
@@ -20,13 +22,12 @@ export function placed({ start, end }: Span, whole: Span): string {
   return `left:${percent(start - whole.start)};width:${percent(end - start)}`;
 }
 
-export function phaseBar(trials: Outcome[]): { kind: string; name: string; time: string; share: string; ms: number }[] {
+export function phaseRows(trials: Outcome[]): object[] {
   const phases = phaseTimes(trials);
   const total = sum(phases.map(({ ms }) => ms));
   return phases.map(({ kind, name, ms }) => ({
     kind,
-    name,
-    ms,
+    name: kind === "mcp" ? `${name} (MCP)` : name,
     time: formatDuration(ms),
     share: formatPercent(ms / total),
   }));
@@ -40,9 +41,9 @@ export function timeline({ case_results }: RunResult, anchors: Map<string, strin
         if (!slot || !start_time || !end_time || reused_from) return [];
         const span = { start: Date.parse(start_time), end: Date.parse(end_time) };
         const title = `${caseLabel(entry)}: ${status}, ${formatDuration(span.end - span.start)}`;
-        return [
-          { ...span, slot, tone: TONES[status], title, label: entry.case_id, anchor: anchors.get(entry.case_id) },
-        ];
+        // A baseline that fails is no cause for alarm.
+        const tone = entry.configuration === "with_skill" ? TONES[status] : "baseline";
+        return [{ ...span, slot, tone, title, label: entry.case_id, anchor: anchors.get(entry.case_id) }];
       }),
     )
     .sort((a, b) => a.start - b.start);
@@ -60,8 +61,16 @@ export function timeline({ case_results }: RunResult, anchors: Map<string, strin
   }
   return {
     length: formatDuration(whole.end - whole.start),
+    baselines: bars.some(({ tone }) => tone === "baseline"),
     slots: [...rows]
       .sort(([a], [b]) => a - b)
-      .map(([slot, row]) => ({ slot, bars: row.map((bar) => ({ ...bar, place: placed(bar, whole) })) })),
+      .map(([slot, row]) => ({
+        slot,
+        bars: row.map((bar) => ({
+          ...bar,
+          place: placed(bar, whole),
+          label: bar.end - bar.start >= LABELLED_SHARE * (whole.end - whole.start) ? bar.label : "",
+        })),
+      })),
   };
 }

@@ -42,14 +42,23 @@ export function caseView(sides: CaseResult[], anchor: string | undefined, page: 
     title: primary.title === primary.case_id ? "" : primary.title,
     ...badgeOf(primary),
     reason: reasonOf(primary),
-    marks: diagnosis && primary.error_kind !== "timeout" ? [...marks, "slow"] : marks,
+    wanted: primary.should_trigger !== undefined && (primary.should_trigger ? "should trigger" : "should not trigger"),
+    marks: diagnosis && !primary.trials.some(({ error_kind }) => error_kind === "timeout") ? [...marks, "slow"] : marks,
     others: (others as CaseResult[]).map((side) => ({ name: configurationName(side.configuration), ...badgeOf(side) })),
     time: primary.status === "SKIP" ? "" : formatDuration(primary.duration_ms),
   };
   if (page.room <= 0) return { ...row, transcriptLink: linkTo(page, primary, "transcript.json") };
   const prompt = clip(primary.prompt ?? "", MOST_CHARACTERS);
   page.room -= prompt.length;
-  return { ...row, whole: true, prompt, diagnosis, sides: sides.map((side) => sideView(side, sides.length > 1, page)) };
+  return {
+    ...row,
+    whole: true,
+    prompt,
+    sides: sides.map((side) => ({
+      ...sideView(side, sides.length > 1, page),
+      diagnosis: side === primary && diagnosis,
+    })),
+  };
 }
 
 function badgeOf(entry: CaseResult): object {
@@ -79,7 +88,14 @@ function sideView(side: CaseResult, named: boolean, page: Page): object {
         ? trials.map((trial) => ({
             ...trial,
             tone: TONES[trial.status],
-            note: [reasonOf(trial), ...marksOf([trial])].filter(Boolean).join(" · "),
+            note: [
+              trial.dir && trial.dir === side.dir && "shown here",
+              trial.confirm && "confirming",
+              reasonOf(trial),
+              ...marksOf([trial]),
+            ]
+              .filter(Boolean)
+              .join(" · "),
             time: formatDuration(trial.duration_ms),
             link: linkTo(page, trial, "transcript.json"),
           }))
@@ -88,7 +104,7 @@ function sideView(side: CaseResult, named: boolean, page: Page): object {
       ...(side.error || side.status === "ERROR" ? [errorText(side)] : []),
       ...unfinishedTurns(side),
       ...warningsOf(side),
-    ],
+    ].map((text) => clip(text, MOST_CHARACTERS)),
     skipReason: side.status === "SKIP" ? reasonOf(side) : "",
     checks,
     answer: clip(response, MOST_CHARACTERS),
@@ -107,8 +123,8 @@ function factsOf(side: CaseResult): string {
   const skills = side.skills_used?.map(({ name }) => name).join(", ");
   return [
     tokensOf(side) > 0 && `${formatTokens(tokensOf(side))} tokens`,
-    side.cost_usd !== undefined && formatCost(side.cost_usd),
-    side.tool_calls !== undefined && plural(side.tool_calls, "tool call"),
+    side.cost_usd && formatCost(side.cost_usd),
+    side.tool_calls && plural(side.tool_calls, "tool call"),
     skills && `used ${skills}`,
   ]
     .filter(Boolean)

@@ -5,8 +5,9 @@ import { type CaseResult, type RunResult, STATUSES, type StoredRun } from "../..
 import { casesNotRun, failuresFirst, groupedWarnings, isFailure } from "../describe/case.js";
 import { caseDiagnoser } from "../describe/diagnosis.js";
 import { figures } from "../describe/figures.js";
+import { TONES } from "../describe/outcome.js";
 import { againstText, engineFacts, headline, notices } from "../describe/run.js";
-import { phaseBar, timeline } from "./bars.js";
+import { phaseRows, timeline } from "./bars.js";
 import renderCase from "./case.hbs";
 import { caseView, type Page } from "./case-view.js";
 import script from "./filter.client.js";
@@ -16,8 +17,8 @@ import renderBody from "./report.hbs";
 
 /** Keeps the page quick to open however large the run. */
 const DETAIL_CHARACTERS = 6_000_000;
-/** More open failures than this would hide the list. */
-const MOST_OPEN = 3;
+/** Further details would stretch every tile, so they go on a line below. */
+const TILE_DETAILS = 2;
 
 /** `report.html`, for the place `file`. */
 export function renderHtml(run: StoredRun, file: string): string {
@@ -33,7 +34,8 @@ export function renderHtml(run: StoredRun, file: string): string {
   const cases = [...sides].map(([id, entries], index) =>
     renderCase({
       ...caseView(entries, anchors.get(id), page),
-      open: index < MOST_OPEN && isFailure(entries[0] as CaseResult),
+      // More open failures would hide the list.
+      open: index === 0 && isFailure(entries[0] as CaseResult),
     }),
   );
   const verdict = headline(result);
@@ -43,6 +45,7 @@ export function renderHtml(run: StoredRun, file: string): string {
     timeline: timeline(result, anchors),
     filters: STATUSES.map((status) => ({
       status,
+      tone: TONES[status],
       count: primaries.filter((entry) => entry.status === status).length,
     })).filter(({ count }) => count > 0),
     total: cases.length,
@@ -58,10 +61,14 @@ function summaryOf(result: RunResult): object {
     skill: skill_name,
     facts: [...engineFacts(result), ...(iteration ? [`iteration-${iteration}`] : []), started].join(" · "),
     notices: notices(result),
-    figures: figures(result),
+    figures: figures(result).map(({ details, ...figure }) => ({
+      ...figure,
+      details: details.slice(0, TILE_DETAILS),
+      rest: details.slice(TILE_DETAILS).join(" · "),
+    })),
     against: againstText(result),
     warnings: groupedWarnings(result).slice(0, 50),
     notRun: listOf(casesNotRun(result), 20),
-    phases: phaseBar(case_results.flatMap((entry) => entry.trials)),
+    phases: phaseRows(case_results.flatMap((entry) => entry.trials)),
   };
 }

@@ -9,12 +9,17 @@ const MOST_STEPS = 150;
 const MOST_CHARACTERS = 2000;
 /** A shorter gap between two steps is not worth a row. */
 const NOTICEABLE_MS = 5;
+/** Less model time than this before a call shares that call's row. */
+const OWN_ROW_MS = 1000;
 
 interface Step extends Span {
   kind: "user" | "start" | "model" | "builtin" | "mcp" | "error";
   label: string;
   nested?: boolean;
   mark?: string;
+  server?: string;
+  /** When the model began to write this call, if that has no row of its own. */
+  modelFrom?: number;
   parts: { label: string; text: string }[];
 }
 
@@ -43,15 +48,18 @@ export function waterfall(transcript: Transcript, { duration_ms, phases }: Outco
     if (entry.role === "tool_call") {
       const { id, name, arguments: args } = entry.tool_call;
       const result = results.get(id);
-      if (at - idleFrom >= NOTICEABLE_MS) add({ kind: "model", label: "model", start: idleFrom, end: at, parts: [] });
+      if (at - idleFrom >= OWN_ROW_MS) add({ kind: "model", label: "model", start: idleFrom, end: at, parts: [] });
+      const [, server, tool = name] = /^mcp__(.+?)__(.+)$/.exec(name) ?? [];
       const parts = [
-        { label: "Arguments", text: valueText(args ?? {}) },
+        { label: `Arguments of ${name}`, text: valueText(args ?? {}) },
         ...(result ? [{ label: "Result", text: valueText(result.content) }] : []),
       ];
       const mark = result ? (result.status === "error" ? "error" : undefined) : "never returned";
       add({
-        kind: name.startsWith("mcp__") ? "mcp" : "builtin",
-        label: name,
+        kind: server ? "mcp" : "builtin",
+        label: tool,
+        server,
+        modelFrom: at - idleFrom >= NOTICEABLE_MS ? idleFrom : undefined,
         nested,
         mark,
         start: at,
@@ -87,11 +95,17 @@ export function waterfall(transcript: Transcript, { duration_ms, phases }: Outco
   };
 }
 
-function rowOf({ parts, ...step }: Step, whole: Span): object {
+function rowOf({ parts, server, modelFrom, ...step }: Step, whole: Span): object {
+  const spans =
+    modelFrom === undefined ? [step] : [{ kind: "model", label: "model", start: modelFrom, end: step.start }, step];
   return {
     ...step,
-    preview: oneLine(parts[0]?.text ?? "", 90),
-    place: placed(step, whole),
+    preview: oneLine(`${server ?? ""} ${parts[0]?.text ?? ""}`, 90),
+    bars: spans.map((span) => ({
+      kind: span.kind,
+      place: placed(span, whole),
+      title: `${span.label}: ${formatDuration(span.end - span.start)}`,
+    })),
     time: step.end > step.start ? formatDuration(step.end - step.start) : "",
     parts: parts.map(({ label, text }) => ({ label, text: clip(text, MOST_CHARACTERS) })),
   };
