@@ -15,6 +15,7 @@ describe("on runs made by skill-up run", () => {
         "SKILL.md": `${skillMd("demo")}alpha beta gamma\n`,
         "evals/eval.yaml": {
           schema_version: "v1alpha1",
+          environment: { type: "none" },
           // The agent answers with the skill's text.
           engine: {
             name: "recite",

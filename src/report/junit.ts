@@ -38,7 +38,8 @@ function seconds(ms: number): number {
 }
 
 function body(lines: string[]): string {
-  return printable(clip(lines.filter(Boolean).join("\n"), 20_000));
+  // The library guards a CDATA section only against the first `]]>` in its text.
+  return printable(clip(lines.filter(Boolean).join("\n"), 20_000)).replaceAll("]]>", "]]\\u003e");
 }
 
 /** Gives the reasons for its skipped testcases, in order. */

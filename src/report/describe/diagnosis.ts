@@ -87,8 +87,9 @@ function largest(phases: PhaseTime[]): PhaseTime | undefined {
   return phases.toSorted((a, b) => b.ms - a.ms)[0];
 }
 
-function agentPhases(trial: Outcome): PhaseTime[] {
-  return phaseTimes([trial]).filter(({ kind }) => kind !== "setup" && kind !== "grading");
+/** Set-up and the agent share the timeout; grading has one of its own. */
+function budgetedPhases(trial: Outcome): PhaseTime[] {
+  return phaseTimes([trial]).filter(({ kind }) => kind !== "grading");
 }
 
 function blame(trial: Outcome, opening: string, phases: PhaseTime[]): Diagnosis {
@@ -107,14 +108,15 @@ function blame(trial: Outcome, opening: string, phases: PhaseTime[]): Diagnosis 
 
 /** The largest phase is to blame, not the pending call: that may only have been last in line. */
 function diagnoseTimeout(trial: Outcome): Diagnosis {
-  return blame(trial, "", agentPhases(trial));
+  return blame(trial, "", budgetedPhases(trial));
 }
 
 function diagnoseSlow(trial: Outcome, typical: number | undefined): Diagnosis | undefined {
-  const { duration_ms, timeout_seconds, mcp_servers = [] } = trial;
-  if (timeout_seconds && duration_ms >= NEAR_TIMEOUT * timeout_seconds * 1000) {
-    const opening = `Took ${formatDuration(duration_ms)}, close to its timeout of ${timeout_seconds} s.`;
-    return blame(trial, opening, agentPhases(trial));
+  const { timeout_seconds, mcp_servers = [] } = trial;
+  const spent = trial.duration_ms + (trial.phases?.setup_ms ?? 0);
+  if (timeout_seconds && spent >= NEAR_TIMEOUT * timeout_seconds * 1000) {
+    const opening = `Took ${formatDuration(spent)}, close to its timeout of ${timeout_seconds} s.`;
+    return blame(trial, opening, budgetedPhases(trial));
   }
   const whole = wholeTime(trial);
   if (whole < NOTICEABLE_MS) return undefined;
