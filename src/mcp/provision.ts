@@ -23,7 +23,7 @@ export async function provision(
   { workspace, recorder, caseId = "", signal }: ProvisionOptions,
 ): Promise<Provision> {
   const calls: McpCall[] = [];
-  const warnings: string[] = [];
+  const warnings = new Set<string>();
   const unconnected = new Set<string>();
   const closers: (() => Promise<void>)[] = [];
   const close = async (): Promise<void> => {
@@ -48,7 +48,7 @@ export async function provision(
   const open = async (server: McpServer): Promise<McpConnection> => {
     const { name } = server;
     if (server.mode === "mocked") {
-      const warn = (message: string): void => void warnings.push(`MCP server "${name}": ${message}`);
+      const warn = (message: string): void => void warnings.add(`MCP server "${name}": ${message}`);
       return host(name, await mockBackend(server, workspace.dir, warn), server.transport);
     }
     const real = realConnection(server, workspace.env);
@@ -67,7 +67,7 @@ export async function provision(
       expose,
       unconnected: () => [...unconnected],
       calls: () => calls,
-      warnings: () => warnings,
+      warnings: () => [...warnings],
       close,
     };
   } catch (error) {

@@ -1,8 +1,10 @@
-import { join } from "node:path";
+import { accessSync, constants, existsSync, readFileSync } from "node:fs";
+import { join, sep } from "node:path";
 import { McpError, ResultSchema } from "@modelcontextprotocol/sdk/types.js";
-import { messageOf } from "../input/problems.js";
+import { messageOf, shortPath, UsageError } from "../input/problems.js";
 import { TrialError } from "../results/trial-error.js";
 import type { Redactor } from "../secrets/redactor.js";
+import { ancestors } from "../suite/skill.js";
 import type { Workspace } from "../workspace/types.js";
 import { connectIn } from "./attempt-client.js";
 import { type Backend, Disconnect, ProtocolError, plainAnswer } from "./backend.js";
@@ -12,6 +14,7 @@ import { describeServer, type ServerOffer, writeFixture } from "./snapshot.js";
 import type { McpConnection } from "./types.js";
 
 const RECORDED = ["tools/call", "resources/read", "prompts/get"];
+const HEADING = "Recorded from the MCP server";
 
 interface ProxyOptions {
   workspace: Workspace;
@@ -27,6 +30,7 @@ export interface Recorder {
 }
 
 export function createRecorder(dir: string, redactor: Redactor): Recorder {
+  requireWritable(dir);
   const servers = new Map<string, { offer: ServerOffer; byCase: Map<string, Exchange[]> }>();
   return {
     async proxy(real, { workspace, caseId, signal }) {
@@ -63,10 +67,10 @@ export function createRecorder(dir: string, redactor: Redactor): Recorder {
     async save() {
       return [...servers].flatMap(([name, { offer, byCase }]) => {
         const write = (label: string, sessions: Exchange[][]): string => {
-          const file = join(dir, `${label.replace(/[\\/:]/g, "_")}.yaml`);
+          const file = freeFile(join(dir, label.replace(/[\\/:]/g, "_")));
           writeFixture(
             file,
-            `Recorded from the MCP server "${name}".`,
+            `${HEADING} "${name}". The next recording replaces this file, unless you remove this line.`,
             redactor.value(fixtureFrom(offer, redactor.value(sessions))),
           );
           return file;
@@ -78,6 +82,22 @@ export function createRecorder(dir: string, redactor: Redactor): Recorder {
       });
     },
   };
+}
+
+/** Before any agent is paid for. */
+function requireWritable(dir: string): void {
+  try {
+    accessSync((ancestors(dir).find(existsSync) ?? dir) + sep, constants.W_OK);
+  } catch (error) {
+    throw new UsageError(`--record-mcp cannot write to ${shortPath(dir)}: ${messageOf(error)}`);
+  }
+}
+
+/** Only an earlier recording is replaced: a hand-written fixture, or the real server's settings, may have the name. */
+function freeFile(stem: string): string {
+  const file = `${stem}.yaml`;
+  const taken = existsSync(file) && !readFileSync(file, "utf8").startsWith(`# ${HEADING}`);
+  return taken ? freeFile(`${stem}.recorded`) : file;
 }
 
 async function forward(

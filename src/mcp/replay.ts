@@ -1,3 +1,4 @@
+import { basename } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { quoteRegex } from "../input/regex.js";
 import { REDACTED } from "../secrets/redactor.js";
@@ -24,13 +25,10 @@ const SECTIONS: Record<string, Series["section"]> = {
   "prompts/get": "prompts",
 };
 
-/** A fixture that replays attempts' exchanges. Where two attempts got different answers, the first one's stand. */
+/** A fixture that replays attempts' exchanges. Where two attempts got different answers, the longer series stands. */
 export function fixtureFrom(offer: ServerOffer, sessions: Exchange[][]): FixtureText {
   const fixture = snapshotOf(offer);
-  // A rule matches calls with more arguments than it names, so those that name more go first.
-  const all = [...firstSeries(sessions).values()].sort(
-    (a, b) => JSON.stringify(b.when).length - JSON.stringify(a.when).length,
-  );
+  const all = [...longestSeries(sessions).values()].sort((a, b) => narrowerFirst(a.when, b.when));
   for (const { section, name, when, answers } of all) {
     // A call to a tool that does not exist fails in the same way without one.
     if (section === "resources") fixture.resources[name] ??= { rules: [] };
@@ -42,18 +40,33 @@ export function fixtureFrom(offer: ServerOffer, sessions: Exchange[][]): Fixture
 
 /** Whether the fixture of all the sessions gives one of them the answers that it got. */
 export function sameAnswers(sessions: Exchange[][], own: Exchange[]): boolean {
-  const shared = firstSeries(sessions);
+  const shared = longestSeries(sessions);
   return [...seriesOf(own)].every(([key, { answers }]) => {
     const replayed = shared.get(key)?.answers ?? [];
     return answers.every((answer, index) => isDeepStrictEqual(answer, replayed[index] ?? replayed.at(-1)));
   });
 }
 
-function firstSeries(sessions: Exchange[][]): Map<string, Series> {
-  const first = new Map<string, Series>();
+function longestSeries(sessions: Exchange[][]): Map<string, Series> {
+  const longest = new Map<string, Series>();
   for (const [key, series] of sessions.flatMap((session) => [...seriesOf(session)]))
-    if (!first.has(key)) first.set(key, series);
-  return first;
+    if (series.answers.length > (longest.get(key)?.answers.length ?? 0)) longest.set(key, series);
+  return longest;
+}
+
+/** A rule also matches calls with more arguments than it names, and a regex matches other rules' values. */
+function narrowerFirst(a: Values, b: Values): number {
+  const regexes = (when: Values): string[] => partsOf(when).flatMap((part) => regexIn(part) ?? []);
+  return (
+    partsOf(b).length - partsOf(a).length ||
+    regexes(a).length - regexes(b).length ||
+    regexes(b).join("").length - regexes(a).join("").length
+  );
+}
+
+function partsOf(pattern: unknown): unknown[] {
+  const whole = typeof pattern !== "object" || pattern === null || regexIn(pattern) !== undefined;
+  return [pattern, ...(whole ? [] : Object.values(pattern).flatMap(partsOf))];
 }
 
 function seriesOf(exchanges: Exchange[]): Map<string, Series> {
@@ -80,7 +93,7 @@ function sequence(answers: Values[]): Values[] {
   });
 }
 
-/** A `when` for these arguments, in which a secret or the workspace's path may be anything. */
+/** A `when` for these arguments, in which a secret or the folder that holds the workspace may be anything. */
 function patternFor(value: unknown, workspace: string): unknown {
   if (Array.isArray(value)) return value.map((item) => patternFor(item, workspace));
   if (regexIn(value) !== undefined) return { regex: `^${quoteRegex(JSON.stringify(value))}$` };
@@ -92,7 +105,7 @@ function patternFor(value: unknown, workspace: string): unknown {
     );
   }
   if (typeof value !== "string") return value;
-  const parts = value.split(workspace).flatMap((part) => part.split(REDACTED));
+  const parts = value.replaceAll(workspace, REDACTED + basename(workspace)).split(REDACTED);
   return parts.length > 1 ? { regex: `^${parts.map((part) => quoteRegex(part)).join(".+")}$` } : value;
 }
 

@@ -54,7 +54,7 @@ export function isValues(value: unknown): value is Values {
 /** The source, if this part of a `when` is `{regex: …}`. */
 export function regexIn(pattern: unknown): string | undefined {
   const alone = isValues(pattern) && Object.keys(pattern).length === 1;
-  return alone && typeof pattern.regex === "string" ? pattern.regex : undefined;
+  return alone && ["string", "number"].includes(typeof pattern.regex) ? String(pattern.regex) : undefined;
 }
 
 export function hasReply(written: WrittenAnswer): boolean {

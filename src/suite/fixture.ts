@@ -1,6 +1,8 @@
 import { dirname } from "node:path";
+import { UriTemplate } from "@modelcontextprotocol/sdk/shared/uriTemplate.js";
+import { compileJsonSchema } from "../input/json-schema.js";
 import { loadFile } from "../input/load.js";
-import type { Location, Problem } from "../input/problems.js";
+import { type Location, messageOf, type Problem } from "../input/problems.js";
 import {
   type Behaviour,
   type FixtureContext,
@@ -75,6 +77,7 @@ export function resolveFixture(
     mimeType: resource.mime_type,
     ...resolveBehaviour(resource, ["resources", uri], context),
   }));
+  for (const { uri } of resources) mustCompile(["resources", uri], "URI template", () => new UriTemplate(uri), context);
   const prompts = Object.entries(written.prompts ?? {}).map(([name, prompt]) => ({
     name,
     title: prompt.title,
@@ -102,6 +105,8 @@ function resolveTools(written: WrittenFixture, context: FixtureContext): MockToo
       context.report(["tool_responses", name], `tool "${name}" already has a response under "tools": keep one`);
     }
     if (tool.validate && !tool.input_schema) context.report([...path, "validate"], '"validate" needs an input_schema');
+    if (tool.validate && tool.input_schema)
+      mustCompile([...path, "input_schema"], "JSON Schema", () => compileJsonSchema(tool.input_schema), context);
     const response = responses.has(name)
       ? unwrapDefault(responses.get(name), ["tool_responses", name], context)
       : unwrapDefault(tool.response, [...path, "response"], context);
@@ -116,6 +121,14 @@ function resolveTools(written: WrittenFixture, context: FixtureContext): MockToo
       ...resolveBehaviour({ ...tool, response }, path, context),
     };
   });
+}
+
+function mustCompile(path: PropertyKey[], kind: string, compile: () => unknown, context: FixtureContext): void {
+  try {
+    compile();
+  } catch (error) {
+    context.report(path, `"${String(path.at(-1))}" is not a valid ${kind}: ${messageOf(error)}`);
+  }
 }
 
 function unwrapDefault(response: unknown, path: PropertyKey[], context: FixtureContext): unknown {

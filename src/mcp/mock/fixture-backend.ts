@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { UriTemplate } from "@modelcontextprotocol/sdk/shared/uriTemplate.js";
+import { compileJsonSchema } from "../../input/json-schema.js";
 import { didYouMean } from "../../input/nearest.js";
 import type { Fixture, MockResource, MockTool } from "../../suite/fixture.js";
 import { type Behaviour, isValues, type Values } from "../../suite/fixture-answers.js";
@@ -42,7 +43,10 @@ export function fixtureBackend(fixture: Fixture, warn: (message: string) => void
       literal ? value : render(value, { params, state: fixture.state && state }, keepTypes);
     Object.assign(state, fill(chosen.set, true));
     const structured = fill(chosen.structured, true);
-    const value = reply.type === "value" ? fill(reply.value) : structured;
+    const value =
+      reply.type === "value"
+        ? fill(reply.value, "outputSchema" in behaviour && behaviour.outputSchema !== undefined)
+        : structured;
     const blocks = reply.type === "blocks" ? fill(reply.blocks) : undefined;
     if (delayMs > 0) await sleep(delayMs, undefined, { signal });
     if (reply.type === "hang" && !signal.aborted) await once(signal, "abort");
@@ -55,14 +59,18 @@ export function fixtureBackend(fixture: Fixture, warn: (message: string) => void
   async function callTool({ name, arguments: args }: Values, signal: AbortSignal): Promise<Values> {
     const tool = named(fixture.tools, name, "tool");
     const params = isValues(args) ? args : {};
-    const faults = tool.validate ? (await validatorOf(tool))(params) : [];
+    const faults = tool.validate ? validatorOf(tool)(params) : [];
     if (faults.length > 0) return textResult(`Invalid arguments for the tool ${tool.name}: ${faults.join("; ")}`, true);
     const found = await answer(tool.name, tool, params, signal);
     if (typeof found === "string") return textResult(found, true);
     const { value, blocks, isError } = found;
     // Clients refuse a result without structured content from a tool that has an output schema.
-    const structuredContent =
-      found.structured ?? (tool.outputSchema && isValues(value) && !isError ? value : undefined);
+    const owesStructure = tool.outputSchema !== undefined && !isError;
+    const structuredContent = found.structured ?? (owesStructure ? structureOf(value) : undefined);
+    if (owesStructure && !structuredContent)
+      warn(
+        `${tool.name} has an output_schema, so clients refuse its answer unless it is a map or has structured_content.`,
+      );
     return {
       ...textResult(asText(value), isError),
       ...(blocks !== undefined && { content: blocks }),
@@ -74,7 +82,10 @@ export function fixtureBackend(fixture: Fixture, warn: (message: string) => void
     const exact = fixture.resources.find((resource) => resource.uri === uri);
     const resource =
       exact ?? fixture.resources.filter(isTemplate).find((each) => new UriTemplate(each.uri).match(String(uri)));
-    if (!resource) throw new ProtocolError(RESOURCE_NOT_FOUND, `Resource not found: ${uri}`, { uri });
+    if (!resource) {
+      warn(`the mock has no resource ${shown(uri)}.`);
+      throw new ProtocolError(RESOURCE_NOT_FOUND, `Resource not found: ${uri}`, { uri });
+    }
     const params = { uri, ...(exact ? {} : new UriTemplate(resource.uri).match(String(uri))) };
     const found = await answer(resource.uri, resource, params, signal);
     if (typeof found === "string") throw new ProtocolError(RESOURCE_NOT_FOUND, found);
@@ -96,12 +107,8 @@ export function fixtureBackend(fixture: Fixture, warn: (message: string) => void
   function named<Entry extends { name: string }>(entries: Entry[], name: unknown, kind: string): Entry {
     const entry = entries.find((each) => each.name === name);
     if (entry) return entry;
-    warn(
-      `the mock has no ${kind} ${shown(name)}.${didYouMean(
-        String(name),
-        entries.map((each) => each.name),
-      )}`,
-    );
+    const known = entries.map((each) => each.name);
+    warn(`the mock has no ${kind} ${shown(name)}.${didYouMean(String(name), known)}`);
     throw new ProtocolError(INVALID_PARAMS, `Unknown ${kind}: ${name}`);
   }
 
@@ -156,9 +163,18 @@ function isTemplate({ uri }: MockResource): boolean {
   return UriTemplate.isTemplate(uri);
 }
 
-async function validatorOf(tool: MockTool): Promise<(value: unknown) => string[]> {
-  const validator =
-    validators.get(tool) ?? (await import("../../input/json-schema.js")).compileJsonSchema(tool.inputSchema);
+function validatorOf(tool: MockTool): (value: unknown) => string[] {
+  const validator = validators.get(tool) ?? compileJsonSchema(tool.inputSchema);
   validators.set(tool, validator);
   return validator;
+}
+
+/** The response as a map, if it is one or is the JSON of one. */
+function structureOf(response: unknown): Values | undefined {
+  try {
+    const data: unknown = typeof response === "string" ? JSON.parse(response) : response;
+    return isValues(data) ? data : undefined;
+  } catch {
+    return undefined;
+  }
 }

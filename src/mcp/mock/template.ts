@@ -1,7 +1,8 @@
 import { isValues, type Values } from "../../suite/fixture-answers.js";
 
 const PATH = String.raw`\s*(params|state)\.([\p{L}\p{N}_.$-]+)\s*`;
-const fallback = (end: string): string => String.raw`(?:\|\s*((?:'[^']*'|"[^"]*"|(?!${end})[^\n])*?)\s*)?`;
+const fallback = (end: string): string =>
+  String.raw`(?:\|\s*((?:default\s*:\s*)?(?:'[^']*'|"[^"]*")|(?:(?!${end})[^\n])*?)\s*)?`;
 const TEMPLATE = new RegExp(String.raw`\{\{${PATH}${fallback("\\}\\}")}\}\}|<<${PATH}${fallback(">>")}>>`, "gu");
 
 export interface Scope {
