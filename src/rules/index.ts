@@ -66,6 +66,7 @@ export function ruleFacts(rule: Rule): RuleFacts {
   return {
     turns: facts.flatMap((fact) => fact.turns ?? []),
     tools: facts.flatMap((fact) => fact.tools ?? []),
+    skills: facts.flatMap((fact) => fact.skills ?? []),
     forbidsOnly: facts.every((fact) => fact.forbidsOnly),
   };
 }

@@ -23,6 +23,7 @@ export interface RuleFacts {
   turns: number[];
   /** Names or globs. */
   tools: string[];
+  skills: string[];
   /** Whether an agent that does nothing is meant to satisfy it. */
   forbidsOnly: boolean;
 }

@@ -1,21 +1,26 @@
 import { didYouMean } from "../input/nearest.js";
 import type { EngineOptions } from "./engine.js";
 import { resolveExpect, unite } from "./expect.js";
-import { checkRuleTurns, judgeResolver } from "./judges.js";
+import { checkRules, judgeResolver } from "./judges.js";
 import type { WrittenCase, WrittenStep, WrittenTurn } from "./schema/case.js";
 import { existing, type Scope } from "./scope.js";
 import { type FixtureCache, overrideServers, resolveServers } from "./servers.js";
 import { type CaseSource, labelledCase, type SuiteSource } from "./source.js";
-import type { Case, Context, ReferenceStep, Turn } from "./types.js";
+import type { Case, Context, ReferenceStep, SkillSource, Turn } from "./types.js";
 import { TURN_VARIABLE } from "./variables.js";
 
 /** Resolves what cases inherit, once, and returns the function that merges each case with it. */
-export function caseResolver(suite: SuiteSource, options: EngineOptions): (source: CaseSource) => Case {
+export function caseResolver(
+  suite: SuiteSource,
+  skills: SkillSource[],
+  options: EngineOptions,
+): (source: CaseSource) => Case {
   const { cases = {}, mcp } = suite.written;
   const { defaults = {} } = cases;
   const fixtures: FixtureCache = new Map();
   const servers = resolveServers(mcp?.servers ?? [], suite.scope.at("mcp", "servers"), fixtures);
   const expect = resolveExpect(defaults.expect, suite.scope.at("cases", "defaults", "expect"));
+  const skillNames = skills.flatMap(({ name, names }) => [name, ...names]);
   const judgesFor = judgeResolver(suite, options);
 
   return (source) => {
@@ -44,7 +49,7 @@ export function caseResolver(suite: SuiteSource, options: EngineOptions): (sourc
     // With a key dropped for its own error, these would report things that are not so.
     if (whole && suite.whole) {
       checkConversation(testCase, suite.written.user_simulator !== undefined, scope);
-      checkRuleTurns(testCase, written.judges || written.judge?.type ? scope : suite.scope);
+      checkRules(testCase, skillNames, written.judges || written.judge?.type ? scope : suite.scope);
     }
     if ((whole || written.mcp) && (suite.whole || mcp?.servers)) checkCalls(testCase, scope);
     return testCase;

@@ -176,6 +176,8 @@ describe("problems", () => {
     [custom({ conversation_mode: "stateful", response_format: "text" }), {}, "needs response_format"],
     [{}, { id: "../x" }, "names a folder"],
     [{}, { id: "result.json" }, "a file that a run writes"],
+    [{}, { id: "running.json" }, "a file that a run writes"],
+    [{}, turns({ content: "a", capture: { variable: "x", jsonpath: "$.a[" } }), "not a valid JSONPath"],
     [{}, { context: { files: { "a/../../x": "" } } }, "inside the workspace"],
     [{}, { expect: { must_contain: [" "] } }, "must not be blank"],
     [{}, { expect: { golden_file: "../x" } }, "outside the skill root"],
@@ -198,6 +200,7 @@ describe("problems", () => {
     [{ environment: { type: "docker", image: "i", network_policy: "deny_all" } }, {}, "--runtime none"],
     [{ cases: { retry_policy: { max_retries: 1 } } }, {}, 'without "retry_on'],
     [{}, { judge: { criteria: ["x"] } }, "so it is ignored"],
+    [{}, { judge: { type: "rule_based", success: { skill_not_used: "demoo" } } }, 'Did you mean "demo"?'],
   ])("warning %#, an error when strict", (evalKeys, caseKeys, message) => {
     const { suite, problems } = load(evalKeys, caseKeys);
     expect(problems).toEqual([expect.stringContaining(message)]);

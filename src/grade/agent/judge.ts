@@ -10,6 +10,7 @@ import { locate, makeParents, removePlaced, removeTree } from "../../workspace/p
 import type { Placed } from "../../workspace/types.js";
 import { type Judgement, malfunction } from "../grading.js";
 import type { AskJudge, GradeInput } from "../types.js";
+import { withInstructionsQuoted } from "./instruction-files.js";
 import { gatherMaterials, type Material } from "./materials.js";
 import { CONTEXT_DIR, correctionPrompt, judgePrompt, RESULT_FILE } from "./prompt.js";
 import { readVerdict, verdictTemplate } from "./verdict.js";
@@ -35,12 +36,8 @@ export async function judgeByAgent(judge: AgentJudge, input: GradeInput, askJudg
     const placed = await placeContext(judge, files, input);
     try {
       const attempt = replies.length + 1;
-      const reply = await askJudge({
-        judge,
-        prompt: text,
-        outputDir: join(outputs, "run", attempt > 1 ? "retry" : ""),
-        signal,
-      });
+      const outputDir = join(outputs, "run", attempt > 1 ? "retry" : "");
+      const reply = await withInstructionsQuoted(input, () => askJudge({ judge, prompt: text, outputDir, signal }));
       replies.push(reply);
       write(join(outputs, "run", `raw-response-attempt-${attempt}.txt`), redactor.text(reply.text));
       if (judge.outputMode !== "file") return readVerdict(reply.text, judge.criteria);

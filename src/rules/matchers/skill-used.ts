@@ -4,12 +4,13 @@ import { type Finding, matcher, type Subject, textSchema } from "../matcher.js";
 export const skillUsed = matcher({
   schema: textSchema,
   check: (name, subject) => checkUse(name, true, subject),
+  facts: (name) => ({ skills: [name] }),
 });
 
 export const skillNotUsed = matcher({
   schema: textSchema,
   check: (name, subject) => checkUse(name, false, subject),
-  facts: () => ({ forbidsOnly: true }),
+  facts: (name) => ({ skills: [name], forbidsOnly: true }),
 });
 
 function checkUse(name: string, wanted: boolean, { conduct }: Subject): Finding {
