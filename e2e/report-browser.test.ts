@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
-import { chromium } from "playwright-core";
+import { type Browser, chromium } from "playwright-core";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { writeReports } from "../src/report/write.js";
 import { findOnPath } from "../src/workspace/shell.js";
@@ -14,7 +14,7 @@ const CHROMIUM = ["chromium", "chromium-browser", "google-chrome"]
   .find(Boolean);
 
 const files = {};
-let browser;
+let browser: Browser;
 
 function transcript(text, name = "mcp__tracker__search") {
   return JSON.stringify(
