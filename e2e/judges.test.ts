@@ -16,7 +16,7 @@ const JS =
 const PY = 'import os, sys\nprint(open("plan.txt").read())\nsys.exit(os.environ["EVAL_FINAL_MESSAGE"] != "yes")\n';
 const SCRIPTS = {
   "plain.sh": SH,
-  "windows.sh": `\uFEFF#!/bin/bash\n${SH}`.replaceAll("\n", "\r\n"),
+  "windows.sh": `\uFEFF#!/bin/bash -eu\n. "$(dirname "\${BASH_SOURCE[0]}")/plain.sh"\n`.replaceAll("\n", "\r\n"),
   "no-extension": `#!/usr/bin/env python3\n${PY}`,
   "moved.py": `#!/opt/gone/bin/python\n${PY}`.replaceAll("\n", "\r\n"),
   "plain.py": PY,

@@ -28,7 +28,7 @@ describe("scripted turns", () => {
       named: captures({ variable: "x", pattern: String.raw`(\w+)=(?P<value>\S+)` }, "id=$&{{y}} id=2"),
       unnamed: captures({ variable: "x", pattern: String.raw`id=(\d+)` }, "id=42"),
       json: captures({ variable: "x", jsonpath: "$.items[0]['a b']" }, '{"items": [{"a b": [0, false]}]}'),
-      nothing: captures({ variable: "x", jsonpath: "$.id" }, '{"id": null}'),
+      nothing: captures({ variable: "x", pattern: "", jsonpath: "$.id" }, '{"id": null}'),
       unknown: captures({ variable: "y", pattern: "(.)" }, "text"),
       long: talk([{ content: "a" }, { content: "b" }], { constraints: { max_turns: 1 }, reference: replies("x") }),
       slow: talk([{ content: "a" }, { content: "b", timeout_seconds: 0.3 }], {

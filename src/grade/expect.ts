@@ -3,7 +3,7 @@ import type { Assertion } from "../results/types.js";
 import { assertionOf } from "../rules/assertion.js";
 import { around, quote } from "../rules/excerpt.js";
 import { checkExistence, checkFile, readInside } from "../rules/files.js";
-import { allOf, type Finding, type Subject } from "../rules/matcher.js";
+import { allOf, type Finding, isGiven, type Subject } from "../rules/matcher.js";
 import { exitCode } from "../rules/matchers/exit-code.js";
 import { answerOf, checkContains } from "../rules/text.js";
 import type { Expect } from "../suite/types.js";
@@ -29,8 +29,7 @@ const CHECKS: { [Key in keyof Expect]: [string, Check<Key>] } = {
 };
 
 export function expectKeys(expect: Expect): (keyof Expect)[] {
-  const isSet = (value: unknown): boolean => (Array.isArray(value) ? value.length > 0 : value !== undefined);
-  return (Object.keys(CHECKS) as (keyof Expect)[]).filter((key) => isSet(expect[key]));
+  return (Object.keys(CHECKS) as (keyof Expect)[]).filter((key) => isGiven(expect[key]));
 }
 
 /** One assertion for each key that is set. */

@@ -28,7 +28,9 @@ export function commandFor(script: string, env: Env): string[] {
     /^(ba|da|z|k)?sh(\.exe)?$/.test(basename(interpreter[0] ?? "")) &&
     (bytes.includes("\r\n") || bytes[0] === 0xef)
   ) {
-    return [...interpreter, "-c", new TextDecoder().decode(bytes).replaceAll("\r\n", "\n"), script];
+    const text = new TextDecoder().decode(bytes).replaceAll("\r\n", "\n");
+    // Under -c only $0 names the script, and scripts find their neighbours by BASH_SOURCE.
+    return [...interpreter, "-c", text.replace(/(?<=\$\{?)BASH_SOURCE\b(\[0\])?/g, "0"), script];
   }
   return [...interpreter, script];
 }

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { clip } from "../input/printable.js";
-import { allOf, type Finding, type Matcher, type RuleFacts, type Subject } from "./matcher.js";
+import { allOf, type Finding, isGiven, type Matcher, type RuleFacts, type Subject } from "./matcher.js";
 import { maxDurationSeconds, maxTokens, maxToolCalls } from "./matchers/budgets.js";
 import { exitCode } from "./matchers/exit-code.js";
 import { fileMatches } from "./matchers/file-matches.js";
@@ -72,7 +72,7 @@ export function ruleFacts(rule: Rule): RuleFacts {
 }
 
 function matchersOf(rule: Rule): { key: Key; matcher: Matcher<unknown>; spec: unknown }[] {
-  return KEYS.filter((key) => rule[key] !== undefined).map((key) => ({ key, matcher: MATCHERS[key], spec: rule[key] }));
+  return KEYS.filter((key) => isGiven(rule[key])).map((key) => ({ key, matcher: MATCHERS[key], spec: rule[key] }));
 }
 
 /** On one line, much as it was written in YAML. */

@@ -51,8 +51,12 @@ export function allOf(findings: Finding[]): Finding {
   return { holds: undecided ? undefined : missed.length === 0, expected: join("expected"), actual: join("actual") };
 }
 
+/** An empty list asks for nothing, but `0` and `false` are values. */
+export function isGiven(value: unknown): boolean {
+  return Array.isArray(value) ? value.length > 0 : value !== undefined;
+}
+
 /** For `.refine(...needsOneOf("a", "b"))`: a matcher with nothing to look for would always hold. */
 export function needsOneOf(...keys: string[]): [(spec: Record<string, unknown>) => boolean, string] {
-  const isSet = (value: unknown): boolean => (Array.isArray(value) ? value.length > 0 : value !== undefined);
-  return [(spec) => keys.some((key) => isSet(spec[key])), `needs at least one of ${keys.join(", ")}`];
+  return [(spec) => keys.some((key) => isGiven(spec[key])), `needs at least one of ${keys.join(", ")}`];
 }

@@ -51,11 +51,12 @@ test.each([
   "output_contains: {all: [1.10, 404], any: [no, Ready], not: error}",
   "output_contains: {all: READY, ignore_case: true}",
   String.raw`output_matches: {all: ['(?i)\Arelease', '(?m)^Status: [[:digit:]]+\z', '(?s)Ready.(?P<n>.)Status'], not: '^Status'}`,
-  "exit_code: 0",
+  "{exit_code: 0, files_exist: [], tool_called: }",
   "tool_called: {name: mcp__pm__get_project, args: {id: 7, filter: {tags: [a], open: true}}}",
   "tool_called: {name: 'mcp__pm__*', times: 2}",
   "tool_called: {name: '*', times: {min: 2, max: '3'}}",
   "tool_called: {name: Write, times: 0}",
+  "tool_called: {name: '{Bash,command_execution}'}",
   "tool_not_called: {name: mcp__pm__get_project, args: {id: 9}}",
   "tool_order: ['mcp__*', mcp__pm__get_project, Bash]",
   String.raw`files_exist: [out, 'out\plan.md']`,
@@ -152,6 +153,7 @@ test("a regex that would backtrack for ever gets its answer", () => {
 
 test.each([
   ["{}", "no matcher"],
+  ["files_exist: []", "no matcher"],
   ["tool_caled: {name: x}", 'Did you mean "tool_called"?'],
   ["output_contains: {all: []}", "needs at least one of"],
   ["output_contains: {all: ['']}", "empty"],

@@ -178,6 +178,7 @@ describe("problems", () => {
     [{}, { id: "result.json" }, "a file that a run writes"],
     [{}, { id: "running.json" }, "a file that a run writes"],
     [{}, turns({ content: "a", capture: { variable: "x", jsonpath: "$.a[" } }), "not a valid JSONPath"],
+    [{}, turns({ content: "a", capture: { variable: "x", pattern: "(" } }), "not a valid regex"],
     [{}, { context: { files: { "a/../../x": "" } } }, "inside the workspace"],
     [{}, { expect: { must_contain: [" "] } }, "must not be blank"],
     [{}, { expect: { golden_file: "../x" } }, "outside the skill root"],

@@ -2,7 +2,7 @@ import * as z from "zod";
 import { checkExistence, pathSchema } from "../files.js";
 import { matcher } from "../matcher.js";
 
-const paths = z.array(pathSchema).min(1);
+const paths = z.array(pathSchema);
 
 export const filesExist = matcher({
   schema: paths,

@@ -31,8 +31,8 @@ const postConditionSchema = z
 const captureSchema = z
   .object({
     variable: z.string().regex(/^[A-Za-z_]\w*$/, "must be letters, digits and _, and not start with a digit"),
-    pattern: regexSchema.optional(),
-    jsonpath: jsonPathSchema.optional(),
+    pattern: z.union([z.literal(""), regexSchema]).optional(),
+    jsonpath: z.union([z.literal(""), jsonPathSchema]).optional(),
   })
   .refine(({ pattern, jsonpath }) => !pattern !== !jsonpath, `needs either "pattern" or "jsonpath"`);
 
