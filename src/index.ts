@@ -4,7 +4,7 @@ import { formatProblem, type Problem, shortPath, UsageError } from "./input/prob
 import { compareRuns } from "./report/compare/index.js";
 import type { CompareOptions, CompareReport } from "./report/compare/types.js";
 import { readRun } from "./results/read.js";
-import type { ReportFormat, RunResult } from "./results/types.js";
+import { REPORT_FORMATS, type ReportFormat, type RunResult } from "./results/types.js";
 import type { RunSettings } from "./run/options.js";
 import { promptOf } from "./run/plan.js";
 import { loadChosen, loadTargets } from "./run/targets.js";
@@ -78,10 +78,10 @@ export async function run(suite: string | Suite, options: RunOptions = {}): Prom
     signal = new AbortController().signal,
   } = options;
   const { include, exclude, engine, provider, model, offline, repeat, baseline } = options;
-  for (const [name, count] of Object.entries({ repeat, parallelism })) {
-    if (count === undefined || (Number.isInteger(count) && count > 0)) continue;
-    throw new UsageError(`${name} must be a whole number above 0, got ${count}.`);
-  }
+  requireCount("repeat", repeat, 1000);
+  requireCount("parallelism", parallelism, 256);
+  const unknown = formats?.find((format) => !REPORT_FORMATS.includes(format));
+  if (unknown) throw new UsageError(`formats may hold ${REPORT_FORMATS.join(", ")}, got ${unknown}.`);
   const only = typeof suite === "string" ? undefined : suite.cases.map(({ id }) => id);
   const warnings: string[] = [];
   const settings: RunSettings = {
@@ -109,6 +109,11 @@ export async function compare(
     [baseline, candidate].map((each) => readRun(typeof each === "string" ? each : each.dir)),
     options,
   );
+}
+
+function requireCount(name: string, count: number | undefined, max: number): void {
+  if (count === undefined || (Number.isInteger(count) && count >= 1 && count <= max)) return;
+  throw new UsageError(`${name} must be a whole number from 1 to ${max}, got ${count}.`);
 }
 
 function oneSuite(path: string): string {
