@@ -1,0 +1,55 @@
+import { expect, test } from "vitest";
+import { skillUp } from "./support/cli.js";
+import { PAGES } from "./support/pages.js";
+
+const FLAG = /(?<![\w>-])--?[a-zA-Z][\w-]*/g;
+
+/** A command and all below it, as their help describes them. */
+async function walk(words) {
+  const { stdout: help } = await skillUp([...words, "--help"]);
+  const flags = [...help.matchAll(/^ {2}(-\S.*?)( {2}|$)/gm)].flatMap(([, spelling]) => spelling.match(FLAG));
+  const listed = help.split(/^Commands:$/m)[1]?.split("\n\n")[0] ?? "";
+  const below = [...listed.matchAll(/^ {2}(?!help\b)([\w-]+)/gm)].map(([, name]) => walk([...words, name]));
+  return [{ name: words.join(" "), help, flags, isGroup: below.length > 0 }, ...(await Promise.all(below)).flat()];
+}
+
+const COMMANDS = await walk([]);
+const [program] = COMMANDS;
+const reference = PAGES.find(({ path }) => path === "docs/cli.md").text;
+
+/** The commands and flags that `code` gives to skill-up and that it does not have. */
+function unknownIn(code) {
+  const calls = code
+    .replaceAll("\\\n", " ")
+    .matchAll(/(?:^|[;&|] |\$ |npx |-- )skill-up ([a-z].*?)(?= -- | #|[;&|]|$)/gm);
+  return [...calls].flatMap(([, call]) => {
+    const command = COMMANDS.findLast(({ name }) => `${call} `.startsWith(`${name} `));
+    if (!command) return [call];
+    const known = [...command.flags, ...program.flags, "-vv"];
+    return (call.replace(/"[^"]*"|'[^']*'/g, "").match(FLAG) ?? []).filter((flag) => !known.includes(flag));
+  });
+}
+
+test("the walk reaches subcommands and their flags", () => {
+  expect(COMMANDS.find(({ name }) => name === "mcp test").flags).toContain("--output-dir");
+  expect(unknownIn("skill-up mcp test --nope && skill-up nope")).toEqual(["--nope", "nope"]);
+});
+
+test.each(COMMANDS)("the help of $name ends with an example", ({ help }) => {
+  const [example] = /\nExamples?:(\n {2}.*skill-up .+)+$/.exec(help) ?? [];
+  expect(example, help).toBeDefined();
+  expect(unknownIn(example.replace(/^ +/gm, ""))).toEqual([]);
+});
+
+test("docs/cli.md has every command and flag, and no other", () => {
+  const names = COMMANDS.filter(({ isGroup }) => !isGroup).map(({ name }) => name);
+  expect(names.filter((name) => !new RegExp(`^\\| \`${name}[ \`]`, "m").test(reference))).toEqual([]);
+  const documented = (reference.match(/`[^`\n]+`/g) ?? []).flatMap((code) => code.match(FLAG) ?? []);
+  expect(new Set(documented)).toEqual(new Set(COMMANDS.flatMap(({ flags }) => flags)));
+});
+
+test.each(PAGES)("$path gives skill-up only commands and flags that it has", ({ blocks, prose }) => {
+  const shell = blocks.filter(({ language }) => /^(sh|bash|console)$/.test(language)).map(({ code }) => code);
+  const inline = [...prose.matchAll(/`([^`\n]+)`/g)].map(([, code]) => code);
+  expect([...shell, ...inline].flatMap(unknownIn)).toEqual([]);
+});
