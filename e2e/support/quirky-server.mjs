@@ -59,6 +59,7 @@ const methods = {
       ["a", "b"].map((name) => ({ name, uri: `test://${name}` })),
       cursor,
     ),
+  "resources/templates/list": () => Promise.reject({ code: -32601, message: "Method not found" }),
   "resources/read": ({ uri }) => ({ contents: [{ uri, text: JSON.stringify({ uri }) }] }),
   "tools/call": ({ name, arguments: args }) => tools[name](args),
 };

@@ -47,13 +47,11 @@ export async function provision(
   };
   const open = async (server: McpServer): Promise<McpConnection> => {
     const { name } = server;
-    if (server.mode === "mocked") {
-      const warn = (message: string): void => void warnings.add(`MCP server "${name}": ${message}`);
-      return host(name, await mockBackend(server, workspace.dir, warn), server.transport);
-    }
+    const warn = (message: string): void => void warnings.add(`MCP server "${name}": ${message}`);
+    if (server.mode === "mocked") return host(name, await mockBackend(server, workspace.dir, warn), server.transport);
     const real = realConnection(server, workspace.env);
     if (!recorder) return real;
-    const proxy = await recorder.proxy(real, { workspace, caseId, signal });
+    const proxy = await recorder.proxy(real, { workspace, caseId, signal, warn });
     closers.push(proxy.close);
     return host(name, proxy, "stdio");
   };

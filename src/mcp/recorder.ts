@@ -20,6 +20,7 @@ interface ProxyOptions {
   workspace: Workspace;
   caseId: string;
   signal: AbortSignal | undefined;
+  warn(message: string): void;
 }
 
 export interface Recorder {
@@ -33,7 +34,7 @@ export function createRecorder(dir: string, redactor: Redactor): Recorder {
   requireWritable(dir);
   const servers = new Map<string, { offer: ServerOffer; byCase: Map<string, Exchange[]> }>();
   return {
-    async proxy(real, { workspace, caseId, signal }) {
+    async proxy(real, { workspace, caseId, signal, warn }) {
       const connection = await connectIn(workspace, real, signal);
       const offer = await describeServer(connection).catch(async (error: unknown) => {
         await connection.close();
@@ -53,6 +54,10 @@ export function createRecorder(dir: string, redactor: Redactor): Recorder {
         async handle(method, params, cancel) {
           if (method === "server/discover") return plainAnswer(method);
           const answer = await forward(connection, method, params, cancel);
+          if (answer instanceof Error) {
+            warn(answer.message);
+            throw new Disconnect();
+          }
           if (RECORDED.includes(method)) exchanges.push({ method, params, workspace: workspace.dir, ...answer });
           if ("result" in answer) return answer.result;
           throw new ProtocolError(answer.error.code, answer.error.message, answer.error.data);
@@ -100,12 +105,13 @@ function freeFile(stem: string): string {
   return taken ? freeFile(`${stem}.recorded`) : file;
 }
 
+/** An `Error` says what became of a server that gave no answer. */
 async function forward(
   connection: Connection,
   method: string,
   params: Exchange["params"],
   signal: AbortSignal,
-): Promise<ExchangeAnswer> {
+): Promise<ExchangeAnswer | Error> {
   try {
     // The agent sets the time limit, by giving up.
     return {
@@ -117,7 +123,7 @@ async function forward(
   } catch (thrown) {
     signal.throwIfAborted();
     const error = connection.explain(thrown);
-    if (!(error instanceof McpError)) throw new Disconnect();
+    if (!(error instanceof McpError)) return error;
     return { error: { code: error.code, message: error.message.replace(/^MCP error -?\d+: /, ""), data: error.data } };
   }
 }

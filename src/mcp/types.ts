@@ -12,7 +12,7 @@ export interface Provision {
   unconnected(): string[];
   /** Each tool call that reached a server inside the runner, as the runner timed it. Times are `Date.now()`. */
   calls(): McpCall[];
-  /** For the report: calls that no rule answered. */
+  /** For the report: calls that no rule answered, and the deaths of servers being recorded. */
   warnings(): string[];
   close(): Promise<void>;
 }
