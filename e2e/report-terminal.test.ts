@@ -23,7 +23,7 @@ function suite() {
       mcp: { servers: [{ name: "tracker", mode: "mocked", config_ref: "evals/tracker.yaml" }] },
     },
     "evals/tracker.yaml": { tools: { search: { delay_ms: 60_000, response: "late" } } },
-    "evals/cases/stalls.yaml": { ...expected, constraints: { timeout_seconds: 3 }, reference: search },
+    "evals/cases/stalls.yaml": { ...expected, constraints: { timeout_seconds: 5 }, reference: search },
     "evals/cases/wrong.yaml": { ...expected, reference: [{ say: "\u001b]0;title\u0007\u001b[45mno \u202eidea" }] },
   });
 }
