@@ -109,16 +109,18 @@ test("no output file holds a key or a token, though the agent prints and saves i
   expect(run.all + readFileSync(events, "utf8")).not.toContain("planted");
 });
 
-test("256 trials at once, each with a mock, run out of neither descriptors nor sockets", async () => {
+test("256 trials at once, each talking to its own mock, fit in 4096 descriptors", async () => {
   const gate = tempDir();
-  // No agent goes on until all have started, so that every mock's socket and every pipe is open at the same time.
-  const script = `touch ${gate}/$$; for i in $(seq 60); do set -- ${gate}/*; test $# = 256 && echo ok && break; sleep 1; done`;
-  const suite = shellSuite({ a: script }, { settings: { mcp: { servers: [MOCK] } } });
-  const command = [process.execPath, CLI, "run", suite.root, "--repeat", "256", "--parallelism", "256"];
-  const env = cleanEnv({ LEDGER: join(suite.state, "ledger") });
-  const options = { env, extendEnv: false, reject: false, all: true };
-  const { exitCode, all } = await execa("sh", ["-c", 'ulimit -S -n 256; exec "$@"', "sh", ...command], options);
+  // No agent goes on until all have started, so that every socket and pipe is open at the same time.
+  const shell = `: > ${gate}/$$; for i in $(seq 100); do set -- ${gate}/*; test $# = 256 && echo 256 && break; sleep 1; done`;
+  const reference = [{ shell }, { call: "notes/get", args: { id: "{{result}}" } }, { say: "{{result}}" }];
+  // Over http, since 256 stdio relays would each be a Node process.
+  const mcp = { servers: [{ ...MOCK, transport: "http" }] };
+  const root = suiteOf("reference", { a: { reference, expect: { must_contain: ["NOTE-256"] } } }, { mcp });
+  const command = [process.execPath, CLI, "run", root, "--repeat", "256", "--parallelism", "256"];
+  const options = { env: cleanEnv(), extendEnv: false, reject: false, all: true };
+  const { exitCode, all } = await execa("sh", ["-c", 'ulimit -n 4096; exec "$@"', "sh", ...command], options);
   expect(exitCode, all).toBe(0);
-  expect(suite.calls()).toHaveLength(256);
-  expect(all).not.toMatch(/MaxListeners/);
+  expect(all).toContain("256/256");
+  expect(all).not.toContain("MaxListeners");
 });

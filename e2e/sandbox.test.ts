@@ -2,7 +2,7 @@ import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { execaSync } from "execa";
 import { beforeAll, describe, expect, test, vi } from "vitest";
-import { copyOf, tempDir, writeTree } from "./support/cli.js";
+import { cleanEnv, copyOf, tempDir, writeTree } from "./support/cli.js";
 import { MAIN_ENGINES, MOCK, runSuite } from "./support/engine-suite.js";
 import { shellCase, shellSuite, statuses } from "./support/shell-suite.js";
 import { markedSleep } from "./support/survivors.js";
@@ -57,6 +57,28 @@ describe.skipIf(!hasSandbox)("a shell agent in the sandbox", () => {
   test("leaves no process, even one with no environment, and nothing in the real home", () => {
     expect(stray.running()).toEqual([]);
     expect(readdirSync(home).sort()).toEqual([".ssh", "shown"]);
+  });
+
+  test("runs a judge whose interpreter is a version manager's shim in the hidden home", async () => {
+    const HOME = writeTree({
+      ".manager/shims/lang": '#!/bin/sh\nexec ~/.manager/versions/1/lang "$@"\n',
+      ".manager/versions/1/lang": '#!/bin/sh\nexec sh "$@"\n',
+      note: "private",
+    });
+    const judge = { type: "script", script_path: "evals/judge" };
+    const files = { "evals/judge": "#!/usr/bin/env lang\ntest ! -e ~/note\n" };
+    const own = shellSuite({ a: shellCase("echo ok", { judge }) }, { files });
+    const env = { HOME, PATH: `${HOME}/.manager/shims:${cleanEnv().PATH}` };
+    const { exitCode, all } = await own.cli(["run", own.root, "--runtime", "sandbox"], { env });
+    expect(exitCode, all).toBe(0);
+  });
+
+  test("shows nothing more because of a link in the workspace", async () => {
+    const program = join(writeTree({ "bin/agent": "#!/bin/sh\necho ok\n" }), "bin/agent");
+    const environment = { type: "sandbox", setup_steps: [{ run: `ln -s ${program} agent` }] };
+    const own = shellSuite({ a: "echo ok" }, { settings: { environment }, custom: { local: { command: "./agent" } } });
+    await own.run();
+    expect(own.result().case_results[0].error).toMatch(/No such file.*environment\.expose/);
   });
 
   test("ends with a killed runner", async () => {

@@ -1,12 +1,13 @@
-import { mkdirSync } from "node:fs";
+import { mkdirSync, realpathSync } from "node:fs";
 import { homedir, tmpdir, userInfo } from "node:os";
 import { basename, dirname, join, resolve } from "node:path";
 import { execa } from "execa";
+import { isWithin } from "../input/confine.js";
 import { UsageError } from "../input/problems.js";
 import { TrialError } from "../results/trial-error.js";
 import type { Folders } from "./folders.js";
 import { type Mount, mountArguments } from "./mounts.js";
-import { findOnPath } from "./shell.js";
+import { findOnPath, isExecutable } from "./shell.js";
 import type { Exit, Launch, Program, WorkspaceOptions } from "./types.js";
 import { tryTo } from "./walk.js";
 
@@ -48,9 +49,8 @@ export function createSandbox(options: WorkspaceOptions, folders: Folders, scrat
     return { kind: "private", path, source: join(backing, name) };
   };
   const hidden = ["/run", tmpdir(), tryTo(() => userInfo().homedir), ...options.hidden];
-  const nodePrefix = dirname(dirname(process.execPath));
-  // npm and npx lie beside Node, and a conda build keeps its libraries there too.
-  const node = [process.execPath, dirname(process.execPath), join(nodePrefix, "lib")];
+  // npm and npx lie beside Node.
+  const node = [dirname(process.execPath), ...installOf(process.execPath)];
   const base: Mount[] = [
     ...hidden.flatMap((path): Mount[] => (path ? [{ kind: "hidden", path }] : [])),
     privateFolder("/tmp", "tmp"),
@@ -66,9 +66,13 @@ export function createSandbox(options: WorkspaceOptions, folders: Folders, scrat
     env: { TMPDIR: "/tmp", XDG_RUNTIME_DIR: undefined },
     wrap({ file, args, cwd, env }, expose, resident) {
       const program = basename(file) === file ? findOnPath(file, env) : resolve(cwd, file);
+      const programs = [program ?? [], expose.map(({ path }) => path).filter(isExecutable)]
+        .flat()
+        // There the agent could leave a link to whatever it wants shown.
+        .filter((path) => !isWithin(folders.dir, path) && !isWithin(scratch, path));
       const mounts: Mount[] = [
         ...base,
-        ...(program ? [{ kind: "implied", path: program } as const] : []),
+        ...programs.flatMap(installOf).map((path): Mount => ({ kind: "implied", path })),
         ...expose.map(({ path, writable }): Mount => ({ kind: writable ? "writable" : "shown", path })),
       ];
       // Without the flag the namespace lasts while anything runs in it; its first process carries the marker.
@@ -77,6 +81,15 @@ export function createSandbox(options: WorkspaceOptions, folders: Folders, scrat
       return { file: bubblewrap, args: [...flags, "--", file, ...args], cwd, env };
     },
   };
+}
+
+/** A program and what it cannot start without: a shim's version manager, or the libraries of a venv or other prefix. */
+function installOf(program: string): string[] {
+  return [program, tryTo(() => realpathSync.native(program)) ?? program].flatMap((file) => {
+    const [folder, prefix] = [basename(dirname(file)), dirname(dirname(file))];
+    if (folder === "shims") return [file, prefix];
+    return folder === "bin" ? [file, join(prefix, "lib"), join(prefix, "pyvenv.cfg")] : [file];
+  });
 }
 
 /** bubblewrap reports its own failures as if the command had exited with 1. */
