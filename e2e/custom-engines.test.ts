@@ -141,6 +141,19 @@ describe("a local engine", () => {
   });
 });
 
+test("a local engine that cannot start is told why", async () => {
+  const custom = { transport: "local", local: { command: "${SKILL}/${case_id}", args: ["${prompt}"] } };
+  const files = { plain: "echo", crlf: "#!/bin/sh\r\necho", long: "#!/bin/sh\necho" };
+  const cases = { plain: {}, crlf: {}, long: { input: { prompt: "x".repeat(2_000_000) } } };
+  const root = suiteOf({ name: "mine", custom }, cases, { files });
+  const run = await runSuite(root, [], { env: { SKILL: root } });
+  expect(run.cases).toMatchObject({
+    plain: { error: expect.stringContaining("Make it executable") },
+    crlf: { error: expect.stringContaining("CRLF") },
+    long: { error: expect.stringContaining("too long") },
+  });
+});
+
 describe("an http engine", () => {
   const requests = [];
   let url = "";
@@ -177,14 +190,14 @@ describe("an http engine", () => {
   const sent = (wanted) => requests.filter(({ id }) => id === wanted);
 
   test("holds a stateful conversation, and tells its failures apart", async () => {
-    const cases = { talks: turns('say "one"', "two", "three"), forgets: turns("one", "two"), hangs: {}, drops: {} };
+    const cases = { talks: turns('say "one"', "two", "three"), forgets: turns("one", "two"), drops: {} };
     const run = await runHttp(
       { ...cases, 302: {}, 401: {}, 500: {} },
       { request_body: { messages: "${messages}", session: "${session_id}", options: "${kwargs}" } },
-      { conversation_mode: "stateful", timeout_seconds: 2, kwargs: { depth: "2" } },
+      { conversation_mode: "stateful", kwargs: { depth: "2" } },
     );
     const engine = Object.fromEntries(["forgets", "drops", "302", "500"].map((id) => [id, "engine"]));
-    expect(statuses(run.result), run.all).toEqual({ talks: "PASS", hangs: "timeout", 401: "auth", ...engine });
+    expect(statuses(run.result), run.all).toEqual({ talks: "PASS", 401: "auth", ...engine });
     expect(sent("talks").map(({ input }) => input)).toEqual(
       ['say "one"', "two", "three"].map((content, turn) => ({
         messages: [{ role: "user", content }],
@@ -200,6 +213,14 @@ describe("an http engine", () => {
     expect(run.cases[500].error).toContain("HTTP 500: no: Bearer ***REDACTED***");
     expect(readFileSync(kept(run, "talks", "turn-3/a.txt"), "utf8")).toBe("fetched");
     expect(run.cases.talks.warnings.join()).toContain("b.txt was left out");
+  });
+
+  test("gives up at the engine's own time limit", async () => {
+    const run = await runHttp({ hangs: {} }, {}, { timeout_seconds: 1 });
+    expect(run.cases.hangs).toMatchObject({
+      error_kind: "timeout",
+      error: expect.stringContaining("own limit of 1 s"),
+    });
   });
 
   test("uploads files of the workspace", async () => {

@@ -1,4 +1,4 @@
-import { writeFileSync } from "node:fs";
+import { mkdtempSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { within } from "../../input/deadline.js";
 import { TrialError } from "../../results/trial-error.js";
@@ -46,7 +46,8 @@ function customSession(
   const { workspace, timeoutSeconds } = context;
   const { transport } = spec;
   const stateful = spec.conversationMode === "stateful";
-  const mcp_config = join(workspace.scratch, "mcp.json");
+  // In a new folder: a judge starts after the agent, which could have left a link under a known name.
+  const mcp_config = join(mkdtempSync(join(workspace.scratch, "agent-")), "mcp.json");
   writeFileSync(mcp_config, mcpServersJson(context.mcp), { mode: 0o600 });
   const own =
     spec.timeoutSeconds !== undefined && spec.timeoutSeconds < (timeoutSeconds ?? Infinity)

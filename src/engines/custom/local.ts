@@ -17,6 +17,11 @@ type Local = Extract<CustomEngineSpec["transport"], { type: "local" }>;
 
 const DEFAULT_OUTPUT = "outputs/session-result.json";
 const TIMEOUT_EXIT_CODE = 124;
+const START_ADVICE: Record<string, string> = {
+  ENOENT: "Check that the command, local.cwd and the program on its #! line exist, and that the line has no CRLF",
+  EACCES: "Make it executable, or name its interpreter as the command",
+  E2BIG: "Its arguments are too long: read the prompt from ${input_file}",
+};
 
 /** The absolute paths behind `${input_file}` and `${output_file}`. */
 export function localFiles(
@@ -53,7 +58,7 @@ export async function callLocal(local: Local, call: Call): Promise<RawResult> {
   const program = programOf(local, call);
   const logs = { stdoutFile: join(outputDir, "stdout.log"), stderrFile: join(outputDir, "stderr.log") };
   const exit = await workspace.exec({ ...program, ...logs, signal }).catch((error: unknown) => {
-    if (!signal.aborted) throw engineFailure(`cannot run ${program.file}: ${messageOf(error)}`);
+    if (!signal.aborted) throw startFailure(program.file, error);
     if (!tryTo(readOutput)?.trim())
       archive(call, DEFAULT_OUTPUT, JSON.stringify({ exit_code: TIMEOUT_EXIT_CODE, stderr: messageOf(error) }));
     throw error;
@@ -62,6 +67,11 @@ export async function callLocal(local: Local, call: Call): Promise<RawResult> {
   if (written.trim() === "" && exit.stdoutTruncated)
     throw engineFailure(`the engine printed more than the limit of ${formatLimit(LIMITS.stdoutBytes)}`);
   return { text: written.trim() === "" ? exit.stdout : written, exitCode: exit.exitCode, stderr: exit.stderr };
+}
+
+function startFailure(file: string, error: unknown): Error {
+  const advice = START_ADVICE[(error as NodeJS.ErrnoException).code ?? ""];
+  return engineFailure(`cannot run ${file}: ${messageOf(error)}${advice ? `. ${advice}` : ""}`);
 }
 
 /** Clears a path in the workspace for a file of the engine's, which is then no change of the agent's. */
