@@ -6,15 +6,16 @@ import { beforeAll, describe, expect, test } from "vitest";
 import { cleanEnv, copyOf, REPO, readJson, tempDir, writeTree } from "./support/cli.js";
 
 const INSTALL_TIMEOUT = 600_000;
+const NPM_FLAGS = ["--no-audit", "--no-fund", "--loglevel=error", "--ignore-scripts=false"];
 const NOT_IN_GIT = /^(\.git|node_modules|dist|\.cache|.*-workspace)$/;
 
 const USER_PROGRAM = `
 import { type CompareReport, compare, InputError, load, run } from "skill-up";
 import { type StepResult, scenario } from "skill-up/mcp";
 
-const suite = await load("demo");
+const suite = await load("mine");
 const first = await run(suite, { engine: "reference" });
-const report: CompareReport = await compare(first, await run("demo", { engine: "reference" }));
+const report: CompareReport = await compare(first, await run("mine", { engine: "reference" }));
 const refused: unknown = await load("broken").catch((error) => error instanceof InputError && error.problems[0]?.line);
 
 const server = await scenario("echo", { command: "mcp-server-everything" });
@@ -53,7 +54,7 @@ const USER_FILES = {
 };
 
 /** Only npm sees this machine's environment: it needs the registry's settings. */
-const npm = (cwd, ...args) => execa("npm", [...args, "--no-audit", "--no-fund"], { cwd, all: true });
+const npm = (cwd, ...args) => execa("npm", [...args, ...NPM_FLAGS], { cwd, all: true });
 const clean = (cwd, file, ...args) => execa(file, args, { cwd, env: cleanEnv(), extendEnv: false, all: true });
 
 /** Packing builds, so it happens in a copy: other tests are using the checkout's dist/. */
@@ -67,7 +68,7 @@ const SOURCES = {
   async "npm pack"() {
     const dir = copyOfCheckout();
     symlinkSync(join(REPO, "node_modules"), join(dir, "node_modules"), "junction");
-    await npm(dir, "pack", "--ignore-scripts=false");
+    await npm(dir, "pack");
     return join(dir, `skill-up-${readJson(dir, "package.json").version}.tgz`);
   },
   async "a git URL"() {
@@ -85,7 +86,7 @@ const network = await npm(tempDir(), ...probe).then(
   () => "--offline",
 );
 
-describe.each(Object.keys(SOURCES))("installed from %s", (source) => {
+describe.concurrent.each(Object.keys(SOURCES))("installed from %s", (source) => {
   const project = writeTree(USER_FILES, tempDir());
   const installed = join(project, "node_modules/skill-up");
   const skillUp = (...args) => clean(project, join(project, "node_modules/.bin/skill-up"), ...args);
@@ -119,6 +120,7 @@ describe.each(Object.keys(SOURCES))("installed from %s", (source) => {
   });
 
   whenInstalled("both imports work, with their types", async () => {
+    await skillUp("new", "mine");
     await clean(project, process.execPath, join(REPO, "node_modules/typescript/bin/tsc"));
     expect(JSON.parse((await clean(project, process.execPath, "main.js")).stdout)).toEqual({
       cases: ["unrelated-request", "uses-the-skill"],
