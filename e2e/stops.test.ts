@@ -68,6 +68,20 @@ test("a rejected key stops the run after the first trial, and it resumes with a 
   expect((await run("--resume")).exitCode).toBe(0);
 });
 
+test("a judge's rejected key stops the run too, and regrade saves the answer that was paid for", async () => {
+  const judge = { type: "agent_judge", engine: CLAUDE.engine, criteria: ["It says ok."] };
+  const suite = shellSuite(manyCases(2, shellCase("echo ok", { judge })));
+  let reply = { status: 401, type: "authentication_error" };
+  const model = await startModel(() => reply);
+  await suite.cli(["run", suite.root], { env: model.env });
+  expect([statuses(suite.result()), suite.result().stop_reason.kind]).toEqual([{ c10: "judge" }, "auth"]);
+  const results = [{ criterion_id: "criterion-1", passed: true, evidence: ["ok"], failures: [] }];
+  reply = JSON.stringify({ results });
+  await suite.cli(["regrade", suite.folder()], { env: model.env });
+  expect((await suite.cli(["run", suite.root, "--resume"], { env: model.env })).exitCode).toBe(0);
+  expect(suite.calls()).toEqual(["c10", "c11"]);
+});
+
 test("a rate limit pauses, lowers parallelism and is tried again", async () => {
   const suite = shellSuite(manyCases(2, shellCase("go")), { settings: CLAUDE });
   let limited = true;

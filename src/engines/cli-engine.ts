@@ -4,7 +4,7 @@ import type { Environment } from "../suite/types.js";
 import { startSession, userFolders } from "./cli-session.js";
 import type { CliDescription } from "./description.js";
 import { findProgram } from "./program.js";
-import { type EngineSettings, OWN_LOGIN, wireProtocol } from "./settings.js";
+import { type EngineSettings, OWN_LOGIN, reachesRival, wireProtocol } from "./settings.js";
 import type { Engine } from "./types.js";
 
 export interface CliOptions {
@@ -28,6 +28,12 @@ export async function cliEngine(cli: CliDescription, settings: EngineSettings, o
     );
   }
   const warnings = offline ? [] : (cli.warnings?.(settings) ?? []);
+  if (!offline && reachesRival(cli, settings)) {
+    warnings.push(
+      `${cli.name} calls ${cli.protocol} unless it is given a base URL, so a model of ${settings.provider} is likely ` +
+        `to fail, and that provider's key is not used. Set ${cli.baseUrlVariable} to a gateway, or choose another engine.`,
+    );
+  }
   const homeIsHidden = environment.type === "sandbox" && environment.agentHome === "inherited";
   if (homeIsHidden) warnings.push("agent_home: inherited has no effect in a sandbox, which hides your home");
   const env = { ...settings.env, ...environment.env };

@@ -181,3 +181,11 @@ describe("a judge", () => {
     });
   });
 });
+
+test("one vendor's key never goes to the other's address", async () => {
+  const spec = { provider: "openai", model: "some-model" };
+  const direct = await engine({ spec, env: { OPENAI_API_KEY: "openai-key" } });
+  expect(direct).toMatchObject({ secrets: [], warnings: [expect.stringContaining("ANTHROPIC_BASE_URL")] });
+  const gateway = await engine({ spec, env: { OPENAI_API_KEY: "openai-key", OPENAI_BASE_URL: "https://gateway" } });
+  expect(gateway).toMatchObject({ secrets: ["openai-key"], warnings: [] });
+});

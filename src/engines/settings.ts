@@ -47,28 +47,37 @@ export function resolveSettings(
   const found = provider ? findCredentials({ provider, protocol: wireProtocol(access, provider), env }) : {};
   const seen = { ...env, ...agentEnv };
   const variable = access.keyVariables?.find((name) => seen[name]);
-  const key = [
-    { apiKey: flags.apiKey, credential: "--api-key" },
-    { apiKey: found.apiKey, credential: found.source },
-    { apiKey: variable && seen[variable], credential: variable },
-  ].find(({ apiKey }) => apiKey);
   // The suite's address belongs to the suite's provider: another provider's key must not go there.
   const moved = provider !== undefined && spec.provider !== undefined && provider !== spec.provider;
+  const baseUrl =
+    (moved ? undefined : spec.baseUrl) ??
+    found.baseUrl ??
+    ((access.baseUrlVariable && seen[access.baseUrlVariable]) || undefined);
+  const key = [
+    { apiKey: flags.apiKey, credential: "--api-key" },
+    { apiKey: reachesRival(access, { provider, baseUrl }) ? undefined : found.apiKey, credential: found.source },
+    { apiKey: variable && seen[variable], credential: variable },
+  ].find(({ apiKey }) => apiKey);
   const named = model ?? found.model;
   return {
     name: spec.name,
     provider,
     model: named === "auto" && !["qoder", "custom"].includes(access.protocol) ? undefined : named,
     apiKey: key?.apiKey,
-    baseUrl:
-      (moved ? undefined : spec.baseUrl) ??
-      found.baseUrl ??
-      ((access.baseUrlVariable && seen[access.baseUrlVariable]) || undefined),
+    baseUrl,
     credential: key?.credential ?? OWN_LOGIN,
     kwargs: { ...spec.kwargs, ...flags.kwargs },
     custom: spec.custom,
     env,
   };
+}
+
+/** With no address a CLI calls its own vendor, which has neither the other's models nor any business with its key. */
+export function reachesRival(
+  { protocol }: ModelAccess,
+  { provider = protocol, baseUrl }: Pick<EngineSettings, "provider" | "baseUrl">,
+): boolean {
+  return baseUrl === undefined && provider !== protocol && VENDORS.includes(provider) && VENDORS.includes(protocol);
 }
 
 export function wireProtocol({ protocol }: ModelAccess, provider: string | undefined): "anthropic" | "openai" {

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { messageOf } from "../input/problems.js";
 import { provision } from "../mcp/provision.js";
 import type { Provision } from "../mcp/types.js";
-import { type LimitDetails, TrialError } from "../results/trial-error.js";
+import { TrialError } from "../results/trial-error.js";
 import type { ErrorKind, FileChange, Outcome, Verdict } from "../results/types.js";
 import { collectArtifacts } from "../workspace/artifacts.js";
 import { captureChanges, snapshot } from "../workspace/changes.js";
@@ -13,14 +13,15 @@ import { expectsExitCode } from "./case-rules.js";
 import { Conversation } from "./conversation.js";
 import { type Deadline, deadline } from "./deadline.js";
 import { type Attempt, hiddenPaths } from "./job.js";
-import { checkWarnings, judge, sessionBasis } from "./judging.js";
+import { checkWarnings, type Graded, judge, sessionBasis } from "./judging.js";
 import { conductOf, errorVerdict, haltedVerdict, outcomeOf } from "./outcome.js";
 import { writeOutputs } from "./store.js";
 
 export interface AttemptResult {
   /** Free of secrets. */
   outcome: Outcome;
-  limit: LimitDetails;
+  /** Why the agent or a judge failed, for the scheduler. */
+  fault?: Pick<TrialError, "kind" | "limit">;
 }
 
 /** What an attempt has opened and found so far, so that it can be reported and closed wherever it stops. */
@@ -31,6 +32,7 @@ interface Progress {
   mcp?: Provision;
   changedFiles?: FileChange[];
   gradingMs: number;
+  fault?: TrialError;
   warnings: string[];
 }
 
@@ -47,13 +49,12 @@ export async function runAttempt(attempt: Attempt): Promise<AttemptResult> {
   );
   const conversation = new Conversation(attempt, clock);
   let verdict: Verdict & Pick<Outcome, "pending" | "halted">;
-  let limit: LimitDetails = {};
   try {
     verdict = await perform(attempt, conversation, clock, progress);
   } catch (thrown) {
     const error = thrown instanceof TrialError ? thrown : new TrialError(progress.stage, messageOf(thrown));
     verdict = errorVerdict(error, conversation);
-    limit = error.limit;
+    progress.fault = error;
     storeOutputs(attempt, conversation);
   } finally {
     clock.clear();
@@ -66,7 +67,7 @@ export async function runAttempt(attempt: Attempt): Promise<AttemptResult> {
     changed_files: progress.changedFiles,
     workspace: job.settings.keep ? progress.workspace?.dir : undefined,
   };
-  return { outcome: job.redactor.value(outcome), limit };
+  return { outcome: job.redactor.value(outcome), fault: progress.fault };
 }
 
 /** A new workspace with the case's files and the configuration's skills. `opened` gets it before anything can fail. */
@@ -129,9 +130,10 @@ async function perform(
   progress.stage = "judge";
   attempt.onActivity("grading");
   const gradingFrom = Date.now();
-  const verdict = conversation.failure
-    ? haltedVerdict(conversation.failure, conversation.turns)
+  const { verdict, fault }: Graded = conversation.failure
+    ? { verdict: haltedVerdict(conversation.failure, conversation.turns) }
     : await judge(attempt, { conduct: conductOf(attempt, conversation), workspace, changes }, skills);
+  progress.fault = fault;
   progress.gradingMs = Date.now() - gradingFrom;
   // An engine that connects only when it needs to may rightly pass without a server, but cannot be failed without it.
   if (verdict.status === "FAIL" && !conversation.cutShort) requireConnected(mcp);

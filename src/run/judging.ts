@@ -15,8 +15,14 @@ export const NO_CHECKS = "this case has no checks, so any answer passes";
 
 type Evidence = Pick<GradeInput, "conduct" | "workspace" | "changes">;
 
+export interface Graded {
+  verdict: Verdict;
+  /** What kept a judge from its verdict, such as a rejected key. */
+  fault?: TrialError;
+}
+
 /** Grades an attempt. A judge that fails is retried alone, under the suite's policy: the agent is paid for once. */
-export async function judge(attempt: Attempt, evidence: Evidence, installed: InstalledSkill[]): Promise<Verdict> {
+export async function judge(attempt: Attempt, evidence: Evidence, installed: InstalledSkill[]): Promise<Graded> {
   const { job, testCase } = attempt;
   const askJudge = job.engine.scripted ? undefined : judgeAsker(attempt, evidence.workspace, installed);
   const input = { ...evidence, testCase, skillRoot: job.suite.root, trialDir: attempt.dir, redactor: job.redactor };
@@ -27,18 +33,19 @@ export async function judge(attempt: Attempt, evidence: Evidence, installed: Ins
   while (true) {
     const clock = deadline(job.settings.signal, seconds, expired);
     const verdict = await gradeAttempt({ ...input, signal: clock.signal, askJudge }, history).finally(clock.clear);
-    if (verdict.error_kind !== "judge") return verdict;
-    faults.push(faultOf(history.findLast(({ status }) => status === "ERROR")?.cause));
+    if (verdict.error_kind !== "judge") return { verdict };
+    const cause = history.findLast(({ status }) => status === "ERROR")?.cause;
+    const fault = cause instanceof TrialError ? cause : undefined;
+    faults.push(retryKind(fault));
     const delay = retryDelay(faults, job.suite.retry);
-    if (delay === undefined) return verdict;
+    if (delay === undefined) return { verdict, fault };
     await pause(delay, job.settings.signal);
   }
 }
 
 /** As the retry policy sees it. Waiting does not bring back a quota. */
-function faultOf(cause: unknown): ErrorKind {
-  if (!(cause instanceof TrialError) || cause.limit.quota) return "engine";
-  return cause.kind === "judge" ? "engine" : cause.kind;
+function retryKind(fault: TrialError | undefined): ErrorKind {
+  return !fault || fault.limit.quota || fault.kind === "judge" ? "engine" : fault.kind;
 }
 
 export function checkWarnings({ testCase }: Attempt, verdict: Verdict): string[] {

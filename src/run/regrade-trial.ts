@@ -79,7 +79,7 @@ async function gradeAgain(attempt: Attempt, { runDir, planned, result }: StoredT
     const before = await snapshot(workspace);
     await restoreChanges(workspace, join(runDir, planned.dir), result.changed_files ?? []);
     const changes = await captureChanges(workspace, before, { trialDir: dir, redactor: job.redactor });
-    return await judge(attempt, { conduct: storedConduct(attempt, result), workspace, changes }, skills);
+    return (await judge(attempt, { conduct: storedConduct(attempt, result), workspace, changes }, skills)).verdict;
   } catch (error) {
     // Whatever went wrong, the agent's answer is whole, and can be graded again.
     return {

@@ -5,7 +5,7 @@ vi.mock("./deadline.js", async (original) => ({ ...(await original()), backoff: 
 
 const attempt = (error_kind, limit = {}) => ({
   outcome: { error_kind, error: "no", input_tokens: 0, output_tokens: 0 },
-  limit,
+  fault: error_kind && { kind: error_kind, limit },
 });
 
 test("a rate limit that never lifts stops the run, and one that lifts does not", () => {

@@ -63,14 +63,14 @@ export class Scheduler {
   }
 
   /** Call it before the attempt's slot is freed, so that the next attempt meets its consequences. */
-  account({ outcome, limit }: AttemptResult): void {
+  account({ outcome, fault }: AttemptResult): void {
     this.#spend(outcome);
-    if (outcome.error_kind === "auth") {
+    if (fault?.kind === "auth") {
       this.stop({ kind: "auth", message: `the key or login was rejected: ${outcome.error}` });
-    } else if (limit.quota) {
-      const resets = limit.resets ? ` (resets ${limit.resets})` : "";
+    } else if (fault?.limit.quota) {
+      const resets = fault.limit.resets ? ` (resets ${fault.limit.resets})` : "";
       this.stop({ kind: "quota", message: `the quota is used up${resets}: ${outcome.error}` });
-    } else if (outcome.error_kind === "rate_limit") {
+    } else if (fault?.kind === "rate_limit") {
       this.#slowDown();
     } else {
       this.#recover();

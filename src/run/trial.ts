@@ -85,7 +85,7 @@ async function attemptAndStore(
     job.settings.listener({ type: "trial_activity", trial, activity: job.redactor.text(activity) });
   onActivity("set-up");
   const attempt: AttemptResult = skipped
-    ? { outcome: skipped, limit: {} }
+    ? { outcome: skipped }
     : await runAttempt({ job, testCase, variant, dir, onActivity });
   const result: TrialResult = {
     trial: planned.trial,
