@@ -137,7 +137,8 @@ describe.concurrent.each(Object.keys(SOURCES))("installed from %s", (source) => 
 
   whenInstalled("it holds the schemas, the skill and the notices, and no test or agent CLI", () => {
     const files = readdirSync(installed, { recursive: true }).map((file) => file.replaceAll("\\", "/"));
-    expect(files).toEqual(expect.arrayContaining(["LICENSE", "schemas/eval.schema.json", "skills/skill-up/SKILL.md"]));
+    const skill = ["skills/skill-up/SKILL.md", "skills/skill-up/references/cases.md"];
+    expect(files).toEqual(expect.arrayContaining(["LICENSE", "schemas/eval.schema.json", ...skill]));
     expect(files.filter((file) => /\.test\.|^(src|e2e|bench)\b|\/evals\b/.test(file))).toEqual([]);
     expect(readFileSync(join(installed, "dist/THIRD-PARTY-NOTICES.txt"), "utf8")).toMatch(/^commander .*\n\n.*MIT/m);
     const { dependencies, devDependencies } = readJson(REPO, "e2e/package.json");
