@@ -8,6 +8,7 @@ import { createSimulator, type Simulator } from "../model/simulator.js";
 import type { Configuration } from "../results/types.js";
 import { createRedactor, type Redactor, secretsIn } from "../secrets/redactor.js";
 import type { AgentJudge, Case, SkillSource, Suite } from "../suite/types.js";
+import { foldersRemoved } from "../workspace/folders.js";
 import { checkEnvironment } from "../workspace/open.js";
 import type { Choices, RunSettings } from "./options.js";
 import { type SkillSigns, skillSigns } from "./skills-used.js";
@@ -66,6 +67,7 @@ export async function openJob(target: Target, settings: RunSettings, standIn?: E
   const judges = new Map<string, Engine>();
   const close = async (): Promise<void> => {
     for (const opened of new Set([engine, ...judges.values()])) await opened.close();
+    await foldersRemoved();
   };
   try {
     for (const judge of engine.scripted ? [] : agentJudges(suite)) {

@@ -8,12 +8,23 @@ import type { WorkspaceOptions } from "./types.js";
 /** Leaves room for a scratch folder and a socket's name in the 104 bytes that a socket path may have. */
 const MAX_SCRATCH_ROOT_BYTES = 60;
 
+/** How many attempts' folders may await removal before an attempt has to wait for its own. */
+const MAX_REMOVALS = 4;
+
+const removals = new Set<Promise<void>>();
+
+/** Resolves once the folders of every closed workspace are gone. */
+export async function foldersRemoved(): Promise<void> {
+  await Promise.all(removals);
+}
+
 export interface Folders {
   dir: string;
   /** Holds `dir` and nothing of the user's. Absent under `--workspace`. */
   holder: string | undefined;
   /** A new private folder, removed with the others. */
   temporary(): string;
+  /** Goes on in the background, so that the next attempt need not wait for the disk. */
   remove(): Promise<void>;
 }
 
@@ -29,9 +40,13 @@ export function createFolders({ existing, keep }: Pick<WorkspaceOptions, "existi
     doomed.push(folder);
     return folder;
   };
-  const remove = async (): Promise<void> => {
+  const removeAll = async (): Promise<void> => {
     for (const folder of doomed) await removeTree(folder);
     unwatch();
+  };
+  const remove = async (): Promise<void> => {
+    const removal: Promise<void> = removeAll().finally(() => removals.delete(removal));
+    if (removals.add(removal).size > MAX_REMOVALS) await removal;
   };
   if (own !== undefined) return { dir: own, holder: undefined, temporary, remove };
 

@@ -1,6 +1,6 @@
 import { chmodSync, lstatSync, mkdirSync, readdirSync, realpathSync, rmdirSync, unlinkSync } from "node:fs";
+import { rmdir } from "node:fs/promises";
 import { dirname, sep } from "node:path";
-import { setImmediate as nextTurn } from "node:timers/promises";
 import { confine, isWithin } from "../input/confine.js";
 import { TrialError } from "../results/trial-error.js";
 import type { Placed, Workspace } from "./types.js";
@@ -41,7 +41,7 @@ export async function removeTree(path: string | Buffer): Promise<void> {
   if ((stats.mode & 0o700) !== 0o700) tryTo(() => chmodSync(path, 0o700));
   // As bytes, since a name need not be UTF-8.
   const names = tryTo(() => readdirSync(path, "buffer")) ?? [];
-  if (names.length > 8) await nextTurn();
   for (const name of names) await removeTree(Buffer.concat([Buffer.from(path), Buffer.from(sep), name]));
-  tryTo(() => rmdirSync(path));
+  // Of these calls it is the one that waits for the disk.
+  await rmdir(path).catch(() => {});
 }

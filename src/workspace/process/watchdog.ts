@@ -20,6 +20,7 @@ const groups = new Set<number>();
 const roots = new Set<string>();
 let openWorkspaces = 0;
 let pipe: Socket | undefined;
+let lastLine = "";
 
 /** Until the returned function is called, the runner's death ends its processes and removes its folders. */
 export function watchWorkspace(tempRoots: string[]): () => void {
@@ -44,8 +45,10 @@ export function watchGroup(leader: number): () => void {
 /** The watchdog acts on the last line that it read. An empty one means that all is tidy. */
 function report(): void {
   const watched: Watched = { groups: [...groups], roots: [...roots] };
+  const line = openWorkspaces > 0 ? `${JSON.stringify(watched)}\n` : "\n";
   pipe ??= startWatchdog();
-  pipe?.write(openWorkspaces > 0 ? `${JSON.stringify(watched)}\n` : "\n");
+  if (line !== lastLine) pipe?.write(line);
+  lastLine = line;
 }
 
 function startWatchdog(): Socket | undefined {
