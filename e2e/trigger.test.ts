@@ -57,6 +57,13 @@ test("a crash or a timeout is unknown, and a skill that never fires is pointed o
   expect(stdout).toContain("fired in no trial");
 });
 
+test("a skill is not blamed for queries that never ran", async () => {
+  const suite = shellSuite({}, { files: { "queries.json": '[{"query": "Plan.", "should_trigger": true}]' } });
+  const { stdout } = await suite.cli(["trigger", join(suite.root, "queries.json"), "--engine", "reference"]);
+  expect(stdout).toContain("Nothing ran");
+  expect(stdout).not.toContain("fired in no trial");
+});
+
 test("a bad query is a located error", async () => {
   const root = writeTree({
     "SKILL.md": skillMd("notes"),

@@ -10,6 +10,7 @@ export function summarizeTriggers(queries: CaseResult[], info: RunInfo): Pick<Ru
   const hits = count(true, "PASS");
   const trials = queries.flatMap((query) => query.trials.map((trial) => ({ ...trial, wanted: query.should_trigger })));
   const fired = trials.some(({ status, wanted }) => status === (wanted ? "PASS" : "FAIL"));
+  const observed = trials.some(({ status }) => status === "PASS" || status === "FAIL");
   const winners = new Map<string, number>();
   for (const { status, wanted, skills_used: [winner] = [] } of trials) {
     if (wanted && status === "FAIL" && winner) winners.set(winner.name, (winners.get(winner.name) ?? 0) + 1);
@@ -21,7 +22,7 @@ export function summarizeTriggers(queries: CaseResult[], info: RunInfo): Pick<Ru
       unknown: trials.filter(({ status }) => status === "ERROR").length,
       neighbours: Object.fromEntries(winners),
     },
-    notes: fired ? info.notes : [...(info.notes ?? []), NEVER_FIRED],
+    notes: observed && !fired ? [...(info.notes ?? []), NEVER_FIRED] : info.notes,
   };
 }
 
