@@ -4,7 +4,8 @@ import { type Step, TEST_STATUSES, type Test } from "./types.js";
 // One schema for an adapter's result file and for the test files of Allure 2 and 3, which name the same things apart.
 const text = z.string().optional().catch(undefined);
 const number = z.number().optional().catch(undefined);
-const pairs = z.array(z.object({ name: text, value: z.unknown().optional(), mode: text })).catch([]);
+const flag = z.boolean().optional().catch(undefined);
+const pairs = z.array(z.object({ name: text, value: z.unknown().optional(), mode: text, excluded: flag })).catch([]);
 const problem = z.object({ message: text, trace: text }).optional().catch(undefined);
 
 const item = z.object({
@@ -29,11 +30,12 @@ const testFile = item.extend({
   fullName: text,
   description: text,
   historyId: text,
+  testCaseId: text,
   labels: pairs,
   links: z.array(z.unknown()).catch([]),
   testStage: item.optional().catch(undefined),
-  hidden: z.boolean().catch(false),
-  isRetry: z.boolean().catch(false),
+  hidden: flag,
+  isRetry: flag,
 });
 
 type Item = z.output<typeof item>;
@@ -74,10 +76,19 @@ export function parseAllureTest(json: unknown): AllureTest {
   };
   return {
     test,
-    historyId: file.historyId,
+    historyId: file.historyId || derivedHistoryId(file),
     time: file.start ?? file.stop ?? 0,
-    superseded: file.hidden || file.isRetry,
+    superseded: Boolean(file.hidden || file.isRetry),
   };
+}
+
+/** Allure needs no `historyId` to see a retry: the same test with the same parameters is one. */
+function derivedHistoryId({ testCaseId, fullName, parameters }: z.output<typeof testFile>): string | undefined {
+  const id = testCaseId || fullName;
+  const counted = parameters
+    .filter(({ excluded }) => !excluded)
+    .map(({ name, value }) => JSON.stringify([name, value]));
+  return id && JSON.stringify([id, ...counted.sort()]);
 }
 
 function stepsOf(parent: Item): Step[] {

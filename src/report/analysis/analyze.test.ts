@@ -48,6 +48,20 @@ test("a summary counts a retried test once, and gives failures their message", (
   });
 });
 
+test("without a historyId, a retry is the same test with the same parameters", () => {
+  const attempt = (status, start, browser) =>
+    result("login", status, {
+      fullName: "api.login",
+      start,
+      parameters: [
+        { name: "browser", value: browser },
+        { name: "retry", value: start, excluded: true },
+      ],
+    });
+  const dir = folder([attempt("passed", 2, "firefox"), attempt("failed", 1, "firefox"), attempt("broken", 3, "edge")]);
+  expect(json(dir, "summary").summary).toMatchObject({ total_tests: 2, passed: 1, failed: 0, broken: 1 });
+});
+
 test("compact shows failures only, unless filtered", () => {
   const reply = json(mixed(), "compact");
   expect(reply.overview).toEqual({ total_passed: 1, total_failed: 2, showing: "failed_only" });
