@@ -150,6 +150,14 @@ describe.skipIf(!CHROMIUM)("in Chromium", () => {
     expect(await shownIds(page)).toEqual(["open-project"]);
   });
 
+  test("cases below the screen are drawn, so that a full-page screenshot has them", async () => {
+    const page = await open(files.example, { viewport: { width: 360, height: 200 } });
+    const drawn = await page.$$eval(".case > summary", (all) =>
+      all.map((row) => row.checkVisibility({ contentVisibilityAuto: true })),
+    );
+    expect(drawn).toEqual(Array(5).fill(true));
+  });
+
   test("it follows the light or dark setting", async () => {
     const page = await open(files.example, { colorScheme: "light" });
     const red = async () => Number(/\d+/.exec(await page.evaluate("getComputedStyle(document.body).backgroundColor")));
