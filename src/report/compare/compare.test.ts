@@ -184,3 +184,20 @@ test.each([
   expect(text).toContain("onerror");
   for (const piece of forbidden) expect(text).not.toContain(piece);
 });
+
+test("a cause that rounds to no change is not shown", () => {
+  const phases = { setup_ms: 0, model_ms: 0, builtin_tools_ms: 0, tools_ms: {}, grading_ms: 0 };
+  const run = (ms) => ({ a: trials("P", { duration_ms: ms, phases: { ...phases, engine_start_ms: ms } }) });
+  expect(renderCompareText(report(run(1140), run(1060)))).not.toContain("engine start");
+  expect(renderCompareText(report(run(1140), run(900)))).toContain("engine start: 1.1 s → 900 ms");
+});
+
+test("a run that names no engine is refused", () => {
+  expect(() => report({ a: "P" }, { a: "P" }, {}, { engine_name: "" })).toThrow("has an empty engine_name");
+});
+
+test("a shard is not like a whole run", () => {
+  expect(compare({ a: "P" }, { a: "P" }, {}, { shard: { index: 1, count: 4 } }).differences).toEqual([
+    "shard: none → 1/4",
+  ]);
+});

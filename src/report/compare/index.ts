@@ -42,6 +42,8 @@ function toInput({ dir, result }: StoredRun, index: number, { labels, paths }: C
   const cases = primaryResults(result.case_results);
   // A run that stopped before its first result is still a run: it fails the gate, as any partial one does.
   if (cases.length === 0 && !result.partial) throw new UsageError(`${path} has no case to compare.`);
+  const blank = (["schema_version", "engine_name"] as const).find((key) => result[key].trim() === "");
+  if (blank) throw new UsageError(`${path} has an empty ${blank}, so it cannot be compared.`);
   const source = { id: index + 1, label: labels?.[index] ?? path, path };
   return { source, result, cases, metrics: metricsOf(result, cases) };
 }

@@ -26,6 +26,7 @@ const CONDITIONS: Record<string, (result: RunResult) => string | number | undefi
   "model that answered": (result) => result.observed_configuration?.model,
   "CLI version": (result) => result.engine_version ?? result.observed_configuration?.version,
   parallelism: (result) => result.parallelism,
+  shard: ({ shard }) => (shard ? `${shard.index}/${shard.count}` : "none"),
 };
 
 const promptEdited = (pair: Sides<CaseResult>): boolean => differ(bothSides(pair, ({ prompt }) => prompt || undefined));

@@ -152,6 +152,7 @@ function passRateFigure(verdict: VerdictName, test: PassRateTest): Figure[] {
 
 function measureFigure(measure: Measure, unit: Unit): Figure[] {
   if (measure.old === null || measure.new === null) return [];
+  const cause = describeCause(measure.cause, unit);
   return [
     {
       name: unit.name,
@@ -160,7 +161,7 @@ function measureFigure(measure: Measure, unit: Unit): Figure[] {
       change: measure.change_percent === null ? "" : formatChange(measure.change_percent),
       tone: measure.within_noise ? "skip" : toneOf((measure.ratio ?? 1) * 100 - 100, 0),
       detail: describeRatio(measure, unit.words),
-      cause: measure.cause ? `mostly ${describeCause(measure.cause, unit)}` : "",
+      cause: cause && `mostly ${cause}`,
     },
   ];
 }
@@ -178,12 +179,14 @@ function measureRow(row: CaseMeasure, unit: Unit): MeasureRow {
     new: cell("new"),
     change: row.change_percent === null ? "" : formatChange(row.change_percent),
     tone: toneOf(row.change_percent ?? 0, 10),
-    note: waiting || (row.cause ? describeCause(row.cause, unit) : ""),
+    note: waiting || describeCause(row.cause, unit),
     values: { old: row.old, new: row.new },
   };
 }
 
-function describeCause(cause: Cause, { format }: Unit): string {
+/** Empty where the change is too small to show: "1.1 s → 1.1 s" explains nothing. */
+function describeCause(cause: Cause | null, { format }: Unit): string {
+  if (!cause || format(cause.old) === format(cause.new)) return "";
   return `${cause.part}${cause.now ? `, now ${cause.now}` : ""}: ${format(cause.old)} → ${format(cause.new)}`;
 }
 
