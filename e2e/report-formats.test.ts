@@ -109,3 +109,11 @@ test.for([
   expect(exitCode).toBe(2);
   expect(stderr).toContain(cause);
 });
+
+test("report refuses a file as its folder, and does not call a result without cases passed", async () => {
+  const dir = saveResult(tempDir(), goResult({}));
+  const refused = await skillUp(["report", dir, "--output-dir", join(dir, "result.json")]);
+  expect(refused).toMatchObject({ exitCode: 2, stderr: expect.stringContaining("expected a folder") });
+  await skillUp(["report", dir, "--format", "markdown"]);
+  expect(readFileSync(join(dir, "report.md"), "utf8")).toContain("Nothing ran");
+});

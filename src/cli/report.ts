@@ -1,7 +1,8 @@
+import { statSync } from "node:fs";
 import { resolve } from "node:path";
 import type { Command } from "commander";
 import { printable } from "../input/printable.js";
-import { shortPath } from "../input/problems.js";
+import { shortPath, UsageError } from "../input/problems.js";
 import { renderAnnotations } from "../report/github.js";
 import { writeReports } from "../report/write.js";
 import { readRun } from "../results/read.js";
@@ -24,7 +25,11 @@ export function define(command: Command): void {
     .addHelpText("after", "\nExample:\n  skill-up report my-skill-workspace/iteration-2 --format markdown")
     .action(async (path: string, { format, outputDir, github }: Flags) => {
       const run = readRun(path);
-      const paths = await writeReports(run, format ?? (github ? [] : ["json"]), outputDir && resolve(outputDir));
+      const dir = outputDir ? resolve(outputDir) : run.dir;
+      if (statSync(dir, { throwIfNoEntry: false })?.isFile()) {
+        throw new UsageError(`--output-dir: expected a folder, but ${outputDir} is a file.`);
+      }
+      const paths = await writeReports(run, format ?? (github ? [] : ["json"]), dir);
       for (const file of paths) console.log(printable(`Wrote ${shortPath(file)}`));
       if (github) process.stdout.write(renderAnnotations(run.result, process.env.GITHUB_WORKSPACE ?? process.cwd()));
     });

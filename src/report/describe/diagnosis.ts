@@ -34,7 +34,7 @@ const ADVICE: Record<PhaseKind, (trial: Outcome, name: string) => string> = {
   },
   model: ({ error_kind, tool_calls = 0, response, output_tokens }) => {
     if (error_kind === "timeout" && tool_calls === 0 && !response && output_tokens === 0) {
-      return "The model never answered. Check the key, the base URL and the network with skill-up doctor.";
+      return "The model never answered. Check the key, the base URL and the network with skill-up doctor. If it is only slow, raise timeout_seconds.";
     }
     const calls = tool_calls > 0 ? ` (${plural(tool_calls, "tool call")})` : "";
     return `The agent was at work${calls}. Raise timeout_seconds, or give the skill a shorter way to the answer.`;

@@ -26,7 +26,9 @@ export function headline(result: RunResult): Headline {
   const { summary, partial, against } = result;
   const counts = countsText(summary);
   if (partial) return { tone: "error", word: "Incomplete", counts };
-  if (summary.total > 0 && summary.skipped === summary.total) return { tone: "error", word: "Nothing ran", counts };
+  // A shard may be dealt no case, and passes.
+  const emptyShard = summary.total === 0 && result.shard !== undefined;
+  if (summary.skipped === summary.total && !emptyShard) return { tone: "error", word: "Nothing ran", counts };
   const passed = against ? againstVerdict(result).passed : runPassed(result);
   const word = passed ? "Passed" : "Failed";
   return { tone: passed ? "pass" : "fail", word: against ? `${word} against ${against.ref}` : word, counts };
