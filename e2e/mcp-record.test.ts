@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
-import { skillUp, writeTree } from "./support/cli.js";
+import { skillMd, skillUp, tempDir, writeTree } from "./support/cli.js";
 import { runSuite, suiteOf } from "./support/engine-suite.js";
 import { EVERYTHING, filesystemServer, QUIRKY } from "./support/servers.js";
 
@@ -100,4 +100,25 @@ test("a folder that cannot be written is refused before any agent starts", async
   writeTree({ taken: "" }, root);
   const run = await skillUp(["run", root, "--record-mcp", join(root, "taken/sub")]);
   expect(run).toMatchObject({ exitCode: 2, stderr: expect.stringContaining("--record-mcp cannot write to") });
+});
+
+test("suites that record into one folder keep each other's files, in one command or in several", async () => {
+  const cases = { a: { reference: [{ call: "q/env", args: { name: "REGION" } }, SAY] } };
+  const [north, south] = ["north", "south"].map((name) =>
+    suiteOf("reference", cases, {
+      files: { "SKILL.md": skillMd(name) },
+      mcp: { servers: [real("q", { ...QUIRKY, env: { REGION: name } })] },
+    }),
+  );
+  const dir = tempDir();
+  for (const roots of [[north, south], [north], [south], [north]])
+    expect(await skillUp(["run", ...roots, "--record-mcp", dir])).toMatchObject({ exitCode: 0 });
+  const files = readdirSync(dir, { recursive: true, encoding: "utf8" }).filter((name) => name.endsWith(".yaml"));
+  const regionIn = (name) => parse(readFileSync(join(dir, name), "utf8")).tools.env.rules[0].response;
+  expect(Object.fromEntries(files.map((name) => [name, regionIn(name)]))).toEqual({
+    [join("demo", "q.yaml")]: "north",
+    [join("demo-2", "q.yaml")]: "south",
+    "q.yaml": "north",
+    "q.recorded.yaml": "south",
+  });
 });

@@ -1,10 +1,12 @@
 import { accessSync, constants, existsSync, readFileSync } from "node:fs";
-import { join, sep } from "node:path";
+import { basename, join, sep } from "node:path";
 import { McpError, ResultSchema } from "@modelcontextprotocol/sdk/types.js";
+import { oneLine } from "../input/printable.js";
 import { messageOf, shortPath, UsageError } from "../input/problems.js";
 import { TrialError } from "../results/trial-error.js";
 import type { Redactor } from "../secrets/redactor.js";
 import { ancestors } from "../suite/skill.js";
+import type { Suite } from "../suite/types.js";
 import type { Workspace } from "../workspace/types.js";
 import { connectIn } from "./attempt-client.js";
 import { type Backend, Disconnect, ProtocolError, plainAnswer } from "./backend.js";
@@ -14,7 +16,9 @@ import { describeServer, type ServerOffer, writeFixture } from "./snapshot.js";
 import type { McpConnection } from "./types.js";
 
 const RECORDED = ["tools/call", "resources/read", "prompts/get"];
-const HEADING = "Recorded from the MCP server";
+
+/** The suites that each command records. All are opened before any of them runs. */
+const suitesOf = new WeakMap<object, Suite[]>();
 
 interface ProxyOptions {
   workspace: Workspace;
@@ -30,8 +34,12 @@ export interface Recorder {
   save(): Promise<string[]>;
 }
 
-export function createRecorder(dir: string, redactor: Redactor): Recorder {
+/** `command` is any object that the suites of one command share. */
+export function createRecorder(dir: string, suite: Suite, command: object, redactor: Redactor): Recorder {
   requireWritable(dir);
+  const suites = suitesOf.get(command) ?? [];
+  suitesOf.set(command, suites);
+  suites.push(suite);
   const servers = new Map<string, { offer: ServerOffer; byCase: Map<string, Exchange[]> }>();
   return {
     async proxy(real, { workspace, caseId, signal, warn }) {
@@ -70,12 +78,14 @@ export function createRecorder(dir: string, redactor: Redactor): Recorder {
       };
     },
     async save() {
+      const folder = suites.length > 1 ? join(dir, folderName(suite, suites)) : dir;
       return [...servers].flatMap(([name, { offer, byCase }]) => {
+        const heading = oneLine(`Recorded from the MCP server "${name}" for the skill "${suite.skillName}".`, 200);
         const write = (label: string, sessions: Exchange[][]): string => {
-          const file = freeFile(join(dir, label.replace(/[\\/:]/g, "_")));
+          const file = freeFile(join(folder, label.replace(/[\\/:]/g, "_")), heading);
           writeFixture(
             file,
-            `${HEADING} "${name}". The next recording replaces this file, unless you remove this line.`,
+            `${heading} The next recording replaces this file, unless you remove this line.`,
             redactor.value(fixtureFrom(offer, redactor.value(sessions))),
           );
           return file;
@@ -98,11 +108,17 @@ function requireWritable(dir: string): void {
   }
 }
 
-/** Only an earlier recording is replaced: a hand-written fixture, or the real server's settings, may have the name. */
-function freeFile(stem: string): string {
+function folderName(suite: Suite, suites: Suite[]): string {
+  const name = basename(suite.root);
+  const place = suites.filter(({ root }) => basename(root).toLowerCase() === name.toLowerCase()).indexOf(suite);
+  return place === 0 ? name : `${name}-${place + 1}`;
+}
+
+/** Only the same skill's recording is replaced: another's, or a hand-written file, may have the name. */
+function freeFile(stem: string, heading: string): string {
   const file = `${stem}.yaml`;
-  const taken = existsSync(file) && !readFileSync(file, "utf8").startsWith(`# ${HEADING}`);
-  return taken ? freeFile(`${stem}.recorded`) : file;
+  const taken = existsSync(file) && !readFileSync(file, "utf8").startsWith(`# ${heading}`);
+  return taken ? freeFile(`${stem}.recorded`, heading) : file;
 }
 
 /** An `Error` says what became of a server that gave no answer. */

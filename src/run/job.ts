@@ -84,7 +84,7 @@ export async function openJob(target: Target, settings: RunSettings, standIn?: E
       ...[engine, ...judges.values(), simulator].flatMap((holder) => holder?.secrets ?? []),
     ]);
     const recorder = settings.recordMcp
-      ? (await import("../mcp/recorder.js")).createRecorder(settings.recordMcp, redactor)
+      ? (await import("../mcp/recorder.js")).createRecorder(settings.recordMcp, suite, settings, redactor)
       : undefined;
     const judgeEngineFor = (judge: AgentJudge): Engine => judges.get(judgeKey(judge)) as Engine;
     const judgeWarnings = [...judges.values()].flatMap(({ warnings }) => warnings);
