@@ -243,3 +243,20 @@ test.each([
 ])("%j is refused", (text, problem) => {
   expect(load(text)).toEqual({ fixture: undefined, problems: [expect.stringContaining(problem)] });
 });
+
+test("an answer that clients refuse is sent as written, with a warning", async () => {
+  const { call, warnings } = mock(`
+tools:
+  typo: {content: [{type: txt, text: hi}]}
+  partial: {response: {id: 7}, output_schema: {type: object, required: [id, state]}}
+  unchecked: {response: {id: 7}, output_schema: {type: object, required: id}}
+  failing: {response: gone, is_error: true, output_schema: {type: object, required: [id]}}
+`);
+  expect((await call("typo")).content).toEqual([{ type: "txt", text: "hi" }]);
+  for (const tool of ["partial", "unchecked", "failing"]) await call(tool);
+  expect(warnings).toEqual([
+    expect.stringMatching(/^typo .*not valid MCP.*"txt"/),
+    expect.stringMatching(/^partial .*output_schema.*required property 'state'/),
+    expect.stringMatching(/^unchecked .*cannot be checked/),
+  ]);
+});

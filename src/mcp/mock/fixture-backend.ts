@@ -1,16 +1,18 @@
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { UriTemplate } from "@modelcontextprotocol/sdk/shared/uriTemplate.js";
+import { ContentBlockSchema } from "@modelcontextprotocol/sdk/types.js";
 import { compileJsonSchema } from "../../input/json-schema.js";
 import { didYouMean } from "../../input/nearest.js";
-import type { Fixture, MockResource, MockTool } from "../../suite/fixture.js";
+import { messageOf } from "../../input/problems.js";
+import type { Fixture, MockResource } from "../../suite/fixture.js";
 import { type Behaviour, isValues, type Values } from "../../suite/fixture-answers.js";
 import { type Backend, Disconnect, INVALID_PARAMS, ProtocolError, plainAnswer, textResult } from "../backend.js";
 import { chooseAnswer, nearestRule, shown, type Uses } from "./rules.js";
 import { asText, render } from "./template.js";
 
 const RESOURCE_NOT_FOUND = -32002;
-const validators = new WeakMap<MockTool, (value: unknown) => string[]>();
+const validators = new WeakMap<Values, (value: unknown) => string[]>();
 
 /** An answer with its templates filled. */
 interface Rendered {
@@ -59,7 +61,7 @@ export function fixtureBackend(fixture: Fixture, warn: (message: string) => void
   async function callTool({ name, arguments: args }: Values, signal: AbortSignal): Promise<Values> {
     const tool = named(fixture.tools, name, "tool");
     const params = isValues(args) ? args : {};
-    const faults = tool.validate ? validatorOf(tool)(params) : [];
+    const faults = tool.validate ? validatorOf(tool.inputSchema as Values)(params) : [];
     if (faults.length > 0) return textResult(`Invalid arguments for the tool ${tool.name}: ${faults.join("; ")}`, true);
     const found = await answer(tool.name, tool, params, signal);
     if (typeof found === "string") return textResult(found, true);
@@ -67,15 +69,14 @@ export function fixtureBackend(fixture: Fixture, warn: (message: string) => void
     // Clients refuse a result without structured content from a tool that has an output schema.
     const owesStructure = tool.outputSchema !== undefined && !isError;
     const structuredContent = found.structured ?? (owesStructure ? structureOf(value) : undefined);
-    if (owesStructure && !structuredContent)
-      warn(
-        `${tool.name} has an output_schema, so clients refuse its answer unless it is a map or has structured_content.`,
-      );
-    return {
+    const result = {
       ...textResult(asText(value), isError),
       ...(blocks !== undefined && { content: blocks }),
       structuredContent,
     };
+    const fault = faultOf(result, owesStructure ? tool.outputSchema : undefined);
+    if (fault) warn(`${tool.name} ${fault}.`);
+    return result;
   }
 
   async function readResource({ uri }: Values, signal: AbortSignal): Promise<Values> {
@@ -163,10 +164,25 @@ function isTemplate({ uri }: MockResource): boolean {
   return UriTemplate.isTemplate(uri);
 }
 
-function validatorOf(tool: MockTool): (value: unknown) => string[] {
-  const validator = validators.get(tool) ?? compileJsonSchema(tool.inputSchema);
-  validators.set(tool, validator);
+function validatorOf(schema: Values): (value: unknown) => string[] {
+  const validator = validators.get(schema) ?? compileJsonSchema(schema);
+  validators.set(schema, validator);
   return validator;
+}
+
+/** Why a client would refuse a tool's result. The agent then sees an error, and the skill would get the blame. */
+function faultOf({ content, structuredContent }: Values, outputSchema: Values | undefined): string | undefined {
+  const invalid = (content as unknown[]).find((block) => !ContentBlockSchema.safeParse(block).success);
+  if (invalid) return `answers with a content block that is not valid MCP, which clients refuse: ${shown(invalid)}`;
+  if (!outputSchema) return undefined;
+  if (!structuredContent)
+    return "has an output_schema, so clients refuse its answer unless it is a map or has structured_content";
+  try {
+    const faults = validatorOf(outputSchema)(structuredContent).join("; ");
+    return faults && `answers with what does not fit its output_schema, which clients may refuse: ${faults}`;
+  } catch (error) {
+    return `has an output_schema that its answers cannot be checked against: ${messageOf(error)}`;
+  }
 }
 
 /** The response as a map, if it is one or is the JSON of one. */
