@@ -68,3 +68,9 @@ test("a difference deep in a long value is named", () => {
 test("a secret is removed before a long value is cut", () => {
   expect(grade(`${"x".repeat(190)}made-up-token-123`, "toEqual", [1]).actual).not.toContain("made");
 });
+
+test("an expected value that is undefined, as from a misspelt property, passes nothing", () => {
+  expect(grade("Ada", "toContain", [undefined]).passed).toBe(false);
+  expect(grade("Ada", "toMatchRegex", [undefined]).passed).toBe(false);
+  expect(grade(user, "hasValue", ["email", undefined]).passed).toBe(false);
+});

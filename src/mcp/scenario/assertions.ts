@@ -43,7 +43,7 @@ const ASSERTIONS: { [Name in AssertionName]: (subject: Subject, ...args: Paramet
   }),
   toContain: ({ value, show }, wanted) => ({
     expected: `to contain ${show(wanted)}`,
-    holds: value !== undefined && contains(value, wanted),
+    holds: value !== undefined && wanted !== undefined && contains(value, wanted),
     actual:
       Array.isArray(value) && typeof wanted === "string" ? show(value.map((item) => item?.name ?? item)) : undefined,
   }),
@@ -59,7 +59,7 @@ const ASSERTIONS: { [Name in AssertionName]: (subject: Subject, ...args: Paramet
     const found = valueAt(value, args[0]);
     return {
       expected: `${show(args[1])} under ${show(args[0])}`,
-      holds: equal(found, args[1]),
+      holds: found !== undefined && equal(found, args[1]),
       actual: found === undefined ? undefined : show(found),
     };
   },
@@ -69,7 +69,7 @@ const ASSERTIONS: { [Name in AssertionName]: (subject: Subject, ...args: Paramet
   }),
   toMatchRegex: ({ value }, pattern) => ({
     expected: `to match ${typeof pattern === "string" ? `/${pattern}/` : pattern}`,
-    holds: value !== undefined && matches(textOf(value), pattern),
+    holds: value !== undefined && pattern !== undefined && matches(textOf(value), pattern),
   }),
   toHaveLength: ({ value, show }, wanted) => {
     const length = typeof value === "string" || Array.isArray(value) ? value.length : undefined;

@@ -7,6 +7,9 @@ import { runStep, type StepRun, type StepSpec } from "./step.js";
 /** `run` is absent for a step that was skipped, because the one named in `after` did not pass. */
 export type StepReport = { spec: StepSpec; timeout: number | undefined } & ({ run: StepRun } | { after: string });
 
+/** A step's timeout is chosen for one answer, and a server may need longer to start. */
+const MIN_HANDSHAKE_SECONDS = 10;
+
 /** Yields each step as it ends. After `signal` aborts it yields no more. */
 export async function* runScenario(
   { target, timeout, steps }: ScenarioFile,
@@ -16,7 +19,7 @@ export async function* runScenario(
   const startedAt = Date.now();
   const connection: Connection | ServerError | undefined = await connect(target, {
     signal,
-    timeoutSeconds: timeout,
+    timeoutSeconds: timeout ?? handshakeSeconds(steps),
   }).catch((error: unknown) => {
     if (error instanceof ServerError) return error;
     if (!signal.aborted) throw error;
@@ -38,4 +41,9 @@ export async function* runScenario(
   } finally {
     if (!(connection instanceof ServerError)) await connection.close();
   }
+}
+
+/** The first step waits for the handshake, so with a timeout it must not wait for ever. */
+function handshakeSeconds([first]: StepSpec[]): number | undefined {
+  return first?.timeout && Math.max(first.timeout, MIN_HANDSHAKE_SECONDS);
 }

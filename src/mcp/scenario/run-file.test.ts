@@ -1,0 +1,19 @@
+import { expect, test, vi } from "vitest";
+import { createRedactor } from "../../secrets/redactor.js";
+import { connect } from "../client.js";
+import { ServerError } from "../client-error.js";
+import { runScenario } from "./run-file.js";
+
+vi.mock("../client.js");
+
+test.each([
+  [2, 60, 2],
+  [undefined, 60, 60],
+  [undefined, 1, 10],
+  [undefined, undefined, undefined],
+])("with timeouts of %s for the file and %s for its first step, the handshake has %s", async (timeout, own, wanted) => {
+  vi.mocked(connect).mockRejectedValue(new ServerError("timeout", "no handshake"));
+  const steps = [{ name: "first", action: { name: "listTools" }, checks: [], timeout: own }];
+  await runScenario({ target: {}, timeout, steps }, createRedactor([]), new AbortController().signal).next();
+  expect(vi.mocked(connect).mock.lastCall[1].timeoutSeconds).toBe(wanted);
+});
