@@ -53,6 +53,10 @@ describe("input as people write it", () => {
     ["data:\n  name: {{params.name | default: none}} # c", { data: { name: "{{params.name | default: none}}" } }],
     ["data:\n  - Hi <<params.a | default: b>> # c", { data: ["Hi <<params.a | default: b>>"] }],
     ["", {}],
+    ["files:\n  a: \"one\ntwo\"\n  b: 'x\n\n  y'\ncount: 1", { files: { a: "one two", b: "x\ny" }, count: 1 }],
+    ['expect:\n  must_contain: [\n  "a",\n\tb,\n]\ncount: 1', { expect: { must_contain: ["a", "b"] }, count: 1 }],
+    ["data:\n  - a: {\n  b: [\n1]\n}\n    c: 2\n  - 3", { data: [{ a: { b: [1] }, c: 2 }, 3] }],
+    [String.raw`words: ["it\'s", "a\\'b", c\'d]`, { words: ["it's", "a\\'b", "c\\'d"] }],
   ])("%j", (text, value) => expect(read(text)).toEqual({ value, problems: [] }));
 
   test("any JSON value is read back the same from JSON and from YAML", () => {
@@ -87,6 +91,8 @@ describe("errors name the place and the cause", () => {
     ["count: 1\n---\ncount: 2", "2:1 error a second document"],
     ["```yaml\ncount: 1\n```", "1:1 error this is a Markdown code fence"],
     ["count:\u00a01\non: true", "1:1 error this line has a no-break space"],
+    ['words: "issue "#12"', "1:16 warning the rest of this line is read as a comment"],
+    ['words: "a\ncount: 1\nmode: "real"', "1:10 error not valid YAML: Missing closing"],
     ["- a", "the file must be a map of keys, not a list"],
   ])("%j", (text, message) => expect(read(text).problems).toEqual([expect.stringContaining(message)]));
 });

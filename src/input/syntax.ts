@@ -1,8 +1,10 @@
 import { Composer, type CST, type Document, isScalar, Lexer, LineCounter, Parser, type YAMLError } from "yaml";
+import { isTightComment, looseLexer, unescapeApostrophes } from "./go-yaml.js";
 import type { Location, Problem } from "./problems.js";
 import { buildTree, type Fault, MAX_DEPTH, type Tree } from "./tree.js";
 
 const QUOTE = "Put the whole value in quotes.";
+const TIGHT_COMMENT = `the rest of this line is read as a comment. If it is one, put a space before the "#"`;
 const ADVICE: Partial<Record<YAMLError["code"], string>> = {
   TAB_AS_INDENT: "a tab is used to indent; YAML allows only spaces",
   BLOCK_AS_IMPLICIT_KEY: `YAML cannot read this: check the indentation, and quote any value that holds ": "`,
@@ -24,6 +26,14 @@ export interface Source {
   at(offset: number): Location;
 }
 
+interface Reading {
+  lines: LineCounter;
+  document?: Document.Parsed;
+  faults: Fault[];
+  /** What is read, but perhaps not as it was meant. */
+  doubts: Fault[];
+}
+
 /** YAML or JSON text as a tree, or `undefined` with its syntax errors in `problems`. */
 export function parseSource(
   written: string,
@@ -32,25 +42,35 @@ export function parseSource(
   problems: Problem[],
 ): Source | undefined {
   const text = written.replace(/^\uFEFF/, "").replace(/\r\n?/g, "\n");
-  const lines = new LineCounter();
+  const json = /\.json$/i.test(file);
+  const standard = parse(text, json, new Lexer());
+  // The standard reading comes first, because it finds a missing quote or bracket on its own line.
+  const loose = standard.faults.length > 0 && !json ? parse(text, json, looseLexer()) : undefined;
+  const { lines, document, faults, doubts } = loose?.faults.length === 0 ? loose : standard;
   const at = (offset: number): Location => {
     const { line, col } = lines.linePos(offset);
     return { file, line, column: col };
   };
-  const faults: Fault[] = [];
-  const tokens = tokenize(text, lines, faults);
-  const document = faults.length === 0 ? compose(tokens, text, /\.json$/i.test(file), faults) : undefined;
   const tree = faults.length === 0 ? buildTree(document?.contents ?? null, text, keepTemplates, faults) : undefined;
+  for (const { offset, message } of doubts) problems.push({ ...at(offset), severity: "warning", message });
   for (const { offset, message } of faults) problems.push({ ...at(offset), severity: "error", message });
   return tree && faults.length === 0 ? { tree, at } : undefined;
 }
 
+function parse(text: string, json: boolean, lexer: Lexer): Reading {
+  const reading: Reading = { lines: new LineCounter(), faults: [], doubts: [] };
+  const tokens = tokenize(text, lexer, reading);
+  if (reading.faults.length > 0) return reading;
+  if (text.includes("\\'")) unescapeApostrophes(tokens);
+  return { ...reading, document: compose(tokens, text, json, reading) };
+}
+
 /** Drives the parser by hand, to stop at the nesting limit instead of after the whole file. */
-function tokenize(text: string, lines: LineCounter, faults: Fault[]): CST.Token[] {
+function tokenize(text: string, lexer: Lexer, { lines, faults }: Reading): CST.Token[] {
   const parser = new Parser(lines.addNewLine);
   const tokens: CST.Token[] = [];
   lines.addNewLine(0);
-  for (const lexeme of new Lexer().lex(text)) {
+  for (const lexeme of lexer.lex(text)) {
     for (const token of parser.next(lexeme)) tokens.push(token);
     // The document and the current scalar are on the stack too.
     if (parser.stack.length > MAX_DEPTH + 2) {
@@ -61,14 +81,21 @@ function tokenize(text: string, lines: LineCounter, faults: Fault[]): CST.Token[
   return [...tokens, ...parser.end()];
 }
 
-function compose(tokens: CST.Token[], text: string, json: boolean, faults: Fault[]): Document.Parsed | undefined {
+function compose(
+  tokens: CST.Token[],
+  text: string,
+  json: boolean,
+  { faults, doubts }: Reading,
+): Document.Parsed | undefined {
   // Duplicate keys are found later, in linear time.
   const composer = new Composer({ uniqueKeys: false, schema: json ? "json" : "core", resolveKnownTags: false });
   const documents = [...composer.compose(tokens, true, text.length)];
-  // Errors after the first are mostly its echoes.
-  const [error] = documents
+  const found = documents
     .flatMap(({ errors, warnings }) => [...errors, ...warnings.filter(({ code }) => code === "TAG_RESOLVE_FAILED")])
     .sort((a, b) => a.pos[0] - b.pos[0]);
+  for (const { pos } of found.filter(isTightComment)) doubts.push({ offset: pos[0], message: TIGHT_COMMENT });
+  // Errors after the first are mostly its echoes.
+  const error = found.find((each) => !isTightComment(each));
   if (error) faults.push({ offset: error.pos[0], message: explain(error, text, json) });
   const [first, second] = documents.filter(({ contents }) => contents && !(isScalar(contents) && !contents.source));
   if (second && !error) {

@@ -1,0 +1,41 @@
+// What Go's YAML reader accepts beyond the standard, and so what suites written for the Go tool may hold.
+import { CST, Lexer, type YAMLError } from "yaml";
+
+type Step = () => Generator<string, unknown>;
+
+/** The library has no option for this, so its private members are used. The tests of `load` notice a change. */
+type LexerInside = { indentNext: number } & Record<"parseFlowCollection" | "parseQuotedScalar", Step>;
+
+/** Lets the later lines of a quoted text, a `[list]` or a `{map}` have any indentation. */
+export function looseLexer(): Lexer {
+  const lexer = new Lexer();
+  const inside = lexer as unknown as LexerInside;
+  for (const name of ["parseFlowCollection", "parseQuotedScalar"] as const) {
+    const step = inside[name];
+    inside[name] = function* () {
+      const required = inside.indentNext;
+      inside.indentNext = 0;
+      const next = yield* step.call(lexer);
+      inside.indentNext = required;
+      return next;
+    };
+  }
+  return lexer;
+}
+
+/** Reads `"it\'s"` as `it's`. */
+export function unescapeApostrophes(tokens: CST.Token[]): void {
+  for (const document of tokens.filter((token) => token.type === "document")) {
+    CST.visit(document, ({ key, value }) => {
+      for (const token of [key, value]) {
+        if (token?.type !== "double-quoted-scalar") continue;
+        token.source = token.source.replace(/\\./g, (pair) => (pair === "\\'" ? "'" : pair));
+      }
+    });
+  }
+}
+
+/** As in `"text"# note`. */
+export function isTightComment({ message }: YAMLError): boolean {
+  return message.startsWith("Comments must be separated");
+}
