@@ -16,13 +16,13 @@ const TYPE_NAMES: Record<string, string> = {
 };
 
 /** zod's error map: each message is worded to follow the key's name. */
-export function wordIssue(issue: z.core.$ZodRawIssue): string | undefined {
+export function wordIssue(issue: z.core.$ZodRawIssue, json: boolean): string | undefined {
   if (issue.input === undefined && issue.code !== "custom") {
     return issue.code === "invalid_value" ? `${REQUIRED} (${issue.values.join(", ")})` : REQUIRED;
   }
   switch (issue.code) {
     case "invalid_type":
-      return wrongType(issue.expected, issue.input);
+      return wrongType(issue.expected, issue.input, json);
     case "invalid_value":
       return wrongChoice(issue.values, issue.input);
     case "too_small":
@@ -53,11 +53,12 @@ function wordUnion(issue: z.core.$ZodRawIssue<z.core.$ZodIssueInvalidUnion>): st
   return `must be ${[...new Set(forms)].join(" or ")}`;
 }
 
-function wrongType(expected: string, input: unknown): string {
+function wrongType(expected: string, input: unknown, json: boolean): string {
   const wanted = `must be ${TYPE_NAMES[expected] ?? expected}`;
   const type = Array.isArray(input) ? "array" : typeof input;
   if (input === null) return `${wanted}, but is empty`;
-  if (expected === "string") return `${wanted}, but YAML reads it as ${TYPE_NAMES[type]}. If it is text, quote it.`;
+  if (expected === "string" && !json)
+    return `${wanted}, but YAML reads it as ${TYPE_NAMES[type]}. If it is text, quote it.`;
   // Text where a map belongs may be a misplaced key, which must not be shown.
   const hidden = type === "array" || type === "object" || expected === "object" || expected === "record";
   return `${wanted}, not ${hidden ? TYPE_NAMES[type] : shown(input)}`;

@@ -94,7 +94,10 @@ function check<T>(
   const unknown: UnknownKey[] = [];
   const input = readAs(source.tree, schema, "", unknown);
   // Compiling a schema costs more at start-up than it saves on thousands of files.
-  const result = z.safeParse(schema, input, { error: wordIssue, jitless: true }) as z.ZodSafeParseResult<T>;
+  const result = z.safeParse(schema, input, {
+    error: (issue) => wordIssue(issue, source.json),
+    jitless: true,
+  }) as z.ZodSafeParseResult<T>;
   const found: Problem[] = unknown.map(({ offset, ...rest }) => ({ ...source.at(offset), ...rest }));
   const issues = leafIssues(result.error?.issues ?? []);
   // A map with a misspelt key has its error already; "needs one of…" would only repeat it.

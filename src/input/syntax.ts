@@ -23,6 +23,7 @@ const LINE_CAUSES: [RegExp, string][] = [
 
 export interface Source {
   tree: Tree;
+  json: boolean;
   at(offset: number): Location;
 }
 
@@ -54,7 +55,7 @@ export function parseSource(
   const tree = faults.length === 0 ? buildTree(document?.contents ?? null, text, keepTemplates, faults) : undefined;
   for (const { offset, message } of doubts) problems.push({ ...at(offset), severity: "warning", message });
   for (const { offset, message } of faults) problems.push({ ...at(offset), severity: "error", message });
-  return tree && faults.length === 0 ? { tree, at } : undefined;
+  return tree && faults.length === 0 ? { tree, json, at } : undefined;
 }
 
 function parse(text: string, json: boolean, lexer: Lexer): Reading {

@@ -4,8 +4,9 @@ import { confine } from "../input/confine.js";
 import { loadFile } from "../input/load.js";
 import { InputError, type Location, type Problem } from "../input/problems.js";
 import { kindOf } from "../input/text-file.js";
+import { idChecker } from "./case-ids.js";
 import { isSet, staysInside } from "./schema/common.js";
-import { createScope, missing, type Scope, slashed } from "./scope.js";
+import { createScope, missing, type Scope, slashed, warnUnused } from "./scope.js";
 import { ancestors, isSkill, readSkill, skillAbove, skillRootOf } from "./skill.js";
 import type { CaseSource, SuiteSource } from "./source.js";
 import type { Context } from "./types.js";
@@ -19,7 +20,7 @@ const label = z.string().optional();
 const items = z.array(z.union([z.string(), z.record(z.string(), z.unknown())])).optional();
 const entrySchema = z.looseObject({
   id: z.union([z.int().transform(String), z.string()]).optional(),
-  name: label,
+  name: z.unknown().optional(),
   prompt: label,
   question: label,
   task: label,
@@ -55,10 +56,17 @@ export function readEvalsJson(file: string): SuiteSource {
   const placed = entriesOf(loaded.value);
   if (placed.length === 0) scope.error(`has no cases: expected a list under "evals" or "cases"`);
   warnIgnored(placed, scope);
+  if (placed[0]?.path.length) {
+    warnUnused(loaded.value, [...CRITERIA_KEYS, "files"], scope, "outside a case; put it in each case");
+  }
   const skillName = declared || readSkill(root).name;
+  const nameFault = idChecker();
   const cases = placed.map(({ entry, path }, index) => {
     const own = createScope(root, loaded.locate, [], path);
-    return convert(entry, entry.id?.trim() || entry.name?.trim() || String(index + 1), skillName, own);
+    // A name is only a label to its author, so one that cannot name a folder is no error.
+    const name = isSet(entry.name) ? asText(entry.name).trim() : "";
+    const key = entry.id?.trim() || (name && !nameFault(`case-${name}`, own.location()) ? name : String(index + 1));
+    return convert(entry, key, skillName, own);
   });
   return { written: {}, whole: true, scope, skillName, cases };
 }
@@ -101,7 +109,7 @@ function convert(entry: Entry, key: string, skillName: string, scope: Scope): Ca
     scope.at("should_trigger").error(`makes this a trigger set; run it with "skill-up trigger"`);
   }
   const fallback = description ? [`The result matches this expected output: ${description}`] : [];
-  const criteria = listed.length > 0 ? listed.map(criterionOf) : fallback;
+  const criteria = listed.length > 0 ? listed.flatMap(criteriaOf) : fallback;
   const { files, copies } = filesOf(entry.files ?? [], scope.at("files"));
   return {
     id: `case-${key}`,
@@ -120,8 +128,8 @@ function convert(entry: Entry, key: string, skillName: string, scope: Scope): Ca
 }
 
 /** An object with no wording of its own goes to the judge whole, so that no check is lost. */
-function criterionOf(item: Item): string {
-  return typeof item === "string" ? item : asText(item.text || item.criteria || item);
+function criteriaOf(item: Item): string[] {
+  return typeof item === "string" ? [item] : [[item.text, item.criteria].find(isSet) ?? item].flat().map(asText);
 }
 
 function asText(value: unknown): string {

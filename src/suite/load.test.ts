@@ -283,6 +283,23 @@ describe("evals.json", () => {
     expect(loadJson(document).read().cases).toMatchObject([{ id, input: { prompt: "p" }, judges }]);
   });
 
+  test("a name that cannot be an id gives way to the position", () => {
+    const entries = ["a", "a", "Reads I/O errors"].map((name) => ({ name, prompt: "p" }));
+    const { cases } = loadJson({ name: { of: "the set" }, evals: entries }).read();
+    expect(cases.map(({ id }) => id)).toEqual(["case-a", "case-2", "case-3"]);
+  });
+
+  test("a list under criteria is several criteria, and criteria outside a case warn", () => {
+    const evals = [{ prompt: "p", assertions: [{ criteria: ["a", "b"] }] }];
+    const { cases, warnings } = loadJson({ expectations: ["c"], evals }).read();
+    expect(cases[0].judges.members[0].criteria).toEqual(["a", "b"]);
+    expect(warnings).toMatchObject([{ message: expect.stringContaining('"expectations" has no effect') }]);
+  });
+
+  test("an error in JSON does not speak of YAML", () => {
+    expect(loadJson([{ prompt: ["p"] }]).read).toThrow('"prompt" must be text, not a list');
+  });
+
   test("files come from the skill root, from beside the file, or inline", () => {
     const files = ["evals/d", "in.csv", { path: "n.txt", content: "x" }];
     const { root, read } = loadJson([{ prompt: "p", files }], { "evals/d/a": "", "evals/in.csv": "" });
