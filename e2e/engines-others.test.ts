@@ -3,7 +3,7 @@ import { delimiter, dirname, join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { cleanEnv, writeTree } from "./support/cli.js";
 import { callNames, MOCK, runSuite, suiteOf } from "./support/engine-suite.js";
-import { startModel } from "./support/model.js";
+import { FAKE_KEY, startModel } from "./support/model.js";
 
 const mcp = { servers: [MOCK] };
 const pathWith = (dir) => [dir, cleanEnv().PATH].join(delimiter);
@@ -38,6 +38,17 @@ test("opencode, which has no event for a dead server, is still not graded withou
   const servers = [{ name: "dead", mode: "real", command: "node", args: ["-e", "process.exit(3)"] }];
   const root = suiteOf("opencode", { one: { reference: [{ say: "fine" }] } }, { mcp: { servers } });
   expect((await runSuite(root, ["--offline"])).cases.one.error_kind).toBe("mcp_unavailable");
+});
+
+test("opencode sends --model openai/x to OPENAI_BASE_URL, whatever vendor another engine's suite names", async () => {
+  const model = await startModel(["hello"]);
+  const root = suiteOf({ name: "claude_code", model: { provider: "anthropic", name: "sonnet" } }, { one: {} });
+  const run = await runSuite(root, ["--engine", "opencode", "--model", "openai/x"], { env: model.env });
+  expect(run.cases.one, run.all).toMatchObject({ status: "PASS", response: "hello" });
+  expect(run.all).toContain("model openai/x · credential: OPENAI_API_KEY");
+  expect(model.requests).toMatchObject([
+    { wire: "chat", body: { model: "x" }, headers: { authorization: `Bearer ${FAKE_KEY}` } },
+  ]);
 });
 
 test("the real Qoder lists the skill and the server, and logged out is an auth error", async () => {

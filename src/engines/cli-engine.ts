@@ -4,7 +4,7 @@ import type { Environment } from "../suite/types.js";
 import { startSession, userFolders } from "./cli-session.js";
 import type { CliDescription } from "./description.js";
 import { findProgram } from "./program.js";
-import { type EngineSettings, OWN_LOGIN, reachesRival, wireProtocol } from "./settings.js";
+import { type EngineSettings, modelParts, OWN_LOGIN, reachesRival, wireProtocol } from "./settings.js";
 import type { Engine } from "./types.js";
 
 export interface CliOptions {
@@ -45,7 +45,7 @@ export async function cliEngine(cli: CliDescription, settings: EngineSettings, o
   return {
     name: cli.name,
     version: program.version,
-    protocol: cli.protocol === "either" ? wireProtocol(cli, settings.provider) : cli.protocol,
+    protocol: cli.protocol === "either" ? wireProtocol(cli, modelParts(settings).provider) : cli.protocol,
     provider: settings.provider,
     model: settings.model,
     baseUrl: offline ? undefined : settings.baseUrl,

@@ -9,6 +9,7 @@ import {
   type EngineSettings,
   type ModelAccess,
   modelCarriesOver,
+  namesOwnProvider,
   resolveSettings,
   splitModel,
   type Variables,
@@ -70,7 +71,8 @@ function chooseEngine(written: EngineSpec, flags: EngineFlags): { spec: EngineSp
     return { spec: written, warnings: [] };
   }
   const spec = { ...written, name, version: undefined, kwargs: {} };
-  if (modelCarriesOver(written, accessOf(written), accessOf(spec))) return { spec, warnings: [] };
+  const [from, to] = [accessOf(written), accessOf(spec)];
+  if (modelCarriesOver(written, from, to) && !namesOwnProvider(flags, written, to)) return { spec, warnings: [] };
   const warning = `the suite's model "${written.model}" is for ${written.name}, so ${name} uses its own default. Choose one with --model.`;
   return {
     spec: { ...spec, provider: undefined, model: undefined, baseUrl: undefined },

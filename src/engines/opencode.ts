@@ -6,7 +6,7 @@ import { ASK_DOCTOR, serverFailure, skillFailure } from "./failures.js";
 import { notYetThere } from "./litter.js";
 import { apiName } from "./mcp-names.js";
 import { openCodeReader } from "./opencode-events.js";
-import { splitModel, wireProtocol } from "./settings.js";
+import { modelParts, splitModel, wireProtocol } from "./settings.js";
 import { headerOf } from "./skill-header.js";
 import { type JsonObject, listFolder, pick, readUserJson } from "./user-files.js";
 
@@ -15,6 +15,9 @@ const SKILL_KEYS = [/^["']?name\b/m, /^["']?description\b/m];
 /** What it installs for plugins in each config folder that it finds, the workspace's included. */
 const PLUGIN_FILES = [".gitignore", "package.json", "package-lock.json", "bun.lock", "node_modules"];
 const SDKS = { anthropic: "@ai-sdk/anthropic", openai: "@ai-sdk/openai-compatible" };
+/** Under these names OpenCode calls the Responses API, which few gateways have and the compatible SDK lacks. */
+const RESPONSES_ONLY = ["openai", "xai", "meta"];
+const OPENAI = /^https:\/\/api\.openai\.com\//;
 const SCRIPTED = { provider: "scripted", model: "scripted" };
 
 export const openCode: CliDescription = {
@@ -123,14 +126,16 @@ function ownHome({ context, dir, home, userDir, useLogin, agentHome }: Launch): 
 
 /** The model as `provider/name`, and what OpenCode must be told of that provider. */
 function modelOf({ settings, offline }: Launch): { id: string | undefined; providers: JsonObject } {
-  const { apiKey, baseUrl } = settings;
-  const { provider, model } = offline ? SCRIPTED : (!settings.provider && splitModel(settings.model ?? "")) || settings;
+  const { provider, model } = offline ? SCRIPTED : modelParts(settings);
+  const { apiKey } = settings;
+  const baseUrl = provider === "openai" && OPENAI.test(settings.baseUrl ?? "") ? undefined : settings.baseUrl;
   if (!provider || !model) return { id: model, providers: {} };
   const wire = wireProtocol(openCode, provider);
   // Anthropic's addresses are written without the /v1 that OpenCode wants.
   const baseURL = baseUrl && wire === "anthropic" ? baseUrl.replace(/(\/v1)?\/*$/, "/v1") : baseUrl;
   const own = baseURL && { npm: SDKS[wire], models: { [model]: {} } };
-  return { id: `${provider}/${model}`, providers: { [provider]: { ...own, options: { apiKey, baseURL } } } };
+  const name = baseURL && RESPONSES_ONLY.includes(provider) ? `${provider}-compatible` : provider;
+  return { id: `${name}/${model}`, providers: { [name]: { ...own, options: { apiKey, baseURL } } } };
 }
 
 function serverOf(server: McpConnection): JsonObject {

@@ -17,6 +17,8 @@ export interface EngineSettings {
   env: Variables;
 }
 
+type NamedModel = Pick<EngineSettings, "provider" | "model">;
+
 export interface EngineFlags {
   engine?: string | undefined;
   provider?: string | undefined;
@@ -44,7 +46,8 @@ export function resolveSettings(
   { flags, env, agentEnv }: { flags: EngineFlags; env: Variables; agentEnv: Variables },
 ): EngineSettings {
   const { provider, model } = chooseModel(spec, access, flags, env);
-  const found = provider ? findCredentials({ provider, protocol: wireProtocol(access, provider), env }) : {};
+  const host = access.protocol === "either" ? modelParts({ provider, model }).provider : provider;
+  const found = findCredentials({ provider: host, protocol: wireProtocol(access, host), env });
   const seen = { ...env, ...agentEnv };
   const variable = access.keyVariables?.find((name) => seen[name]);
   // The suite's address belongs to the suite's provider: another provider's key must not go there.
@@ -93,18 +96,24 @@ export function modelCarriesOver({ provider, baseUrl }: EngineSpec, from: ModelA
   return !VENDORS.includes(provider) && baseUrl === undefined;
 }
 
+/** Only a gateway has a model named `openai/x`. To OpenCode, that is otherwise a provider and a model. */
+export function namesOwnProvider({ model = "" }: EngineFlags, spec: EngineSpec, { protocol }: ModelAccess): boolean {
+  const atVendor = VENDORS.includes(spec.provider ?? "") && spec.baseUrl === undefined;
+  return protocol === "either" && atVendor && VENDORS.includes(splitModel(model)?.provider ?? "");
+}
+
 /** `provider/name`, at the first slash. */
 export function splitModel(id: string): { provider: string; model: string } | undefined {
   const [, provider, model] = /^([^/]+)\/(.+)$/.exec(id) ?? [];
   return provider && model ? { provider, model } : undefined;
 }
 
-function chooseModel(
-  spec: EngineSpec,
-  access: ModelAccess,
-  flags: EngineFlags,
-  env: Variables,
-): Pick<EngineSettings, "provider" | "model"> {
+/** For OpenCode, whose model names its provider unless one is given apart. */
+export function modelParts(named: NamedModel): NamedModel {
+  return (!named.provider && splitModel(named.model ?? "")) || named;
+}
+
+function chooseModel(spec: EngineSpec, access: ModelAccess, flags: EngineFlags, env: Variables): NamedModel {
   if (!flags.model || flags.provider || access.protocol === "either") {
     return { provider: flags.provider || spec.provider, model: flags.model || spec.model };
   }
