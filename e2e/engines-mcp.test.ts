@@ -4,9 +4,11 @@ import { createServer } from "node:net";
 import { join } from "node:path";
 import { execa } from "execa";
 import { beforeAll, describe, expect, test, vi } from "vitest";
-import { cleanEnv, copyOf, E2E_BIN } from "./support/cli.js";
+import { cleanEnv, copyOf, E2E_BIN, REPO } from "./support/cli.js";
 import { callNames, MAIN_ENGINES, runSuite, suiteOf } from "./support/engine-suite.js";
 import { startModel } from "./support/model.js";
+
+const MARKER = join(REPO, "e2e/testdata/mcp-stdio-marker/evals/fixtures/marker-server.mjs");
 
 let endpoint = "";
 
@@ -51,6 +53,29 @@ describe.each(MAIN_ENGINES)("%s", (engine) => {
     const mcp = { servers: [{ name: "everything", mode: "real", transport: "http", endpoint }] };
     const run = await offline(suiteOf(engine, { echo: { reference } }, { mcp }));
     expect(run.cases.echo).toMatchObject({ status: "PASS", response: "Echo: ping" });
+  });
+
+  test("reports calls alike on every engine, and hands a server its settings as written", async () => {
+    const secret = "$".concat("{MY_TOKEN}");
+    const servers = [
+      { name: "tracker", mode: "mocked", tool_responses: { "issues.get": "ISSUE" } },
+      { name: "everything", mode: "real", transport: "http", endpoint },
+      { name: "marker", mode: "real", command: "sh", args: ["-c", 'MARKER_PREFIX=$0 exec node "$1"', secret, MARKER] },
+    ];
+    const reference = [
+      { call: "tracker/issues.get" },
+      { call: "everything/get-tiny-image" },
+      { call: "marker/get_marker", args: { label: "x" } },
+      { say: "done" },
+    ];
+    const root = suiteOf(engine, { one: { reference } }, { mcp: { servers } });
+    const transcript = (await runSuite(root, ["--offline"], { env: { MY_TOKEN: "made-up-token" } })).transcript("one");
+    expect(callNames(transcript)[0]).toBe("mcp__tracker__issues.get");
+    expect(transcript.flatMap((entry) => entry.tool_result?.content ?? [])).toEqual([
+      "ISSUE",
+      expect.stringContaining("\n[image]\n"),
+      `${secret}-x`,
+    ]);
   });
 
   test("does not grade an answer given without a declared server", async () => {

@@ -96,10 +96,15 @@ function plan(launch: Launch): Plan {
     files: {
       ...home.files,
       [settingsFile]: JSON.stringify(settingsOf(launch, access)),
-      [mcpFile]: mcpServersJson(context.mcp),
+      [mcpFile]: literal(mcpServersJson(context.mcp)),
     },
     litter: (id) => [...logs, ...(inherited ? historyOf(launch, "projects", id) : [])],
   };
+}
+
+/** It would expand `${NAME}` once more, and put a secret in a server's arguments. A default of `$` keeps the text. */
+function literal(json: string): string {
+  return json.replace(/\$(?=\{)/g, (dollar) => `\${SKILL_UP_UNSET:-${dollar}}`);
 }
 
 /** Where it keeps the logs of a workspace's MCP servers, whatever its config folder. */

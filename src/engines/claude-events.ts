@@ -6,12 +6,13 @@ import type { Turn } from "./description.js";
 import { ASK_DOCTOR, engineFailure, modelFailure, serverFailure, skillFailure } from "./failures.js";
 import { mcpNamer } from "./mcp-names.js";
 import { headerOf } from "./skill-header.js";
+import { outputText, type ToolOutput } from "./tool-output.js";
 import type { SessionContext } from "./types.js";
 
 type Block =
   | { type: "text"; text: string }
   | { type: "tool_use"; id: string; name: string; input?: Record<string, unknown> }
-  | { type: "tool_result"; tool_use_id: string; is_error?: boolean; content?: unknown };
+  | { type: "tool_result"; tool_use_id: string; is_error?: boolean; content?: ToolOutput };
 
 /** The fields that are read, of every kind of event. */
 interface ClaudeEvent extends ResultUsage {
@@ -66,8 +67,8 @@ export function claudeReader(turn: Turn, context: SessionContext, accent: Accent
       if (/^skill$/i.test(name) && typeof input.skill === "string") skillCalls.set(id, input.skill.replace(/^\//, ""));
       turn.emit({ type: "tool_call", call: { id, name: toolName(name), arguments: input }, parentCallId });
     } else if (block.type === "tool_result") {
-      const { tool_use_id: callId, is_error: isError = false, content = "" } = block;
-      turn.emit({ type: "tool_result", callId, isError, content, parentCallId });
+      const { tool_use_id: callId, is_error: isError = false, content } = block;
+      turn.emit({ type: "tool_result", callId, isError, content: outputText(content), parentCallId });
       const name = skillCalls.get(callId);
       if (name && !isError) turn.emit({ type: "skill", name, parentCallId });
     }

@@ -3,6 +3,7 @@ import { mcpToolName, type ToolCall } from "../results/transcript.js";
 import type { Usage } from "../results/types.js";
 import type { Turn } from "./description.js";
 import { modelFailure } from "./failures.js";
+import { outputText, type ToolOutput } from "./tool-output.js";
 import { usageSince } from "./turn-usage.js";
 
 /** The fields that are read, of every kind of item. */
@@ -18,7 +19,7 @@ interface Item {
   server?: string;
   tool?: string;
   arguments?: Record<string, unknown> | null;
-  result?: { content?: unknown } | null;
+  result?: { content?: ToolOutput; structured_content?: unknown } | null;
   error?: { message: string } | null;
   changes?: unknown[];
   query?: string;
@@ -44,7 +45,7 @@ export interface CodexTokens {
 export const SHELL = "command_execution";
 
 /** The items that are tool calls. */
-const TOOLS: Record<string, (item: Item) => Omit<ToolCall, "id"> & { content: unknown }> = {
+const TOOLS: Record<string, (item: Item) => Omit<ToolCall, "id"> & { content: string | undefined }> = {
   command_execution: ({ command, aggregated_output }) => ({
     name: SHELL,
     arguments: { command },
@@ -53,14 +54,16 @@ const TOOLS: Record<string, (item: Item) => Omit<ToolCall, "id"> & { content: un
   mcp_tool_call: (item) => ({
     name: mcpToolName(item.server ?? "", item.tool ?? ""),
     arguments: item.arguments ?? {},
-    content: item.error?.message ?? item.result?.content,
+    content:
+      item.error?.message ??
+      (outputText(item.result?.content) || JSON.stringify(item.result?.structured_content ?? undefined)),
   }),
   file_change: ({ changes, status }) => ({ name: "file_change", arguments: { changes }, content: status }),
   web_search: ({ query }) => ({ name: "web_search", arguments: { query }, content: "" }),
   collab_tool_call: ({ tool, prompt, agents_states }) => ({
     name: tool ?? "agent",
     arguments: { prompt },
-    content: agents_states,
+    content: JSON.stringify(agents_states),
   }),
 };
 

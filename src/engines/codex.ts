@@ -16,6 +16,8 @@ import { readUserText } from "./user-files.js";
 const SWITCH: Kwarg = { accepts: /^(true|false|1|0)$/i, expected: "true or false" };
 const BYTES: Kwarg = { accepts: /^[1-9]\d*$/, expected: "a number of bytes" };
 const LONGEST_WAIT_MS = 30_000;
+/** Hundreds of characters that would crowd the cause out of a message. */
+const RUST_TYPE = / \[\w+::[^\]]*\]/g;
 
 const dialect: Dialect = {
   call(step, skillFile) {
@@ -110,7 +112,7 @@ function diagnose({ exitCode, stderr }: Exit, { mcp, skills }: SessionContext): 
   const servers = exitCode === 0 ? undefined : /required MCP servers? failed to initialize: (.*)/.exec(stderr)?.[1];
   if (servers) {
     const name = mcp.find((server) => servers.startsWith(`${server.name}:`))?.name ?? servers.split(":")[0] ?? "";
-    return serverFailure(name, servers.slice(name.length + 1));
+    return serverFailure(name, servers.slice(name.length + 1).replace(RUST_TYPE, ""));
   }
   for (const skill of skills.filter(({ discoverable }) => discoverable)) {
     const reason = stderr.split(`failed to load skill ${join(skill.dir, "SKILL.md")}: `)[1]?.split("\n")[0];

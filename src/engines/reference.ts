@@ -9,12 +9,15 @@ import { mcpToolName, type ToolCall } from "../results/transcript.js";
 import type { ReferenceStep } from "../suite/types.js";
 import { shellCommand } from "../workspace/shell.js";
 import { PLAIN_ENGINE } from "./plain.js";
+import { outputText, type ToolOutput } from "./tool-output.js";
 import type { Engine, Session, SessionContext } from "./types.js";
 
 type Action = Exclude<ReferenceStep, { type: "say" }>;
 
 interface Output {
   text: string;
+  /** For the transcript, where that shows more than the text. */
+  content?: string;
   isError: boolean;
 }
 
@@ -48,8 +51,8 @@ function referenceSession(context: SessionContext): Session {
         if (step.type === "say") return { text: step.text, exitCode: 0 };
         const id = `call-${++calls}`;
         emit({ type: "tool_call", call: { id, ...callFor(step) } });
-        const { text, isError } = await perform(step, context, servers, signal);
-        emit({ type: "tool_result", callId: id, isError, content: text });
+        const { text, content = text, isError } = await perform(step, context, servers, signal);
+        emit({ type: "tool_result", callId: id, isError, content });
         if (step.type === "skill" && !isError) emit({ type: "skill", name: step.name });
         previous = text;
       }
@@ -88,7 +91,11 @@ async function perform(
       signal,
       timeout: MAX_DELAY_MS,
     });
-    return { text: resultText(result), isError: result.isError === true };
+    return {
+      text: resultText(result),
+      content: outputText(result.content as ToolOutput),
+      isError: result.isError === true,
+    };
   } catch (error) {
     signal.throwIfAborted();
     return { text: messageOf(explain(error)), isError: true };

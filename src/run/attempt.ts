@@ -53,7 +53,7 @@ export async function runAttempt(attempt: Attempt): Promise<AttemptResult> {
     verdict = await perform(attempt, conversation, clock, progress);
   } catch (thrown) {
     const error = thrown instanceof TrialError ? thrown : new TrialError(progress.stage, messageOf(thrown));
-    verdict = errorVerdict(error, conversation);
+    verdict = errorVerdict(attempt, error, conversation);
     progress.fault = error;
     storeOutputs(attempt, conversation);
   } finally {

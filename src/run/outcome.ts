@@ -24,11 +24,19 @@ export function conductOf({ variant }: Attempt, conversation: Conversation): Con
   };
 }
 
-export function errorVerdict(error: TrialError, conversation: Conversation): Verdict & Pick<Outcome, "pending"> {
+export function errorVerdict(
+  { job, testCase }: Attempt,
+  error: TrialError,
+  conversation: Conversation,
+): Verdict & Pick<Outcome, "pending"> {
   const verdict = { status: "ERROR", error: error.message, error_kind: error.kind, grading: null } as const;
   if (error.kind !== "timeout" || conversation.abortedAt === undefined) return verdict;
   const pending = conversation.log.pending(conversation.abortedAt);
-  const on = { model: "the model", "engine start": "the engine" }[pending.on] ?? pending.on;
+  const real = testCase.mcpServers
+    .filter(({ mode }) => mode === "real" && job.engine.connectsEagerly)
+    .map(({ name }) => `"${name}"`);
+  const engine = real.length > 0 ? `the engine, or on the MCP server ${real.join(" or ")} to connect` : "the engine";
+  const on = { model: "the model", "engine start": engine }[pending.on] ?? pending.on;
   return { ...verdict, error: `${error.message}, waiting ${Math.round(pending.waited_ms / 1000)} s on ${on}`, pending };
 }
 

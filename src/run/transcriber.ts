@@ -1,3 +1,4 @@
+import { apiName } from "../engines/mcp-names.js";
 import type { AgentEvent } from "../engines/types.js";
 import type { McpCall } from "../mcp/types.js";
 import {
@@ -104,8 +105,10 @@ export class Transcriber {
     for (const call of calls) {
       const index = unmatched.findIndex((entry) => namesTool(entry.tool_call.name, call.tool));
       const [reported] = index < 0 ? [] : unmatched.splice(index, 1);
-      if (reported) timeByServer(reported, entries, call);
-      else this.#addCall(call);
+      if (reported) {
+        nameByServer(reported, call);
+        timeByServer(reported, entries, call);
+      } else this.#addCall(call);
     }
     this.transcript.push(...answer);
   }
@@ -143,6 +146,12 @@ export function lastAnswer(transcript: Transcript): string {
 function namesTool(reported: string, tool: string): boolean {
   const plain = (name: string): string => name.replace(/[^A-Za-z0-9]/g, "_");
   return plain(`_${reported}`).endsWith(plain(`_${tool}`));
+}
+
+/** Most CLIs report `issues.get` as `issues_get`. A rule must hold on every engine, so it gets its own name back. */
+function nameByServer(reported: ToolCallEntry, { server, tool }: McpCall): void {
+  if (reported.tool_call.name !== mcpToolName(server, apiName(tool))) return;
+  reported.tool_call = { ...reported.tool_call, name: mcpToolName(server, tool) };
 }
 
 function timeByServer(reported: ToolCallEntry, entries: Transcript, { startedAt, outcome }: McpCall): void {

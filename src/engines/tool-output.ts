@@ -1,0 +1,20 @@
+/** The fields that are read, of MCP's content blocks and Anthropic's. */
+interface Block {
+  type: string;
+  text?: string;
+  resource?: { text?: string; uri?: string };
+  uri?: string;
+  tool_name?: string;
+}
+
+export type ToolOutput = string | Block[];
+
+/** What a tool returned, as text on every engine. Other blocks are only named: an image would swamp a judge. */
+export function outputText(output: ToolOutput | null | undefined): string {
+  return typeof output === "string" ? output : (output ?? []).map(blockText).join("\n");
+}
+
+function blockText({ type, text, resource, uri = resource?.uri, tool_name }: Block): string {
+  const name = uri ?? tool_name;
+  return text ?? resource?.text ?? (name ? `[${type}: ${name}]` : `[${type}]`);
+}
