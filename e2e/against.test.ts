@@ -51,6 +51,30 @@ test("--confirm catches one broken case that gains would hide", async () => {
   const count = (id) => suite.calls().filter((called) => called === id).length;
   expect([count("broken"), count("gain"), count("same")]).toEqual([16, 6, 6]);
   expect(suite.result().case_results[0].trial_stats).toMatchObject({ passes: 0, valid: 3 });
+
+  // The confirmation is neither paid for again nor lost.
+  expect((await suite.run("--against", "main", "--confirm", "--changed")).exitCode).toBe(1);
+  expect((await suite.cli(["regrade", suite.folder(1)])).exitCode).toBe(1);
+  expect(count("broken")).toBe(16);
+  expect([1, 2, 3].map((n) => suite.result(n).against.verdict)).toEqual(["regressed", "regressed", "regressed"]);
+});
+
+test("a case that a regrade makes worse fails the gate until --resume has confirmed it", async () => {
+  const suite = committedSuite(["a"]);
+  writeTree({ "a.txt": "ok, but" }, suite.root);
+  await suite.run("--against", "main", "--confirm", "4", "--repeat", "1");
+  suite.setCase("a", { input: { prompt: answer("a") }, expect: { must_not_contain: ["but"] } });
+  const regraded = await suite.cli(["regrade", suite.folder()]);
+  expect([regraded.exitCode, regraded.stdout]).toEqual([1, expect.stringContaining("without a valid fresh trial")]);
+  await suite.run("--resume");
+  expect([suite.result(2).against.verdict, suite.calls().length]).toEqual(["regressed", 10]);
+});
+
+test("a shard has both sides of its trials, and an empty ref is refused", async () => {
+  const suite = committedSuite(["a", "b"]);
+  await suite.run("--against", "main", "--repeat", "1", "--shard", "1/2");
+  expect([suite.calls("old_skill"), suite.calls("with_skill")]).toEqual([["a"], ["a"]]);
+  expect((await suite.cli(["run", "--against", ""], { cwd: suite.root })).stderr).toContain("empty value");
 });
 
 test("a skill that is new since the ref runs as usual", async () => {

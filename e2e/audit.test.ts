@@ -17,6 +17,7 @@ test("audit finds weak, broken and forgotten cases, and starts no agent", async 
       input,
       judge: rules({ tool_called: { name: "mcp__atlas__look_upp" } }, { tool_not_called: { name: "Bash" } }),
     },
+    typo_bare: { input, judge: rules({ tool_called: { name: "look_upp" } }, { tool_called: { name: "read_file" } }) },
     unchecked: { input },
     wrong: { ...sound, reference: [{ say: "Lyon" }] },
   };
@@ -44,6 +45,7 @@ test("audit finds weak, broken and forgotten cases, and starts no agent", async 
     "empty passes_empty",
     "empty passes_echo",
     "typo unknown_tool",
+    "typo_bare unknown_tool",
     "unchecked no_checks",
     "wrong reference_fails",
     "forgotten unlisted_case",

@@ -62,9 +62,17 @@ describe("a stopped run", () => {
       stop_reason: { kind: "max_total_tokens" },
       total_tokens: 200,
     });
+    expect((await suite.run("--only-failed")).stderr).toContain("1 trial that it never finished");
+    expect((await suite.run("--resume", "--workspace", tempDir())).stderr).toContain("--workspace changed");
     expect((await suite.run("--resume")).exitCode).toBe(0);
     expect(suite.calls()).toEqual(["a", "b", "c"]);
     expect(suite.result()).toMatchObject({ partial: false, total_tokens: 300 });
+  });
+
+  test("does not pass when the budget runs out between two iterations", async () => {
+    const suite = shellSuite({ a: reply({ input_tokens: 100 }) }, { custom: SESSION });
+    expect((await suite.run("--iteration", "3", "--max-total-tokens", "100")).exitCode).toBe(1);
+    expect([suite.result(2).partial, existsSync(suite.folder(3)), suite.calls()]).toEqual([true, false, ["a"]]);
   });
 
   test("--bail waits until a repeated case can no longer pass", async () => {
@@ -177,7 +185,33 @@ test("regrade applies today's checks to stored answers and files, with no agent 
   expect(suite.calls()).toEqual(["files", "moved", "text", "moved"]);
 });
 
+test("regrade keeps a verdict on files whose checks are the same, and new reference steps need no run", async () => {
+  const folder = shellCase("mkdir empty", { expect: { files_exist: ["empty"] } });
+  const suite = shellSuite({ folder });
+  await suite.run();
+  suite.setCase("folder", { ...folder, reference: [{ say: "ok" }] });
+  expect((await suite.cli(["regrade", suite.folder()])).exitCode).toBe(0);
+});
+
 describe("shards", () => {
+  test("share out many small skills, and the one JUnit file follows --only-failed", async () => {
+    const [dir, out] = [tempDir(), tempDir()];
+    const suite = shellSuite({ a: "echo no" }, { dir: join(dir, "one") });
+    shellSuite({ b: "echo ok" }, { dir: join(dir, "two") });
+    await suite.cli(["run", dir, "--shard", "1/2", "--output-dir", out]);
+    expect(suite.calls()).toEqual(["a"]);
+    suite.setCase("a", "echo ok");
+    await suite.cli(["run", dir, "--only-failed", "--output-dir", out]);
+    expect(readFileSync(join(out, "report.xml"), "utf8")).not.toContain("<failure");
+  });
+
+  test("in one output folder are each reused by --changed", async () => {
+    const suite = shellSuite({ a: "echo ok" });
+    for (const shard of ["1/2", "2/2"]) await suite.run("--repeat", "2", "--shard", shard);
+    await suite.run("--repeat", "2", "--changed");
+    expect([suite.calls().length, suite.result(3).case_results[0].trial_stats.passes]).toEqual([2, 2]);
+  });
+
   const TIMES = /_ms$|_time$|^(slot|skill_path|iteration)$/;
   const timeless = (result) =>
     JSON.parse(JSON.stringify(result, (key, value) => (TIMES.test(key) ? undefined : value)));

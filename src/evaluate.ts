@@ -4,6 +4,7 @@ import { confine } from "./input/confine.js";
 import { UsageError } from "./input/problems.js";
 import { againstVerdict } from "./report/compare/against.js";
 import { writeBenchmark, writeReports } from "./report/write.js";
+import { writeJson } from "./results/claim.js";
 import type { RunEvent } from "./results/events.js";
 import { runPassed } from "./results/primary.js";
 import type { ReportFormat, RunResult, StoredRun } from "./results/types.js";
@@ -45,12 +46,14 @@ export async function evaluate(
     log = await startEventLog(runner, targets, settings, reports);
     try {
       const reported: ReportedRun[] = [];
-      for (let round = 0; round < iterations && (round === 0 || !runner.stopped()); round++) {
+      // A stop between two rounds leaves the next as a partial run, so that it does not read as a pass.
+      const over = (): boolean => runner.stopped() && reported.some(({ run }) => !passed(run));
+      for (let round = 0; round < iterations && !over(); round++) {
         for (const [index, run] of (await runner.run()).entries()) {
           reported.push(await report(run, reports.formats ?? (targets[index] as Target).suite.formats));
         }
       }
-      if (targets.length > 1) await writeCombinedJunit(reported, reports);
+      if (targets.some(({ place }) => place !== undefined)) await writeCombinedJunit(reported, reports);
       log?.close(settings.signal.aborted ? "CANCELLED" : "COMPLETED");
       return reported;
     } catch (error) {
@@ -61,6 +64,12 @@ export async function evaluate(
 }
 
 export async function report(run: StoredRun, formats: ReportFormat[]): Promise<ReportedRun> {
+  const { against, shard } = run.result;
+  if (against && !shard) {
+    const decided = { ...against, verdict: againstVerdict(run.result).verdict };
+    run.result.against = decided;
+    writeJson(join(run.dir, "result.json"), run.result);
+  }
   await writeBenchmark(run);
   return { run, paths: await writeReports(run, formats) };
 }

@@ -1,7 +1,7 @@
 import { dirname, join } from "node:path";
 import picomatch from "picomatch";
 import { globSync } from "tinyglobby";
-import { didYouMean } from "../input/nearest.js";
+import { didYouMean, nearest } from "../input/nearest.js";
 import { InputError } from "../input/problems.js";
 import { FILESYSTEM_TOOLS } from "../mcp/mock/filesystem.js";
 import { mcpToolName } from "../results/transcript.js";
@@ -35,7 +35,15 @@ export function unknownTools({ id, judges, mcpServers }: Case): Finding[] {
   const real = mcpServers.filter(({ mode }) => mode === "real").map(({ name }) => mcpToolName(name, ""));
   const named = new Set(rulesOf(judges).flatMap((rule) => ruleFacts(rule).tools));
   return [...named].flatMap((pattern): Finding[] => {
-    const bare = declared.find(({ tool }) => tool === pattern);
+    // Any other bare name may be one of the agent's own tools, such as Read.
+    const meant =
+      /[_-]/.test(pattern) && real.length === 0
+        ? nearest(
+            pattern,
+            declared.map(({ tool }) => tool),
+          )
+        : pattern;
+    const bare = declared.find(({ tool }) => tool === meant);
     const mayBeReal = real.some(
       (prefix) => pattern.startsWith(prefix) || prefix.startsWith(pattern.split(/[*?[]/)[0] ?? ""),
     );

@@ -18,8 +18,11 @@ export interface Fingerprinter {
   ofEngine(engine: Engine, kwargs: Record<string, string> | undefined): EngineFacts;
 }
 
-/** Digests leave out where the suite lies, so that they agree between machines. Each file is read once. */
-export function fingerprinter(suite: Suite): Fingerprinter {
+/**
+ * Digests leave out where the suite lies, so that they agree between machines. Each file is read once.
+ * Only a `scripted` run plays a case's reference steps.
+ */
+export function fingerprinter(suite: Suite, scripted: boolean): Fingerprinter {
   const known = new Map<string, string>();
   const content = (path: string | undefined): string | undefined => {
     if (path === undefined) return undefined;
@@ -64,11 +67,17 @@ export function fingerprinter(suite: Suite): Fingerprinter {
         context.copies.map(({ from, to }) => [content(from), to]),
         content(context.git.applyDiff),
         mcpServers.map(ofServer),
-        reference,
+        scripted ? reference : undefined,
         [suite.environment.env, suite.environment.setupSteps, suite.environment.agentHome],
         [limits.timeoutSeconds, limits.maxTurns, limits.maxSteps],
       ]),
-      checks: digest([expect, content(expect.goldenFile), judges.list, await Promise.all(judges.members.map(ofJudge))]),
+      checks: digest([
+        expect,
+        content(expect.goldenFile),
+        judges.list,
+        await Promise.all(judges.members.map(ofJudge)),
+        limits.collectArtifacts,
+      ]),
     }),
     ofEngine: (engine, kwargs) => ({
       engine: engine.name,

@@ -18,6 +18,8 @@ export interface Target {
   suite: Suite;
   outputDir: string;
   choices: Choices;
+  /** From 0, where the command names several suites. */
+  place?: number;
   /** In a trigger test: the skill whose firing ends a trial, and which queries should fire it. */
   trigger?: { skill: string; positive: Set<string> };
 }

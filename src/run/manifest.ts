@@ -76,6 +76,10 @@ export function plannedTrials({ cases, assigned }: Pick<Manifest, "cases" | "ass
   return cases.flatMap(trialsOf).filter(({ dir }) => own?.has(dir) ?? true);
 }
 
+export function caseId({ entry }: PlannedTrial): string {
+  return entry.identity.case_id;
+}
+
 export function caseKey({ identity }: Pick<PlannedCase, "identity">): string {
   return `${identity.case_id}/${identity.configuration}`;
 }

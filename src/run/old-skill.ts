@@ -16,6 +16,8 @@ export interface OldSkills {
 export async function oldSkills(suite: Suite, against: string, env: Record<string, string>): Promise<OldSkills> {
   const tested = suite.skills.find(({ path }) => path === suite.root) ?? suite.skills[0];
   if (!tested) throw new UsageError("--against compares two versions of a skill, and this suite installs none.");
+  // An unset variable in CI would otherwise name the current folder, and compare the skill with itself.
+  if (against.trim() === "") throw new UsageError("--against needs a git ref or a folder, and got an empty value.");
   const folder = resolve(against);
   if (existsSync(join(folder, "SKILL.md"))) {
     return {
@@ -45,8 +47,10 @@ export async function oldSkills(suite: Suite, against: string, env: Record<strin
 async function findCommit(cwd: string, ref: string, env: Record<string, string>): Promise<string> {
   const commit = await git(cwd, ["rev-parse", "--verify", "--quiet", "--end-of-options", `${ref}^{commit}`], env);
   if (commit !== undefined) return commit;
-  if (statSync(ref, { throwIfNoEntry: false })?.isDirectory()) {
-    throw new UsageError(`--against ${ref}: that folder has no SKILL.md, and there is no such git ref.`);
+  const found = statSync(ref, { throwIfNoEntry: false });
+  if (found) {
+    const what = found.isDirectory() ? "that folder has no SKILL.md" : "that is a file, not a skill's folder";
+    throw new UsageError(`--against ${ref}: ${what}, and there is no such git ref.`);
   }
   const shallow = await git(cwd, ["rev-parse", "--is-shallow-repository"], env);
   if (shallow === undefined) {

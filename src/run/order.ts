@@ -1,7 +1,7 @@
 import { readRun } from "../results/read.js";
 import type { Outcome } from "../results/types.js";
 import { mean } from "../stats/describe.js";
-import { caseKey, type Manifest, type PlannedTrial, plannedTrials, type RunFolder } from "./manifest.js";
+import { caseId, caseKey, type Manifest, type PlannedTrial, plannedTrials, type RunFolder } from "./manifest.js";
 import { readTrial } from "./store.js";
 
 /** Milliseconds by `caseKey`. */
@@ -24,23 +24,33 @@ export function startOrder(trials: PlannedTrial[], last: RunFolder | undefined):
   return trials.toSorted((a, b) => duration(b) - duration(a) || place(a) - place(b) || a.trial - b.trial);
 }
 
-/** The folders of one shard's trials: each trial, longest first, goes to the shard that has the least so far. */
+/**
+ * The folders of one shard's trials: each trial, longest first, goes to the shard that has the least so far.
+ * `first` turns the shards, so that many small suites do not all begin on the same one.
+ */
 export function assignShard(
   manifest: Manifest,
   { index, count }: { index: number; count: number },
-  timings?: string,
+  timings: string | undefined,
+  first: number,
 ): string[] {
   const durations = timings === undefined ? new Map<string, number>() : readTimings(timings);
   const usual = durations.size > 0 ? mean([...durations.values()]) : 1;
-  const weighed = plannedTrials({ cases: manifest.cases })
-    .map(({ entry, dir }) => ({ dir, ms: Math.max(1, durations.get(caseKey(entry)) ?? usual) }))
-    // By code unit: a locale could differ between machines.
-    .sort((a, b) => b.ms - a.ms || (a.dir < b.dir ? -1 : 1));
+  const units = new Map<string, { dirs: string[]; ms: number }>();
+  for (const planned of plannedTrials({ cases: manifest.cases })) {
+    // An old skill's trial stays with the current one's, so that one machine's faults do not read as a change.
+    const key = manifest.info.against ? `${caseId(planned)}/${planned.trial}` : planned.dir;
+    const { dirs, ms } = units.get(key) ?? { dirs: [], ms: 0 };
+    const own = Math.max(1, durations.get(caseKey(planned.entry)) ?? usual);
+    units.set(key, { dirs: [...dirs, planned.dir], ms: ms + own });
+  }
+  // By code unit: a locale could differ between machines.
+  const weighed = [...units].sort(([keyA, a], [keyB, b]) => b.ms - a.ms || (keyA < keyB ? -1 : 1));
   const loads = Array.from({ length: Math.min(count, weighed.length) }, () => 0);
-  return weighed.flatMap(({ dir, ms }) => {
+  return weighed.flatMap(([, { dirs, ms }]) => {
     const lightest = loads.indexOf(Math.min(...loads));
     loads[lightest] = (loads[lightest] as number) + ms;
-    return lightest === index - 1 ? [dir] : [];
+    return (lightest + first) % count === index - 1 ? dirs : [];
   });
 }
 
@@ -51,8 +61,4 @@ function readTimings(file: string): Durations {
 
 function wallTime({ duration_ms, phases }: Outcome): number {
   return duration_ms + (phases?.setup_ms ?? 0) + (phases?.grading_ms ?? 0);
-}
-
-function caseId({ entry }: PlannedTrial): string {
-  return entry.identity.case_id;
 }

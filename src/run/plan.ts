@@ -11,6 +11,7 @@ import type { Case } from "../suite/types.js";
 import { fingerprinter } from "./fingerprint.js";
 import { type Job, storedPath, type Variant } from "./job.js";
 import type { Manifest, PlannedCase } from "./manifest.js";
+import type { Choices } from "./options.js";
 
 const AGAINST_REPEAT = 3;
 
@@ -18,7 +19,7 @@ const AGAINST_REPEAT = 3;
 export async function planRun(job: Job, variants: Variant[], parallelism: number, notes: string[]): Promise<Manifest> {
   const { suite, engine, choices } = job;
   const against = variants.some(({ configuration }) => configuration === "old_skill");
-  const fingerprints = fingerprinter(suite);
+  const fingerprints = fingerprinter(suite, Boolean(engine.scripted));
   const skillDigests = await Promise.all(variants.map(({ skills }) => fingerprints.ofSkills(skills)));
   const cases: PlannedCase[] = [];
   for (const testCase of suite.cases) {
@@ -27,7 +28,7 @@ export async function planRun(job: Job, variants: Variant[], parallelism: number
       cases.push({
         identity: identityOf(job, testCase, configuration, { ...fingerprint, skill: skillDigests[index] as string }),
         min_pass_rate: testCase.minPassRate,
-        repeat: choices.repeat ?? (against && testCase.repeat === 1 ? AGAINST_REPEAT : testCase.repeat),
+        repeat: repeatOf(testCase, choices, against),
       });
     }
   }
@@ -40,10 +41,17 @@ export async function planRun(job: Job, variants: Variant[], parallelism: number
     root: ".",
     formats: suite.formats,
     skill_dir: engine.skillDir,
-    engine: fingerprints.ofEngine(engine, choices.kwargs),
+    engine: {
+      ...fingerprints.ofEngine(engine, choices.kwargs),
+      "--workspace": job.settings.workspace && "a shared folder",
+    },
     choices: { ...choices, kwargs: job.redactor.value(kwargs) },
     cases,
   };
+}
+
+export function repeatOf({ repeat }: Case, choices: Choices, against: boolean): number {
+  return choices.repeat ?? (against && repeat === 1 ? AGAINST_REPEAT : repeat);
 }
 
 export function identityOf(

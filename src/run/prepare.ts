@@ -42,7 +42,7 @@ export async function prepare(
   for (const message of warningsOf(job)) settings.listener({ type: "notice", level: "warning", message });
 
   const plan = await planRun(job, variants, parallelism, notes);
-  if (choices.shard) plan.assigned = assignShard(plan, choices.shard, settings.timings);
+  if (choices.shard) plan.assigned = assignShard(plan, choices.shard, settings.timings, target.place ?? 0);
   const last = settings.mode === "resume" ? requireLatestRun(job, "resume") : latestRun(job);
   const reusable = settings.mode === "changed" ? reusableTrials(job, plan) : new Map<string, StoredTrial>();
   if (settings.mode === "resume" && last) {

@@ -8,6 +8,7 @@ import { shortPath, UsageError } from "../input/problems.js";
 import type { Fingerprint, StoredRun } from "../results/types.js";
 import { findSuites } from "../suite/load.js";
 import type { Case, Suite } from "../suite/types.js";
+import { readsWorkspace } from "./case-rules.js";
 import { fingerprinter } from "./fingerprint.js";
 import { type Job, openJob, type Target } from "./job.js";
 import {
@@ -19,9 +20,9 @@ import {
   writeManifest,
 } from "./manifest.js";
 import { overlay, type RunSettings } from "./options.js";
-import { identityOf } from "./plan.js";
+import { identityOf, repeatOf } from "./plan.js";
 import { regradeTrial } from "./regrade-trial.js";
-import { storedTrials } from "./reuse.js";
+import { asReused, carryOver, storedTrials } from "./reuse.js";
 import { createRunFolder } from "./run.js";
 import { writeResult } from "./store.js";
 import { loadChosen, withoutOutput } from "./targets.js";
@@ -44,7 +45,7 @@ export async function regrade(places: RegradePlaces, settings: RunSettings): Pro
   const target = withoutOutput({ suite, choices, outputDir: resolve(places.outputDir ?? dirname(source.dir)) });
   const job = await openGradingJob(target, source.manifest, settings);
   try {
-    const { cases, stale } = await replan(source.manifest, suite, job);
+    const { cases, stale, settled } = await replan(source.manifest, suite, job);
     const note = `Regraded from ${shortPath(source.dir)}: the agent did not run again.`;
     const notes = [...(info.notes ?? []).filter((text) => !text.startsWith("Regraded from")), note];
     const plan = { ...source.manifest, cases, info: { ...info, notes, start_time: new Date().toISOString() } };
@@ -54,7 +55,9 @@ export async function regrade(places: RegradePlaces, settings: RunSettings): Pro
     await pLimit(settings.parallelism ?? suite.parallelism).map(trials, async (planned) => {
       const id = planned.entry.identity.case_id;
       const [stored] = settings.signal.aborted ? [] : storedTrials(source.dir, [planned]);
-      if (stored && !(await regradeTrial(job, byId.get(id) as Case, stored, folder.dir))) {
+      if (!stored) return;
+      if (settled.has(id) && stored.result.status !== "ERROR") carryOver(stored, folder.dir, planned, asReused(stored));
+      else if (!(await regradeTrial(job, byId.get(id) as Case, stored, folder.dir))) {
         stale.set(id, "its checks need files that were too large to store");
       }
     });
@@ -81,18 +84,22 @@ function openGradingJob(target: Target, manifest: Manifest, settings: RunSetting
   return openJob({ ...target, suite }, settings, standIn);
 }
 
-/** Today's cases, and by id why a case's stored trials cannot stand for it. */
+/**
+ * Today's cases, and by id why a case's stored trials cannot stand for it. A `settled` case has the same file rules
+ * as then: they saw the real workspace, and a rebuilt one lacks such things as empty folders.
+ */
 async function replan(
   stored: Manifest,
   suite: Suite,
   job: Job,
-): Promise<{ cases: PlannedCase[]; stale: Map<string, string> }> {
-  const fingerprints = fingerprinter(suite);
+): Promise<{ cases: PlannedCase[]; stale: Map<string, string>; settled: Set<string> }> {
+  const fingerprints = fingerprinter(suite, Boolean(stored.info.scripted));
   const sides = new Map(stored.cases.map((entry) => [entry.identity.configuration, entry]));
   const entries = new Map(
     stored.cases.map((entry) => [`${entry.identity.case_id}/${entry.identity.configuration}`, entry]),
   );
   const stale = new Map<string, string>();
+  const settled = new Set<string>();
   const cases: PlannedCase[] = [];
   for (const testCase of suite.cases) {
     const today = await fingerprints.ofCase(testCase);
@@ -100,18 +107,21 @@ async function replan(
       const was = entries.get(`${testCase.id}/${configuration}`);
       if (was?.identity.fingerprint?.inputs !== today.inputs)
         stale.set(testCase.id, was ? "its prompt or context changed" : "it is new");
+      const onlyRules = testCase.judges.members.every(({ type }) => type === "rule_based");
+      if (was?.identity.fingerprint?.checks === today.checks && onlyRules && readsWorkspace(testCase))
+        settled.add(testCase.id);
       // The trials are still those of the skill as it was.
       const fingerprint = { ...(peer.identity.fingerprint as Fingerprint), ...today };
       const identity = identityOf(job, testCase, configuration, fingerprint);
       cases.push({
-        repeat: stored.choices.repeat ?? testCase.repeat,
+        repeat: repeatOf(testCase, stored.choices, stored.info.against !== undefined),
         ...was,
         identity,
         min_pass_rate: testCase.minPassRate,
       });
     }
   }
-  return { cases, stale };
+  return { cases, stale, settled };
 }
 
 function withStop(folder: RunFolder, stale: Map<string, string>, signal: AbortSignal): RunFolder {

@@ -13,9 +13,10 @@ export interface StoredTrial {
   result: TrialResult;
 }
 
-/** For `--changed`: by a planned trial's folder, the stored trial that stands for it. Errors never do. */
+/** For `--changed`: by a planned trial's folder, its last stored result, if that still stands for it. Errors never do. */
 export function reusableTrials(target: Target, today: Manifest): Map<string, StoredTrial> {
-  const wanted = new Map(today.cases.map((entry) => [caseKey(entry), entry]));
+  const confirm = today.info.against?.confirm;
+  const wanted = new Map(today.cases.map((entry) => [caseKey(entry), trialsOf({ ...entry, confirm })]));
   const reusable = new Map<string, StoredTrial>();
   for (const { dir, manifest } of earlierRuns(target)) {
     if (wanted.size === 0) break;
@@ -23,15 +24,18 @@ export function reusableTrials(target: Target, today: Manifest): Map<string, Sto
     if (manifest.info.scripted !== today.info.scripted) continue;
     const sameEngine = engineChanges(manifest.engine, today.engine).length === 0;
     for (const was of manifest.cases) {
-      const entry = wanted.get(caseKey(was));
-      const stored = entry ? storedTrials(dir, trialsOf({ ...was, confirm: 0 })) : [];
-      if (!entry || stored.length === 0) continue;
-      wanted.delete(caseKey(entry));
-      if (!sameEngine || !sameFingerprint(was.identity.fingerprint, entry.identity.fingerprint)) continue;
-      for (const { trial, dir: folder } of trialsOf(entry)) {
-        const match = stored.find(({ planned, result }) => planned.trial === trial && result.status !== "ERROR");
-        if (match) reusable.set(folder, match);
-      }
+      const open = wanted.get(caseKey(was)) ?? [];
+      const stored = open.length > 0 ? storedTrials(dir, trialsOf(was)) : [];
+      if (stored.length === 0) continue;
+      wanted.delete(caseKey(was));
+      if (!sameEngine || !sameFingerprint(was.identity.fingerprint, open[0]?.entry.identity.fingerprint)) continue;
+      const missing = open.filter((trial) => {
+        const last = stored.find(({ planned }) => planned.trial === trial.trial && planned.confirm === trial.confirm);
+        if (last && last.result.status !== "ERROR") reusable.set(trial.dir, last);
+        return !last;
+      });
+      // A shard, or a run that stopped early, has only some of a case's trials.
+      if (missing.some((trial) => !trial.confirm)) wanted.set(caseKey(was), missing);
     }
   }
   return reusable;

@@ -6,6 +6,7 @@ import type { RunResult, StoredRun, TrialResult } from "../results/types.js";
 import type { Case } from "../suite/types.js";
 import { storedPath, type Variant } from "./job.js";
 import {
+  caseId,
   type Manifest,
   type PlannedCase,
   type PlannedTrial,
@@ -64,7 +65,8 @@ export function createRunFolder(outputDir: string, plan: Manifest, root: string)
   return folder;
 }
 
-function openFolder({ job, plan, last, reusable }: Prepared): RunFolder {
+function openFolder(prepared: Prepared): RunFolder {
+  const { job, plan, last } = prepared;
   if (job.settings.mode === "resume" && last) {
     const info = { ...last.manifest.info, parallelism: plan.info.parallelism };
     const folder = { dir: last.dir, manifest: { ...last.manifest, info, stop_reason: undefined } };
@@ -72,12 +74,16 @@ function openFolder({ job, plan, last, reusable }: Prepared): RunFolder {
     return folder;
   }
   const info = { ...plan.info, start_time: new Date().toISOString() };
-  const folder = createRunFolder(job.outputDir, { ...plan, info }, job.suite.root);
-  for (const planned of plannedTrials(plan)) {
+  const folder = createRunFolder(job.outputDir, { ...plan, info, cases: structuredClone(plan.cases) }, job.suite.root);
+  reuse(prepared, folder, plannedTrials(plan));
+  return folder;
+}
+
+function reuse({ reusable }: Prepared, folder: RunFolder, trials: PlannedTrial[]): void {
+  for (const planned of trials) {
     const stored = reusable.get(planned.dir);
     if (stored) carryOver(stored, folder.dir, planned, asReused(stored));
   }
-  return folder;
 }
 
 async function runTrials(
@@ -120,22 +126,29 @@ function bailer(scheduler: Scheduler): (planned: PlannedTrial, result: TrialResu
   };
 }
 
-/** `--confirm`: fresh trials on both sides of the cases that got worse. They join the plan, so a stop resumes them. */
+/**
+ * `--confirm`: fresh trials on both sides of the cases that got worse. They join the plan, so a stop resumes them.
+ * After a resume or a regrade, more cases may have got worse.
+ */
 async function confirmWorse(prepared: Prepared, folder: RunFolder, context: RunContext): Promise<void> {
   const { manifest } = folder;
   const confirm = manifest.info.against?.confirm;
-  if (!confirm || manifest.cases.some((entry) => entry.confirm)) return;
+  if (!confirm) return;
   const { result } = writeResult(folder);
   if (result.partial) return;
   const worse = new Set(await context.findWorse(result));
-  manifest.cases = manifest.cases.map((entry) =>
-    worse.has(entry.identity.case_id) && entry.identity.configuration !== "without_skill"
-      ? { ...entry, confirm }
-      : entry,
+  const added = manifest.cases.filter(
+    (entry) => worse.has(entry.identity.case_id) && entry.identity.configuration !== "without_skill" && !entry.confirm,
   );
-  const fresh = plannedTrials(manifest).filter((planned) => planned.confirm);
-  if (fresh.length === 0) return;
+  if (added.length === 0) return;
+  for (const entry of added) entry.confirm = confirm;
   writeManifest(folder);
-  prepared.job.settings.listener({ type: "trials_added", count: fresh.length });
-  await runTrials(prepared, folder, fresh, context);
+  const fresh = plannedTrials({ cases: added }).filter((planned) => planned.confirm);
+  // Only a case's whole confirmation is carried over: else its two sides would not have run side by side.
+  const open = new Set(fresh.filter(({ dir }) => !prepared.reusable.has(dir)).map(caseId));
+  const owed = fresh.filter((planned) => open.has(caseId(planned)));
+  const kept = fresh.filter((planned) => !open.has(caseId(planned)));
+  reuse(prepared, folder, kept);
+  if (owed.length > 0) prepared.job.settings.listener({ type: "trials_added", count: owed.length });
+  await runTrials(prepared, folder, owed, context);
 }

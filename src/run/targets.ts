@@ -2,14 +2,17 @@ import { realpathSync, statSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
 import { checkEngine } from "../engines/index.js";
 import { confine } from "../input/confine.js";
+import { plural } from "../input/printable.js";
 import { InputError, type Problem, shortPath, UsageError } from "../input/problems.js";
 import { defaultOutputDir } from "../results/runs.js";
 import { loadSuite, NoCaseSelected } from "../suite/load.js";
 import type { SkillSource, Suite } from "../suite/types.js";
 import { requireLatestRun } from "./earlier.js";
 import { storedPath, type Target } from "./job.js";
+import { plannedTrials, type RunFolder } from "./manifest.js";
 import { type Choices, overlay, type RunSettings } from "./options.js";
 import { failedCases } from "./reuse.js";
+import { readTrial } from "./store.js";
 
 type LoadSettings = Pick<RunSettings, "env" | "strict" | "cleanupSessions">;
 
@@ -32,8 +35,9 @@ export function loadTargets(files: string[], outputDir: string | undefined, sett
   if (suites.length === 0) throw unselected[0];
   const folders = folderNames(suites);
   const targets = suites.map((suite, index) => {
+    const place = files.length > 1 ? index : undefined;
     const own = outputDir && (files.length > 1 ? join(outputDir, folders[index] as string) : outputDir);
-    return { suite, outputDir: resolve(own ?? defaultOutputDir(suite.root)), choices: settings.choices };
+    return { suite, outputDir: resolve(own ?? defaultOutputDir(suite.root)), choices: settings.choices, place };
   });
   return followEarlierRuns(targets, settings).map((target) => checkWorkspace(withoutOutput(target), settings));
 }
@@ -85,6 +89,7 @@ function followEarlierRuns(targets: Target[], settings: RunSettings): Target[] {
         ? overlay(last.manifest.choices, target.choices)
         : { ...target.choices, only: failedCases(last) };
     const suite = loadChosen(target.suite.file, choices, settings);
+    if (mode === "only-failed") warnOfUnfinished(last, settings);
     if (mode === "resume" || suite.cases.length > 0) return [{ ...target, suite, choices }];
     settings.listener({
       type: "notice",
@@ -93,6 +98,13 @@ function followEarlierRuns(targets: Target[], settings: RunSettings): Target[] {
     });
     return [];
   });
+}
+
+function warnOfUnfinished({ dir, manifest }: RunFolder, { listener }: RunSettings): void {
+  const left = plannedTrials(manifest).filter((planned) => !readTrial(dir, planned)).length;
+  if (left === 0) return;
+  const message = `${shortPath(dir)} is partial, and --only-failed leaves out the ${plural(left, "trial")} that it never finished. --changed runs those.`;
+  listener({ type: "notice", level: "warning", message });
 }
 
 function checkWorkspace(target: Target, { workspace, parallelism }: RunSettings): Target {

@@ -11,7 +11,10 @@ const withFresh = (first, fresh) => [...trials(first), ...trials(fresh, { confir
 test("without --confirm the first trials have the whole 5%; with it, their share", () => {
   const cases = { "a/old_skill": "PPP", a: "FFF" };
   expect(against(cases)).toMatchObject({ verdict: "regressed", passed: false, worse: ["a"] });
-  expect(against(cases, 5)).toMatchObject({ verdict: "inconclusive", passed: true, worse: ["a"] });
+  expect(against(cases, 5)).toMatchObject({
+    verdict: "inconclusive",
+    failures: ["1 case without a valid fresh trial on one side: a"],
+  });
 });
 
 test("fresh trials catch the broken case that gains had hidden", () => {

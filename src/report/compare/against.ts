@@ -39,11 +39,13 @@ export function againstVerdict(result: RunResult): AgainstVerdict {
   const confirmation = rerun.length > 0 ? { ...confirmDrop(fresh), cases: fresh } : undefined;
   const verdict = confirmation?.confirmed ? "regressed" : first.verdict;
   const checked = new Set(fresh.map((entry) => entry.case_id));
+  // A partial run never reached its confirmation, and fails for that already.
+  const owed = new Set([...rerun.map((pair) => pair.case_id), ...(confirm && !result.partial ? worse : [])]);
   const failures = [
     ...verdictFailures({ verdict, pass_rate: first.pass_rate }),
     ...listed(
       "without a valid fresh trial on one side",
-      rerun.map((pair) => pair.case_id).filter((id) => !checked.has(id)),
+      [...owed].filter((id) => !checked.has(id)),
     ),
     ...(result.partial ? ["the run is partial"] : []),
   ];
@@ -64,9 +66,7 @@ function freshPairs(pairs: CasePair[]): CasePair[] {
   return pairs
     .map((pair) => ({
       ...pair,
-      samples: bothSides(pair, ({ trials }) =>
-        trials.filter((trial) => trial.confirm && trial.reused_from === undefined),
-      ),
+      samples: bothSides(pair, ({ trials }) => trials.filter((trial) => trial.confirm)),
     }))
     .filter(({ samples }) => samples.old.length + samples.new.length > 0);
 }
