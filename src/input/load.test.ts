@@ -92,7 +92,8 @@ describe("errors name the place and the cause", () => {
     ["```yaml\ncount: 1\n```", "1:1 error this is a Markdown code fence"],
     ["count:\u00a01\non: true", "1:1 error this line has a no-break space"],
     ['words: "issue "#12"', "1:16 warning the rest of this line is read as a comment"],
-    ['words: "a\ncount: 1\nmode: "real"', "1:10 error not valid YAML: Missing closing"],
+    ['words: "a\ncount: 1\nmode: "real"', "1:8 error not valid YAML: Missing closing"],
+    ["mode: 'real'\nwords: 'a\ncount: 1\n", "2:8 error not valid YAML: Missing closing"],
     ["- a", "the file must be a map of keys, not a list"],
   ])("%j", (text, message) => expect(read(text).problems).toEqual([expect.stringContaining(message)]));
 });

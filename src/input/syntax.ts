@@ -1,4 +1,4 @@
-import { Composer, type CST, type Document, isScalar, Lexer, LineCounter, Parser, type YAMLError } from "yaml";
+import { Composer, type CST, type Document, isScalar, Lexer, LineCounter, Parser, visit, type YAMLError } from "yaml";
 import { isTightComment, looseLexer, unescapeApostrophes } from "./go-yaml.js";
 import type { Location, Problem } from "./problems.js";
 import { buildTree, type Fault, MAX_DEPTH, type Tree } from "./tree.js";
@@ -97,12 +97,27 @@ function compose(
   for (const { pos } of found.filter(isTightComment)) doubts.push({ offset: pos[0], message: TIGHT_COMMENT });
   // Errors after the first are mostly its echoes.
   const error = found.find((each) => !isTightComment(each));
-  if (error) faults.push({ offset: error.pos[0], message: explain(error, text, json) });
+  if (error)
+    faults.push({ offset: openingQuote(error, documents) ?? error.pos[0], message: explain(error, text, json) });
   const [first, second] = documents.filter(({ contents }) => contents && !(isScalar(contents) && !contents.source));
   if (second && !error) {
     faults.push({ offset: second.range[0], message: `a second document starts here; a file may hold only one` });
   }
   return first;
+}
+
+/** The parser misses a closing quote only where it gives up, which may be the end of the file. */
+function openingQuote({ message, pos }: YAMLError, documents: Document.Parsed[]): number | undefined {
+  if (!/^Missing closing .quote/.test(message)) return undefined;
+  let start: number | undefined;
+  for (const document of documents) {
+    visit(document, {
+      Scalar(_, { range, type }) {
+        if (range && range[0] < pos[0] && type?.startsWith("QUOTE")) start = range[0];
+      },
+    });
+  }
+  return start;
 }
 
 function explain({ code, message, pos: [offset] }: YAMLError, text: string, json: boolean): string {
