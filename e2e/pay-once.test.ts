@@ -40,6 +40,15 @@ describe("--resume", () => {
     expect(suite.calls()).toEqual(["a"]);
   });
 
+  test("repeats a trial whose record a power cut emptied, and a damaged run does not block a new one", async () => {
+    const suite = shellSuite({ a: "echo ok", b: "echo ok" });
+    await suite.run();
+    writeFileSync(join(suite.folder(), "b/with_skill/trial.json"), "");
+    expect([(await suite.run("--resume")).exitCode, suite.calls()]).toEqual([0, ["a", "b", "b"]]);
+    writeFileSync(join(suite.folder(), "run.json"), "{");
+    expect((await suite.run()).exitCode).toBe(0);
+  });
+
   test("refuses a run that is still going", async () => {
     const suite = shellSuite({ a: "sleep 60" });
     const running = suite.run();

@@ -1,23 +1,33 @@
+import { UsageError } from "../input/problems.js";
 import { readRun } from "../results/read.js";
 import type { Outcome } from "../results/types.js";
 import { mean } from "../stats/describe.js";
-import { caseId, caseKey, type Manifest, type PlannedTrial, plannedTrials, type RunFolder } from "./manifest.js";
-import { readTrial } from "./store.js";
+import { latestRun } from "./earlier.js";
+import type { Target } from "./job.js";
+import { caseId, caseKey, type Manifest, type PlannedTrial, plannedTrials } from "./manifest.js";
+import { storedTrials } from "./reuse.js";
 
 /** Milliseconds by `caseKey`. */
 type Durations = Map<string, number>;
+
+/** By case id, the longest trial of the latest run. It is only a hint, so a run that cannot be read stops nothing. */
+export function lastDurations(target: Target): Map<string, number> {
+  const longest = new Map<string, number>();
+  try {
+    const last = latestRun(target);
+    for (const { planned, result } of last ? storedTrials(last.dir, plannedTrials(last.manifest)) : [])
+      longest.set(caseId(planned), Math.max(longest.get(caseId(planned)) ?? 0, wallTime(result)));
+  } catch (error) {
+    if (!(error instanceof UsageError)) throw error;
+  }
+  return longest;
+}
 
 /**
  * Longest cases first, so that none is left running alone at the end; one with no known duration may be long.
  * A case's configurations take turns, so that a provider's slow hour falls on all alike.
  */
-export function startOrder(trials: PlannedTrial[], last: RunFolder | undefined): PlannedTrial[] {
-  const longest = new Map<string, number>();
-  for (const planned of last ? plannedTrials(last.manifest) : []) {
-    const id = planned.entry.identity.case_id;
-    const trial = readTrial((last as RunFolder).dir, planned);
-    if (trial) longest.set(id, Math.max(longest.get(id) ?? 0, wallTime(trial)));
-  }
+export function startOrder(trials: PlannedTrial[], longest: Map<string, number>): PlannedTrial[] {
   const position = new Map([...new Set(trials.map(caseId))].map((id, index) => [id, index]));
   const duration = (planned: PlannedTrial): number => longest.get(caseId(planned)) ?? Number.MAX_SAFE_INTEGER;
   const place = (planned: PlannedTrial): number => position.get(caseId(planned)) ?? 0;

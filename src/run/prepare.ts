@@ -1,8 +1,8 @@
-import { latestRun, requireLatestRun } from "./earlier.js";
+import { requireLatestRun } from "./earlier.js";
 import { type Job, openJob, type Target, type Variant, variantOf } from "./job.js";
 import { type Manifest, plannedTrials, type RunFolder } from "./manifest.js";
 import type { RunSettings } from "./options.js";
-import { assignShard } from "./order.js";
+import { assignShard, lastDurations } from "./order.js";
 import { planRun } from "./plan.js";
 import { needsRun, requireResumable } from "./resume.js";
 import { reusableTrials, type StoredTrial } from "./reuse.js";
@@ -13,8 +13,10 @@ export interface Prepared {
   job: Job;
   variants: Variant[];
   plan: Manifest;
-  /** The suite's latest run, which `--resume` continues. */
+  /** The run that `--resume` continues. */
   last: RunFolder | undefined;
+  /** Milliseconds by case id, to order the trials. */
+  durations: Map<string, number>;
   reusable: Map<string, StoredTrial>;
   /** How many trials a run of it will perform. */
   pending: number;
@@ -43,21 +45,15 @@ export async function prepare(
 
   const plan = await planRun(job, variants, parallelism, notes);
   if (choices.shard) plan.assigned = assignShard(plan, choices.shard, settings.timings, target.place ?? 0);
-  const last = settings.mode === "resume" ? requireLatestRun(job, "resume") : latestRun(job);
+  const last = settings.mode === "resume" ? requireLatestRun(job, "resume") : undefined;
+  if (last) requireResumable(last, plan);
   const reusable = settings.mode === "changed" ? reusableTrials(job, plan) : new Map<string, StoredTrial>();
-  if (settings.mode === "resume" && last) {
-    requireResumable(last, plan);
-    const pending = plannedTrials(last.manifest).filter((planned) => needsRun(readTrial(last.dir, planned)));
-    return { job, variants, plan, last, reusable, pending: pending.length };
-  }
-  return {
-    job,
-    variants,
-    plan,
-    last,
-    reusable,
-    pending: plannedTrials(plan).filter(({ dir }) => !reusable.has(dir)).length,
-  };
+  const pending = last
+    ? plannedTrials(last.manifest).filter((planned) => needsRun(readTrial(last.dir, planned)))
+    : plannedTrials(plan).filter(({ dir }) => !reusable.has(dir));
+  // Cases that share a --workspace may build on each other, so they keep their order.
+  const durations = settings.workspace ? new Map<string, number>() : lastDurations(job);
+  return { job, variants, plan, last, durations, reusable, pending: pending.length };
 }
 
 function warningsOf({ engine, judgeWarnings, settings, suite, redactor }: Job): string[] {

@@ -67,7 +67,7 @@ export function createRunFolder(outputDir: string, plan: Manifest, root: string)
 
 function openFolder(prepared: Prepared): RunFolder {
   const { job, plan, last } = prepared;
-  if (job.settings.mode === "resume" && last) {
+  if (last) {
     const info = { ...last.manifest.info, parallelism: plan.info.parallelism };
     const folder = { dir: last.dir, manifest: { ...last.manifest, info, stop_reason: undefined } };
     writeManifest(folder);
@@ -87,7 +87,7 @@ function reuse({ reusable }: Prepared, folder: RunFolder, trials: PlannedTrial[]
 }
 
 async function runTrials(
-  { job, variants, last }: Prepared,
+  { job, variants, durations }: Prepared,
   folder: RunFolder,
   trials: PlannedTrial[],
   context: RunContext,
@@ -99,10 +99,8 @@ async function runTrials(
   const suiteLimit = pLimit(settings.parallelism ?? suite.parallelism);
   const inSlot: Scheduler["inSlot"] = (work) => suiteLimit(() => scheduler.inSlot(work));
   const bail = settings.bail ? bailer(scheduler) : () => {};
-  // Cases that share a --workspace may build on each other, so they keep their order.
-  const ordered = startOrder(trials, settings.workspace ? undefined : last);
   await Promise.all(
-    ordered.map((planned) => {
+    startOrder(trials, durations).map((planned) => {
       const { case_id, configuration } = planned.entry.identity;
       const testCase = cases.get(case_id) as Case;
       const variant = variants.find((item) => item.configuration === configuration) as Variant;

@@ -1,4 +1,4 @@
-import { cpSync, existsSync, mkdirSync, readdirSync, renameSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, mkdirSync, readdirSync, renameSync, statSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { clip } from "../input/printable.js";
 import { writeJson } from "../results/claim.js";
@@ -52,9 +52,10 @@ export function writeRecord(trialDir: string, result: TrialResult): void {
   writeJson(join(trialDir, RECORD), result);
 }
 
+/** A power cut can leave a record empty, since none is synced to disk. That trial is unfinished. */
 export function readTrial(runDir: string, { dir }: Pick<PlannedTrial, "dir">): TrialResult | undefined {
   const file = join(runDir, dir, RECORD);
-  return existsSync(file) ? readStored<TrialResult>(file) : undefined;
+  return statSync(file, { throwIfNoEntry: false })?.size ? readStored<TrialResult>(file) : undefined;
 }
 
 /** Moves what an earlier attempt left into a folder of its own, its record first. */

@@ -94,7 +94,7 @@ function followEarlierRuns(targets: Target[], settings: RunSettings): Target[] {
     settings.listener({
       type: "notice",
       level: "info",
-      message: `${shortPath(last.dir)} has no failed case to run again.`,
+      message: `${shortPath(last.dir)} has no failed case to run again${choices.only?.length ? " among those selected now" : ""}.`,
     });
     return [];
   });
