@@ -1,7 +1,7 @@
 import { mkdirSync, readdirSync, readFileSync } from "node:fs";
-import { join } from "node:path";
+import { delimiter, join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { REPO, tempDir } from "./support/cli.js";
+import { cleanEnv, REPO, skillMd, tempDir, writeTree } from "./support/cli.js";
 import { callNames, MAIN_ENGINES, MOCK, runSuite, suiteOf } from "./support/engine-suite.js";
 import { FAKE_KEY, startModel, USAGE } from "./support/model.js";
 
@@ -33,6 +33,13 @@ describe.each(MAIN_ENGINES)("%s", (engine) => {
     const model = await startModel(["API Error: 429 means that you hit a rate limit. Not logged in? That is a 401."]);
     const root = suiteOf(engine, { one: { expect: { must_contain: ["rate limit"] } } });
     expect((await runSuite(root, [], { env: model.env })).cases.one.status).toBe("PASS");
+  });
+
+  test("the agent's shell has the suite's PATH", async () => {
+    const PATH = [writeTree({ git: "#!/bin/sh\necho stub\n" }), cleanEnv().PATH].join(delimiter);
+    const one = { reference: [{ shell: "git" }, { say: "{{result}}" }] };
+    const root = suiteOf(engine, { one }, { environment: { type: "none", env: { PATH } } });
+    expect((await runSuite(root, ["--offline"])).cases.one.response).toBe("stub");
   });
 
   test("a skill that the CLI cannot load is an error", async () => {
@@ -107,6 +114,12 @@ test("Claude Code shows a denied call, and does not blame a skill that only the 
   const files = { "SKILL.md": "---\nname: demo\ndescription: Demo.\nuser-invocable: false\n---\nBody\n" };
   const run = await runSuite(suiteOf("claude_code", { one: { context } }, { files }), [], { env: model.env });
   expect(run.cases.one).toMatchObject({ status: "PASS", denied_tools: ["Bash"] });
+});
+
+test("a byte order mark is named as the reason why Codex does not load a skill", async () => {
+  const files = { "SKILL.md": `\uFEFF${skillMd("demo")}` };
+  const run = await runSuite(suiteOf("codex", { one: { reference: [{ say: "fine" }] } }, { files }), ["--offline"]);
+  expect(run.cases.one.error).toContain("byte order mark");
 });
 
 test("Codex shows its model a skill's description only when asked to", async () => {

@@ -14,6 +14,8 @@ export function profileOf(launch: Launch): JsonObject {
   const isolated = agentHome !== "inherited";
   return {
     approval_policy: "never",
+    // A login shell's profile would replace the PATH that the user or the suite set.
+    allow_login_shell: false,
     check_for_update_on_startup: false,
     ...providerOf(launch),
     analytics: { enabled: false },

@@ -10,11 +10,13 @@ import type { CliDescription, Kwarg, Launch, Plan } from "./description.js";
 import { serverFailure, skillFailure } from "./failures.js";
 import { historyOf, namedAfter } from "./litter.js";
 import { apiName } from "./mcp-names.js";
+import { hasByteOrderMark } from "./skill-header.js";
 import type { SessionContext } from "./types.js";
 import { readUserText } from "./user-files.js";
 
 const SWITCH: Kwarg = { accepts: /^(true|false|1|0)$/i, expected: "true or false" };
 const BYTES: Kwarg = { accepts: /^[1-9]\d*$/, expected: "a number of bytes" };
+const BOM_REASON = "its SKILL.md starts with a byte order mark, which Codex does not accept. Save it without one.";
 const LONGEST_WAIT_MS = 30_000;
 /** Hundreds of characters that would crowd the cause out of a message. */
 const RUST_TYPE = / \[\w+::[^\]]*\]/g;
@@ -116,7 +118,7 @@ function diagnose({ exitCode, stderr }: Exit, { mcp, skills }: SessionContext): 
   }
   for (const skill of skills.filter(({ discoverable }) => discoverable)) {
     const reason = stderr.split(`failed to load skill ${join(skill.dir, "SKILL.md")}: `)[1]?.split("\n")[0];
-    if (reason) return skillFailure(skill, reason);
+    if (reason) return skillFailure(skill, hasByteOrderMark(skill) ? BOM_REASON : reason);
   }
   return undefined;
 }

@@ -1,3 +1,4 @@
+import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { InstalledSkill } from "../workspace/types.js";
 import { readUserText } from "./user-files.js";
@@ -5,4 +6,9 @@ import { readUserText } from "./user-files.js";
 /** The text of an installed skill's frontmatter, empty if it has none. */
 export function headerOf({ dir }: InstalledSkill): string {
   return /^---\s*\n([\s\S]*?)\n---/.exec(readUserText(join(dir, "SKILL.md")))?.[1] ?? "";
+}
+
+export function hasByteOrderMark({ dir }: InstalledSkill): boolean {
+  const file = join(dir, "SKILL.md");
+  return existsSync(file) && readFileSync(file, "utf8").startsWith("\uFEFF");
 }
