@@ -119,3 +119,12 @@ describe.each(MAIN_ENGINES)("%s", (engine) => {
     expect(run.cases.one, run.all).toMatchObject({ status: "PASS", response: `NOTE-1 ${NOBODY}` });
   });
 });
+
+test("Codex takes its login to a base URL that has no key, but not to another provider's", async () => {
+  const model = await startModel(["done"]);
+  const HOME = writeTree({ ".codex/auth.json": JSON.stringify({ OPENAI_API_KEY: LOGIN }) });
+  const { OPENAI_BASE_URL, HTTPS_PROXY, NO_PROXY } = model.env;
+  const env = { HOME, OPENAI_BASE_URL, HTTPS_PROXY, NO_PROXY };
+  for (const args of [[], ["--provider", "local"]]) await runSuite(suiteOf("codex", { one: {} }), args, { env });
+  expect(model.requests.map(({ headers }) => headers.authorization)).toEqual([`Bearer ${LOGIN}`, undefined]);
+});

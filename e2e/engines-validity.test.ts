@@ -29,6 +29,12 @@ describe.each(MAIN_ENGINES)("%s", (engine) => {
     expect(model.requests.length).toBeLessThanOrEqual(3);
   });
 
+  test("no key and no login is an auth error", async () => {
+    const { HTTPS_PROXY } = (await startModel([])).env;
+    const run = await runSuite(suiteOf(engine, { one: {} }), [], { env: { HTTPS_PROXY } });
+    expect(run.cases.one.error_kind).toBe("auth");
+  });
+
   test("an answer that only speaks of errors is graded", async () => {
     const model = await startModel(["API Error: 429 means that you hit a rate limit. Not logged in? That is a 401."]);
     const root = suiteOf(engine, { one: { expect: { must_contain: ["rate limit"] } } });

@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { globSync } from "tinyglobby";
 import type { McpConnection } from "../mcp/types.js";
@@ -50,8 +51,11 @@ function globalSkills(home: string): string[] {
   });
 }
 
-function providerOf({ settings: { apiKey, baseUrl, kwargs, provider, credential }, offline }: Launch): JsonObject {
+function providerOf({ settings, offline, useLogin, userDir }: Launch): JsonObject {
+  const { apiKey, baseUrl, kwargs, provider, credential } = settings;
   if (!baseUrl) return choosesOpenAi({ provider, credential }) ? { model_provider: "openai" } : {};
+  // The login is OpenAI's, so another provider does not get it. Without one, the address may need no key.
+  const signsIn = !apiKey && useLogin && (provider ?? "openai") === "openai" && existsSync(join(userDir, "auth.json"));
   return {
     model_provider: "skill_up",
     model_providers: {
@@ -60,6 +64,7 @@ function providerOf({ settings: { apiKey, baseUrl, kwargs, provider, credential 
         base_url: baseUrl,
         wire_api: (offline ? undefined : kwargs.wire_api) ?? "responses",
         ...(apiKey && { env_key: KEY_VARIABLE }),
+        ...(signsIn && { requires_openai_auth: true }),
         request_max_retries: 2,
         stream_max_retries: 2,
       },

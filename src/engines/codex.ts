@@ -7,7 +7,7 @@ import { choosesOpenAi, isOn, KEY_VARIABLE, profileOf } from "./codex-profile.js
 import { readSessionLog } from "./codex-session-log.js";
 import { keepModelSettings, toToml } from "./codex-toml.js";
 import type { CliDescription, Kwarg, Launch, Plan } from "./description.js";
-import { serverFailure, skillFailure } from "./failures.js";
+import { modelFailure, serverFailure, skillFailure } from "./failures.js";
 import { historyOf, namedAfter } from "./litter.js";
 import { apiName } from "./mcp-names.js";
 import { hasByteOrderMark } from "./skill-header.js";
@@ -111,6 +111,8 @@ function plan(launch: Launch): Plan {
 }
 
 function diagnose({ exitCode, stderr }: Exit, { mcp, skills }: SessionContext): TrialError | undefined {
+  const loggedOut = exitCode === 0 ? undefined : /^Error: (Not logged in.*)/m.exec(stderr)?.[1];
+  if (loggedOut) return modelFailure({ message: loggedOut });
   const servers = exitCode === 0 ? undefined : /required MCP servers? failed to initialize: (.*)/.exec(stderr)?.[1];
   if (servers) {
     const name = mcp.find((server) => servers.startsWith(`${server.name}:`))?.name ?? servers.split(":")[0] ?? "";
