@@ -174,10 +174,11 @@ describe("reuse", () => {
 });
 
 test("regrade applies today's checks to stored answers and files, with no agent call", async () => {
-  const script = "echo made > new.txt; rm old.txt; echo hello";
+  const script = "echo made > new.txt; mkdir -p out/empty; rm old.txt; echo hello";
   const context = { files: { "old.txt": "x", "kept.txt": "y" } };
   const files = {
-    "evals/judge.sh": 'grep -q made new.txt && test -f kept.txt && test "$EVAL_FINAL_MESSAGE" = hello\n',
+    "evals/judge.sh":
+      'grep -q made new.txt && test -f kept.txt && test -d out/empty && test "$EVAL_FINAL_MESSAGE" = hello\n',
   };
   const suite = shellSuite({ files: shellCase(script, { context }), moved: "echo ok", text: "echo ok" }, { files });
   await suite.run();

@@ -116,8 +116,8 @@ test("SKILL_UP_BASH runs the setup steps, and one that fails stops the case", as
   expect(suite.calls()).toEqual([]);
 });
 
-test("--no-delete keeps the workspace and no other folder, and a failure says where it is", async () => {
-  const [suite, TMPDIR] = [shellSuite({ a: "echo made > made.txt; echo wrong" }), tempDir()];
+test("--no-delete keeps the workspace and no other folder, and says where it is", async () => {
+  const [suite, TMPDIR] = [shellSuite({ a: "echo made > made.txt; echo ok" }), tempDir()];
   const { all } = await suite.cli(["run", suite.root, "--no-delete"], { env: { TMPDIR } });
   const [{ workspace }] = suite.result().case_results;
   expect(readFileSync(join(workspace, "made.txt"), "utf8")).toBe("made\n");

@@ -66,8 +66,7 @@ export async function evaluate(
 export async function report(run: StoredRun, formats: ReportFormat[]): Promise<ReportedRun> {
   const { against, shard } = run.result;
   if (against && !shard) {
-    const decided = { ...against, verdict: againstVerdict(run.result).verdict };
-    run.result.against = decided;
+    run.result.against = { ...against, verdict: againstVerdict(run.result).verdict };
     writeJson(join(run.dir, "result.json"), run.result);
   }
   await writeBenchmark(run);

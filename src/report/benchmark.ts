@@ -1,4 +1,5 @@
 import { sampleTrials } from "../results/derive.js";
+import { evalIdOf } from "../results/eval-id.js";
 import type { Assertion, CaseResult, Configuration, RunResult, TrialResult } from "../results/types.js";
 import { tokensOf } from "../results/usage.js";
 import { mean, stddev } from "../stats/describe.js";
@@ -42,7 +43,7 @@ interface Benchmark {
 
 export function benchmarkOf(result: RunResult): Benchmark {
   const { skill_name, skill_path = "", end_time, scripted, partial, case_results, iteration = 1 } = result;
-  const ids = new Map([...new Set(case_results.map((entry) => entry.case_id))].map((id, index) => [id, index + 1]));
+  const ids = evalIds([...new Set(case_results.map((entry) => entry.case_id))]);
   const repeat = case_results.reduce((most, entry) => Math.max(most, sampleTrials(entry).length), 1);
   const runs = CONFIGURATIONS.flatMap((name) => case_results.filter((entry) => entry.configuration === name)).flatMap(
     (entry) =>
@@ -65,6 +66,12 @@ export function benchmarkOf(result: RunResult): Benchmark {
     },
     notes: notices(result).map(noticeText),
   };
+}
+
+/** The cases' own numbers where each has a different one, and otherwise their places. */
+function evalIds(caseIds: string[]): Map<string, number> {
+  const numbered = new Set(caseIds.flatMap((id) => evalIdOf(id) ?? [])).size === caseIds.length;
+  return new Map(caseIds.map((id, index) => [id, numbered ? (evalIdOf(id) as number) : index + 1]));
 }
 
 function benchmarkRun(entry: CaseResult, trial: TrialResult, id: number, number: number): BenchmarkRun {

@@ -1,3 +1,5 @@
+import type { VerdictName } from "../stats/verdict.js";
+
 /** The stored results. Keys only ever get added: programs and old run folders depend on them. */
 export const FORMAT_VERSION = 1;
 
@@ -257,8 +259,8 @@ export interface RunInfo {
   /** The N of `iteration-N`. */
   iteration?: number;
   shard?: { index: number; count: number };
-  /** With `--against`: where `old_skill` came from. */
-  against?: { ref: string; margin: number; confirm?: number };
+  /** With `--against`: where `old_skill` came from, and once the run is reported, how the skill compares with it. */
+  against?: { ref: string; margin: number; confirm?: number; verdict?: VerdictName };
   /** Things that a reader of the report must know. */
   notes?: string[];
   start_time: string;

@@ -3,6 +3,7 @@ import { basename, join } from "node:path";
 import { clip } from "../input/printable.js";
 import { writeJson } from "../results/claim.js";
 import { deriveResult } from "../results/derive.js";
+import { evalIdOf } from "../results/eval-id.js";
 import type { Transcript } from "../results/transcript.js";
 import type { StoredRun, TrialResult } from "../results/types.js";
 import { type PlannedCase, type PlannedTrial, plannedTrials, type RunFolder, readStored } from "./manifest.js";
@@ -42,7 +43,7 @@ export function writeTrial(runDir: string, planned: PlannedTrial, result: TrialR
   }
   if (configuration === "with_skill") {
     const assertions = grading?.assertion_results.map(({ text }) => text) ?? null;
-    const eval_id = Number(/^(?:case-)?(\d+)$/.exec(case_id)?.[1] ?? 0);
+    const eval_id = evalIdOf(case_id) ?? 0;
     writeJson(join(runDir, case_id, "eval_metadata.json"), { eval_id, eval_name: title, prompt, assertions });
   }
   writeRecord(dir, result);

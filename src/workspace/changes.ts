@@ -1,8 +1,9 @@
 import { readlinkSync, type Stats } from "node:fs";
+import { posix } from "node:path";
 import type { FileChange } from "../results/types.js";
 import type { Redactor } from "../secrets/redactor.js";
 import { LIMITS } from "./limits.js";
-import { storeChanges } from "./stored-changes.js";
+import { storeChanges, storeEmptyFolders } from "./stored-changes.js";
 import type { Changes, Difference, Entry, Version, Workspace } from "./types.js";
 import { readRegularFile, tryTo, walk } from "./walk.js";
 
@@ -14,7 +15,8 @@ export type Snapshot = Map<string, Version>;
 export async function snapshot(workspace: Workspace): Promise<Snapshot> {
   const versions: Snapshot = new Map();
   let room = LIMITS.diffBytes;
-  for await (const entry of filesOf(workspace)) {
+  for await (const entry of walk(workspace.dir)) {
+    if (!isFileOrLink(entry)) continue;
     // Installed packages would use up the room, and agents seldom edit them.
     const content = entry.path.includes("node_modules/") ? undefined : contentOf(entry, room);
     room -= content?.length ?? 0;
@@ -32,7 +34,11 @@ export async function captureChanges(
   const differences: Difference[] = [];
   const unseen = new Map(start);
   let room = LIMITS.diffBytes;
-  for await (const entry of filesOf(workspace)) {
+  const emptyFolders = new Set<string>();
+  for await (const entry of walk(workspace.dir)) {
+    emptyFolders.delete(posix.dirname(entry.path));
+    if (entry.stats.isDirectory()) emptyFolders.add(entry.path);
+    if (!isFileOrLink(entry)) continue;
     const before = start.get(entry.path);
     unseen.delete(entry.path);
     if (before && isUnchanged(before, entry)) continue;
@@ -45,6 +51,7 @@ export async function captureChanges(
   const enginesOwn = new Set(workspace.placed.filter(({ kind }) => kind === "engine").map(({ path }) => path));
   const agents = differences.filter(({ before, after }) => !enginesOwn.has((after ?? before)?.file ?? ""));
   const stored = storeChanges(agents, trialDir, redactor);
+  storeEmptyFolders([...emptyFolders], trialDir, redactor);
   agents.sort((a, b) => (a.path < b.path ? -1 : 1));
   return {
     files: agents.map(
@@ -59,8 +66,8 @@ export async function captureChanges(
   };
 }
 
-async function* filesOf(workspace: Workspace): AsyncGenerator<Entry> {
-  for await (const entry of walk(workspace.dir)) if (entry.stats.isFile() || entry.stats.isSymbolicLink()) yield entry;
+function isFileOrLink({ stats }: Entry): boolean {
+  return stats.isFile() || stats.isSymbolicLink();
 }
 
 function contentOf({ file, stats }: Entry, room: number): Buffer | undefined {

@@ -1,4 +1,4 @@
-import { copyFileSync, existsSync, readFileSync, rmdirSync, symlinkSync, writeFileSync } from "node:fs";
+import { copyFileSync, existsSync, mkdirSync, readFileSync, rmdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { confine } from "../input/confine.js";
 import type { FileChange } from "../results/types.js";
@@ -11,6 +11,15 @@ import { readRegularFile, tryTo } from "./walk.js";
 const FOLDER = "outputs/changes";
 /** Lists the stored files that are a link's target. Real links would let a reader of the run folder out of it. */
 const LINKS = "outputs/changed-links.json";
+const EMPTY_FOLDERS = "outputs/empty-folders.json";
+
+/** No stored file would bring these back. */
+export function storeEmptyFolders(paths: string[], trialDir: string, redactor: Redactor): void {
+  const kept = paths.filter((path) => redactor.text(path) === path).slice(0, LIMITS.storedFiles);
+  if (kept.length === 0) return;
+  makeParents(join(trialDir, EMPTY_FOLDERS));
+  writeFileSync(join(trialDir, EMPTY_FOLDERS), JSON.stringify(kept));
+}
 
 /** Copies new and changed files, in the order given, while there is room. Returns their paths. */
 export function storeChanges(differences: Difference[], trialDir: string, redactor: Redactor): Set<string> {
@@ -41,8 +50,7 @@ export function storeChanges(differences: Difference[], trialDir: string, redact
 
 /** Does to a freshly prepared workspace what the agent did, as far as that was stored. */
 export async function restoreChanges(workspace: Workspace, trialDir: string, files: FileChange[]): Promise<void> {
-  const linksFile = join(trialDir, LINKS);
-  const links = new Set<string>(existsSync(linksFile) ? JSON.parse(readFileSync(linksFile, "utf8")) : []);
+  const links = new Set(readList(join(trialDir, LINKS)));
   for (const { path } of files.filter(({ change }) => change === "deleted")) {
     await removeTree(placeOf(workspace, path));
     removeEmptyParents(workspace, placeOf(workspace, path));
@@ -57,6 +65,11 @@ export async function restoreChanges(workspace: Workspace, trialDir: string, fil
     if (links.has(path)) symlinkSync(content, to);
     else copyFileSync(from, to);
   }
+  for (const path of readList(join(trialDir, EMPTY_FOLDERS))) mkdirSync(locate(workspace, path), { recursive: true });
+}
+
+function readList(file: string): string[] {
+  return existsSync(file) ? JSON.parse(readFileSync(file, "utf8")) : [];
 }
 
 /** The last name is not resolved: where it is a link, the link is what changed. */
@@ -66,7 +79,7 @@ function placeOf(workspace: Workspace, path: string): string {
   return join(locate(workspace, dirname(path)), name);
 }
 
-/** Folders are not recorded. One that lost its last file was most likely removed with it. */
+/** A folder that lost its last file and stayed is among the stored empty ones. */
 function removeEmptyParents(workspace: Workspace, file: string): void {
   for (let folder = dirname(file); folder !== workspace.dir; folder = dirname(folder)) tryTo(() => rmdirSync(folder));
 }

@@ -12,6 +12,7 @@ import { caseBlocks } from "./cases.js";
 import { colors, columns, markLabels, paint, wrap } from "./style.js";
 
 const LABEL_WIDTH = 15;
+const MOST_WORKSPACES = 10;
 const MOST_WARNINGS = 10;
 
 /** What a run ends with. It begins with an empty line and ends with a newline. */
@@ -67,10 +68,18 @@ function verdictBlock({ dir, result }: StoredRun, paths: string[]): string {
       value === undefined ? [] : [row(label, prose(details.length > 0 ? `${value} (${details.join("; ")})` : value))],
     ),
     ...notices(result).map(({ label, text, tone }) => row(label, tone ? paint(tone, prose(text)) : prose(text))),
+    ...keptWorkspaces(result).map((text, index) => row(index === 0 ? "Workspaces" : "", text)),
     ...[join(dir, "result.json"), ...paths].map((path, index) =>
       row(index === 0 ? "Reports" : "", colors.cyan(oneLine(shortPath(path), 4096))),
     ),
   ].join("\n");
+}
+
+/** Those of `--no-delete`. */
+function keptWorkspaces({ case_results }: RunResult): string[] {
+  const kept = case_results.flatMap(({ case_id, workspace }) => (workspace ? `${workspace} (${case_id})` : []));
+  const rest = kept.splice(MOST_WORKSPACES).length;
+  return [...kept.map((text) => oneLine(text, 4096)), ...(rest > 0 ? [`and ${rest} more in result.json`] : [])];
 }
 
 /** For a skill that ran more than once: how often each case had each status. */
