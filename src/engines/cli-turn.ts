@@ -48,8 +48,13 @@ export async function runTurn(
   }
   // A case that expects an exit code is graded on the CLI's own failures, though never on its model's.
   const expected = context.expectsExitCode && exit.exitCode !== 0 && turn.failure?.kind === "engine";
+  const reported = expected ? undefined : turn.failure;
+  // Of a failure that the events put no name to, stderr may say more.
   const failure =
-    (expected ? undefined : turn.failure) ?? cli.diagnose?.(exit, context) ?? exitFailure(cli, context, turn, exit);
+    (reported?.kind === "engine" ? undefined : reported) ??
+    cli.diagnose?.(exit, context, turn) ??
+    reported ??
+    exitFailure(cli, context, turn, exit);
   if (failure) throw failure;
   return { text: turn.text, exitCode: exit.exitCode };
 }

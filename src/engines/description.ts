@@ -36,7 +36,7 @@ export interface CliDescription extends ModelAccess {
   /** Lines of stderr that are never the cause of a failure. */
   noise?: RegExp;
   /** What stderr says was wrong with a turn, for faults that the CLI has no event for. */
-  diagnose?(exit: Exit, context: SessionContext): TrialError | undefined;
+  diagnose?(exit: Exit, context: SessionContext, turn: Turn): TrialError | undefined;
 }
 
 export interface Kwarg {

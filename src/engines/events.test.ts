@@ -130,3 +130,13 @@ test("OpenCode's steps add up, and its calls keep their own times", () => {
   expect(turn.of("tool_call")).toMatchObject([{ call: { name: "mcp__a_b__get" }, at: 5 }]);
   expect(turn.of("usage").at(-1).usage).toMatchObject({ input_tokens: 22, output_tokens: 4, cost_usd: 1 });
 });
+
+test("a model that OpenCode does not know is named, though its event says only that something failed", () => {
+  const stderr = 'level=ERROR message=failed error="ProviderModelNotFoundError: Model not found: nope/y." cause="…"';
+  const turn = read("opencode", [{ type: "error", error: { name: "UnknownError" } }]);
+  expect(turn.end).toBe("result");
+  expect(findCli("opencode").diagnose({ stderr }, { mcp: [], skills: [] }, turn)).toMatchObject({
+    kind: "provider",
+    message: expect.stringContaining("Model not found: nope/y"),
+  });
+});

@@ -75,6 +75,7 @@ export function openCodeReader(turn: Turn, { mcp }: SessionContext): (event: Ope
       turn.failure = /^(API|ProviderAuth)Error$/.test(name)
         ? modelFailure({ message, status: name === "ProviderAuthError" ? 401 : data?.statusCode })
         : engineFailure(`the CLI reported an error: ${message}`);
+      turn.end = "result";
     },
   };
   return (event) => {

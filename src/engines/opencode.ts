@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { confine } from "../input/confine.js";
 import type { McpConnection } from "../mcp/types.js";
 import type { CliDescription, Launch, Plan } from "./description.js";
-import { ASK_DOCTOR, serverFailure, skillFailure } from "./failures.js";
+import { ASK_DOCTOR, modelFailure, serverFailure, skillFailure } from "./failures.js";
 import { notYetThere } from "./litter.js";
 import { apiName } from "./mcp-names.js";
 import { openCodeReader } from "./opencode-events.js";
@@ -48,7 +48,9 @@ export const openCode: CliDescription = {
       : [],
   plan,
   reader: openCodeReader,
-  diagnose({ stderr }, { mcp, skills }) {
+  diagnose({ stderr }, { mcp, skills }, { failure }) {
+    const unknown = failure && /error="ProviderModelNotFoundError: ([^"]*)/.exec(stderr)?.[1];
+    if (unknown) return modelFailure({ message: unknown });
     const down = mcp.find(({ name }) => stderr.replaceAll('"', "").includes(`server unavailable key=${name} `));
     if (down) return serverFailure(down.name, `the CLI reports it as unavailable. ${ASK_DOCTOR}`);
     // It lists no skills, and passes over such a one without a word.
