@@ -1,4 +1,3 @@
-#!/usr/bin/env node
 import { Command, CommanderError } from "commander";
 import packageJson from "../../package.json" with { type: "json" };
 import { printable } from "../input/printable.js";
@@ -42,9 +41,8 @@ function exitCodeFor(error: unknown): number {
 // A reader such as `head` may leave early; a run must still finish and store its results.
 for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
 
-try {
-  await defineCommands(process.argv.slice(2));
-  await program.parseAsync();
-} catch (error) {
-  process.exitCode = exitCodeFor(error);
-}
+defineCommands(process.argv.slice(2))
+  .then(() => program.parseAsync())
+  .catch((error: unknown) => {
+    process.exitCode = exitCodeFor(error);
+  });

@@ -1,7 +1,8 @@
-import stringWidth from "string-width";
+import { loadLibrary } from "../input/on-demand.js";
 
 /** Lines whose cells line up in a terminal. Cells may be coloured; `right` lists the columns of numbers. */
 export function alignColumns(rows: string[][], right: number[] = []): string[] {
+  const stringWidth = loadLibrary<typeof import("string-width")>("string-width").default;
   const widths: number[] = [];
   for (const row of rows) {
     for (const [column, cell] of row.entries()) widths[column] = Math.max(widths[column] ?? 0, stringWidth(cell));
