@@ -39,7 +39,7 @@ const BARE = {
   ),
   codex: bare(
     ".codex/skills",
-    `codex exec --json --skip-git-repo-check --ephemeral -s workspace-write -c 'approval_policy="never"'
+    `codex exec --json --skip-git-repo-check -s workspace-write -c 'approval_policy="never"'
     -c 'model_provider="mock"'
     -c 'model_providers.mock={name="mock",base_url="'"$OPENAI_BASE_URL"'",env_key="OPENAI_API_KEY",wire_api="responses"}'
     -c 'mcp_servers.demo={command="node",args=["'"$ROOT"'/evals/server.mjs"],required=true,default_tools_approval_mode="approve"}'

@@ -1,5 +1,5 @@
-import { chmodSync, lstatSync, mkdirSync, readdirSync, realpathSync, rmdirSync, unlinkSync } from "node:fs";
-import { rmdir } from "node:fs/promises";
+import { chmodSync, lstatSync, mkdirSync, readdirSync, realpathSync, rmdirSync } from "node:fs";
+import { rmdir, unlink } from "node:fs/promises";
 import { dirname, sep } from "node:path";
 import { confine, isWithin } from "../input/confine.js";
 import { TrialError } from "../results/trial-error.js";
@@ -37,11 +37,11 @@ export async function removePlaced(placed: Placed[]): Promise<void> {
 export async function removeTree(path: string | Buffer): Promise<void> {
   const stats = tryTo(() => lstatSync(path, { throwIfNoEntry: false }));
   if (!stats) return;
-  if (!stats.isDirectory()) return tryTo(() => unlinkSync(path));
+  // Only removing waits for the disk, so only that is asynchronous.
+  if (!stats.isDirectory()) return unlink(path).catch(() => {});
   if ((stats.mode & 0o700) !== 0o700) tryTo(() => chmodSync(path, 0o700));
   // As bytes, since a name need not be UTF-8.
   const names = tryTo(() => readdirSync(path, "buffer")) ?? [];
   for (const name of names) await removeTree(Buffer.concat([Buffer.from(path), Buffer.from(sep), name]));
-  // Of these calls it is the one that waits for the disk.
   await rmdir(path).catch(() => {});
 }
