@@ -1,0 +1,2 @@
+input: { prompt: Bo }
+expect: { must_contain: [goodbye] }

@@ -1,0 +1,2 @@
+input: { prompt: Cy }
+expect: { must_contain: [hello] }
