@@ -28,7 +28,8 @@ type Answerer = (request: ModelRequest) => ModelAnswer | ModelRefusal | Promise<
 
 /** A model API on loopback whose every answer comes from `answer`. */
 export async function startEndpoint(answer: Answerer): Promise<Endpoint> {
-  const server = createServer((request, response) => {
+  // An idle connection stays open, for the CLI may be about to reuse it.
+  const server = createServer({ keepAliveTimeout: 0 }, (request, response) => {
     serve(request, response, answer).catch((error: unknown) => refuse(response, badRequest(400, messageOf(error))));
   });
   await once(server.listen(0, "127.0.0.1"), "listening");

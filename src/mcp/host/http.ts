@@ -8,7 +8,8 @@ const LOOPBACK = /^(https?:\/\/)?(localhost|127\.0\.0\.1|\[::1\])(:\d+)?$/i;
 
 /** Streamable http on loopback. It needs no sessions, since the backend holds the state. Port 0 is any free one. */
 export async function listenOnHttp(hosted: Hosted, port = 0): Promise<Listener & { url: string }> {
-  const server = createServer((request, response) => {
+  // Closing an idle connection just as the agent reuses it would fail a call.
+  const server = createServer({ keepAliveTimeout: 0 }, (request, response) => {
     serve(hosted, request, response).catch(() => response.destroy());
   });
   await once(server.listen(port, "127.0.0.1"), "listening");
