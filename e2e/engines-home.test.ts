@@ -71,6 +71,15 @@ describe.each(MAIN_ENGINES)("%s", (engine) => {
     expect(contents(HOME)).toEqual(before);
   });
 
+  test("a login that the agent prints reaches no file", async () => {
+    const model = await startModel([{ shell: "cat ~/.claude/.credentials.json ~/.codex/auth.json" }, "{{result}}"]);
+    const { HTTPS_PROXY, NO_PROXY } = model.env;
+    const env = { HOME: plantHome(model.url), HTTPS_PROXY, NO_PROXY };
+    const { cases, dir } = await runSuite(suiteOf(engine, { one: {} }), [], { env });
+    expect(cases.one.response).toContain("***REDACTED***");
+    expect(JSON.stringify(contents(dir))).not.toContain(LOGIN);
+  });
+
   test("inherited lets the user's own in, and cleanup_sessions removes the session", async () => {
     const { first, HOME } = await runAtHome({ type: "none", agent_home: "inherited", cleanup_sessions: true });
     expect(first.text).toContain("decoy-skill");

@@ -80,10 +80,11 @@ describe.each(MAIN_ENGINES)("%s", (engine) => {
 
   test("does not grade an answer given without a declared server", async () => {
     const model = await startModel(["fine"]);
-    const mcp = { servers: [{ name: "dead", mode: "real", command: "node", args: ["-e", "process.exit(3)"] }] };
+    const args = ["-e", "console.error('no database'.toUpperCase()); process.exit(3)"];
+    const mcp = { servers: [{ name: "dead", mode: "real", command: "node", args }] };
     const root = suiteOf(engine, { one: { expect: { must_contain: ["fine"] } } }, { mcp });
     const run = await runSuite(root, [], { env: model.env });
     expect(run.cases.one).toMatchObject({ status: "ERROR", error_kind: "mcp_unavailable", grading: null });
-    expect(run.cases.one.error).toContain('"dead"');
+    expect(run.cases.one.error).toMatch(/"dead".*exited with code 3.*NO DATABASE/s);
   });
 });

@@ -1,17 +1,16 @@
 import { readFileSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { cleanEnv, writeTree } from "./support/cli.js";
+import { cleanEnv, NODE22, writeTree } from "./support/cli.js";
 import { callNames, MOCK, runSuite, suiteOf } from "./support/engine-suite.js";
 import { FAKE_KEY, startModel } from "./support/model.js";
 
 const mcp = { servers: [MOCK] };
 const pathWith = (dir) => [dir, cleanEnv().PATH].join(delimiter);
 const turnsOf = (...texts) => ({ turns: texts.map((content) => ({ role: "user", content })) });
-const node22 = process.env.SKILL_UP_TEST_NODE22 ?? (parseInt(process.versions.node, 10) >= 22 && process.execPath);
 
 test.for(["opencode", "qwen_code"])("%s loads the skill, calls a mock and resumes", async (engine, { skip }) => {
-  skip(engine === "qwen_code" && !node22, "Qwen Code needs Node 22: set SKILL_UP_TEST_NODE22");
+  skip(engine === "qwen_code" && !NODE22, "Qwen Code needs Node 22: set SKILL_UP_TEST_NODE22");
   const reference = [
     { skill: "demo" },
     { call: "notes/get", args: { id: 4 } },
@@ -23,7 +22,7 @@ test.for(["opencode", "qwen_code"])("%s loads the skill, calls a mock and resume
     ".config/git/config": "[user]\nname = Planted Name\n",
   });
   const root = suiteOf(engine, { one: { input: turnsOf("a", "b"), reference } }, { mcp });
-  const env = { HOME, PATH: pathWith(dirname(node22 || process.execPath)) };
+  const env = { HOME, PATH: pathWith(dirname(NODE22 || process.execPath)) };
   const run = await runSuite(root, ["--offline"], { env });
   expect(run.cases.one, run.all).toMatchObject({
     status: "PASS",

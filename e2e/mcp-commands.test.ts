@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { execa } from "execa";
 import { expect, onTestFinished, test } from "vitest";
 import { parse } from "yaml";
-import { CLI, cleanEnv, E2E_BIN, REPO, skillUp, writeTree } from "./support/cli.js";
+import { CLI, cleanEnv, E2E_BIN, NODE22, REPO, skillUp, writeTree } from "./support/cli.js";
 import { EVERYTHING } from "./support/servers.js";
 
 const rpc = (id, name, args = {}) =>
@@ -66,11 +66,14 @@ const CONFORMING = `server-initialize ping completion-complete logging-set-level
   resources-subscribe resources-unsubscribe prompts-list prompts-get-simple prompts-get-with-args
   prompts-get-embedded-resource prompts-get-with-image dns-rebinding-protection`.split(/\s+/);
 
-// The conformance tool needs Node 22.
-test.skipIf(Number.parseInt(process.versions.node, 10) < 22)("mock --http conforms to the protocol", async () => {
+test.runIf(NODE22)("mock --http conforms to the protocol", async () => {
   const url = await mockOverHttp(join(REPO, "e2e/testdata/conformance.yaml"));
   const options = { env: cleanEnv(), extendEnv: false, reject: false, cwd: writeTree({ empty: "" }) };
-  const { stdout } = await execa(join(E2E_BIN, "conformance"), ["server", "--url", url, "--suite", "all"], options);
+  const { stdout } = await execa(
+    NODE22,
+    [join(E2E_BIN, "conformance"), "server", "--url", url, "--suite", "all"],
+    options,
+  );
   expect(CONFORMING.filter((name) => !new RegExp(`✓ ${name}: [1-9]\\d* passed, 0 failed`).test(stdout))).toEqual([]);
 });
 

@@ -95,12 +95,5 @@ test.each(MAIN_ENGINES)("%s polls mocks over stdio and http, and the counts last
   expect(run.cases.poll, run.all).toMatchObject({ status: "PASS", response: "done" });
   const transcript = run.transcript("poll");
   expect(callNames(transcript)).toEqual(Array(3).fill(["mcp__ci__get_build", "mcp__web__get_build"]).flat());
-  expect(resultsOf(transcript).map(({ text }) => text)).toEqual([
-    "running",
-    "running",
-    "running",
-    "running",
-    "done",
-    "done",
-  ]);
+  expect(resultsOf(transcript)).toEqual(["running", "running", "running", "running", "done", "done"]);
 });

@@ -8,6 +8,9 @@ import { stringify } from "yaml";
 export const REPO = resolve(import.meta.dirname, "../..");
 export const CLI = join(REPO, "dist/cli.js");
 export const E2E_BIN = join(REPO, "e2e/node_modules/.bin");
+/** For Qwen Code and the MCP conformance tool. */
+export const NODE22 =
+  process.env.SKILL_UP_TEST_NODE22 ?? (parseInt(process.versions.node, 10) >= 22 && process.execPath);
 
 const base = realpathSync(mkdtempSync(join(tmpdir(), "su-test-")));
 afterAll(() => rmSync(base, { recursive: true, force: true }));

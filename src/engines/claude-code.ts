@@ -21,6 +21,7 @@ const MODEL_VARIABLES =
   /^(ANTHROPIC_|AWS_|CLOUD_ML_|VERTEX_|GOOGLE_|AZURE_|API_TIMEOUT|NODE_EXTRA_CA|(HTTPS?|NO)_PROXY$|CLAUDE_CODE_(USE_|SKIP_|CLIENT_|OAUTH_|API_KEY_|SUBAGENT_MODEL|MAX_OUTPUT|DISABLE_EXPERIMENTAL))/i;
 /** Of the user's .claude.json, their login. */
 const ACCOUNT = /^(oauthAccount|primaryApiKey|customApiKeyResponses)$/;
+const LOGIN_FILE = ".credentials.json";
 const KEYS = ["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"];
 const CLOUDS = ["CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_VERTEX", "CLAUDE_CODE_USE_FOUNDRY"];
 
@@ -53,6 +54,7 @@ export const claudeCode: CliDescription = {
     },
   },
   ownAccess,
+  loginFile: ({ userDir }) => join(userDir, LOGIN_FILE),
   plan,
   reader: (turn, context) => claudeReader(turn, context, { reportsCost: true }),
 };
@@ -123,12 +125,12 @@ function ownHome({ context, dir, home, userDir, useLogin }: Launch): Omit<Plan, 
   if (!useLogin) return { env: { ...env, CLAUDE_SECURESTORAGE_CONFIG_DIR: undefined }, files: {} };
   const { CLAUDE_CONFIG_DIR: moved, CLAUDE_SECURESTORAGE_CONFIG_DIR: storage } = context.workspace.env;
   const account = pick(readUserJson(join(moved ? userDir : home, ".claude.json")), ACCOUNT);
-  const login = join(userDir, ".credentials.json");
+  const login = join(userDir, LOGIN_FILE);
   return {
     // Empty means the default store: the keychain entry, or the file in ~/.claude. The link is for older versions.
     env: { ...env, CLAUDE_SECURESTORAGE_CONFIG_DIR: context.workspace.sandboxed ? config : (storage ?? moved ?? "") },
     files: { [join(config, ".claude.json")]: JSON.stringify(account) },
-    links: { [join(config, ".credentials.json")]: login },
+    links: { [join(config, LOGIN_FILE)]: login },
     login: [login],
   };
 }

@@ -6,6 +6,7 @@ import type { CliDescription } from "./description.js";
 import { findProgram } from "./program.js";
 import { type EngineSettings, modelParts, OWN_LOGIN, reachesRival, wireProtocol } from "./settings.js";
 import type { Engine } from "./types.js";
+import { loginSecrets } from "./user-files.js";
 
 export interface CliOptions {
   /** The exact version that the suite asks for. */
@@ -38,9 +39,11 @@ export async function cliEngine(cli: CliDescription, settings: EngineSettings, o
   if (homeIsHidden) warnings.push("agent_home: inherited has no effect in a sandbox, which hides your home");
   const env = { ...settings.env, ...environment.env };
   const usesHome = !offline && environment.agentHome !== "temporary";
-  const own = usesHome ? cli.ownAccess?.({ ...settings, env }, userFolders(cli, env).userDir) : undefined;
+  const user = userFolders(cli, env);
+  const own = usesHome ? cli.ownAccess?.({ ...settings, env }, user.userDir) : undefined;
+  const login = usesHome && cli.loginFile ? loginSecrets(cli.loginFile(user, env)) : [];
   const credential = offline ? "none needed (offline)" : (own?.credential ?? credentialOf(cli, settings, environment));
-  const keys = [settings.apiKey, ...cli.loginVariables.map((name) => env[name]), ...(own?.secrets ?? [])];
+  const keys = [settings.apiKey, ...cli.loginVariables.map((name) => env[name]), ...(own?.secrets ?? []), ...login];
   const dictator = offline ? await dictatorFor(cli) : undefined;
   return {
     name: cli.name,

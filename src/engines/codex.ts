@@ -17,6 +17,7 @@ import { readUserText } from "./user-files.js";
 const SWITCH: Kwarg = { accepts: /^(true|false|1|0)$/i, expected: "true or false" };
 const BYTES: Kwarg = { accepts: /^[1-9]\d*$/, expected: "a number of bytes" };
 const BOM_REASON = "its SKILL.md starts with a byte order mark, which Codex does not accept. Save it without one.";
+const LOGIN_FILE = "auth.json";
 const LONGEST_WAIT_MS = 30_000;
 /** Hundreds of characters that would crowd the cause out of a message. */
 const RUST_TYPE = / \[\w+::[^\]]*\]/g;
@@ -67,6 +68,7 @@ export const codex: CliDescription = {
     const used = chosen && !baseUrl && !choosesOpenAi({ provider, credential });
     return { credential: used ? `the provider "${chosen}" in Codex's config.toml` : undefined, secrets: [] };
   },
+  loginFile: ({ userDir }) => join(userDir, LOGIN_FILE),
   plan,
   reader: codexReader,
   noise: /^(WARNING: proceeding, even though|warning: Untrusted project-local).*\n/gm,
@@ -80,7 +82,7 @@ function plan(launch: Launch): Plan {
   // Our settings are a profile over the user's. In a file, no secret among them reaches an argument list.
   const profile = `skill-up-${basename(dir)}`;
   const [profileFile, profileLink] = [join(dir, "profile.toml"), join(codexHome, `${profile}.config.toml`)];
-  const login = useLogin && !inherited && !settings.apiKey ? join(userDir, "auth.json") : undefined;
+  const login = useLogin && !inherited && !settings.apiKey ? join(userDir, LOGIN_FILE) : undefined;
   const userConfig = useLogin ? keepModelSettings(readUserText(join(userDir, "config.toml"))) : "";
   // Its own sandbox does not nest inside ours.
   const bypass = context.workspace.sandboxed || isOn(settings.kwargs.bypass_sandbox);
@@ -100,7 +102,7 @@ function plan(launch: Launch): Plan {
       [profileFile]: toToml(profileOf(launch)),
       ...(!inherited && { [join(codexHome, "config.toml")]: userConfig }),
     },
-    links: { [profileLink]: profileFile, ...(login && { [join(codexHome, "auth.json")]: login }) },
+    links: { [profileLink]: profileFile, ...(login && { [join(codexHome, LOGIN_FILE)]: login }) },
     login: login ? [login] : [],
     async afterTurn(turn) {
       const [log] = namedAfter(turn.sessionId, join(codexHome, "sessions"), true);

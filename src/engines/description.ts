@@ -27,6 +27,8 @@ export interface CliDescription extends ModelAccess {
   edition?(kwargs: Record<string, string>): CliDescription;
   /** What the user's own settings add: a way to the model that outranks a key in the environment, and its secrets. */
   ownAccess?(settings: EngineSettings, userDir: string): { credential: string | undefined; secrets: string[] };
+  /** The JSON file with the user's login, whose tokens are redacted. */
+  loginFile?(user: { userHome: string; userDir: string }, env: Variables): string;
   /** Settings that this CLI cannot use. */
   warnings?(settings: EngineSettings): string[];
   triggerNote?(kwargs: Record<string, string>): string | undefined;

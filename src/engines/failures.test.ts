@@ -4,6 +4,7 @@ import { modelFailure } from "./failures.js";
 test.each([
   [{ message: "Not logged in · Please run /login", code: "authentication_failed" }, "auth", {}],
   [{ message: "unexpected status 401 Unauthorized: check your billing" }, "auth", {}],
+  [{ message: "Missing environment variable: `GATEWAY_TOKEN`." }, "auth", {}],
   [{ message: "[API Error: 403 forbidden]" }, "auth", {}],
   [{ message: "exceeded retry limit, last status: 429 Too Many Requests" }, "rate_limit", {}],
   [

@@ -1,6 +1,6 @@
 import { oneLine } from "../input/printable.js";
 import { MAX_MESSAGE } from "../model/failure.js";
-import { TrialError } from "../results/trial-error.js";
+import { ServerUnavailable, TrialError } from "../results/trial-error.js";
 import type { InstalledSkill } from "../workspace/types.js";
 
 export { ASK_DOCTOR, modelFailure } from "../model/failure.js";
@@ -10,7 +10,7 @@ export function engineFailure(message: string): TrialError {
 }
 
 export function serverFailure(name: string, reason: string): TrialError {
-  return new TrialError("mcp_unavailable", `MCP server "${name}" did not connect: ${oneLine(reason, MAX_MESSAGE)}`);
+  return new ServerUnavailable(name, oneLine(reason, MAX_MESSAGE));
 }
 
 export function skillFailure({ source }: InstalledSkill, reason: string): TrialError {

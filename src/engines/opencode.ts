@@ -6,7 +6,7 @@ import { ASK_DOCTOR, modelFailure, serverFailure, skillFailure } from "./failure
 import { notYetThere } from "./litter.js";
 import { apiName } from "./mcp-names.js";
 import { openCodeReader } from "./opencode-events.js";
-import { modelParts, splitModel, wireProtocol } from "./settings.js";
+import { modelParts, splitModel, type Variables, wireProtocol } from "./settings.js";
 import { headerOf } from "./skill-header.js";
 import { type JsonObject, listFolder, pick, readUserJson } from "./user-files.js";
 
@@ -14,6 +14,7 @@ const MODEL_SETTINGS = /^(provider|model|small_model|(en|dis)abled_providers)$/;
 const SKILL_KEYS = [/^["']?name\b/m, /^["']?description\b/m];
 /** What it installs for plugins in each config folder that it finds, the workspace's included. */
 const PLUGIN_FILES = [".gitignore", "package.json", "package-lock.json", "bun.lock", "node_modules"];
+const LOGIN_FILE = "opencode/auth.json";
 const SDKS = { anthropic: "@ai-sdk/anthropic", openai: "@ai-sdk/openai-compatible" };
 /** Under these names OpenCode calls the Responses API, which few gateways have and the compatible SDK lacks. */
 const RESPONSES_ONLY = ["openai", "xai", "meta"];
@@ -46,6 +47,7 @@ export const openCode: CliDescription = {
     (apiKey || baseUrl) && !(model && (provider || splitModel(model)))
       ? ["opencode takes a key or base URL only with a provider and a model, so it uses its own settings"]
       : [],
+  loginFile: ({ userHome }, env) => join(dataFolder(userHome, env), LOGIN_FILE),
   plan,
   reader: openCodeReader,
   diagnose({ stderr }, { mcp, skills }, { failure }) {
@@ -97,16 +99,20 @@ function plan(launch: Launch): Plan {
   };
 }
 
+function dataFolder(home: string, env: Variables): string {
+  return env.XDG_DATA_HOME ?? join(home, ".local/share");
+}
+
 /** The XDG folders are every program's, so the session's own link to all that is the user's but OpenCode's. */
 function ownHome({ context, dir, home, userDir, useLogin, agentHome }: Launch): Omit<Plan, "args"> {
   const { env, sandboxed } = context.workspace;
-  const userData = env.XDG_DATA_HOME ?? join(home, ".local/share");
+  const userData = dataFolder(home, env);
   const [config, data] = [join(dir, "config"), join(dir, "data")];
   const mirror = (own: string, user: string): string[][] =>
     listFolder(user).flatMap((name) => (name === "opencode" ? [] : [[join(own, name), join(user, name)]]));
   const mirrored =
     agentHome === "isolated" && !sandboxed ? [...mirror(config, userDir), ...mirror(data, userData)] : [];
-  const login = join(userData, "opencode/auth.json");
+  const login = join(userData, LOGIN_FILE);
   const settings = (useLogin ? ["config.json", "opencode.json", "opencode.jsonc"] : []).map((name) =>
     pick(readUserJson(join(userDir, "opencode", name)), MODEL_SETTINGS),
   );
@@ -121,7 +127,7 @@ function ownHome({ context, dir, home, userDir, useLogin, agentHome }: Launch): 
       OPENCODE_DISABLE_EXTERNAL_SKILLS: "1",
     },
     files: { [join(config, "opencode/opencode.json")]: JSON.stringify(Object.assign({}, ...settings)) },
-    links: { ...Object.fromEntries(mirrored), ...(useLogin && { [join(data, "opencode/auth.json")]: login }) },
+    links: { ...Object.fromEntries(mirrored), ...(useLogin && { [join(data, LOGIN_FILE)]: login }) },
     login: useLogin ? [login] : [],
   };
 }

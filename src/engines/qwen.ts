@@ -7,7 +7,7 @@ import { historyOf } from "./litter.js";
 import { apiName } from "./mcp-names.js";
 import { asObject, type JsonObject, pick, readUserJson, stringsOf } from "./user-files.js";
 
-const LOGIN_FILES = ["oauth_creds.json", ".env"];
+const LOGIN_FILE = "oauth_creds.json";
 
 export const qwenCode: CliDescription = {
   name: "qwen_code",
@@ -40,6 +40,7 @@ export const qwenCode: CliDescription = {
     credential: undefined,
     secrets: secretsIn(stringsOf(readUserJson(join(userDir, "settings.json")).env)),
   }),
+  loginFile: ({ userDir }) => join(userDir, LOGIN_FILE),
   plan,
   reader: (turn, context) =>
     claudeReader(turn, context, { reportsCost: false, inputHasCache: true, tokensAddUp: true }),
@@ -49,7 +50,7 @@ function plan(launch: Launch): Plan {
   const { context, settings, dir, userDir, agentHome, useLogin, offline } = launch;
   const [mcpFile, ownDir] = [join(dir, "mcp.json"), join(dir, "qwen")];
   const inherited = agentHome === "inherited";
-  const login = useLogin && !inherited ? LOGIN_FILES : [];
+  const login = useLogin && !inherited ? [LOGIN_FILE, ".env"] : [];
   const model = settings.model ?? (offline ? "scripted" : undefined);
   return {
     args: (resume) => [

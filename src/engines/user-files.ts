@@ -2,6 +2,8 @@ import { readdirSync, readFileSync } from "node:fs";
 
 export type JsonObject = Record<string, unknown>;
 
+const LOGIN_SECRET = /(token|key|secret|^access|^refresh)$/i;
+
 /** A file that is missing or unreadable holds no settings, for the CLI itself as for us. */
 export function readUserText(file: string): string {
   try {
@@ -47,4 +49,13 @@ export function listFolder(dir: string): string[] {
   } catch {
     return [];
   }
+}
+
+/** The tokens and keys in a CLI's login file, at any depth. */
+export function loginSecrets(file: string): string[] {
+  const within = (object: JsonObject): string[] =>
+    Object.entries(object).flatMap(([key, value]) =>
+      typeof value === "string" && LOGIN_SECRET.test(key) ? value : within(asObject(value)),
+    );
+  return within(readUserJson(file));
 }

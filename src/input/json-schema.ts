@@ -2,7 +2,22 @@ import type { Ajv, AnySchema, ErrorObject, Options } from "ajv";
 import type { Ajv2020 } from "ajv/dist/2020.js";
 import { loadLibrary } from "./on-demand.js";
 
-const OPTIONS: Options = { strict: false, allErrors: true, validateFormats: false, addUsedSchema: false };
+/** Servers written in Python have patterns such as `[\w\-\_]`, which JavaScript's Unicode mode refuses. */
+function regExp(pattern: string): RegExp {
+  try {
+    return new RegExp(pattern, "u");
+  } catch {
+    return new RegExp(pattern);
+  }
+}
+
+const OPTIONS: Options = {
+  strict: false,
+  allErrors: true,
+  validateFormats: false,
+  addUsedSchema: false,
+  code: { regExp: Object.assign(regExp, { code: "regExp" }) },
+};
 
 // Each compiles its meta-schema on first use, which is slow, so they are shared.
 let draft7: Ajv | undefined;

@@ -1,28 +1,44 @@
 import { messageOf } from "../input/problems.js";
-import { TrialError } from "../results/trial-error.js";
+import { ServerUnavailable } from "../results/trial-error.js";
 import type { Workspace } from "../workspace/types.js";
 import { type Connection, connect, type Target } from "./client.js";
 import { hostPaths } from "./host-paths.js";
 import type { McpConnection } from "./types.js";
 
 /** As long as the agent CLIs wait. */
-const HANDSHAKE_SECONDS = 30;
+export const HANDSHAKE_SECONDS = 30;
+const PROBE_SECONDS = 5;
 
 /** Connects the runner itself to one of an attempt's servers. A stdio one runs in the workspace, and in its sandbox. */
 export async function connectIn(
   workspace: Workspace,
   server: McpConnection,
   signal: AbortSignal | undefined,
+  timeoutSeconds = HANDSHAKE_SECONDS,
 ): Promise<Connection> {
   try {
-    return await connect(targetIn(workspace, server), { signal, timeoutSeconds: HANDSHAKE_SECONDS });
+    return await connect(targetIn(workspace, server), { signal, timeoutSeconds });
   } catch (error) {
     signal?.throwIfAborted();
-    throw new TrialError("mcp_unavailable", `MCP server "${server.name}" did not connect: ${messageOf(error)}`);
+    throw new ServerUnavailable(server.name, messageOf(error));
   }
 }
 
-function targetIn(workspace: Workspace, server: McpConnection): Target {
+/** Agent CLIs keep a server's stderr to themselves, so the runner starts one that failed once more, to hear it. */
+export async function whyUnavailable(
+  workspace: Workspace,
+  server: McpConnection,
+  signal: AbortSignal | undefined,
+): Promise<ServerUnavailable | undefined> {
+  try {
+    await (await connectIn(workspace, server, signal, PROBE_SECONDS)).close();
+    return undefined;
+  } catch (error) {
+    return error instanceof ServerUnavailable ? error : undefined;
+  }
+}
+
+export function targetIn(workspace: Workspace, server: McpConnection): Target {
   if (server.type === "http") return server;
   const expose = hostPaths(server, workspace).map((path) => ({ path }));
   const { file, ...launch } = workspace.resident({ file: server.command, args: server.args, env: server.env, expose });

@@ -5,7 +5,7 @@ const QUOTA =
   /quota|usage.limit|credit balance|out of credits|insufficient.(?:balance|credit|funds)|billing|hit your .*limit/i;
 const BRIEF_LIMIT = /per (?:second|min)|rate.limit/i;
 const AUTH =
-  /authentication|unauthorized|not logged in|(?:log|sign) ?in again|(?:invalid|incorrect|missing).{0,20}api.?key/i;
+  /missing environment variable|authentication|unauthorized|not logged in|(?:log|sign) ?in again|(?:invalid|incorrect|missing).{0,20}api.?key/i;
 const RATE_LIMIT = /rate.?limit|too many requests/i;
 const RESETS = /(?:resets?|try again)(?: at| on)? ((?:in )?[^·\n"]+?)(?:\.(?:\s|$)|[·\n"]|$)/i;
 const STATUS = /(?:status(?: code)?|API Error|HTTP):? ([45]\d\d)\b/i;

@@ -19,3 +19,12 @@ export class TrialError extends Error {
     this.limit = limit;
   }
 }
+
+export class ServerUnavailable extends TrialError {
+  readonly server: string;
+
+  constructor(server: string, reason: string) {
+    super("mcp_unavailable", `MCP server "${server}" did not connect: ${reason}`);
+    this.server = server;
+  }
+}

@@ -29,8 +29,13 @@ export function callsOf({ conduct }: Subject, turn?: number): ToolCall[] {
 }
 
 export function isNamed(glob: string): (call: ToolCall) => boolean {
-  const matches = picomatch(glob, { bash: true, dot: true, nonegate: true });
-  return (call) => matches(call.name);
+  const matches = picomatch(asReported(glob), { bash: true, dot: true, nonegate: true });
+  return (call) => matches(asReported(call.name));
+}
+
+/** Most CLIs report a real server's `issues.delete` as `issues_delete`, and `tool_not_called` must still see it. */
+function asReported(name: string): string {
+  return name.startsWith("mcp__") ? name.replace(/[.:/]/g, "_") : name;
 }
 
 export function checkCalls(wanted: WantedCall, times: Range, subject: Subject, turn?: number): Finding {

@@ -166,3 +166,14 @@ test.each([
 ])("refuses %s", (yaml, message) => {
   expect(load(yaml)).toEqual({ rule: undefined, message: expect.stringContaining(message) });
 });
+
+test("a real server's tool is known by its own name, although the CLI replaced its dot", () => {
+  const transcript = [call(1, "mcp__pm__issues_delete", {})];
+  expect(check("tool_not_called: {name: mcp__pm__issues.delete}", { transcript }).holds).toBe(false);
+  expect(check("tool_called: {name: 'mcp__pm__issues.*'}", { transcript }).holds).toBe(true);
+});
+
+test("a schema's pattern may have escapes that only Python allows", () => {
+  const rule = String.raw`output_json: {schema: {type: string, pattern: '^[\w\-\_]+$'}}`;
+  expect(['"a-b"', '"a b"'].map((output) => check(rule, { output }).holds)).toEqual([true, false]);
+});

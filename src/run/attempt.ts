@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { messageOf } from "../input/problems.js";
 import { provision } from "../mcp/provision.js";
 import type { Provision } from "../mcp/types.js";
-import { TrialError } from "../results/trial-error.js";
+import { ServerUnavailable, TrialError } from "../results/trial-error.js";
 import type { ErrorKind, FileChange, Outcome, Verdict } from "../results/types.js";
 import { collectArtifacts } from "../workspace/artifacts.js";
 import { captureChanges, snapshot } from "../workspace/changes.js";
@@ -123,7 +123,7 @@ async function perform(
   progress.changedFiles = changes.files;
   const artifacts = join(dir, "outputs", "workspace");
   progress.warnings.push(...(await collectArtifacts(workspace, testCase.collectArtifacts, artifacts, job.redactor)));
-  if (failure) throw failure.error;
+  if (failure) throw await explained(failure.error, attempt, workspace, mcp);
   if (job.engine.connectsEagerly && !conversation.cutShort) requireConnected(mcp);
   storeOutputs(attempt, conversation);
 
@@ -157,6 +157,13 @@ async function runAgent(
     reference: testCase.reference,
   });
   await conversation.hold(session, mcp).finally(() => session.close());
+}
+
+async function explained(error: unknown, { job }: Attempt, workspace: Workspace, mcp: Provision): Promise<unknown> {
+  const server = error instanceof ServerUnavailable && mcp.connections.find(({ name }) => name === error.server);
+  if (!server || job.engine.scripted === "reference") return error;
+  const { whyUnavailable } = await import("../mcp/attempt-client.js");
+  return (await whyUnavailable(workspace, server, job.settings.signal)) ?? error;
 }
 
 function requireConnected(mcp: Provision): void {

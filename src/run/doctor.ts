@@ -5,6 +5,7 @@ import { OWN_LOGIN } from "../engines/settings.js";
 import type { Engine } from "../engines/types.js";
 import { plural } from "../input/printable.js";
 import { formatProblem, messageOf } from "../input/problems.js";
+import { HANDSHAKE_SECONDS, targetIn } from "../mcp/attempt-client.js";
 import { connect, listAllTools, type Target } from "../mcp/client.js";
 import { provision } from "../mcp/provision.js";
 import type { McpConnection } from "../mcp/types.js";
@@ -13,7 +14,6 @@ import { createRedactor, type Redactor, secretsIn } from "../secrets/redactor.js
 import { plainSuite } from "../suite/defaults.js";
 import type { EngineSpec, Environment, McpServer, Suite } from "../suite/types.js";
 import { checkEnvironment, openWorkspace } from "../workspace/open.js";
-import type { Workspace } from "../workspace/types.js";
 
 export interface Finding {
   /** A `note` is worth knowing; a `problem` would stop a run. */
@@ -23,8 +23,6 @@ export interface Finding {
 }
 
 type Env = UserConfig["env"];
-
-const HANDSHAKE_SECONDS = 30;
 
 /** What this machine offers, whatever the suite. */
 export async function* examineMachine({ env, mcp }: UserConfig): AsyncGenerator<Finding> {
@@ -140,23 +138,11 @@ async function tryServer(
     redactor,
   });
   try {
-    const { connections, expose, close } = await provision([server], { workspace });
-    return await shakeHands(targetOf(connections[0] as McpConnection, workspace, expose), timeout).finally(close);
+    const { connections, close } = await provision([server], { workspace });
+    return await shakeHands(targetIn(workspace, connections[0] as McpConnection), timeout).finally(close);
   } finally {
     await workspace.close();
   }
-}
-
-function targetOf(connection: McpConnection, workspace: Workspace, expose: string[]): Target {
-  if (connection.type === "http") return connection;
-  const { command, args, env } = connection;
-  const { file, ...launch } = workspace.resident({
-    file: command,
-    args,
-    env,
-    expose: expose.map((path) => ({ path })),
-  });
-  return { command: file, ...launch };
 }
 
 async function shakeHands(target: Target, timeoutSeconds = HANDSHAKE_SECONDS): Promise<string> {

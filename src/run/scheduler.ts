@@ -66,10 +66,10 @@ export class Scheduler {
   account({ outcome, fault }: AttemptResult): void {
     this.#spend(outcome);
     if (fault?.kind === "auth") {
-      this.stop({ kind: "auth", message: `the key or login was rejected: ${outcome.error}` });
+      this.stop({ kind: "auth", message: `${outcome.error}` });
     } else if (fault?.limit.quota) {
       const resets = fault.limit.resets ? ` (resets ${fault.limit.resets})` : "";
-      this.stop({ kind: "quota", message: `the quota is used up${resets}: ${outcome.error}` });
+      this.stop({ kind: "quota", message: `${outcome.error}${resets}` });
     } else if (fault?.kind === "rate_limit") {
       this.#slowDown();
     } else {
