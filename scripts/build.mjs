@@ -57,8 +57,6 @@ const bundleLibrary = () =>
     banner: {
       js: 'import{createRequire as __createRequire}from"node:module";const require=__createRequire(import.meta.url);',
     },
-    // write-file-atomic puts it in its temporary names.
-    define: { __filename: "import.meta.filename" },
   });
 
 rmSync("dist", { recursive: true, force: true });

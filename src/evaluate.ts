@@ -4,10 +4,10 @@ import { confine } from "./input/confine.js";
 import { UsageError } from "./input/problems.js";
 import { againstVerdict } from "./report/compare/against.js";
 import { writeBenchmark, writeReports } from "./report/write.js";
-import { writeJson } from "./results/claim.js";
 import type { RunEvent } from "./results/events.js";
 import { runPassed } from "./results/primary.js";
 import type { ReportFormat, RunResult, StoredRun } from "./results/types.js";
+import { writeResultJson } from "./results/write.js";
 import type { Target } from "./run/job.js";
 import type { RunSettings } from "./run/options.js";
 import { type Runner, withRunner } from "./run/runner.js";
@@ -67,7 +67,7 @@ export async function report(run: StoredRun, formats: ReportFormat[]): Promise<R
   const { against, shard } = run.result;
   if (against && !shard) {
     run.result.against = { ...against, verdict: againstVerdict(run.result).verdict };
-    writeJson(join(run.dir, "result.json"), run.result);
+    writeResultJson(join(run.dir, "result.json"), run.result);
   }
   await writeBenchmark(run);
   return { run, paths: await writeReports(run, formats) };

@@ -38,6 +38,9 @@ function exitCodeFor(error: unknown): number {
   return error instanceof UsageError ? 2 : 1;
 }
 
+// On a machine with much memory V8 lets the heap grow fourfold between collections.
+process.getBuiltinModule("node:v8").setFlagsFromString("--heap-growing-percent=30");
+
 // A reader such as `head` may leave early; a run must still finish and store its results.
 for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
 

@@ -1,4 +1,4 @@
-import { readlinkSync, realpathSync } from "node:fs";
+import { lstatSync, readlinkSync, realpathSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 
 const MAX_LINKS = 40;
@@ -18,15 +18,20 @@ export function isWithin(folder: string, path: string): boolean {
 
 /** Where a write to `path` would land, which for a dangling link is its target. */
 function realLocation(path: string, linksLeft: number): string | undefined {
+  // Asked first, because an exception costs ten times as much.
+  let missing = false;
   try {
-    return realpathSync.native(path);
+    missing = !lstatSync(path, { throwIfNoEntry: false });
+    if (!missing) return realpathSync.native(path);
   } catch (error) {
     const { code } = error as NodeJS.ErrnoException;
-    if ((code !== "ENOENT" && code !== "ENOTDIR") || dirname(path) === path || linksLeft === 0) return undefined;
+    if (code !== "ENOENT" && code !== "ENOTDIR") return undefined;
   }
+  if (dirname(path) === path || linksLeft === 0) return undefined;
   const parent = realLocation(dirname(path), linksLeft);
   if (parent === undefined) return undefined;
   const here = join(parent, basename(path));
+  if (missing) return here;
   try {
     return realLocation(resolve(parent, readlinkSync(here)), linksLeft - 1);
   } catch {

@@ -1,7 +1,7 @@
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
-import { writeJson, writeText } from "../results/claim.js";
 import type { ReportFormat, StoredRun } from "../results/types.js";
+import { writeJson, writeResultJson, writeText } from "../results/write.js";
 import { benchmarkOf, renderBenchmark } from "./benchmark.js";
 
 interface Format {
@@ -12,7 +12,7 @@ interface Format {
 }
 
 const FORMATS: Record<ReportFormat, Format> = {
-  json: { name: "report.json", write: async (run, path) => writeJson(path, run.result) },
+  json: { name: "report.json", write: async (run, path) => writeResultJson(path, run.result) },
   junit: {
     name: "report.xml",
     write: async (run, path) => writeText(path, (await import("./junit.js")).renderJunit([run.result])),

@@ -1,6 +1,5 @@
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
-import writeFileAtomic from "write-file-atomic";
 import { messageOf, shortPath, UsageError } from "../input/problems.js";
 import { listRunDirs } from "./runs.js";
 
@@ -27,13 +26,4 @@ function makeIfAbsent(dir: string): boolean {
     if ((error as NodeJS.ErrnoException).code === "EEXIST") return false;
     throw error;
   }
-}
-
-/** Atomic, so that a killed run leaves no torn file. No fsync: it would cost more than a quick trial does. */
-export function writeText(file: string, text: string): void {
-  writeFileAtomic.sync(file, text, { fsync: false });
-}
-
-export function writeJson(file: string, value: unknown): void {
-  writeText(file, `${JSON.stringify(value, null, 2)}\n`);
 }

@@ -1,7 +1,6 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { messageOf, shortPath, UsageError } from "../input/problems.js";
-import { writeJson } from "../results/claim.js";
 import {
   type CaseIdentity,
   FORMAT_VERSION,
@@ -9,6 +8,7 @@ import {
   type RunInfo,
   type StopReason,
 } from "../results/types.js";
+import { writeJson } from "../results/write.js";
 import type { EngineFacts } from "./fingerprint.js";
 import type { Choices } from "./options.js";
 

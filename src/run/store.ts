@@ -1,11 +1,11 @@
 import { cpSync, existsSync, mkdirSync, readdirSync, renameSync, statSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { clip } from "../input/printable.js";
-import { writeJson } from "../results/claim.js";
 import { deriveResult } from "../results/derive.js";
 import { evalIdOf } from "../results/eval-id.js";
 import type { Transcript } from "../results/transcript.js";
 import type { StoredRun, TrialResult } from "../results/types.js";
+import { writeJson, writeResultJson } from "../results/write.js";
 import { type PlannedCase, type PlannedTrial, plannedTrials, type RunFolder, readStored } from "./manifest.js";
 
 const RECORD = "trial.json";
@@ -103,6 +103,6 @@ export function writeResult({ dir, manifest }: RunFolder, endTime = new Date().t
     unfinished,
     stop_reason: manifest.stop_reason,
   });
-  writeJson(join(dir, "result.json"), result);
+  writeResultJson(join(dir, "result.json"), result);
   return { dir, result };
 }

@@ -1,9 +1,10 @@
 import { mkdirSync } from "node:fs";
 import { join, relative, sep } from "node:path";
-import { claimRunDir, writeJson } from "../../results/claim.js";
+import { claimRunDir } from "../../results/claim.js";
 import { type CaseTrials, deriveResult } from "../../results/derive.js";
 import type { RunListener } from "../../results/events.js";
 import type { CaseIdentity, RunInfo, StoredRun } from "../../results/types.js";
+import { writeJson, writeResultJson } from "../../results/write.js";
 import { createRedactor } from "../../secrets/redactor.js";
 import type { ScenarioFile } from "./file.js";
 import { describeAction, transcriptOf, trialOf } from "./record.js";
@@ -57,7 +58,7 @@ export async function runScenarios(scenarios: ScenarioFile[], options: RunOption
       .map(({ identity }) => ({ case_id: identity.case_id, configuration: CONFIGURATION, trial: 1 })),
     stop_reason: { kind: "interrupted", message: "interrupted" },
   });
-  writeJson(join(dir, "result.json"), result);
+  writeResultJson(join(dir, "result.json"), result);
   return { dir, result };
 }
 

@@ -3,18 +3,18 @@ export interface MarkedSearch {
   marker: string;
   /** Text in the environment of those to leave alone all the same. */
   spare?: string;
-  /** Processes with lower ids are known to be older than the marker. */
-  fromPid?: number;
+  /** The ids that a marked process can have now, where those are known. Listing all of /proc is slow. */
+  candidates?(): number[] | undefined;
 }
 
 /**
  * SIGKILLs every process that carries the marker, until none is left. Windows does not show environments.
  * The watchdog runs this function from its source text, so it must use nothing from outside itself.
  */
-export async function killMarked({ marker, spare, fromPid = 0 }: MarkedSearch): Promise<void> {
+export async function killMarked({ marker, spare, candidates }: MarkedSearch): Promise<void> {
   const { readdirSync, readFileSync } = process.getBuiltinModule("node:fs");
   const { spawnSync } = process.getBuiltinModule("node:child_process");
-  const read = (pid: string, name: string): string => {
+  const read = (pid: number, name: string): string => {
     try {
       return readFileSync(`/proc/${pid}/${name}`, "utf8");
     } catch {
@@ -22,13 +22,11 @@ export async function killMarked({ marker, spare, fromPid = 0 }: MarkedSearch): 
     }
   };
   // In the middle of exec() a process shows no environment: `undefined` asks for another look.
-  const environment = (pid: string): string | undefined =>
+  const environment = (pid: number): string | undefined =>
     read(pid, "environ") || (/\) [RD] (?!2 )/.test(read(pid, "stat")) ? undefined : read(pid, "environ"));
   const processes = (): [number, string | undefined][] =>
     process.platform === "linux"
-      ? readdirSync("/proc")
-          .filter((name) => Number(name) >= fromPid)
-          .map((pid) => [Number(pid), environment(pid)])
+      ? (candidates?.() ?? readdirSync("/proc").map(Number).filter(Boolean)).map((pid) => [pid, environment(pid)])
       : (spawnSync("/bin/ps", ["-AEww", "-o", "pid=,command="], { encoding: "utf8", maxBuffer: 2 ** 28 }).stdout ?? "")
           .split("\n")
           .map((line) => [Number.parseInt(line, 10), line]);

@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { killMarked } from "./marked.js";
 
 export const ATTEMPT_VARIABLE = "SKILL_UP_ATTEMPT";
@@ -7,6 +7,7 @@ export const RESIDENT_VARIABLE = "SKILL_UP_RESIDENT";
 
 /** Process ids cannot go all the way round in this time. */
 const NO_WRAP_MS = 1000;
+const FEW_PIDS = 200;
 
 export type Sweep = (scope: "command" | "attempt") => Promise<void>;
 
@@ -14,11 +15,18 @@ export type Sweep = (scope: "command" | "attempt") => Promise<void>;
 export function createSweep(attempt: string): Sweep {
   const began = performance.now();
   const firstPid = latestPid();
+  const candidates = (): number[] | undefined => {
+    const count = latestPid() - firstPid;
+    if (!firstPid || count < 0 || count > FEW_PIDS || performance.now() - began > NO_WRAP_MS) return undefined;
+    return Array.from({ length: count }, (_, index) => firstPid + 1 + index).filter((pid) =>
+      existsSync(`/proc/${pid}`),
+    );
+  };
   return (scope) =>
     killMarked({
       marker: `${ATTEMPT_VARIABLE}=${attempt}`,
       spare: scope === "command" ? `${RESIDENT_VARIABLE}=${attempt}` : undefined,
-      fromPid: performance.now() - began < NO_WRAP_MS && latestPid() >= firstPid ? firstPid : 0,
+      candidates,
     });
 }
 
