@@ -12,7 +12,7 @@ import type { Target } from "./run/job.js";
 import type { RunSettings } from "./run/options.js";
 import { type Runner, withRunner } from "./run/runner.js";
 
-export interface ReportSettings {
+interface ReportSettings {
   /** In place of each suite's own. */
   formats?: ReportFormat[];
   iterations?: number;
@@ -69,7 +69,7 @@ export async function report(run: StoredRun, formats: ReportFormat[]): Promise<R
     run.result.against = { ...against, verdict: againstVerdict(run.result).verdict };
     writeResultJson(join(run.dir, "result.json"), run.result);
   }
-  await writeBenchmark(run);
+  writeBenchmark(run);
   return { run, paths: await writeReports(run, formats) };
 }
 

@@ -7,7 +7,7 @@ import { kindOf } from "../input/text-file.js";
 
 type Env = Record<string, string | undefined>;
 
-export interface Credentials {
+interface Credentials {
   apiKey?: string;
   baseUrl?: string;
   model?: string;
@@ -18,7 +18,7 @@ export interface Credentials {
 // Strict, because a misspelt key would quietly send a run to another account or address.
 const access = z.strictObject({ api_key: z.string().trim().optional(), base_url: z.string().trim().optional() });
 
-export const credentialsSchema = z.object({
+const credentialsSchema = z.object({
   providers: z
     .record(z.string(), access.extend({ openai: access.optional(), anthropic: access.optional() }))
     .default({}),

@@ -2,7 +2,7 @@ import { didYouMean } from "../input/nearest.js";
 import type { EngineSpec } from "../suite/types.js";
 import { BUILT_IN_ENGINES, findCli, REFERENCE } from "./built-in.js";
 
-export interface EngineProblem {
+interface EngineProblem {
   severity: "error" | "warning";
   /** Below `engine`. */
   path: string[];

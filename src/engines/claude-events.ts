@@ -1,9 +1,10 @@
 import { basename } from "node:path";
+import { ASK_DOCTOR, modelFailure } from "../model/failure.js";
 import { mcpToolName } from "../results/transcript.js";
 import type { TrialError } from "../results/trial-error.js";
 import { type Accent, type ResultUsage, settleUsage, type Tokens, total } from "./claude-usage.js";
 import type { Turn } from "./description.js";
-import { ASK_DOCTOR, engineFailure, modelFailure, serverFailure, skillFailure } from "./failures.js";
+import { engineFailure, serverFailure, skillFailure } from "./failures.js";
 import { mcpNamer } from "./mcp-names.js";
 import { headerOf } from "./skill-header.js";
 import { outputText, type ToolOutput } from "./tool-output.js";
@@ -32,7 +33,6 @@ interface ClaudeEvent extends ResultUsage {
   tool_name?: string;
   tool_use_id?: string;
   permission_denials?: { tool_name: string; tool_use_id?: string }[];
-  rate_limit_info?: { status?: string; resetsAt?: number };
   is_error?: boolean;
   result?: string;
   errors?: string[];

@@ -8,7 +8,7 @@ import { type EngineSettings, modelParts, OWN_LOGIN, reachesRival, wireProtocol 
 import type { Engine } from "./types.js";
 import { loginSecrets } from "./user-files.js";
 
-export interface CliOptions {
+interface CliOptions {
   /** The exact version that the suite asks for. */
   version: string | undefined;
   offline: boolean;

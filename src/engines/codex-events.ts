@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
+import { modelFailure } from "../model/failure.js";
 import { mcpToolName, type ToolCall } from "../results/transcript.js";
 import type { Usage } from "../results/types.js";
 import type { Turn } from "./description.js";
-import { modelFailure } from "./failures.js";
 import { outputText, type ToolOutput } from "./tool-output.js";
 import { usageSince } from "./turn-usage.js";
 

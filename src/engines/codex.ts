@@ -1,5 +1,6 @@
 import { basename, join } from "node:path";
 import type { Dialect } from "../model/dictation.js";
+import { modelFailure } from "../model/failure.js";
 import type { TrialError } from "../results/trial-error.js";
 import type { Exit } from "../workspace/types.js";
 import { codexReader } from "./codex-events.js";
@@ -7,7 +8,7 @@ import { choosesOpenAi, isOn, KEY_VARIABLE, profileOf } from "./codex-profile.js
 import { readSessionLog } from "./codex-session-log.js";
 import { keepModelSettings, toToml } from "./codex-toml.js";
 import type { CliDescription, Kwarg, Launch, Plan } from "./description.js";
-import { modelFailure, serverFailure, skillFailure } from "./failures.js";
+import { serverFailure, skillFailure } from "./failures.js";
 import { historyOf, namedAfter } from "./litter.js";
 import { apiName } from "./mcp-names.js";
 import { hasByteOrderMark } from "./skill-header.js";

@@ -3,8 +3,6 @@ import { MAX_MESSAGE } from "../model/failure.js";
 import { ServerUnavailable, TrialError } from "../results/trial-error.js";
 import type { InstalledSkill } from "../workspace/types.js";
 
-export { ASK_DOCTOR, modelFailure } from "../model/failure.js";
-
 export function engineFailure(message: string): TrialError {
   return new TrialError("engine", oneLine(message, MAX_MESSAGE));
 }

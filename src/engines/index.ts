@@ -19,7 +19,7 @@ import type { Engine } from "./types.js";
 export { BUILT_IN_ENGINES } from "./built-in.js";
 export { checkEngine } from "./check.js";
 
-export interface EngineOptions {
+interface EngineOptions {
   flags: EngineFlags;
   offline: boolean;
   env: Variables;

@@ -1,7 +1,8 @@
+import { modelFailure } from "../model/failure.js";
 import type { Usage } from "../results/types.js";
 import { addUsage } from "../results/usage.js";
 import type { Turn } from "./description.js";
-import { engineFailure, modelFailure } from "./failures.js";
+import { engineFailure } from "./failures.js";
 import { mcpNamer } from "./mcp-names.js";
 import type { SessionContext } from "./types.js";
 

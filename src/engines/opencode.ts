@@ -1,8 +1,9 @@
 import { join } from "node:path";
 import { confine } from "../input/confine.js";
 import type { McpConnection } from "../mcp/types.js";
+import { ASK_DOCTOR, modelFailure } from "../model/failure.js";
 import type { CliDescription, Launch, Plan } from "./description.js";
-import { ASK_DOCTOR, modelFailure, serverFailure, skillFailure } from "./failures.js";
+import { serverFailure, skillFailure } from "./failures.js";
 import { notYetThere } from "./litter.js";
 import { apiName } from "./mcp-names.js";
 import { openCodeReader } from "./opencode-events.js";

@@ -7,12 +7,12 @@ import { parseSource } from "./syntax.js";
 import { readTextFile } from "./text-file.js";
 import { offsetOf } from "./tree.js";
 
-export interface Loaded<T> {
+interface Loaded<T> {
   value: T;
   locate(path: PropertyKey[]): Location;
 }
 
-export interface LoadOptions {
+interface LoadOptions {
   /** Reads an unquoted `{{params.name}}` as the text that it looks like. */
   keepTemplates?: boolean;
 }

@@ -21,7 +21,7 @@ const LINE_CAUSES: [RegExp, string][] = [
   [/^[^"']*(\{\{|<<\s*\w)/, `YAML cannot read this template as it stands: quote it. ${QUOTE}`],
 ];
 
-export interface Source {
+interface Source {
   tree: Tree;
   json: boolean;
   at(offset: number): Location;
@@ -42,7 +42,7 @@ export function parseSource(
   keepTemplates: boolean,
   problems: Problem[],
 ): Source | undefined {
-  const text = written.replace(/^\uFEFF/, "").replace(/\r\n?/g, "\n");
+  const text = written.replace(/\r\n?/g, "\n");
   const json = /\.json$/i.test(file);
   const standard = parse(text, json, new Lexer());
   // The standard reading comes first, because it finds a missing quote or bracket on its own line.

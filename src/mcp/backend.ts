@@ -9,7 +9,7 @@ export interface Backend {
   handle(method: string, params: Values, signal: AbortSignal): Promise<Values>;
 }
 
-export const METHOD_NOT_FOUND = -32601;
+const METHOD_NOT_FOUND = -32601;
 export const INVALID_PARAMS = -32602;
 
 /** A JSON-RPC error. Unlike the SDK's own, its message is sent as it is. */

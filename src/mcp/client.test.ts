@@ -2,7 +2,8 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import { afterEach, expect, onTestFinished, test, vi } from "vitest";
 import { expectToEnd, freePort, overWebSocket, QUIRKY } from "../../e2e/support/servers.js";
-import { connect, listAllTools, resultText } from "./client.js";
+import { resultText } from "./backend.js";
+import { connect, listAllTools } from "./client.js";
 
 afterEach(() => vi.useRealTimers());
 

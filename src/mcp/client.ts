@@ -17,7 +17,6 @@ import { ServerError } from "./client-error.js";
 import type { Link, OnLost } from "./client-link.js";
 import { describeTarget, type Target, targetSecrets } from "./client-target.js";
 
-export { resultText } from "./backend.js";
 export type { Target };
 
 export interface Connection {
@@ -31,7 +30,7 @@ export interface Connection {
   close(): Promise<void>;
 }
 
-export interface ConnectOptions {
+interface ConnectOptions {
   /** Closes the connection, at any time. */
   signal?: AbortSignal;
   /** For the handshake and for each request. Absent or 0 is no limit. */

@@ -7,7 +7,7 @@ import { isValues, type Values } from "../suite/fixture-answers.js";
 import type { ServerOffer } from "./snapshot.js";
 
 /** One sentence each. Drift means that a call which the mock takes may not work on the real server. */
-export interface Findings {
+interface Findings {
   drift: string[];
   notes: string[];
 }

@@ -9,7 +9,7 @@ import type { Recorder } from "./recorder.js";
 import type { McpCall, McpConnection, Provision } from "./types.js";
 import { realConnection } from "./variables.js";
 
-export interface ProvisionOptions {
+interface ProvisionOptions {
   workspace: Workspace;
   /** With `--record-mcp`: real servers' traffic then passes through the runner. */
   recorder?: Recorder;

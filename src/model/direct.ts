@@ -4,7 +4,7 @@ import { TrialError } from "../results/trial-error.js";
 import { modelFailure } from "./failure.js";
 import { type Content, textOf } from "./wire.js";
 
-export interface DirectModel {
+interface DirectModel {
   protocol: "openai" | "anthropic";
   model: string;
   baseUrl: string;

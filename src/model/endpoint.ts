@@ -13,13 +13,13 @@ export interface ModelRequest {
   body: RequestBody;
 }
 
-export interface ModelRefusal {
+interface ModelRefusal {
   status: number;
   error: { type: string; message: string };
   headers?: Record<string, string>;
 }
 
-export interface Endpoint {
+interface Endpoint {
   url: string;
   close(): Promise<void>;
 }

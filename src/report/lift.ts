@@ -6,7 +6,7 @@ import { rateChange } from "../stats/verdict.js";
 import { pairConfigurations, type TalliedCase, testableCases } from "./compare/pairs.js";
 
 /** What the skill adds to the baseline, on the cases with a valid trial both ways. Rates are 0–1. */
-export interface Lift {
+interface Lift {
   cases: number;
   with_rate: number;
   without_rate: number;

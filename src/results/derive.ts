@@ -23,7 +23,7 @@ export interface CaseTrials {
   trials: TrialResult[];
 }
 
-export interface RunParts extends Pick<RunResult, "end_time" | "unfinished" | "stop_reason"> {
+interface RunParts extends Pick<RunResult, "end_time" | "unfinished" | "stop_reason"> {
   info: RunInfo;
   cases: CaseTrials[];
 }

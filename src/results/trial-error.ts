@@ -1,6 +1,6 @@
 import type { ErrorKind } from "./types.js";
 
-export interface LimitDetails {
+interface LimitDetails {
   /** A used-up quota or balance: waiting a little will not help. */
   quota?: boolean;
   /** When the limit lifts, as the provider put it. */

@@ -6,19 +6,17 @@ export const FORMAT_VERSION = 1;
 export const STATUSES = ["PASS", "FAIL", "ERROR", "SKIP"] as const;
 export type Status = (typeof STATUSES)[number];
 
-export const ERROR_KINDS = [
-  "timeout",
-  "auth",
-  "rate_limit",
-  "provider",
-  "engine",
-  "mcp_unavailable",
-  "skill_not_loaded",
-  "setup",
-  "judge",
-  "cancelled",
-] as const;
-export type ErrorKind = (typeof ERROR_KINDS)[number];
+export type ErrorKind =
+  | "timeout"
+  | "auth"
+  | "rate_limit"
+  | "provider"
+  | "engine"
+  | "mcp_unavailable"
+  | "skill_not_loaded"
+  | "setup"
+  | "judge"
+  | "cancelled";
 
 export type Configuration = "with_skill" | "without_skill" | "old_skill";
 

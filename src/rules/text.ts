@@ -11,7 +11,7 @@ export interface Text {
   shown: string;
 }
 
-export interface Lists<Item> {
+interface Lists<Item> {
   all?: Item[] | undefined;
   any?: Item[] | undefined;
   not?: Item[] | undefined;

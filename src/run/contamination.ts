@@ -1,7 +1,7 @@
 import type { Transcript } from "../results/transcript.js";
 import { type AnsweredCall, answeredCalls, describeCall, readsSkill, type SkillSigns } from "./skills-used.js";
 
-export interface OffLimits {
+interface OffLimits {
   /** The skill root. */
   root: string;
   /** Skills that this trial was meant to do without. */

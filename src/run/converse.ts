@@ -7,7 +7,7 @@ import type { Redactor } from "../secrets/redactor.js";
 import type { Case, Turn } from "../suite/types.js";
 import { capture, checkPostCondition, fillVariables } from "./turn-checks.js";
 
-export interface Dialogue {
+interface Dialogue {
   testCase: Case;
   resumes: boolean;
   /** One user turn. It gives the reply. */

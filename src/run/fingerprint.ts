@@ -12,7 +12,7 @@ import { skillFiles } from "../workspace/skills.js";
 /** What must be equal for two runs' trials to have met the same engine, by the name a message gives it. */
 export type EngineFacts = Record<string, string | undefined>;
 
-export interface Fingerprinter {
+interface Fingerprinter {
   ofCase(testCase: Case): Promise<Omit<Fingerprint, "skill">>;
   ofSkills(skills: SkillSource[]): Promise<string>;
   ofEngine(engine: Engine, kwargs: Record<string, string> | undefined): EngineFacts;

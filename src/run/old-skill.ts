@@ -6,7 +6,7 @@ import { shortPath, UsageError } from "../input/problems.js";
 import { readSkill } from "../suite/skill.js";
 import type { SkillSource, Suite } from "../suite/types.js";
 
-export interface OldSkills {
+interface OldSkills {
   /** Absent if the skill did not exist then. */
   skills: SkillSource[] | undefined;
   close(): void;

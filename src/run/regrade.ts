@@ -27,7 +27,7 @@ import { createRunFolder } from "./run.js";
 import { writeResult } from "./store.js";
 import { loadChosen, withoutOutput } from "./targets.js";
 
-export interface RegradePlaces {
+interface RegradePlaces {
   runDir: string;
   /** The suite, where it is no longer where the run found it. */
   path: string | undefined;

@@ -25,7 +25,7 @@ import { runTrial } from "./trial.js";
 /** Names the cases that got worse than with the old skill. */
 export type FindWorse = (result: RunResult) => string[] | Promise<string[]>;
 
-export interface RunContext {
+interface RunContext {
   scheduler: Scheduler;
   findWorse: FindWorse;
   /** Results can no longer be stored, so nothing more may be paid for. */

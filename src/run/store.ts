@@ -46,11 +46,7 @@ export function writeTrial(runDir: string, planned: PlannedTrial, result: TrialR
     const eval_id = evalIdOf(case_id) ?? 0;
     writeJson(join(runDir, case_id, "eval_metadata.json"), { eval_id, eval_name: title, prompt, assertions });
   }
-  writeRecord(dir, result);
-}
-
-export function writeRecord(trialDir: string, result: TrialResult): void {
-  writeJson(join(trialDir, RECORD), result);
+  writeJson(join(dir, RECORD), result);
 }
 
 /** A power cut can leave a record empty, since none is synced to disk. That trial is unfinished. */

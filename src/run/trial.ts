@@ -11,7 +11,7 @@ import { retryDelay } from "./retry.js";
 import type { Scheduler } from "./scheduler.js";
 import { readTrial, shelveAttempt, writeTrial } from "./store.js";
 
-export interface TrialTask {
+interface TrialTask {
   job: Job;
   folder: RunFolder;
   planned: PlannedTrial;
@@ -59,7 +59,7 @@ export async function runTrial(task: TrialTask): Promise<void> {
 }
 
 /** The result of a case that a script cannot play. */
-export function scriptedSkip({ engine }: Job, testCase: Case): Outcome | undefined {
+function scriptedSkip({ engine }: Job, testCase: Case): Outcome | undefined {
   if (!engine.scripted) return undefined;
   const reasons = [
     !testCase.reference && "the case has no reference steps for a scripted run to play",

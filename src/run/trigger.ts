@@ -22,7 +22,7 @@ const queries = z
   .min(1);
 const LIST_KEYS = ["queries", "evals", "cases"];
 
-export interface TriggerPlaces {
+interface TriggerPlaces {
   file: string;
   skill: string | undefined;
   neighbours: string[];

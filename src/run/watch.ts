@@ -10,7 +10,7 @@ const SETTLE_MS = 150;
 /** Tools' own files, and editors' scratch files. */
 const IGNORED = /^(\.git|node_modules|__pycache__|4913|\.#.*|.*(~|\.sw.))$/;
 
-export interface Watcher {
+interface Watcher {
   /** Adds what loaded suites turn out to depend on. */
   follow(targets: Target[]): void;
   /** Resolves once something has changed since it last did, or when the signal aborts. */

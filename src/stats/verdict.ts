@@ -14,7 +14,7 @@ export const LEVELS = { alone: 0.05, first: 0.02, freshTogether: 0.01, freshWors
 
 const MOST_REPEATS = 1000;
 
-export interface Decision {
+interface Decision {
   verdict: VerdictName;
   /** Rates are 0–1 and weigh every case alike. Null with no case to test. */
   old_rate: number | null;

@@ -1,4 +1,4 @@
-export interface Citation {
+interface Citation {
   path: string;
   line: number;
   column: number;

@@ -13,8 +13,6 @@ import {
 } from "./fixture-answers.js";
 import { fixtureFileSchema, type WrittenFixture, type WrittenTool } from "./fixture-schema.js";
 
-export { fixtureShape } from "./fixture-schema.js";
-
 /** What a mocked server offers and how it answers, with the three forms of writing a tool made one. */
 export interface Fixture {
   /** Set if the fixture's file names one. */

@@ -12,7 +12,7 @@ import type { Case, Context } from "./types.js";
 
 const MAX_INLINE_CHARACTERS = 2 ** 20;
 
-export interface Imported {
+interface Imported {
   evalFile: string;
   cases: number;
   /** Copies of the files that were replaced. */

@@ -8,7 +8,7 @@ import { resolveSkills } from "./skill.js";
 import type { AgentJudge, Case, Judge } from "./types.js";
 
 /** The `judge` or `judges` of one file. */
-export interface JudgeSource {
+interface JudgeSource {
   written: WrittenJudges;
   scope: Scope;
   /** Whether the file had no errors. Otherwise a key that seems missing may only be invalid. */

@@ -13,7 +13,7 @@ import type { Case, Suite } from "./types.js";
 export { isEvalFile, readCaseId } from "./eval-yaml.js";
 export { findSuites } from "./find.js";
 
-export interface LoadSuiteOptions extends EngineOptions {
+interface LoadSuiteOptions extends EngineOptions {
   /** Globs on case ids. Exclusion wins, and only the selected cases are checked. */
   include?: string[];
   exclude?: string[];

@@ -1,7 +1,8 @@
 import { isAbsolute, resolve } from "node:path";
 import { loadFile } from "../input/load.js";
 import { kindOf } from "../input/text-file.js";
-import { type Fixture, fixtureShape, isEmptyFixture, loadFixture, resolveFixture } from "./fixture.js";
+import { type Fixture, isEmptyFixture, loadFixture, resolveFixture } from "./fixture.js";
+import { fixtureShape } from "./fixture-schema.js";
 import { isSet } from "./schema/common.js";
 import { realServerSchema, type WrittenRealServer, type WrittenServer } from "./schema/mcp.js";
 import { existing, requireUnique, type Scope, warnUnused } from "./scope.js";

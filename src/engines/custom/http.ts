@@ -11,7 +11,7 @@ import { archive, type Call, expandAll, expandMap, expandPublic, type RawResult 
 
 type Http = Extract<CustomEngineSpec["transport"], { type: "http" }>;
 
-export interface Answer {
+interface Answer {
   status: number;
   body: Buffer;
 }

@@ -5,7 +5,7 @@ const fallback = (end: string): string =>
   String.raw`(?:\|\s*((?:default\s*:\s*)?(?:'[^']*'|"[^"]*")|(?:(?!${end})[^\n])*?)\s*)?`;
 const TEMPLATE = new RegExp(String.raw`\{\{${PATH}${fallback("\\}\\}")}\}\}|<<${PATH}${fallback(">>")}>>`, "gu");
 
-export interface Scope {
+interface Scope {
   params: Values;
   /** Where there is none, `{{state.x}}` is plain text. */
   state: Values | undefined;

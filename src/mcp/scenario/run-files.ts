@@ -11,7 +11,7 @@ import { describeAction, transcriptOf, trialOf } from "./record.js";
 import { runScenario } from "./run-file.js";
 import type { StepSpec } from "./step.js";
 
-export interface RunOptions {
+interface RunOptions {
   outputDir: string;
   signal: AbortSignal;
   listener: RunListener;

@@ -8,7 +8,7 @@ import { problemLines } from "../describe/outcome.js";
 import { fit } from "./fit.js";
 import { openRun } from "./run-folder.js";
 
-export interface TranscriptQuery {
+interface TranscriptQuery {
   run_dir: string;
   case_id: string;
   configuration?: string;

@@ -1,7 +1,8 @@
 import { expect, test } from "vitest";
 import { manyCases, storedRun, trials } from "../../../e2e/support/stored-runs.js";
 import { lift } from "../lift.js";
-import { againstVerdict, renderAgainst } from "./against.js";
+import { againstVerdict } from "./against.js";
+import { renderAgainst } from "./against-text.js";
 
 const against = (cases, confirm, info) =>
   againstVerdict(storedRun(cases, { against: { ref: "main", margin: 10, confirm }, ...info }).result);

@@ -5,8 +5,6 @@ import { type Measures, measureCases } from "./measures.js";
 import { bothSides, type CasePair, pairConfigurations, type TalliedCase, testableCases } from "./pairs.js";
 import { type PassRateTest, testPassRate } from "./pass-rate.js";
 
-export { renderAgainst } from "./against-text.js";
-
 /** The old skill against the current one, within one run. */
 export interface AgainstVerdict {
   ref: string;

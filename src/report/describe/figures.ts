@@ -10,7 +10,7 @@ import { lift } from "../lift.js";
 import { formatInterval, isRepeated } from "./case.js";
 import { wallTime } from "./run.js";
 
-export interface Figure {
+interface Figure {
   label: string;
   /** Absent where the run has no such measurement. */
   value: string | undefined;

@@ -1,17 +1,18 @@
 import { plural, printable } from "../../input/printable.js";
 import { runPassed } from "../../results/primary.js";
 import type { RunInfo, RunResult, RunSummary } from "../../results/types.js";
-import { againstVerdict, renderAgainst } from "../compare/against.js";
+import { againstVerdict } from "../compare/against.js";
+import { renderAgainst } from "../compare/against-text.js";
 import type { Tone } from "./outcome.js";
 
-export interface Headline {
+interface Headline {
   tone: Tone;
   /** `Passed`, `Failed`, `Incomplete`… Its tone is `pass` only if the run exits 0. */
   word: string;
   counts: string;
 }
 
-export interface Notice {
+interface Notice {
   label: string;
   text: string;
   tone?: Tone;

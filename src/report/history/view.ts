@@ -12,7 +12,7 @@ const FIGURES: Record<string, (run: HistoryRun) => string> = {
   Cost: ({ cost_usd }) => (cost_usd ? formatCost(cost_usd) : ""),
 };
 
-export interface RunTable {
+interface RunTable {
   header: string[];
   rows: { name: string; started: string; figures: string[]; notes: string }[];
 }

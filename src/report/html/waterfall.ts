@@ -23,7 +23,7 @@ interface Step extends Span {
   parts: { label: string; text: string }[];
 }
 
-export interface Waterfall {
+interface Waterfall {
   steps: object[];
   /** Whether anything was left out, so that the reader needs the file. */
   cut: boolean;

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { fixtureShape } from "../fixture.js";
+import { fixtureShape } from "../fixture-schema.js";
 import { envMap, path, text, textMap } from "./common.js";
 
 /** What a real server's `config_ref` file may hold. */
