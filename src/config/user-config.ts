@@ -5,6 +5,7 @@ import * as z from "zod";
 import { loadFile } from "../input/load.js";
 import { InputError, type Problem } from "../input/problems.js";
 import { kindOf, readTextFile } from "../input/text-file.js";
+import { isSet } from "../input/values.js";
 
 type Env = Record<string, string>;
 type DefaultServer = { command: string; args: string[]; env: Env } | { url: string; headers: Env };
@@ -55,14 +56,10 @@ export function userConfigPath(): string {
 export function readConfigFile(file: string, problems: Problem[]): z.output<typeof configSchema> | undefined {
   const loaded = loadFile(file, configSchema, problems);
   for (const [key, reason] of Object.entries(NO_EFFECT)) {
-    if (!loaded || !hasValues(loaded.value[key as keyof typeof NO_EFFECT])) continue;
+    if (!loaded || !isSet(loaded.value[key as keyof typeof NO_EFFECT])) continue;
     problems.push({ ...loaded.locate([key]), severity: "warning", message: `"${key}" has no effect: ${reason}` });
   }
   return loaded?.value;
-}
-
-function hasValues(value: unknown): boolean {
-  return value !== null && typeof value === "object" ? Object.values(value).some(hasValues) : Boolean(value);
 }
 
 /** The user's file, then the project's, then `file`. Only a broken `file` is an error. */

@@ -1,11 +1,12 @@
 import { dirname, join } from "node:path";
+import type { Values } from "../input/values.js";
 import { secretsIn } from "../secrets/redactor.js";
 import { claudeReader } from "./claude-events.js";
 import type { CliDescription, Launch, Plan } from "./description.js";
 import { historyOf, notYetThere } from "./litter.js";
 import { apiName, mcpServersJson } from "./mcp-names.js";
 import type { EngineSettings, Variables } from "./settings.js";
-import { type JsonObject, pick, readUserJson, stringsOf } from "./user-files.js";
+import { pick, readUserJson, stringsOf } from "./user-files.js";
 
 /** Claude Code refuses to bypass permissions as root, so there each tool is allowed by name. */
 const TOOLS = [
@@ -170,7 +171,7 @@ function ownAccess(settings: EngineSettings, userDir: string): { credential: str
 }
 
 /** These outrank the user's and the project's settings, whose `env` would otherwise replace our variables. */
-function settingsOf({ context, agentHome, userDir, useLogin, settings }: Launch, access: Variables): JsonObject {
+function settingsOf({ context, agentHome, userDir, useLogin, settings }: Launch, access: Variables): Values {
   const user = useLogin && agentHome === "isolated" ? readUserJson(join(userDir, "settings.json")) : {};
   return {
     ...pick(user, MODEL_SETTINGS),

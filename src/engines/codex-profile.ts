@@ -1,16 +1,16 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { globSync } from "tinyglobby";
+import type { Values } from "../input/values.js";
 import type { McpConnection } from "../mcp/types.js";
 import type { Launch } from "./description.js";
 import { type EngineSettings, OWN_LOGIN } from "./settings.js";
 import type { SessionContext } from "./types.js";
-import type { JsonObject } from "./user-files.js";
 
 export const KEY_VARIABLE = "SKILL_UP_MODEL_KEY";
 
 /** The settings that a session lays over the user's config.toml. */
-export function profileOf(launch: Launch): JsonObject {
+export function profileOf(launch: Launch): Values {
   const { context, settings, agentHome, home, offline } = launch;
   const isolated = agentHome !== "inherited";
   return {
@@ -51,7 +51,7 @@ function globalSkills(home: string): string[] {
   });
 }
 
-function providerOf({ settings, offline, useLogin, userDir }: Launch): JsonObject {
+function providerOf({ settings, offline, useLogin, userDir }: Launch): Values {
   const { apiKey, baseUrl, kwargs, provider, credential } = settings;
   if (!baseUrl) return choosesOpenAi({ provider, credential }) ? { model_provider: "openai" } : {};
   // The login is OpenAI's, so another provider does not get it. Without one, the address may need no key.
@@ -77,7 +77,7 @@ export function choosesOpenAi({ provider, credential }: Pick<EngineSettings, "pr
   return credential === "--api-key" || (provider === "openai" && credential !== OWN_LOGIN);
 }
 
-function serverOf(server: McpConnection, { workspace }: SessionContext): JsonObject {
+function serverOf(server: McpConnection, { workspace }: SessionContext): Values {
   // Without `required`, Codex goes on after a second with no word of a missing server.
   const always = { required: true, default_tools_approval_mode: "approve" };
   if (server.type === "http") return { ...always, url: server.url, http_headers: server.headers };

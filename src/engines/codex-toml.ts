@@ -1,4 +1,4 @@
-import type { JsonObject } from "./user-files.js";
+import type { Values } from "../input/values.js";
 
 const MODEL_KEYS =
   /^["']?(model|model_(?!instructions)\w+|\w+_base_url|oss_provider|service_tier|forced_\w+|cli_auth_credentials_store)["']?\s*[.=\]]/;
@@ -15,7 +15,7 @@ export function keepModelSettings(toml: string): string {
   return kept.map((statement) => `${statement}\n`).join("");
 }
 
-export function toToml(settings: JsonObject): string {
+export function toToml(settings: Values): string {
   return entries(settings).join("\n");
 }
 

@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { confine } from "../input/confine.js";
+import type { Values } from "../input/values.js";
 import type { McpConnection } from "../mcp/types.js";
 import { ASK_DOCTOR, modelFailure } from "../model/failure.js";
 import type { CliDescription, Launch, Plan } from "./description.js";
@@ -9,7 +10,7 @@ import { apiName } from "./mcp-names.js";
 import { openCodeReader } from "./opencode-events.js";
 import { modelParts, splitModel, type Variables, wireProtocol } from "./settings.js";
 import { headerOf } from "./skill-header.js";
-import { type JsonObject, listFolder, pick, readUserJson } from "./user-files.js";
+import { listFolder, pick, readUserJson } from "./user-files.js";
 
 const MODEL_SETTINGS = /^(provider|model|small_model|(en|dis)abled_providers)$/;
 const SKILL_KEYS = [/^["']?name\b/m, /^["']?description\b/m];
@@ -134,7 +135,7 @@ function ownHome({ context, dir, home, userDir, useLogin, agentHome }: Launch): 
 }
 
 /** The model as `provider/name`, and what OpenCode must be told of that provider. */
-function modelOf({ settings, offline }: Launch): { id: string | undefined; providers: JsonObject } {
+function modelOf({ settings, offline }: Launch): { id: string | undefined; providers: Values } {
   const { provider, model } = offline ? SCRIPTED : modelParts(settings);
   const { apiKey } = settings;
   const baseUrl = provider === "openai" && OPENAI.test(settings.baseUrl ?? "") ? undefined : settings.baseUrl;
@@ -147,7 +148,7 @@ function modelOf({ settings, offline }: Launch): { id: string | undefined; provi
   return { id: `${name}/${model}`, providers: { [name]: { ...own, options: { apiKey, baseURL } } } };
 }
 
-function serverOf(server: McpConnection): JsonObject {
+function serverOf(server: McpConnection): Values {
   return server.type === "http"
     ? { type: "remote", url: server.url, headers: server.headers, oauth: false }
     : { type: "local", command: [server.command, ...server.args], environment: server.env };

@@ -1,11 +1,12 @@
 import { join } from "node:path";
+import type { Values } from "../input/values.js";
 import type { McpConnection } from "../mcp/types.js";
 import { secretsIn } from "../secrets/redactor.js";
 import { claudeReader } from "./claude-events.js";
 import type { CliDescription, Launch, Plan } from "./description.js";
 import { historyOf } from "./litter.js";
 import { apiName } from "./mcp-names.js";
-import { asObject, type JsonObject, pick, readUserJson, stringsOf } from "./user-files.js";
+import { asObject, pick, readUserJson, stringsOf } from "./user-files.js";
 
 const LOGIN_FILE = "oauth_creds.json";
 
@@ -79,7 +80,7 @@ function plan(launch: Launch): Plan {
   };
 }
 
-function settingsOf({ userDir, useLogin }: Launch): JsonObject {
+function settingsOf({ userDir, useLogin }: Launch): Values {
   const user = useLogin ? readUserJson(join(userDir, "settings.json")) : {};
   return {
     ...pick(user, /^(\$version|model|modelProviders|env|proxy|codingPlan)$/),
@@ -92,7 +93,7 @@ function settingsOf({ userDir, useLogin }: Launch): JsonObject {
   };
 }
 
-function serverOf(server: McpConnection): JsonObject {
+function serverOf(server: McpConnection): Values {
   return server.type === "http"
     ? { httpUrl: server.url, headers: server.headers }
     : { command: server.command, args: server.args, env: server.env };

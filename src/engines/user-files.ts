@@ -1,6 +1,5 @@
 import { readdirSync, readFileSync } from "node:fs";
-
-export type JsonObject = Record<string, unknown>;
+import { isValues, type Values } from "../input/values.js";
 
 const LOGIN_SECRET = /(token|key|secret|^access|^refresh)$/i;
 
@@ -14,7 +13,7 @@ export function readUserText(file: string): string {
 }
 
 /** JSON, with the comments and trailing commas that CLIs allow in their settings. */
-export function readUserJson(file: string): JsonObject {
+export function readUserJson(file: string): Values {
   const bare = readUserText(file).replace(
     /("(?:[^"\\]|\\.)*")|\/\/.*|\/\*[\s\S]*?\*\//g,
     (_, text: string | undefined) => text ?? "",
@@ -23,7 +22,7 @@ export function readUserJson(file: string): JsonObject {
 }
 
 /** Empty if the text is not a JSON object. */
-export function parseObject(text: string): JsonObject {
+export function parseObject(text: string): Values {
   try {
     return asObject(JSON.parse(text));
   } catch {
@@ -31,15 +30,15 @@ export function parseObject(text: string): JsonObject {
   }
 }
 
-export function asObject(value: unknown): JsonObject {
-  return typeof value === "object" && value !== null && !Array.isArray(value) ? (value as JsonObject) : {};
+export function asObject(value: unknown): Values {
+  return isValues(value) ? value : {};
 }
 
 export function stringsOf(value: unknown): Record<string, string> {
   return Object.fromEntries(Object.entries(asObject(value)).map(([key, item]) => [key, String(item)]));
 }
 
-export function pick(object: JsonObject, keys: RegExp): JsonObject {
+export function pick(object: Values, keys: RegExp): Values {
   return Object.fromEntries(Object.entries(object).filter(([key]) => keys.test(key)));
 }
 
@@ -53,7 +52,7 @@ export function listFolder(dir: string): string[] {
 
 /** The tokens and keys in a CLI's login file, at any depth. */
 export function loginSecrets(file: string): string[] {
-  const within = (object: JsonObject): string[] =>
+  const within = (object: Values): string[] =>
     Object.entries(object).flatMap(([key, value]) =>
       typeof value === "string" && LOGIN_SECRET.test(key) ? value : within(asObject(value)),
     );

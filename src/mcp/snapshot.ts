@@ -10,7 +10,7 @@ import {
 import { stringify } from "yaml";
 import { oneLine } from "../input/printable.js";
 import { messageOf, shortPath, UsageError } from "../input/problems.js";
-import type { Values } from "../suite/fixture-answers.js";
+import type { Values } from "../input/values.js";
 import { type Connection, listAllPrompts, listAllResources, listAllResourceTemplates, listAllTools } from "./client.js";
 
 /** What a server says that it has. */

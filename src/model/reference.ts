@@ -1,3 +1,4 @@
+import { mapStrings, type Values } from "../input/values.js";
 import type { ReferenceStep } from "../suite/types.js";
 
 const RESULT = /\{\{\s*result\s*\}\}/g;
@@ -21,10 +22,7 @@ export function fillResult(step: ReferenceStep, previousOutput: string): Referen
     case "shell":
       return { ...step, command: fill(step.command) };
     case "call":
-      return {
-        ...step,
-        args: JSON.parse(JSON.stringify(step.args), (_, value) => (typeof value === "string" ? fill(value) : value)),
-      };
+      return { ...step, args: mapStrings(step.args, fill) as Values };
     case "skill":
       return step;
   }

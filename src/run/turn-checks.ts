@@ -1,5 +1,6 @@
 import { parseJsonReply } from "../input/json-reply.js";
 import type { Regex } from "../input/regex.js";
+import { asText } from "../input/values.js";
 import { TrialError } from "../results/trial-error.js";
 import type { Assertion, TurnResult } from "../results/types.js";
 import { assertionOf } from "../rules/assertion.js";
@@ -52,5 +53,5 @@ function byPath(path: string, reply: string): string | undefined {
   const json = parseJsonReply(reply);
   const [value] = "value" in json ? queryJson(json.value, path) : [];
   if (value === undefined || value === null) return undefined;
-  return typeof value === "string" ? value : JSON.stringify(value);
+  return asText(value);
 }

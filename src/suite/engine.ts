@@ -1,6 +1,6 @@
 import { messageOf, type Problem } from "../input/problems.js";
+import { isSet } from "../input/values.js";
 import { resolveCustomEngine } from "./custom-engine.js";
-import { isSet } from "./schema/common.js";
 import type { WrittenEngine } from "./schema/engine.js";
 import { type Scope, warnUnused } from "./scope.js";
 import type { EngineSpec } from "./types.js";

@@ -4,8 +4,9 @@ import { confine } from "../input/confine.js";
 import { loadFile } from "../input/load.js";
 import { InputError, type Location, type Problem } from "../input/problems.js";
 import { kindOf } from "../input/text-file.js";
+import { asText, isSet } from "../input/values.js";
 import { idChecker } from "./case-ids.js";
-import { isSet, staysInside } from "./schema/common.js";
+import { staysInside } from "./schema/common.js";
 import { createScope, missing, type Scope, slashed, warnUnused } from "./scope.js";
 import { ancestors, isSkill, readSkill, skillAbove, skillRootOf } from "./skill.js";
 import type { CaseSource, SuiteSource } from "./source.js";
@@ -130,10 +131,6 @@ function convert(entry: Entry, key: string, skillName: string, scope: Scope): Ca
 /** An object with no wording of its own goes to the judge whole, so that no check is lost. */
 function criteriaOf(item: Item): string[] {
   return typeof item === "string" ? [item] : [[item.text, item.criteria].find(isSet) ?? item].flat().map(asText);
-}
-
-function asText(value: unknown): string {
-  return typeof value === "string" ? value : JSON.stringify(value);
 }
 
 function filesOf(written: Item[], scope: Scope): Pick<Context, "files" | "copies"> {

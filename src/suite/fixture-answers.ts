@@ -3,13 +3,12 @@ import { readFileSync, statSync } from "node:fs";
 import { resolve } from "node:path";
 import { messageOf, shortPath } from "../input/problems.js";
 import { compileRegex } from "../input/regex.js";
+import { isValues, type Values } from "../input/values.js";
 import type { WrittenAnswer, WrittenRule } from "./fixture-schema.js";
 
 /** MCP clients refuse messages of about 10 MB. */
 const MAX_RESPONSE_FILE_BYTES = 8 * 1024 * 1024;
 const REPLY_KEYS = ["response", "response_file", "content", "contents", "messages", "error", "fault"] as const;
-
-export type Values = Record<string, unknown>;
 
 export type Reply =
   | { type: "value"; value: unknown }
@@ -45,10 +44,6 @@ export interface Behaviour {
 export interface FixtureContext {
   baseDir: string;
   report(path: PropertyKey[], message: string, severity?: "error" | "warning"): void;
-}
-
-export function isValues(value: unknown): value is Values {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
 /** The source, if this part of a `when` is `{regex: …}`. */

@@ -1,7 +1,7 @@
 import { didYouMean } from "../input/nearest.js";
+import { isSet } from "../input/values.js";
 import { ruleFacts } from "../rules/index.js";
 import { type EngineOptions, resolveEngine } from "./engine.js";
-import { isSet } from "./schema/common.js";
 import type { WrittenJudge, WrittenJudges } from "./schema/judge.js";
 import { existing, requireUnique, type Scope, warnUnused } from "./scope.js";
 import { resolveSkills } from "./skill.js";

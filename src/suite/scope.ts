@@ -2,7 +2,7 @@ import { dirname, relative, resolve, sep } from "node:path";
 import { about } from "../input/issues.js";
 import { type Location, type Problem, shortPath } from "../input/problems.js";
 import { kindOf } from "../input/text-file.js";
-import { isSet } from "./schema/common.js";
+import { isSet } from "../input/values.js";
 
 /** A place in a user's file, for reporting what is wrong there. Messages are worded to follow the key's name. */
 export interface Scope {

@@ -1,9 +1,9 @@
 import { isAbsolute, resolve } from "node:path";
 import { loadFile } from "../input/load.js";
 import { kindOf } from "../input/text-file.js";
+import { isSet } from "../input/values.js";
 import { type Fixture, isEmptyFixture, loadFixture, resolveFixture } from "./fixture.js";
 import { fixtureShape } from "./fixture-schema.js";
-import { isSet } from "./schema/common.js";
 import { realServerSchema, type WrittenRealServer, type WrittenServer } from "./schema/mcp.js";
 import { existing, requireUnique, type Scope, warnUnused } from "./scope.js";
 import type { McpServer, MockedServer, RealServer } from "./types.js";

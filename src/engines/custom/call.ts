@@ -1,7 +1,7 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
+import { mapStrings } from "../../input/values.js";
 import type { Redactor } from "../../secrets/redactor.js";
-import { isValues } from "../../suite/fixture-answers.js";
 import type { CustomEngineSpec } from "../../suite/types.js";
 import { expandVariables } from "../../suite/variables.js";
 import type { EngineSettings } from "../settings.js";
@@ -85,11 +85,9 @@ export function expand(template: string, { variables, settings }: Pick<Call, "va
 
 /** Expands every string in a value. One that is just `${messages}` or the like becomes that structure. */
 export function expandAll(value: unknown, call: Call): unknown {
-  if (Array.isArray(value)) return value.map((item) => expandAll(item, call));
-  if (isValues(value))
-    return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, expandAll(item, call)]));
-  if (typeof value !== "string") return value;
-  return /^\$\{(session_input|messages|kwargs)\}$/.test(value) ? JSON.parse(expand(value, call)) : expand(value, call);
+  return mapStrings(value, (text) =>
+    /^\$\{(session_input|messages|kwargs)\}$/.test(text) ? JSON.parse(expand(text, call)) : expand(text, call),
+  );
 }
 
 export function expandMap(map: Record<string, string>, call: Call): Record<string, string> {

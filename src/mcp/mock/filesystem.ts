@@ -2,10 +2,10 @@ import { mkdirSync, readdirSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join, relative, sep } from "node:path";
 import { confine } from "../../input/confine.js";
 import { messageOf } from "../../input/problems.js";
-import { isValues, type Values } from "../../suite/fixture-answers.js";
+import type { Values } from "../../input/values.js";
+import { asText, isValues } from "../../input/values.js";
 import { readRegularFile } from "../../workspace/walk.js";
 import { type Backend, INVALID_PARAMS, ProtocolError, plainAnswer, textResult } from "../backend.js";
-import { asText } from "./template.js";
 
 const SERVER_ERROR = -32000;
 /** MCP clients refuse messages of about 10 MB. */

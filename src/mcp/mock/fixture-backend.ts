@@ -5,11 +5,13 @@ import { ContentBlockSchema } from "@modelcontextprotocol/sdk/types.js";
 import { compileJsonSchema } from "../../input/json-schema.js";
 import { didYouMean } from "../../input/nearest.js";
 import { messageOf } from "../../input/problems.js";
+import type { Values } from "../../input/values.js";
+import { asText, isValues } from "../../input/values.js";
 import type { Fixture, MockResource } from "../../suite/fixture.js";
-import { type Behaviour, isValues, type Values } from "../../suite/fixture-answers.js";
+import type { Behaviour } from "../../suite/fixture-answers.js";
 import { type Backend, Disconnect, INVALID_PARAMS, ProtocolError, plainAnswer, textResult } from "../backend.js";
 import { chooseAnswer, nearestRule, shown, type Uses } from "./rules.js";
-import { asText, render } from "./template.js";
+import { render } from "./template.js";
 
 const RESOURCE_NOT_FOUND = -32002;
 const validators = new WeakMap<Values, (value: unknown) => string[]>();

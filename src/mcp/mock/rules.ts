@@ -1,14 +1,8 @@
 import { oneLine } from "../../input/printable.js";
 import { compileRegex } from "../../input/regex.js";
-import {
-  type Answer,
-  type Behaviour,
-  isValues,
-  type MockRule,
-  regexIn,
-  type Values,
-} from "../../suite/fixture-answers.js";
-import { asText } from "./template.js";
+import type { Values } from "../../input/values.js";
+import { asText, isValues } from "../../input/values.js";
+import { type Answer, type Behaviour, type MockRule, regexIn } from "../../suite/fixture-answers.js";
 
 /** How many calls each rule has answered. */
 export type Uses = Map<MockRule, number>;

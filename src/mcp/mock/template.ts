@@ -1,4 +1,5 @@
-import { isValues, type Values } from "../../suite/fixture-answers.js";
+import type { Values } from "../../input/values.js";
+import { asText, mapStrings } from "../../input/values.js";
 
 const PATH = String.raw`\s*(params|state)\.([\p{L}\p{N}_.$-]+)\s*`;
 const fallback = (end: string): string =>
@@ -20,17 +21,11 @@ export function looksLikeTemplate(value: unknown): boolean {
  * `keepTypes`, a string that is one whole template becomes the value itself.
  */
 export function render(value: unknown, scope: Scope, keepTypes = false): unknown {
-  if (Array.isArray(value)) return value.map((item) => render(item, scope, keepTypes));
-  if (isValues(value))
-    return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, render(item, scope, keepTypes)]));
-  if (typeof value !== "string") return value;
-  const [first] = value.matchAll(TEMPLATE);
-  if (keepTypes && first?.[0] === value) return valueFor(first, scope);
-  return value.replace(TEMPLATE, (...match) => asText(valueFor(match.slice(0, 7), scope)));
-}
-
-export function asText(value: unknown): string {
-  return typeof value === "string" ? value : JSON.stringify(value);
+  return mapStrings(value, (text) => {
+    const [first] = text.matchAll(TEMPLATE);
+    if (keepTypes && first?.[0] === text) return valueFor(first, scope);
+    return text.replace(TEMPLATE, (...match) => asText(valueFor(match.slice(0, 7), scope)));
+  });
 }
 
 function valueFor([whole, ...groups]: (string | undefined)[], scope: Scope): unknown {

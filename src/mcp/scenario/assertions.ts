@@ -1,10 +1,11 @@
 import { isDeepStrictEqual as equal } from "node:util";
 import { compileRegex } from "../../input/regex.js";
+import { asText } from "../../input/values.js";
 import type { Assertion } from "../../results/types.js";
 import { quote } from "../../rules/excerpt.js";
 import type { Redactor } from "../../secrets/redactor.js";
 import type { Answer, Assertions } from "./types.js";
-import { contains, isCollection, textOf, typeOf, valueAt } from "./values.js";
+import { contains, isCollection, typeOf, valueAt } from "./values.js";
 
 export type AssertionName = keyof Assertions;
 
@@ -65,11 +66,11 @@ const ASSERTIONS: { [Name in AssertionName]: (subject: Subject, ...args: Paramet
   },
   notEmpty: ({ value }) => ({
     expected: "not to be empty",
-    holds: isCollection(value) ? Object.keys(value).length > 0 : textOf(value ?? "").trim() !== "",
+    holds: isCollection(value) ? Object.keys(value).length > 0 : asText(value ?? "").trim() !== "",
   }),
   toMatchRegex: ({ value }, pattern) => ({
     expected: `to match ${typeof pattern === "string" ? `/${pattern}/` : pattern}`,
-    holds: value !== undefined && pattern !== undefined && matches(textOf(value), pattern),
+    holds: value !== undefined && pattern !== undefined && matches(asText(value), pattern),
   }),
   toHaveLength: ({ value, show }, wanted) => {
     const length = typeof value === "string" || Array.isArray(value) ? value.length : undefined;

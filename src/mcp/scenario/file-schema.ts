@@ -1,11 +1,11 @@
 import * as z from "zod";
 import { regexSchema } from "../../input/regex.js";
+import { asText } from "../../input/values.js";
 import type { ActionName } from "./actions.js";
 import type { AssertionName, Check } from "./assertions.js";
 import { attemptsSchema, backoffSchema, secondsSchema, serverFault, serverShape } from "./options.js";
 import type { StepSpec } from "./step.js";
 import { VALUE_TYPES } from "./types.js";
-import { textOf } from "./values.js";
 
 const name = z.string().min(1);
 const map = z.record(z.string(), z.unknown());
@@ -108,7 +108,7 @@ const stepSchema = z
 
 /** MCP allows a prompt only text arguments. */
 function asTexts(args: Record<string, unknown>): Record<string, string> {
-  return Object.fromEntries(Object.entries(args).map(([key, value]) => [key, textOf(value)]));
+  return Object.fromEntries(Object.entries(args).map(([key, value]) => [key, asText(value)]));
 }
 
 export const scenarioSchema = z.strictObject({

@@ -1,9 +1,9 @@
+import { asText } from "../../input/values.js";
 import type { Transcript } from "../../results/transcript.js";
 import type { Assertion, Grading, TrialResult, Verdict } from "../../results/types.js";
 import type { Action } from "./actions.js";
 import type { StepReport } from "./run-file.js";
 import type { StepRun } from "./step.js";
-import { textOf } from "./values.js";
 
 const UNUSED = { trial: 1, turns: 0, input_tokens: 0, output_tokens: 0, duration_ms: 0 };
 
@@ -20,7 +20,7 @@ export function trialOf(report: StepReport, dir: string): TrialResult {
   return {
     ...UNUSED,
     ...verdictOf(run),
-    response: run.status === "error" ? undefined : textOf(run.answer.value),
+    response: run.status === "error" ? undefined : asText(run.answer.value),
     duration_ms: run.durationMs,
     start_time: new Date(run.startedAt).toISOString(),
     end_time: new Date(run.startedAt + run.durationMs).toISOString(),

@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
+import { asText } from "../../input/values.js";
 
 export function isCollection(value: unknown): value is Record<string, unknown> {
   return value !== null && typeof value === "object";
@@ -18,20 +19,16 @@ export function typeOf(value: unknown): string {
   return Array.isArray(value) ? "array" : typeof value;
 }
 
-export function textOf(value: unknown): string {
-  return typeof value === "string" ? value : (JSON.stringify(value) ?? "");
-}
-
 export function contains(value: unknown, wanted: unknown): boolean {
   if (Array.isArray(value)) return value.some((item) => hasPart(item, wanted) || goesBy(item, wanted));
   if (isCollection(wanted)) return hasPart(value, wanted);
-  if (!isCollection(value)) return textOf(value).includes(textOf(wanted));
+  if (!isCollection(value)) return asText(value).includes(asText(wanted));
   // Many servers wrap their text, as in {content: "…"}.
   return Object.values(value).some((inner) => contains(inner, wanted));
 }
 
 function goesBy(item: unknown, name: unknown): boolean {
-  return typeof name === "string" && (isCollection(item) ? [item.name, item.uri] : [textOf(item)]).includes(name);
+  return typeof name === "string" && (isCollection(item) ? [item.name, item.uri] : [asText(item)]).includes(name);
 }
 
 function hasPart(value: unknown, part: unknown): boolean {

@@ -1,10 +1,10 @@
 import * as z from "zod";
 import { regexSchema } from "../../input/regex.js";
+import { isSet } from "../../input/values.js";
 import { jsonPathSchema } from "../../rules/json.js";
 import {
   expectSchema,
   globs,
-  isSet,
   limitsShape,
   maxSteps,
   relativePath,

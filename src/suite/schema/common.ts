@@ -67,8 +67,3 @@ export const expectSchema = z
   })
   .partial()
   .describe("Checks that run before any judge.");
-
-/** Whether a key says anything. Generated files write `""`, `0`, `[]` and `{}` for keys that are not set. */
-export function isSet(value: unknown): boolean {
-  return value !== null && typeof value === "object" ? Object.values(value).some(isSet) : Boolean(value);
-}

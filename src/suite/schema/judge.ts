@@ -1,6 +1,7 @@
 import * as z from "zod";
+import { isSet } from "../../input/values.js";
 import { ruleSchema } from "../../rules/index.js";
-import { isSet, path, seconds, share, skillsSchema, text } from "./common.js";
+import { path, seconds, share, skillsSchema, text } from "./common.js";
 import { engineSchema } from "./engine.js";
 
 const type = z.enum(["rule_based", "script", "agent_judge"]);
