@@ -1,4 +1,5 @@
 import { messageOf } from "../input/problems.js";
+import { gradingOf } from "../results/grading.js";
 import type { Assertion, Grading, JudgeResult, Status, Verdict } from "../results/types.js";
 import { sumKnown } from "../results/usage.js";
 import { skippedAssertion } from "../rules/assertion.js";
@@ -6,7 +7,7 @@ import type { Subject } from "../rules/matcher.js";
 import { sum } from "../stats/describe.js";
 import type { Case, Judge } from "../suite/types.js";
 import { checkExpect, expectKeys } from "./expect.js";
-import { gradingOf, type Judgement, malfunction } from "./grading.js";
+import { type Judgement, malfunction } from "./grading.js";
 import { judgeByRules, ruleLabels } from "./rule-judge.js";
 import { judgeByScript, scriptLabel } from "./script-judge.js";
 import type { GradeInput } from "./types.js";

@@ -1,6 +1,5 @@
-import type { Conduct } from "../results/conduct.js";
 import { TrialError } from "../results/trial-error.js";
-import type { Assertion, Grading, Status, Verdict } from "../results/types.js";
+import type { Assertion, Grading, Verdict } from "../results/types.js";
 
 /** What one judge found. */
 export interface Judgement extends Pick<Verdict, "status" | "error" | "error_kind" | "skip_reason"> {
@@ -13,18 +12,6 @@ export interface Judgement extends Pick<Verdict, "status" | "error" | "error_kin
     "judge_recovery" | "judge_skills" | "judge_input_tokens" | "judge_output_tokens" | "judge_cost_usd"
   >;
   context?: Grading["judge_context"];
-}
-
-export function gradingOf(status: Status, assertions: Assertion[], turns: Conduct["turns"]): Grading {
-  const passed = assertions.filter((assertion) => assertion.passed).length;
-  const total = assertions.length;
-  return {
-    status,
-    turns_executed: turns.filter((turn) => turn.status !== "skipped").length,
-    turns_total: turns.length,
-    assertion_results: assertions,
-    summary: { passed, failed: total - passed, total, pass_rate: total > 0 ? passed / total : 1 },
-  };
 }
 
 export function malfunction(error: string, cause: unknown): Judgement {

@@ -5,18 +5,18 @@ import { clip, oneLine, printable } from "../input/printable.js";
 import { primaryResults } from "../results/primary.js";
 import { readTranscript } from "../results/read.js";
 import { type Transcript, toolCalls } from "../results/transcript.js";
-import type { Assertion, CaseResult, RunResult, Status, StoredRun } from "../results/types.js";
+import type { Assertion, CaseResult, RunResult, StoredRun } from "../results/types.js";
+import type { TestStatus } from "./analysis/types.js";
+import { ALLURE_STATUSES } from "./analysis/types.js";
 import { resultsByCall, valueText } from "./describe/calls.js";
 import { caseMarks, trialsText } from "./describe/case.js";
 import { checksOf, problemLines, reasonOf, warningsOf } from "./describe/outcome.js";
 import { againstText, engineFacts, notices, noticeText } from "./describe/run.js";
 import { markdownText } from "./markdown-text.js";
 
-const STATUSES = { PASS: "passed", FAIL: "failed", ERROR: "broken", SKIP: "skipped" } as const;
-
 interface Step {
   name: string;
-  status: (typeof STATUSES)[Status];
+  status: TestStatus;
   statusDetails?: { message: string };
   stage: "finished";
   start?: number;
@@ -83,7 +83,7 @@ function testResult(result: RunResult, entry: CaseResult, remarks: string[]): ob
     name: id,
     fullName: `${skill}#${id}`,
     description: description.flatMap((text) => (text ? [markdownText(text, 2000)] : [])).join("\n\n"),
-    status: STATUSES[entry.status],
+    status: ALLURE_STATUSES[entry.status],
     statusDetails: {
       message: reasonOf(entry) || undefined,
       trace: printable(problemLines(entry).join("\n")) || undefined,
@@ -133,7 +133,7 @@ function callSteps(transcript: Transcript): Step[] {
 function checkStep({ text, passed, skipped, evidence }: Assertion): Step {
   return {
     name: oneLine(`check: ${text}`, 300),
-    status: skipped ? "skipped" : STATUSES[passed ? "PASS" : "FAIL"],
+    status: skipped ? "skipped" : ALLURE_STATUSES[passed ? "PASS" : "FAIL"],
     statusDetails: passed ? undefined : { message: printable(clip(evidence, 2000)) },
     stage: "finished",
     steps: [],

@@ -25,3 +25,8 @@ export function formatPercent(share: number): string {
   if (percent === 100 && share < 1 - 1e-9) return "99.9%";
   return percent === 0 && share > 1e-9 ? "0.1%" : `${percent}%`;
 }
+
+/** `2026-03-01 09:00`, in UTC. */
+export function formatMinute(time: string): string {
+  return new Date(time).toISOString().slice(0, 16).replace("T", " ");
+}

@@ -1,12 +1,13 @@
 import junit, { type Builder, type TestCase, type TestSuite } from "junit-report-builder";
 import { clip, oneLine, printable } from "../input/printable.js";
 import { primaryResults } from "../results/primary.js";
+import { wallTime } from "../results/times.js";
 import type { CaseResult, RunResult } from "../results/types.js";
 import { caseMarks, casesNotRun, isRepeated, passesText, trialsText } from "./describe/case.js";
 import { caseDiagnoser, type Diagnosis, diagnosisText } from "./describe/diagnosis.js";
 import { figures } from "./describe/figures.js";
 import { problemLines, reasonOf, warningsOf } from "./describe/outcome.js";
-import { againstText, engineFacts, headline, notices, noticeText, partialNotice, wallTime } from "./describe/run.js";
+import { againstText, engineFacts, headline, notices, noticeText, partialNotice } from "./describe/run.js";
 
 /** The testcase that turns a run red for a reason that belongs to no case. */
 const WHOLE_RUN = "(run)";

@@ -41,3 +41,8 @@ export function toolCalls(transcript: Transcript): ToolCallEntry[] {
 export function mcpToolName(server: string, tool: string): string {
   return `mcp__${server}__${tool}`;
 }
+
+/** What the user said, without the prompts that the agent gave its subagents. */
+export function userMessages(transcript: Transcript): string[] {
+  return transcript.flatMap((entry) => (entry.role === "user" && !entry.parent_call_id ? entry.content : []));
+}

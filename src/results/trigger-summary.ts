@@ -1,4 +1,5 @@
 import { wilson } from "../stats/wilson.js";
+import { ranToEnd } from "./times.js";
 import type { CaseResult, Rate, RunInfo, RunResult, Status } from "./types.js";
 
 const NEVER_FIRED =
@@ -10,7 +11,7 @@ export function summarizeTriggers(queries: CaseResult[], info: RunInfo): Pick<Ru
   const hits = count(true, "PASS");
   const trials = queries.flatMap((query) => query.trials.map((trial) => ({ ...trial, wanted: query.should_trigger })));
   const fired = trials.some(({ status, wanted }) => status === (wanted ? "PASS" : "FAIL"));
-  const observed = trials.some(({ status }) => status === "PASS" || status === "FAIL");
+  const observed = trials.some(ranToEnd);
   const winners = new Map<string, number>();
   for (const { status, wanted, skills_used: [winner] = [] } of trials) {
     if (wanted && status === "FAIL" && winner) winners.set(winner.name, (winners.get(winner.name) ?? 0) + 1);

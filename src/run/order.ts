@@ -1,6 +1,6 @@
 import { UsageError } from "../input/problems.js";
 import { readRun } from "../results/read.js";
-import type { Outcome } from "../results/types.js";
+import { trialTime } from "../results/times.js";
 import { mean } from "../stats/describe.js";
 import { latestRun } from "./earlier.js";
 import type { Target } from "./job.js";
@@ -16,7 +16,7 @@ export function lastDurations(target: Target): Map<string, number> {
   try {
     const last = latestRun(target);
     for (const { planned, result } of last ? storedTrials(last.dir, plannedTrials(last.manifest)) : [])
-      longest.set(caseId(planned), Math.max(longest.get(caseId(planned)) ?? 0, wallTime(result)));
+      longest.set(caseId(planned), Math.max(longest.get(caseId(planned)) ?? 0, trialTime(result)));
   } catch (error) {
     if (!(error instanceof UsageError)) throw error;
   }
@@ -66,9 +66,5 @@ export function assignShard(
 
 function readTimings(file: string): Durations {
   const results = readRun(file).result.case_results;
-  return new Map(results.map((result) => [caseKey({ identity: result }), wallTime(result)]));
-}
-
-function wallTime({ duration_ms, phases }: Outcome): number {
-  return duration_ms + (phases?.setup_ms ?? 0) + (phases?.grading_ms ?? 0);
+  return new Map(results.map((result) => [caseKey({ identity: result }), trialTime(result)]));
 }

@@ -1,5 +1,5 @@
-import { gradingOf } from "../grade/grading.js";
 import type { Conduct } from "../results/conduct.js";
+import { gradingOf } from "../results/grading.js";
 import type { TrialError } from "../results/trial-error.js";
 import type { Assertion, Outcome, TurnResult, Verdict } from "../results/types.js";
 import { tokensOf } from "../results/usage.js";

@@ -2,6 +2,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { oneLine } from "../input/printable.js";
 import type { ToolCall, Transcript } from "../results/transcript.js";
+import { userMessages } from "../results/transcript.js";
 import type { SkillUse } from "../results/types.js";
 import type { SkillSource } from "../suite/types.js";
 
@@ -41,9 +42,7 @@ export function skillSigns(skills: SkillSource[]): SkillSigns[] {
 
 /** Which skills an attempt used, subagents included, each once with its first evidence. */
 export function skillsUsed(transcript: Transcript, skillEvents: string[], skills: SkillSigns[]): SkillUse[] {
-  const prompts = transcript.flatMap((entry) =>
-    entry.role === "user" && !entry.parent_call_id ? [entry.content] : [],
-  );
+  const prompts = userMessages(transcript);
   const mentions = skills.flatMap(({ names }) => {
     const mention = prompts.flatMap((prompt) => explicitMentions(prompt)).find((word) => names.includes(word.slice(1)));
     return mention ? [use(names[0], "prompt", `the prompt says ${mention}`)] : [];

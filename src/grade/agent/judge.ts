@@ -1,6 +1,7 @@
 import { existsSync, mkdirSync, renameSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { within } from "../../input/deadline.js";
+import { userMessages } from "../../results/transcript.js";
 import { TrialError } from "../../results/trial-error.js";
 import type { Assertion, Usage } from "../../results/types.js";
 import { addUsage } from "../../results/usage.js";
@@ -23,10 +24,7 @@ export async function judgeByAgent(judge: AgentJudge, input: GradeInput, askJudg
   const { conduct, redactor, testCase } = input;
   const outputs = freshFolder(join(input.trialDir, "outputs", "judge", testCase.judges.list ? judge.id : ""));
   const materials = await gatherMaterials(judge, input);
-  const requests = conduct.transcript.flatMap((entry) =>
-    entry.role === "user" && !entry.parent_call_id ? entry.content : [],
-  );
-  const prompt = redactor.text(judgePrompt(judge, requests, materials));
+  const prompt = redactor.text(judgePrompt(judge, userMessages(conduct.transcript), materials));
   const manifest = manifestOf(judge, materials);
   const files = [...materials, { file: "manifest.json", content: JSON.stringify(manifest, null, 2) }];
   for (const { file, content } of files) write(join(outputs, "context", file), content);

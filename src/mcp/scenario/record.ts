@@ -1,6 +1,7 @@
 import { asText } from "../../input/values.js";
+import { gradingOf } from "../../results/grading.js";
 import type { Transcript } from "../../results/transcript.js";
-import type { Assertion, Grading, TrialResult, Verdict } from "../../results/types.js";
+import type { TrialResult, Verdict } from "../../results/types.js";
 import type { Action } from "./actions.js";
 import type { StepReport } from "./run-file.js";
 import type { StepRun } from "./step.js";
@@ -33,23 +34,11 @@ export function trialOf(report: StepReport, dir: string): TrialResult {
 
 function verdictOf(run: StepRun): Verdict {
   if (run.status !== "error") {
-    const grading = gradingOf(run.assertions);
-    return { status: grading.status, grading };
+    const status = run.status === "passed" ? "PASS" : "FAIL";
+    return { status, grading: gradingOf(status, run.assertions, []) };
   }
   const error_kind = run.error.kind === "timeout" ? "timeout" : "mcp_unavailable";
   return { status: "ERROR", error: run.error.message, error_kind, grading: null };
-}
-
-function gradingOf(assertions: Assertion[]): Grading {
-  const total = assertions.length;
-  const passed = assertions.filter((assertion) => assertion.passed).length;
-  return {
-    status: passed === total ? "PASS" : "FAIL",
-    turns_executed: 0,
-    turns_total: 0,
-    assertion_results: assertions,
-    summary: { passed, failed: total - passed, total, pass_rate: passed / total },
-  };
 }
 
 /** The request, and the last attempt's answer. */

@@ -5,13 +5,12 @@ import { primaryResults } from "../../results/primary.js";
 import { readRun, readTranscript } from "../../results/read.js";
 import { listRunDirs } from "../../results/runs.js";
 import { type Transcript, toolCalls } from "../../results/transcript.js";
-import type { CaseResult, Outcome, Status, StoredRun } from "../../results/types.js";
+import type { CaseResult, Outcome, StoredRun } from "../../results/types.js";
 import { resultsByCall, valueText } from "../describe/calls.js";
 import { checksOf, problemLines, reasonOf, warningsOf } from "../describe/outcome.js";
 import { notices, noticeText } from "../describe/run.js";
-import type { Source, Step, Test, TestStatus } from "./types.js";
-
-const STATUSES: Record<Status, TestStatus> = { PASS: "passed", FAIL: "failed", ERROR: "broken", SKIP: "skipped" };
+import type { Source, Step, Test } from "./types.js";
+import { ALLURE_STATUSES } from "./types.js";
 
 /** As `readRun`, but a folder of runs stands for its latest finished one. */
 export function openRun(path: string): StoredRun {
@@ -45,7 +44,7 @@ function testOf(run: StoredRun, entry: CaseResult): Test {
     suite: run.result.skill_name,
     name: entry.case_id,
     title: entry.title,
-    status: STATUSES[entry.status],
+    status: ALLURE_STATUSES[entry.status],
     severity: "normal",
     message: reasonOf(entry) || undefined,
     // A summary opens no transcript.
@@ -76,7 +75,7 @@ function callSteps(transcript: Transcript): Step[] {
 function checkSteps(outcome: Outcome): Step[] {
   return checksOf(outcome).map(({ text, passed, skipped, evidence }) => ({
     name: `check: ${text}`,
-    status: skipped ? "skipped" : STATUSES[passed ? "PASS" : "FAIL"],
+    status: skipped ? "skipped" : ALLURE_STATUSES[passed ? "PASS" : "FAIL"],
     message: passed ? undefined : evidence,
     steps: [],
   }));

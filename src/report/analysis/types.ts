@@ -1,5 +1,14 @@
+import type { Status } from "../../results/types.js";
+
 export const TEST_STATUSES = ["failed", "passed", "broken", "skipped"] as const;
 export type TestStatus = (typeof TEST_STATUSES)[number];
+
+export const ALLURE_STATUSES: Record<Status, TestStatus> = {
+  PASS: "passed",
+  FAIL: "failed",
+  ERROR: "broken",
+  SKIP: "skipped",
+};
 
 export const MODES = ["summary", "compact", "detailed", "full"] as const;
 export type Mode = (typeof MODES)[number];

@@ -1,5 +1,6 @@
 import { UsageError } from "../../input/problems.js";
 import { primaryResults } from "../../results/primary.js";
+import { wallTime } from "../../results/times.js";
 import type { CaseResult, RunResult, StoredRun } from "../../results/types.js";
 import { sum } from "../../stats/describe.js";
 import { DEFAULT_MARGIN, LEVELS } from "../../stats/verdict.js";
@@ -83,7 +84,7 @@ function metricsOf(result: RunResult, cases: CaseResult[]): Metrics {
     output_tokens: tokens("output_tokens"),
     total_tokens: result.unknown_tokens?.includes("total_tokens") ? null : result.total_tokens,
     cost_usd: result.cost_usd ?? null,
-    duration_ms: Date.parse(result.end_time) - Date.parse(result.start_time),
+    duration_ms: wallTime(result),
   };
 }
 

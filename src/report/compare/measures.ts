@@ -1,4 +1,5 @@
 import { sampleTrials } from "../../results/derive.js";
+import { ranToEnd } from "../../results/times.js";
 import type { CaseResult, TrialResult } from "../../results/types.js";
 import { tokensOf } from "../../results/usage.js";
 import { mean, median, sum } from "../../stats/describe.js";
@@ -51,11 +52,6 @@ export function measureCases(pairs: CasePair[], tokensKnown: boolean): Measures 
   };
 }
 
-/** Only a trial that ran to its end measures anything. */
-export function finished(trials: TrialResult[]): TrialResult[] {
-  return trials.filter(({ status }) => status === "PASS" || status === "FAIL");
-}
-
 /** Null where there is no share to speak of: a figure is missing, or grew from nothing. */
 export function percentChange({ old, new: now }: Sides<number | null>): number | null {
   if (old === null || now === null) return null;
@@ -65,12 +61,12 @@ export function percentChange({ old, new: now }: Sides<number | null>): number |
 
 function measure(pairs: CasePair[], figure: Figure, parts: Parts = () => undefined): Measure {
   const typical = (trials: TrialResult[]): number | null => {
-    const values = finished(trials).flatMap((trial) => figure(trial) ?? []);
+    const values = trials.filter(ranToEnd).flatMap((trial) => figure(trial) ?? []);
     return values.length > 0 ? median(values) : null;
   };
   const rows = pairs.map((pair) => {
     const trials = bothSides<CaseResult, TrialResult[]>(pair, sampleTrials);
-    return { pair, trials, ended: bothSides(trials, finished), ...bothSides(trials, typical) };
+    return { pair, trials, ended: bothSides(trials, (side) => side.filter(ranToEnd)), ...bothSides(trials, typical) };
   });
   const measured = rows.filter(hasBoth);
   const total = (side: "old" | "new"): number | null =>

@@ -1,4 +1,5 @@
 import { plural } from "../../input/printable.js";
+import { ranToEnd, trialTime } from "../../results/times.js";
 import type { CaseResult, Outcome, RunResult } from "../../results/types.js";
 import { median, sum } from "../../stats/describe.js";
 import { formatDuration } from "../format.js";
@@ -50,12 +51,12 @@ const ADVICE: Record<PhaseKind, (trial: Outcome, name: string) => string> = {
 
 /** Explains a trial that timed out or was slow for this run. Any other gets `undefined`. */
 function diagnoser({ kind, case_results }: RunResult): (trial: Outcome) => Diagnosis | undefined {
-  const finished = case_results.flatMap((entry) => entry.trials).filter(isMeasurement);
-  const typical = finished.length >= 3 ? median(finished.map(wholeTime)) : undefined;
+  const finished = case_results.flatMap((entry) => entry.trials).filter(ranToEnd);
+  const typical = finished.length >= 3 ? median(finished.map(trialTime)) : undefined;
   return (trial) => {
     if (kind === "scenario") return undefined;
     if (trial.error_kind === "timeout") return diagnoseTimeout(trial);
-    return isMeasurement(trial) ? diagnoseSlow(trial, typical) : undefined;
+    return ranToEnd(trial) ? diagnoseSlow(trial, typical) : undefined;
   };
 }
 
@@ -64,7 +65,7 @@ export function caseDiagnoser(result: RunResult): (entry: CaseResult) => Diagnos
   const diagnose = diagnoser(result);
   return ({ trials, error_kind }) => {
     const timedOut = trials.find((trial) => trial.error_kind === "timeout");
-    const found = diagnose(timedOut ?? trials.reduce((a, b) => (wholeTime(b) > wholeTime(a) ? b : a)));
+    const found = diagnose(timedOut ?? trials.reduce((a, b) => (trialTime(b) > trialTime(a) ? b : a)));
     // The case's own error says that it timed out, unless only some of its trials did.
     if (!found || !timedOut || error_kind === "timeout") return found;
     return { ...found, finding: `Trial ${timedOut.trial} timed out. ${found.finding}` };
@@ -73,14 +74,6 @@ export function caseDiagnoser(result: RunResult): (entry: CaseResult) => Diagnos
 
 export function diagnosisText({ finding, advice }: Diagnosis): string {
   return `${finding} ${advice}`;
-}
-
-function isMeasurement({ status }: Outcome): boolean {
-  return status === "PASS" || status === "FAIL";
-}
-
-function wholeTime({ phases, duration_ms }: Outcome): number {
-  return duration_ms + (phases ? phases.setup_ms + phases.grading_ms : 0);
 }
 
 function largest(phases: PhaseTime[]): PhaseTime | undefined {
@@ -118,7 +111,7 @@ function diagnoseSlow(trial: Outcome, typical: number | undefined): Diagnosis | 
     const opening = `Took ${formatDuration(spent)}, close to its timeout of ${timeout_seconds} s.`;
     return blame(trial, opening, budgetedPhases(trial));
   }
-  const whole = wholeTime(trial);
+  const whole = trialTime(trial);
   if (whole < NOTICEABLE_MS) return undefined;
   const took = `Took ${formatDuration(whole)}`;
   const phases = phaseTimes([trial]);

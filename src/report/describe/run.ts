@@ -98,10 +98,6 @@ export function noticeText({ label, text }: Notice): string {
   return `${label}: ${text}`;
 }
 
-export function wallTime({ start_time, end_time }: RunResult): number {
-  return Math.max(0, Date.parse(end_time) - Date.parse(start_time)) || 0;
-}
-
 /** The `--against` verdict as plain lines. Empty for any other run. */
 export function againstText(result: RunResult): string {
   return result.against ? printable(renderAgainst(againstVerdict(result))).trim() : "";

@@ -1,9 +1,9 @@
 import { basename } from "node:path";
 import { sampleTrials } from "../../results/derive.js";
 import { primaryResults } from "../../results/primary.js";
+import { ranToEnd, wallTime } from "../../results/times.js";
 import type { CaseResult, RunResult, RunSummary, Status, StoredRun } from "../../results/types.js";
 import { median, sum } from "../../stats/describe.js";
-import { finished } from "../compare/measures.js";
 import { tally } from "../compare/pairs.js";
 
 export interface HistoryRun
@@ -116,8 +116,8 @@ function describeRun({ dir, result }: StoredRun, cases: CaseResult[]): Omit<Hist
     partial,
     shard,
     ...summary,
-    duration_ms: Date.parse(result.end_time) - Date.parse(start_time),
-    agent_ms: sum(samples.map((trials) => median(finished(trials).map((trial) => trial.duration_ms)))),
+    duration_ms: wallTime(result),
+    agent_ms: sum(samples.map((trials) => median(trials.filter(ranToEnd).map((trial) => trial.duration_ms)))),
     timeouts: samples.flat().filter((trial) => trial.error_kind === "timeout").length,
     total_tokens: result.unknown_tokens?.includes("total_tokens") ? null : result.total_tokens,
     cost_usd: result.cost_usd ?? null,

@@ -1,5 +1,5 @@
 import { plural } from "../../input/printable.js";
-import { formatCost, formatDuration, formatPercent, formatTokens } from "../format.js";
+import { formatCost, formatDuration, formatMinute, formatPercent, formatTokens } from "../format.js";
 import type { History, HistoryCase, HistoryRun } from "./index.js";
 
 /** A column that no run fills is left out. */
@@ -23,7 +23,7 @@ export function runTable({ runs }: History): RunTable {
     header: columns.map(([name]) => name),
     rows: runs.map((run, index) => ({
       name: run.name,
-      started: new Date(run.start_time).toISOString().slice(0, 16).replace("T", " "),
+      started: formatMinute(run.start_time),
       figures: columns.map(([, cell]) => cell(run) || "-"),
       notes: notes(run, runs[index - 1]),
     })),

@@ -7,6 +7,7 @@ import { caseDiagnoser } from "../describe/diagnosis.js";
 import { figures } from "../describe/figures.js";
 import { TONES } from "../describe/outcome.js";
 import { againstText, engineFacts, headline, notices } from "../describe/run.js";
+import { formatMinute } from "../format.js";
 import { phaseRows, timeline } from "./bars.js";
 import renderCase from "./case.hbs";
 import { caseView, type Page } from "./case-view.js";
@@ -56,7 +57,7 @@ export function renderHtml(run: StoredRun, file: string): string {
 
 function summaryOf(result: RunResult): object {
   const { skill_name, iteration, start_time, case_results } = result;
-  const started = `${new Date(start_time).toISOString().slice(0, 16).replace("T", " ")} UTC`;
+  const started = `${formatMinute(start_time)} UTC`;
   return {
     skill: skill_name,
     facts: [...engineFacts(result), ...(iteration ? [`iteration-${iteration}`] : []), started].join(" · "),

@@ -1,0 +1,15 @@
+import type { Outcome, RunResult } from "./types.js";
+
+/** Only such a trial measures anything. */
+export function ranToEnd({ status }: Pick<Outcome, "status">): boolean {
+  return status === "PASS" || status === "FAIL";
+}
+
+/** Set-up, agent and grading. */
+export function trialTime({ duration_ms, phases }: Outcome): number {
+  return duration_ms + (phases?.setup_ms ?? 0) + (phases?.grading_ms ?? 0);
+}
+
+export function wallTime({ start_time, end_time }: RunResult): number {
+  return Math.max(0, Date.parse(end_time) - Date.parse(start_time)) || 0;
+}
