@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { findOnPath } from "../src/workspace/shell.js";
-import { skillMd, skillUp, tempDir, writeTree } from "./support/cli.js";
+import { skillUp, tempDir } from "./support/cli.js";
+import { suiteOf } from "./support/engine-suite.js";
 import { QUIRKY } from "./support/servers.js";
 
 const KEY = "made-up-key-12345";
@@ -8,18 +9,7 @@ const mock = { name: "tracker", mode: "mocked", tools: { search: { response: "no
 const real = (name, more) => ({ name, mode: "real", transport: "stdio", ...QUIRKY, ...more });
 
 function doctor(settings, env) {
-  const dir = writeTree({
-    "SKILL.md": skillMd("demo"),
-    "evals/eval.yaml": {
-      schema_version: "v1alpha1",
-      environment: { type: "none" },
-      engine: { name: "claude_code" },
-      ...settings,
-    },
-    "evals/cases/a.yaml": { input: { prompt: "a" } },
-    "evals/cases/b.yaml": { input: { prompt: "b" } },
-  });
-  return skillUp(["doctor", dir], { env });
+  return skillUp(["doctor", suiteOf("claude_code", { a: {}, b: {} }, settings)], { env });
 }
 
 test("a healthy suite: the engine's version, where the key is from, and each server once", async () => {

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
-import stringWidth from "string-width";
 import { oneLine, printable } from "../input/printable.js";
 import { shortPath } from "../input/problems.js";
+import { alignColumns } from "../report/columns.js";
 import { findSuites, listCases } from "../suite/load.js";
 import type { Case } from "../suite/types.js";
 import { printProblems } from "./context.js";
@@ -41,9 +41,5 @@ function table(cases: Case[]): string {
       oneLine(promptOf(each), 50),
     ]),
   ];
-  const widths = header.map((_, column) =>
-    rows.reduce((most, row) => Math.max(most, stringWidth(row[column] ?? "")), 0),
-  );
-  const padded = (cell: string, column: number): string => cell + " ".repeat((widths[column] ?? 0) - stringWidth(cell));
-  return rows.map((row) => row.map(padded).join("  ").trimEnd()).join("\n");
+  return alignColumns(rows).join("\n");
 }

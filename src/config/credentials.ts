@@ -28,7 +28,7 @@ const credentialsSchema = z.object({
 export function findCredentials(query: { provider: string | undefined; protocol?: string; env: Env }): Credentials {
   const { provider, protocol, env } = query;
   if (!provider) return {};
-  const prefix = provider.toUpperCase().replace(/[^A-Z0-9]/g, "_");
+  const prefix = variablePrefix(provider);
   const variable = (suffix: string): string | undefined => env[`${prefix}_${suffix}`]?.trim() || undefined;
   const stored = readStored(provider, protocol, env);
   const storedSource = stored.api_key ? "~/.skill-up/credentials.yaml" : undefined;
@@ -53,4 +53,8 @@ function readStored(provider: string, protocol: string | undefined, env: Env): z
     api_key: block?.api_key || entry?.api_key || undefined,
     base_url: block?.base_url || entry?.base_url || undefined,
   };
+}
+
+export function variablePrefix(provider: string): string {
+  return provider.toUpperCase().replace(/[^A-Z0-9]/g, "_");
 }

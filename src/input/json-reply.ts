@@ -9,8 +9,7 @@ export function parseJsonReply(reply: string): { value: unknown; source: string 
   try {
     return { value: JSON.parse(source), source };
   } catch (error) {
-    // Node quotes a scrap of the input, which could be part of a secret.
-    return { problem: `is not JSON (${messageOf(error).replace(/, (\.\.\.)?".*/s, "")})` };
+    return { problem: `is not JSON (${jsonFault(error)})` };
   }
 }
 
@@ -18,4 +17,9 @@ function jsonBlocks(reply: string): string[] {
   // Splitting leaves the text before, then each opening fence's language, its block, the closing fence, and so on.
   const parts = reply.split(/^[ \t]*```(\w*)[ \t]*$/m);
   return parts.filter((_, index) => index % 4 === 2 && /^(json)?$/i.test(parts[index - 1] ?? ""));
+}
+
+/** Without the scrap of the input that Node quotes, which could be part of a secret. */
+export function jsonFault(error: unknown): string {
+  return messageOf(error).replace(/, (\.\.\.)?".*/s, "");
 }

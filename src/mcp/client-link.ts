@@ -1,5 +1,4 @@
 import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
-import { type JSONRPCMessage, JSONRPCMessageSchema } from "@modelcontextprotocol/sdk/types.js";
 
 /** One way of reaching a server. */
 export interface Link {
@@ -12,16 +11,6 @@ export interface Link {
 
 /** Called when the server can no longer be spoken to. The reason continues "MCP server … ". */
 export type OnLost = (reason: string) => void;
-
-export const MAX_MESSAGE_BYTES = 64 * 1024 * 1024;
-
-export function parseMessage(text: string): JSONRPCMessage | undefined {
-  try {
-    return JSONRPCMessageSchema.parse(JSON.parse(text));
-  } catch {
-    return undefined;
-  }
-}
 
 const GRACE_MS = 500;
 

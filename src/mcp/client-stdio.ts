@@ -8,8 +8,9 @@ import { execa, type ResultPromise } from "execa";
 import { endGroup } from "../workspace/process/group.js";
 import { ATTEMPT_VARIABLE, createSweep } from "../workspace/process/sweep.js";
 import { RUNNER_ID, watchGroup, watchWorkspace } from "../workspace/process/watchdog.js";
-import { briefly, type Link, MAX_MESSAGE_BYTES, type OnLost, parseMessage } from "./client-link.js";
+import { briefly, type Link, type OnLost } from "./client-link.js";
 import type { CommandTarget } from "./client-target.js";
+import { MAX_MESSAGE_BYTES, parseMessage } from "./message.js";
 
 const STDERR_KEPT = 16_000;
 

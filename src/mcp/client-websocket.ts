@@ -1,8 +1,9 @@
 import { once } from "node:events";
 import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
 import WebSocket from "ws";
-import { briefly, type Link, MAX_MESSAGE_BYTES, type OnLost, parseMessage } from "./client-link.js";
+import { briefly, type Link, type OnLost } from "./client-link.js";
 import type { UrlTarget } from "./client-target.js";
+import { MAX_MESSAGE_BYTES, parseMessage } from "./message.js";
 
 /** The SDK's own transport needs the global WebSocket, which Node 20 lacks, and cannot send headers. */
 export function webSocketLink({ url, headers }: UrlTarget, lost: OnLost): Link {

@@ -10,6 +10,7 @@ import {
   type Tool,
 } from "@modelcontextprotocol/sdk/types.js";
 import packageJson from "../../package.json" with { type: "json" };
+import { MAX_DELAY_MS } from "../input/deadline.js";
 import { oneLine, printable } from "../input/printable.js";
 import { messageOf, UsageError } from "../input/problems.js";
 import { createRedactor } from "../secrets/redactor.js";
@@ -37,12 +38,10 @@ interface ConnectOptions {
   timeoutSeconds?: number;
 }
 
-/** The longest that a timer can wait: about 25 days. */
-const FOREVER_MS = 2 ** 31 - 1;
 const STDERR_LINES = 15;
 
 export function timeoutMs(seconds: number | undefined): number {
-  return Math.min(seconds ? seconds * 1000 : FOREVER_MS, FOREVER_MS);
+  return Math.min(seconds ? seconds * 1000 : MAX_DELAY_MS, MAX_DELAY_MS);
 }
 
 /** Connects and shakes hands. Throws a `ServerError`, a `UsageError` for a bad URL, or the signal's reason. */
@@ -88,7 +87,7 @@ export async function connect(target: Target, { signal, timeoutSeconds }: Connec
   try {
     link = openLink((reason) => void end(reason));
     signal?.addEventListener("abort", abort);
-    await Promise.race([client.connect(link.transport, { timeout: FOREVER_MS }), late]);
+    await Promise.race([client.connect(link.transport, { timeout: MAX_DELAY_MS }), late]);
   } catch (error) {
     const explained = explain(error);
     await end("was closed");

@@ -1,5 +1,3 @@
-import { mkdirSync, writeFileSync } from "node:fs";
-import { dirname } from "node:path";
 import {
   McpError,
   type Prompt,
@@ -9,7 +7,7 @@ import {
 } from "@modelcontextprotocol/sdk/types.js";
 import { stringify } from "yaml";
 import { oneLine } from "../input/printable.js";
-import { messageOf, shortPath, UsageError } from "../input/problems.js";
+import { writeUserFile } from "../input/text-file.js";
 import type { Values } from "../input/values.js";
 import { type Connection, listAllPrompts, listAllResources, listAllResourceTemplates, listAllTools } from "./client.js";
 
@@ -76,10 +74,5 @@ export function writeFixture(file: string, comment: string, fixture: FixtureText
   const text = /\.json$/i.test(file)
     ? `${JSON.stringify(filled, undefined, 2)}\n`
     : `# ${oneLine(comment, 300)}\n${stringify(filled, { lineWidth: 120, aliasDuplicateObjects: false })}`;
-  try {
-    mkdirSync(dirname(file), { recursive: true });
-    writeFileSync(file, text);
-  } catch (error) {
-    throw new UsageError(`Cannot write ${shortPath(file)}: ${messageOf(error)}`);
-  }
+  writeUserFile(file, text);
 }

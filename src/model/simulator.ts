@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { findCredentials } from "../config/credentials.js";
+import { findCredentials, variablePrefix } from "../config/credentials.js";
 import { within } from "../input/deadline.js";
 import { parseJsonReply } from "../input/json-reply.js";
 import { TrialError } from "../results/trial-error.js";
@@ -42,7 +42,7 @@ export function createSimulator(
   env: Record<string, string>,
 ): Simulator {
   const { apiKey = "", baseUrl = VENDOR_URLS[provider] ?? "" } = findCredentials({ provider, protocol, env });
-  const prefix = provider.toUpperCase().replace(/[^A-Z0-9]/g, "_");
+  const prefix = variablePrefix(provider);
   return {
     secrets: [apiKey],
     requireReady() {

@@ -3,13 +3,13 @@ import picomatch from "picomatch";
 import { globSync } from "tinyglobby";
 import { didYouMean, nearest } from "../input/nearest.js";
 import { InputError } from "../input/problems.js";
+import { storedPath } from "../input/stored-path.js";
 import { FILESYSTEM_TOOLS } from "../mcp/mock/filesystem.js";
 import { mcpToolName } from "../results/transcript.js";
 import { ruleFacts } from "../rules/index.js";
 import { isEvalFile, listCases, readCaseId } from "../suite/load.js";
 import type { Case, McpServer, Suite } from "../suite/types.js";
 import { rulesOf } from "./case-rules.js";
-import { storedPath } from "./job.js";
 
 export interface Finding {
   case_id: string;

@@ -1,7 +1,8 @@
 import { shortPath, UsageError } from "../input/problems.js";
+import { storedPath } from "../input/stored-path.js";
 import { listRunDirs } from "../results/runs.js";
 import type { RunInfo } from "../results/types.js";
-import { storedPath, type Target } from "./job.js";
+import type { Target } from "./job.js";
 import { hasManifest, type RunFolder, readRunFolder } from "./manifest.js";
 
 /** The stored runs of a suite, newest first, each read when it is asked for. */

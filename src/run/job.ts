@@ -1,4 +1,4 @@
-import { join, relative, sep } from "node:path";
+import { join } from "node:path";
 import { createEngine, judgeEngine } from "../engines/index.js";
 import type { Engine } from "../engines/types.js";
 import { InputError } from "../input/problems.js";
@@ -104,11 +104,6 @@ export function variantOf(configuration: Configuration, skills: SkillSource[], w
 /** What an agent must not see: the suite's own files, and earlier results. */
 export function hiddenPaths({ suite, outputDir }: Target): string[] {
   return [join(suite.root, "evals"), outputDir];
-}
-
-/** With `/`, as stored results have their paths. */
-export function storedPath(from: string, to: string): string {
-  return relative(from, to).replaceAll(sep, "/");
 }
 
 function agentJudges(suite: Suite): AgentJudge[] {

@@ -58,7 +58,7 @@ export interface RunFolder {
 }
 
 export function trialsOf(entry: PlannedCase): PlannedTrial[] {
-  const base = `${entry.identity.case_id}/${entry.identity.configuration}`;
+  const base = caseKey(entry);
   return Array.from({ length: entry.repeat + (entry.confirm ?? 0) }, (_, index) => {
     const trial = index + 1;
     return {

@@ -1,3 +1,4 @@
+import { storedPath } from "../input/stored-path.js";
 import {
   type CaseIdentity,
   type Configuration,
@@ -9,7 +10,7 @@ import { isSecretName } from "../secrets/redactor.js";
 import { DEFAULT_MARGIN } from "../stats/verdict.js";
 import type { Case } from "../suite/types.js";
 import { fingerprinter } from "./fingerprint.js";
-import { type Job, storedPath, type Variant } from "./job.js";
+import type { Job, Variant } from "./job.js";
 import type { Manifest, PlannedCase } from "./manifest.js";
 import type { Choices } from "./options.js";
 

@@ -12,6 +12,7 @@ import { readsWorkspace } from "./case-rules.js";
 import { fingerprinter } from "./fingerprint.js";
 import { type Job, openJob, type Target } from "./job.js";
 import {
+  caseKey,
   type Manifest,
   type PlannedCase,
   plannedTrials,
@@ -95,9 +96,7 @@ async function replan(
 ): Promise<{ cases: PlannedCase[]; stale: Map<string, string>; settled: Set<string> }> {
   const fingerprints = fingerprinter(suite, Boolean(stored.info.scripted));
   const sides = new Map(stored.cases.map((entry) => [entry.identity.configuration, entry]));
-  const entries = new Map(
-    stored.cases.map((entry) => [`${entry.identity.case_id}/${entry.identity.configuration}`, entry]),
-  );
+  const entries = new Map(stored.cases.map((entry) => [caseKey(entry), entry]));
   const stale = new Map<string, string>();
   const settled = new Set<string>();
   const cases: PlannedCase[] = [];

@@ -1,10 +1,11 @@
 import pLimit from "p-limit";
 import { shortPath } from "../input/problems.js";
+import { storedPath } from "../input/stored-path.js";
 import { claimRunDir } from "../results/claim.js";
 import { isValidTrial, reachesRate } from "../results/derive.js";
 import type { RunResult, StoredRun, TrialResult } from "../results/types.js";
 import type { Case } from "../suite/types.js";
-import { storedPath, type Variant } from "./job.js";
+import type { Variant } from "./job.js";
 import {
   caseId,
   type Manifest,

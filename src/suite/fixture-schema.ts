@@ -1,7 +1,5 @@
 import * as z from "zod";
-
-/** Beyond this a timer fires at once. */
-const MAX_DELAY_MS = 2 ** 31 - 1;
+import { MAX_DELAY_MS } from "../input/deadline.js";
 
 const values = z.record(z.string(), z.unknown());
 const objectSchema = values.refine((schema) => schema.type === "object", "needs `type: object`");

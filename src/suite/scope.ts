@@ -1,6 +1,7 @@
-import { dirname, relative, resolve, sep } from "node:path";
+import { dirname, resolve } from "node:path";
 import { about } from "../input/issues.js";
 import { type Location, type Problem, shortPath } from "../input/problems.js";
+import { storedPath } from "../input/stored-path.js";
 import { kindOf } from "../input/text-file.js";
 import { isSet } from "../input/values.js";
 
@@ -50,7 +51,7 @@ export function missing(written: string, scope: Scope): string {
 
 /** A relative path as a suite writes it. */
 export function slashed(from: string, to: string): string {
-  return relative(from, to).replaceAll(sep, "/") || ".";
+  return storedPath(from, to) || ".";
 }
 
 export function warnUnused(written: object, keys: string[], scope: Scope, reason: string): void {

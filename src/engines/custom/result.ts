@@ -1,6 +1,6 @@
 import * as z from "zod";
+import { jsonFault } from "../../input/json-reply.js";
 import { oneLine } from "../../input/printable.js";
-import { messageOf } from "../../input/problems.js";
 import { engineFailure } from "../failures.js";
 import type { AgentEvent } from "../types.js";
 
@@ -52,9 +52,7 @@ export function parseResult(output: string): SessionResult {
     value = JSON.parse(output);
   } catch (error) {
     const advice = "For an engine that prints plain text, set response_format: text";
-    throw engineFailure(
-      `the engine's result is not JSON (${oneLine(messageOf(error).replace(/, (\.\.\.)?".*/s, ""), 100)}). ${advice}`,
-    );
+    throw engineFailure(`the engine's result is not JSON (${oneLine(jsonFault(error), 100)}). ${advice}`);
   }
   const parsed = resultSchema.safeParse(value);
   if (parsed.success) return parsed.data;

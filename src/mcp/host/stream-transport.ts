@@ -1,8 +1,8 @@
 import type { Readable, Writable } from "node:stream";
 import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
-import { type JSONRPCMessage, JSONRPCMessageSchema } from "@modelcontextprotocol/sdk/types.js";
+import type { JSONRPCMessage } from "@modelcontextprotocol/sdk/types.js";
+import { MAX_MESSAGE_BYTES, parseMessage } from "../message.js";
 
-const MAX_MESSAGE_BYTES = 64 * 2 ** 20;
 /** How long a client that has closed its stdin may still wait for answers. */
 const LAST_ANSWERS_MS = 2000;
 const HEADER = /^content-(length|type):\s*(\d*)/i;
@@ -75,10 +75,8 @@ export class StreamTransport implements Transport {
   #deliver(text: string): void {
     this.#framed = this.#frame !== undefined;
     this.#frame = undefined;
-    let message: JSONRPCMessage;
-    try {
-      message = JSONRPCMessageSchema.parse(JSON.parse(text));
-    } catch {
+    const message = parseMessage(text);
+    if (!message) {
       void this.send({ jsonrpc: "2.0", error: { code: -32700, message: "Parse error: not a JSON-RPC message" } });
       return;
     }

@@ -1,7 +1,8 @@
 import { mkdirSync, readdirSync, statSync, writeFileSync } from "node:fs";
-import { dirname, join, relative, sep } from "node:path";
+import { dirname, join } from "node:path";
 import { confine } from "../../input/confine.js";
 import { messageOf } from "../../input/problems.js";
+import { storedPath } from "../../input/stored-path.js";
 import type { Values } from "../../input/values.js";
 import { asText, isValues } from "../../input/values.js";
 import { readRegularFile } from "../../workspace/walk.js";
@@ -39,7 +40,7 @@ const TOOLS: Record<string, Tool> = {
       if (statSync(path, { throwIfNoEntry: false })?.isFile() === false) throw new Error("it is not a regular file");
       mkdirSync(dirname(path), { recursive: true });
       writeFileSync(path, asText(content));
-      return `wrote ${nameIn(root, path)}`;
+      return `wrote ${storedPath(root, path)}`;
     },
   },
 };
@@ -95,7 +96,7 @@ function readTree(root: string, folder: string): string {
     .map((file) => {
       const text = readText(file, room);
       room -= text.length;
-      return `--- ${nameIn(root, file)} ---\n${text}`;
+      return `--- ${storedPath(root, file)} ---\n${text}`;
     });
   return sections.join("\n\n");
 }
@@ -104,8 +105,4 @@ function readText(file: string, limit: number): string {
   const bytes = readRegularFile(file, limit);
   if (!bytes) throw new Error("it is not a readable regular file, or passes the limit of 8 MiB");
   return bytes.toString();
-}
-
-function nameIn(root: string, path: string): string {
-  return relative(root, path).replaceAll(sep, "/");
 }

@@ -1,5 +1,6 @@
 import { mkdirSync } from "node:fs";
-import { join, relative, sep } from "node:path";
+import { join } from "node:path";
+import { storedPath } from "../../input/stored-path.js";
 import { claimRunDir } from "../../results/claim.js";
 import { type CaseTrials, deriveResult } from "../../results/derive.js";
 import type { RunListener } from "../../results/events.js";
@@ -77,7 +78,7 @@ function planCases(scenarios: ScenarioFile[]): Map<StepSpec, CaseTrials> {
         title: `${name}: ${step.name}`,
         configuration: CONFIGURATION,
         prompt: describeAction(step.action),
-        file: relative(process.cwd(), file).replaceAll(sep, "/"),
+        file: storedPath(process.cwd(), file),
       };
       cases.set(step, { identity, min_pass_rate: 1, trials: [] });
     }
