@@ -5,8 +5,9 @@ import { UsageError } from "./input/problems.js";
 import { againstVerdict } from "./report/compare/against.js";
 import { writeBenchmark, writeReports } from "./report/write.js";
 import type { RunEvent } from "./results/events.js";
+import type { ReportFormat } from "./results/formats.js";
 import { runPassed } from "./results/primary.js";
-import type { ReportFormat, RunResult, StoredRun } from "./results/types.js";
+import type { RunResult, StoredRun } from "./results/types.js";
 import { writeResultJson } from "./results/write.js";
 import type { Target } from "./run/job.js";
 import type { RunSettings } from "./run/options.js";
@@ -104,7 +105,7 @@ async function startEventLog(
 async function writeCombinedJunit(reported: ReportedRun[], { formats, outputDir }: ReportSettings): Promise<void> {
   if (formats && !formats.includes("junit")) return;
   const file = resolve(join(outputDir ?? "skill-up-workspace", "report.xml"));
-  const { renderJunit } = await import("./report/junit.js");
+  const { renderJunit } = await import("./report/formats/junit.js");
   mkdirSync(dirname(file), { recursive: true });
   writeFileSync(file, renderJunit(reported.map(({ run }) => run.result)));
   reported.at(-1)?.paths.push(file);

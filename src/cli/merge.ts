@@ -1,6 +1,7 @@
 import type { Command } from "commander";
 import { report } from "../evaluate.js";
-import type { ReportFormat } from "../results/types.js";
+import type { ReportFormat } from "../results/formats.js";
+import { REPORT_FORMATS } from "../results/formats.js";
 import { mergeShards } from "../run/merge.js";
 import { formats } from "./flags/values.js";
 import { conclude } from "./live.js";
@@ -10,7 +11,7 @@ export function define(command: Command): void {
     .description("Join the shards of one run into a new run. It exits as that run would have.")
     .argument("<run-folders...>", "each shard's iteration-N folder")
     .requiredOption("--output-dir <dir>", "where the new run goes")
-    .option("--format <format>", "json, junit, html, markdown or allure (repeatable; default: the suite's)", formats)
+    .option("--format <format>", `${REPORT_FORMATS.join(", ")} (repeatable; default: the suite's)`, formats)
     .addHelpText("after", "\nExample:\n  skill-up merge shards/*/iteration-1 --output-dir merged")
     .action(async (dirs: string[], flags: { outputDir: string; format?: ReportFormat[] }) => {
       const merged = mergeShards(dirs, flags.outputDir);

@@ -5,8 +5,9 @@ import { printable } from "../input/printable.js";
 import { shortPath, UsageError } from "../input/problems.js";
 import { renderAnnotations } from "../report/github.js";
 import { writeReports } from "../report/write.js";
+import type { ReportFormat } from "../results/formats.js";
+import { REPORT_FORMATS } from "../results/formats.js";
 import { readRun } from "../results/read.js";
-import type { ReportFormat } from "../results/types.js";
 import { formats } from "./flags/values.js";
 
 interface Flags {
@@ -19,7 +20,7 @@ export function define(command: Command): void {
   command
     .description("Write reports from a stored result, the Go skill-up's too.")
     .argument("<run>", "a result.json or its run folder")
-    .option("--format <format>", "json (the default), junit, html, markdown or allure (repeatable)", formats)
+    .option("--format <format>", `${REPORT_FORMATS.join(", ")} (repeatable; default: json)`, formats)
     .option("--output-dir <dir>", "where the reports go (default: beside the result)")
     .option("--github", "print a GitHub Actions annotation for each failing case")
     .addHelpText("after", "\nExample:\n  skill-up report my-skill-workspace/iteration-2 --format markdown")

@@ -20,9 +20,6 @@ export type ErrorKind =
 
 export type Configuration = "with_skill" | "without_skill" | "old_skill";
 
-export const REPORT_FORMATS = ["json", "junit", "html", "markdown", "allure"] as const;
-export type ReportFormat = (typeof REPORT_FORMATS)[number];
-
 export interface Assertion {
   text: string;
   passed: boolean;

@@ -1,13 +1,8 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { messageOf, shortPath, UsageError } from "../input/problems.js";
-import {
-  type CaseIdentity,
-  FORMAT_VERSION,
-  type ReportFormat,
-  type RunInfo,
-  type StopReason,
-} from "../results/types.js";
+import type { ReportFormat } from "../results/formats.js";
+import { type CaseIdentity, FORMAT_VERSION, type RunInfo, type StopReason } from "../results/types.js";
 import { writeJson } from "../results/write.js";
 import type { EngineFacts } from "./fingerprint.js";
 import type { Choices } from "./options.js";

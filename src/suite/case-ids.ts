@@ -2,6 +2,7 @@ import picomatch from "picomatch";
 import { didYouMean } from "../input/nearest.js";
 import { oneLine } from "../input/printable.js";
 import { type Location, shortPath } from "../input/problems.js";
+import { REPORT_FILES } from "../results/formats.js";
 
 const MAX_ID_BYTES = 200;
 
@@ -11,7 +12,9 @@ const ID_FAULTS: [(id: string) => boolean, string][] = [
   [(id) => /\p{Cc}/u.test(id), "must not hold control characters"],
   [(id) => Buffer.byteLength(id) > MAX_ID_BYTES, `is longer than the limit of ${MAX_ID_BYTES} bytes`],
   [
-    (id) => /^((result|report|benchmark|run|running)\.(json|xml|html|md)|allure-results)$/i.test(id),
+    (id) =>
+      /^(result|report|benchmark|run|running)\.(json|xml|html|md)$/i.test(id) ||
+      Object.values(REPORT_FILES).includes(id.toLowerCase()),
     "is the name of a file that a run writes",
   ],
 ];

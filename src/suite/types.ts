@@ -1,6 +1,6 @@
 import type { Location, Problem } from "../input/problems.js";
 import type { Regex } from "../input/regex.js";
-import type { ReportFormat } from "../results/types.js";
+import type { ReportFormat } from "../results/formats.js";
 import type { Rule } from "../rules/index.js";
 import type { Fixture } from "./fixture.js";
 

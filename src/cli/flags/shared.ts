@@ -1,5 +1,6 @@
 import { type Command, Option } from "commander";
-import type { ReportFormat } from "../../results/types.js";
+import type { ReportFormat } from "../../results/formats.js";
+import { REPORT_FORMATS } from "../../results/formats.js";
 import type { Choices } from "../../run/options.js";
 import type { Environment } from "../../suite/types.js";
 import { acceptSwitchValues } from "./switches.js";
@@ -72,7 +73,7 @@ export function addOutputFlags(
 ): Command {
   return command
     .optionsGroup("Output:")
-    .option("--format <format>", "json, junit, html, markdown or allure (repeatable)", formats)
+    .option("--format <format>", `${REPORT_FORMATS.join(", ")} (repeatable)`, formats)
     .option("--output-dir <dir>", outputDir)
     .option(
       "-v, --verbose",

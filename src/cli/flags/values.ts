@@ -1,5 +1,6 @@
 import { InvalidArgumentError } from "commander";
-import { REPORT_FORMATS, type ReportFormat } from "../../results/types.js";
+import type { ReportFormat } from "../../results/formats.js";
+import { REPORT_FORMATS } from "../../results/formats.js";
 
 export function wholeNumber(min: number, max: number): (text: string) => number {
   return (text) => {

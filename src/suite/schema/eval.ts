@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { REPORT_FORMATS } from "../../results/types.js";
+import { REPORT_FORMATS } from "../../results/formats.js";
 import {
   envMap,
   expectSchema,

@@ -1,18 +1,18 @@
 import { createHash } from "node:crypto";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { clip, oneLine, printable } from "../input/printable.js";
-import { primaryResults } from "../results/primary.js";
-import { readTranscript } from "../results/read.js";
-import { type Transcript, toolCalls } from "../results/transcript.js";
-import type { Assertion, CaseResult, RunResult, StoredRun } from "../results/types.js";
-import type { TestStatus } from "./analysis/types.js";
-import { ALLURE_STATUSES } from "./analysis/types.js";
-import { resultsByCall, valueText } from "./describe/calls.js";
-import { caseMarks, trialsText } from "./describe/case.js";
-import { checksOf, problemLines, reasonOf, warningsOf } from "./describe/outcome.js";
-import { againstText, engineFacts, notices, noticeText } from "./describe/run.js";
-import { markdownText } from "./markdown-text.js";
+import { clip, oneLine, printable } from "../../input/printable.js";
+import { primaryResults } from "../../results/primary.js";
+import { readTranscript } from "../../results/read.js";
+import { type Transcript, toolCalls } from "../../results/transcript.js";
+import type { Assertion, CaseResult, RunResult, StoredRun } from "../../results/types.js";
+import type { TestStatus } from "../analysis/types.js";
+import { ALLURE_STATUSES } from "../analysis/types.js";
+import { resultsByCall, valueText } from "../describe/calls.js";
+import { caseMarks, trialsText } from "../describe/case.js";
+import { checksOf, problemLines, reasonOf, warningsOf } from "../describe/outcome.js";
+import { againstText, engineFacts, notices, noticeText } from "../describe/run.js";
+import { markdownText } from "../markdown-text.js";
 
 interface Step {
   name: string;
@@ -26,9 +26,9 @@ interface Step {
 }
 
 /** One result per case. Writing a run again replaces its files; other runs in the folder show as retries. */
-export function writeAllure(run: StoredRun, dir: string): void {
+export function write(run: StoredRun, dir: string): void {
   mkdirSync(dir, { recursive: true });
-  const write = (name: string, text: string): void => writeFileSync(join(dir, name), text);
+  const save = (name: string, text: string): void => writeFileSync(join(dir, name), text);
   const remarks = notices(run.result).map(noticeText);
   for (const entry of primaryResults(run.result.case_results)) {
     const uuid = uuidOf([run.result.skill_name, entry.case_id, run.result.start_time]);
@@ -44,16 +44,16 @@ export function writeAllure(run: StoredRun, dir: string): void {
     ].flatMap(({ name, type, extension, text }) => {
       if (!text) return [];
       const source = `${uuid}-${name.toLowerCase()}-attachment.${extension}`;
-      write(source, text);
+      save(source, text);
       return [{ name, type, source }];
     });
     const steps = [...callSteps(transcript ?? []), ...checksOf(entry).map(checkStep)];
-    write(
+    save(
       `${uuid}-result.json`,
       JSON.stringify({ uuid, ...testResult(run.result, entry, remarks), steps, attachments }),
     );
   }
-  write("environment.properties", environment(run.result, remarks));
+  save("environment.properties", environment(run.result, remarks));
 }
 
 function uuidOf(parts: string[]): string {

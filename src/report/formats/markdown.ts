@@ -1,6 +1,7 @@
-import { plural } from "../input/printable.js";
-import { primaryResults } from "../results/primary.js";
-import type { CaseResult, RunResult } from "../results/types.js";
+import { plural } from "../../input/printable.js";
+import { primaryResults } from "../../results/primary.js";
+import type { CaseResult, RunResult, StoredRun } from "../../results/types.js";
+import { writeText } from "../../results/write.js";
 import {
   caseMarks,
   casesNotRun,
@@ -11,18 +12,22 @@ import {
   isRepeated,
   passesText,
   trialsText,
-} from "./describe/case.js";
-import { caseDiagnoser, type Diagnosis, diagnosisText } from "./describe/diagnosis.js";
-import { figures } from "./describe/figures.js";
-import { problemLines, reasonOf, TONES, type Tone } from "./describe/outcome.js";
-import { againstText, engineFacts, headline, notices } from "./describe/run.js";
-import { formatDuration } from "./format.js";
-import { markdownBlock, markdownRow, markdownTable, markdownText } from "./markdown-text.js";
+} from "../describe/case.js";
+import { caseDiagnoser, type Diagnosis, diagnosisText } from "../describe/diagnosis.js";
+import { figures } from "../describe/figures.js";
+import { problemLines, reasonOf, TONES, type Tone } from "../describe/outcome.js";
+import { againstText, engineFacts, headline, notices } from "../describe/run.js";
+import { formatDuration } from "../format.js";
+import { markdownBlock, markdownRow, markdownTable, markdownText } from "../markdown-text.js";
 
 /** Bytes for each part. Together they stay under the 65,536 characters of a comment on GitHub. */
 const ROOM = { notices: 4000, failures: 24_000, slow: 3000, warnings: 3000, cases: 18_000 };
 
 const ICONS: Record<Tone, string> = { pass: "✅", fail: "❌", error: "⚠️", skip: "➖" };
+
+export function write({ result }: StoredRun, file: string): void {
+  writeText(file, renderMarkdown(result));
+}
 
 /** For a pull request comment or a job summary. */
 export function renderMarkdown(result: RunResult): string {

@@ -1,16 +1,21 @@
 import junit, { type Builder, type TestCase, type TestSuite } from "junit-report-builder";
-import { clip, oneLine, printable } from "../input/printable.js";
-import { primaryResults } from "../results/primary.js";
-import { wallTime } from "../results/times.js";
-import type { CaseResult, RunResult } from "../results/types.js";
-import { caseMarks, casesNotRun, isRepeated, passesText, trialsText } from "./describe/case.js";
-import { caseDiagnoser, type Diagnosis, diagnosisText } from "./describe/diagnosis.js";
-import { figures } from "./describe/figures.js";
-import { problemLines, reasonOf, warningsOf } from "./describe/outcome.js";
-import { againstText, engineFacts, headline, notices, noticeText, partialNotice } from "./describe/run.js";
+import { clip, oneLine, printable } from "../../input/printable.js";
+import { primaryResults } from "../../results/primary.js";
+import { wallTime } from "../../results/times.js";
+import type { CaseResult, RunResult, StoredRun } from "../../results/types.js";
+import { writeText } from "../../results/write.js";
+import { caseMarks, casesNotRun, isRepeated, passesText, trialsText } from "../describe/case.js";
+import { caseDiagnoser, type Diagnosis, diagnosisText } from "../describe/diagnosis.js";
+import { figures } from "../describe/figures.js";
+import { problemLines, reasonOf, warningsOf } from "../describe/outcome.js";
+import { againstText, engineFacts, headline, notices, noticeText, partialNotice } from "../describe/run.js";
 
 /** The testcase that turns a run red for a reason that belongs to no case. */
 const WHOLE_RUN = "(run)";
+
+export function write({ result }: StoredRun, file: string): void {
+  writeText(file, renderJunit([result]));
+}
 
 /** One `<testsuite>` per result, valid against the Jenkins schema. */
 export function renderJunit(results: RunResult[]): string {

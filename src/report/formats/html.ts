@@ -2,27 +2,32 @@ import { dirname } from "node:path";
 import { listOf } from "../../input/printable.js";
 import { primaryResults } from "../../results/primary.js";
 import { type CaseResult, type RunResult, STATUSES, type StoredRun } from "../../results/types.js";
+import { writeText } from "../../results/write.js";
 import { casesNotRun, failuresFirst, groupedWarnings, isFailure } from "../describe/case.js";
 import { caseDiagnoser } from "../describe/diagnosis.js";
 import { figures } from "../describe/figures.js";
 import { TONES } from "../describe/outcome.js";
 import { againstText, engineFacts, headline, notices } from "../describe/run.js";
 import { formatMinute } from "../format.js";
-import { phaseRows, timeline } from "./bars.js";
-import renderCase from "./case.hbs";
-import { caseView, type Page } from "./case-view.js";
-import script from "./filter.client.js";
-import { renderPage } from "./page.js";
-import style from "./report.css";
-import renderBody from "./report.hbs";
+import { phaseRows, timeline } from "../html/bars.js";
+import renderCase from "../html/case.hbs";
+import { caseView, type Page } from "../html/case-view.js";
+import script from "../html/filter.client.js";
+import { renderPage } from "../html/page.js";
+import style from "../html/report.css";
+import renderBody from "../html/report.hbs";
 
 /** Keeps the page quick to open however large the run. */
 const DETAIL_CHARACTERS = 6_000_000;
 /** Further details would stretch every tile, so they go on a line below. */
 const TILE_DETAILS = 2;
 
+export function write(run: StoredRun, file: string): void {
+  writeText(file, renderHtml(run, file));
+}
+
 /** `report.html`, for the place `file`. */
-export function renderHtml(run: StoredRun, file: string): string {
+function renderHtml(run: StoredRun, file: string): string {
   const { result } = run;
   const primaries = failuresFirst(primaryResults(result.case_results));
   const sides = new Map<string, CaseResult[]>(primaries.map((entry) => [entry.case_id, [entry]]));

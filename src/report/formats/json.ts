@@ -1,0 +1,6 @@
+import type { StoredRun } from "../../results/types.js";
+import { writeResultJson } from "../../results/write.js";
+
+export function write({ result }: StoredRun, file: string): void {
+  writeResultJson(file, result);
+}

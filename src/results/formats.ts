@@ -1,0 +1,12 @@
+/** The file or folder that each report format makes. Its writer is `report/formats/<format>.ts`. */
+export const REPORT_FILES = {
+  json: "report.json",
+  junit: "report.xml",
+  html: "report.html",
+  markdown: "report.md",
+  allure: "allure-results",
+};
+
+export type ReportFormat = keyof typeof REPORT_FILES;
+
+export const REPORT_FORMATS = Object.keys(REPORT_FILES) as ReportFormat[];
