@@ -68,6 +68,7 @@ export function ruleFacts(rule: Rule): RuleFacts {
     tools: facts.flatMap((fact) => fact.tools ?? []),
     skills: facts.flatMap((fact) => fact.skills ?? []),
     forbidsOnly: facts.every((fact) => fact.forbidsOnly),
+    readsFiles: facts.some((fact) => fact.readsFiles),
   };
 }
 

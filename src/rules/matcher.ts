@@ -26,6 +26,7 @@ export interface RuleFacts {
   skills: string[];
   /** Whether an agent that does nothing is meant to satisfy it. */
   forbidsOnly: boolean;
+  readsFiles: boolean;
 }
 
 export interface Matcher<Spec> {

@@ -14,7 +14,7 @@ export function readsWorkspace({ expect, judges }: Case): boolean {
   return (
     expect.filesExist.length + expect.filesNotExist.length + expect.fileContains.length > 0 ||
     judges.members.some(({ type }) => type !== "rule_based") ||
-    rulesOf(judges).some((rule) => rule.files_exist ?? rule.files_not_exist ?? rule.file_matches)
+    rulesOf(judges).some((rule) => ruleFacts(rule).readsFiles)
   );
 }
 

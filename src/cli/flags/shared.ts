@@ -1,4 +1,5 @@
 import { type Command, Option } from "commander";
+import { BUILT_IN_ENGINES, REFERENCE } from "../../engines/built-in.js";
 import type { ReportFormat } from "../../results/formats.js";
 import { REPORT_FORMATS } from "../../results/formats.js";
 import type { Choices } from "../../run/options.js";
@@ -33,7 +34,7 @@ export function addEngineFlags(command: Command): Command {
   acceptSwitchValues(command);
   command
     .optionsGroup("Engine:")
-    .option("--engine <name>", "claude_code, codex, qodercli, opencode, qwen_code or reference")
+    .option("--engine <name>", `${BUILT_IN_ENGINES.map(({ name }) => name).join(", ")} or ${REFERENCE}`)
     .option("--provider <name>", "the model's provider")
     .option("--model <name>", "the model, or provider/model")
     .option("--api-key <key>", "the provider's key (a variable is safer: other users can see arguments)")

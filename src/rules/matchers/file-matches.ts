@@ -18,4 +18,5 @@ export const fileMatches = matcher({
         checkFile(path, subject, (text) => checkMatches(text, { all: pattern ? [pattern, ...all] : all, any, not })),
       ),
     ),
+  facts: () => ({ readsFiles: true }),
 });
