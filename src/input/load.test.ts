@@ -85,6 +85,8 @@ describe("errors name the place and the cause", () => {
     ["pattern: (", '1:1 error "pattern" is not a valid regex'],
     ["data: {{params.a}} and more", "quote it"],
     ["data: <<params.a | default: b>>", "quote it"],
+    ["data: {{params.c | default: #fff}}\ncount: 1\n", "1:7 error YAML cannot read this template"],
+    ["data:\n  - {{params.c | default: #fff}}\n", "2:5 error YAML cannot read this template"],
     ["words: [*.md]", "If it is text, quote it"],
     ["words:\n  - !important thing", 'leading "!"'],
     ["data: &a [*a]", "alias"],

@@ -4,6 +4,7 @@ import type { Location, Problem } from "./problems.js";
 import { buildTree, type Fault, MAX_DEPTH, type Tree } from "./tree.js";
 
 const QUOTE = "Put the whole value in quotes.";
+const TEMPLATE = `YAML cannot read this template as it stands: quote it. ${QUOTE}`;
 const TIGHT_COMMENT = `the rest of this line is read as a comment. If it is one, put a space before the "#"`;
 const ADVICE: Partial<Record<YAMLError["code"], string>> = {
   TAB_AS_INDENT: "a tab is used to indent; YAML allows only spaces",
@@ -18,7 +19,7 @@ const LINE_CAUSES: [RegExp, string][] = [
   [/^\s*```/, "this is a Markdown code fence; remove it"],
   [/^\s*\/[/*]/, "this kind of comment is not allowed; remove it"],
   [/^ *\u00a0|[:-]\u00a0/, "this line has a no-break space; type an ordinary space in its place"],
-  [/^[^"']*(\{\{|<<\s*\w)/, `YAML cannot read this template as it stands: quote it. ${QUOTE}`],
+  [/^[^"']*(\{\{|<<\s*\w)/, TEMPLATE],
 ];
 
 interface Source {
@@ -97,8 +98,10 @@ function compose(
   for (const { pos } of found.filter(isTightComment)) doubts.push({ offset: pos[0], message: TIGHT_COMMENT });
   // Errors after the first are mostly its echoes.
   const error = found.find((each) => !isTightComment(each));
-  if (error)
-    faults.push({ offset: openingQuote(error, documents) ?? error.pos[0], message: explain(error, text, json) });
+  if (error) {
+    const offset = openingQuote(error, documents) ?? error.pos[0];
+    faults.push(cutTemplate(error, documents, text) ?? { offset, message: explain(error, text, json) });
+  }
   const [first, second] = documents.filter(({ contents }) => contents && !(isScalar(contents) && !contents.source));
   if (second && !error) {
     faults.push({ offset: second.range[0], message: `a second document starts here; a file may hold only one` });
@@ -118,6 +121,20 @@ function openingQuote({ message, pos }: YAMLError, documents: Document.Parsed[])
     });
   }
   return start;
+}
+
+/** A `#` hides the closing braces of an unquoted template, which the parser misses only on a later line. */
+function cutTemplate({ pos }: YAMLError, documents: Document.Parsed[], text: string): Fault | undefined {
+  let fault: Fault | undefined;
+  for (const document of documents) {
+    visit(document, {
+      Map(_, { range }) {
+        if (range && range[0] < pos[0] && /^\{\{[^}\n]*\s#/.test(text.slice(range[0])))
+          fault ??= { offset: range[0], message: TEMPLATE };
+      },
+    });
+  }
+  return fault;
 }
 
 function explain({ code, message, pos: [offset] }: YAMLError, text: string, json: boolean): string {
