@@ -3,7 +3,7 @@ import { CST, Lexer, type YAMLError } from "yaml";
 
 type Step = () => Generator<string, unknown>;
 
-/** The library has no option for this, so its private members are used. The tests of `load` notice a change. */
+/** Private members, for want of an option: package.json pins the version, and the tests of `load` notice a change. */
 type LexerInside = { indentNext: number } & Record<"parseFlowCollection" | "parseQuotedScalar", Step>;
 
 /** Lets the later lines of a quoted text, a `[list]` or a `{map}` have any indentation. */
