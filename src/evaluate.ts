@@ -11,7 +11,7 @@ import type { RunResult, StoredRun } from "./results/types.js";
 import { writeResultJson } from "./results/write.js";
 import type { Target } from "./run/job.js";
 import type { RunSettings } from "./run/options.js";
-import { type Runner, withRunner } from "./run/runner.js";
+import { type Runner, withRunner } from "./run/schedule/runner.js";
 
 interface ReportSettings {
   /** In place of each suite's own. */

@@ -8,8 +8,8 @@ import { REPORT_FORMATS } from "./results/formats.js";
 import { readRun } from "./results/read.js";
 import type { RunResult } from "./results/types.js";
 import type { RunSettings } from "./run/options.js";
-import { promptOf } from "./run/plan.js";
-import { loadChosen, loadTargets } from "./run/targets.js";
+import { promptOf } from "./run/plan/plan.js";
+import { loadChosen, loadTargets } from "./run/plan/targets.js";
 import { findSuites } from "./suite/load.js";
 
 export { InputError, UsageError } from "./input/problems.js";

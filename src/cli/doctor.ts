@@ -4,7 +4,7 @@ import { checkEngine } from "../engines/index.js";
 import { plural, printable } from "../input/printable.js";
 import { shortPath, UsageError } from "../input/problems.js";
 import { colors, paint } from "../report/terminal/style.js";
-import { examineMachine, examineSuite, type Finding } from "../run/doctor.js";
+import { examineMachine, examineSuite, type Finding } from "../run/commands/doctor.js";
 import { findSuites, loadSuite } from "../suite/load.js";
 import { printProblems, userConfig } from "./context.js";
 

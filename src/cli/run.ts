@@ -5,7 +5,7 @@ import { plural, printable } from "../input/printable.js";
 import { shortPath, UsageError } from "../input/problems.js";
 import type { Target } from "../run/job.js";
 import type { RunSettings } from "../run/options.js";
-import { loadTargets } from "../run/targets.js";
+import { loadTargets } from "../run/plan/targets.js";
 import { findSuites } from "../suite/load.js";
 import { printProblems } from "./context.js";
 import { addRunFlags, checkRunFlags, type RunFlags } from "./flags/run.js";
@@ -77,7 +77,7 @@ function describePlan({ suite }: Target): string {
 
 /** The watch begins before each run, so that a save during one is not missed. */
 async function watch(files: string[], settings: RunSettings, flags: RunFlags): Promise<void> {
-  const { watchSuites } = await import("../run/watch.js");
+  const { watchSuites } = await import("../run/commands/watch.js");
   const watcher = watchSuites(files, flags.outputDir);
   try {
     while (!settings.signal.aborted) {

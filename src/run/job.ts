@@ -11,7 +11,7 @@ import type { AgentJudge, Case, SkillSource, Suite } from "../suite/types.js";
 import { foldersRemoved } from "../workspace/folders.js";
 import { checkEnvironment } from "../workspace/open.js";
 import type { Choices, RunSettings } from "./options.js";
-import { type SkillSigns, skillSigns } from "./skills-used.js";
+import { type SkillSigns, skillSigns } from "./transcript/skills-used.js";
 
 /** A suite, and where and how to run it. */
 export interface Target {
