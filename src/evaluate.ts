@@ -5,14 +5,15 @@ import { UsageError } from "./input/problems.js";
 import { againstVerdict } from "./report/compare/against.js";
 import { writeBenchmark, writeReports } from "./report/write.js";
 import type { RunEvent } from "./results/events.js";
+import type { ReportFormat } from "./results/formats.js";
 import { runPassed } from "./results/primary.js";
-import type { ReportFormat, RunResult, StoredRun } from "./results/types.js";
+import type { RunResult, StoredRun } from "./results/types.js";
 import { writeResultJson } from "./results/write.js";
 import type { Target } from "./run/job.js";
 import type { RunSettings } from "./run/options.js";
-import { type Runner, withRunner } from "./run/runner.js";
+import { type Runner, withRunner } from "./run/schedule/runner.js";
 
-export interface ReportSettings {
+interface ReportSettings {
   /** In place of each suite's own. */
   formats?: ReportFormat[];
   iterations?: number;
@@ -69,7 +70,7 @@ export async function report(run: StoredRun, formats: ReportFormat[]): Promise<R
     run.result.against = { ...against, verdict: againstVerdict(run.result).verdict };
     writeResultJson(join(run.dir, "result.json"), run.result);
   }
-  await writeBenchmark(run);
+  writeBenchmark(run);
   return { run, paths: await writeReports(run, formats) };
 }
 
@@ -104,7 +105,7 @@ async function startEventLog(
 async function writeCombinedJunit(reported: ReportedRun[], { formats, outputDir }: ReportSettings): Promise<void> {
   if (formats && !formats.includes("junit")) return;
   const file = resolve(join(outputDir ?? "skill-up-workspace", "report.xml"));
-  const { renderJunit } = await import("./report/junit.js");
+  const { renderJunit } = await import("./report/formats/junit.js");
   mkdirSync(dirname(file), { recursive: true });
   writeFileSync(file, renderJunit(reported.map(({ run }) => run.result)));
   reported.at(-1)?.paths.push(file);

@@ -3,11 +3,13 @@ import { evaluate, passed, type ReportedRun } from "./evaluate.js";
 import { formatProblem, type Problem, shortPath, UsageError } from "./input/problems.js";
 import { compareRuns } from "./report/compare/index.js";
 import type { CompareOptions, CompareReport } from "./report/compare/types.js";
+import type { ReportFormat } from "./results/formats.js";
+import { REPORT_FORMATS } from "./results/formats.js";
 import { readRun } from "./results/read.js";
-import { REPORT_FORMATS, type ReportFormat, type RunResult } from "./results/types.js";
+import type { RunResult } from "./results/types.js";
 import type { RunSettings } from "./run/options.js";
-import { promptOf } from "./run/plan.js";
-import { loadChosen, loadTargets } from "./run/targets.js";
+import { promptOf } from "./run/plan/plan.js";
+import { loadChosen, loadTargets } from "./run/plan/targets.js";
 import { findSuites } from "./suite/load.js";
 
 export { InputError, UsageError } from "./input/problems.js";

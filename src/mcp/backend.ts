@@ -1,5 +1,5 @@
 import type { ServerCapabilities } from "@modelcontextprotocol/sdk/types.js";
-import type { Values } from "../suite/fixture-answers.js";
+import type { Values } from "../input/values.js";
 
 /** What answers for a server inside the runner: a fixture, the file system, or a real server being recorded. */
 export interface Backend {
@@ -9,7 +9,7 @@ export interface Backend {
   handle(method: string, params: Values, signal: AbortSignal): Promise<Values>;
 }
 
-export const METHOD_NOT_FOUND = -32601;
+const METHOD_NOT_FOUND = -32601;
 export const INVALID_PARAMS = -32602;
 
 /** A JSON-RPC error. Unlike the SDK's own, its message is sent as it is. */

@@ -1,5 +1,5 @@
 import { messageOf } from "../input/problems.js";
-import { isValues } from "../suite/fixture-answers.js";
+import { isValues } from "../input/values.js";
 import type { McpServer, MockedServer } from "../suite/types.js";
 import type { Workspace } from "../workspace/types.js";
 import { type Backend, resultText } from "./backend.js";
@@ -9,7 +9,7 @@ import type { Recorder } from "./recorder.js";
 import type { McpCall, McpConnection, Provision } from "./types.js";
 import { realConnection } from "./variables.js";
 
-export interface ProvisionOptions {
+interface ProvisionOptions {
   workspace: Workspace;
   /** With `--record-mcp`: real servers' traffic then passes through the runner. */
   recorder?: Recorder;

@@ -6,24 +6,19 @@ export const FORMAT_VERSION = 1;
 export const STATUSES = ["PASS", "FAIL", "ERROR", "SKIP"] as const;
 export type Status = (typeof STATUSES)[number];
 
-export const ERROR_KINDS = [
-  "timeout",
-  "auth",
-  "rate_limit",
-  "provider",
-  "engine",
-  "mcp_unavailable",
-  "skill_not_loaded",
-  "setup",
-  "judge",
-  "cancelled",
-] as const;
-export type ErrorKind = (typeof ERROR_KINDS)[number];
+export type ErrorKind =
+  | "timeout"
+  | "auth"
+  | "rate_limit"
+  | "provider"
+  | "engine"
+  | "mcp_unavailable"
+  | "skill_not_loaded"
+  | "setup"
+  | "judge"
+  | "cancelled";
 
 export type Configuration = "with_skill" | "without_skill" | "old_skill";
-
-export const REPORT_FORMATS = ["json", "junit", "html", "markdown", "allure"] as const;
-export type ReportFormat = (typeof REPORT_FORMATS)[number];
 
 export interface Assertion {
   text: string;

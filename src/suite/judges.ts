@@ -1,14 +1,14 @@
 import { didYouMean } from "../input/nearest.js";
+import { isSet } from "../input/values.js";
 import { ruleFacts } from "../rules/index.js";
 import { type EngineOptions, resolveEngine } from "./engine.js";
-import { isSet } from "./schema/common.js";
 import type { WrittenJudge, WrittenJudges } from "./schema/judge.js";
 import { existing, requireUnique, type Scope, warnUnused } from "./scope.js";
 import { resolveSkills } from "./skill.js";
 import type { AgentJudge, Case, Judge } from "./types.js";
 
 /** The `judge` or `judges` of one file. */
-export interface JudgeSource {
+interface JudgeSource {
   written: WrittenJudges;
   scope: Scope;
   /** Whether the file had no errors. Otherwise a key that seems missing may only be invalid. */

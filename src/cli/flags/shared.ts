@@ -1,5 +1,7 @@
 import { type Command, Option } from "commander";
-import type { ReportFormat } from "../../results/types.js";
+import { BUILT_IN_ENGINES, REFERENCE } from "../../engines/built-in.js";
+import type { ReportFormat } from "../../results/formats.js";
+import { REPORT_FORMATS } from "../../results/formats.js";
 import type { Choices } from "../../run/options.js";
 import type { Environment } from "../../suite/types.js";
 import { acceptSwitchValues } from "./switches.js";
@@ -32,7 +34,7 @@ export function addEngineFlags(command: Command): Command {
   acceptSwitchValues(command);
   command
     .optionsGroup("Engine:")
-    .option("--engine <name>", "claude_code, codex, qodercli, opencode, qwen_code or reference")
+    .option("--engine <name>", `${BUILT_IN_ENGINES.map(({ name }) => name).join(", ")} or ${REFERENCE}`)
     .option("--provider <name>", "the model's provider")
     .option("--model <name>", "the model, or provider/model")
     .option("--api-key <key>", "the provider's key (a variable is safer: other users can see arguments)")
@@ -72,7 +74,7 @@ export function addOutputFlags(
 ): Command {
   return command
     .optionsGroup("Output:")
-    .option("--format <format>", "json, junit, html, markdown or allure (repeatable)", formats)
+    .option("--format <format>", `${REPORT_FORMATS.join(", ")} (repeatable)`, formats)
     .option("--output-dir <dir>", outputDir)
     .option(
       "-v, --verbose",

@@ -1,17 +1,18 @@
 import { plural, printable } from "../../input/printable.js";
 import { runPassed } from "../../results/primary.js";
 import type { RunInfo, RunResult, RunSummary } from "../../results/types.js";
-import { againstVerdict, renderAgainst } from "../compare/against.js";
+import { againstVerdict } from "../compare/against.js";
+import { renderAgainst } from "../compare/against-text.js";
 import type { Tone } from "./outcome.js";
 
-export interface Headline {
+interface Headline {
   tone: Tone;
   /** `Passed`, `Failed`, `Incomplete`… Its tone is `pass` only if the run exits 0. */
   word: string;
   counts: string;
 }
 
-export interface Notice {
+interface Notice {
   label: string;
   text: string;
   tone?: Tone;
@@ -95,10 +96,6 @@ export function notices(result: RunResult): Notice[] {
 
 export function noticeText({ label, text }: Notice): string {
   return `${label}: ${text}`;
-}
-
-export function wallTime({ start_time, end_time }: RunResult): number {
-  return Math.max(0, Date.parse(end_time) - Date.parse(start_time)) || 0;
 }
 
 /** The `--against` verdict as plain lines. Empty for any other run. */
