@@ -8,7 +8,7 @@ import { readRun, resultFile } from "../results/read.js";
 import type { StoredRun } from "../results/types.js";
 import { DEFAULT_MARGIN } from "../stats/verdict.js";
 import { percentUpTo, repeated } from "./flags/values.js";
-import { findOutputDir, isOneRun, warnOfRun, writeOutput } from "./stored-runs.js";
+import { findOutputDir, formatFor, isOneRun, namedRun, warnOfRun, writeOutput } from "./stored-runs.js";
 
 const FORMATS = {
   text: async (report) => (await import("../report/compare/text.js")).renderCompareText(report),
@@ -50,7 +50,7 @@ export function define(command: Command): void {
     .action(compare);
 }
 
-async function compare(typed: string[], flags: Flags): Promise<void> {
+async function compare(typed: string[], flags: Flags, command: Command): Promise<void> {
   const { runs, paths } = await chooseRuns(typed, flags.outputDir);
   const candidates = flags.candidateLabel ?? [];
   if (candidates.length > 0 && candidates.length !== runs.length - 1) {
@@ -59,7 +59,7 @@ async function compare(typed: string[], flags: Flags): Promise<void> {
     );
   }
   const report = compareRuns(runs, { ...flags, paths, labels: [flags.baselineLabel, ...candidates] });
-  writeOutput(await FORMATS[flags.format](report), flags.output, paths.map(resultFile));
+  writeOutput(await FORMATS[formatFor(command, FORMATS)](report), flags.output, paths.map(resultFile));
   if (report.gates.passed) return;
   process.exitCode = 1;
   // A CI log must say why the job failed, wherever the report went.
@@ -75,7 +75,8 @@ async function chooseRuns(
   if (typed.length > 1) {
     if (outputDir !== undefined)
       throw new UsageError("--output-dir picks the latest two runs, so it cannot go with runs that you name.");
-    return { runs: typed.map((path) => readRun(path)), paths: typed };
+    const paths = await Promise.all(typed.map(namedRun));
+    return { runs: paths.map((path) => readRun(path)), paths };
   }
   const [skill] = typed;
   if (skill !== undefined && isOneRun(skill)) {

@@ -3,7 +3,7 @@ import { type Command, Option } from "commander";
 import { shortPath, UsageError } from "../input/problems.js";
 import { buildHistory, type History } from "../report/history/index.js";
 import { readRuns, requireRunDirs } from "../results/latest.js";
-import { findOutputDir, warnOfRun, writeOutput } from "./stored-runs.js";
+import { findOutputDir, formatFor, warnOfRun, writeOutput } from "./stored-runs.js";
 
 const FORMATS = {
   text: async (history) => (await import("../report/history/text.js")).renderHistoryText(history),
@@ -12,7 +12,6 @@ const FORMATS = {
 } satisfies Record<string, (history: History) => Promise<string>>;
 
 interface Flags {
-  format: keyof typeof FORMATS;
   output?: string;
   outputDir?: string;
 }
@@ -28,11 +27,11 @@ export function define(command: Command): void {
     .action(showHistory);
 }
 
-async function showHistory(path: string | undefined, flags: Flags): Promise<void> {
+async function showHistory(path: string | undefined, flags: Flags, command: Command): Promise<void> {
   const outputDir = await findOutputDir(path, flags.outputDir);
   const dirs = requireRunDirs(outputDir);
   const history = buildHistory(readRuns(dirs, warnOfRun));
   if (history.runs.length === 0) throw new UsageError(`No run in ${shortPath(outputDir)} can be read.`);
   const inputs = dirs.map(({ dir }) => join(dir, "result.json"));
-  writeOutput(await FORMATS[flags.format](history), flags.output, inputs);
+  writeOutput(await FORMATS[formatFor(command, FORMATS)](history), flags.output, inputs);
 }

@@ -5,6 +5,7 @@ import { plural, printable } from "../input/printable.js";
 import { shortPath, UsageError } from "../input/problems.js";
 import type { Target } from "../run/job.js";
 import type { RunSettings } from "../run/options.js";
+import { pendingCases } from "../run/plan/prepare.js";
 import { loadTargets } from "../run/plan/targets.js";
 import { findSuites } from "../suite/load.js";
 import { printProblems } from "./context.js";
@@ -57,7 +58,8 @@ function runOnce(
       const message = "--runtime-kwarg has no effect: it is for opensandbox, which is not supported.";
       settings.listener({ type: "notice", level: "warning", message });
     }
-    if (flags.dryRun) process.stdout.write(printable(targets.map(describePlan).join("")));
+    for (const target of flags.dryRun ? targets : [])
+      process.stdout.write(printable(await describePlan(target, settings)));
     if (flags.dryRun || targets.length === 0) return [];
     const eventLog =
       flags.eventLog === undefined ? undefined : { file: flags.eventLog, attributes: flags.eventAttribute ?? [] };
@@ -70,9 +72,14 @@ function runOnce(
   });
 }
 
-function describePlan({ suite }: Target): string {
-  const ids = suite.cases.map(({ id }) => `  ${id}\n`).join("");
-  return `${shortPath(suite.file)} is valid. A run would have ${plural(suite.cases.length, "case")}:\n${ids}`;
+/** Only a run that leaves some cases out needs the engine to say which. */
+async function describePlan(target: Target, settings: RunSettings): Promise<string> {
+  const { suite, choices } = target;
+  const chooses = settings.mode === "changed" || settings.mode === "resume" || choices.shard;
+  const pending = chooses ? await pendingCases(target, settings) : undefined;
+  const ids = suite.cases.filter(({ id }) => pending?.has(id) ?? true).map(({ id }) => `  ${id}\n`);
+  const count = `${pending ? `run ${ids.length} of` : "have"} ${plural(suite.cases.length, "case")}`;
+  return `${shortPath(suite.file)} is valid. A run would ${count}${ids.length > 0 ? ":" : "."}\n${ids.join("")}`;
 }
 
 /** The watch begins before each run, so that a save during one is not missed. */

@@ -1,8 +1,9 @@
 import { existsSync, mkdirSync, statSync, writeFileSync } from "node:fs";
-import { dirname, resolve } from "node:path";
+import { dirname, extname, resolve } from "node:path";
 import { stripVTControlCharacters } from "node:util";
+import type { Command } from "commander";
 import { printable } from "../input/printable.js";
-import { messageOf, UsageError } from "../input/problems.js";
+import { messageOf, shortPath, UsageError } from "../input/problems.js";
 import { defaultOutputDir, listRunDirs } from "../results/runs.js";
 
 /** Where `run [path]` keeps its runs. `path` may also be that folder itself. */
@@ -19,6 +20,21 @@ export async function findOutputDir(path: string | undefined, outputDir: string 
   const [file, ...others] = findSuites(path === undefined ? [] : [path], { auto: true });
   if (file === undefined || others.length > 0) throw new UsageError(`${path} holds several skills. Name one of them.`);
   return defaultOutputDir(skillRootOf(file));
+}
+
+/** A run's bare name, as `history` prints it, stands for that run of the nearest skill. */
+export async function namedRun(typed: string): Promise<string> {
+  if (!/^iteration-\d+$/.test(typed) || existsSync(typed)) return typed;
+  return shortPath(resolve(await findOutputDir(undefined, undefined), typed));
+}
+
+/** Without `--format`, the name of the `--output` file chooses it. */
+export function formatFor<Format extends string>(command: Command, formats: Record<Format, unknown>): Format {
+  const { format, output = "" } = command.opts<{ format: Format; output?: string }>();
+  const named = extname(output).slice(1).replace(/^md$/, "markdown");
+  return command.getOptionValueSource("format") === "default" && Object.hasOwn(formats, named)
+    ? (named as Format)
+    : format;
 }
 
 export function isOneRun(path: string): boolean {

@@ -4,7 +4,7 @@ import { hasChecks } from "../grade/grade.js";
 import { plural, printable } from "../input/printable.js";
 import { InputError, type Problem, shortPath, UsageError } from "../input/problems.js";
 import { findSuites, loadSuite, requireValid } from "../suite/load.js";
-import { checkSkill } from "../suite/skill-check.js";
+import { checkSkill, checkSkillHeader } from "../suite/skill-check.js";
 import { printProblems, userConfig } from "./context.js";
 
 interface Flags {
@@ -36,13 +36,16 @@ export function define(command: Command): void {
 /** Returns the problems of an invalid suite, so that the other suites are checked too. */
 function validateSuite(file: string, env: Record<string, string>, { strict = false }: Flags): Problem[] {
   try {
-    const { cases, warnings } = loadSuite(file, { env, checkEngine });
+    const { cases, skills, warnings } = loadSuite(file, { env, checkEngine });
     const unchecked = cases
       .filter((testCase) => !hasChecks(testCase))
       .map(({ id, at }): Problem => {
         return { ...at, severity: "warning", message: `case "${id}" has no checks, so any answer passes` };
       });
-    const all = requireValid([...warnings, ...unchecked], strict);
+    const all = requireValid(
+      [...warnings, ...skills.flatMap(({ path }) => checkSkillHeader(path)), ...unchecked],
+      strict,
+    );
     printProblems(all);
     const counts = [plural(cases.length, "case"), ...(all.length > 0 ? [plural(all.length, "warning")] : [])];
     console.log(printable(`${shortPath(file)} is valid: ${counts.join(", ")}`));

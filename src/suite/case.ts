@@ -2,11 +2,12 @@ import { didYouMean } from "../input/nearest.js";
 import type { EngineOptions } from "./engine.js";
 import { resolveExpect, unite } from "./expect.js";
 import { checkRules, judgeResolver } from "./judges.js";
-import type { WrittenCase, WrittenStep, WrittenTurn } from "./schema/case.js";
+import { checkReference, resolveStep } from "./reference.js";
+import type { WrittenCase, WrittenTurn } from "./schema/case.js";
 import { existing, type Scope } from "./scope.js";
 import { type FixtureCache, overrideServers, resolveServers } from "./servers.js";
 import { type CaseSource, labelledCase, type SuiteSource } from "./source.js";
-import type { Case, Context, ReferenceStep, SkillSource, Turn } from "./types.js";
+import type { Case, Context, SkillSource, Turn } from "./types.js";
 import { TURN_VARIABLE } from "./variables.js";
 
 /** Resolves what cases inherit, once, and returns the function that merges each case with it. */
@@ -51,7 +52,7 @@ export function caseResolver(
       checkConversation(testCase, suite.written.user_simulator !== undefined, scope);
       checkRules(testCase, skillNames, written.judges || written.judge?.type ? scope : suite.scope);
     }
-    if ((whole || written.mcp) && (suite.whole || mcp?.servers)) checkCalls(testCase, scope);
+    if ((whole || written.mcp) && (suite.whole || mcp?.servers)) checkReference(testCase, skillNames, scope);
     return testCase;
   };
 }
@@ -74,14 +75,6 @@ function resolveTurn({ content, respond, timeout_seconds, post_condition: post, 
       pattern ? { variable, pattern } : { variable, jsonpath },
     ),
   };
-}
-
-function resolveStep({ skill, call, args = {}, shell, say = "" }: WrittenStep): ReferenceStep {
-  if (skill) return { type: "skill", name: skill };
-  if (shell) return { type: "shell", command: shell };
-  if (!call) return { type: "say", text: say };
-  const slash = call.indexOf("/");
-  return { type: "call", server: call.slice(0, slash), tool: call.slice(slash + 1), args };
 }
 
 function resolveContext(written: WrittenCase["context"] = {}, scope: Scope): Omit<Context, "copies"> {
@@ -123,13 +116,4 @@ function checkConversation({ input, scenario, maxTurns }: Case, hasSimulator: bo
       .at("input", "turns")
       .warn(`has ${turns.length} turns but max_turns is ${maxTurns}, so the case will be an ERROR`);
   }
-}
-
-function checkCalls({ reference = [], mcpServers }: Case, scope: Scope): void {
-  const names = mcpServers.map((server) => server.name);
-  reference.forEach((step, index) => {
-    if (step.type !== "call" || names.includes(step.server)) return;
-    const message = `names the server "${step.server}", which is not in mcp.servers.${didYouMean(step.server, names)}`;
-    scope.at("reference", index, "call").error(message);
-  });
 }

@@ -46,8 +46,9 @@ export function judgeResolver(suite: JudgeSource, options: EngineOptions): (own:
     if (judges || judge?.type) return resolveJudges(own, judges ? undefined : parent, options);
     if (own.whole && isSet(judge)) {
       const here = own.scope.at("judge");
+      const [meant] = Object.entries(OWN_KEYS).find(([, keys]) => keys.some((key) => key in (judge ?? {}))) ?? [];
       if (suite.written.judges) here.error(`needs a "type" to replace the suite's judges`);
-      else here.warn(`has no "type", so it is ignored`);
+      else here.warn(`has no "type", so it is ignored${meant ? `, with its checks. Add "type: ${meant}"` : ""}`);
     }
     if (!own.whole) return { list: false, members: [] };
     inherited ??= resolveJudges(suite, undefined, options);

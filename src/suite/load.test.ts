@@ -200,7 +200,14 @@ describe("problems", () => {
     [{ engine: { name: "codex", entry: "x" } }, {}, '"entry" has no effect'],
     [{ environment: { type: "docker", image: "i", network_policy: "deny_all" } }, {}, "--runtime none"],
     [{ cases: { retry_policy: { max_retries: 1 } } }, {}, 'without "retry_on'],
-    [{}, { judge: { criteria: ["x"] } }, "so it is ignored"],
+    [{}, { judge: { criteria: ["x"] } }, 'so it is ignored, with its checks. Add "type: agent_judge"'],
+    [{}, { reference: [{ skill: "demoo" }] }, 'Did you mean "demo"?'],
+    [{}, { reference: [{ say: "{{reslt}}" }] }, 'Did you mean "result"?'],
+    [
+      { mcp: { servers: [{ name: "s", mode: "mocked", tool_responses: { get_item: "x" } }] } },
+      { reference: [{ call: "s/get_itme" }] },
+      'Did you mean "get_item"?',
+    ],
     [{}, { judge: { type: "rule_based", success: { skill_not_used: "demoo" } } }, 'Did you mean "demo"?'],
   ])("warning %#, an error when strict", (evalKeys, caseKeys, message) => {
     const { suite, problems } = load(evalKeys, caseKeys);

@@ -20,6 +20,13 @@ export function checkSkill(path: string, { uncited = false }: { uncited?: boolea
   return [...checkFrontmatter(read.text, file), ...broken, ...(uncited ? uncitedFiles(dir) : [])];
 }
 
+/** Agent CLIs pass over a skill whose frontmatter they cannot read. */
+export function checkSkillHeader(dir: string): Problem[] {
+  const file = join(dir, "SKILL.md");
+  const read = readTextFile(file);
+  return "text" in read ? checkFrontmatter(read.text, file) : [];
+}
+
 function checkFrontmatter(text: string, file: string): Problem[] {
   const problems: Problem[] = [];
   const frontmatter = parseFrontmatter(text, file, problems);

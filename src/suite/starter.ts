@@ -48,7 +48,7 @@ engine:
   name: claude_code # or codex, opencode, qodercli, qwen_code
 
 cases:
-  files: [evals/cases/*.yaml] # paths start at the folder that holds SKILL.md
+  files: ["evals/cases/*.{yaml,yml}"] # paths start at the folder that holds SKILL.md
   defaults:
     timeout_seconds: 300
 `,

@@ -260,3 +260,22 @@ tools:
     expect.stringMatching(/^unchecked .*cannot be checked/),
   ]);
 });
+
+test("a template that is misspelt, or cut short by a comment, gets a warning", async () => {
+  const { call, warnings } = mock(`tool_responses:
+  right: "{{params.a}}"
+  misspelt: "Cause: {{param.a}}"
+  cut:
+    - Hi {{params.a | default: #fff}}
+`);
+  for (const tool of ["right", "misspelt", "cut"]) await call(tool, { a: 1 });
+  expect(warnings).toEqual([expect.stringMatching(/^misspelt .*\{\{param.a\}\}/), expect.stringMatching(/^cut /)]);
+});
+
+test("the nearest rule is one that differs only in a value's type", async () => {
+  const { call, warnings } = mock(
+    'tools:\n  t:\n    rules: [{when: {id: 1}, response: a}, {when: {id: "2"}, response: b}]',
+  );
+  await call("t", { id: 2 });
+  expect(warnings).toEqual([expect.stringContaining('rule 2, when {"id":"2"}: id is 2, not "2"')]);
+});

@@ -11,7 +11,7 @@ import type { Fixture, MockResource } from "../../suite/fixture.js";
 import type { Behaviour } from "../../suite/fixture-answers.js";
 import { type Backend, Disconnect, INVALID_PARAMS, ProtocolError, plainAnswer, textResult } from "../backend.js";
 import { chooseAnswer, nearestRule, shown, type Uses } from "./rules.js";
-import { render } from "./template.js";
+import { brokenTemplate, render } from "./template.js";
 
 const RESOURCE_NOT_FOUND = -32002;
 const validators = new WeakMap<Values, (value: unknown) => string[]>();
@@ -43,6 +43,8 @@ export function fixtureBackend(fixture: Fixture, warn: (message: string) => void
       return refusal;
     }
     const { reply, literal, delayMs, isError } = chosen;
+    const broken = !literal && brokenTemplate([reply, chosen.set, chosen.structured]);
+    if (broken) warn(`${what} answers with ${shown(broken)} as it stands. Write "{{params.name}}", in quotes.`);
     const fill = (value: unknown, keepTypes = false): unknown =>
       literal ? value : render(value, { params, state: fixture.state && state }, keepTypes);
     Object.assign(state, fill(chosen.set, true));

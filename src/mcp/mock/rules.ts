@@ -21,9 +21,12 @@ export function chooseAnswer(
 
 /** Why the rule that came closest did not answer. */
 export function nearestRule({ rules }: Behaviour, params: Values, state: Values, uses: Uses): string {
+  // A rule for "7" is nearer to a call with 7 than a rule for 8 is.
+  const sameAsText = ({ when }: MockRule): number =>
+    Object.entries(when).filter(([key, pattern]) => asText(pattern) === asText(params[key] ?? null)).length;
   const [nearest] = rules
     .map((rule, index) => ({ rule, index, reasons: obstacles(rule, params, state, uses) }))
-    .sort((a, b) => a.reasons.length - b.reasons.length);
+    .sort((a, b) => a.reasons.length - b.reasons.length || sameAsText(b.rule) - sameAsText(a.rule));
   if (!nearest) return "It has no rules and no response.";
   return `The nearest is rule ${nearest.index + 1}, when ${shown(nearest.rule.when)}: ${nearest.reasons.join("; ")}.`;
 }

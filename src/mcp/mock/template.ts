@@ -16,6 +16,16 @@ export function looksLikeTemplate(value: unknown): boolean {
   return /(\{\{|<<)(\s|\\[nt])*(params|state)\./.test(JSON.stringify(value));
 }
 
+/** Text that was meant as a template, and that `render` would leave: misspelt, or cut short by a YAML comment. */
+export function brokenTemplate(value: unknown): string | undefined {
+  let broken: string | undefined;
+  mapStrings(value, (text) => {
+    broken ??= /(\{\{|<<)\s*(params?|args|arguments)\.[^\n}>]{0,60}[}>]{0,2}/.exec(text.replace(TEMPLATE, ""))?.[0];
+    return text;
+  });
+  return broken;
+}
+
 /**
  * Fills the templates in every string of a value, in one pass, so that an argument is never expanded. With
  * `keepTypes`, a string that is one whole template becomes the value itself.

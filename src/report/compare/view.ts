@@ -127,8 +127,12 @@ function notices({ partial, scripted, pass_rate }: Comparison): string[] {
       .map(({ case_id, detail }) => (detail ? `${case_id} (${detail})` : case_id));
     return names.length > 0 ? [`${text}: ${listOf(names)}.`] : [];
   });
+  const bothScripted = scripted.old && scripted.new;
   return [
-    ...(scripted.old && scripted.new ? ["Both runs are scripted: they tested fixtures and checks, not a model."] : []),
+    ...(bothScripted ? ["Both runs are scripted: they tested fixtures and checks, not a model."] : []),
+    ...(bothScripted && pass_rate.worse.length > 0
+      ? ["A script does not fail by chance: gate such runs with --fail-on-regression."]
+      : []),
     ...(partial.old ? ["The baseline run is partial."] : []),
     ...(partial.new ? ["The candidate run is partial."] : []),
     ...untested,
@@ -153,6 +157,8 @@ function passRateFigure(verdict: VerdictName, test: PassRateTest): Figure[] {
 function measureFigure(measure: Measure, unit: Unit): Figure[] {
   if (measure.old === null || measure.new === null) return [];
   const cause = describeCause(measure.cause, unit);
+  const late = measure.cases.filter((row) => row.old === null || row.new === null).length;
+  const leftOut = late > 0 && `leaves out ${plural(late, "case")} that timed out`;
   return [
     {
       name: unit.name,
@@ -160,7 +166,7 @@ function measureFigure(measure: Measure, unit: Unit): Figure[] {
       new: unit.format(measure.new),
       change: measure.change_percent === null ? "" : formatChange(measure.change_percent),
       tone: measure.within_noise ? "skip" : toneOf((measure.ratio ?? 1) * 100 - 100, 0),
-      detail: describeRatio(measure, unit.words),
+      detail: [describeRatio(measure, unit.words), leftOut].filter(Boolean).join("; "),
       cause: cause && `mostly ${cause}`,
     },
   ];

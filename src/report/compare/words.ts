@@ -33,7 +33,7 @@ export function formatTallies(tallies: Sides<Tally>): string {
 const REASONS: Record<VerdictName, (test: PassRateTest) => string> = {
   regressed: (test) => `The pass rate fell by more than chance explains (${formatP(test.p_drop)}).`,
   improved: (test) => `The pass rate rose by more than chance explains (${formatP(test.p_gain)}).`,
-  unchanged: (test) => `A drop of more than ${plural(test.margin, "point")} is ruled out.`,
+  unchanged: (test) => `A drop of more than ${plural(test.margin, "point")} is ruled out.${unproven(test)}`,
   inconclusive: whyOpen,
 };
 
@@ -41,16 +41,26 @@ export function verdictReason(verdict: VerdictName, test: PassRateTest): string 
   return REASONS[verdict](test);
 }
 
-function whyOpen({ cases, worse, margin, lower_bound, repeats_needed, p_drop, untested }: PassRateTest): string {
+/** Else the verdict seems to contradict the figures beside it. */
+function unproven({ old, new: now, p_drop, p_gain }: PassRateTest): string {
+  const points = Math.round(100 * ((now.rate ?? 0) - (old.rate ?? 0)));
+  const [moved, p] = points < 0 ? ["fell", p_drop] : ["rose", p_gain];
+  if (points === 0 || significant(p)) return "";
+  return ` The pass rate ${moved} by ${plural(Math.abs(points), "point")}, which may be chance (${formatP(p)}).`;
+}
+
+function whyOpen(test: PassRateTest): string {
+  const { cases, worse, margin, lower_bound, repeats_needed, p_drop, untested } = test;
   if (cases === 0) {
     const reused = untested.some(({ reason }) => reason === "reused");
     return reused ? "There is no new trial to test." : "No case has a valid trial on both sides.";
   }
   const broken = worse.filter((entry) => entry.significant).map((entry) => entry.case_id);
   if (broken.length > 0) return `The suite as a whole did not clearly fall, but ${listOf(broken)} did.`;
+  const drop = plural(Math.ceil(-100 * (lower_bound ?? 0)), "point");
   const doubt = significant(p_drop)
     ? `The pass rate may have fallen (${formatP(p_drop)}).`
-    : `No clear change, but a drop of up to ${plural(Math.ceil(-100 * (lower_bound ?? 0)), "point")} is not ruled out.`;
+    : `${unproven(test).trim() || "No clear change."} A drop of up to ${drop} is not ruled out.`;
   return repeats_needed === null
     ? `${doubt} More repeats are unlikely to settle it at a margin of ${margin}.`
     : `${doubt} About ${repeats_needed} repeats a side would settle it (--repeat ${repeats_needed}).`;

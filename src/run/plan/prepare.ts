@@ -1,7 +1,9 @@
+import { plural } from "../../input/printable.js";
+import type { Suite } from "../../suite/types.js";
 import { type Job, openJob, type Target, type Variant, variantOf } from "../job.js";
 import type { RunSettings } from "../options.js";
 import { requireLatestRun } from "../store/earlier.js";
-import { type Manifest, plannedTrials, type RunFolder } from "../store/manifest.js";
+import { type Manifest, type PlannedTrial, plannedTrials, type RunFolder } from "../store/manifest.js";
 import { needsRun, requireResumable } from "../store/resume.js";
 import { reusableTrials, type StoredTrial } from "../store/reuse.js";
 import { readTrial } from "../store/store.js";
@@ -18,8 +20,8 @@ export interface Prepared {
   /** Milliseconds by case id, to order the trials. */
   durations: Map<string, number>;
   reusable: Map<string, StoredTrial>;
-  /** How many trials a run of it will perform. */
-  pending: number;
+  /** The trials that a run of it will perform. */
+  pending: PlannedTrial[];
 }
 
 /** `defer` gets what must be closed when the command ends. */
@@ -33,6 +35,7 @@ export async function prepare(
   defer(job.close);
   const { suite, choices, engine, trigger } = job;
   const notes = trigger && engine.triggerNote ? [engine.triggerNote] : [];
+  if (suite.warnings.length > 0) notes.push(warningsNote(suite));
   const variants = [variantOf("with_skill", suite.skills)];
   if (suite.baseline) variants.push(variantOf("without_skill", [], suite.skills));
   if (choices.against !== undefined) {
@@ -53,7 +56,23 @@ export async function prepare(
     : plannedTrials(plan).filter(({ dir }) => !reusable.has(dir));
   // Cases that share a --workspace may build on each other, so they keep their order.
   const durations = settings.workspace ? new Map<string, number>() : lastDurations(job);
-  return { job, variants, plan, last, durations, reusable, pending: pending.length };
+  return { job, variants, plan, last, durations, reusable, pending };
+}
+
+/** For `--dry-run`: the ids of the cases that a run would pay for. */
+export async function pendingCases(target: Target, settings: RunSettings): Promise<Set<string>> {
+  const closers: (() => unknown)[] = [];
+  try {
+    const { pending } = await prepare(target, settings, 1, (close) => closers.push(close));
+    return new Set(pending.map(({ entry }) => entry.identity.case_id));
+  } finally {
+    for (const close of closers) await close();
+  }
+}
+
+/** A warning may be of a check that never ran, so those who see only a report must hear of it too. */
+function warningsNote({ warnings }: Suite): string {
+  return `The suite loaded with ${plural(warnings.length, "warning")}: see skill-up validate.`;
 }
 
 function warningsOf({ engine, judgeWarnings, settings, suite, redactor }: Job): string[] {

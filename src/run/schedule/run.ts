@@ -32,7 +32,8 @@ interface RunContext {
 
 /** One suite's trials, into one `iteration-N`. */
 export async function runSuite(prepared: Prepared, context: RunContext): Promise<StoredRun> {
-  const { job, pending } = prepared;
+  const { job } = prepared;
+  const pending = prepared.pending.length;
   const { listener } = job.settings;
   const folder = openFolder(prepared);
   const release = own(folder.dir);

@@ -43,7 +43,7 @@ export async function withRunner<T>(
     }
     return await use({
       infos: suites.map(({ plan }) => plan.info),
-      pending: sum(suites.map(({ pending }) => pending)),
+      pending: sum(suites.map(({ pending }) => pending.length)),
       stopped: () => scheduler.stopReason !== undefined,
       run: async () => {
         const runs = await Promise.all(

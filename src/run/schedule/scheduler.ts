@@ -66,7 +66,10 @@ export class Scheduler {
   account({ outcome, fault }: AttemptResult): void {
     this.#spend(outcome);
     if (fault?.kind === "auth") {
-      this.stop({ kind: "auth", message: `${outcome.error}` });
+      this.stop({
+        kind: "auth",
+        message: `${outcome.error}. Set a key, or log in to the agent's CLI, and go on with --resume`,
+      });
     } else if (fault?.limit.quota) {
       const resets = fault.limit.resets ? ` (resets ${fault.limit.resets})` : "";
       this.stop({ kind: "quota", message: `${outcome.error}${resets}` });

@@ -1,0 +1,42 @@
+import { didYouMean } from "../input/nearest.js";
+import type { WrittenStep } from "./schema/case.js";
+import type { Scope } from "./scope.js";
+import type { Case, McpServer, ReferenceStep } from "./types.js";
+
+export function resolveStep({ skill, call, args = {}, shell, say = "" }: WrittenStep): ReferenceStep {
+  if (skill) return { type: "skill", name: skill };
+  if (shell) return { type: "shell", command: shell };
+  if (!call) return { type: "say", text: say };
+  const slash = call.indexOf("/");
+  return { type: "call", server: call.slice(0, slash), tool: call.slice(slash + 1), args };
+}
+
+/** A step that fails only gives its error to the next one, so a slip in it could go unseen behind a PASS. */
+export function checkReference({ reference = [], mcpServers }: Case, skillNames: string[], scope: Scope): void {
+  reference.forEach((step, index) => {
+    const here = scope.at("reference", index, step.type);
+    if (step.type === "call") checkCall(step, mcpServers, here);
+    // A name that is like none of the suite's may be a skill of the CLI or of a fixture.
+    if (step.type === "skill" && !skillNames.includes(step.name)) {
+      const hint = didYouMean(step.name, skillNames);
+      if (hint) here.warn(`names the skill "${step.name}", which the suite does not install.${hint}`);
+    }
+    for (const [written, name = ""] of JSON.stringify(step).matchAll(/\{\{\s*(\w+)\s*\}\}/g)) {
+      const hint = name === "result" ? "" : didYouMean(name, ["result"]);
+      if (hint) here.warn(`has ${written}, which stays as it is.${hint}`);
+    }
+  });
+}
+
+function checkCall({ server, tool }: { server: string; tool: string }, servers: McpServer[], here: Scope): void {
+  const found = servers.find(({ name }) => name === server);
+  if (!found) {
+    const names = servers.map(({ name }) => name);
+    here.error(`names the server "${server}", which is not in mcp.servers.${didYouMean(server, names)}`);
+  } else if (found.mode === "mocked" && found.fixture !== "filesystem") {
+    const tools = found.fixture.tools.map(({ name }) => name);
+    if (tools.includes(tool)) return;
+    const hint = didYouMean(tool, tools) || " A case's own server replaces the suite's whole.";
+    here.warn(`names the tool "${tool}", which the mock "${server}" does not have in this case.${hint}`);
+  }
+}
