@@ -1,8 +1,8 @@
 import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { execa } from "execa";
+import { execa, execaSync } from "execa";
 import { globSync } from "tinyglobby";
-import { beforeAll, describe, expect, test } from "vitest";
+import { beforeAll, describe, expect, test, vi } from "vitest";
 import { CLI, cleanEnv, readJson, tempDir, writeTree } from "./support/cli.js";
 import { MOCK, runSuite, suiteOf } from "./support/engine-suite.js";
 import { startModel } from "./support/model.js";
@@ -10,6 +10,10 @@ import { shellCase, shellSuite, statuses } from "./support/shell-suite.js";
 import { markedSleep } from "./support/survivors.js";
 
 const MIB = 2 ** 20;
+/** A killed process can take a moment to go. One that was missed stays for a minute. */
+const WAIT = { timeout: 20_000, interval: 50 };
+const OWN_MOUNTS = ["--map-root-user", "--mount"];
+const canMount = execaSync("unshare", [...OWN_MOUNTS, "true"], { reject: false }).exitCode === 0;
 
 function filesHolding(dir, texts) {
   const files = globSync("**", { cwd: dir, dot: true });
@@ -50,9 +54,23 @@ describe("an agent that", () => {
     });
   });
 
-  test("starts children leaves no process and no temporary folder", () => {
-    expect(stray.running()).toEqual([]);
+  test("starts children leaves no process and no temporary folder", async () => {
+    await vi.waitFor(() => expect(stray.running()).toEqual([]), WAIT);
     expect(readdirSync(temp)).toEqual([]);
+  });
+
+  test.skipIf(!canMount)("detaches a child at once leaves none, also where /proc/loadavg is stale", async () => {
+    const { command, running } = markedSleep();
+    const detach = `setsid -f sh -c ': > left; exec ${command}' >/dev/null 2>&1; until test -e left; do :; done`;
+    const quick = shellSuite({ a: `${detach}; echo ok` }, { files: { loadavg: "0.00 0.00 0.00 1/9 7\n" } });
+    const script = `mount --bind ${quick.root}/loadavg /proc/loadavg && exec "$@"`;
+    const options = { env: cleanEnv({ LEDGER: join(quick.state, "ledger") }), extendEnv: false, cwd: tempDir() };
+    await execa(
+      "unshare",
+      [...OWN_MOUNTS, "sh", "-c", script, "sh", process.execPath, CLI, "run", quick.root],
+      options,
+    );
+    await vi.waitFor(() => expect(running()).toEqual([]), WAIT);
   });
 
   test("links to the outside gets nothing there read or deleted", () => {

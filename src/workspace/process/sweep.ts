@@ -30,9 +30,10 @@ export function createSweep(attempt: string): Sweep {
     });
 }
 
+/** 0 where it is not known. /proc/loadavg has it too, but LXC containers get a stale copy of that file. */
 function latestPid(): number {
   try {
-    return Number(readFileSync("/proc/loadavg", "utf8").split(" ")[4]) || 0;
+    return Number(readFileSync("/proc/sys/kernel/ns_last_pid", "utf8")) || 0;
   } catch {
     return 0;
   }
