@@ -1,4 +1,5 @@
-import { readFileSync, rmSync } from "node:fs";
+import { mkdirSync, readFileSync, rmSync, symlinkSync } from "node:fs";
+import { hostname } from "node:os";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { execa, execaSync } from "execa";
@@ -77,6 +78,14 @@ describe("the action", () => {
     for (const text of [read(repo, outputs.junit), summary, commands.join()]) expect(text).toMatch(/in-one.*in-two/s);
   });
 
+  test("finds the run in an output folder that is a link", async () => {
+    const { root } = shellSuite({ a: "echo no" });
+    const cwd = tempDir();
+    symlinkSync(tempDir(), join(cwd, "cache"));
+    const { outputs, commands } = await runAction(cwd, { path: root, "output-dir": "cache" });
+    expect([outputs.junit, commands.length]).toEqual(["cache/iteration-1/report.xml", 1]);
+  });
+
   test("fetches a pull request's base into a shallow checkout, and confirms a regression", async () => {
     const origin = tempDir();
     const cases = { edited: "cat .agents/skills/demo/answer.txt" };
@@ -145,7 +154,10 @@ describe("the examples' commands", () => {
     const local = script.replace("/skill ", `${suite.root} `).replace("/results", results);
     const LEDGER = join(suite.state, "ledger");
     const pod = (index) => shell(local, results, { JOB_COMPLETION_INDEX: `${index - 1}`, LEDGER });
+    // One pod was killed before it stored its plan. Another left a process id that its successor also has.
+    mkdirSync(join(results, "shard-2/iteration-1"), { recursive: true });
     await inShards(pod);
+    writeTree({ "shard-1/iteration-1/running.json": JSON.stringify({ host: hostname(), pid: process.pid }) }, results);
     expect((await pod(1)).exitCode).toBe(0);
     expect(suite.calls().sort()).toEqual(["a", "b", "c"]);
     await shell("skill-up merge shard-*/iteration-1 --output-dir merged", results);

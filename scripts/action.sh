@@ -32,7 +32,7 @@ while IFS= read -r summary; do
   cat "$summary" >>"$GITHUB_STEP_SUMMARY"
   "${cli[@]}" report "$run" --github
   junit="$run/report.xml"
-done < <(find "$OUTPUT_DIR" -maxdepth 3 -path '*/iteration-*' -name report.md -newer "$started" | sort)
+done < <(find -H "$OUTPUT_DIR" -maxdepth 3 -path '*/iteration-*' -name report.md -newer "$started" | sort)
 [ ! "$OUTPUT_DIR/report.xml" -nt "$started" ] || junit="$OUTPUT_DIR/report.xml"
 
 printf 'junit=%s\nresults=%s\n' "$junit" "$OUTPUT_DIR" >>"$GITHUB_OUTPUT"

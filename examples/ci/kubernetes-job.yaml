@@ -11,6 +11,8 @@ spec:
   completions: 4
   parallelism: 4
   backoffLimit: 8
+  # Two pods must never work on one shard. This needs Kubernetes 1.29 or later.
+  podReplacementPolicy: Failed
   template:
     spec:
       restartPolicy: Never
@@ -23,7 +25,8 @@ spec:
             - |
               shard=$(expr "$JOB_COMPLETION_INDEX" + 1)
               out="/results/shard-$shard"
-              if [ -f "$out/iteration-1/run.json" ]; then set -- --resume; fi
+              run="$out/iteration-1"
+              if [ -f "$run/run.json" ]; then rm -f "$run/running.json"; set -- --resume; else rm -rf "$run"; fi
               skill-up run /skill --shard "$shard/4" --output-dir "$out" "$@" || test $? -eq 1
           envFrom:
             - secretRef:
