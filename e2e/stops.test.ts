@@ -8,6 +8,7 @@ import { expect, test, vi } from "vitest";
 import { CLI, cleanEnv, readJson, tempDir } from "./support/cli.js";
 import { startModel } from "./support/model.js";
 import { shellCase, shellSuite, statuses } from "./support/shell-suite.js";
+import { markedSleep } from "./support/survivors.js";
 
 const WAIT = { timeout: 60_000, interval: 10 };
 const CLAUDE = { engine: { name: "claude_code" } };
@@ -54,6 +55,17 @@ test("a killed runner leaves no real Claude Code spending", async () => {
   expect(isRunning(claude)).toBe(true);
   running.kill("SIGKILL");
   await vi.waitFor(() => expect(isRunning(claude)).toBe(false), { ...WAIT, interval: 100 });
+});
+
+test("a killed runner leaves no detached child and no temporary folder", async () => {
+  const [stray, temp] = [markedSleep(), tempDir()];
+  const suite = shellSuite({ a: `setsid ${stray.command} & ${stray.command}` });
+  const running = suite.cli(["run", suite.root], { env: { TMPDIR: temp } });
+  // Shorter than the sleep, which would otherwise end by itself.
+  const wait = { timeout: 25_000, interval: 100 };
+  await vi.waitFor(() => expect(stray.running()).toHaveLength(2), wait);
+  running.kill("SIGKILL");
+  await vi.waitFor(() => expect([stray.running(), readdirSync(temp)]).toEqual([[], []]), wait);
 });
 
 test("a rejected key stops the run after the first trial, and it resumes with a good one", async () => {

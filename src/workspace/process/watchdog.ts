@@ -52,7 +52,8 @@ function report(): void {
 }
 
 function startWatchdog(): Socket | undefined {
-  const script = `(${cleanUp})(${killMarked}, "${ATTEMPT_VARIABLE}=${RUNNER_ID}", "${TEMP_PREFIX}")`;
+  // The marker is in two parts: the script is in the watchdog's environment, and it would kill itself.
+  const script = `(${cleanUp})(${killMarked}, "${ATTEMPT_VARIABLE}=" + "${RUNNER_ID}", "${TEMP_PREFIX}")`;
   // A shell waits for next to nothing, and starts Node only if there is work.
   const wait =
     'while read -r line; do last=$line; done; [ -z "$last" ] || printf "%s\\n" "$last" | "$0" -e "$CLEAN_UP"';
