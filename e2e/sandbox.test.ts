@@ -19,6 +19,7 @@ describe.skipIf(!hasSandbox)("a shell agent in the sandbox", () => {
   const stray = markedSleep();
   const scripts = {
     system: "test -r /etc/passwd && test ! -w /etc && test ! -w /var/tmp && test ! -w /usr",
+    kernel: "test -r /proc/sys/kernel/hostname && test ! -w /proc/sys/kernel/hostname",
     exposed: `cat ${host}/demo/SKILL.md && ! touch ${host}/new && ! rm ${host}/demo/SKILL.md`,
     evals: `test -z "$(ls -A ${host}/demo/evals)"`,
     results: `test -z "$(ls -A ${host}/demo-workspace)"`,
@@ -54,8 +55,8 @@ describe.skipIf(!hasSandbox)("a shell agent in the sandbox", () => {
     expect(status, error).toBe("PASS");
   });
 
-  test("leaves no process, even one with no environment, and nothing in the real home", () => {
-    expect(stray.running()).toEqual([]);
+  test("leaves no process, even one with no environment, and nothing in the real home", async () => {
+    await vi.waitFor(() => expect(stray.running()).toEqual([]), WAIT);
     expect(readdirSync(home).sort()).toEqual([".ssh", "shown"]);
   });
 

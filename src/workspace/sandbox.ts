@@ -11,7 +11,11 @@ import { findOnPath, isExecutable } from "./shell.js";
 import type { Exit, Launch, Program, WorkspaceOptions } from "./types.js";
 import { tryTo } from "./walk.js";
 
-const ISOLATION = "--ro-bind / / --dev /dev --proc /proc --unshare-pid --unshare-ipc --cap-drop ALL".split(" ");
+const ISOLATION = [
+  ..."--ro-bind / / --dev /dev --proc /proc --unshare-pid --unshare-ipc --cap-drop ALL".split(" "),
+  // Root needs no capability to change the kernel's settings.
+  ...(process.geteuid?.() === 0 ? ["--ro-bind", "/proc/sys", "/proc/sys"] : []),
+];
 /** Links into the private `/run`, without which names do not resolve and NixOS has no programs. */
 const SYSTEM_PATHS = ["/etc/resolv.conf", "/run/current-system"];
 
