@@ -3,7 +3,7 @@ import { basename, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { execa } from "execa";
 import { beforeAll, describe, expect, test } from "vitest";
-import { cleanEnv, copyOf, REPO, readJson, tempDir, writeTree } from "./support/cli.js";
+import { cleanEnv, copyOf, REPO, readJson, skillUp as start, tempDir, writeTree } from "./support/cli.js";
 
 const INSTALL_TIMEOUT = 600_000;
 const NPM_FLAGS = ["--no-audit", "--no-fund", "--loglevel=error", "--ignore-scripts=false"];
@@ -146,6 +146,21 @@ describe.concurrent.each(Object.keys(SOURCES))("installed from %s", (source) => 
     for (const name of Object.keys({ ...dependencies, ...devDependencies }))
       expect(pulled).not.toContain(`node_modules/${name}`);
   });
+});
+
+test("only the Node that built the CLI gets its bytecode", async () => {
+  const spy = `const vm = require("vm");
+    Object.defineProperty(process, "version", { value: process.env.POSE_AS ?? process.version });
+    vm.Script = class extends vm.Script {
+      constructor(source, options) {
+        super(source, options);
+        if (options?.filename?.endsWith("program.cjs")) console.error(this.cachedDataRejected === false);
+      }
+    };`;
+  const NODE_OPTIONS = `--require ${writeTree({ "spy.cjs": spy })}/spy.cjs`;
+  expect(await start(["--help"], { env: { NODE_OPTIONS } })).toMatchObject({ exitCode: 0, stderr: "true" });
+  const other = await start(["--help"], { env: { NODE_OPTIONS, POSE_AS: "v20.0.0" } });
+  expect(other).toMatchObject({ exitCode: 0, stderr: "false" });
 });
 
 test.each(["package-lock.json", "e2e/package-lock.json"])("%s names no registry", (file) => {

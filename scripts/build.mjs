@@ -1,4 +1,4 @@
-import { readFileSync, rmSync, writeFileSync } from "node:fs";
+import { readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { setFlagsFromString } from "node:v8";
 import { Script } from "node:vm";
 import { build } from "esbuild";
@@ -44,7 +44,9 @@ async function bundleProgram() {
   setFlagsFromString("--no-lazy");
   const script = new Script(readFileSync(PROGRAM, "utf8"));
   setFlagsFromString("--lazy");
-  writeFileSync(`${PROGRAM}.v8`, script.createCachedData());
+  // The name by which `launch.ts` knows that this Node made it.
+  const node = `${process.version}-${process.arch}-${statSync(process.execPath).size}`;
+  writeFileSync(`${PROGRAM}.${node}.v8`, script.createCachedData());
   return built;
 }
 
