@@ -22,11 +22,14 @@ describe("a run stored in format 1, and moved", () => {
   });
 
   test("is resumed without running its finished trials again", async () => {
-    const { cli, result } = open();
+    const { cwd, cli, result } = open();
     const before = result(1);
+    const draft = `${RUN}/result.json.123.tmp`;
+    writeTree({ [draft]: "{" }, cwd);
     const { all } = await cli("run", "greeter", "--output-dir", "runs", "--resume");
     expect(statuses(result(1)), all).toEqual({ "a-note": "PASS", "b-farewell": "FAIL", "c-greeting": "PASS" });
     expect(result(1).partial).toBeFalsy();
+    expect(existsSync(join(cwd, draft))).toBe(false);
     expect(result(1).case_results[0].trials).toMatchObject(before.case_results[0].trials);
   });
 

@@ -1,4 +1,4 @@
-import { mkdirSync, writeFileSync } from "node:fs";
+import { mkdirSync } from "node:fs";
 import { dirname, join, relative, resolve } from "node:path";
 import { confine } from "./input/confine.js";
 import { UsageError } from "./input/problems.js";
@@ -8,7 +8,7 @@ import type { RunEvent } from "./results/events.js";
 import type { ReportFormat } from "./results/formats.js";
 import { runPassed } from "./results/primary.js";
 import type { RunResult, StoredRun } from "./results/types.js";
-import { writeResultJson } from "./results/write.js";
+import { writeResultJson, writeText } from "./results/write.js";
 import type { Target } from "./run/job.js";
 import type { RunSettings } from "./run/options.js";
 import { type Runner, withRunner } from "./run/schedule/runner.js";
@@ -107,6 +107,6 @@ async function writeCombinedJunit(reported: ReportedRun[], { formats, outputDir 
   const file = resolve(join(outputDir ?? "skill-up-workspace", "report.xml"));
   const { renderJunit } = await import("./report/formats/junit.js");
   mkdirSync(dirname(file), { recursive: true });
-  writeFileSync(file, renderJunit(reported.map(({ run }) => run.result)));
+  writeText(file, renderJunit(reported.map(({ run }) => run.result)));
   reported.at(-1)?.paths.push(file);
 }

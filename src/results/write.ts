@@ -1,6 +1,8 @@
-import { closeSync, openSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { closeSync, openSync, readdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import type { RunResult } from "./types.js";
 
+const DRAFT = /^(run|result|report|benchmark)\.\w+\.\d+\.tmp$/;
 const NO_CASES = '\n  "case_results": []';
 
 export function writeText(file: string, text: string): void {
@@ -23,6 +25,11 @@ function* resultPieces(result: RunResult): Generator<string> {
     yield `${index > 0 ? "," : ""}\n${JSON.stringify(entry, null, 2)}`.replaceAll("\n", "\n    ");
   }
   yield `${result.case_results.length > 0 ? "\n  " : ""}]${tail}\n`;
+}
+
+/** Those that a killed process left in a run's folder. */
+export function removeDrafts(dir: string): void {
+  for (const name of readdirSync(dir)) if (DRAFT.test(name)) rmSync(join(dir, name), { force: true });
 }
 
 /** Atomic, so that a killed run leaves no torn file. No fsync: it would cost more than a quick trial does. */

@@ -10,7 +10,7 @@ import { readRegularFile, tryTo, walk } from "./walk.js";
 export { restoreChanges } from "./stored-changes.js";
 
 /** Held in memory: nothing in the workspace shows that it was taken. */
-export type Snapshot = Map<string, Version>;
+type Snapshot = Map<string, Version>;
 
 export async function snapshot(workspace: Workspace): Promise<Snapshot> {
   const versions: Snapshot = new Map();

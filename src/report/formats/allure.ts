@@ -1,11 +1,12 @@
 import { createHash } from "node:crypto";
-import { mkdirSync, writeFileSync } from "node:fs";
+import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { clip, oneLine, printable } from "../../input/printable.js";
 import { primaryResults } from "../../results/primary.js";
 import { readTranscript } from "../../results/read.js";
 import { type Transcript, toolCalls } from "../../results/transcript.js";
 import type { Assertion, CaseResult, RunResult, StoredRun } from "../../results/types.js";
+import { writeText } from "../../results/write.js";
 import type { TestStatus } from "../analysis/types.js";
 import { ALLURE_STATUSES } from "../analysis/types.js";
 import { resultsByCall, valueText } from "../describe/calls.js";
@@ -28,7 +29,7 @@ interface Step {
 /** One result per case. Writing a run again replaces its files; other runs in the folder show as retries. */
 export function write(run: StoredRun, dir: string): void {
   mkdirSync(dir, { recursive: true });
-  const save = (name: string, text: string): void => writeFileSync(join(dir, name), text);
+  const save = (name: string, text: string): void => writeText(join(dir, name), text);
   const remarks = notices(run.result).map(noticeText);
   for (const entry of primaryResults(run.result.case_results)) {
     const uuid = uuidOf([run.result.skill_name, entry.case_id, run.result.start_time]);

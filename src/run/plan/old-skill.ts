@@ -5,6 +5,7 @@ import { execa } from "execa";
 import { shortPath, UsageError } from "../../input/problems.js";
 import { readSkill } from "../../suite/skill.js";
 import type { SkillSource, Suite } from "../../suite/types.js";
+import { TEMP_PREFIX } from "../../workspace/process/watchdog.js";
 
 interface OldSkills {
   /** Absent if the skill did not exist then. */
@@ -26,7 +27,7 @@ export async function oldSkills(suite: Suite, against: string, env: Record<strin
     };
   }
   const commit = await findCommit(tested.path, against, env);
-  const scratch = mkdtempSync(join(tmpdir(), "skill-up-old-"));
+  const scratch = mkdtempSync(join(tmpdir(), `${TEMP_PREFIX}old-`));
   const close = (): void => rmSync(scratch, { recursive: true, force: true });
   try {
     const skills = await Promise.all(

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { listOf } from "../../input/printable.js";
 import { shortPath, UsageError } from "../../input/problems.js";
 import type { TrialResult } from "../../results/types.js";
+import { removeDrafts } from "../../results/write.js";
 import { engineChanges } from "./fingerprint.js";
 import { caseKey, type Manifest, type RunFolder } from "./manifest.js";
 
@@ -58,6 +59,7 @@ export function planChanges(before: Manifest, after: Manifest): string[] {
 
 /** Marks a run folder as being written, so that `--resume` does not pay for its trials a second time. */
 export function own(dir: string): () => void {
+  removeDrafts(dir);
   writeFileSync(join(dir, OWNER), JSON.stringify({ host: hostname(), pid: process.pid }));
   return () => rmSync(join(dir, OWNER), { force: true });
 }

@@ -1,4 +1,4 @@
-export interface MarkedSearch {
+interface MarkedSearch {
   /** Text in the environment of the processes that are wanted. */
   marker: string;
   /** Text in the environment of those to leave alone all the same. */

@@ -15,7 +15,7 @@ const AFTER_DONE_MS = 1000;
 /** How long to read pipes that something still holds: a process that escaped the sweep, or a resident one. */
 const DRAIN_MS = { swept: 1000, resident: 20 };
 
-export interface Supervisor {
+interface Supervisor {
   redactor: Redactor;
   sweep: Sweep;
   /** Runs when the workspace closes. */
