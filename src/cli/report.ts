@@ -5,8 +5,7 @@ import { printable } from "../input/printable.js";
 import { shortPath, UsageError } from "../input/problems.js";
 import { renderAnnotations } from "../report/github.js";
 import { writeReports } from "../report/write.js";
-import type { ReportFormat } from "../results/formats.js";
-import { REPORT_FORMATS } from "../results/formats.js";
+import { REPORT_FORMATS, type ReportFormat } from "../results/formats.js";
 import { readRun } from "../results/read.js";
 import { formats } from "./flags/values.js";
 

@@ -8,6 +8,7 @@ import { type EngineSettings, OWN_LOGIN } from "./settings.js";
 import type { SessionContext } from "./types.js";
 
 export const KEY_VARIABLE = "SKILL_UP_MODEL_KEY";
+export const LOGIN_FILE = "auth.json";
 
 /** The settings that a session lays over the user's config.toml. */
 export function profileOf(launch: Launch): Values {
@@ -55,7 +56,7 @@ function providerOf({ settings, offline, useLogin, userDir }: Launch): Values {
   const { apiKey, baseUrl, kwargs, provider, credential } = settings;
   if (!baseUrl) return choosesOpenAi({ provider, credential }) ? { model_provider: "openai" } : {};
   // The login is OpenAI's, so another provider does not get it. Without one, the address may need no key.
-  const signsIn = !apiKey && useLogin && (provider ?? "openai") === "openai" && existsSync(join(userDir, "auth.json"));
+  const signsIn = !apiKey && useLogin && (provider ?? "openai") === "openai" && existsSync(join(userDir, LOGIN_FILE));
   return {
     model_provider: "skill_up",
     model_providers: {

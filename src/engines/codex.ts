@@ -4,7 +4,7 @@ import { modelFailure } from "../model/failure.js";
 import type { TrialError } from "../results/trial-error.js";
 import type { Exit } from "../workspace/types.js";
 import { codexReader } from "./codex-events.js";
-import { choosesOpenAi, isOn, KEY_VARIABLE, profileOf } from "./codex-profile.js";
+import { choosesOpenAi, isOn, KEY_VARIABLE, LOGIN_FILE, profileOf } from "./codex-profile.js";
 import { readSessionLog } from "./codex-session-log.js";
 import { keepModelSettings, toToml } from "./codex-toml.js";
 import type { CliDescription, Kwarg, Launch, Plan } from "./description.js";
@@ -18,7 +18,6 @@ import { readUserText } from "./user-files.js";
 const SWITCH: Kwarg = { accepts: /^(true|false|1|0)$/i, expected: "true or false" };
 const BYTES: Kwarg = { accepts: /^[1-9]\d*$/, expected: "a number of bytes" };
 const BOM_REASON = "its SKILL.md starts with a byte order mark, which Codex does not accept. Save it without one.";
-const LOGIN_FILE = "auth.json";
 const LONGEST_WAIT_MS = 30_000;
 /** Hundreds of characters that would crowd the cause out of a message. */
 const RUST_TYPE = / \[\w+::[^\]]*\]/g;

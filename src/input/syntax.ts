@@ -1,4 +1,16 @@
-import { Composer, type CST, type Document, isScalar, Lexer, LineCounter, Parser, visit, type YAMLError } from "yaml";
+import {
+  Composer,
+  type CST,
+  type Document,
+  isMap,
+  isScalar,
+  Lexer,
+  LineCounter,
+  type Node,
+  Parser,
+  visit,
+  type YAMLError,
+} from "yaml";
 import { isTightComment, looseLexer, unescapeApostrophes } from "./go-yaml.js";
 import type { Location, Problem } from "./problems.js";
 import { buildTree, type Fault, MAX_DEPTH, type Tree } from "./tree.js";
@@ -112,29 +124,27 @@ function compose(
 /** The parser misses a closing quote only where it gives up, which may be the end of the file. */
 function openingQuote({ message, pos }: YAMLError, documents: Document.Parsed[]): number | undefined {
   if (!/^Missing closing .quote/.test(message)) return undefined;
-  let start: number | undefined;
-  for (const document of documents) {
-    visit(document, {
-      Scalar(_, { range, type }) {
-        if (range && range[0] < pos[0] && type?.startsWith("QUOTE")) start = range[0];
-      },
-    });
-  }
-  return start;
+  const quoted = (node: Node): boolean => isScalar(node) && node.type?.startsWith("QUOTE") === true;
+  return startsBefore(pos[0], documents, quoted).at(-1);
 }
 
 /** A `#` hides the closing braces of an unquoted template, which the parser misses only on a later line. */
 function cutTemplate({ pos }: YAMLError, documents: Document.Parsed[], text: string): Fault | undefined {
-  let fault: Fault | undefined;
+  const offset = startsBefore(pos[0], documents, isMap).find((start) => /^\{\{[^}\n]*\s#/.test(text.slice(start)));
+  return offset === undefined ? undefined : { offset, message: TEMPLATE };
+}
+
+/** The offsets of the wanted nodes that start before `end`, in order. */
+function startsBefore(end: number, documents: Document.Parsed[], wanted: (node: Node) => boolean): number[] {
+  const starts: number[] = [];
   for (const document of documents) {
     visit(document, {
-      Map(_, { range }) {
-        if (range && range[0] < pos[0] && /^\{\{[^}\n]*\s#/.test(text.slice(range[0])))
-          fault ??= { offset: range[0], message: TEMPLATE };
+      Node(_, node) {
+        if (node.range && node.range[0] < end && wanted(node)) starts.push(node.range[0]);
       },
     });
   }
-  return fault;
+  return starts;
 }
 
 function explain({ code, message, pos: [offset] }: YAMLError, text: string, json: boolean): string {

@@ -2,8 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import { UriTemplate } from "@modelcontextprotocol/sdk/shared/uriTemplate.js";
 import type { Prompt, Tool } from "@modelcontextprotocol/sdk/types.js";
 import { didYouMean } from "../input/nearest.js";
-import type { Values } from "../input/values.js";
-import { isValues } from "../input/values.js";
+import { isValues, type Values } from "../input/values.js";
 import type { Fixture, MockPrompt, MockTool } from "../suite/fixture.js";
 import type { ServerOffer } from "./snapshot.js";
 

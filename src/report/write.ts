@@ -1,7 +1,6 @@
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
-import type { ReportFormat } from "../results/formats.js";
-import { REPORT_FILES } from "../results/formats.js";
+import { REPORT_FILES, type ReportFormat } from "../results/formats.js";
 import type { StoredRun } from "../results/types.js";
 import { writeJson, writeText } from "../results/write.js";
 import { benchmarkOf, renderBenchmark } from "./benchmark.js";

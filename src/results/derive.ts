@@ -2,6 +2,7 @@ import { median, sum } from "../stats/describe.js";
 import { passAtK, passHatK } from "../stats/repeats.js";
 import { wilson } from "../stats/wilson.js";
 import { primaryResults } from "./primary.js";
+import { ranToEnd } from "./times.js";
 import { summarizeTriggers } from "./trigger-summary.js";
 import {
   type CaseIdentity,
@@ -80,7 +81,7 @@ export function deriveCase({ identity, min_pass_rate, trials }: CaseTrials): Cas
 
 /** Whether a trial says something about the skill. A timeout does: it counts as a failure. */
 export function isValidTrial({ status, error_kind, unknown }: Outcome): boolean {
-  return status === "PASS" || status === "FAIL" || (error_kind === "timeout" && !unknown);
+  return ranToEnd({ status }) || (error_kind === "timeout" && !unknown);
 }
 
 /** The trials that a case's verdict rests on. Those of `--confirm` were picked for looking bad, so they stay out. */

@@ -3,8 +3,7 @@ import { UriTemplate } from "@modelcontextprotocol/sdk/shared/uriTemplate.js";
 import { compileJsonSchema } from "../input/json-schema.js";
 import { loadFile } from "../input/load.js";
 import { type Location, messageOf, type Problem } from "../input/problems.js";
-import type { Values } from "../input/values.js";
-import { isValues } from "../input/values.js";
+import { isValues, type Values } from "../input/values.js";
 import { type Behaviour, type FixtureContext, hasReply, resolveBehaviour } from "./fixture-answers.js";
 import { fixtureFileSchema, type WrittenFixture, type WrittenTool } from "./fixture-schema.js";
 

@@ -1,6 +1,5 @@
 import { InvalidArgumentError } from "commander";
-import type { ReportFormat } from "../../results/formats.js";
-import { REPORT_FORMATS } from "../../results/formats.js";
+import { REPORT_FORMATS, type ReportFormat } from "../../results/formats.js";
 
 export function wholeNumber(min: number, max: number): (text: string) => number {
   return (text) => {

@@ -3,8 +3,7 @@ import { dirname, join } from "node:path";
 import { confine } from "../../input/confine.js";
 import { messageOf } from "../../input/problems.js";
 import { storedPath } from "../../input/stored-path.js";
-import type { Values } from "../../input/values.js";
-import { asText, isValues } from "../../input/values.js";
+import { asText, isValues, type Values } from "../../input/values.js";
 import { readRegularFile } from "../../workspace/walk.js";
 import { type Backend, INVALID_PARAMS, ProtocolError, plainAnswer, textResult } from "../backend.js";
 

@@ -1,7 +1,6 @@
 import { oneLine } from "../../input/printable.js";
 import { compileRegex } from "../../input/regex.js";
-import type { Values } from "../../input/values.js";
-import { asText, isValues } from "../../input/values.js";
+import { asText, isValues, type Values } from "../../input/values.js";
 import { type Answer, type Behaviour, type MockRule, regexIn } from "../../suite/fixture-answers.js";
 
 /** How many calls each rule has answered. */

@@ -1,5 +1,4 @@
-import type { Values } from "../../input/values.js";
-import { asText, mapStrings } from "../../input/values.js";
+import { asText, mapStrings, type Values } from "../../input/values.js";
 
 const PATH = String.raw`\s*(params|state)\.([\p{L}\p{N}_.$-]+)\s*`;
 const fallback = (end: string): string =>

@@ -9,8 +9,7 @@ import type { CaseResult, Outcome, StoredRun } from "../../results/types.js";
 import { resultsByCall, valueText } from "../describe/calls.js";
 import { checksOf, problemLines, reasonOf, warningsOf } from "../describe/outcome.js";
 import { notices, noticeText } from "../describe/run.js";
-import type { Source, Step, Test } from "./types.js";
-import { ALLURE_STATUSES } from "./types.js";
+import { ALLURE_STATUSES, type Source, type Step, type Test } from "./types.js";
 
 /** As `readRun`, but a folder of runs stands for its latest finished one. */
 export function openRun(path: string): StoredRun {

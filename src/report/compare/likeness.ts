@@ -1,4 +1,5 @@
 import { listOf } from "../../input/printable.js";
+import { asText } from "../../input/values.js";
 import type { CaseResult, RunResult } from "../../results/types.js";
 import { bothSides, type CasePair, type Sides } from "./pairs.js";
 
@@ -41,9 +42,7 @@ const EDITS: Record<string, (pair: Sides<CaseResult>) => boolean> = {
 
 export function compareMetadata(results: Sides<RunResult>): Metadata {
   const entries = METADATA.map((key) => {
-    const texts = bothSides(results, ({ [key]: value }) =>
-      typeof value === "string" ? value : JSON.stringify(value ?? null),
-    );
+    const texts = bothSides(results, ({ [key]: value }) => asText(value ?? null));
     return [key, { ...texts, changed: texts.old !== texts.new }];
   });
   return Object.fromEntries(entries);

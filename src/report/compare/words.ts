@@ -33,7 +33,8 @@ export function formatTallies(tallies: Sides<Tally>): string {
 const REASONS: Record<VerdictName, (test: PassRateTest) => string> = {
   regressed: (test) => `The pass rate fell by more than chance explains (${formatP(test.p_drop)}).`,
   improved: (test) => `The pass rate rose by more than chance explains (${formatP(test.p_gain)}).`,
-  unchanged: (test) => `A drop of more than ${plural(test.margin, "point")} is ruled out.${unproven(test)}`,
+  unchanged: (test) =>
+    [`A drop of more than ${plural(test.margin, "point")} is ruled out.`, unproven(test)].filter(Boolean).join(" "),
   inconclusive: whyOpen,
 };
 
@@ -46,7 +47,7 @@ function unproven({ old, new: now, p_drop, p_gain }: PassRateTest): string {
   const points = Math.round(100 * ((now.rate ?? 0) - (old.rate ?? 0)));
   const [moved, p] = points < 0 ? ["fell", p_drop] : ["rose", p_gain];
   if (points === 0 || significant(p)) return "";
-  return ` The pass rate ${moved} by ${plural(Math.abs(points), "point")}, which may be chance (${formatP(p)}).`;
+  return `The pass rate ${moved} by ${plural(Math.abs(points), "point")}, which may be chance (${formatP(p)}).`;
 }
 
 function whyOpen(test: PassRateTest): string {
@@ -60,7 +61,7 @@ function whyOpen(test: PassRateTest): string {
   const drop = plural(Math.ceil(-100 * (lower_bound ?? 0)), "point");
   const doubt = significant(p_drop)
     ? `The pass rate may have fallen (${formatP(p_drop)}).`
-    : `${unproven(test).trim() || "No clear change."} A drop of up to ${drop} is not ruled out.`;
+    : `${unproven(test) || "No clear change."} A drop of up to ${drop} is not ruled out.`;
   return repeats_needed === null
     ? `${doubt} More repeats are unlikely to settle it at a margin of ${margin}.`
     : `${doubt} About ${repeats_needed} repeats a side would settle it (--repeat ${repeats_needed}).`;

@@ -1,8 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { oneLine } from "../../input/printable.js";
-import type { ToolCall, Transcript } from "../../results/transcript.js";
-import { userMessages } from "../../results/transcript.js";
+import { type ToolCall, type Transcript, userMessages } from "../../results/transcript.js";
 import type { SkillUse } from "../../results/types.js";
 import type { SkillSource } from "../../suite/types.js";
 

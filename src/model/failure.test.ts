@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { modelFailure } from "../model/failure.js";
+import { modelFailure } from "./failure.js";
 
 test.each([
   [{ message: "Not logged in · Please run /login", code: "authentication_failed" }, "auth", {}],
