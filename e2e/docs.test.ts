@@ -5,12 +5,12 @@ import { parse as parseYaml } from "yaml";
 import { findCredentials } from "../src/config/credentials.js";
 import { readConfigFile } from "../src/config/user-config.js";
 import { checkEngine } from "../src/engines/index.js";
-import { loadFile } from "../src/input/load.js";
-import { formatProblem, InputError } from "../src/input/problems.js";
+import { formatProblem, InputError } from "../src/errors/problems.js";
 import { loadScenarios } from "../src/mcp/scenario/file.js";
 import { loadFixture } from "../src/suite/fixture.js";
 import { loadSuite } from "../src/suite/load.js";
 import { realServerSchema } from "../src/suite/schema/mcp.js";
+import { loadFile } from "../src/yaml/load.js";
 import { REPO, skillMd, writeTree } from "./support/cli.js";
 import { PAGES } from "./support/pages.js";
 

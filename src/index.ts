@@ -1,17 +1,17 @@
+import { evaluate, passed, type ReportedRun } from "./commands/run.js";
 import { loadUserConfig } from "./config/user-config.js";
-import { evaluate, passed, type ReportedRun } from "./evaluate.js";
-import { formatProblem, type Problem, shortPath, UsageError } from "./input/problems.js";
+import { formatProblem, type Problem, shortPath, UsageError } from "./errors/problems.js";
+import type { RunSettings } from "./plan/options.js";
+import { promptOf } from "./plan/plan.js";
+import { loadChosen, loadTargets } from "./plan/targets.js";
 import { compareRuns } from "./report/compare/index.js";
 import type { CompareOptions, CompareReport } from "./report/compare/types.js";
 import { REPORT_FORMATS, type ReportFormat } from "./results/formats.js";
-import { readRun } from "./results/read.js";
 import type { RunResult } from "./results/types.js";
-import type { RunSettings } from "./run/options.js";
-import { promptOf } from "./run/plan/plan.js";
-import { loadChosen, loadTargets } from "./run/plan/targets.js";
+import { readRun } from "./store/read.js";
 import { findSuites } from "./suite/load.js";
 
-export { InputError, UsageError } from "./input/problems.js";
+export { InputError, UsageError } from "./errors/problems.js";
 export type { CaseResult, TrialResult } from "./results/types.js";
 export type { CompareReport, Problem, RunResult };
 

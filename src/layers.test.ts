@@ -5,30 +5,32 @@ import { expect, test } from "vitest";
 
 /** Each part of `src/` may import only the rows above its own. The linter refuses cycles between files. */
 const LAYERS = [
-  ["input", "secrets", "stats"],
-  ["results", "config"],
-  ["rules"],
+  ["errors", "text", "time", "stats", "libraries"],
+  ["files", "json", "secrets"],
+  ["yaml", "patterns", "results"],
+  ["store", "config"],
+  ["rules", "compare"],
   ["suite"],
+  ["runtime", "mocks"],
   ["workspace", "model"],
   ["mcp"],
   ["engines", "grade"],
-  ["run"],
-  ["evaluate"],
+  ["transcript"],
+  ["plan"],
+  ["execute"],
+  ["report"],
+  ["commands"],
   ["index", "cli"],
 ];
 
 /** Reports read stored results and nothing else, so that every command shares them. */
-const REPORT = { imports: ["input", "stats", "results"], importedBy: ["evaluate", "index", "cli"] };
-
-/** The same within `run/`, where `.` is the files outside any folder. */
-const RUN_LAYERS = ["transcript", ".", "store", "attempt", "plan", "schedule", "commands"];
+const REPORT_IMPORTS = [...LAYERS.slice(0, 2).flat(), "results", "store", "compare"];
 
 const partOf = (path) => path.split(/[/.]/)[0];
 const layerOf = (part) => LAYERS.findIndex((row) => row.includes(part));
 
 function allowed(from, to) {
-  if (from === "report") return REPORT.imports.includes(to);
-  if (to === "report") return REPORT.importedBy.includes(from);
+  if (from === "report") return REPORT_IMPORTS.includes(to);
   return layerOf(to) >= 0 && layerOf(to) < layerOf(from);
 }
 
@@ -43,11 +45,4 @@ test("imports go one way", () => {
   const crossing = imports.filter(([from, to]) => partOf(from) !== partOf(to));
   expect(crossing.length).toBeGreaterThan(0);
   expect(crossing.filter(([from, to]) => !allowed(partOf(from), partOf(to)))).toEqual([]);
-});
-
-test("imports within run/ go one way", () => {
-  const layer = (path) => RUN_LAYERS.indexOf(posix.dirname(path.slice("run/".length)));
-  const inner = imports.filter((pair) => pair.every((path) => partOf(path) === "run"));
-  expect(inner.length).toBeGreaterThan(0);
-  expect(inner.filter(([from, to]) => layer(to) < 0 || layer(to) > layer(from))).toEqual([]);
 });

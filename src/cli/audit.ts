@@ -1,12 +1,12 @@
 import type { Command } from "commander";
 import colors from "picocolors";
-import { oneLine, plural } from "../input/printable.js";
-import { shortPath } from "../input/problems.js";
-import { type Audit, auditSuite } from "../run/commands/audit.js";
-import type { Finding } from "../run/commands/audit-files.js";
-import { loadTargets } from "../run/plan/targets.js";
+import { type Audit, auditSuite } from "../commands/audit.js";
+import type { Finding } from "../commands/audit-files.js";
+import { shortPath } from "../errors/problems.js";
+import { loadTargets } from "../plan/targets.js";
 import { findSuites } from "../suite/load.js";
 import type { Suite } from "../suite/types.js";
+import { oneLine, plural } from "../text/printable.js";
 import { printProblems } from "./context.js";
 import { addRuntimeFlags, type EngineFlags } from "./flags/shared.js";
 import { interruptibly, settingsFrom } from "./live.js";

@@ -1,12 +1,12 @@
 import { type Command, Option } from "commander";
-import { printable } from "../input/printable.js";
-import { shortPath, UsageError } from "../input/problems.js";
+import { shortPath, UsageError } from "../errors/problems.js";
 import { compareRuns } from "../report/compare/index.js";
 import type { CompareOptions, CompareReport } from "../report/compare/types.js";
-import { latestPair } from "../results/latest.js";
-import { readRun, resultFile } from "../results/read.js";
 import type { StoredRun } from "../results/types.js";
 import { DEFAULT_MARGIN } from "../stats/verdict.js";
+import { latestPair } from "../store/latest.js";
+import { readRun, resultFile } from "../store/read.js";
+import { printable } from "../text/printable.js";
 import { percentUpTo, repeated } from "./flags/values.js";
 import { findOutputDir, formatFor, isOneRun, namedRun, warnOfRun, writeOutput } from "./stored-runs.js";
 

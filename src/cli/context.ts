@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { loadUserConfig, type UserConfig } from "../config/user-config.js";
-import { printable } from "../input/printable.js";
-import { formatProblem, type Problem } from "../input/problems.js";
+import { formatProblem, type Problem } from "../errors/problems.js";
+import { printable } from "../text/printable.js";
 
 const OTLP_VARIABLES = ["OTEL_EXPORTER_OTLP_ENDPOINT", "OTEL_EXPORTER_OTLP_TRACES_ENDPOINT"];
 

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { UsageError } from "../input/problems.js";
+import { UsageError } from "../errors/problems.js";
 
 const INSTEAD = `The debug commands are not supported.
 For "debug judge", use "skill-up regrade <run-folder>". For "debug report", use "skill-up report <result.json>".`;

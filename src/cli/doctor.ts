@@ -1,11 +1,11 @@
 import { existsSync } from "node:fs";
 import type { Command } from "commander";
+import { examineMachine, examineSuite, type Finding } from "../commands/doctor.js";
 import { checkEngine } from "../engines/index.js";
-import { plural, printable } from "../input/printable.js";
-import { shortPath, UsageError } from "../input/problems.js";
+import { shortPath, UsageError } from "../errors/problems.js";
 import { colors, paint } from "../report/terminal/style.js";
-import { examineMachine, examineSuite, type Finding } from "../run/commands/doctor.js";
 import { findSuites, loadSuite } from "../suite/load.js";
+import { plural, printable } from "../text/printable.js";
 import { printProblems, userConfig } from "./context.js";
 
 const TONES = { ok: "pass", note: "error", problem: "fail" } as const;

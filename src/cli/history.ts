@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import { type Command, Option } from "commander";
-import { shortPath, UsageError } from "../input/problems.js";
+import { shortPath, UsageError } from "../errors/problems.js";
 import { buildHistory, type History } from "../report/history/index.js";
-import { readRuns, requireRunDirs } from "../results/latest.js";
+import { readRuns, requireRunDirs } from "../store/latest.js";
 import { findOutputDir, formatFor, warnOfRun, writeOutput } from "./stored-runs.js";
 
 const FORMATS = {

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
-import { plural, printable } from "../input/printable.js";
-import { shortPath } from "../input/problems.js";
+import { shortPath } from "../errors/problems.js";
 import { importEvalsJson } from "../suite/import.js";
+import { plural, printable } from "../text/printable.js";
 import { printProblems } from "./context.js";
 
 export function define(command: Command): void {

@@ -2,9 +2,9 @@ import { existsSync, readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import type { Command } from "commander";
 import { PROJECT_CONFIG, readConfigFile, userConfigPath } from "../config/user-config.js";
-import { printable } from "../input/printable.js";
-import { InputError, type Problem, shortPath, UsageError } from "../input/problems.js";
-import { writeUserFile } from "../input/text-file.js";
+import { InputError, type Problem, shortPath, UsageError } from "../errors/problems.js";
+import { writeUserFile } from "../files/text-file.js";
+import { printable } from "../text/printable.js";
 import { printProblems } from "./context.js";
 
 const TEMPLATE = `schema_version: v1alpha1

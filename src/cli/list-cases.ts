@@ -1,9 +1,9 @@
 import type { Command } from "commander";
-import { oneLine, printable } from "../input/printable.js";
-import { shortPath } from "../input/problems.js";
+import { shortPath } from "../errors/problems.js";
 import { alignColumns } from "../report/columns.js";
 import { findSuites, listCases } from "../suite/load.js";
 import type { Case } from "../suite/types.js";
+import { oneLine, printable } from "../text/printable.js";
 import { printProblems } from "./context.js";
 
 export function define(command: Command): void {

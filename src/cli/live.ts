@@ -1,8 +1,8 @@
 import type { Command } from "commander";
-import { passed, type ReportedRun } from "../evaluate.js";
+import { passed, type ReportedRun } from "../commands/run.js";
+import type { RunSettings } from "../plan/options.js";
 import { createProgress } from "../report/terminal/progress.js";
 import { renderSummary } from "../report/terminal/summary.js";
-import type { RunSettings } from "../run/options.js";
 import { userConfig } from "./context.js";
 import { type BudgetFlags, type EngineFlags, engineChoices, type OutputFlags } from "./flags/shared.js";
 

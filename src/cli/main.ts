@@ -1,7 +1,7 @@
 import { Command, CommanderError } from "commander";
 import packageJson from "../../package.json" with { type: "json" };
-import { printable } from "../input/printable.js";
-import { messageOf, UsageError } from "../input/problems.js";
+import { messageOf, UsageError } from "../errors/problems.js";
+import { printable } from "../text/printable.js";
 import { COMMANDS, GROUPS } from "./commands.js";
 
 const program = new Command("skill-up")

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
-import { report } from "../evaluate.js";
+import { mergeShards } from "../commands/merge.js";
+import { report } from "../commands/run.js";
 import { REPORT_FORMATS, type ReportFormat } from "../results/formats.js";
-import { mergeShards } from "../run/commands/merge.js";
 import { formats } from "./flags/values.js";
 import { conclude } from "./live.js";
 

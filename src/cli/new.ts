@@ -1,7 +1,7 @@
 import type { Command } from "commander";
-import { printable } from "../input/printable.js";
-import { shortPath } from "../input/problems.js";
+import { shortPath } from "../errors/problems.js";
 import { writeStarter } from "../suite/starter.js";
+import { printable } from "../text/printable.js";
 
 export function define(command: Command): void {
   command

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
-import { report } from "../evaluate.js";
-import { regrade } from "../run/commands/regrade.js";
+import { regrade } from "../commands/regrade.js";
+import { report } from "../commands/run.js";
 import { printProblems } from "./context.js";
 import { addEngineFlags, addOutputFlags, type EngineFlags, type OutputFlags } from "./flags/shared.js";
 import { interruptibly, settingsFrom, showRuns } from "./live.js";

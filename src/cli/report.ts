@@ -1,12 +1,12 @@
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
 import type { Command } from "commander";
-import { printable } from "../input/printable.js";
-import { shortPath, UsageError } from "../input/problems.js";
+import { shortPath, UsageError } from "../errors/problems.js";
 import { renderAnnotations } from "../report/github.js";
 import { writeReports } from "../report/write.js";
 import { REPORT_FORMATS, type ReportFormat } from "../results/formats.js";
-import { readRun } from "../results/read.js";
+import { readRun } from "../store/read.js";
+import { printable } from "../text/printable.js";
 import { formats } from "./flags/values.js";
 
 interface Flags {

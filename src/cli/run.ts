@@ -1,13 +1,13 @@
 import { resolve } from "node:path";
 import type { Command } from "commander";
-import { evaluate } from "../evaluate.js";
-import { plural, printable } from "../input/printable.js";
-import { shortPath, UsageError } from "../input/problems.js";
-import type { Target } from "../run/job.js";
-import type { RunSettings } from "../run/options.js";
-import { pendingCases } from "../run/plan/prepare.js";
-import { loadTargets } from "../run/plan/targets.js";
+import { evaluate } from "../commands/run.js";
+import { shortPath, UsageError } from "../errors/problems.js";
+import type { Target } from "../plan/job.js";
+import type { RunSettings } from "../plan/options.js";
+import { pendingCases } from "../plan/prepare.js";
+import { loadTargets } from "../plan/targets.js";
 import { findSuites } from "../suite/load.js";
+import { plural, printable } from "../text/printable.js";
 import { printProblems } from "./context.js";
 import { addRunFlags, checkRunFlags, type RunFlags } from "./flags/run.js";
 import { interruptibly, settingsFrom, showRuns } from "./live.js";
@@ -84,7 +84,7 @@ async function describePlan(target: Target, settings: RunSettings): Promise<stri
 
 /** The watch begins before each run, so that a save during one is not missed. */
 async function watch(files: string[], settings: RunSettings, flags: RunFlags): Promise<void> {
-  const { watchSuites } = await import("../run/commands/watch.js");
+  const { watchSuites } = await import("../commands/watch.js");
   const watcher = watchSuites(files, flags.outputDir);
   try {
     while (!settings.signal.aborted) {

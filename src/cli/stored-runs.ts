@@ -2,9 +2,9 @@ import { existsSync, mkdirSync, statSync, writeFileSync } from "node:fs";
 import { dirname, extname, resolve } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import type { Command } from "commander";
-import { printable } from "../input/printable.js";
-import { messageOf, shortPath, UsageError } from "../input/problems.js";
-import { defaultOutputDir, listRunDirs } from "../results/runs.js";
+import { messageOf, shortPath, UsageError } from "../errors/problems.js";
+import { defaultOutputDir, listRunDirs } from "../store/runs.js";
+import { printable } from "../text/printable.js";
 
 /** Where `run [path]` keeps its runs. `path` may also be that folder itself. */
 export async function findOutputDir(path: string | undefined, outputDir: string | undefined): Promise<string> {

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
-import { evaluate } from "../evaluate.js";
-import { triggerTarget } from "../run/commands/trigger.js";
+import { evaluate } from "../commands/run.js";
+import { triggerTarget } from "../commands/trigger.js";
 import { printProblems } from "./context.js";
 import {
   addBudgetFlags,

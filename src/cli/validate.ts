@@ -1,10 +1,10 @@
 import type { Command } from "commander";
 import { checkEngine } from "../engines/index.js";
+import { InputError, type Problem, shortPath, UsageError } from "../errors/problems.js";
 import { hasChecks } from "../grade/grade.js";
-import { plural, printable } from "../input/printable.js";
-import { InputError, type Problem, shortPath, UsageError } from "../input/problems.js";
 import { findSuites, loadSuite, requireValid } from "../suite/load.js";
 import { checkSkill, checkSkillHeader } from "../suite/skill-check.js";
+import { plural, printable } from "../text/printable.js";
 import { printProblems, userConfig } from "./context.js";
 
 interface Flags {

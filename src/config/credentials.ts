@@ -1,9 +1,9 @@
 import { homedir } from "node:os";
 import { join } from "node:path";
 import * as z from "zod";
-import { loadFile } from "../input/load.js";
-import { InputError, type Problem } from "../input/problems.js";
-import { kindOf } from "../input/text-file.js";
+import { InputError, type Problem } from "../errors/problems.js";
+import { kindOf } from "../files/text-file.js";
+import { loadFile } from "../yaml/load.js";
 
 type Env = Record<string, string | undefined>;
 

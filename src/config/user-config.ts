@@ -2,10 +2,10 @@ import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { parseEnv } from "node:util";
 import * as z from "zod";
-import { loadFile } from "../input/load.js";
-import { InputError, type Problem } from "../input/problems.js";
-import { kindOf, readTextFile } from "../input/text-file.js";
-import { isSet } from "../input/values.js";
+import { InputError, type Problem } from "../errors/problems.js";
+import { kindOf, readTextFile } from "../files/text-file.js";
+import { isSet } from "../json/values.js";
+import { loadFile } from "../yaml/load.js";
 
 type Env = Record<string, string>;
 type DefaultServer = { command: string; args: string[]; env: Env } | { url: string; headers: Env };

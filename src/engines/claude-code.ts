@@ -1,5 +1,5 @@
 import { dirname, join } from "node:path";
-import type { Values } from "../input/values.js";
+import type { Values } from "../json/values.js";
 import { secretsIn } from "../secrets/redactor.js";
 import { claudeReader } from "./claude-events.js";
 import type { CliDescription, Launch, Plan } from "./description.js";

@@ -1,4 +1,4 @@
-import { UsageError } from "../input/problems.js";
+import { UsageError } from "../errors/problems.js";
 import type { Dictator } from "../model/dictation.js";
 import type { Environment } from "../suite/types.js";
 import { startSession, userFolders } from "./cli-session.js";

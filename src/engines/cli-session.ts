@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, join, resolve } from "node:path";
-import { messageOf } from "../input/problems.js";
+import { messageOf } from "../errors/problems.js";
 import type { Dictation, Dictator } from "../model/dictation.js";
 import { TrialError } from "../results/trial-error.js";
 import type { Usage } from "../results/types.js";

@@ -1,6 +1,6 @@
-import { printable } from "../input/printable.js";
-import { messageOf } from "../input/problems.js";
+import { messageOf } from "../errors/problems.js";
 import { TrialError } from "../results/trial-error.js";
+import { printable } from "../text/printable.js";
 import { failureOf } from "../workspace/shell.js";
 import type { Command, Exit } from "../workspace/types.js";
 import type { CliDescription, Turn } from "./description.js";

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { globSync } from "tinyglobby";
-import type { Values } from "../input/values.js";
+import type { Values } from "../json/values.js";
 import type { McpConnection } from "../mcp/types.js";
 import type { Launch } from "./description.js";
 import { type EngineSettings, OWN_LOGIN } from "./settings.js";

@@ -1,4 +1,4 @@
-import type { Values } from "../input/values.js";
+import type { Values } from "../json/values.js";
 
 const MODEL_KEYS =
   /^["']?(model|model_(?!instructions)\w+|\w+_base_url|oss_provider|service_tier|forced_\w+|cli_auth_credentials_store)["']?\s*[.=\]]/;

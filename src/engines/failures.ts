@@ -1,6 +1,6 @@
-import { oneLine } from "../input/printable.js";
 import { MAX_MESSAGE } from "../model/failure.js";
 import { ServerUnavailable, TrialError } from "../results/trial-error.js";
+import { oneLine } from "../text/printable.js";
 import type { InstalledSkill } from "../workspace/types.js";
 
 export function engineFailure(message: string): TrialError {

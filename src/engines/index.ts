@@ -1,4 +1,4 @@
-import { UsageError } from "../input/problems.js";
+import { UsageError } from "../errors/problems.js";
 import type { AgentJudge, EngineSpec, Environment } from "../suite/types.js";
 import { findCli, REFERENCE } from "./built-in.js";
 import { checkKwargs, exactVersion, unknownEngine } from "./check.js";

@@ -1,6 +1,6 @@
 import { join } from "node:path";
-import { confine } from "../input/confine.js";
-import type { Values } from "../input/values.js";
+import { confine } from "../files/confine.js";
+import type { Values } from "../json/values.js";
 import type { McpConnection } from "../mcp/types.js";
 import { ASK_DOCTOR, modelFailure } from "../model/failure.js";
 import type { CliDescription, Launch, Plan } from "./description.js";

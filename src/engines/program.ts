@@ -1,8 +1,8 @@
 import { realpathSync } from "node:fs";
 import { join, resolve, sep } from "node:path";
 import { execa } from "execa";
-import { oneLine } from "../input/printable.js";
-import { UsageError } from "../input/problems.js";
+import { UsageError } from "../errors/problems.js";
+import { oneLine } from "../text/printable.js";
 import { findOnPath } from "../workspace/shell.js";
 import type { CliDescription } from "./description.js";
 import type { Variables } from "./settings.js";

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import type { Values } from "../input/values.js";
+import type { Values } from "../json/values.js";
 import type { McpConnection } from "../mcp/types.js";
 import { secretsIn } from "../secrets/redactor.js";
 import { claudeReader } from "./claude-events.js";

@@ -1,12 +1,12 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { MAX_DELAY_MS } from "../input/deadline.js";
-import { messageOf } from "../input/problems.js";
+import { messageOf } from "../errors/problems.js";
 import { resultText } from "../mcp/backend.js";
 import type { Connection } from "../mcp/client.js";
 import { fillResult, stepsByTurn } from "../model/reference.js";
 import { mcpToolName, type ToolCall } from "../results/transcript.js";
 import type { ReferenceStep } from "../suite/types.js";
+import { MAX_DELAY_MS } from "../time/deadline.js";
 import { shellCommand } from "../workspace/shell.js";
 import { PLAIN_ENGINE } from "./plain.js";
 import { outputText, type ToolOutput } from "./tool-output.js";

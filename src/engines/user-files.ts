@@ -1,5 +1,5 @@
 import { readdirSync, readFileSync } from "node:fs";
-import { isValues, type Values } from "../input/values.js";
+import { isValues, type Values } from "../json/values.js";
 
 const LOGIN_SECRET = /(token|key|secret|^access|^refresh)$/i;
 

@@ -1,4 +1,4 @@
-import { messageOf } from "../input/problems.js";
+import { messageOf } from "../errors/problems.js";
 import { gradingOf } from "../results/grading.js";
 import type { Assertion, Grading, JudgeResult, Status, Verdict } from "../results/types.js";
 import { sumKnown } from "../results/usage.js";

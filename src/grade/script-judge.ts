@@ -1,9 +1,9 @@
 import { mkdtempSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { within } from "../input/deadline.js";
-import { clip } from "../input/printable.js";
 import { TrialError } from "../results/trial-error.js";
 import type { ScriptJudge } from "../suite/types.js";
+import { clip } from "../text/printable.js";
+import { within } from "../time/deadline.js";
 import { allPassed, type Judgement } from "./grading.js";
 import { commandFor } from "./interpreter.js";
 import type { GradeInput } from "./types.js";

@@ -1,4 +1,4 @@
-import { messageOf } from "../input/problems.js";
+import { messageOf } from "../errors/problems.js";
 import { ServerUnavailable } from "../results/trial-error.js";
 import type { Workspace } from "../workspace/types.js";
 import { type Connection, connect, type Target } from "./client.js";

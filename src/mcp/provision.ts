@@ -1,5 +1,5 @@
-import { messageOf } from "../input/problems.js";
-import { isValues } from "../input/values.js";
+import { messageOf } from "../errors/problems.js";
+import { isValues } from "../json/values.js";
 import type { McpServer, MockedServer } from "../suite/types.js";
 import type { Workspace } from "../workspace/types.js";
 import { type Backend, resultText } from "./backend.js";

@@ -1,12 +1,12 @@
 import { accessSync, constants, existsSync, readFileSync } from "node:fs";
 import { basename, join, sep } from "node:path";
 import { McpError, ResultSchema } from "@modelcontextprotocol/sdk/types.js";
-import { oneLine } from "../input/printable.js";
-import { messageOf, shortPath, UsageError } from "../input/problems.js";
+import { messageOf, shortPath, UsageError } from "../errors/problems.js";
 import { TrialError } from "../results/trial-error.js";
 import type { Redactor } from "../secrets/redactor.js";
 import { ancestors } from "../suite/skill.js";
 import type { Suite } from "../suite/types.js";
+import { oneLine } from "../text/printable.js";
 import type { Workspace } from "../workspace/types.js";
 import { connectIn } from "./attempt-client.js";
 import { type Backend, Disconnect, ProtocolError, plainAnswer } from "./backend.js";

@@ -1,7 +1,7 @@
 import { basename } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import { quoteRegex } from "../input/regex.js";
-import { isValues, type Values } from "../input/values.js";
+import { isValues, type Values } from "../json/values.js";
+import { quoteRegex } from "../patterns/regex.js";
 import { REDACTED } from "../secrets/redactor.js";
 import { regexIn } from "../suite/fixture-answers.js";
 import { looksLikeTemplate } from "./mock/template.js";

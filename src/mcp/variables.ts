@@ -1,5 +1,5 @@
 import { isAbsolute } from "node:path";
-import type { Problem } from "../input/problems.js";
+import type { Problem } from "../errors/problems.js";
 import { isSecretName } from "../secrets/redactor.js";
 import type { McpServer, RealServer } from "../suite/types.js";
 import { expandVariables, variablesIn } from "../suite/variables.js";

@@ -1,6 +1,6 @@
-import { oneLine } from "../input/printable.js";
-import { messageOf } from "../input/problems.js";
+import { messageOf } from "../errors/problems.js";
 import { TrialError } from "../results/trial-error.js";
+import { oneLine } from "../text/printable.js";
 import { modelFailure } from "./failure.js";
 import { type Content, textOf } from "./wire.js";
 

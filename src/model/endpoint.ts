@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { createServer, type IncomingHttpHeaders, type IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import { json } from "node:stream/consumers";
-import { messageOf } from "../input/problems.js";
+import { messageOf } from "../errors/problems.js";
 import { type ModelAnswer, PROTOCOLS, type RequestBody, type Wire } from "./wire.js";
 
 export interface ModelRequest {

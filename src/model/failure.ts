@@ -1,5 +1,5 @@
-import { oneLine } from "../input/printable.js";
 import { TrialError } from "../results/trial-error.js";
+import { oneLine } from "../text/printable.js";
 
 const QUOTA =
   /quota|usage.limit|credit balance|out of credits|insufficient.(?:balance|credit|funds)|billing|hit your .*limit/i;

@@ -1,10 +1,10 @@
 import * as z from "zod";
 import { findCredentials, variablePrefix } from "../config/credentials.js";
-import { within } from "../input/deadline.js";
-import { parseJsonReply } from "../input/json-reply.js";
+import { parseJsonReply } from "../json/reply.js";
 import { TrialError } from "../results/trial-error.js";
 import type { TurnResult } from "../results/types.js";
 import type { SimulatorSpec } from "../suite/types.js";
+import { within } from "../time/deadline.js";
 
 const VENDOR_URLS: Record<string, string> = {
   openai: "https://api.openai.com/v1",

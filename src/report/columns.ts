@@ -1,4 +1,4 @@
-import { loadLibrary } from "../input/on-demand.js";
+import { loadLibrary } from "../libraries/on-demand.js";
 
 /** Lines whose cells line up in a terminal. Cells may be coloured; `right` lists the columns of numbers. */
 export function alignColumns(rows: string[][], right: number[] = []): string[] {

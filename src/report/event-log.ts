@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { closeSync, openSync, writeFileSync } from "node:fs";
-import { messageOf, UsageError } from "../input/problems.js";
+import { messageOf, UsageError } from "../errors/problems.js";
 import type { RunEvent, RunListener, TrialLabel } from "../results/events.js";
 import type { Status, TrialResult } from "../results/types.js";
 import { parseAttributes } from "./event-attributes.js";

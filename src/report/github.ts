@@ -1,7 +1,7 @@
 import { isAbsolute, relative, resolve, sep } from "node:path";
-import { clip, printable } from "../input/printable.js";
 import { primaryResults } from "../results/primary.js";
 import type { RunResult } from "../results/types.js";
+import { clip, printable } from "../text/printable.js";
 import { caseMarks, isFailure, trialsText } from "./describe/case.js";
 import { caseDiagnoser, diagnosisText } from "./describe/diagnosis.js";
 import { problemLines, reasonOf } from "./describe/outcome.js";

@@ -2,7 +2,7 @@ import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { REPORT_FILES, type ReportFormat } from "../results/formats.js";
 import type { StoredRun } from "../results/types.js";
-import { writeJson, writeText } from "../results/write.js";
+import { writeJson, writeText } from "../store/write.js";
 import { benchmarkOf, renderBenchmark } from "./benchmark.js";
 
 interface Format {

@@ -1,5 +1,5 @@
-import { clip } from "../input/printable.js";
 import type { Assertion } from "../results/types.js";
+import { clip } from "../text/printable.js";
 import type { Finding } from "./matcher.js";
 
 const MAX_LENGTH = 1000;

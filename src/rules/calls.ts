@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
 import picomatch from "picomatch";
 import * as z from "zod";
-import { listOf, plural } from "../input/printable.js";
 import { type ToolCall, toolCalls } from "../results/transcript.js";
+import { listOf, plural } from "../text/printable.js";
 import { byLikeness, quote } from "./excerpt.js";
 import { type Finding, type Subject, textSchema } from "./matcher.js";
 

@@ -1,5 +1,5 @@
 import { distance } from "fastest-levenshtein";
-import { clip } from "../input/printable.js";
+import { clip } from "../text/printable.js";
 
 const QUOTE_LENGTH = 200;
 const CONTEXT = 40;

@@ -1,8 +1,8 @@
 import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { basename, dirname } from "node:path";
-import { confine } from "../input/confine.js";
-import { listOf } from "../input/printable.js";
-import { messageOf } from "../input/problems.js";
+import { messageOf } from "../errors/problems.js";
+import { confine } from "../files/confine.js";
+import { listOf } from "../text/printable.js";
 import { byLikeness, quote } from "./excerpt.js";
 import { allOf, type Finding, type Subject, textSchema } from "./matcher.js";
 import { type Text, textOf } from "./text.js";

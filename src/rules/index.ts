@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { clip } from "../input/printable.js";
+import { clip } from "../text/printable.js";
 import { allOf, type Finding, isGiven, type Matcher, type RuleFacts, type Subject } from "./matcher.js";
 import { maxDurationSeconds, maxTokens, maxToolCalls } from "./matchers/budgets.js";
 import { exitCode } from "./matchers/exit-code.js";

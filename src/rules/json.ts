@@ -1,6 +1,6 @@
 import type * as JsonPath from "jsonpath-rfc9535";
-import { loadLibrary } from "../input/on-demand.js";
-import { messageOf } from "../input/problems.js";
+import { messageOf } from "../errors/problems.js";
+import { loadLibrary } from "../libraries/on-demand.js";
 import { textSchema } from "./matcher.js";
 
 export const jsonPathSchema = textSchema.superRefine((path, context) => {

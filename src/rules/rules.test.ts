@@ -2,8 +2,8 @@ import { mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from "node
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, describe, expect, test } from "vitest";
-import { parseDocument } from "../input/load.js";
 import { createRedactor } from "../secrets/redactor.js";
+import { parseDocument } from "../yaml/load.js";
 import { checkRule, ruleSchema } from "./index.js";
 
 const SECRET = "made-up-secret-0123456789";

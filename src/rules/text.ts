@@ -1,5 +1,5 @@
 import type { RE2JS } from "re2js";
-import { compileRegex, type Regex } from "../input/regex.js";
+import { compileRegex, type Regex } from "../patterns/regex.js";
 import { around, nearestPassage, quote } from "./excerpt.js";
 import { allOf, type Finding, type Subject } from "./matcher.js";
 

@@ -1,8 +1,8 @@
 import picomatch from "picomatch";
-import { didYouMean } from "../input/nearest.js";
-import { oneLine } from "../input/printable.js";
-import { type Location, shortPath } from "../input/problems.js";
+import { type Location, shortPath } from "../errors/problems.js";
 import { REPORT_FILES } from "../results/formats.js";
+import { didYouMean } from "../text/nearest.js";
+import { oneLine } from "../text/printable.js";
 
 const MAX_ID_BYTES = 200;
 

@@ -1,4 +1,4 @@
-import { didYouMean } from "../input/nearest.js";
+import { didYouMean } from "../text/nearest.js";
 import type { EngineOptions } from "./engine.js";
 import { resolveExpect, unite } from "./expect.js";
 import { checkRules, judgeResolver } from "./judges.js";

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { compileJsonSchema } from "../input/json-schema.js";
+import { compileJsonSchema } from "../patterns/json-schema.js";
 import { editorSchemas } from "./editor-schemas.js";
 
 const schemas = editorSchemas();

@@ -1,5 +1,5 @@
-import { messageOf, type Problem } from "../input/problems.js";
-import { isSet } from "../input/values.js";
+import { messageOf, type Problem } from "../errors/problems.js";
+import { isSet } from "../json/values.js";
 import { resolveCustomEngine } from "./custom-engine.js";
 import type { WrittenEngine } from "./schema/engine.js";
 import { type Scope, warnUnused } from "./scope.js";

@@ -1,6 +1,6 @@
 import { homedir } from "node:os";
 import { resolve } from "node:path";
-import { kindOf } from "../input/text-file.js";
+import { kindOf } from "../files/text-file.js";
 import { containerShape, type WrittenEval } from "./schema/eval.js";
 import { missing, type Scope, warnUnused } from "./scope.js";
 import type { Environment } from "./types.js";

@@ -1,8 +1,8 @@
 import { parse, resolve } from "node:path";
 import { globSync, isDynamicPattern } from "tinyglobby";
-import { loadPartly } from "../input/load.js";
-import { InputError, type Location, type Problem, shortPath } from "../input/problems.js";
-import { kindOf } from "../input/text-file.js";
+import { InputError, type Location, type Problem, shortPath } from "../errors/problems.js";
+import { kindOf } from "../files/text-file.js";
+import { loadPartly } from "../yaml/load.js";
 import { caseSchema } from "./schema/case.js";
 import { evalSchema } from "./schema/eval.js";
 import { createScope, missing, type Scope } from "./scope.js";

@@ -1,10 +1,10 @@
 import { dirname, join, posix, resolve } from "node:path";
 import * as z from "zod";
-import { confine } from "../input/confine.js";
-import { loadFile } from "../input/load.js";
-import { InputError, type Location, type Problem } from "../input/problems.js";
-import { kindOf } from "../input/text-file.js";
-import { asText, isSet } from "../input/values.js";
+import { InputError, type Location, type Problem } from "../errors/problems.js";
+import { confine } from "../files/confine.js";
+import { kindOf } from "../files/text-file.js";
+import { asText, isSet } from "../json/values.js";
+import { loadFile } from "../yaml/load.js";
 import { idChecker } from "./case-ids.js";
 import { staysInside } from "./schema/common.js";
 import { createScope, missing, type Scope, slashed, warnUnused } from "./scope.js";

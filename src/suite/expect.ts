@@ -1,5 +1,5 @@
 import type { z } from "zod";
-import { confine } from "../input/confine.js";
+import { confine } from "../files/confine.js";
 import type { expectSchema } from "./schema/common.js";
 import { existing, type Scope } from "./scope.js";
 import type { Expect } from "./types.js";

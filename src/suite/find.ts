@@ -1,7 +1,7 @@
 import { basename, dirname, join, resolve } from "node:path";
 import { globSync } from "tinyglobby";
-import { shortPath, UsageError } from "../input/problems.js";
-import { kindOf } from "../input/text-file.js";
+import { shortPath, UsageError } from "../errors/problems.js";
+import { kindOf } from "../files/text-file.js";
 import { ancestors, isSkill } from "./skill.js";
 
 const EVAL_FILES = ["eval.yaml", "eval.yml"];

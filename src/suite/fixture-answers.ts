@@ -1,9 +1,9 @@
 import { isUtf8 } from "node:buffer";
 import { readFileSync, statSync } from "node:fs";
 import { resolve } from "node:path";
-import { messageOf, shortPath } from "../input/problems.js";
-import { compileRegex } from "../input/regex.js";
-import { isValues, type Values } from "../input/values.js";
+import { messageOf, shortPath } from "../errors/problems.js";
+import { isValues, type Values } from "../json/values.js";
+import { compileRegex } from "../patterns/regex.js";
 import type { WrittenAnswer, WrittenRule } from "./fixture-schema.js";
 
 /** MCP clients refuse messages of about 10 MB. */

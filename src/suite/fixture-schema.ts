@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { MAX_DELAY_MS } from "../input/deadline.js";
+import { MAX_DELAY_MS } from "../time/deadline.js";
 
 const values = z.record(z.string(), z.unknown());
 const objectSchema = values.refine((schema) => schema.type === "object", "needs `type: object`");

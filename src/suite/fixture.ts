@@ -1,9 +1,9 @@
 import { dirname } from "node:path";
 import { UriTemplate } from "@modelcontextprotocol/sdk/shared/uriTemplate.js";
-import { compileJsonSchema } from "../input/json-schema.js";
-import { loadFile } from "../input/load.js";
-import { type Location, messageOf, type Problem } from "../input/problems.js";
-import { isValues, type Values } from "../input/values.js";
+import { type Location, messageOf, type Problem } from "../errors/problems.js";
+import { isValues, type Values } from "../json/values.js";
+import { compileJsonSchema } from "../patterns/json-schema.js";
+import { loadFile } from "../yaml/load.js";
 import { type Behaviour, type FixtureContext, hasReply, resolveBehaviour } from "./fixture-answers.js";
 import { fixtureFileSchema, type WrittenFixture, type WrittenTool } from "./fixture-schema.js";
 

@@ -1,6 +1,6 @@
-import { didYouMean } from "../input/nearest.js";
-import { isSet } from "../input/values.js";
+import { isSet } from "../json/values.js";
 import { ruleFacts } from "../rules/index.js";
+import { didYouMean } from "../text/nearest.js";
 import { type EngineOptions, resolveEngine } from "./engine.js";
 import type { WrittenJudge, WrittenJudges } from "./schema/judge.js";
 import { existing, requireUnique, type Scope, warnUnused } from "./scope.js";

@@ -1,5 +1,5 @@
 import { resolve } from "node:path";
-import { formatProblem, InputError, type Problem, shortPath, UsageError } from "../input/problems.js";
+import { formatProblem, InputError, type Problem, shortPath, UsageError } from "../errors/problems.js";
 import { caseResolver } from "./case.js";
 import { idChecker, matchesAny, unmatchedPatterns } from "./case-ids.js";
 import type { EngineOptions } from "./engine.js";

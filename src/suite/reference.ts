@@ -1,4 +1,4 @@
-import { didYouMean } from "../input/nearest.js";
+import { didYouMean } from "../text/nearest.js";
 import type { WrittenStep } from "./schema/case.js";
 import type { Scope } from "./scope.js";
 import type { Case, McpServer, ReferenceStep } from "./types.js";

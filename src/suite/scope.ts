@@ -1,9 +1,9 @@
 import { dirname, resolve } from "node:path";
-import { about } from "../input/issues.js";
-import { type Location, type Problem, shortPath } from "../input/problems.js";
-import { storedPath } from "../input/stored-path.js";
-import { kindOf } from "../input/text-file.js";
-import { isSet } from "../input/values.js";
+import { type Location, type Problem, shortPath } from "../errors/problems.js";
+import { storedPath } from "../files/stored-path.js";
+import { kindOf } from "../files/text-file.js";
+import { isSet } from "../json/values.js";
+import { about } from "../yaml/issues.js";
 
 /** A place in a user's file, for reporting what is wrong there. Messages are worded to follow the key's name. */
 export interface Scope {

@@ -1,7 +1,7 @@
 import { isAbsolute, resolve } from "node:path";
-import { loadFile } from "../input/load.js";
-import { kindOf } from "../input/text-file.js";
-import { isSet } from "../input/values.js";
+import { kindOf } from "../files/text-file.js";
+import { isSet } from "../json/values.js";
+import { loadFile } from "../yaml/load.js";
 import { type Fixture, isEmptyFixture, loadFixture, resolveFixture } from "./fixture.js";
 import { fixtureShape } from "./fixture-schema.js";
 import { realServerSchema, type WrittenRealServer, type WrittenServer } from "./schema/mcp.js";

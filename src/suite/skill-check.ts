@@ -1,7 +1,7 @@
 import { join, posix, resolve } from "node:path";
 import { globSync } from "tinyglobby";
-import { type Problem, UsageError } from "../input/problems.js";
-import { kindOf, readTextFile } from "../input/text-file.js";
+import { type Problem, UsageError } from "../errors/problems.js";
+import { kindOf, readTextFile } from "../files/text-file.js";
 import { citationsIn } from "./citations.js";
 import { parseFrontmatter } from "./skill.js";
 

@@ -1,8 +1,8 @@
 import { basename, dirname, join, resolve } from "node:path";
 import * as z from "zod";
-import { parseDocument } from "../input/load.js";
-import type { Problem } from "../input/problems.js";
-import { kindOf, readTextFile } from "../input/text-file.js";
+import type { Problem } from "../errors/problems.js";
+import { kindOf, readTextFile } from "../files/text-file.js";
+import { parseDocument } from "../yaml/load.js";
 import type { skillsSchema } from "./schema/common.js";
 import { existing, type Scope } from "./scope.js";
 import type { SkillSource } from "./types.js";

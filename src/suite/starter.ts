@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
 import { stringify } from "yaml";
-import { shortPath, UsageError } from "../input/problems.js";
-import { writeUserFile } from "../input/text-file.js";
+import { shortPath, UsageError } from "../errors/problems.js";
+import { writeUserFile } from "../files/text-file.js";
 import { editorSchemas } from "./editor-schemas.js";
 import { isSkill, readSkill } from "./skill.js";
 

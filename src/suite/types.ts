@@ -1,5 +1,5 @@
-import type { Location, Problem } from "../input/problems.js";
-import type { Regex } from "../input/regex.js";
+import type { Location, Problem } from "../errors/problems.js";
+import type { Regex } from "../patterns/regex.js";
 import type { ReportFormat } from "../results/formats.js";
 import type { Rule } from "../rules/index.js";
 import type { Fixture } from "./fixture.js";

@@ -1,6 +1,6 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { confine } from "../input/confine.js";
+import { confine } from "../files/confine.js";
 import type { Redactor } from "../secrets/redactor.js";
 import { formatLimit, LIMITS } from "./limits.js";
 import { makeParents } from "./place.js";

@@ -1,6 +1,6 @@
 import { lstatSync, readlinkSync, realpathSync } from "node:fs";
 import { dirname, join, relative, resolve } from "node:path";
-import { isWithin } from "../input/confine.js";
+import { isWithin } from "../files/confine.js";
 import { tryTo } from "./walk.js";
 
 /** One rule for what a sandbox sees at a host path. The deepest rule wins. */

@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { delimiter } from "node:path";
-import { UsageError } from "../input/problems.js";
+import { UsageError } from "../errors/problems.js";
 import type { Environment } from "../suite/types.js";
 import { createFolders, reclaim } from "./folders.js";
 import { removePlaced } from "./place.js";

@@ -1,7 +1,7 @@
 import { chmodSync, lstatSync, mkdirSync, readdirSync, realpathSync, rmdirSync } from "node:fs";
 import { rmdir, unlink } from "node:fs/promises";
 import { dirname, sep } from "node:path";
-import { confine, isWithin } from "../input/confine.js";
+import { confine, isWithin } from "../files/confine.js";
 import { TrialError } from "../results/trial-error.js";
 import type { Placed, Workspace } from "./types.js";
 import { tryTo } from "./walk.js";

@@ -11,10 +11,10 @@ import {
 } from "node:fs";
 import { join } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { oneLine } from "../input/printable.js";
-import { messageOf } from "../input/problems.js";
+import { messageOf } from "../errors/problems.js";
 import { TrialError } from "../results/trial-error.js";
 import type { Context, SkillSource } from "../suite/types.js";
+import { oneLine } from "../text/printable.js";
 import { applyDiff, setUpGit } from "./git.js";
 import { locate, makeParents } from "./place.js";
 import { failureOf, shellCommand } from "./shell.js";

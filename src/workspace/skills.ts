@@ -1,6 +1,6 @@
 import { copyFileSync, existsSync, readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { isWithin } from "../input/confine.js";
+import { isWithin } from "../files/confine.js";
 import { TrialError } from "../results/trial-error.js";
 import type { SkillSource } from "../suite/types.js";
 import { locate, makeParents, removePlaced } from "./place.js";

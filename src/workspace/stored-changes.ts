@@ -1,6 +1,6 @@
 import { copyFileSync, existsSync, mkdirSync, readFileSync, rmdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { confine } from "../input/confine.js";
+import { confine } from "../files/confine.js";
 import type { FileChange } from "../results/types.js";
 import type { Redactor } from "../secrets/redactor.js";
 import { LIMITS } from "./limits.js";

@@ -1,5 +1,5 @@
 import { type Command, Option } from "commander";
-import { UsageError } from "../../input/problems.js";
+import { UsageError } from "../../errors/problems.js";
 import {
   addBudgetFlags,
   addEngineFlags,

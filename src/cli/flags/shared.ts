@@ -1,7 +1,7 @@
 import { type Command, Option } from "commander";
 import { BUILT_IN_ENGINES, REFERENCE } from "../../engines/built-in.js";
 import { REPORT_FORMATS, type ReportFormat } from "../../results/formats.js";
-import type { Choices } from "../../run/options.js";
+import type { Choices } from "../../store/manifest.js";
 import type { Environment } from "../../suite/types.js";
 import { acceptSwitchValues } from "./switches.js";
 import { formats, keyValues, positiveNumber, wholeNumber } from "./values.js";

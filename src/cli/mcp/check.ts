@@ -1,7 +1,7 @@
 import type { Command } from "commander";
-import { oneLine, plural } from "../../input/printable.js";
 import { findDrift } from "../../mcp/drift.js";
 import { paint } from "../../report/terminal/style.js";
+import { oneLine, plural } from "../../text/printable.js";
 import { readFixture } from "./fixture-file.js";
 import { askServer, withServerFlags } from "./real-server.js";
 

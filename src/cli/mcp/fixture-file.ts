@@ -1,5 +1,5 @@
 import { resolve } from "node:path";
-import { InputError, type Problem } from "../../input/problems.js";
+import { InputError, type Problem } from "../../errors/problems.js";
 import { type Fixture, isEmptyFixture, loadFixture } from "../../suite/fixture.js";
 import { printProblems } from "../context.js";
 

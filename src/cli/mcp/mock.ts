@@ -1,11 +1,11 @@
 import { once } from "node:events";
 import { parse } from "node:path";
 import type { Command } from "commander";
-import { printable } from "../../input/printable.js";
-import { messageOf, UsageError } from "../../input/problems.js";
+import { messageOf, UsageError } from "../../errors/problems.js";
 import { type Hosted, serveSession } from "../../mcp/host/session.js";
 import { StreamTransport } from "../../mcp/host/stream-transport.js";
 import { fixtureBackend } from "../../mcp/mock/fixture-backend.js";
+import { printable } from "../../text/printable.js";
 import { wholeNumber } from "../flags/values.js";
 import { readFixture } from "./fixture-file.js";
 

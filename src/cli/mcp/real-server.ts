@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError } from "commander";
 import { PROJECT_CONFIG, type UserConfig } from "../../config/user-config.js";
-import { messageOf, UsageError } from "../../input/problems.js";
+import { messageOf, UsageError } from "../../errors/problems.js";
 import { connect } from "../../mcp/client.js";
 import { type Target, targetSecrets } from "../../mcp/client-target.js";
 import { describeServer, type ServerOffer } from "../../mcp/snapshot.js";

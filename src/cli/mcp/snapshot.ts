@@ -1,9 +1,9 @@
 import { statSync } from "node:fs";
 import type { Command } from "commander";
-import { plural, printable } from "../../input/printable.js";
-import { UsageError } from "../../input/problems.js";
-import { kindOf } from "../../input/text-file.js";
+import { UsageError } from "../../errors/problems.js";
+import { kindOf } from "../../files/text-file.js";
 import { snapshotOf, writeFixture } from "../../mcp/snapshot.js";
+import { plural, printable } from "../../text/printable.js";
 import { askServer, withServerFlags } from "./real-server.js";
 
 const COMMENT = "A snapshot of a real MCP server. Give each entry that your cases use a response or rules.";

@@ -1,4 +1,4 @@
-import { messageOf } from "../../input/problems.js";
+import { messageOf } from "../../errors/problems.js";
 import { readWorkspaceFile } from "../../workspace/artifacts.js";
 import { formatLimit, LIMITS, MIB } from "../../workspace/limits.js";
 import { engineFailure } from "../failures.js";

@@ -1,6 +1,6 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
-import { mapStrings } from "../../input/values.js";
+import { mapStrings } from "../../json/values.js";
 import type { Redactor } from "../../secrets/redactor.js";
 import type { CustomEngineSpec } from "../../suite/types.js";
 import { expandVariables } from "../../suite/variables.js";

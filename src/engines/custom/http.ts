@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import type { IncomingMessage } from "node:http";
-import { messageOf } from "../../input/problems.js";
+import { messageOf } from "../../errors/problems.js";
 import { modelFailure } from "../../model/failure.js";
 import { TrialError } from "../../results/trial-error.js";
 import type { CustomEngineSpec } from "../../suite/types.js";

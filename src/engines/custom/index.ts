@@ -1,11 +1,11 @@
 import { mkdtempSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { within } from "../../input/deadline.js";
 import { TrialError } from "../../results/trial-error.js";
 import { createRedactor, isSecretName } from "../../secrets/redactor.js";
 import { BUILT_INS } from "../../suite/custom-engine.js";
 import type { CustomEngineSpec } from "../../suite/types.js";
 import { variablesIn } from "../../suite/variables.js";
+import { within } from "../../time/deadline.js";
 import { failureOf } from "../../workspace/shell.js";
 import { engineFailure } from "../failures.js";
 import { mcpServersJson } from "../mcp-names.js";

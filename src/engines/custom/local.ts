@@ -1,7 +1,7 @@
 import { existsSync, statSync, writeFileSync } from "node:fs";
 import { isAbsolute, join, resolve } from "node:path";
-import { isWithin } from "../../input/confine.js";
-import { messageOf } from "../../input/problems.js";
+import { messageOf } from "../../errors/problems.js";
+import { isWithin } from "../../files/confine.js";
 import { fromRoot } from "../../suite/servers.js";
 import type { CustomEngineSpec } from "../../suite/types.js";
 import { readWorkspaceFile } from "../../workspace/artifacts.js";

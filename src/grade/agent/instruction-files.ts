@@ -1,6 +1,6 @@
 import { existsSync, renameSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { confine } from "../../input/confine.js";
+import { confine } from "../../files/confine.js";
 import { tryTo } from "../../workspace/walk.js";
 import type { GradeInput } from "../types.js";
 

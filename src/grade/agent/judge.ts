@@ -1,12 +1,12 @@
 import { existsSync, mkdirSync, renameSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { within } from "../../input/deadline.js";
 import { userMessages } from "../../results/transcript.js";
 import { TrialError } from "../../results/trial-error.js";
 import type { Assertion, Usage } from "../../results/types.js";
 import { addUsage } from "../../results/usage.js";
 import { readInside } from "../../rules/files.js";
 import type { AgentJudge } from "../../suite/types.js";
+import { within } from "../../time/deadline.js";
 import { locate, makeParents, removePlaced, removeTree } from "../../workspace/place.js";
 import type { Placed } from "../../workspace/types.js";
 import { type Judgement, malfunction } from "../grading.js";

@@ -1,6 +1,6 @@
 import { parseDocument } from "yaml";
 import * as z from "zod";
-import { parseJsonReply } from "../../input/json-reply.js";
+import { parseJsonReply } from "../../json/reply.js";
 import type { Assertion } from "../../results/types.js";
 
 const remark = z.string().trim().min(1);

@@ -1,9 +1,9 @@
 import { mkdirSync, readdirSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { confine } from "../../input/confine.js";
-import { messageOf } from "../../input/problems.js";
-import { storedPath } from "../../input/stored-path.js";
-import { asText, isValues, type Values } from "../../input/values.js";
+import { messageOf } from "../../errors/problems.js";
+import { confine } from "../../files/confine.js";
+import { storedPath } from "../../files/stored-path.js";
+import { asText, isValues, type Values } from "../../json/values.js";
 import { readRegularFile } from "../../workspace/walk.js";
 import { type Backend, INVALID_PARAMS, ProtocolError, plainAnswer, textResult } from "../backend.js";
 

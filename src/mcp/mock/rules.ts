@@ -1,7 +1,7 @@
-import { oneLine } from "../../input/printable.js";
-import { compileRegex } from "../../input/regex.js";
-import { asText, isValues, type Values } from "../../input/values.js";
+import { asText, isValues, type Values } from "../../json/values.js";
+import { compileRegex } from "../../patterns/regex.js";
 import { type Answer, type Behaviour, type MockRule, regexIn } from "../../suite/fixture-answers.js";
+import { oneLine } from "../../text/printable.js";
 
 /** How many calls each rule has answered. */
 export type Uses = Map<MockRule, number>;

@@ -1,7 +1,7 @@
 import type { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import type { RequestOptions } from "@modelcontextprotocol/sdk/shared/protocol.js";
-import { didYouMean } from "../../input/nearest.js";
-import { messageOf } from "../../input/problems.js";
+import { messageOf } from "../../errors/problems.js";
+import { didYouMean } from "../../text/nearest.js";
 import { resultText } from "../backend.js";
 import { listAllPrompts, listAllResources, listAllTools } from "../client.js";
 import { ServerError } from "../client-error.js";
@@ -70,7 +70,7 @@ function listed(items: unknown[]): Answer {
 }
 
 async function checkArguments(tool: string, schema: unknown, args: unknown): Promise<string[]> {
-  const { compileJsonSchema } = await import("../../input/json-schema.js");
+  const { compileJsonSchema } = await import("../../patterns/json-schema.js");
   try {
     return compileJsonSchema(schema)(args);
   } catch (error) {

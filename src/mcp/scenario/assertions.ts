@@ -1,6 +1,6 @@
 import { isDeepStrictEqual as equal } from "node:util";
-import { compileRegex } from "../../input/regex.js";
-import { asText } from "../../input/values.js";
+import { asText } from "../../json/values.js";
+import { compileRegex } from "../../patterns/regex.js";
 import type { Assertion } from "../../results/types.js";
 import { quote } from "../../rules/excerpt.js";
 import type { Redactor } from "../../secrets/redactor.js";

@@ -1,6 +1,6 @@
-import { plural } from "../../input/printable.js";
 import type { Assertion } from "../../results/types.js";
 import type { Redactor } from "../../secrets/redactor.js";
+import { plural } from "../../text/printable.js";
 import { ASSERTION_NAMES, type Check, evaluate } from "./assertions.js";
 import { checked, retrySchema, secondsSchema } from "./options.js";
 import type { StepRun, StepSpec } from "./step.js";

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { loadUserConfig, PROJECT_CONFIG } from "../../config/user-config.js";
-import { formatProblem } from "../../input/problems.js";
+import { formatProblem } from "../../errors/problems.js";
 import { createRedactor } from "../../secrets/redactor.js";
 import { connect } from "../client.js";
 import { type Target, targetSecrets } from "../client-target.js";

@@ -1,4 +1,4 @@
-import { asText } from "../../input/values.js";
+import { asText } from "../../json/values.js";
 import { gradingOf } from "../../results/grading.js";
 import type { Transcript } from "../../results/transcript.js";
 import type { TrialResult, Verdict } from "../../results/types.js";

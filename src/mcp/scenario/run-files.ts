@@ -1,12 +1,12 @@
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
-import { storedPath } from "../../input/stored-path.js";
-import { claimRunDir } from "../../results/claim.js";
+import { storedPath } from "../../files/stored-path.js";
 import { type CaseTrials, deriveResult } from "../../results/derive.js";
 import type { RunListener } from "../../results/events.js";
 import type { CaseIdentity, RunInfo, StoredRun } from "../../results/types.js";
-import { writeJson, writeResultJson } from "../../results/write.js";
 import { createRedactor } from "../../secrets/redactor.js";
+import { claimRunDir } from "../../store/claim.js";
+import { writeJson, writeResultJson } from "../../store/write.js";
 import type { ScenarioFile } from "./file.js";
 import { describeAction, transcriptOf, trialOf } from "./record.js";
 import { runScenario } from "./run-file.js";

@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { confine } from "../../input/confine.js";
-import { messageOf } from "../../input/problems.js";
+import { messageOf } from "../../errors/problems.js";
+import { confine } from "../../files/confine.js";
 import { type AllureTest, parseAllureTest } from "./allure-test.js";
 import type { Source, Unreadable } from "./types.js";
 

@@ -1,4 +1,4 @@
-import { oneLine } from "../../input/printable.js";
+import { oneLine } from "../../text/printable.js";
 import { type Cut, fit } from "./fit.js";
 import { failuresFirst, isFailure, type Mode, type Source, type Step, type Test, type TestStatus } from "./types.js";
 

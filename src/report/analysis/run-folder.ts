@@ -1,11 +1,11 @@
 import { existsSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { oneLine } from "../../input/printable.js";
 import { primaryResults } from "../../results/primary.js";
-import { readRun, readTranscript } from "../../results/read.js";
-import { listRunDirs } from "../../results/runs.js";
 import { type Transcript, toolCalls } from "../../results/transcript.js";
 import type { CaseResult, Outcome, StoredRun } from "../../results/types.js";
+import { readRun, readTranscript } from "../../store/read.js";
+import { listRunDirs } from "../../store/runs.js";
+import { oneLine } from "../../text/printable.js";
 import { resultsByCall, valueText } from "../describe/calls.js";
 import { checksOf, problemLines, reasonOf, warningsOf } from "../describe/outcome.js";
 import { notices, noticeText } from "../describe/run.js";

@@ -1,9 +1,9 @@
-import { didYouMean } from "../../input/nearest.js";
-import { oneLine } from "../../input/printable.js";
-import { UsageError } from "../../input/problems.js";
+import { UsageError } from "../../errors/problems.js";
 import { primaryResults } from "../../results/primary.js";
-import { readTranscript } from "../../results/read.js";
 import type { CaseResult, Outcome } from "../../results/types.js";
+import { readTranscript } from "../../store/read.js";
+import { didYouMean } from "../../text/nearest.js";
+import { oneLine } from "../../text/printable.js";
 import { problemLines } from "../describe/outcome.js";
 import { fit } from "./fit.js";
 import { openRun } from "./run-folder.js";

@@ -1,4 +1,4 @@
-import { oneLine, plural } from "../../input/printable.js";
+import { oneLine, plural } from "../../text/printable.js";
 import { colors } from "../terminal/style.js";
 import type { AgainstVerdict, Confirmation } from "./against.js";
 import { movedCases } from "./flips.js";

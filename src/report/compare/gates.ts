@@ -1,4 +1,4 @@
-import { listOf, plural } from "../../input/printable.js";
+import { listOf, plural } from "../../text/printable.js";
 import { formatDuration } from "../format.js";
 import { type CaseMeasure, percentChange } from "./measures.js";
 import { bothSides, type Sides } from "./pairs.js";

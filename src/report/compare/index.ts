@@ -1,4 +1,4 @@
-import { UsageError } from "../../input/problems.js";
+import { UsageError } from "../../errors/problems.js";
 import { primaryResults } from "../../results/primary.js";
 import { wallTime } from "../../results/times.js";
 import type { CaseResult, RunResult, StoredRun } from "../../results/types.js";

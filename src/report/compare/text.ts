@@ -1,4 +1,4 @@
-import { oneLine } from "../../input/printable.js";
+import { oneLine } from "../../text/printable.js";
 import { alignColumns } from "../columns.js";
 import { colors, paint, wrap } from "../terminal/style.js";
 import type { Flip } from "./flips.js";

@@ -1,5 +1,5 @@
-import { listOf, plural } from "../../input/printable.js";
 import type { VerdictName } from "../../stats/verdict.js";
+import { listOf, plural } from "../../text/printable.js";
 import type { Tone } from "../describe/outcome.js";
 import { formatCost, formatDuration, formatPercent, formatTokens } from "../format.js";
 import type { Cause } from "./cause.js";

@@ -1,8 +1,8 @@
-import { listOf, plural } from "../../input/printable.js";
 import type { Tally } from "../../stats/permutation.js";
 import { FEWEST_FOR_INTERVAL } from "../../stats/sign-flip.js";
 import { significant } from "../../stats/tails.js";
 import type { VerdictName } from "../../stats/verdict.js";
+import { listOf, plural } from "../../text/printable.js";
 import type { Measure } from "./measures.js";
 import type { Sides } from "./pairs.js";
 import type { PassRateTest } from "./pass-rate.js";

@@ -1,7 +1,7 @@
-import { listOf, plural } from "../../input/printable.js";
 import { sampleTrials } from "../../results/derive.js";
 import { primaryResults } from "../../results/primary.js";
 import type { CaseResult, Configuration, Interval, RunResult, Status } from "../../results/types.js";
+import { listOf, plural } from "../../text/printable.js";
 import { formatPercent } from "../format.js";
 import { marksOf, warningsOf } from "./outcome.js";
 

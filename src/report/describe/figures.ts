@@ -1,10 +1,10 @@
-import { listOf, plural } from "../../input/printable.js";
 import { isValidTrial } from "../../results/derive.js";
 import { primaryResults } from "../../results/primary.js";
 import { wallTime } from "../../results/times.js";
 import type { Rate, RunResult } from "../../results/types.js";
 import { mean, sum } from "../../stats/describe.js";
 import { wilson } from "../../stats/wilson.js";
+import { listOf, plural } from "../../text/printable.js";
 import { formatP, formatPoints } from "../compare/words.js";
 import { formatCost, formatDuration, formatPercent, formatTokens } from "../format.js";
 import { lift } from "../lift.js";

@@ -1,5 +1,5 @@
-import { oneLine } from "../../input/printable.js";
 import type { Assertion, Outcome, Status } from "../../results/types.js";
+import { oneLine } from "../../text/printable.js";
 
 export type Tone = "pass" | "fail" | "error" | "skip";
 

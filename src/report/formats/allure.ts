@@ -1,12 +1,12 @@
 import { createHash } from "node:crypto";
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
-import { clip, oneLine, printable } from "../../input/printable.js";
 import { primaryResults } from "../../results/primary.js";
-import { readTranscript } from "../../results/read.js";
 import { type Transcript, toolCalls } from "../../results/transcript.js";
 import type { Assertion, CaseResult, RunResult, StoredRun } from "../../results/types.js";
-import { writeText } from "../../results/write.js";
+import { readTranscript } from "../../store/read.js";
+import { writeText } from "../../store/write.js";
+import { clip, oneLine, printable } from "../../text/printable.js";
 import { ALLURE_STATUSES, type TestStatus } from "../analysis/types.js";
 import { resultsByCall, valueText } from "../describe/calls.js";
 import { caseMarks, trialsText } from "../describe/case.js";

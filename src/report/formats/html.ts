@@ -1,8 +1,8 @@
 import { dirname } from "node:path";
-import { listOf } from "../../input/printable.js";
 import { primaryResults } from "../../results/primary.js";
 import { type CaseResult, type RunResult, STATUSES, type StoredRun } from "../../results/types.js";
-import { writeText } from "../../results/write.js";
+import { writeText } from "../../store/write.js";
+import { listOf } from "../../text/printable.js";
 import { casesNotRun, failuresFirst, groupedWarnings, isFailure } from "../describe/case.js";
 import { caseDiagnoser } from "../describe/diagnosis.js";
 import { figures } from "../describe/figures.js";

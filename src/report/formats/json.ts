@@ -1,5 +1,5 @@
 import type { StoredRun } from "../../results/types.js";
-import { writeResultJson } from "../../results/write.js";
+import { writeResultJson } from "../../store/write.js";
 
 export function write({ result }: StoredRun, file: string): void {
   writeResultJson(file, result);

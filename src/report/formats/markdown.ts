@@ -1,7 +1,7 @@
-import { plural } from "../../input/printable.js";
 import { primaryResults } from "../../results/primary.js";
 import type { CaseResult, RunResult, StoredRun } from "../../results/types.js";
-import { writeText } from "../../results/write.js";
+import { writeText } from "../../store/write.js";
+import { plural } from "../../text/printable.js";
 import {
   caseMarks,
   casesNotRun,

@@ -1,4 +1,4 @@
-import { plural } from "../../input/printable.js";
+import { plural } from "../../text/printable.js";
 import { TONES } from "../describe/outcome.js";
 import { formatDuration, formatPercent } from "../format.js";
 import { renderPage } from "../html/page.js";

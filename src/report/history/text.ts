@@ -1,5 +1,5 @@
-import { oneLine, plural } from "../../input/printable.js";
 import type { Status } from "../../results/types.js";
+import { oneLine, plural } from "../../text/printable.js";
 import { alignColumns } from "../columns.js";
 import { section } from "../compare/text.js";
 import { TONES } from "../describe/outcome.js";

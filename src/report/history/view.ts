@@ -1,4 +1,4 @@
-import { plural } from "../../input/printable.js";
+import { plural } from "../../text/printable.js";
 import { formatCost, formatDuration, formatMinute, formatPercent, formatTokens } from "../format.js";
 import type { History, HistoryCase, HistoryRun } from "./index.js";
 

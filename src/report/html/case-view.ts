@@ -1,8 +1,8 @@
 import { relative, sep } from "node:path";
-import { clip, plural } from "../../input/printable.js";
-import { readTranscript } from "../../results/read.js";
 import type { CaseResult, Outcome, StoredRun } from "../../results/types.js";
 import { tokensOf } from "../../results/usage.js";
+import { readTranscript } from "../../store/read.js";
+import { clip, plural } from "../../text/printable.js";
 import { caseMarks, configurationName, isRepeated, passesText, trialsText } from "../describe/case.js";
 import type { Diagnosis } from "../describe/diagnosis.js";
 import { trialFile } from "../describe/files.js";

@@ -1,6 +1,6 @@
-import { clip, oneLine } from "../../input/printable.js";
 import type { Transcript, TranscriptEntry } from "../../results/transcript.js";
 import type { Outcome } from "../../results/types.js";
+import { clip, oneLine } from "../../text/printable.js";
 import { resultsByCall, valueText } from "../describe/calls.js";
 import { formatDuration } from "../format.js";
 import { placed, type Span } from "./bars.js";

@@ -1,7 +1,7 @@
-import { clip, listOf, oneLine, plural, printable } from "../../input/printable.js";
-import { shortPath } from "../../input/problems.js";
+import { shortPath } from "../../errors/problems.js";
 import { primaryResults } from "../../results/primary.js";
 import type { CaseResult, StoredRun } from "../../results/types.js";
+import { clip, listOf, oneLine, plural, printable } from "../../text/printable.js";
 import { caseMarks, failuresFirst, isDoubtful, isFailure, trialsText } from "../describe/case.js";
 import { caseDiagnoser, type Diagnosis } from "../describe/diagnosis.js";
 import { trialFile } from "../describe/files.js";

@@ -1,6 +1,6 @@
 import { createLogUpdate } from "log-update";
 import stringWidth from "string-width";
-import { clip, oneLine } from "../../input/printable.js";
+import { clip, oneLine } from "../../text/printable.js";
 import { formatDuration } from "../format.js";
 import { colors, columns } from "./style.js";
 

@@ -1,6 +1,6 @@
-import { oneLine, plural, printable } from "../../input/printable.js";
 import type { RunEvent, RunListener, TrialLabel } from "../../results/events.js";
 import type { TrialResult } from "../../results/types.js";
+import { oneLine, plural, printable } from "../../text/printable.js";
 import { caseLabel } from "../describe/case.js";
 import { marksOf, reasonOf } from "../describe/outcome.js";
 import { engineFacts } from "../describe/run.js";

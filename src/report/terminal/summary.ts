@@ -1,9 +1,9 @@
 import { join } from "node:path";
-import { oneLine, plural } from "../../input/printable.js";
-import { shortPath } from "../../input/problems.js";
+import { shortPath } from "../../errors/problems.js";
 import { primaryResults } from "../../results/primary.js";
 import { type RunResult, STATUSES, type Status, type StoredRun } from "../../results/types.js";
 import { sum } from "../../stats/describe.js";
+import { oneLine, plural } from "../../text/printable.js";
 import { againstVerdict } from "../compare/against.js";
 import { renderAgainst } from "../compare/against-text.js";
 import { groupedWarnings } from "../describe/case.js";

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { plural } from "../../input/printable.js";
+import { plural } from "../../text/printable.js";
 import { callsOf } from "../calls.js";
 import { countSchema, type Matcher, type Subject } from "../matcher.js";
 

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { regexSchema } from "../../input/regex.js";
+import { regexSchema } from "../../patterns/regex.js";
 import { checkFile, pathSchema } from "../files.js";
 import { allOf, matcher, needsOneOf } from "../matcher.js";
 import { checkMatches } from "../text.js";

@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from "node:util";
 import * as z from "zod";
-import { parseJsonReply } from "../../input/json-reply.js";
-import { compileJsonSchema } from "../../input/json-schema.js";
-import { listOf } from "../../input/printable.js";
-import { messageOf } from "../../input/problems.js";
+import { messageOf } from "../../errors/problems.js";
+import { parseJsonReply } from "../../json/reply.js";
+import { compileJsonSchema } from "../../patterns/json-schema.js";
+import { listOf } from "../../text/printable.js";
 import { quote } from "../excerpt.js";
 import { jsonPathSchema, queryJson } from "../json.js";
 import { allOf, type Finding, matcher, needsOneOf, type Subject } from "../matcher.js";

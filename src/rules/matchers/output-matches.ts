@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { regexSchema } from "../../input/regex.js";
+import { regexSchema } from "../../patterns/regex.js";
 import { matcher, needsOneOf } from "../matcher.js";
 import { answerOf, checkMatches, forbidsOnly } from "../text.js";
 

@@ -1,4 +1,4 @@
-import { listOf } from "../../input/printable.js";
+import { listOf } from "../../text/printable.js";
 import { type Finding, matcher, type Subject, textSchema } from "../matcher.js";
 
 export const skillUsed = matcher({

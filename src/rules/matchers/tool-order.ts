@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { listOf } from "../../input/printable.js";
+import { listOf } from "../../text/printable.js";
 import { callsOf, isNamed, nearestNames } from "../calls.js";
 import { matcher, textSchema } from "../matcher.js";
 

@@ -1,6 +1,6 @@
 import * as z from "zod";
-import { regexSchema } from "../../input/regex.js";
-import { isSet } from "../../input/values.js";
+import { isSet } from "../../json/values.js";
+import { regexSchema } from "../../patterns/regex.js";
 import { jsonPathSchema } from "../../rules/json.js";
 import {
   expectSchema,

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { isSet } from "../../input/values.js";
+import { isSet } from "../../json/values.js";
 import { ruleSchema } from "../../rules/index.js";
 import { path, seconds, share, skillsSchema, text } from "./common.js";
 import { engineSchema } from "./engine.js";

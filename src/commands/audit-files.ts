@@ -1,0 +1,101 @@
+import { dirname, join } from "node:path";
+import picomatch from "picomatch";
+import { globSync } from "tinyglobby";
+import { InputError } from "../errors/problems.js";
+import { storedPath } from "../files/stored-path.js";
+import { FILESYSTEM_TOOLS } from "../mcp/mock/filesystem.js";
+import { mcpToolName } from "../results/transcript.js";
+import { ruleFacts } from "../rules/index.js";
+import { rulesOf } from "../suite/case-rules.js";
+import { isEvalFile, listCases, readCaseId } from "../suite/load.js";
+import type { Case, McpServer, Suite } from "../suite/types.js";
+import { didYouMean, nearest } from "../text/nearest.js";
+
+export interface Finding {
+  case_id: string;
+  kind:
+    | "passes_empty"
+    | "passes_echo"
+    | "reference_fails"
+    | "no_checks"
+    | "broken"
+    | "unknown_tool"
+    | "unlisted_case"
+    | "forbids_only"
+    | "not_audited";
+  message: string;
+}
+
+/** A rule on a tool that does not exist can never hold, or never fail. */
+export function unknownTools({ id, judges, mcpServers }: Case): Finding[] {
+  const declared = mcpServers.flatMap((server) =>
+    toolsOf(server).map((tool) => ({ tool, name: mcpToolName(server.name, tool) })),
+  );
+  const names = declared.map(({ name }) => name);
+  const real = mcpServers.filter(({ mode }) => mode === "real").map(({ name }) => mcpToolName(name, ""));
+  const named = new Set(rulesOf(judges).flatMap((rule) => ruleFacts(rule).tools));
+  return [...named].flatMap((pattern): Finding[] => {
+    // Any other bare name may be one of the agent's own tools, such as Read.
+    const meant =
+      /[_-]/.test(pattern) && real.length === 0
+        ? nearest(
+            pattern,
+            declared.map(({ tool }) => tool),
+          )
+        : pattern;
+    const bare = declared.find(({ tool }) => tool === meant);
+    const mayBeReal = real.some(
+      (prefix) => pattern.startsWith(prefix) || prefix.startsWith(pattern.split(/[*?[]/)[0] ?? ""),
+    );
+    if (mayBeReal || names.some((name) => picomatch.isMatch(name, pattern)) || !(bare || pattern.startsWith("mcp__")))
+      return [];
+    const advice = bare ? ` Did you mean "${bare.name}"?` : didYouMean(pattern, names);
+    return [
+      {
+        case_id: id,
+        kind: "unknown_tool",
+        message: `a rule names the tool "${pattern}", which no mock declares.${advice}`,
+      },
+    ];
+  });
+}
+
+/** Case files near the suite's own that neither it nor another eval file of the skill lists. */
+export function unlistedCases({ root, file, cases }: Suite): Finding[] {
+  const folders = new Set([join(root, "evals", "cases"), ...cases.map(({ at }) => dirname(at.file))]);
+  const listed = new Set(cases.map(({ at }) => at.file));
+  const candidates = [...folders].flatMap((folder) => yamlIn(folder, "**/")).filter((path) => !listed.has(path));
+  if (candidates.length === 0) return [];
+  const others = new Set([...yamlIn(join(root, "evals"), "{,*/}"), ...yamlIn(dirname(file), "")]);
+  for (const other of others) if (!listed.has(other)) for (const path of caseFilesOf(other)) listed.add(path);
+  return [...new Set(candidates)].sort().flatMap((path): Finding[] => {
+    const case_id = listed.has(path) ? undefined : readCaseId(path);
+    return case_id
+      ? [
+          {
+            case_id,
+            kind: "unlisted_case",
+            message: `${storedPath(root, path)} is listed by no suite, so it never runs`,
+          },
+        ]
+      : [];
+  });
+}
+
+function yamlIn(folder: string, depth: string): string[] {
+  return globSync(`${depth}*.{yaml,yml}`, { cwd: folder }).map((path) => join(folder, path));
+}
+
+function caseFilesOf(file: string): string[] {
+  try {
+    return isEvalFile(file) ? listCases(file).cases.map(({ at }) => at.file) : [];
+  } catch (error) {
+    if (error instanceof InputError) return [];
+    throw error;
+  }
+}
+
+function toolsOf(server: McpServer): string[] {
+  if (server.mode === "real") return [];
+  return server.fixture === "filesystem" ? FILESYSTEM_TOOLS : server.fixture.tools.map(({ name }) => name);
+}

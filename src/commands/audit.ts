@@ -1,0 +1,108 @@
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import pLimit from "p-limit";
+import { referenceEngine } from "../engines/reference.js";
+import type { Engine } from "../engines/types.js";
+import { runAttempt } from "../execute/attempt/attempt.js";
+import { needsSimulator } from "../execute/attempt/converse.js";
+import { hasChecks, needsModel } from "../grade/grade.js";
+import { checkVariables } from "../mcp/variables.js";
+import { openJob, variantOf } from "../plan/job.js";
+import type { RunSettings } from "../plan/options.js";
+import type { Outcome } from "../results/types.js";
+import { onlyForbids } from "../suite/case-rules.js";
+import type { Case, Suite } from "../suite/types.js";
+import { oneLine } from "../text/printable.js";
+import { type Finding, unknownTools, unlistedCases } from "./audit-files.js";
+
+export interface Audit {
+  findings: Finding[];
+  /** What was not checked, or is not to blame. */
+  notes: Finding[];
+}
+
+/** Agents that any real check must fail. */
+const LAZY_AGENTS = {
+  passes_empty: { answer: (_prompt: string) => "", message: "passes when the agent does nothing" },
+  passes_echo: { answer: (prompt: string) => prompt, message: "passes when the agent only repeats the prompt" },
+};
+
+const NOTE_KINDS: Finding["kind"][] = ["forbids_only", "not_audited"];
+
+type Play = (testCase: Case, engine: Engine) => Promise<Outcome>;
+
+/** Tests a suite's checks, with no model. */
+export async function auditSuite(suite: Suite, settings: RunSettings): Promise<Audit> {
+  const outputDir = mkdtempSync(join(tmpdir(), "skill-up-audit-"));
+  try {
+    const canServe = (testCase: Case): boolean =>
+      checkVariables(testCase.mcpServers, { ...settings.env, ...suite.environment.env }).problems.length === 0;
+    const target = {
+      suite: { ...suite, cases: suite.cases.filter(canServe), retry: { maxRetries: 0, on: [] } },
+      outputDir,
+      choices: {},
+    };
+    const job = await openJob(target, settings, referenceEngine());
+    const variant = variantOf("with_skill", suite.skills);
+    const play: Play = async (testCase, engine) => {
+      const dir = mkdtempSync(join(outputDir, "trial-"));
+      return (await runAttempt({ job: { ...job, engine }, testCase, variant, dir, onActivity: () => {} })).outcome;
+    };
+    const found = await pLimit(settings.parallelism ?? suite.parallelism).map(suite.cases, async (testCase) => [
+      ...(await lazyFindings(testCase, play)),
+      ...(await referenceFindings(testCase, play, canServe(testCase))),
+      ...unknownTools(testCase),
+    ]);
+    const all = [...found.flat(), ...unlistedCases(suite)];
+    const isNote = ({ kind }: Finding): boolean => NOTE_KINDS.includes(kind);
+    return { findings: all.filter((item) => !isNote(item)), notes: all.filter(isNote) };
+  } finally {
+    rmSync(outputDir, { recursive: true, force: true });
+  }
+}
+
+async function lazyFindings(testCase: Case, play: Play): Promise<Finding[]> {
+  const case_id = testCase.id;
+  if (!hasChecks(testCase)) return [{ case_id, kind: "no_checks", message: "has no checks, so any answer passes" }];
+  if (needsModel(testCase) || needsSimulator(testCase)) {
+    return [{ case_id, kind: "not_audited", message: "needs a model, so lazy agents were not tried on it" }];
+  }
+  if (onlyForbids(testCase)) {
+    return [{ case_id, kind: "forbids_only", message: "only forbids something, so an agent that does nothing passes" }];
+  }
+  const findings: Finding[] = [];
+  for (const [kind, { answer, message }] of Object.entries(LAZY_AGENTS)) {
+    const { status, error, error_kind, turn_results } = await play({ ...testCase, mcpServers: [] }, lazyEngine(answer));
+    if (status === "PASS") findings.push({ case_id, kind: kind as keyof typeof LAZY_AGENTS, message });
+    // Any other error, such as a capture that found nothing, is the lazy agent's due.
+    if ((error_kind === "setup" && !turn_results) || error_kind === "judge")
+      return [{ case_id, kind: "broken", message: `cannot be graded: ${error}` }];
+  }
+  return findings;
+}
+
+async function referenceFindings(testCase: Case, play: Play, canServe: boolean): Promise<Finding[]> {
+  const case_id = testCase.id;
+  if (!testCase.reference || needsSimulator(testCase)) return [];
+  if (!canServe) {
+    return [
+      { case_id, kind: "not_audited", message: "its reference was not run: an MCP server's variable is not set" },
+    ];
+  }
+  const { status, error, grading } = await play(testCase, referenceEngine());
+  if (status === "PASS" || status === "SKIP") return [];
+  const failed = grading?.assertion_results.find(({ passed, skipped }) => !passed && !skipped);
+  const why = oneLine(error ?? `${failed?.text}: ${failed?.evidence}`, 300);
+  return [{ case_id, kind: "reference_fails", message: `fails its own reference steps: ${why}` }];
+}
+
+function lazyEngine(answer: (prompt: string) => string): Engine {
+  return {
+    ...referenceEngine(),
+    start: async () => ({
+      send: async ({ messages }) => ({ text: answer(messages.join("\n\n")), exitCode: 0 }),
+      close: async () => {},
+    }),
+  };
+}

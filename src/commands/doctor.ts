@@ -1,0 +1,176 @@
+import type { UserConfig } from "../config/user-config.js";
+import { findCli } from "../engines/built-in.js";
+import { BUILT_IN_ENGINES, createEngine } from "../engines/index.js";
+import { OWN_LOGIN } from "../engines/settings.js";
+import type { Engine } from "../engines/types.js";
+import { formatProblem, messageOf } from "../errors/problems.js";
+import { HANDSHAKE_SECONDS, targetIn } from "../mcp/attempt-client.js";
+import { connect, listAllTools, type Target } from "../mcp/client.js";
+import { provision } from "../mcp/provision.js";
+import type { McpConnection } from "../mcp/types.js";
+import { checkVariables } from "../mcp/variables.js";
+import { createRedactor, type Redactor, secretsIn } from "../secrets/redactor.js";
+import { plainSuite } from "../suite/defaults.js";
+import type { EngineSpec, Environment, McpServer, Suite } from "../suite/types.js";
+import { plural } from "../text/printable.js";
+import { checkEnvironment, openWorkspace } from "../workspace/open.js";
+
+export interface Finding {
+  /** A `note` is worth knowing; a `problem` would stop a run. */
+  level: "ok" | "note" | "problem";
+  subject: string;
+  detail: string;
+}
+
+type Env = UserConfig["env"];
+
+/** What this machine offers, whatever the suite. */
+export async function* examineMachine({ env, mcp }: UserConfig): AsyncGenerator<Finding> {
+  const { engine, environment } = plainSuite(process.cwd());
+  let usable = 0;
+  for (const { name } of BUILT_IN_ENGINES) {
+    const findings = await examineEngine({ ...engine, name }, environment, env);
+    if (findings[0]?.level === "ok") usable++;
+    yield* findings.map(optional);
+  }
+  if (usable === 0) {
+    yield {
+      level: "problem",
+      subject: "engines",
+      detail: "No agent CLI is installed. Only --engine reference can run.",
+    };
+  }
+  yield optional(await examineEnvironment({ ...environment, type: "sandbox" }));
+  const { server } = mcp;
+  if (server) yield await attempt("mcp (default)", () => shakeHands(server, mcp.timeoutSeconds));
+}
+
+/** What a run of this suite needs. It calls no model and no tool. */
+export async function* examineSuite(suite: Suite, { env, mcp }: UserConfig): AsyncGenerator<Finding> {
+  const judges = suite.cases.flatMap((testCase) => testCase.judges.members);
+  const engines = [suite.engine, ...judges.flatMap((judge) => (judge.type === "agent_judge" && judge.engine) || [])];
+  for (const spec of distinct(engines)) yield* await examineEngine(spec, suite.environment, env);
+
+  const place = await examineEnvironment(suite.environment);
+  if (suite.environment.type !== "none" || place.level === "problem") yield place;
+
+  const mocks = new Set<string>();
+  for (const server of distinct(suite.cases.flatMap((testCase) => testCase.mcpServers))) {
+    // Loading the suite has checked every fixture, so one of a mock's variants shows that it starts.
+    const kind = `${server.name} ${server.transport}`;
+    if (server.mode === "mocked" && mocks.has(kind)) continue;
+    mocks.add(kind);
+    const subject = `mcp ${server.name} (${server.mode})`;
+    if (place.level === "problem") yield { level: "note", subject, detail: "Not checked: it needs the environment." };
+    else yield await examineServer(subject, server, suite, env, mcp.timeoutSeconds);
+  }
+}
+
+async function examineEngine(spec: EngineSpec, environment: Environment, env: Env): Promise<Finding[]> {
+  const subject = `engine ${spec.name}`;
+  let engine: Engine;
+  try {
+    engine = await createEngine(spec, { flags: {}, offline: false, env, environment });
+  } catch (error) {
+    return [{ level: "problem", subject, detail: messageOf(error) }];
+  }
+  await engine.close();
+  const cli = findCli(spec.name);
+  const facts = [
+    cli
+      ? `version ${engine.version ?? "unknown"}`
+      : engine.scripted
+        ? "needs nothing installed"
+        : "custom, not started",
+    engine.model && `model ${engine.model}`,
+  ];
+  const findings: Finding[] = [{ level: "ok", subject, detail: facts.filter(Boolean).join(", ") }];
+  if (cli) findings.push(credentialFinding(engine, cli.keyVariables?.[0] ?? cli.loginVariables[0]));
+  findings.push(...engine.warnings.map((detail): Finding => ({ level: "note", subject, detail })));
+  return createRedactor(engine.secrets).value(findings);
+}
+
+function credentialFinding({ name, credential }: Engine, variable: string | undefined): Finding {
+  const subject = `credential ${name}`;
+  if (credential !== OWN_LOGIN) return { level: "ok", subject, detail: `present, from ${credential}` };
+  const advice = variable ? ` To use a key, set ${variable}.` : "";
+  return { level: "note", subject, detail: `No key is set, so a run needs ${OWN_LOGIN} (not checked).${advice}` };
+}
+
+function examineEnvironment(environment: Environment): Promise<Finding> {
+  return attempt(environment.type === "sandbox" ? "sandbox" : "environment", async () => {
+    await checkEnvironment(environment);
+    return "bubblewrap works";
+  });
+}
+
+async function examineServer(
+  subject: string,
+  server: McpServer,
+  suite: Suite,
+  env: Env,
+  timeout: number | undefined,
+): Promise<Finding> {
+  const { problems, secrets } = checkVariables([server], env);
+  if (problems.length > 0) return { level: "problem", subject, detail: problems.map(formatProblem).join("\n") };
+  const redactor = createRedactor([...secrets, ...secretsIn({ ...env, ...suite.environment.env })]);
+  const finding = await attempt(subject, () => tryServer(server, suite.environment, env, redactor, timeout));
+  if (finding.level === "problem" && suite.environment.setupSteps.length > 0) {
+    finding.detail += "\nThe suite's setup_steps were not run; the server may need them.";
+  }
+  return redactor.value(finding);
+}
+
+/** Starts it as a trial would: in a workspace of its own, and in the sandbox if the suite has one. */
+async function tryServer(
+  server: McpServer,
+  environment: Environment,
+  hostEnv: Env,
+  redactor: Redactor,
+  timeout: number | undefined,
+): Promise<string> {
+  const workspace = await openWorkspace({
+    environment,
+    hostEnv,
+    variant: "with_skill",
+    keep: false,
+    hidden: [],
+    redactor,
+  });
+  try {
+    const { connections, close } = await provision([server], { workspace });
+    return await shakeHands(targetIn(workspace, connections[0] as McpConnection), timeout).finally(close);
+  } finally {
+    await workspace.close();
+  }
+}
+
+async function shakeHands(target: Target, timeoutSeconds = HANDSHAKE_SECONDS): Promise<string> {
+  const { client, explain, close } = await connect(target, { timeoutSeconds });
+  try {
+    const tools = client.getServerCapabilities()?.tools ? await listAllTools(client) : [];
+    const info = client.getServerVersion();
+    return `${info?.name} ${info?.version}, ${plural(tools.length, "tool")}`;
+  } catch (error) {
+    throw explain(error);
+  } finally {
+    await close();
+  }
+}
+
+function attempt(subject: string, check: () => Promise<string>): Promise<Finding> {
+  return check().then(
+    (detail) => ({ level: "ok", subject, detail }),
+    (error: unknown) => ({ level: "problem", subject, detail: messageOf(error) }),
+  );
+}
+
+/** Without a suite, nothing says that it is needed. */
+function optional(finding: Finding): Finding {
+  return finding.level === "problem" ? { ...finding, level: "note" } : finding;
+}
+
+/** Wherever in the suite each was written. */
+function distinct<T extends object>(items: T[]): T[] {
+  return [...new Map(items.map((item) => [JSON.stringify({ ...item, at: undefined }), item])).values()];
+}

@@ -1,0 +1,92 @@
+import { resolve } from "node:path";
+import * as z from "zod";
+import { checkEngine } from "../engines/index.js";
+import { InputError, type Location, type Problem, shortPath, UsageError } from "../errors/problems.js";
+import type { Target } from "../plan/job.js";
+import type { RunSettings } from "../plan/options.js";
+import { withChoices, withoutOutput } from "../plan/targets.js";
+import { defaultOutputDir } from "../store/runs.js";
+import { plainCase, plainSuite } from "../suite/defaults.js";
+import { loadSettings } from "../suite/load.js";
+import { isSkill, readSkill, skillAbove } from "../suite/skill.js";
+import type { Case, SkillSource, Suite } from "../suite/types.js";
+import { oneLine } from "../text/printable.js";
+import { loadFile } from "../yaml/load.js";
+
+const TRIGGER_REPEAT = 3;
+/** More than half: a tie is no pass. */
+const MAJORITY = 0.501;
+
+const queries = z
+  .array(z.looseObject({ query: z.string().regex(/\S/, "must not be blank"), should_trigger: z.boolean() }))
+  .min(1);
+const LIST_KEYS = ["queries", "evals", "cases"];
+
+interface TriggerPlaces {
+  file: string;
+  skill: string | undefined;
+  neighbours: string[];
+  outputDir: string | undefined;
+  timeoutSeconds: number;
+}
+
+/** A trigger test is a suite with a case per query, whose one check is whether the skill was used. */
+export function triggerTarget(places: TriggerPlaces, settings: RunSettings): Target {
+  const file = resolve(places.file);
+  const { items, warnings, locate } = readQueries(file);
+  const tested = skillIn(places.skill ?? skillAbove(file) ?? skillAbove(resolve("here")), "--skill");
+  const skills = [tested, ...places.neighbours.map((dir) => skillIn(dir, "--neighbour"))];
+  const twin = skills.find((skill, index) => skills.findIndex(({ name }) => name === skill.name) !== index);
+  if (twin)
+    throw new UsageError(`--neighbour ${shortPath(twin.path)}: another of the skills is also named "${twin.name}".`);
+
+  const digits = String(items.length).length;
+  const cases = items.map(({ query, should_trigger }, index): Case => {
+    const rule = should_trigger ? { skill_used: tested.name } : { skill_not_used: tested.name };
+    return {
+      ...plainCase(`query-${String(index + 1).padStart(digits, "0")}`, query, locate(index)),
+      title: oneLine(query, 80),
+      tag: "trigger_test",
+      timeoutSeconds: places.timeoutSeconds,
+      repeat: TRIGGER_REPEAT,
+      minPassRate: MAJORITY,
+      judges: {
+        list: false,
+        members: [{ type: "rule_based", id: "", timeoutSeconds: undefined, success: [rule], failure: [] }],
+      },
+    };
+  });
+  const base = settingsOf(tested.path, settings);
+  const suite = withChoices({ ...base, file, skills, cases, baseline: false, warnings }, settings.choices, settings);
+  const positive = new Set(cases.filter((_, index) => items[index]?.should_trigger).map(({ id }) => id));
+  const outputDir = resolve(places.outputDir ?? defaultOutputDir(tested.path));
+  return withoutOutput({ suite, outputDir, choices: settings.choices, trigger: { skill: tested.name, positive } });
+}
+
+function readQueries(file: string): {
+  items: z.output<typeof queries>;
+  warnings: Problem[];
+  locate(index: number): Location;
+} {
+  const top = loadFile(file, z.unknown(), [])?.value;
+  const key = LIST_KEYS.find((name) => typeof top === "object" && top !== null && name in top);
+  const schema = key
+    ? z.looseObject({ [key]: queries }).transform((found) => found[key] as z.output<typeof queries>)
+    : queries;
+  const problems: Problem[] = [];
+  const loaded = loadFile(file, schema, problems);
+  if (!loaded) throw new InputError(problems);
+  return { items: loaded.value, warnings: problems, locate: (index) => loaded.locate(key ? [key, index] : [index]) };
+}
+
+function skillIn(dir: string | undefined, flag: string): SkillSource {
+  if (dir === undefined)
+    throw new UsageError("There is no SKILL.md above the queries or here. Name the skill with --skill <dir>.");
+  if (!isSkill(dir)) throw new UsageError(`${flag} ${dir}: that folder has no SKILL.md.`);
+  return readSkill(dir);
+}
+
+/** The engine and environment of the skill's own suite, if it has one. */
+function settingsOf(root: string, { env }: RunSettings): Suite {
+  return { ...plainSuite(root), ...loadSettings(root, { env, checkEngine }) };
+}

@@ -1,0 +1,177 @@
+import { join } from "node:path";
+import { messageOf } from "../../errors/problems.js";
+import { provision } from "../../mcp/provision.js";
+import type { Provision } from "../../mcp/types.js";
+import { type Attempt, hiddenPaths } from "../../plan/job.js";
+import { ServerUnavailable, TrialError } from "../../results/trial-error.js";
+import type { ErrorKind, FileChange, Outcome, Verdict } from "../../results/types.js";
+import { writeOutputs } from "../../store/store.js";
+import { expectsExitCode } from "../../suite/case-rules.js";
+import { collectArtifacts } from "../../workspace/artifacts.js";
+import { captureChanges, snapshot } from "../../workspace/changes.js";
+import { openWorkspace } from "../../workspace/open.js";
+import { prepareWorkspace } from "../../workspace/prepare.js";
+import type { InstalledSkill, Workspace } from "../../workspace/types.js";
+import { type Deadline, deadline } from "../deadline.js";
+import { Conversation } from "./conversation.js";
+import { checkWarnings, type Graded, judge, sessionBasis } from "./judging.js";
+import { conductOf, errorVerdict, haltedVerdict, outcomeOf } from "./outcome.js";
+
+export interface AttemptResult {
+  /** Free of secrets. */
+  outcome: Outcome;
+  /** Why the agent or a judge failed, for the scheduler. */
+  fault?: Pick<TrialError, "kind" | "limit">;
+}
+
+/** What an attempt has opened and found so far, so that it can be reported and closed wherever it stops. */
+interface Progress {
+  /** Whose fault an unforeseen error would be now. */
+  stage: Extract<ErrorKind, "setup" | "engine" | "judge">;
+  workspace?: Workspace;
+  mcp?: Provision;
+  changedFiles?: FileChange[];
+  gradingMs: number;
+  fault?: TrialError;
+  warnings: string[];
+}
+
+/** One try at a trial, in a new workspace. It rejects only if its results cannot be stored. */
+export async function runAttempt(attempt: Attempt): Promise<AttemptResult> {
+  const { job, testCase } = attempt;
+  const startedAt = Date.now();
+  const progress: Progress = { stage: "setup", gradingMs: 0, warnings: [] };
+  const seconds = testCase.timeoutSeconds;
+  const clock = deadline(job.settings.signal, seconds, () =>
+    progress.stage === "setup"
+      ? new TrialError("setup", `set-up took all of the case's ${seconds} s; the agent never started`)
+      : new TrialError("timeout", `timed out after ${seconds} s`),
+  );
+  const conversation = new Conversation(attempt, clock);
+  let verdict: Verdict & Pick<Outcome, "pending" | "halted">;
+  try {
+    verdict = await perform(attempt, conversation, clock, progress);
+  } catch (thrown) {
+    const error = thrown instanceof TrialError ? thrown : new TrialError(progress.stage, messageOf(thrown));
+    verdict = errorVerdict(attempt, error, conversation);
+    progress.fault = error;
+    storeOutputs(attempt, conversation);
+  } finally {
+    clock.clear();
+    await progress.mcp?.close();
+    await progress.workspace?.close();
+  }
+  const warnings = [...progress.warnings, ...(progress.mcp?.warnings() ?? []), ...checkWarnings(attempt, verdict)];
+  const outcome = {
+    ...outcomeOf(attempt, conversation, verdict, { startedAt, gradingMs: progress.gradingMs, warnings }),
+    changed_files: progress.changedFiles,
+    workspace: job.settings.keep ? progress.workspace?.dir : undefined,
+  };
+  return { outcome: job.redactor.value(outcome), fault: progress.fault };
+}
+
+/** A new workspace with the case's files and the configuration's skills. `opened` gets it before anything can fail. */
+export async function setUp(
+  { job, testCase, variant }: Attempt,
+  signal: AbortSignal,
+  opened: (workspace: Workspace) => void,
+): Promise<{ workspace: Workspace; skills: InstalledSkill[] }> {
+  const { suite, settings, engine, redactor } = job;
+  const workspace = await openWorkspace({
+    environment: suite.environment,
+    hostEnv: settings.env,
+    variant: variant.configuration,
+    existing: settings.workspace,
+    keep: settings.keep ?? false,
+    hidden: hiddenPaths(job),
+    redactor,
+  });
+  opened(workspace);
+  const { setupSteps } = suite.environment;
+  const plan = { setupSteps, skills: variant.skills, skillDir: engine.skillDir, context: testCase.context, signal };
+  return { workspace, skills: await prepareWorkspace(workspace, plan) };
+}
+
+async function perform(
+  attempt: Attempt,
+  conversation: Conversation,
+  clock: Deadline,
+  progress: Progress,
+): Promise<Verdict> {
+  const { job, testCase, dir } = attempt;
+  const { workspace, skills } = await setUp(attempt, clock.signal, (opened) => {
+    progress.workspace = opened;
+  });
+  const mcp = await provision(testCase.mcpServers, {
+    workspace,
+    recorder: job.recorder,
+    caseId: testCase.id,
+    signal: clock.signal,
+  });
+  progress.mcp = mcp;
+  const before = await snapshot(workspace);
+  clock.signal.throwIfAborted();
+
+  progress.stage = "engine";
+  const failure = await runAgent(attempt, conversation, { workspace, skills, mcp }).catch((error: unknown) => ({
+    error,
+  }));
+  clock.clear();
+
+  // Also after a failure: what the agent left is how one finds out why.
+  const changes = await captureChanges(workspace, before, { trialDir: dir, redactor: job.redactor });
+  progress.changedFiles = changes.files;
+  const artifacts = join(dir, "outputs", "workspace");
+  progress.warnings.push(...(await collectArtifacts(workspace, testCase.collectArtifacts, artifacts, job.redactor)));
+  if (failure) throw await explained(failure.error, attempt, workspace, mcp);
+  if (job.engine.connectsEagerly && !conversation.cutShort) requireConnected(mcp);
+  storeOutputs(attempt, conversation);
+
+  progress.stage = "judge";
+  attempt.onActivity("grading");
+  const gradingFrom = Date.now();
+  const { verdict, fault }: Graded = conversation.failure
+    ? { verdict: haltedVerdict(conversation.failure, conversation.turns) }
+    : await judge(attempt, { conduct: conductOf(attempt, conversation), workspace, changes }, skills);
+  progress.fault = fault;
+  progress.gradingMs = Date.now() - gradingFrom;
+  // An engine that connects only when it needs to may rightly pass without a server, but cannot be failed without it.
+  if (verdict.status === "FAIL" && !conversation.cutShort) requireConnected(mcp);
+  progress.warnings.push(...mcp.unconnected().map((name) => `the engine never connected to the MCP server "${name}"`));
+  return verdict;
+}
+
+async function runAgent(
+  attempt: Attempt,
+  conversation: Conversation,
+  { workspace, skills, mcp }: { workspace: Workspace; skills: InstalledSkill[]; mcp: Provision },
+): Promise<undefined> {
+  const { job, testCase } = attempt;
+  const session = await job.engine.start({
+    ...sessionBasis(attempt, workspace),
+    mcp: mcp.connections,
+    expose: mcp.expose,
+    skills,
+    multiTurn: testCase.scenario !== undefined || (testCase.input.type === "turns" && testCase.input.turns.length > 1),
+    expectsExitCode: expectsExitCode(testCase),
+    reference: testCase.reference,
+  });
+  await conversation.hold(session, mcp).finally(() => session.close());
+}
+
+async function explained(error: unknown, { job }: Attempt, workspace: Workspace, mcp: Provision): Promise<unknown> {
+  const server = error instanceof ServerUnavailable && mcp.connections.find(({ name }) => name === error.server);
+  if (!server || job.engine.scripted === "reference") return error;
+  const { whyUnavailable } = await import("../../mcp/attempt-client.js");
+  return (await whyUnavailable(workspace, server, job.settings.signal)) ?? error;
+}
+
+function requireConnected(mcp: Provision): void {
+  const [name] = mcp.unconnected();
+  if (name !== undefined)
+    throw new TrialError("mcp_unavailable", `the engine never connected to the MCP server "${name}"`);
+}
+
+function storeOutputs({ job, dir }: Attempt, conversation: Conversation): void {
+  writeOutputs(dir, job.redactor.value(conversation.log.transcript), job.redactor.text(conversation.output));
+}

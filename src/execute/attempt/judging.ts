@@ -1,0 +1,95 @@
+import { join } from "node:path";
+import type { SessionContext } from "../../engines/types.js";
+import { gradeAttempt, hasChecks, type Judged } from "../../grade/grade.js";
+import type { AskJudge, GradeInput } from "../../grade/types.js";
+import type { Attempt } from "../../plan/job.js";
+import { TrialError } from "../../results/trial-error.js";
+import type { ErrorKind, Verdict } from "../../results/types.js";
+import { lastAnswer, Transcriber } from "../../transcript/transcriber.js";
+import { installSkills, removeSkills } from "../../workspace/skills.js";
+import type { InstalledSkill, Workspace } from "../../workspace/types.js";
+import { deadline, pause } from "../deadline.js";
+import { retryDelay } from "../retry.js";
+
+export const NO_CHECKS = "this case has no checks, so any answer passes";
+
+type Evidence = Pick<GradeInput, "conduct" | "workspace" | "changes">;
+
+export interface Graded {
+  verdict: Verdict;
+  /** What kept a judge from its verdict, such as a rejected key. */
+  fault?: TrialError;
+}
+
+/** Grades an attempt. A judge that fails is retried alone, under the suite's policy: the agent is paid for once. */
+export async function judge(attempt: Attempt, evidence: Evidence, installed: InstalledSkill[]): Promise<Graded> {
+  const { job, testCase } = attempt;
+  const askJudge = job.engine.scripted ? undefined : judgeAsker(attempt, evidence.workspace, installed);
+  const input = { ...evidence, testCase, skillRoot: job.suite.root, trialDir: attempt.dir, redactor: job.redactor };
+  const seconds = testCase.timeoutSeconds;
+  const expired = (): TrialError => new TrialError("timeout", `grading took more than ${seconds} s`);
+  const history: Judged[] = [];
+  const faults: ErrorKind[] = [];
+  while (true) {
+    const clock = deadline(job.settings.signal, seconds, expired);
+    const verdict = await gradeAttempt({ ...input, signal: clock.signal, askJudge }, history).finally(clock.clear);
+    if (verdict.error_kind !== "judge") return { verdict };
+    const cause = history.findLast(({ status }) => status === "ERROR")?.cause;
+    const fault = cause instanceof TrialError ? cause : undefined;
+    faults.push(retryKind(fault));
+    const delay = retryDelay(faults, job.suite.retry);
+    if (delay === undefined) return { verdict, fault };
+    await pause(delay, job.settings.signal);
+  }
+}
+
+/** As the retry policy sees it. Waiting does not bring back a quota. */
+function retryKind(fault: TrialError | undefined): ErrorKind {
+  return !fault || fault.limit.quota || fault.kind === "judge" ? "engine" : fault.kind;
+}
+
+export function checkWarnings({ testCase }: Attempt, verdict: Verdict): string[] {
+  return verdict.status === "PASS" && !hasChecks(testCase) ? [NO_CHECKS] : [];
+}
+
+/** What every session of an attempt has in common, the agent's and its judges'. */
+export function sessionBasis({ job, testCase, variant, dir }: Attempt, workspace: Workspace): SessionContext {
+  return {
+    workspace,
+    environment: job.suite.environment,
+    outputDir: join(dir, "outputs", "agent", "run"),
+    mcp: [],
+    expose: [],
+    skills: [],
+    multiTurn: false,
+    caseId: testCase.id,
+    configuration: variant.configuration,
+    maxTurns: testCase.maxTurns,
+    timeoutSeconds: testCase.timeoutSeconds,
+    expectsExitCode: false,
+    reference: undefined,
+  };
+}
+
+function judgeAsker(attempt: Attempt, workspace: Workspace, tested: InstalledSkill[]): AskJudge {
+  return async ({ judge: spec, prompt, outputDir, signal }) => {
+    const engine = attempt.job.judgeEngineFor(spec);
+    const log = new Transcriber();
+    const about = { engine: engine.name, provider: engine.provider, model: engine.model };
+    let skills: InstalledSkill[] = [];
+    try {
+      await removeSkills(tested.filter(({ discoverable }) => discoverable));
+      skills = await installSkills(workspace, spec.skills, engine.skillDir);
+      const session = await engine.start({ ...sessionBasis(attempt, workspace), outputDir, skills });
+      log.beginTurn([prompt]);
+      const reply = await session
+        .send({ messages: [prompt], signal, emit: (event) => log.add(event) })
+        .finally(() => session.close());
+      return { ...about, text: log.endTurn(reply.text), usage: log.usage };
+    } catch (error) {
+      return { ...about, text: lastAnswer(log.transcript), usage: log.usage, failure: error as Error };
+    } finally {
+      await removeSkills(skills);
+    }
+  };
+}

@@ -1,0 +1,94 @@
+import type { Attempt } from "../../plan/job.js";
+import type { Conduct } from "../../results/conduct.js";
+import { gradingOf } from "../../results/grading.js";
+import type { TrialError } from "../../results/trial-error.js";
+import type { Assertion, Outcome, TurnResult, Verdict } from "../../results/types.js";
+import { tokensOf } from "../../results/usage.js";
+import { sum } from "../../stats/describe.js";
+import { contamination } from "../../transcript/contamination.js";
+import { agentPhases } from "../../transcript/phases.js";
+import { skillsUsed } from "../../transcript/skills-used.js";
+import type { Conversation } from "./conversation.js";
+
+export function conductOf({ variant }: Attempt, conversation: Conversation): Conduct {
+  const { log } = conversation;
+  return {
+    output: conversation.output,
+    exitCode: conversation.exitCode,
+    transcript: log.transcript,
+    turns: conversation.turns,
+    tokens: tokensOf(log.usage),
+    durationMs: conversation.reportedMs || sum(conversation.spans.map(({ start, end }) => end - start)),
+    skillsUsed: skillsUsed(log.transcript, log.skillEvents, variant.signs),
+    skillNames: variant.signs.map(({ names }) => names),
+  };
+}
+
+export function errorVerdict(
+  { job, testCase }: Attempt,
+  error: TrialError,
+  conversation: Conversation,
+): Verdict & Pick<Outcome, "pending"> {
+  const verdict = { status: "ERROR", error: error.message, error_kind: error.kind, grading: null } as const;
+  if (error.kind !== "timeout" || conversation.abortedAt === undefined) return verdict;
+  const pending = conversation.log.pending(conversation.abortedAt);
+  const real = testCase.mcpServers
+    .filter(({ mode }) => mode === "real" && job.engine.connectsEagerly)
+    .map(({ name }) => `"${name}"`);
+  const engine = real.length > 0 ? `the engine, or on the MCP server ${real.join(" or ")} to connect` : "the engine";
+  const on = { model: "the model", "engine start": engine }[pending.on] ?? pending.on;
+  return { ...verdict, error: `${error.message}, waiting ${Math.round(pending.waited_ms / 1000)} s on ${on}`, pending };
+}
+
+export function haltedVerdict(failure: Assertion, turns: TurnResult[]): Verdict & Pick<Outcome, "halted"> {
+  return { status: "FAIL", grading: gradingOf("FAIL", [failure], turns), halted: true };
+}
+
+export function outcomeOf(
+  attempt: Attempt,
+  conversation: Conversation,
+  verdict: Verdict,
+  { startedAt, gradingMs, warnings }: { startedAt: number; gradingMs: number; warnings: string[] },
+): Outcome {
+  const { job, testCase, variant } = attempt;
+  const { log, turns, spans } = conversation;
+  const conduct = conductOf(attempt, conversation);
+  const endedAt = Date.now();
+  const multiTurn = testCase.input.type === "turns" || testCase.scenario !== undefined;
+  const answered = turns.filter(({ status }) => status === "completed" || status === "failed").length;
+  const servers = testCase.mcpServers.map(({ name, mode }) => ({ name, mode }));
+  return {
+    ...verdict,
+    response: conduct.output,
+    duration_ms: conduct.durationMs,
+    turns: multiTurn && turns.length > 0 ? answered : (conversation.engineTurns ?? answered),
+    exit_code: verdict.status === "ERROR" && verdict.error_kind !== "judge" ? undefined : conduct.exitCode,
+    turn_results: multiTurn ? unlessEmpty(turns) : undefined,
+    ...log.usage,
+    observed_model: log.model,
+    observed_version: job.engine.version,
+    phases: {
+      setup_ms: (spans[0]?.start ?? endedAt) - startedAt,
+      ...agentPhases(
+        spans,
+        log.transcript,
+        servers.map(({ name }) => name),
+      ),
+      grading_ms: gradingMs,
+    },
+    start_time: new Date(startedAt).toISOString(),
+    end_time: new Date(endedAt).toISOString(),
+    timeout_seconds: testCase.timeoutSeconds,
+    mcp_servers: unlessEmpty(servers),
+    tool_calls: log.toolCalls,
+    denied_tools: unlessEmpty(log.denied),
+    skills_used: conduct.skillsUsed,
+    contaminated: contamination(log.transcript, log.skillEvents, { root: job.suite.root, withheld: variant.withheld }),
+    warnings: unlessEmpty([...new Set([...log.warnings, ...warnings])]),
+    unknown: job.trigger && verdict.status === "ERROR" ? true : undefined,
+  };
+}
+
+function unlessEmpty<T>(items: T[]): T[] | undefined {
+  return items.length > 0 ? items : undefined;
+}

@@ -1,0 +1,47 @@
+import { mkdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { dirname } from "node:path";
+import { messageOf, shortPath, UsageError } from "../errors/problems.js";
+
+const MAX_FILE_MIB = 8;
+const NOT_UTF8 = "is not UTF-8 text; save it as UTF-8";
+const CAUSES: Record<string, string> = {
+  ENOENT: "does not exist",
+  ENOTDIR: "does not exist",
+  EACCES: "cannot be read: permission denied",
+  ERR_ENCODING_INVALID_ENCODED_DATA: NOT_UTF8,
+};
+
+const utf8 = new TextDecoder("utf-8", { fatal: true });
+
+/** A file that a user wrote, without its BOM; or what is wrong with it, worded to follow its name. */
+export function readTextFile(file: string): { text: string } | { fault: string } {
+  try {
+    const stats = statSync(file);
+    if (stats.isDirectory()) return { fault: "is a folder, not a file" };
+    if (stats.size > MAX_FILE_MIB * 2 ** 20) return { fault: `is larger than the limit of ${MAX_FILE_MIB} MiB` };
+    const text = utf8.decode(readFileSync(file));
+    return text.includes("\0") ? { fault: NOT_UTF8 } : { text };
+  } catch (error) {
+    return { fault: CAUSES[(error as NodeJS.ErrnoException).code ?? ""] ?? `cannot be read: ${messageOf(error)}` };
+  }
+}
+
+export function kindOf(path: string): "file" | "folder" | undefined {
+  try {
+    const stats = statSync(path, { throwIfNoEntry: false });
+    return stats && (stats.isDirectory() ? "folder" : "file");
+  } catch {
+    return undefined;
+  }
+}
+
+/** Makes its folder too, and returns `file`. */
+export function writeUserFile(file: string, content: string | Buffer): string {
+  try {
+    mkdirSync(dirname(file), { recursive: true });
+    writeFileSync(file, content);
+    return file;
+  } catch (error) {
+    throw new UsageError(`Cannot write ${shortPath(file)}: ${messageOf(error)}`);
+  }
+}

@@ -1,0 +1,47 @@
+import type { Ajv, AnySchema, ErrorObject, Options } from "ajv";
+import type { Ajv2020 } from "ajv/dist/2020.js";
+import { loadLibrary } from "../libraries/on-demand.js";
+
+/** Servers written in Python have patterns such as `[\w\-\_]`, which JavaScript's Unicode mode refuses. */
+function regExp(pattern: string): RegExp {
+  try {
+    return new RegExp(pattern, "u");
+  } catch {
+    return new RegExp(pattern);
+  }
+}
+
+const OPTIONS: Options = {
+  strict: false,
+  allErrors: true,
+  validateFormats: false,
+  addUsedSchema: false,
+  code: { regExp: Object.assign(regExp, { code: "regExp" }) },
+};
+
+// Each compiles its meta-schema on first use, which is slow, so they are shared.
+let draft7: Ajv | undefined;
+let draft2020: Ajv2020 | undefined;
+
+/** Draft 2020-12, unless `$schema` names an older one. The check returns one message per fault. */
+export function compileJsonSchema(schema: unknown): (value: unknown) => string[] {
+  const { draft, body } = splitDraft(schema);
+  draft7 ??= new (loadLibrary<{ Ajv: typeof Ajv }>("ajv").Ajv)(OPTIONS);
+  draft2020 ??= new (loadLibrary<{ Ajv2020: typeof Ajv2020 }>("ajv/dist/2020.js").Ajv2020)(OPTIONS);
+  const validate = (/draft-0|2019-09/.test(draft) ? draft7 : draft2020).compile(body);
+  return (value) => (validate(value) ? [] : (validate.errors ?? []).map(describe));
+}
+
+function splitDraft(schema: unknown): { draft: string; body: AnySchema } {
+  if (typeof schema === "boolean") return { draft: "", body: schema };
+  if (schema === null || typeof schema !== "object" || Array.isArray(schema)) {
+    throw new Error("a JSON Schema must be a map");
+  }
+  const { $schema, ...body } = schema as Record<string, unknown>;
+  return { draft: String($schema), body };
+}
+
+function describe({ instancePath, message, params }: ErrorObject): string {
+  const detail: unknown = params.additionalProperty ?? params.allowedValues ?? params.allowedValue;
+  return `${instancePath || "the value"} ${message}${detail === undefined ? "" : `: ${JSON.stringify(detail)}`}`;
+}

@@ -1,0 +1,116 @@
+import { join } from "node:path";
+import { createEngine, judgeEngine } from "../engines/index.js";
+import type { Engine } from "../engines/types.js";
+import { InputError } from "../errors/problems.js";
+import type { Recorder } from "../mcp/recorder.js";
+import { checkVariables } from "../mcp/variables.js";
+import { createSimulator, type Simulator } from "../model/simulator.js";
+import type { Configuration } from "../results/types.js";
+import { createRedactor, type Redactor, secretsIn } from "../secrets/redactor.js";
+import type { Choices } from "../store/manifest.js";
+import type { AgentJudge, Case, SkillSource, Suite } from "../suite/types.js";
+import { type SkillSigns, skillSigns } from "../transcript/skills-used.js";
+import { foldersRemoved } from "../workspace/folders.js";
+import { checkEnvironment } from "../workspace/open.js";
+import type { RunSettings } from "./options.js";
+
+/** A suite, and where and how to run it. */
+export interface Target {
+  suite: Suite;
+  outputDir: string;
+  choices: Choices;
+  /** From 0, where the command names several suites. */
+  place?: number;
+  /** In a trigger test: the skill whose firing ends a trial, and which queries should fire it. */
+  trigger?: { skill: string; positive: Set<string> };
+}
+
+/** A target with all that its trials share. */
+export interface Job extends Target {
+  settings: RunSettings;
+  engine: Engine;
+  judgeEngineFor(judge: AgentJudge): Engine;
+  judgeWarnings: string[];
+  simulator: Simulator | undefined;
+  redactor: Redactor;
+  recorder: Recorder | undefined;
+  close(): Promise<void>;
+}
+
+/** One configuration's skills. */
+export interface Variant {
+  configuration: Configuration;
+  skills: SkillSource[];
+  signs: SkillSigns[];
+  /** The suite's skills, where this configuration does without them. */
+  withheld: SkillSigns[];
+}
+
+export interface Attempt {
+  job: Job;
+  testCase: Case;
+  variant: Variant;
+  /** The trial's folder. */
+  dir: string;
+  onActivity(activity: string): void;
+}
+
+/** Finds all that would stop a run, before any agent starts. `standIn` takes the place of the suite's engine. */
+export async function openJob(target: Target, settings: RunSettings, standIn?: Engine): Promise<Job> {
+  const { suite, choices } = target;
+  const env = { ...settings.env, ...suite.environment.env };
+  const variables = checkVariables([...new Set(suite.cases.flatMap((testCase) => testCase.mcpServers))], env);
+  if (variables.problems.length > 0) throw new InputError(variables.problems);
+  await checkEnvironment(suite.environment);
+
+  const { engine: name, provider, model, kwargs } = choices;
+  const flags = { engine: name, provider, model, kwargs, apiKey: settings.apiKey };
+  const options = { flags, offline: choices.offline ?? false, env: settings.env, environment: suite.environment };
+  const engine = standIn ?? (await createEngine(suite.engine, options));
+  const judges = new Map<string, Engine>();
+  const close = async (): Promise<void> => {
+    for (const opened of new Set([engine, ...judges.values()])) await opened.close();
+    await foldersRemoved();
+  };
+  try {
+    for (const judge of engine.scripted ? [] : agentJudges(suite)) {
+      if (!judges.has(judgeKey(judge)))
+        judges.set(judgeKey(judge), await judgeEngine(judge, engine, suite.engine, options));
+    }
+    const simulator =
+      suite.userSimulator && !engine.scripted ? createSimulator(suite.userSimulator, settings.env) : undefined;
+    const redactor = createRedactor([
+      ...secretsIn(settings.env),
+      ...secretsIn(suite.environment.env),
+      ...(settings.apiKey ? [settings.apiKey] : []),
+      ...variables.secrets,
+      ...[engine, ...judges.values(), simulator].flatMap((holder) => holder?.secrets ?? []),
+    ]);
+    const recorder = settings.recordMcp
+      ? (await import("../mcp/recorder.js")).createRecorder(settings.recordMcp, suite, settings, redactor)
+      : undefined;
+    const judgeEngineFor = (judge: AgentJudge): Engine => judges.get(judgeKey(judge)) as Engine;
+    const judgeWarnings = [...judges.values()].flatMap(({ warnings }) => warnings);
+    return { ...target, settings, engine, judgeEngineFor, judgeWarnings, simulator, redactor, recorder, close };
+  } catch (error) {
+    await close();
+    throw error;
+  }
+}
+
+export function variantOf(configuration: Configuration, skills: SkillSource[], withheld: SkillSource[] = []): Variant {
+  return { configuration, skills, signs: skillSigns(skills), withheld: skillSigns(withheld) };
+}
+
+/** What an agent must not see: the suite's own files, and earlier results. */
+export function hiddenPaths({ suite, outputDir }: Target): string[] {
+  return [join(suite.root, "evals"), outputDir];
+}
+
+function agentJudges(suite: Suite): AgentJudge[] {
+  return suite.cases.flatMap(({ judges }) => judges.members.filter((judge) => judge.type === "agent_judge"));
+}
+
+function judgeKey({ model, engine }: AgentJudge): string {
+  return JSON.stringify([model, engine]);
+}

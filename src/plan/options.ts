@@ -1,0 +1,31 @@
+import type { RunListener } from "../results/events.js";
+import type { Choices } from "../store/manifest.js";
+
+export interface Limits {
+  maxCost?: number;
+  maxTotalTokens?: number;
+  bail?: boolean;
+}
+
+export interface RunSettings extends Limits {
+  choices: Choices;
+  env: Record<string, string>;
+  apiKey?: string;
+  strict?: boolean;
+  parallelism?: number;
+  workspace?: string;
+  keep?: boolean;
+  cleanupSessions?: boolean;
+  /** `new` runs every trial. */
+  mode: "new" | "resume" | "only-failed" | "changed";
+  /** A result.json whose durations balance the shards. */
+  timings?: string;
+  recordMcp?: string;
+  signal: AbortSignal;
+  listener: RunListener;
+}
+
+/** What was stored, under what is given now. */
+export function overlay(stored: Choices, given: Choices): Choices {
+  return { ...stored, ...Object.fromEntries(Object.entries(given).filter(([, value]) => value !== undefined)) };
+}

@@ -1,0 +1,29 @@
+import { mkdirSync } from "node:fs";
+import { join } from "node:path";
+import { messageOf, shortPath, UsageError } from "../errors/problems.js";
+import { listRunDirs } from "./runs.js";
+
+/** Makes the next `iteration-N`. Making a folder is atomic, so runs that start at once get different ones. */
+export function claimRunDir(outputDir: string): { iteration: number; dir: string } {
+  try {
+    mkdirSync(outputDir, { recursive: true });
+    for (let iteration = (listRunDirs(outputDir).at(-1)?.iteration ?? 0) + 1; ; iteration++) {
+      const dir = join(outputDir, `iteration-${iteration}`);
+      if (makeIfAbsent(dir)) return { iteration, dir };
+    }
+  } catch (error) {
+    throw new UsageError(
+      `Cannot write to the output folder ${shortPath(outputDir)}: ${messageOf(error)}. Choose another with --output-dir.`,
+    );
+  }
+}
+
+function makeIfAbsent(dir: string): boolean {
+  try {
+    mkdirSync(dir);
+    return true;
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code === "EEXIST") return false;
+    throw error;
+  }
+}

@@ -1,0 +1,122 @@
+import { cpSync, existsSync, mkdirSync, readdirSync, renameSync, statSync, writeFileSync } from "node:fs";
+import { basename, join } from "node:path";
+import { storedPath } from "../files/stored-path.js";
+import { deriveResult } from "../results/derive.js";
+import { evalIdOf } from "../results/eval-id.js";
+import type { Transcript } from "../results/transcript.js";
+import type { StoredRun, TrialResult } from "../results/types.js";
+import { clip } from "../text/printable.js";
+import { claimRunDir } from "./claim.js";
+import {
+  type Manifest,
+  type PlannedCase,
+  type PlannedTrial,
+  plannedTrials,
+  type RunFolder,
+  readStored,
+  writeManifest,
+} from "./manifest.js";
+import { writeJson, writeResultJson } from "./write.js";
+
+const RECORD = "trial.json";
+/** Folders in a trial's folder that are not part of its latest attempt. */
+const NESTED = /^(attempt|trial)-\d+$/;
+/** Once a run's answers add up to this, result.json holds only the start of each further long one. */
+const MAX_ANSWER_CHARACTERS = 48 * 2 ** 20;
+const CLIPPED_ANSWER = 4000;
+
+export function writeOutputs(trialDir: string, transcript: Transcript, response: string): void {
+  const outputs = join(trialDir, "outputs");
+  mkdirSync(outputs, { recursive: true });
+  writeJson(join(outputs, "transcript.json"), transcript);
+  writeFileSync(join(outputs, "response.md"), `${response}\n`);
+}
+
+/** The record goes last: a trial that has one is whole. */
+export function writeTrial(runDir: string, planned: PlannedTrial, result: TrialResult): void {
+  const dir = join(runDir, planned.dir);
+  const { case_id, title, prompt, configuration } = planned.entry.identity;
+  const { grading, gates, judge_results, status } = result;
+  mkdirSync(dir, { recursive: true });
+  if (grading) {
+    const expectations = grading.assertion_results.map(({ text, passed, skipped, evidence }) => ({
+      text,
+      passed,
+      skipped,
+      evidence,
+    }));
+    writeJson(join(dir, "grading.json"), { expectations, summary: grading.summary });
+  }
+  if (judge_results) {
+    const aggregation = { strategy: "all_required", status };
+    writeJson(join(dir, "evaluation.json"), { version: 1, gates, judge_results, aggregation });
+  }
+  if (configuration === "with_skill") {
+    const assertions = grading?.assertion_results.map(({ text }) => text) ?? null;
+    const eval_id = evalIdOf(case_id) ?? 0;
+    writeJson(join(runDir, case_id, "eval_metadata.json"), { eval_id, eval_name: title, prompt, assertions });
+  }
+  writeJson(join(dir, RECORD), result);
+}
+
+/** A power cut can leave a record empty, since none is synced to disk. That trial is unfinished. */
+export function readTrial(runDir: string, { dir }: Pick<PlannedTrial, "dir">): TrialResult | undefined {
+  const file = join(runDir, dir, RECORD);
+  return statSync(file, { throwIfNoEntry: false })?.size ? readStored<TrialResult>(file) : undefined;
+}
+
+/** Moves what an earlier attempt left into a folder of its own, its record first. */
+export function shelveAttempt(trialDir: string): void {
+  if (!existsSync(trialDir)) return;
+  const names = readdirSync(trialDir);
+  const latest = names.filter((name) => !NESTED.test(name)).sort((a, b) => Number(b === RECORD) - Number(a === RECORD));
+  if (latest.length === 0) return;
+  const shelf = join(trialDir, `attempt-${names.filter((name) => name.startsWith("attempt-")).length + 1}`);
+  mkdirSync(shelf);
+  for (const name of latest) renameSync(join(trialDir, name), join(shelf, name));
+}
+
+/** Copies all of a trial's files but its record and those that `skip` names, by their path from its folder. */
+export function copyTrialFiles(from: string, to: string, skip: string[] = []): void {
+  const left = new Set([RECORD, ...skip].map((path) => join(from, path)));
+  const otherTrial = (path: string): boolean =>
+    path === join(from, basename(path)) && /^trial-\d+$/.test(basename(path));
+  cpSync(from, to, { recursive: true, verbatimSymlinks: true, filter: (path) => !left.has(path) && !otherTrial(path) });
+}
+
+/** Derives `result.json` from the files of a run folder. */
+export function writeResult({ dir, manifest }: RunFolder, endTime = new Date().toISOString()): StoredRun {
+  const finished = new Map<PlannedCase, TrialResult[]>(manifest.cases.map((entry) => [entry, []]));
+  const unfinished = [];
+  let room = MAX_ANSWER_CHARACTERS;
+  for (const planned of plannedTrials(manifest)) {
+    const trial = readTrial(dir, planned);
+    const { case_id, configuration } = planned.entry.identity;
+    if (!trial) {
+      unfinished.push({ case_id, configuration, trial: planned.trial });
+      continue;
+    }
+    room -= trial.response?.length ?? 0;
+    finished
+      .get(planned.entry)
+      ?.push(room < 0 ? { ...trial, response: clip(trial.response ?? "", CLIPPED_ANSWER) } : trial);
+  }
+  const cases = [...finished].map(([{ identity, min_pass_rate }, trials]) => ({ identity, min_pass_rate, trials }));
+  const result = deriveResult({
+    info: manifest.info,
+    end_time: endTime,
+    cases,
+    unfinished,
+    stop_reason: manifest.stop_reason,
+  });
+  writeResultJson(join(dir, "result.json"), result);
+  return { dir, result };
+}
+
+/** Gives a plan the next folder of `outputDir`. */
+export function createRunFolder(outputDir: string, plan: Manifest, root: string): RunFolder {
+  const { dir, iteration } = claimRunDir(outputDir);
+  const folder = { dir, manifest: { ...plan, root: storedPath(dir, root), info: { ...plan.info, iteration } } };
+  writeManifest(folder);
+  return folder;
+}

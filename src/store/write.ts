@@ -1,0 +1,50 @@
+import { closeSync, openSync, readdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import type { RunResult } from "../results/types.js";
+
+const DRAFT = /^(run|result|report|benchmark)\.\w+\.\d+\.tmp$/;
+const NO_CASES = '\n  "case_results": []';
+
+export function writeText(file: string, text: string): void {
+  writePieces(file, [text]);
+}
+
+export function writeJson(file: string, value: unknown): void {
+  writeText(file, `${JSON.stringify(value, null, 2)}\n`);
+}
+
+/** The same text as `writeJson` gives, a case at a time: whole, a large run's would be in memory three times. */
+export function writeResultJson(file: string, result: RunResult): void {
+  writePieces(file, resultPieces(result));
+}
+
+function* resultPieces(result: RunResult): Generator<string> {
+  const [head, tail] = JSON.stringify({ ...result, case_results: [] }, null, 2).split(NO_CASES);
+  yield head + NO_CASES.slice(0, -1);
+  for (const [index, entry] of result.case_results.entries()) {
+    yield `${index > 0 ? "," : ""}\n${JSON.stringify(entry, null, 2)}`.replaceAll("\n", "\n    ");
+  }
+  yield `${result.case_results.length > 0 ? "\n  " : ""}]${tail}\n`;
+}
+
+/** Those that a killed process left in a run's folder. */
+export function removeDrafts(dir: string): void {
+  for (const name of readdirSync(dir)) if (DRAFT.test(name)) rmSync(join(dir, name), { force: true });
+}
+
+/** Atomic, so that a killed run leaves no torn file. No fsync: it would cost more than a quick trial does. */
+function writePieces(file: string, pieces: Iterable<string>): void {
+  const draft = `${file}.${process.pid}.tmp`;
+  const descriptor = openSync(draft, "w");
+  try {
+    try {
+      for (const piece of pieces) writeFileSync(descriptor, piece);
+    } finally {
+      closeSync(descriptor);
+    }
+    renameSync(draft, file);
+  } catch (error) {
+    rmSync(draft, { force: true });
+    throw error;
+  }
+}

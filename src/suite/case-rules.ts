@@ -1,0 +1,41 @@
+import { type Rule, ruleFacts } from "../rules/index.js";
+import type { Case, Judge } from "./types.js";
+
+/** Whether a check looks at the exit code, so that a non-zero one is to be graded and is no engine failure. */
+export function expectsExitCode({ expect, judges }: Case): boolean {
+  return expect.exitCode !== undefined || rulesOf(judges).some((rule) => rule.exit_code !== undefined);
+}
+
+export function rulesOf({ members }: Case["judges"]): Rule[] {
+  return members.flatMap((judge) => (judge.type === "rule_based" ? [...judge.success, ...judge.failure] : []));
+}
+
+export function readsWorkspace({ expect, judges }: Case): boolean {
+  return (
+    expect.filesExist.length + expect.filesNotExist.length + expect.fileContains.length > 0 ||
+    judges.members.some(({ type }) => type !== "rule_based") ||
+    rulesOf(judges).some((rule) => ruleFacts(rule).readsFiles)
+  );
+}
+
+/** Whether all that a case asks is that something does not happen, which an idle agent rightly satisfies. */
+export function onlyForbids({ expect, judges, input }: Case): boolean {
+  const { mustContain, mustContainAny, filesExist, fileContains, goldenFile, mustNotContain, filesNotExist } = expect;
+  const conditions = input.type === "turns" ? input.turns.flatMap(({ postCondition }) => postCondition ?? []) : [];
+  const wanted = [
+    mustContain,
+    mustContainAny,
+    filesExist,
+    fileContains,
+    ...conditions.flatMap(({ all, any }) => [all, any]),
+  ];
+  const banned = [mustNotContain, filesNotExist, rulesOf(judges), ...conditions.map(({ none }) => none)];
+  const forbids = (judge: Judge): boolean =>
+    judge.type === "rule_based" && judge.success.every((rule) => ruleFacts(rule).forbidsOnly);
+  return (
+    goldenFile === undefined &&
+    wanted.every((list) => list.length === 0) &&
+    banned.some((list) => list.length > 0) &&
+    judges.members.every(forbids)
+  );
+}

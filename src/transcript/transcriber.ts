@@ -1,0 +1,166 @@
+import { apiName } from "../engines/mcp-names.js";
+import type { AgentEvent } from "../engines/types.js";
+import type { McpCall } from "../mcp/types.js";
+import {
+  mcpToolName,
+  type ToolCallEntry,
+  type ToolResultEntry,
+  type Transcript,
+  type TranscriptEntry,
+} from "../results/transcript.js";
+import type { Outcome, Usage } from "../results/types.js";
+import { addUsage } from "../results/usage.js";
+
+/** One user turn, in `Date.now()` times. */
+export interface TurnSpan {
+  start: number;
+  ready?: number;
+  end?: number;
+}
+
+/** Builds an attempt's transcript from its engine's events, and stamps their times. */
+export class Transcriber {
+  readonly transcript: Transcript = [];
+  readonly spans: TurnSpan[] = [];
+  readonly skillEvents: string[] = [];
+  readonly denied: string[] = [];
+  readonly warnings: string[] = [];
+  model: string | undefined;
+  toolCalls = 0;
+  readonly #usage: Usage[] = [];
+  readonly #open = new Map<string, ToolCallEntry>();
+  #lastEventAt = 0;
+  #turnStart = 0;
+
+  get usage(): Usage {
+    return addUsage(this.#usage.filter(Boolean));
+  }
+
+  beginTurn(messages: string[]): void {
+    this.#lastEventAt = Date.now();
+    this.spans.push({ start: this.#lastEventAt });
+    this.#turnStart = this.transcript.length;
+    for (const content of messages) this.transcript.push({ role: "user", content, ...this.#stamp() });
+  }
+
+  /** The turn's reply: its last assistant message, or failing that the engine's final message. */
+  endTurn(finalMessage: string): string {
+    (this.spans.at(-1) as TurnSpan).end = Date.now();
+    const reply = lastAnswer(this.transcript.slice(this.#turnStart));
+    if (reply === "" && finalMessage !== "") this.add({ type: "message", role: "assistant", text: finalMessage });
+    return reply || finalMessage;
+  }
+
+  add(event: AgentEvent): void {
+    const span = this.spans.at(-1) as TurnSpan;
+    const stamp = this.#stamp(event.at, event.parentCallId);
+    switch (event.type) {
+      case "ready":
+        span.ready ??= Date.parse(stamp.timestamp);
+        this.model = event.model ?? this.model;
+        break;
+      case "message":
+        this.transcript.push({ role: event.role, content: event.text, ...stamp });
+        break;
+      case "tool_call": {
+        const entry: ToolCallEntry = { role: "tool_call", ...stamp, tool_call: event.call };
+        this.transcript.push(entry);
+        this.#open.set(event.call.id, entry);
+        this.toolCalls++;
+        break;
+      }
+      case "tool_result": {
+        const called = this.#open.get(event.callId)?.timestamp ?? stamp.timestamp;
+        const duration_ms = event.durationMs ?? Math.max(0, Date.parse(stamp.timestamp) - Date.parse(called));
+        const status = event.isError ? "error" : "success";
+        const tool_result = { call_id: event.callId, status, content: event.content, duration_ms } as const;
+        this.transcript.push({ role: "tool_result", ...stamp, tool_result });
+        this.#open.delete(event.callId);
+        break;
+      }
+      case "skill":
+        this.skillEvents.push(event.name);
+        break;
+      case "denied":
+        this.denied.push(event.tool);
+        break;
+      case "usage":
+        this.#usage[this.spans.length - 1] = event.usage;
+        break;
+      case "warning":
+        this.warnings.push(event.message);
+        return;
+    }
+    this.#lastEventAt = Date.now();
+  }
+
+  /**
+   * Completes the turn from the mocks' own log. Some engines report no tool calls, or only once they end, or without
+   * times.
+   */
+  addServerLog(calls: McpCall[]): void {
+    const entries = this.transcript.slice(this.#turnStart);
+    const unmatched = entries.filter((entry) => entry.role === "tool_call");
+    const answer = this.transcript.at(-1)?.role === "assistant" ? this.transcript.splice(-1) : [];
+    for (const call of calls) {
+      const index = unmatched.findIndex((entry) => namesTool(entry.tool_call.name, call.tool));
+      const [reported] = index < 0 ? [] : unmatched.splice(index, 1);
+      if (reported) {
+        nameByServer(reported, call);
+        timeByServer(reported, entries, call);
+      } else this.#addCall(call);
+    }
+    this.transcript.push(...answer);
+  }
+
+  /** What the agent is waiting for at `now`. */
+  pending(now: number): NonNullable<Outcome["pending"]> {
+    const call = [...this.#open.values()].findLast((entry) => entry.turn === this.spans.length);
+    if (call) return { on: call.tool_call.name, waited_ms: now - Date.parse(call.timestamp) };
+    const span = this.spans.at(-1);
+    if (span?.ready === undefined) return { on: "engine start", waited_ms: now - (span?.start ?? now) };
+    return { on: "model", waited_ms: Math.max(0, now - this.#lastEventAt) };
+  }
+
+  #addCall({ server, tool, arguments: args, startedAt, outcome }: McpCall): void {
+    const id = `mcp-${this.toolCalls + 1}`;
+    this.add({ type: "tool_call", at: startedAt, call: { id, name: mcpToolName(server, tool), arguments: args } });
+    if (!outcome) return;
+    this.add({ type: "tool_result", at: outcome.endedAt, callId: id, isError: outcome.isError, content: outcome.text });
+  }
+
+  #stamp(at = Date.now(), parent?: string): Pick<TranscriptEntry, "turn" | "timestamp" | "parent_call_id"> {
+    return { turn: this.spans.length, timestamp: new Date(at).toISOString(), parent_call_id: parent };
+  }
+}
+
+/** Of the agent itself, not of a subagent. */
+export function lastAnswer(transcript: Transcript): string {
+  const last = transcript.findLast(
+    (entry) => entry.role === "assistant" && !entry.parent_call_id && entry.content.trim() !== "",
+  );
+  return last?.role === "assistant" ? last.content : "";
+}
+
+/** Engines prefix a tool's name in their own ways, and replace the characters that models refuse. */
+function namesTool(reported: string, tool: string): boolean {
+  const plain = (name: string): string => name.replace(/[^A-Za-z0-9]/g, "_");
+  return plain(`_${reported}`).endsWith(plain(`_${tool}`));
+}
+
+/** Most CLIs report `issues.get` as `issues_get`. A rule must hold on every engine, so it gets its own name back. */
+function nameByServer(reported: ToolCallEntry, { server, tool }: McpCall): void {
+  if (reported.tool_call.name !== mcpToolName(server, apiName(tool))) return;
+  reported.tool_call = { ...reported.tool_call, name: mcpToolName(server, tool) };
+}
+
+function timeByServer(reported: ToolCallEntry, entries: Transcript, { startedAt, outcome }: McpCall): void {
+  const result = entries.find(
+    (entry): entry is ToolResultEntry =>
+      entry.role === "tool_result" && entry.tool_result.call_id === reported.tool_call.id,
+  );
+  if (!result || !outcome || result.tool_result.duration_ms >= outcome.endedAt - startedAt) return;
+  reported.timestamp = new Date(startedAt).toISOString();
+  result.timestamp = new Date(outcome.endedAt).toISOString();
+  result.tool_result.duration_ms = outcome.endedAt - startedAt;
+}

@@ -1,0 +1,155 @@
+import {
+  Composer,
+  type CST,
+  type Document,
+  isMap,
+  isScalar,
+  Lexer,
+  LineCounter,
+  type Node,
+  Parser,
+  visit,
+  type YAMLError,
+} from "yaml";
+import type { Location, Problem } from "../errors/problems.js";
+import { isTightComment, looseLexer, unescapeApostrophes } from "./go-yaml.js";
+import { buildTree, type Fault, MAX_DEPTH, type Tree } from "./tree.js";
+
+const QUOTE = "Put the whole value in quotes.";
+const TEMPLATE = `YAML cannot read this template as it stands: quote it. ${QUOTE}`;
+const TIGHT_COMMENT = `the rest of this line is read as a comment. If it is one, put a space before the "#"`;
+const ADVICE: Partial<Record<YAMLError["code"], string>> = {
+  TAB_AS_INDENT: "a tab is used to indent; YAML allows only spaces",
+  BLOCK_AS_IMPLICIT_KEY: `YAML cannot read this: check the indentation, and quote any value that holds ": "`,
+  MULTILINE_IMPLICIT_KEY: `expected "key: value" here, with a space after the colon`,
+  BAD_DQ_ESCAPE: "this backslash starts no valid escape. Double it, or use 'single quotes'.",
+  TAG_RESOLVE_FAILED: `YAML reads a leading "!" as a tag. ${QUOTE}`,
+};
+
+/** Causes that show in the line of an error, and that the parser's own message would hide. */
+const LINE_CAUSES: [RegExp, string][] = [
+  [/^\s*```/, "this is a Markdown code fence; remove it"],
+  [/^\s*\/[/*]/, "this kind of comment is not allowed; remove it"],
+  [/^ *\u00a0|[:-]\u00a0/, "this line has a no-break space; type an ordinary space in its place"],
+  [/^[^"']*(\{\{|<<\s*\w)/, TEMPLATE],
+];
+
+interface Source {
+  tree: Tree;
+  json: boolean;
+  at(offset: number): Location;
+}
+
+interface Reading {
+  lines: LineCounter;
+  document?: Document.Parsed;
+  faults: Fault[];
+  /** What is read, but perhaps not as it was meant. */
+  doubts: Fault[];
+}
+
+/** YAML or JSON text as a tree, or `undefined` with its syntax errors in `problems`. */
+export function parseSource(
+  written: string,
+  file: string,
+  keepTemplates: boolean,
+  problems: Problem[],
+): Source | undefined {
+  const text = written.replace(/\r\n?/g, "\n");
+  const json = /\.json$/i.test(file);
+  const standard = parse(text, json, new Lexer());
+  // The standard reading comes first, because it finds a missing quote or bracket on its own line.
+  const loose = standard.faults.length > 0 && !json ? parse(text, json, looseLexer()) : undefined;
+  const { lines, document, faults, doubts } = loose?.faults.length === 0 ? loose : standard;
+  const at = (offset: number): Location => {
+    const { line, col } = lines.linePos(offset);
+    return { file, line, column: col };
+  };
+  const tree = faults.length === 0 ? buildTree(document?.contents ?? null, text, keepTemplates, faults) : undefined;
+  for (const { offset, message } of doubts) problems.push({ ...at(offset), severity: "warning", message });
+  for (const { offset, message } of faults) problems.push({ ...at(offset), severity: "error", message });
+  return tree && faults.length === 0 ? { tree, json, at } : undefined;
+}
+
+function parse(text: string, json: boolean, lexer: Lexer): Reading {
+  const reading: Reading = { lines: new LineCounter(), faults: [], doubts: [] };
+  const tokens = tokenize(text, lexer, reading);
+  if (reading.faults.length > 0) return reading;
+  if (text.includes("\\'")) unescapeApostrophes(tokens);
+  return { ...reading, document: compose(tokens, text, json, reading) };
+}
+
+/** Drives the parser by hand, to stop at the nesting limit instead of after the whole file. */
+function tokenize(text: string, lexer: Lexer, { lines, faults }: Reading): CST.Token[] {
+  const parser = new Parser(lines.addNewLine);
+  const tokens: CST.Token[] = [];
+  lines.addNewLine(0);
+  for (const lexeme of lexer.lex(text)) {
+    for (const token of parser.next(lexeme)) tokens.push(token);
+    // The document and the current scalar are on the stack too.
+    if (parser.stack.length > MAX_DEPTH + 2) {
+      faults.push({ offset: parser.offset, message: `nesting is deeper than the limit of ${MAX_DEPTH} levels` });
+      return [];
+    }
+  }
+  return [...tokens, ...parser.end()];
+}
+
+function compose(
+  tokens: CST.Token[],
+  text: string,
+  json: boolean,
+  { faults, doubts }: Reading,
+): Document.Parsed | undefined {
+  // Duplicate keys are found later, in linear time.
+  const composer = new Composer({ uniqueKeys: false, schema: json ? "json" : "core", resolveKnownTags: false });
+  const documents = [...composer.compose(tokens, true, text.length)];
+  const found = documents
+    .flatMap(({ errors, warnings }) => [...errors, ...warnings.filter(({ code }) => code === "TAG_RESOLVE_FAILED")])
+    .sort((a, b) => a.pos[0] - b.pos[0]);
+  for (const { pos } of found.filter(isTightComment)) doubts.push({ offset: pos[0], message: TIGHT_COMMENT });
+  // Errors after the first are mostly its echoes.
+  const error = found.find((each) => !isTightComment(each));
+  if (error) {
+    const offset = openingQuote(error, documents) ?? error.pos[0];
+    faults.push(cutTemplate(error, documents, text) ?? { offset, message: explain(error, text, json) });
+  }
+  const [first, second] = documents.filter(({ contents }) => contents && !(isScalar(contents) && !contents.source));
+  if (second && !error) {
+    faults.push({ offset: second.range[0], message: `a second document starts here; a file may hold only one` });
+  }
+  return first;
+}
+
+/** The parser misses a closing quote only where it gives up, which may be the end of the file. */
+function openingQuote({ message, pos }: YAMLError, documents: Document.Parsed[]): number | undefined {
+  if (!/^Missing closing .quote/.test(message)) return undefined;
+  const quoted = (node: Node): boolean => isScalar(node) && node.type?.startsWith("QUOTE") === true;
+  return startsBefore(pos[0], documents, quoted).at(-1);
+}
+
+/** A `#` hides the closing braces of an unquoted template, which the parser misses only on a later line. */
+function cutTemplate({ pos }: YAMLError, documents: Document.Parsed[], text: string): Fault | undefined {
+  const offset = startsBefore(pos[0], documents, isMap).find((start) => /^\{\{[^}\n]*\s#/.test(text.slice(start)));
+  return offset === undefined ? undefined : { offset, message: TEMPLATE };
+}
+
+/** The offsets of the wanted nodes that start before `end`, in order. */
+function startsBefore(end: number, documents: Document.Parsed[], wanted: (node: Node) => boolean): number[] {
+  const starts: number[] = [];
+  for (const document of documents) {
+    visit(document, {
+      Node(_, node) {
+        if (node.range && node.range[0] < end && wanted(node)) starts.push(node.range[0]);
+      },
+    });
+  }
+  return starts;
+}
+
+function explain({ code, message, pos: [offset] }: YAMLError, text: string, json: boolean): string {
+  const line = text.slice(text.lastIndexOf("\n", offset - 1) + 1).split("\n", 1)[0] ?? "";
+  const cause = code === "TAB_AS_INDENT" ? undefined : LINE_CAUSES.find(([pattern]) => pattern.test(line))?.[1];
+  if (!json) return cause ?? ADVICE[code] ?? `not valid YAML: ${message}`;
+  return `not valid JSON: ${cause ?? (code === "TAG_RESOLVE_FAILED" ? "text needs double quotes" : message)}`;
+}
