@@ -1,11 +1,11 @@
 import { evaluate, passed, type ReportedRun } from "./commands/run.js";
+import { compareRuns } from "./compare/runs.js";
+import type { CompareOptions, CompareReport } from "./compare/types.js";
 import { loadUserConfig } from "./config/user-config.js";
 import { formatProblem, type Problem, shortPath, UsageError } from "./errors/problems.js";
 import type { RunSettings } from "./plan/options.js";
 import { promptOf } from "./plan/plan.js";
 import { loadChosen, loadTargets } from "./plan/targets.js";
-import { compareRuns } from "./report/compare/index.js";
-import type { CompareOptions, CompareReport } from "./report/compare/types.js";
 import { REPORT_FORMATS, type ReportFormat } from "./results/formats.js";
 import type { RunResult } from "./results/types.js";
 import { readRun } from "./store/read.js";

@@ -1,7 +1,7 @@
 import { type Command, Option } from "commander";
+import { compareRuns } from "../compare/runs.js";
+import type { CompareOptions, CompareReport } from "../compare/types.js";
 import { shortPath, UsageError } from "../errors/problems.js";
-import { compareRuns } from "../report/compare/index.js";
-import type { CompareOptions, CompareReport } from "../report/compare/types.js";
 import type { StoredRun } from "../results/types.js";
 import { DEFAULT_MARGIN } from "../stats/verdict.js";
 import { latestPair } from "../store/latest.js";

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { type Command, Option } from "commander";
+import { buildHistory, type History } from "../compare/history.js";
 import { shortPath, UsageError } from "../errors/problems.js";
-import { buildHistory, type History } from "../report/history/index.js";
 import { readRuns, requireRunDirs } from "../store/latest.js";
 import { findOutputDir, formatFor, warnOfRun, writeOutput } from "./stored-runs.js";
 

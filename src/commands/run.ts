@@ -1,11 +1,11 @@
 import { mkdirSync } from "node:fs";
 import { dirname, join, relative, resolve } from "node:path";
+import { againstVerdict } from "../compare/against.js";
 import { UsageError } from "../errors/problems.js";
 import { type Runner, withRunner } from "../execute/runner.js";
 import { confine } from "../files/confine.js";
 import type { Target } from "../plan/job.js";
 import type { RunSettings } from "../plan/options.js";
-import { againstVerdict } from "../report/compare/against.js";
 import { writeBenchmark, writeReports } from "../report/write.js";
 import type { RunEvent } from "../results/events.js";
 import type { ReportFormat } from "../results/formats.js";

@@ -1,12 +1,4 @@
-/** `850 ms`, `39.1 s`, `2 min 5 s`, `1 h 2 min`. */
-export function formatDuration(ms: number): string {
-  if (ms < 999.5) return `${Math.round(ms)} ms`;
-  if (ms < 59_950) return `${(ms / 1000).toFixed(1)} s`;
-  const seconds = Math.round(ms / 1000);
-  if (seconds < 3600) return `${Math.floor(seconds / 60)} min ${seconds % 60} s`;
-  const minutes = Math.round(seconds / 60);
-  return `${Math.floor(minutes / 60)} h ${minutes % 60} min`;
-}
+export { formatDuration } from "../text/figures.js";
 
 /** `950`, `12.3k`, `1.25M`. */
 export function formatTokens(count: number): string {

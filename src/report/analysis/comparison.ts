@@ -1,7 +1,7 @@
+import type { Measure } from "../../compare/measures.js";
+import { compareRuns } from "../../compare/runs.js";
+import type { Comparison } from "../../compare/types.js";
 import { primaryResults } from "../../results/primary.js";
-import { compareRuns } from "../compare/index.js";
-import type { Measure } from "../compare/measures.js";
-import type { Comparison } from "../compare/types.js";
 import { reasonOf } from "../describe/outcome.js";
 import { fit } from "./fit.js";
 import { openRun } from "./run-folder.js";

@@ -1,6 +1,6 @@
+import type { AgainstVerdict, Confirmation } from "../../compare/against.js";
 import { oneLine, plural } from "../../text/printable.js";
 import { colors } from "../terminal/style.js";
-import type { AgainstVerdict, Confirmation } from "./against.js";
 import { movedCases } from "./flips.js";
 import { figureLines, flipLines, gateLines, section, verdictLine } from "./text.js";
 import { figures, verdictView } from "./view.js";

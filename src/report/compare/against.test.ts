@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { manyCases, storedRun, trials } from "../../../e2e/support/stored-runs.js";
-import { lift } from "../lift.js";
-import { againstVerdict } from "./against.js";
+import { againstVerdict } from "../../compare/against.js";
+import { lift } from "../../compare/lift.js";
 import { renderAgainst } from "./against-text.js";
 
 const against = (cases, confirm, info) =>

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { manyCases, storedRun, trials } from "../../../e2e/support/stored-runs.js";
+import { compareRuns } from "../../compare/runs.js";
 import { renderCompareHtml } from "./html.js";
-import { compareRuns } from "./index.js";
 import { renderCompareMarkdown } from "./markdown.js";
 import { renderCompareText } from "./text.js";
 

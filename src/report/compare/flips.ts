@@ -1,8 +1,8 @@
+import type { MovedCase, PassRateTest } from "../../compare/pass-rate.js";
+import type { Transition, Transitions } from "../../compare/transitions.js";
+import type { Comparison } from "../../compare/types.js";
 import type { ErrorKind, Status } from "../../results/types.js";
 import type { Tone } from "../describe/outcome.js";
-import type { MovedCase, PassRateTest } from "./pass-rate.js";
-import type { Transition, Transitions } from "./transitions.js";
-import type { Comparison } from "./types.js";
 import { formatP, formatTallies } from "./words.js";
 
 /** A case whose outcome differs between the runs. */

@@ -1,8 +1,8 @@
+import type { CompareReport } from "../../compare/types.js";
 import { renderPage } from "../html/page.js";
 import style from "./compare.css";
 import body from "./compare.hbs";
 import { matrixRows, runRows } from "./run-tables.js";
-import type { CompareReport } from "./types.js";
 import { type ComparisonView, comparisonView, FIGURES_NOTE } from "./view.js";
 
 const OPEN_ROWS = 12;

@@ -1,6 +1,6 @@
+import type { CompareReport } from "../../compare/types.js";
 import { markdownTable, markdownText } from "../markdown-text.js";
 import { matrixRows, runRows } from "./run-tables.js";
-import type { CompareReport } from "./types.js";
 import { type ComparisonView, comparisonView, FIGURES_NOTE } from "./view.js";
 
 const SHOWN_ROWS = 20;

@@ -1,6 +1,6 @@
+import type { CompareReport, Metrics } from "../../compare/types.js";
 import { formatCost, formatDuration, formatTokens } from "../format.js";
 import { statusWord } from "./flips.js";
-import type { CompareReport, Metrics } from "./types.js";
 
 /** Each run as a whole, unshared cases included. The first row is the header. */
 export function runRows({ runs }: CompareReport): string[][] {

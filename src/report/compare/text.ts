@@ -1,9 +1,9 @@
+import type { CompareReport } from "../../compare/types.js";
 import { oneLine } from "../../text/printable.js";
 import { alignColumns } from "../columns.js";
 import { colors, paint, wrap } from "../terminal/style.js";
 import type { Flip } from "./flips.js";
 import { matrixRows, runRows } from "./run-tables.js";
-import type { CompareReport } from "./types.js";
 import { type ComparisonView, comparisonView, FIGURES_NOTE, type Figure, type VerdictView } from "./view.js";
 
 const SHOWN_ROWS = 10;

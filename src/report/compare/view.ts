@@ -1,14 +1,15 @@
+import type { Cause } from "../../compare/cause.js";
+import { type CaseMeasure, type Measure, type Measures, timedOut } from "../../compare/measures.js";
+import type { Sides } from "../../compare/pairs.js";
+import type { PassRateTest, UntestedCase } from "../../compare/pass-rate.js";
+import type { Comparison } from "../../compare/types.js";
 import type { VerdictName } from "../../stats/verdict.js";
+import { formatChange } from "../../text/figures.js";
 import { listOf, plural } from "../../text/printable.js";
 import type { Tone } from "../describe/outcome.js";
 import { formatCost, formatDuration, formatPercent, formatTokens } from "../format.js";
-import type { Cause } from "./cause.js";
 import { type Flip, flippedCases } from "./flips.js";
-import { type CaseMeasure, type Measure, type Measures, timedOut } from "./measures.js";
-import type { Sides } from "./pairs.js";
-import type { PassRateTest, UntestedCase } from "./pass-rate.js";
-import type { Comparison } from "./types.js";
-import { describeRatio, formatChange, formatPoints, formatTallies, verdictReason } from "./words.js";
+import { describeRatio, formatPoints, formatTallies, verdictReason } from "./words.js";
 
 // What the text, Markdown and HTML reports say. They differ only in layout.
 

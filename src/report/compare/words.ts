@@ -1,21 +1,12 @@
+import type { Measure } from "../../compare/measures.js";
+import type { Sides } from "../../compare/pairs.js";
+import type { PassRateTest } from "../../compare/pass-rate.js";
 import type { Tally } from "../../stats/permutation.js";
 import { FEWEST_FOR_INTERVAL } from "../../stats/sign-flip.js";
 import { significant } from "../../stats/tails.js";
 import type { VerdictName } from "../../stats/verdict.js";
+import { formatChange, signed } from "../../text/figures.js";
 import { listOf, plural } from "../../text/printable.js";
-import type { Measure } from "./measures.js";
-import type { Sides } from "./pairs.js";
-import type { PassRateTest } from "./pass-rate.js";
-
-function signed(value: number, digits: number): string {
-  const size = Number(Math.abs(value).toFixed(digits));
-  return size === 0 ? "0" : `${value < 0 ? "-" : "+"}${size}`;
-}
-
-/** `+12%`, `-45%`. */
-export function formatChange(percent: number, digits: number = Math.abs(percent) < 1 ? 1 : 0): string {
-  return `${signed(percent, digits)}%`;
-}
 
 /** From a difference between two shares of 1: `+12.5 points`. */
 export function formatPoints(difference: number): string {

@@ -1,3 +1,4 @@
+import { lift } from "../../compare/lift.js";
 import { isValidTrial } from "../../results/derive.js";
 import { primaryResults } from "../../results/primary.js";
 import { wallTime } from "../../results/times.js";
@@ -7,7 +8,6 @@ import { wilson } from "../../stats/wilson.js";
 import { listOf, plural } from "../../text/printable.js";
 import { formatP, formatPoints } from "../compare/words.js";
 import { formatCost, formatDuration, formatPercent, formatTokens } from "../format.js";
-import { lift } from "../lift.js";
 import { formatInterval, isRepeated } from "./case.js";
 
 interface Figure {

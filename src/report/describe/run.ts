@@ -1,7 +1,7 @@
+import { againstVerdict } from "../../compare/against.js";
 import { runPassed } from "../../results/primary.js";
 import type { RunInfo, RunResult, RunSummary } from "../../results/types.js";
 import { plural, printable } from "../../text/printable.js";
-import { againstVerdict } from "../compare/against.js";
 import { renderAgainst } from "../compare/against-text.js";
 import type { Tone } from "./outcome.js";
 

@@ -1,4 +1,4 @@
-import type { HistoryRun } from "./index.js";
+import type { HistoryRun } from "../../compare/history.js";
 
 export interface ChartSpec {
   title: string;

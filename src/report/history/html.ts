@@ -1,3 +1,4 @@
+import type { History } from "../../compare/history.js";
 import { plural } from "../../text/printable.js";
 import { TONES } from "../describe/outcome.js";
 import { formatDuration, formatPercent } from "../format.js";
@@ -5,7 +6,6 @@ import { renderPage } from "../html/page.js";
 import { type ChartSpec, lineChart } from "./chart.js";
 import style from "./history.css";
 import body from "./history.hbs";
-import type { History } from "./index.js";
 import { runTable, unsteadyCases } from "./view.js";
 
 const SHOWN_RUNS = 30;

@@ -1,10 +1,10 @@
+import type { History } from "../../compare/history.js";
 import type { Status } from "../../results/types.js";
 import { oneLine, plural } from "../../text/printable.js";
 import { alignColumns } from "../columns.js";
 import { section } from "../compare/text.js";
 import { TONES } from "../describe/outcome.js";
 import { colors, paint } from "../terminal/style.js";
-import type { History } from "./index.js";
 import { runTable, unsteadyCases } from "./view.js";
 
 const SHOWN_RUNS = 30;

@@ -1,6 +1,6 @@
+import type { History, HistoryCase, HistoryRun } from "../../compare/history.js";
 import { plural } from "../../text/printable.js";
 import { formatCost, formatDuration, formatMinute, formatPercent, formatTokens } from "../format.js";
-import type { History, HistoryCase, HistoryRun } from "./index.js";
 
 /** A column that no run fills is left out. */
 const FIGURES: Record<string, (run: HistoryRun) => string> = {

@@ -1,10 +1,10 @@
 import { join } from "node:path";
+import { againstVerdict } from "../../compare/against.js";
 import { shortPath } from "../../errors/problems.js";
 import { primaryResults } from "../../results/primary.js";
 import { type RunResult, STATUSES, type Status, type StoredRun } from "../../results/types.js";
 import { sum } from "../../stats/describe.js";
 import { oneLine, plural } from "../../text/printable.js";
-import { againstVerdict } from "../compare/against.js";
 import { renderAgainst } from "../compare/against-text.js";
 import { groupedWarnings } from "../describe/case.js";
 import { figures } from "../describe/figures.js";

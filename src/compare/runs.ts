@@ -1,9 +1,9 @@
-import { UsageError } from "../../errors/problems.js";
-import { primaryResults } from "../../results/primary.js";
-import { wallTime } from "../../results/times.js";
-import type { CaseResult, RunResult, StoredRun } from "../../results/types.js";
-import { sum } from "../../stats/describe.js";
-import { DEFAULT_MARGIN, LEVELS } from "../../stats/verdict.js";
+import { UsageError } from "../errors/problems.js";
+import { primaryResults } from "../results/primary.js";
+import { wallTime } from "../results/times.js";
+import type { CaseResult, RunResult, StoredRun } from "../results/types.js";
+import { sum } from "../stats/describe.js";
+import { DEFAULT_MARGIN, LEVELS } from "../stats/verdict.js";
 import { checkGates, hasGates } from "./gates.js";
 import { compareMetadata, findDifferences } from "./likeness.js";
 import { measureCases } from "./measures.js";

@@ -1,5 +1,5 @@
-import type { Configuration, ErrorKind, Status } from "../../results/types.js";
-import type { VerdictName } from "../../stats/verdict.js";
+import type { Configuration, ErrorKind, Status } from "../results/types.js";
+import type { VerdictName } from "../stats/verdict.js";
 import type { Metadata } from "./likeness.js";
 import type { Measures } from "./measures.js";
 import type { Sides } from "./pairs.js";

@@ -1,10 +1,10 @@
-import { sampleTrials } from "../../results/derive.js";
-import { ranToEnd } from "../../results/times.js";
-import type { CaseResult, TrialResult } from "../../results/types.js";
-import { tokensOf } from "../../results/usage.js";
-import { mean, median, sum } from "../../stats/describe.js";
-import { signFlipInterval } from "../../stats/sign-flip.js";
-import type { Bounds } from "../../stats/wilson.js";
+import { sampleTrials } from "../results/derive.js";
+import { ranToEnd } from "../results/times.js";
+import type { CaseResult, TrialResult } from "../results/types.js";
+import { tokensOf } from "../results/usage.js";
+import { mean, median, sum } from "../stats/describe.js";
+import { signFlipInterval } from "../stats/sign-flip.js";
+import type { Bounds } from "../stats/wilson.js";
 import { type Cause, findCause, type Parts, timeParts, tokenParts } from "./cause.js";
 import { bothSides, type CasePair, type Sides } from "./pairs.js";
 

@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
-import { storedRun, trials } from "../../../e2e/support/stored-runs.js";
-import { renderHistoryHtml } from "./html.js";
-import { buildHistory } from "./index.js";
-import { renderHistoryText } from "./text.js";
+import { storedRun, trials } from "../../e2e/support/stored-runs.js";
+import { renderHistoryHtml } from "../report/history/html.js";
+import { renderHistoryText } from "../report/history/text.js";
+import { buildHistory } from "./history.js";
 
 const edited = (letters) => ({ trials: letters, fingerprint: { skill: "b" } });
 const flaky = (runs) => buildHistory(runs).cases.flatMap((entry) => (entry.flaky ? [entry.case_id] : []));

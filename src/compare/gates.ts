@@ -1,9 +1,8 @@
-import { listOf, plural } from "../../text/printable.js";
-import { formatDuration } from "../format.js";
+import { formatChange, formatDuration } from "../text/figures.js";
+import { listOf, plural } from "../text/printable.js";
 import { type CaseMeasure, percentChange } from "./measures.js";
 import { bothSides, type Sides } from "./pairs.js";
 import type { CompareOptions, Comparison, Gates } from "./types.js";
-import { formatChange } from "./words.js";
 
 type Ungated = Omit<Comparison, "gates">;
 

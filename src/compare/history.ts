@@ -1,10 +1,10 @@
 import { basename } from "node:path";
-import { sampleTrials } from "../../results/derive.js";
-import { primaryResults } from "../../results/primary.js";
-import { ranToEnd, wallTime } from "../../results/times.js";
-import type { CaseResult, RunResult, RunSummary, Status, StoredRun } from "../../results/types.js";
-import { median, sum } from "../../stats/describe.js";
-import { tally } from "../compare/pairs.js";
+import { sampleTrials } from "../results/derive.js";
+import { primaryResults } from "../results/primary.js";
+import { ranToEnd, wallTime } from "../results/times.js";
+import type { CaseResult, RunResult, RunSummary, Status, StoredRun } from "../results/types.js";
+import { median, sum } from "../stats/describe.js";
+import { tally } from "./pairs.js";
 
 export interface HistoryRun
   extends RunSummary,

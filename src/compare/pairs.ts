@@ -1,6 +1,6 @@
-import { isValidTrial, sampleTrials } from "../../results/derive.js";
-import type { CaseResult, Configuration, RunResult, TrialResult } from "../../results/types.js";
-import type { Paired, Tally } from "../../stats/permutation.js";
+import { isValidTrial, sampleTrials } from "../results/derive.js";
+import type { CaseResult, Configuration, RunResult, TrialResult } from "../results/types.js";
+import type { Paired, Tally } from "../stats/permutation.js";
 
 export interface Sides<T> {
   old: T;

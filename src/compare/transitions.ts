@@ -1,4 +1,4 @@
-import type { CaseResult, Configuration, ErrorKind, Status } from "../../results/types.js";
+import type { CaseResult, Configuration, ErrorKind, Status } from "../results/types.js";
 import type { Sides } from "./pairs.js";
 
 export interface Transition {

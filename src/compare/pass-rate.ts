@@ -1,9 +1,9 @@
-import { isValidTrial, sampleTrials } from "../../results/derive.js";
-import type { CaseResult } from "../../results/types.js";
-import { sum } from "../../stats/describe.js";
-import type { Tally } from "../../stats/permutation.js";
-import { significant } from "../../stats/tails.js";
-import { decide, rateChange, type VerdictName } from "../../stats/verdict.js";
+import { isValidTrial, sampleTrials } from "../results/derive.js";
+import type { CaseResult } from "../results/types.js";
+import { sum } from "../stats/describe.js";
+import type { Tally } from "../stats/permutation.js";
+import { significant } from "../stats/tails.js";
+import { decide, rateChange, type VerdictName } from "../stats/verdict.js";
 import { bothSides, type CasePair, type Sides, type TalliedCase, testableCases } from "./pairs.js";
 
 export interface MovedCase extends TalliedCase {

@@ -1,5 +1,5 @@
-import type { TrialResult } from "../../results/types.js";
-import { median } from "../../stats/describe.js";
+import type { TrialResult } from "../results/types.js";
+import { median } from "../stats/describe.js";
 import { bothSides, type Sides } from "./pairs.js";
 
 /** The part of a figure that accounts for most of its change. */

@@ -3,7 +3,7 @@ import { mean } from "../stats/describe.js";
 import { signFlipTest } from "../stats/sign-flip.js";
 import { significant } from "../stats/tails.js";
 import { rateChange } from "../stats/verdict.js";
-import { pairConfigurations, type TalliedCase, testableCases } from "./compare/pairs.js";
+import { pairConfigurations, type TalliedCase, testableCases } from "./pairs.js";
 
 /** What the skill adds to the baseline, on the cases with a valid trial both ways. Rates are 0–1. */
 interface Lift {

@@ -1,6 +1,6 @@
-import { asText } from "../../json/values.js";
-import type { CaseResult, RunResult } from "../../results/types.js";
-import { listOf } from "../../text/printable.js";
+import { asText } from "../json/values.js";
+import type { CaseResult, RunResult } from "../results/types.js";
+import { listOf } from "../text/printable.js";
 import { bothSides, type CasePair, type Sides } from "./pairs.js";
 
 const METADATA = [

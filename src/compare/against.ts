@@ -1,5 +1,5 @@
-import type { RunResult } from "../../results/types.js";
-import { confirmDrop, DEFAULT_MARGIN, LEVELS, type VerdictName } from "../../stats/verdict.js";
+import type { RunResult } from "../results/types.js";
+import { confirmDrop, DEFAULT_MARGIN, LEVELS, type VerdictName } from "../stats/verdict.js";
 import { listed, verdictFailures } from "./gates.js";
 import { type Measures, measureCases } from "./measures.js";
 import { bothSides, type CasePair, pairConfigurations, type TalliedCase, testableCases } from "./pairs.js";
