@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import type { ReportedOverview } from "../commands/overview.js";
 import { passed, type ReportedRun } from "../commands/run.js";
 import type { RunSettings } from "../plan/options.js";
 import { createProgress } from "../report/terminal/progress.js";
@@ -46,4 +47,11 @@ export async function showRuns(
 export function conclude(runs: ReportedRun[]): void {
   if (runs.length > 0) process.stdout.write(renderSummary(runs));
   process.exitCode = runs.every(({ run }) => passed(run)) ? 0 : 1;
+}
+
+/** As `conclude`, for a command on a folder of skills or a matrix. */
+export function concludeOverview({ results, paths, passed }: ReportedOverview): void {
+  const last = results.runs.at(-1);
+  if (last) process.stdout.write(renderSummary(results.runs.map((run) => ({ run, paths: run === last ? paths : [] }))));
+  process.exitCode = passed ? 0 : 1;
 }

@@ -1,5 +1,4 @@
-import { mkdirSync } from "node:fs";
-import { dirname, join, relative, resolve } from "node:path";
+import { join, relative, resolve } from "node:path";
 import { againstVerdict } from "../compare/against.js";
 import { UsageError } from "../errors/problems.js";
 import { type Runner, withRunner } from "../execute/runner.js";
@@ -11,13 +10,14 @@ import type { RunEvent } from "../results/events.js";
 import type { ReportFormat } from "../results/formats.js";
 import { runPassed } from "../results/primary.js";
 import type { RunResult, StoredRun } from "../results/types.js";
-import { writeResultJson, writeText } from "../store/write.js";
+import { writeResultJson } from "../store/write.js";
+import { writeOverview } from "./overview.js";
 
 interface ReportSettings {
   /** In place of each suite's own. */
   formats?: ReportFormat[];
   iterations?: number;
-  /** Where the one JUnit file of several suites goes. */
+  /** Where the overview of several suites goes. */
   outputDir?: string;
   eventLog?: { file: string; attributes: string[] };
 }
@@ -54,7 +54,12 @@ export async function evaluate(
           reported.push(await report(run, reports.formats ?? (targets[index] as Target).suite.formats));
         }
       }
-      if (targets.some(({ place }) => place !== undefined)) await writeCombinedJunit(reported, reports);
+      if (targets.some(({ place }) => place !== undefined)) {
+        const dir = resolve(reports.outputDir ?? "skill-up-workspace");
+        const runs = reported.map(({ run }) => run);
+        const { paths } = await writeOverview({ dir, runs, untested: [], unchanged: [] }, reports.formats);
+        reported.at(-1)?.paths.push(...paths);
+      }
       log?.close(settings.signal.aborted ? "CANCELLED" : "COMPLETED");
       return reported;
     } catch (error) {
@@ -100,13 +105,4 @@ async function startEventLog(
     taskTotal: runner.pending * iterations,
   };
   return (await import("../report/event-log.js")).openEventLog(file, eventLog.attributes, plan);
-}
-
-async function writeCombinedJunit(reported: ReportedRun[], { formats, outputDir }: ReportSettings): Promise<void> {
-  if (formats && !formats.includes("junit")) return;
-  const file = resolve(join(outputDir ?? "skill-up-workspace", "report.xml"));
-  const { renderJunit } = await import("../report/formats/junit.js");
-  mkdirSync(dirname(file), { recursive: true });
-  writeText(file, renderJunit(reported.map(({ run }) => run.result)));
-  reported.at(-1)?.paths.push(file);
 }

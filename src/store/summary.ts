@@ -1,0 +1,100 @@
+import { mkdirSync, readFileSync, statSync } from "node:fs";
+import { basename, dirname, join, resolve } from "node:path";
+import * as z from "zod";
+import { messageOf, shortPath, UsageError } from "../errors/problems.js";
+import { storedPath } from "../files/stored-path.js";
+import type { StoredRun } from "../results/types.js";
+import { readRun } from "./read.js";
+import { listRunDirs } from "./runs.js";
+import { writeJson } from "./write.js";
+
+const SUMMARY = "summary.json";
+const SUMMARY_VERSION = 1;
+
+const summarySchema = z.object({
+  format_version: z.number(),
+  passed: z.boolean(),
+  /** Those of the latest command. `dir` is from the summary's folder, with `/`. */
+  runs: z.array(
+    z.object({ skill: z.string(), engine: z.string(), model: z.string(), dir: z.string(), passed: z.boolean() }),
+  ),
+  /** Skills with no suite. */
+  untested: z.array(z.string()),
+  /** Skills that `--since` left out. */
+  unchanged: z.array(z.string()).optional(),
+});
+
+/** `summary.json`, at the top of the output folder of a command on a folder of skills or a matrix. */
+export type Summary = z.output<typeof summarySchema>;
+
+/** All that one such command gave. */
+export interface CommandResults {
+  /** The top folder. */
+  dir: string;
+  runs: StoredRun[];
+  untested: string[];
+  unchanged: string[];
+}
+
+/** Gives the file's path. */
+export function writeSummary(
+  { dir, runs, untested, unchanged }: CommandResults,
+  passed: { command: boolean; runs: boolean[] },
+): string {
+  const summary: Summary = {
+    format_version: SUMMARY_VERSION,
+    passed: passed.command,
+    runs: runs.map(({ dir: runDir, result }, index) => ({
+      skill: result.skill_name,
+      engine: result.engine_name,
+      model: result.model_name,
+      dir: storedPath(dir, runDir),
+      passed: passed.runs[index] === true,
+    })),
+    untested,
+    unchanged: unchanged.length > 0 ? unchanged : undefined,
+  };
+  mkdirSync(dir, { recursive: true });
+  writeJson(join(dir, SUMMARY), summary);
+  return join(dir, SUMMARY);
+}
+
+/**
+ * The top folder, if `path` is one or is its summary.json. A folder in which a single suite has run since then stands
+ * for that suite's runs again.
+ */
+export function findSummaryDir(path: string): string | undefined {
+  if (basename(path) === SUMMARY) return dirname(resolve(path));
+  if (!statSync(path, { throwIfNoEntry: false })?.isDirectory()) return undefined;
+  const modified = (...parts: string[]): number => statSync(join(...parts), { throwIfNoEntry: false })?.mtimeMs ?? -1;
+  const written = modified(path, SUMMARY);
+  if (written < 0) return undefined;
+  const latest = listRunDirs(path).at(-1)?.dir;
+  const later = latest !== undefined && modified(latest, "result.json") > written;
+  return later && !readSummary(path).runs.some(({ dir }) => resolve(path, dir) === latest) ? undefined : resolve(path);
+}
+
+export function readSummary(dir: string): Summary {
+  const file = join(dir, SUMMARY);
+  let data: unknown;
+  try {
+    data = JSON.parse(new TextDecoder().decode(readFileSync(file)));
+  } catch (error) {
+    throw new UsageError(`Cannot read ${shortPath(file)}: ${messageOf(error)}`);
+  }
+  const version = summarySchema.pick({ format_version: true }).safeParse(data).data?.format_version ?? 0;
+  if (version > SUMMARY_VERSION) {
+    throw new UsageError(
+      `${shortPath(file)} has format_version ${version}, and this skill-up reads up to ${SUMMARY_VERSION}. Upgrade skill-up.`,
+    );
+  }
+  const parsed = summarySchema.safeParse(data);
+  if (parsed.success) return parsed.data;
+  throw new UsageError(`${shortPath(file)} is not a skill-up summary:\n${z.prettifyError(parsed.error)}`);
+}
+
+/** Every listed run must open: an overview without one of them could pass where the command failed. */
+export function readCommandResults(dir: string): CommandResults {
+  const { runs, untested, unchanged = [] } = readSummary(dir);
+  return { dir: resolve(dir), runs: runs.map((run) => readRun(resolve(dir, run.dir))), untested, unchanged };
+}
