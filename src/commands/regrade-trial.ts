@@ -59,7 +59,7 @@ export async function regradeTrial(job: Job, testCase: Case, stored: StoredTrial
   return true;
 }
 
-function hasAnswer({ error_kind, halted, exit_code }: TrialResult): boolean {
+export function hasAnswer({ error_kind, halted, exit_code }: TrialResult): boolean {
   return exit_code !== undefined && !halted && (error_kind === undefined || error_kind === "judge");
 }
 

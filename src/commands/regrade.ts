@@ -25,7 +25,8 @@ import { readsWorkspace } from "../suite/case-rules.js";
 import { findSuites } from "../suite/load.js";
 import type { Case, Suite } from "../suite/types.js";
 import { listOf } from "../text/printable.js";
-import { regradeTrial } from "./regrade-trial.js";
+import { checksMeetRedaction } from "./regrade-redacted.js";
+import { hasAnswer, regradeTrial } from "./regrade-trial.js";
 
 interface RegradePlaces {
   runDir: string;
@@ -45,7 +46,7 @@ export async function regrade(places: RegradePlaces, settings: RunSettings): Pro
   const target = withoutOutput({ suite, choices, outputDir: resolve(places.outputDir ?? dirname(source.dir)) });
   const job = await openGradingJob(target, source.manifest, settings);
   try {
-    const { cases, stale, settled } = await replan(source.manifest, suite, job);
+    const { cases, stale, settled, sameChecks } = await replan(source.manifest, suite, job);
     const note = `Regraded from ${shortPath(source.dir)}: the agent did not run again.`;
     const notes = [...(info.notes ?? []).filter((text) => !text.startsWith("Regraded from")), note];
     const plan = { ...source.manifest, cases, info: { ...info, notes, start_time: new Date().toISOString() } };
@@ -56,8 +57,12 @@ export async function regrade(places: RegradePlaces, settings: RunSettings): Pro
       const id = planned.entry.identity.case_id;
       const [stored] = settings.signal.aborted ? [] : storedTrials(source.dir, [planned]);
       if (!stored) return;
-      if (settled.has(id) && stored.result.status !== "ERROR") carryOver(stored, folder.dir, planned, asReused(stored));
-      else if (!(await regradeTrial(job, byId.get(id) as Case, stored, folder.dir))) {
+      const testCase = byId.get(id) as Case;
+      const redacted = hasAnswer(stored.result) && checksMeetRedaction(testCase, stored);
+      const stands = settled.has(id) || (redacted && sameChecks.has(id));
+      if (stands && stored.result.status !== "ERROR") carryOver(stored, folder.dir, planned, asReused(stored));
+      else if (redacted) stale.set(id, "its checks read text that was stored with a secret redacted");
+      else if (!(await regradeTrial(job, testCase, stored, folder.dir))) {
         stale.set(id, "its checks need files that were too large to store");
       }
     });
@@ -92,12 +97,13 @@ async function replan(
   stored: Manifest,
   suite: Suite,
   job: Job,
-): Promise<{ cases: PlannedCase[]; stale: Map<string, string>; settled: Set<string> }> {
+): Promise<{ cases: PlannedCase[]; stale: Map<string, string>; settled: Set<string>; sameChecks: Set<string> }> {
   const fingerprints = fingerprinter(suite, Boolean(stored.info.scripted));
   const sides = new Map(stored.cases.map((entry) => [entry.identity.configuration, entry]));
   const entries = new Map(stored.cases.map((entry) => [caseKey(entry), entry]));
   const stale = new Map<string, string>();
   const settled = new Set<string>();
+  const sameChecks = new Set<string>();
   const cases: PlannedCase[] = [];
   for (const testCase of suite.cases) {
     const today = await fingerprints.ofCase(testCase);
@@ -106,8 +112,8 @@ async function replan(
       if (was?.identity.fingerprint?.inputs !== today.inputs)
         stale.set(testCase.id, was ? "its prompt or context changed" : "it is new");
       const onlyRules = testCase.judges.members.every(({ type }) => type === "rule_based");
-      if (was?.identity.fingerprint?.checks === today.checks && onlyRules && readsWorkspace(testCase))
-        settled.add(testCase.id);
+      if (was?.identity.fingerprint?.checks === today.checks) sameChecks.add(testCase.id);
+      if (sameChecks.has(testCase.id) && onlyRules && readsWorkspace(testCase)) settled.add(testCase.id);
       // The trials are still those of the skill as it was.
       const fingerprint = { ...(peer.identity.fingerprint as Fingerprint), ...today };
       const identity = identityOf(job, testCase, configuration, fingerprint);
@@ -119,7 +125,7 @@ async function replan(
       });
     }
   }
-  return { cases, stale, settled };
+  return { cases, stale, settled, sameChecks };
 }
 
 function withStop(folder: RunFolder, stale: Map<string, string>, signal: AbortSignal): RunFolder {

@@ -1,0 +1,28 @@
+import { join } from "node:path";
+import { expectKeys } from "../grade/expect.js";
+import type { StoredTrial } from "../plan/reuse.js";
+import { ruleFacts } from "../rules/index.js";
+import { REDACTED } from "../secrets/redactor.js";
+import { readsWorkspace, rulesOf } from "../suite/case-rules.js";
+import type { Case } from "../suite/types.js";
+import { readRegularFile } from "../workspace/walk.js";
+
+/**
+ * Whether a secret was taken out of something that the case's checks read. Those checks would see other text than
+ * they see in a run, so that a leak could pass. An agent judge is given the answer and the transcript redacted anyway.
+ */
+export function checksMeetRedaction(testCase: Case, { runDir, planned, result }: StoredTrial): boolean {
+  const storedHasMark = (...path: string[]): boolean =>
+    readRegularFile(join(runDir, planned.dir, "outputs", ...path), Infinity)?.includes(REDACTED) === true;
+  const rules = rulesOf(testCase.judges);
+  const hasScript = testCase.judges.members.some(({ type }) => type === "script");
+  const readsReplies = hasScript || rules.length > 0 || expectKeys(testCase.expect).length > 0;
+  const readsTranscript = hasScript || rules.some((rule) => ruleFacts(rule).tools.length > 0);
+  const replies = [result.response, ...(result.turn_results ?? []).map(({ response }) => response)];
+  const files = readsWorkspace(testCase) ? (result.changed_files ?? []) : [];
+  return (
+    (readsReplies && replies.some((reply) => reply?.includes(REDACTED))) ||
+    (readsTranscript && storedHasMark("transcript.json")) ||
+    files.some(({ path, stored }) => path.includes(REDACTED) || (stored && storedHasMark("changes", path)))
+  );
+}
