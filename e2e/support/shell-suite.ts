@@ -20,7 +20,7 @@ export function shellCase(script = "echo ok", more = {}) {
 }
 
 /** A skill whose agent is a shell, so that a test decides what it does. `cases` maps ids to cases or scripts. */
-export function shellSuite(cases, { settings = {}, custom, files = {}, dir } = {}) {
+export function shellSuite(cases, { settings = {}, custom, files = {}, dir, env } = {}) {
   const state = tempDir();
   const ledger = join(state, "ledger");
   writeTree({ agent: AGENT }, state);
@@ -36,7 +36,7 @@ export function shellSuite(cases, { settings = {}, custom, files = {}, dir } = {
     dir,
   );
   const folder = (iteration = 1) => join(`${root}-workspace`, `iteration-${iteration}`);
-  const cli = (args, options = {}) => skillUp(args, { ...options, env: { LEDGER: ledger, ...options.env } });
+  const cli = (args, options = {}) => skillUp(args, { ...options, env: { LEDGER: ledger, ...env, ...options.env } });
   return {
     root,
     state,

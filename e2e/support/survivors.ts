@@ -1,9 +1,9 @@
 import { randomInt } from "node:crypto";
 import { execaSync } from "execa";
 
-/** A `sleep` of about a minute that no other test has, and a way to list the copies that still run. */
+/** A `sleep` of about ten minutes that no other test has, and a way to list the copies that still run. */
 export function markedSleep() {
-  const command = `sleep 60.${randomInt(1e8, 1e9)}`;
+  const command = `sleep 600.${randomInt(1e8, 1e9)}`;
   const running = () =>
     execaSync("ps", ["-A", "-o", "args="])
       .stdout.split("\n")
