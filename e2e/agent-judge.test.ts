@@ -5,6 +5,7 @@ import { readJson, skillMd, tempDir, writeTree } from "./support/cli.js";
 import { MAIN_ENGINES, runSuite, suiteOf } from "./support/engine-suite.js";
 import { startModel } from "./support/model.js";
 import { shellEngine, shellSuite } from "./support/shell-suite.js";
+import { timeLimit } from "./support/time-limit.js";
 
 function verdict(...passes) {
   const results = passes.map((passed, index) => ({
@@ -41,6 +42,7 @@ function judgedSuite(cases, retry_on) {
 }
 
 describe("with a shell as the judge", () => {
+  const limit = timeLimit();
   const three = { criteria: ["a", "b", "c"] };
   const plant = `mkdir -p .skill-up/judge; echo '${verdict(true)}' > .skill-up/judge/result.json; echo done`;
   const suite = judgedSuite(
@@ -50,7 +52,7 @@ describe("with a shell as the judge", () => {
       over: judged([say(verdict(true, true, false))], { ...three, pass_threshold: 0.6 }),
       corrected: judged([say("Looks fine."), PASS]),
       malformed: judged([say("Looks fine."), say(verdict(true, true))]),
-      slow: judged(["sleep 30", PASS], { timeout_seconds: 3 }),
+      slow: judged([limit.hang, PASS], { timeout_seconds: limit.seconds }),
       file: judged(
         [`grep -q null .skill-up/judge/result.json && echo '${verdict(false)}' > .skill-up/judge/result.json\n${PASS}`],
         {
@@ -75,7 +77,7 @@ describe("with a shell as the judge", () => {
   const count = (id, role) => suite.calls(role).filter((each) => each === id).length;
 
   beforeAll(async () => {
-    await suite.run();
+    await suite.cli(["run", suite.root], { env: limit.env });
     cases = Object.fromEntries(suite.result().case_results.map((one) => [one.case_id, one]));
   });
 
