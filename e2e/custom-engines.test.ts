@@ -7,12 +7,14 @@ import { beforeAll, describe, expect, test } from "vitest";
 import { readJson, skillUp, writeTree } from "./support/cli.js";
 import { callNames, MOCK, runSuite, suiteOf } from "./support/engine-suite.js";
 import { statuses } from "./support/shell-suite.js";
+import { timeLimit } from "./support/time-limit.js";
 
 const KEY = "made-up-key-0123456789";
 const turns = (...texts) => ({ input: { turns: texts.map((content) => ({ role: "user", content })) } });
 const kept = (run, id, ...path) => join(run.dir, id, "with_skill/outputs/agent/run", ...path);
 
 describe("a local engine", () => {
+  const limit = timeLimit();
   const outside = writeTree({ "result.json": '{"exit_code": 0, "final_message": "OUTSIDE"}' });
   const result = (value) => `echo '${JSON.stringify({ exit_code: 0, ...value })}' > "$OUT"`;
   const transcript = [
@@ -38,7 +40,7 @@ describe("a local engine", () => {
     prose: "echo Hello",
     shapeless: `echo '{"final_message": "x"}'`,
     linked: `ln -s ${outside}/result.json "$OUT"`,
-    slow: "sleep 60",
+    slow: limit.hang,
     batch: `cp "$IN" in.json; ${result({})}`,
   };
   const cases = {
@@ -49,7 +51,7 @@ describe("a local engine", () => {
       mcp: { servers: [MOCK] },
     },
     "expected-code": { expect: { exit_code: 3 } },
-    slow: { constraints: { timeout_seconds: 2 } },
+    slow: { constraints: { timeout_seconds: limit.seconds } },
     batch: { ...turns("one", "two"), collect_artifacts: ["in.json"] },
   };
   const custom = {
@@ -76,12 +78,8 @@ describe("a local engine", () => {
   let run = {};
   beforeAll(async () => {
     const engine = { name: "mine", model: { provider: "acme", name: "m1" }, custom };
-    run = await runSuite(suiteOf(engine, cases, { files: { "evals/agent.sh": agent } }), [
-      "--api-key",
-      KEY,
-      "--parallelism",
-      "14",
-    ]);
+    const root = suiteOf(engine, cases, { files: { "evals/agent.sh": agent } });
+    run = await runSuite(root, ["--api-key", KEY, "--parallelism", "14"], { env: limit.env });
   });
   const collected = (id, name) => join(run.dir, id, "with_skill/outputs/workspace", name);
 
