@@ -4,6 +4,7 @@ import { describe, expect, test } from "vitest";
 import { cleanEnv, REPO, skillMd, tempDir, writeTree } from "./support/cli.js";
 import { callNames, MAIN_ENGINES, MOCK, runSuite, suiteOf } from "./support/engine-suite.js";
 import { FAKE_KEY, startModel, USAGE } from "./support/model.js";
+import { timeLimit } from "./support/time-limit.js";
 
 const hasProc = process.platform === "linux";
 
@@ -56,6 +57,7 @@ describe.each(MAIN_ENGINES)("%s", (engine) => {
   });
 
   test.runIf(hasProc)("a timeout says what was pending, and leaves no process or secret argument", async () => {
+    const limit = timeLimit();
     const mark = `mark-${tempDir()}`;
     let running = [];
     const model = await startModel(({ step }) => {
@@ -64,13 +66,19 @@ describe.each(MAIN_ENGINES)("%s", (engine) => {
       return { call: "slow/search" };
     });
     const servers = [
-      { name: "slow", mode: "mocked", tools: { search: { fault: "hang" } } },
+      { name: "slow", mode: "mocked", tools: { search: { delay_ms: limit.delayMs, response: "late" } } },
       { name: "marker", mode: "real", config_ref: "evals/marker.yaml" },
     ];
     const server = join(REPO, "e2e/testdata/mcp-stdio-marker/evals/fixtures/marker-server.mjs");
     const files = { "evals/marker.yaml": { command: "node", args: [server], env: { TOKEN: "${MCP_TOKEN}" } } };
-    const root = suiteOf(engine, { one: { constraints: { timeout_seconds: 10 } } }, { mcp: { servers }, files });
-    const run = await runSuite(root, [], { env: { ...model.env, MARK: mark, MCP_TOKEN: "made-up-mcp-token" } });
+    const root = suiteOf(
+      engine,
+      { one: { constraints: { timeout_seconds: limit.seconds } } },
+      { mcp: { servers }, files },
+    );
+    const run = await runSuite(root, [], {
+      env: { ...model.env, ...limit.env, MARK: mark, MCP_TOKEN: "made-up-mcp-token" },
+    });
     expect(run.cases.one).toMatchObject({ error_kind: "timeout", pending: { on: "mcp__slow__search" } });
     expect(callNames(run.transcript("one"))).toHaveLength(2);
     expect(run.cases.one.input_tokens).toBeGreaterThanOrEqual(USAGE.input);
