@@ -4,6 +4,7 @@ import { expect, test } from "vitest";
 import { skillUp } from "./support/cli.js";
 import { callNames, MAIN_ENGINES, runSuite, suiteOf } from "./support/engine-suite.js";
 import { QUIRKY } from "./support/servers.js";
+import { timeLimit } from "./support/time-limit.js";
 
 const FIXTURE = {
   state: { title: "none" },
@@ -30,6 +31,7 @@ const asks = (call, args, ...servers) => ({ mcp: { servers }, reference: [{ call
 const resultsOf = (transcript) => transcript.flatMap((entry) => entry.tool_result?.content ?? []);
 
 test("each attempt gets its own mocks, as its case overrides them", async () => {
+  const limit = timeLimit();
   const polls = { reference: [POLL, POLL, POLL, SAY], expect: { must_contain: ["done"] } };
   const cases = {
     polls,
@@ -50,9 +52,13 @@ test("each attempt gets its own mocks, as its case overrides them", async () => 
     },
     unanswered: asks("ci/get_build", { id: 8 }),
     dropped: asks("ci/gone", {}),
-    hung: { ...asks("ci/stuck", {}), constraints: { timeout_seconds: 4 } },
+    hung: {
+      reference: [{ shell: limit.expireIn(500) }, { call: "ci/stuck" }, SAY],
+      constraints: { timeout_seconds: limit.seconds },
+    },
   };
-  const run = await runSuite(suiteOf("reference", cases, { files, mcp: { servers: [CI] } }), ["--parallelism", "3"]);
+  const root = suiteOf("reference", cases, { files, mcp: { servers: [CI] } });
+  const run = await runSuite(root, ["--parallelism", "3"], { env: limit.env });
   expect(Object.fromEntries(Object.entries(run.cases).map(([id, { response }]) => [id, response]))).toMatchObject({
     polls: "done",
     "polls-too": "done",
