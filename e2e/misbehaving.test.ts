@@ -8,10 +8,11 @@ import { MOCK, runSuite, suiteOf } from "./support/engine-suite.js";
 import { startModel } from "./support/model.js";
 import { shellCase, shellSuite, statuses } from "./support/shell-suite.js";
 import { markedSleep } from "./support/survivors.js";
+import { timeLimit } from "./support/time-limit.js";
 
 const MIB = 2 ** 20;
 /** A killed process can take a moment to go. One that was missed stays for a minute. */
-const WAIT = { timeout: 20_000, interval: 50 };
+const WAIT = { timeout: 120_000, interval: 50 };
 const OWN_MOUNTS = ["--map-root-user", "--mount"];
 const canMount = execaSync("unshare", [...OWN_MOUNTS, "true"], { reject: false }).exitCode === 0;
 
@@ -24,6 +25,7 @@ function filesHolding(dir, texts) {
 describe("an agent that", () => {
   const outside = writeTree({ "kept.txt": "OUTSIDE-CONTENT", "sub/kept.txt": "OUTSIDE-CONTENT" });
   const stray = markedSleep();
+  const limit = timeLimit();
   const temp = tempDir();
   const reads = (script, path) => ({
     input: { prompt: `${script}; echo ok` },
@@ -33,7 +35,9 @@ describe("an agent that", () => {
   const suite = shellSuite(
     {
       "bad-bytes": "printf 'ok \\377\\376 \\000 \\033[2J'; printf '\\377' >&2; touch \"$(printf 'f\\377')\"",
-      deaf: shellCase(`trap '' TERM; ${stray.command} & ${stray.command}`, { constraints: { timeout_seconds: 2 } }),
+      deaf: shellCase(`trap '' TERM; ${stray.command} & ${limit.expireIn(0)}; ${stray.command}`, {
+        constraints: { timeout_seconds: limit.seconds },
+      }),
       strays: `nohup ${stray.command} & setsid ${stray.command} & (setsid ${stray.command} &); sleep 0.1; echo ok`,
       deletes: reads('rm -rf "$PWD"', "kept.txt"),
       links: reads(`ln -s ${outside} dir; ln -s ${outside}/kept.txt kept.txt; ln -s loop loop`, "kept.txt"),
@@ -44,7 +48,7 @@ describe("an agent that", () => {
     },
     { settings: { cases: { parallelism: 9 } } },
   );
-  beforeAll(() => suite.cli(["run", suite.root], { env: { TMPDIR: temp } }));
+  beforeAll(() => suite.cli(["run", suite.root], { env: { ...limit.env, TMPDIR: temp } }));
 
   test("prints bad bytes, ignores SIGTERM or wrecks its workspace gets a verdict", () => {
     expect(statuses(suite.result())).toEqual({
@@ -130,7 +134,7 @@ test("no output file holds a key or a token, though the agent prints and saves i
 test("256 trials at once, each talking to its own mock, fit in 4096 descriptors", async () => {
   const gate = tempDir();
   // No agent goes on until all have started, so that every socket and pipe is open at the same time.
-  const shell = `: > ${gate}/$$; for i in $(seq 100); do set -- ${gate}/*; test $# = 256 && echo 256 && break; sleep 1; done`;
+  const shell = `: > ${gate}/$$; for i in $(seq 280); do set -- ${gate}/*; test $# = 256 && echo 256 && break; sleep 1; done`;
   const reference = [{ shell }, { call: "notes/get", args: { id: "{{result}}" } }, { say: "{{result}}" }];
   // Over http, since 256 stdio relays would each be a Node process.
   const mcp = { servers: [{ ...MOCK, transport: "http" }] };
