@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { describe, expect, test, vi } from "vitest";
 import { readJson, skillMd, tempDir, writeTree } from "./support/cli.js";
 import { shellCase, shellSuite, statuses } from "./support/shell-suite.js";
+import { timeLimit } from "./support/time-limit.js";
 
 const WAIT = { timeout: 60_000, interval: 20 };
 const SESSION = { response_format: "session_result" };
@@ -10,13 +11,17 @@ const reply = (more) => `echo '${JSON.stringify({ exit_code: 0, final_message: "
 
 describe("--resume", () => {
   test("runs only unfinished trials and errors other than timeouts, in the same folder", async () => {
-    const suite = shellSuite({
-      a: "echo ok",
-      b: 'test -f "$STATE/mended" && echo ok',
-      c: shellCase("sleep 60", { constraints: { timeout_seconds: 1 } }),
-      d: "echo no",
-      skipped: "echo ok",
-    });
+    const limit = timeLimit();
+    const suite = shellSuite(
+      {
+        a: "echo ok",
+        b: 'test -f "$STATE/mended" && echo ok',
+        c: shellCase(limit.hang, { constraints: { timeout_seconds: limit.seconds } }),
+        d: "echo no",
+        skipped: "echo ok",
+      },
+      { env: limit.env },
+    );
     await suite.run("--exclude-case-name", "skipped");
     writeFileSync(join(suite.state, "mended"), "");
     await suite.run("--resume", "--parallelism", "2");
@@ -50,7 +55,7 @@ describe("--resume", () => {
   });
 
   test("refuses a run that is still going", async () => {
-    const suite = shellSuite({ a: "sleep 60" });
+    const suite = shellSuite({ a: "sleep 600" });
     const running = suite.run();
     await vi.waitFor(() => expect(suite.calls()).toEqual(["a"]), WAIT);
     expect((await suite.run("--resume")).stderr).toContain("is still running it");
@@ -166,7 +171,9 @@ describe("reuse", () => {
   });
 
   test("the longest case of the last run starts first", async () => {
-    const suite = shellSuite({ a: "echo ok", b: "echo ok", slow: "sleep 2; echo ok" });
+    const limit = timeLimit();
+    const slow = shellCase(limit.hang, { constraints: { timeout_seconds: limit.seconds } });
+    const suite = shellSuite({ a: "echo ok", b: "echo ok", slow }, { env: limit.env });
     await suite.run();
     await suite.run();
     expect(suite.calls()[3]).toBe("slow");
