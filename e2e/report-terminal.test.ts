@@ -6,24 +6,25 @@ import { findOnPath } from "../src/workspace/shell.js";
 import { CLI, cleanEnv, skillMd, skillUp, writeTree } from "./support/cli.js";
 import { HOSTILE, hostileCases, RAW_CONTROL } from "./support/hostile.js";
 import { storedRun, trials } from "./support/stored-runs.js";
+import { timeLimit } from "./support/time-limit.js";
 
 // Other systems' `script` takes other flags.
 const SCRIPT = process.platform === "linux" && findOnPath("script", process.env);
 const RED = "\u001b[31m";
 const SPINNER = /[⠀-⣿]/;
 
-function suite() {
+function suite(limit) {
   const search = [{ call: "tracker/search" }, { say: "found" }];
   const expected = { input: { prompt: "Go." }, expect: { must_contain: ["a plan"] } };
   return writeTree({
     "SKILL.md": skillMd("demo"),
     "evals/eval.yaml": {
       ...{ schema_version: "v1alpha1", environment: { type: "none" }, engine: { name: "reference" } },
-      cases: { parallelism: 2 },
+      cases: { files: ["evals/cases/wrong.yaml", "evals/cases/stalls.yaml"] },
       mcp: { servers: [{ name: "tracker", mode: "mocked", config_ref: "evals/tracker.yaml" }] },
     },
-    "evals/tracker.yaml": { tools: { search: { delay_ms: 60_000, response: "late" } } },
-    "evals/cases/stalls.yaml": { ...expected, constraints: { timeout_seconds: 5 }, reference: search },
+    "evals/tracker.yaml": { tools: { search: { delay_ms: limit.delayMs, response: "late" } } },
+    "evals/cases/stalls.yaml": { ...expected, constraints: { timeout_seconds: limit.seconds }, reference: search },
     "evals/cases/wrong.yaml": { ...expected, reference: [{ say: "\u001b]0;title\u0007\u001b[45mno \u202eidea" }] },
   });
 }
@@ -31,8 +32,9 @@ function suite() {
 /** Runs the suite in a terminal 70 columns wide. */
 async function inTerminal(env) {
   const command = 'stty cols 70 rows 24; "$NODE" "$CLI" run';
-  const options = { cwd: suite(), extendEnv: false, reject: false };
-  const variables = cleanEnv({ TERM: "xterm", NODE: process.execPath, CLI, ...env });
+  const limit = timeLimit();
+  const options = { cwd: suite(limit), extendEnv: false, reject: false };
+  const variables = cleanEnv({ TERM: "xterm", NODE: process.execPath, CLI, ...limit.env, ...env });
   const { stdout, exitCode } = await execa(SCRIPT, ["-qec", command, "/dev/null"], { ...options, env: variables });
   expect(exitCode, stdout).toBe(1);
   return stdout;
@@ -40,12 +42,13 @@ async function inTerminal(env) {
 
 describe.concurrent("a run's output", () => {
   test("in CI is plain lines that end with each failure, its diagnosis and the reports", async () => {
-    const { stdout } = await skillUp(["run"], { cwd: suite(), env: { CI: "true" } });
+    const limit = timeLimit();
+    const { stdout } = await skillUp(["run"], { cwd: suite(limit), env: { ...limit.env, CI: "true" } });
     expect(stdout).not.toMatch(RAW_CONTROL);
     expect(stdout).toMatch(/^ {2}FAIL {3}wrong {2}\d/m);
     expect(stdout).toMatch(/expected .*"a plan"\n +actual .*no \\u202eidea/);
     expect(stdout).toMatch(
-      /waiting \d s on mcp__tracker__search\n +time +The MCP server "tracker" took .*\n +advice .*delay_ms/,
+      /waiting \d+ s on mcp__tracker__search\n +time +The MCP server "tracker" took .*\n +advice .*delay_ms/,
     );
     expect(stdout).toMatch(/Failed {2}0 passed, 1 failed, 1 error\n.*iteration-1\/report\.html$/s);
   });
