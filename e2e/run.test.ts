@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { describe, expect, test, vi } from "vitest";
 import { copyOf, readJson, skillUp, tempDir, writeTree } from "./support/cli.js";
 import { shellCase, shellSuite, statuses } from "./support/shell-suite.js";
+import { timeLimit } from "./support/time-limit.js";
 
 const WAIT = { timeout: 60_000, interval: 20 };
 
@@ -66,9 +67,10 @@ describe("a run", () => {
 
   test("retries only what the policy names, keeping each attempt", async () => {
     const flaky = 'if [ -f "$STATE/seen" ]; then echo ok; else touch "$STATE/seen"; exit 3; fi';
-    const slow = shellCase("sleep 60", { constraints: { timeout_seconds: 1 } });
+    const limit = timeLimit();
+    const slow = shellCase(limit.hang, { constraints: { timeout_seconds: limit.seconds } });
     const settings = { cases: { parallelism: 3, retry_policy: { max_retries: 2, retry_on: ["error"] } } };
-    const suite = shellSuite({ flaky, slow, wrong: "echo no" }, { settings });
+    const suite = shellSuite({ flaky, slow, wrong: "echo no" }, { settings, env: limit.env });
     await suite.run();
     expect(statuses(suite.result())).toEqual({ flaky: "PASS", slow: "timeout", wrong: "FAIL" });
     expect(suite.calls().sort()).toEqual(["flaky", "flaky", "slow", "wrong"]);
@@ -157,12 +159,16 @@ describe("repeats", () => {
     `echo x >> "$STATE/${name}"; case $(wc -l < "$STATE/${name}") in ${branches} *) echo ok;; esac`;
 
   test("count a timeout as a failure and leave other errors out", async () => {
-    const suite = shellSuite({
-      crash: onCall("crash", "2) exit 1;;"),
-      dead: "exit 1",
-      lenient: shellCase(onCall("lenient", "1) echo no;;"), { min_pass_rate: 0.6 }),
-      slow: shellCase(onCall("slow", "3) sleep 60;;"), { constraints: { timeout_seconds: 3 } }),
-    });
+    const limit = timeLimit();
+    const suite = shellSuite(
+      {
+        crash: onCall("crash", "2) exit 1;;"),
+        dead: "exit 1",
+        lenient: shellCase(onCall("lenient", "1) echo no;;"), { min_pass_rate: 0.6 }),
+        slow: shellCase(onCall("slow", `3) ${limit.hang};;`), { constraints: { timeout_seconds: limit.seconds } }),
+      },
+      { env: limit.env },
+    );
     await suite.run("--repeat", "3");
     const [crash, dead, lenient, slow] = suite.result().case_results;
     expect(crash).toMatchObject({ status: "PASS", trial_stats: { passes: 2, valid: 2, errors: 1, flaky: false } });
