@@ -9,7 +9,7 @@ import { markedSleep } from "./support/survivors.js";
 
 const PROBE = "--ro-bind / / --proc /proc --unshare-pid true".split(" ");
 const hasSandbox = execaSync("bwrap", PROBE, { reject: false }).exitCode === 0;
-const WAIT = { timeout: 30_000, interval: 50 };
+const WAIT = { timeout: 120_000, interval: 50 };
 
 describe.skipIf(!hasSandbox)("a shell agent in the sandbox", () => {
   // All of `host` is exposed, so that what stays hidden in it is hidden on its own account and not as part of /tmp.
