@@ -61,8 +61,7 @@ test("a killed runner leaves no detached child and no temporary folder", async (
   const [stray, temp] = [markedSleep(), tempDir()];
   const suite = shellSuite({ a: `setsid ${stray.command} & ${stray.command}` });
   const running = suite.cli(["run", suite.root], { env: { TMPDIR: temp } });
-  // Shorter than the sleep, which would otherwise end by itself.
-  const wait = { timeout: 25_000, interval: 100 };
+  const wait = { ...WAIT, interval: 100 };
   await vi.waitFor(() => expect(stray.running()).toHaveLength(2), wait);
   running.kill("SIGKILL");
   await vi.waitFor(() => expect([stray.running(), readdirSync(temp)]).toEqual([[], []]), wait);
