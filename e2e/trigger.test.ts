@@ -3,6 +3,7 @@ import { describe, expect, test } from "vitest";
 import { readJson, skillMd, skillUp, tempDir, writeTree } from "./support/cli.js";
 import { startModel } from "./support/model.js";
 import { shellCase, shellSuite, statuses } from "./support/shell-suite.js";
+import { timeLimit } from "./support/time-limit.js";
 
 /** The model would go on for ever after the skill, so these pass only if the trial stops when it fires. */
 const SCRIPTS = {
@@ -38,16 +39,10 @@ describe.each(["claude_code", "codex"])("on the real %s", (engine) => {
 });
 
 test("a crash or a timeout is unknown, and a skill that never fires is pointed out", async () => {
-  const queries = ["exit 1", "sleep 60", "echo quiet"].map((query) => ({ query, should_trigger: false }));
-  const suite = shellSuite({}, { files: { "queries.json": JSON.stringify(queries) } });
-  const { stdout } = await suite.cli([
-    "trigger",
-    join(suite.root, "queries.json"),
-    "--timeout",
-    "2",
-    "--parallelism",
-    "9",
-  ]);
+  const limit = timeLimit();
+  const queries = ["exit 1", limit.hang, "echo quiet"].map((query) => ({ query, should_trigger: false }));
+  const suite = shellSuite({}, { files: { "queries.json": JSON.stringify(queries) }, env: limit.env });
+  const { stdout } = await suite.cli(["trigger", join(suite.root, "queries.json"), "--timeout", String(limit.seconds)]);
   expect(suite.result().case_results.map(({ status, trial_stats }) => [status, trial_stats.valid])).toEqual([
     ["ERROR", 0],
     ["ERROR", 0],
