@@ -22,7 +22,7 @@ export async function callHttp(http: Http, call: Call): Promise<RawResult> {
   const body = new Response(http.files.length > 0 ? await multipart(payload, http.files, call) : payload);
   const type = http.files.length > 0 ? body.headers.get("content-type") : headers.get("content-type");
   headers.set("content-type", type ?? "application/json");
-  archive(call, "messages.json", JSON.stringify(call.input, null, 2));
+  archive(call, "messages.json", JSON.stringify(call.input));
   const request = { headers: Object.fromEntries(headers), body: Buffer.from(await body.arrayBuffer()) };
   const answer = await send(expandPublic(http.url, call), request, LIMITS.lineBytes, call.signal).catch(
     (error: unknown) => {

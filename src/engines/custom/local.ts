@@ -43,7 +43,7 @@ export async function callLocal(local: Local, call: Call): Promise<RawResult> {
     signal,
   } = call;
   const [inputFile, outputFile] = [variables.input_file as string, variables.output_file as string];
-  const input = JSON.stringify(call.input, null, 2);
+  const input = JSON.stringify(call.input);
   writeFileSync(await claim(inputFile, call), input);
   archive(call, inputFile, input);
   if (local.outputFile) await claim(outputFile, call);
