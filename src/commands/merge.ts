@@ -4,8 +4,9 @@ import { shortPath, UsageError } from "../errors/problems.js";
 import { planChanges } from "../plan/resume.js";
 import { carryOver, storedTrials } from "../plan/reuse.js";
 import type { ReportFormat } from "../results/formats.js";
-import type { RunResult, StoredRun } from "../results/types.js";
-import { type Manifest, plannedTrials, type RunFolder, readRunFolder, readStored } from "../store/manifest.js";
+import type { StoredRun } from "../results/types.js";
+import { type Manifest, plannedTrials, type RunFolder, readRunFolder } from "../store/manifest.js";
+import { readRun } from "../store/read.js";
 import { createRunFolder, writeResult } from "../store/store.js";
 import { listOf } from "../text/printable.js";
 
@@ -85,5 +86,5 @@ function indexOf({ manifest }: RunFolder): number {
 /** A shard that was killed has none. */
 function endTime({ dir }: RunFolder): string[] {
   const file = join(dir, "result.json");
-  return existsSync(file) ? [readStored<RunResult>(file).end_time] : [];
+  return existsSync(file) ? [readRun(file).result.end_time] : [];
 }

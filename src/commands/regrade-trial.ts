@@ -7,11 +7,10 @@ import { deadline } from "../execute/deadline.js";
 import { type Attempt, type Job, variantOf } from "../plan/job.js";
 import { asReused, carryOver, type StoredTrial } from "../plan/reuse.js";
 import type { Conduct } from "../results/conduct.js";
-import type { Transcript } from "../results/transcript.js";
 import { TrialError } from "../results/trial-error.js";
-import type { TrialResult, Verdict } from "../results/types.js";
+import type { Assessment, TrialResult } from "../results/types.js";
 import { tokensOf } from "../results/usage.js";
-import { readStored } from "../store/manifest.js";
+import { requireTranscript } from "../store/read.js";
 import { copyTrialFiles, writeTrial } from "../store/store.js";
 import { readsWorkspace } from "../suite/case-rules.js";
 import type { Case } from "../suite/types.js";
@@ -31,7 +30,7 @@ const UNGRADED = {
   judge_input_tokens: undefined,
   judge_output_tokens: undefined,
   judge_cost_usd: undefined,
-} satisfies Record<Exclude<keyof Verdict, "status" | "grading">, undefined>;
+} satisfies Record<Exclude<keyof Assessment, "status" | "grading">, undefined>;
 
 /** Grades a stored trial into `runDir`. False if too little of it was stored to trust a new verdict. */
 export async function regradeTrial(job: Job, testCase: Case, stored: StoredTrial, runDir: string): Promise<boolean> {
@@ -64,7 +63,7 @@ export function hasAnswer({ error_kind, halted, exit_code }: TrialResult): boole
 }
 
 /** In a workspace made as the trial's was, with the agent's stored changes put back. */
-async function gradeAgain(attempt: Attempt, { runDir, planned, result }: StoredTrial): Promise<Verdict> {
+async function gradeAgain(attempt: Attempt, { runDir, planned, result }: StoredTrial): Promise<Assessment> {
   const { job, testCase, dir } = attempt;
   const clock = deadline(
     job.settings.signal,
@@ -103,7 +102,7 @@ function storedConduct({ dir, testCase: { input }, variant }: Attempt, result: T
   return {
     output,
     exitCode: result.exit_code ?? 0,
-    transcript: readStored<Transcript>(join(dir, "outputs", "transcript.json")),
+    transcript: requireTranscript(dir),
     turns: result.turn_results ?? plain,
     tokens: tokensOf(result),
     durationMs: result.duration_ms,

@@ -3,7 +3,7 @@ import { shortPath } from "../errors/problems.js";
 import type { Variant } from "../plan/job.js";
 import { startOrder } from "../plan/order.js";
 import type { Prepared } from "../plan/prepare.js";
-import { needsRun, own } from "../plan/resume.js";
+import { needsRun } from "../plan/resume.js";
 import { asReused, carryOver } from "../plan/reuse.js";
 import { isValidTrial, reachesRate } from "../results/derive.js";
 import type { RunResult, StoredRun, TrialResult } from "../results/types.js";
@@ -15,6 +15,7 @@ import {
   type RunFolder,
   writeManifest,
 } from "../store/manifest.js";
+import { markRunning } from "../store/owner.js";
 import { createRunFolder, readTrial, writeResult } from "../store/store.js";
 import type { Case } from "../suite/types.js";
 import type { Scheduler } from "./scheduler.js";
@@ -36,7 +37,7 @@ export async function runSuite(prepared: Prepared, context: RunContext): Promise
   const pending = prepared.pending.length;
   const { listener } = job.settings;
   const folder = openFolder(prepared);
-  const release = own(folder.dir);
+  const release = markRunning(folder.dir);
   try {
     const { info } = folder.manifest;
     const kept = plannedTrials(folder.manifest).length - pending;

@@ -1,6 +1,6 @@
 import { messageOf } from "../errors/problems.js";
 import { gradingOf } from "../results/grading.js";
-import type { Assertion, Grading, JudgeResult, Status, Verdict } from "../results/types.js";
+import type { Assertion, Assessment, Grading, JudgeResult, Status } from "../results/types.js";
 import { sumKnown } from "../results/usage.js";
 import { skippedAssertion } from "../rules/assertion.js";
 import type { Subject } from "../rules/matcher.js";
@@ -30,7 +30,7 @@ export function needsModel({ judges }: Case): boolean {
  * `expect`, and if that holds, the judges. A judge's own fault is an ERROR, never a rejection or a FAIL.
  * Every judge that runs is added to `history`, and one that has its verdict there is not asked again.
  */
-export async function gradeAttempt(input: GradeInput, history: Judged[]): Promise<Verdict> {
+export async function gradeAttempt(input: GradeInput, history: Judged[]): Promise<Assessment> {
   const { testCase, conduct, workspace, redactor, skillRoot } = input;
   const subject: Subject = { conduct, dir: workspace.dir, redactor };
   const expected = checkExpect(testCase.expect, subject, skillRoot);
@@ -139,7 +139,7 @@ function judgeResult(judged: Judged, { conduct }: GradeInput): JudgeResult {
   };
 }
 
-function judgeTotals(judged: Judged[]): Partial<Verdict> {
+function judgeTotals(judged: Judged[]): Partial<Assessment> {
   const total = (key: "judge_input_tokens" | "judge_output_tokens" | "judge_cost_usd"): number | undefined =>
     sumKnown(judged.map(({ extras }) => extras?.[key]));
   return {

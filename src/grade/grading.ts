@@ -1,14 +1,14 @@
 import { TrialError } from "../results/trial-error.js";
-import type { Assertion, Grading, Verdict } from "../results/types.js";
+import type { Assertion, Assessment, Grading } from "../results/types.js";
 
 /** What one judge found. */
-export interface Judgement extends Pick<Verdict, "status" | "error" | "error_kind" | "skip_reason"> {
+export interface Judgement extends Pick<Assessment, "status" | "error" | "error_kind" | "skip_reason"> {
   assertions: Assertion[];
   /** What lay behind an ERROR. */
   cause?: unknown;
   /** An agent judge's own figures. */
   extras?: Pick<
-    Verdict,
+    Assessment,
     "judge_recovery" | "judge_skills" | "judge_input_tokens" | "judge_output_tokens" | "judge_cost_usd"
   >;
   context?: Grading["judge_context"];

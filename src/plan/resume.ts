@@ -1,14 +1,9 @@
-import { readFileSync, rmSync, writeFileSync } from "node:fs";
-import { hostname } from "node:os";
-import { join } from "node:path";
 import { shortPath, UsageError } from "../errors/problems.js";
 import type { TrialResult } from "../results/types.js";
 import { caseKey, type Manifest, type RunFolder } from "../store/manifest.js";
-import { removeDrafts } from "../store/write.js";
+import { liveOwner, OWNER } from "../store/owner.js";
 import { listOf } from "../text/printable.js";
 import { engineChanges } from "./fingerprint.js";
-
-const OWNER = "running.json";
 
 /** A timeout is a result; any other error says nothing about the skill. */
 export function needsRun(trial: TrialResult | undefined): boolean {
@@ -55,21 +50,4 @@ export function planChanges(before: Manifest, after: Manifest): string[] {
     ...engineChanges(before.engine, after.engine),
     ...(shard(before) === shard(after) ? [] : ["the shard changed"]),
   ];
-}
-
-/** Marks a run folder as being written, so that `--resume` does not pay for its trials a second time. */
-export function own(dir: string): () => void {
-  removeDrafts(dir);
-  writeFileSync(join(dir, OWNER), JSON.stringify({ host: hostname(), pid: process.pid }));
-  return () => rmSync(join(dir, OWNER), { force: true });
-}
-
-function liveOwner(dir: string): number | undefined {
-  try {
-    const { host, pid } = JSON.parse(readFileSync(join(dir, OWNER), "utf8")) as { host: string; pid: number };
-    // Signal 0 only asks whether the process exists.
-    return host === hostname() && pid !== process.pid && process.kill(pid, 0) ? pid : undefined;
-  } catch {
-    return undefined;
-  }
 }

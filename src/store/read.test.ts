@@ -65,7 +65,7 @@ test("a folder of runs, given for a run, gets a pointer to its latest", () => {
 
 test("a transcript is read only from inside the run's folder", () => {
   const root = tempDir();
-  const transcript = [{ role: "user", content: "hi" }];
+  const transcript = [{ role: "user", content: "hi", turn: 1, timestamp: "2026-03-01T09:00:00Z" }];
   for (const dir of ["run/a", "outside"]) {
     mkdirSync(join(root, dir, "outputs"), { recursive: true });
     writeFileSync(join(root, dir, "outputs/transcript.json"), JSON.stringify(transcript));
@@ -82,7 +82,7 @@ test("the latest run pairs with the last complete one of its kind, and is itself
     {},
     {},
     { scripted: "offline" },
-    { unfinished: [{}] },
+    { unfinished: [{ case_id: "b", configuration: "with_skill", trial: 1 }] },
     { kind: "trigger" },
     { shard: { index: 1, count: 2 } },
     { skill_name: "other" },

@@ -1,32 +1,32 @@
-import { existsSync, readFileSync, statSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import * as z from "zod";
-import { toDotPath } from "zod/v4/core";
-import { messageOf, shortPath, UsageError } from "../errors/problems.js";
+import type * as z from "zod";
+import { shortPath, UsageError } from "../errors/problems.js";
 import { confine } from "../files/confine.js";
-import type { Transcript } from "../results/transcript.js";
-import { FORMAT_VERSION, type Outcome, type StoredRun } from "../results/types.js";
-import { completeResult } from "./complete.js";
+import { runResultSchema } from "../results/schema/run.js";
+import { type Transcript, transcriptSchema } from "../results/transcript.js";
+import type { Outcome, RunResult, StoredRun } from "../results/types.js";
+import { goResultSchema } from "./go-result.js";
 import { listRunDirs } from "./runs.js";
-import { resultSchema, transcriptSchema } from "./schema.js";
-
-const SHOWN_PROBLEMS = 5;
+import { formatVersionOf, parseStored, readJson, readStoredFile } from "./stored-file.js";
 
 /** Reads a result.json, or a run folder's. A file from the Go skill-up is filled up to a whole result. */
 export function readRun(path: string): StoredRun {
   const file = resultFile(path);
   const data = readJson(file);
-  const version = z.object({ format_version: z.number() }).safeParse(data).data?.format_version ?? 0;
-  if (version > FORMAT_VERSION) {
-    throw new UsageError(
-      `${shortPath(file)} has format_version ${version}, and this skill-up reads up to ${FORMAT_VERSION}. Upgrade skill-up.`,
-    );
+  const schema: z.ZodType<RunResult> = formatVersionOf(data) === 0 ? goResultSchema : runResultSchema;
+  return { dir: dirname(file), result: parseStored(data, file, schema.superRefine(checkConsistency), "result") };
+}
+
+function checkConsistency(result: RunResult, context: z.RefinementCtx): void {
+  const refuse = (path: PropertyKey[], message: string): void => context.addIssue({ code: "custom", path, message });
+  if (Date.parse(result.end_time) < Date.parse(result.start_time)) refuse(["end_time"], "is before start_time");
+  const seen = new Set<string>();
+  for (const [index, { case_id, configuration }] of result.case_results.entries()) {
+    const key = `"${case_id}" (${configuration})`;
+    if (seen.has(key)) refuse(["case_results", index], `repeats the case ${key}`);
+    seen.add(key);
   }
-  const parsed = resultSchema.safeParse(data, {
-    error: (issue) => (issue.input === undefined ? "is missing" : undefined),
-  });
-  if (!parsed.success) throw new UsageError(describeProblems(file, parsed.error));
-  return { dir: dirname(file), result: completeResult(parsed.data) };
 }
 
 /** The file that `readRun` reads for this path. */
@@ -48,25 +48,13 @@ export function readTranscript(run: StoredRun, outcome: Pick<Outcome, "dir">): T
   if (outcome.dir === undefined) return undefined;
   try {
     const file = confine(run.dir, join(outcome.dir, "outputs", "transcript.json"));
-    return file === undefined ? undefined : (transcriptSchema.parse(readJson(file)) as unknown as Transcript);
+    return file === undefined ? undefined : readStoredFile(file, transcriptSchema, "transcript");
   } catch {
     return undefined;
   }
 }
 
-function readJson(file: string): unknown {
-  try {
-    return JSON.parse(new TextDecoder().decode(readFileSync(file)));
-  } catch (error) {
-    const cause = error instanceof SyntaxError ? "is not valid JSON in UTF-8" : "cannot be read";
-    throw new UsageError(`${shortPath(file)} ${cause}: ${messageOf(error)}`);
-  }
-}
-
-function describeProblems(file: string, { issues }: z.ZodError): string {
-  const lines = issues
-    .slice(0, SHOWN_PROBLEMS)
-    .map(({ path, message }) => `  ${toDotPath(path) || "the top level"}: ${message}`);
-  if (issues.length > SHOWN_PROBLEMS) lines.push(`  and ${issues.length - SHOWN_PROBLEMS} more`);
-  return [`${shortPath(file)} is not a skill-up result:`, ...lines].join("\n");
+/** The transcript of a trial that must have one. */
+export function requireTranscript(trialDir: string): Transcript {
+  return readStoredFile(join(trialDir, "outputs", "transcript.json"), transcriptSchema, "transcript");
 }

@@ -1,8 +1,9 @@
-import { cpSync, existsSync, mkdirSync, readdirSync, renameSync, statSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, mkdirSync, readdirSync, renameSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { storedPath } from "../files/stored-path.js";
 import { deriveResult } from "../results/derive.js";
 import { evalIdOf } from "../results/eval-id.js";
+import { trialSchema } from "../results/schema/trial.js";
 import type { Transcript } from "../results/transcript.js";
 import type { StoredRun, TrialResult } from "../results/types.js";
 import { clip } from "../text/printable.js";
@@ -13,9 +14,9 @@ import {
   type PlannedTrial,
   plannedTrials,
   type RunFolder,
-  readStored,
   writeManifest,
 } from "./manifest.js";
+import { readStoredFile, tryReading, UnreadableFile } from "./stored-file.js";
 import { writeJson, writeResultJson } from "./write.js";
 
 const RECORD = "trial.json";
@@ -59,10 +60,11 @@ export function writeTrial(runDir: string, planned: PlannedTrial, result: TrialR
   writeJson(join(dir, RECORD), result);
 }
 
-/** A power cut can leave a record empty, since none is synced to disk. That trial is unfinished. */
+/** A trial whose record is missing or damaged is unfinished. A power cut can tear one, since none is synced to disk. */
 export function readTrial(runDir: string, { dir }: Pick<PlannedTrial, "dir">): TrialResult | undefined {
   const file = join(runDir, dir, RECORD);
-  return statSync(file, { throwIfNoEntry: false })?.size ? readStored<TrialResult>(file) : undefined;
+  const trial = existsSync(file) ? tryReading(() => readStoredFile(file, trialSchema, "trial")) : undefined;
+  return trial instanceof UnreadableFile ? undefined : trial;
 }
 
 /** Moves what an earlier attempt left into a folder of its own, its record first. */

@@ -1,8 +1,10 @@
-import { copyFileSync, existsSync, mkdirSync, readFileSync, rmdirSync, symlinkSync, writeFileSync } from "node:fs";
+import { copyFileSync, existsSync, mkdirSync, rmdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
+import * as z from "zod";
 import { confine } from "../files/confine.js";
 import type { FileChange } from "../results/types.js";
 import type { Redactor } from "../secrets/redactor.js";
+import { readStoredFile } from "../store/stored-file.js";
 import { LIMITS } from "./limits.js";
 import { locate, makeParents, removeTree } from "./place.js";
 import type { Difference, Workspace } from "./types.js";
@@ -12,6 +14,7 @@ const FOLDER = "outputs/changes";
 /** Lists the stored files that are a link's target. Real links would let a reader of the run folder out of it. */
 const LINKS = "outputs/changed-links.json";
 const EMPTY_FOLDERS = "outputs/empty-folders.json";
+const pathListSchema = z.array(z.string());
 
 /** No stored file would bring these back. */
 export function storeEmptyFolders(paths: string[], trialDir: string, redactor: Redactor): void {
@@ -69,7 +72,7 @@ export async function restoreChanges(workspace: Workspace, trialDir: string, fil
 }
 
 function readList(file: string): string[] {
-  return existsSync(file) ? JSON.parse(readFileSync(file, "utf8")) : [];
+  return existsSync(file) ? readStoredFile(file, pathListSchema, "list of paths") : [];
 }
 
 /** The last name is not resolved: where it is a link, the link is what changed. */

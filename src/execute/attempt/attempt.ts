@@ -4,7 +4,7 @@ import { provision } from "../../mcp/provision.js";
 import type { Provision } from "../../mcp/types.js";
 import { type Attempt, hiddenPaths } from "../../plan/job.js";
 import { ServerUnavailable, TrialError } from "../../results/trial-error.js";
-import type { ErrorKind, FileChange, Outcome, Verdict } from "../../results/types.js";
+import type { Assessment, ErrorKind, FileChange, Outcome } from "../../results/types.js";
 import { writeOutputs } from "../../store/store.js";
 import { expectsExitCode } from "../../suite/case-rules.js";
 import { collectArtifacts } from "../../workspace/artifacts.js";
@@ -48,7 +48,7 @@ export async function runAttempt(attempt: Attempt): Promise<AttemptResult> {
       : new TrialError("timeout", `timed out after ${seconds} s`),
   );
   const conversation = new Conversation(attempt, clock);
-  let verdict: Verdict & Pick<Outcome, "pending" | "halted">;
+  let verdict: Assessment & Pick<Outcome, "pending" | "halted">;
   try {
     verdict = await perform(attempt, conversation, clock, progress);
   } catch (thrown) {
@@ -97,7 +97,7 @@ async function perform(
   conversation: Conversation,
   clock: Deadline,
   progress: Progress,
-): Promise<Verdict> {
+): Promise<Assessment> {
   const { job, testCase, dir } = attempt;
   const { workspace, skills } = await setUp(attempt, clock.signal, (opened) => {
     progress.workspace = opened;

@@ -4,7 +4,7 @@ import { gradeAttempt, hasChecks, type Judged } from "../../grade/grade.js";
 import type { AskJudge, GradeInput } from "../../grade/types.js";
 import type { Attempt } from "../../plan/job.js";
 import { TrialError } from "../../results/trial-error.js";
-import type { ErrorKind, Verdict } from "../../results/types.js";
+import type { Assessment, ErrorKind } from "../../results/types.js";
 import { lastAnswer, Transcriber } from "../../transcript/transcriber.js";
 import { installSkills, removeSkills } from "../../workspace/skills.js";
 import type { InstalledSkill, Workspace } from "../../workspace/types.js";
@@ -16,7 +16,7 @@ export const NO_CHECKS = "this case has no checks, so any answer passes";
 type Evidence = Pick<GradeInput, "conduct" | "workspace" | "changes">;
 
 export interface Graded {
-  verdict: Verdict;
+  verdict: Assessment;
   /** What kept a judge from its verdict, such as a rejected key. */
   fault?: TrialError;
 }
@@ -48,7 +48,7 @@ function retryKind(fault: TrialError | undefined): ErrorKind {
   return !fault || fault.limit.quota || fault.kind === "judge" ? "engine" : fault.kind;
 }
 
-export function checkWarnings({ testCase }: Attempt, verdict: Verdict): string[] {
+export function checkWarnings({ testCase }: Attempt, verdict: Assessment): string[] {
   return verdict.status === "PASS" && !hasChecks(testCase) ? [NO_CHECKS] : [];
 }
 

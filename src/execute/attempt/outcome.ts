@@ -2,7 +2,7 @@ import type { Attempt } from "../../plan/job.js";
 import type { Conduct } from "../../results/conduct.js";
 import { gradingOf } from "../../results/grading.js";
 import type { TrialError } from "../../results/trial-error.js";
-import type { Assertion, Outcome, TurnResult, Verdict } from "../../results/types.js";
+import type { Assertion, Assessment, Outcome, TurnResult } from "../../results/types.js";
 import { tokensOf } from "../../results/usage.js";
 import { sum } from "../../stats/describe.js";
 import { contamination } from "../../transcript/contamination.js";
@@ -28,7 +28,7 @@ export function errorVerdict(
   { job, testCase }: Attempt,
   error: TrialError,
   conversation: Conversation,
-): Verdict & Pick<Outcome, "pending"> {
+): Assessment & Pick<Outcome, "pending"> {
   const verdict = { status: "ERROR", error: error.message, error_kind: error.kind, grading: null } as const;
   if (error.kind !== "timeout" || conversation.abortedAt === undefined) return verdict;
   const pending = conversation.log.pending(conversation.abortedAt);
@@ -40,14 +40,14 @@ export function errorVerdict(
   return { ...verdict, error: `${error.message}, waiting ${Math.round(pending.waited_ms / 1000)} s on ${on}`, pending };
 }
 
-export function haltedVerdict(failure: Assertion, turns: TurnResult[]): Verdict & Pick<Outcome, "halted"> {
+export function haltedVerdict(failure: Assertion, turns: TurnResult[]): Assessment & Pick<Outcome, "halted"> {
   return { status: "FAIL", grading: gradingOf("FAIL", [failure], turns), halted: true };
 }
 
 export function outcomeOf(
   attempt: Attempt,
   conversation: Conversation,
-  verdict: Verdict,
+  verdict: Assessment,
   { startedAt, gradingMs, warnings }: { startedAt: number; gradingMs: number; warnings: string[] },
 ): Outcome {
   const { job, testCase, variant } = attempt;

@@ -1,7 +1,7 @@
 import { asText } from "../../json/values.js";
 import { gradingOf } from "../../results/grading.js";
 import type { Transcript } from "../../results/transcript.js";
-import type { TrialResult, Verdict } from "../../results/types.js";
+import type { Assessment, TrialResult } from "../../results/types.js";
 import type { Action } from "./actions.js";
 import type { StepReport } from "./run-file.js";
 import type { StepRun } from "./step.js";
@@ -32,7 +32,7 @@ export function trialOf(report: StepReport, dir: string): TrialResult {
   };
 }
 
-function verdictOf(run: StepRun): Verdict {
+function verdictOf(run: StepRun): Assessment {
   if (run.status !== "error") {
     const status = run.status === "passed" ? "PASS" : "FAIL";
     return { status, grading: gradingOf(status, run.assertions, []) };

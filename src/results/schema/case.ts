@@ -1,0 +1,68 @@
+import * as z from "zod";
+import { amount, openEnum, optionalText, storedObject } from "./fields.js";
+import { outcomeSchema, trialSchema } from "./trial.js";
+
+export const configurationSchema = openEnum(["with_skill", "without_skill", "old_skill"]);
+export const intervalSchema = storedObject({ low: z.number(), high: z.number() });
+
+const digests = storedObject({
+  /** Prompt, context, MCP servers and fixtures, environment: all that the agent meets but the skill. */
+  inputs: z.string(),
+  /** Checks, judges and their scripts. */
+  checks: z.string(),
+  /** The installed skills' files. */
+  skill: z.string(),
+});
+
+const fingerprint = storedObject({
+  ...digests.shape,
+  /** Of the method that made `exact`. */
+  version: z.number().optional(),
+  exact: digests.optional(),
+});
+
+const trialStats = storedObject({
+  passes: amount,
+  valid: amount,
+  /** Trials with any other ERROR. */
+  errors: amount,
+  min_pass_rate: amount,
+  /** Wilson, 95%. Absent with no valid trial. */
+  interval: intervalSchema.optional(),
+  flaky: z.boolean(),
+  /** Item k − 1 is for k trials. */
+  pass_hat_k: z.array(z.number()),
+  pass_at_k: z.array(z.number()),
+});
+
+export const caseIdentitySchema = storedObject({
+  case_id: z.string().min(1),
+  title: z.string(),
+  configuration: configurationSchema,
+  prompt: optionalText,
+  /** The case's file from the skill root, with `/`. */
+  file: optionalText,
+  fingerprint: fingerprint.optional(),
+  /** In a trigger test. */
+  should_trigger: z.boolean().optional(),
+});
+
+export const caseResultSchema = storedObject({
+  ...caseIdentitySchema.shape,
+  ...outcomeSchema.shape,
+  trial_stats: trialStats,
+  trials: z.array(trialSchema),
+});
+
+export type Configuration = z.infer<typeof configurationSchema>;
+export type Interval = z.infer<typeof intervalSchema>;
+/** Digests of what a result depends on. They are the same on every machine. */
+export type Fingerprint = z.infer<typeof fingerprint>;
+/** Of a case's valid trials: those that passed, failed or timed out. Rates are 0–1. */
+export type TrialStats = z.infer<typeof trialStats>;
+export type CaseIdentity = z.infer<typeof caseIdentitySchema>;
+/**
+ * One case in one configuration. With repeats, tokens and cost are sums, `duration_ms` is the median, and the
+ * other keys are those of the first trial that shows the case's status.
+ */
+export type CaseResult = z.infer<typeof caseResultSchema>;

@@ -1,0 +1,23 @@
+import * as z from "zod";
+
+/** Keys that a later release adds pass through. The type lists only the known ones, so that a typo does not compile. */
+export function storedObject<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape> {
+  return z.looseObject(shape) as z.ZodObject<Shape>;
+}
+
+/** One of these names. A name that a later release adds is read too. */
+export function openEnum<const Name extends string>(_known: readonly Name[]): z.ZodType<Name> {
+  return z.string() as z.ZodType as z.ZodType<Name>;
+}
+
+/** The Go skill-up writes an empty list as null. */
+export function nullableList<Item extends z.ZodType>(item: Item): z.ZodType<z.output<Item>[]> {
+  return z
+    .array(item)
+    .nullish()
+    .transform((items) => items ?? []);
+}
+
+export const amount = z.number().nonnegative();
+export const optionalText = z.string().optional();
+export const time = z.string().refine((value) => !Number.isNaN(Date.parse(value)), "expected an RFC 3339 time");

@@ -1,0 +1,94 @@
+import * as z from "zod";
+import { amount, nullableList, openEnum, optionalText, storedObject } from "./fields.js";
+
+export const STATUSES = ["PASS", "FAIL", "ERROR", "SKIP"] as const;
+const status = z.enum(STATUSES);
+
+const errorKind = openEnum([
+  "timeout",
+  "auth",
+  "rate_limit",
+  "provider",
+  "engine",
+  "mcp_unavailable",
+  "skill_not_loaded",
+  "setup",
+  "judge",
+  "cancelled",
+]);
+
+const assertion = storedObject({
+  text: z.string(),
+  passed: z.boolean(),
+  skipped: z.boolean().optional(),
+  evidence: z.string().default(""),
+  error: optionalText,
+  /** On a failure: what was wanted and what came (the nearest miss), each short enough to print. */
+  expected: optionalText,
+  actual: optionalText,
+});
+
+export const gradingSchema = storedObject({
+  status,
+  skip_reason: optionalText,
+  error_reason: optionalText,
+  turns_executed: amount.default(0),
+  turns_total: amount.default(0),
+  assertion_results: nullableList(assertion),
+  summary: storedObject({ passed: amount, failed: amount, total: amount, pass_rate: amount }).default({
+    passed: 0,
+    failed: 0,
+    total: 0,
+    pass_rate: 0,
+  }),
+  judge_context: z.record(z.string(), z.unknown()).optional(),
+});
+
+const judgeSkill = storedObject({ source: optionalText, path: optionalText, target: optionalText, name: optionalText });
+const recovery = storedObject({ recovered: z.boolean(), reason: z.string().default("") });
+
+const judgeResult = storedObject({
+  id: z.string(),
+  type: z.string(),
+  status,
+  result: gradingSchema.optional(),
+  error: optionalText,
+  skip_reason: optionalText,
+  artifacts_dir: optionalText,
+  duration_ms: amount.default(0),
+  recovery: recovery.optional(),
+  judge_skills: z.array(judgeSkill).optional(),
+});
+
+export const assessmentSchema = storedObject({
+  status,
+  error: optionalText,
+  error_kind: errorKind.optional(),
+  skip_reason: optionalText,
+  /** Null if never graded. */
+  grading: gradingSchema.nullable(),
+  gates: storedObject({
+    passed: z.boolean(),
+    failures: z
+      .array(storedObject({ rule: z.string(), detail: z.string() }))
+      .nullable()
+      .default(null),
+    configured_rules: nullableList(z.string()),
+  }).optional(),
+  judge_results: z.array(judgeResult).optional(),
+  judge_recovery: recovery.optional(),
+  judge_skills: z.array(judgeSkill).optional(),
+  judge_duration_ms: amount.optional(),
+  judge_input_tokens: amount.optional(),
+  judge_output_tokens: amount.optional(),
+  judge_cost_usd: amount.optional(),
+});
+
+export type Status = z.infer<typeof status>;
+export type ErrorKind = z.infer<typeof errorKind>;
+export type Assertion = z.infer<typeof assertion>;
+export type Grading = z.infer<typeof gradingSchema>;
+export type JudgeSkill = z.infer<typeof judgeSkill>;
+export type JudgeResult = z.infer<typeof judgeResult>;
+/** What grading adds to a trial. */
+export type Assessment = z.infer<typeof assessmentSchema>;

@@ -1,0 +1,114 @@
+import * as z from "zod";
+import { caseResultSchema, configurationSchema, intervalSchema } from "./case.js";
+import { amount, openEnum, optionalText, storedObject, time } from "./fields.js";
+
+const engineConfiguration = storedObject({
+  role: optionalText,
+  engine: optionalText,
+  protocol: optionalText,
+  provider: optionalText,
+  model: optionalText,
+  version: optionalText,
+});
+
+export const shardSchema = storedObject({ index: amount, count: amount });
+
+export const runInfoSchema = storedObject({
+  /** `scenario` is `skill-up mcp test`. */
+  kind: openEnum(["eval", "trigger", "scenario"]),
+  skill_name: z.string().min(1),
+  skill_path: optionalText,
+  schema_version: z.string(),
+  engine_name: z.string(),
+  engine_version: optionalText,
+  model_name: z.string(),
+  /** Where the model was reached. */
+  endpoint: optionalText,
+  /** Where the agent ran. */
+  runtime: optionalText,
+  requested_configuration: engineConfiguration.optional(),
+  applied_configuration: engineConfiguration.optional(),
+  /** Set when a script played the agent: the run tested fixtures and checks, not a model. */
+  scripted: openEnum(["reference", "offline"]).optional(),
+  parallelism: amount.optional(),
+  /** The N of `iteration-N`. */
+  iteration: amount.optional(),
+  shard: shardSchema.optional(),
+  /** With `--against`: where `old_skill` came from, and once the run is reported, how the skill compares with it. */
+  against: storedObject({
+    ref: z.string(),
+    margin: z.number(),
+    confirm: amount.optional(),
+    verdict: openEnum(["regressed", "improved", "unchanged", "inconclusive"]).optional(),
+  }).optional(),
+  /** Things that a reader of the report must know. */
+  notes: z.array(z.string()).optional(),
+  start_time: time,
+});
+
+export const stopReasonSchema = storedObject({
+  kind: openEnum(["interrupted", "max_cost", "max_total_tokens", "bail", "auth", "quota", "rate_limit", "needs_run"]),
+  message: z.string(),
+});
+
+const runSummary = storedObject({
+  total: amount,
+  passed: amount,
+  failed: amount,
+  errored: amount,
+  skipped: amount,
+  /** Passed cases among those that passed, failed or timed out. Null if there are none. */
+  pass_rate: amount.nullable(),
+});
+
+const rate = storedObject({
+  hits: amount,
+  total: amount,
+  rate: amount.nullable(),
+  interval: intervalSchema.optional(),
+});
+
+const triggerSummary = storedObject({
+  precision: rate,
+  recall: rate,
+  /** Trials that crashed or timed out. */
+  unknown: amount,
+  /** How often each other skill fired instead, on queries that should trigger. */
+  neighbours: z.record(z.string(), amount),
+});
+
+/** `result.json`. */
+export const runResultSchema = storedObject({
+  /** 0 for a file from the Go skill-up. */
+  format_version: amount,
+  ...runInfoSchema.shape,
+  observed_configuration: engineConfiguration.optional(),
+  end_time: time,
+  /** Whether planned trials are missing. */
+  partial: z.boolean(),
+  stop_reason: stopReasonSchema.optional(),
+  unfinished: z
+    .array(storedObject({ case_id: z.string(), configuration: configurationSchema, trial: amount }))
+    .optional(),
+  summary: runSummary,
+  trigger: triggerSummary.optional(),
+  total_tokens: amount,
+  judge_tokens: amount,
+  overall_tokens: amount,
+  /** Token figures that the file lacked. They read as 0, which must not be compared. */
+  unknown_tokens: z.array(openEnum(["input_tokens", "output_tokens", "total_tokens"])).optional(),
+  /** Agent and judges. Absent where the engine reports no cost. */
+  cost_usd: amount.optional(),
+  case_results: z.array(caseResultSchema),
+});
+
+export type EngineConfiguration = z.infer<typeof engineConfiguration>;
+/** What is known of a run before its first trial. */
+export type RunInfo = z.infer<typeof runInfoSchema>;
+export type StopReason = z.infer<typeof stopReasonSchema>;
+/** Of the primary results: baselines never count. */
+export type RunSummary = z.infer<typeof runSummary>;
+export type Rate = z.infer<typeof rate>;
+/** Precision and recall count queries, not trials: a query's trials are not independent of each other. */
+export type TriggerSummary = z.infer<typeof triggerSummary>;
+export type RunResult = z.infer<typeof runResultSchema>;

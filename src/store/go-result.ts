@@ -1,0 +1,76 @@
+import * as z from "zod";
+import { deriveCase, summarize } from "../results/derive.js";
+import { caseResultSchema, configurationSchema } from "../results/schema/case.js";
+import { amount, nullableList } from "../results/schema/fields.js";
+import { gradingSchema } from "../results/schema/grading.js";
+import { runResultSchema } from "../results/schema/run.js";
+import type { CaseResult, RunResult, TrialResult } from "../results/types.js";
+import { sum } from "../stats/describe.js";
+
+const goCaseSchema = caseResultSchema.partial({ trials: true, trial_stats: true }).extend({
+  title: z.string().default(""),
+  configuration: configurationSchema.optional().transform((name) => name || "with_skill"),
+  grading: gradingSchema.nullable().default(null),
+  duration_ms: amount.default(0),
+  turns: amount.default(0),
+  input_tokens: amount.nullish(),
+  output_tokens: amount.nullish(),
+  execution: z.unknown().optional(),
+});
+
+/** Format 0: a result.json from the Go skill-up, which lacks many of the keys. */
+const goSchema = runResultSchema.partial({ overall_tokens: true }).extend({
+  format_version: amount.default(0),
+  kind: runResultSchema.shape.kind.default("eval"),
+  model_name: z.string().default(""),
+  partial: z.boolean().default(false),
+  summary: z.unknown().optional(),
+  case_results: nullableList(goCaseSchema),
+  total_tokens: amount.nullish(),
+  judge_tokens: amount.default(0),
+});
+
+type GoCase = z.infer<typeof goCaseSchema>;
+
+/** Reads a result of format 0 as a whole one. */
+export const goResultSchema: z.ZodType<RunResult> = goSchema.transform(completeResult);
+
+function completeResult(parsed: z.infer<typeof goSchema>): RunResult {
+  const cases = parsed.case_results.map(completeCase);
+  const totalTokens = parsed.total_tokens ?? sum(cases.map((entry) => entry.input_tokens + entry.output_tokens));
+  const unknown = [
+    ...(["input_tokens", "output_tokens"] as const).filter((key) =>
+      parsed.case_results.some((entry) => typeof entry[key] !== "number"),
+    ),
+    ...(typeof parsed.total_tokens === "number" ? [] : (["total_tokens"] as const)),
+  ];
+  return {
+    ...parsed,
+    summary: summarize(cases),
+    case_results: cases,
+    total_tokens: totalTokens,
+    overall_tokens: parsed.overall_tokens ?? totalTokens + parsed.judge_tokens,
+    ...(unknown.length > 0 && { unknown_tokens: unknown }),
+  };
+}
+
+function completeCase({ trials, trial_stats, ...parsed }: GoCase): CaseResult {
+  const entry = { ...parsed, input_tokens: parsed.input_tokens ?? 0, output_tokens: parsed.output_tokens ?? 0 };
+  if (trials && trial_stats) return { ...entry, trial_stats, trials };
+  const { case_id, title, configuration, prompt, ...outcome } = entry;
+  const trial: TrialResult = { ...outcome, ...(timedOut(parsed) && { error_kind: "timeout" }), trial: 1 };
+  return deriveCase({
+    identity: { case_id, title, configuration, prompt },
+    min_pass_rate: 1,
+    trials: trials?.length ? trials : [trial],
+  });
+}
+
+/** The Go skill-up has no `error_kind`. Its later releases name the cause; earlier ones only quote Go's error. */
+function timedOut({ status, error = "", execution }: GoCase): boolean {
+  if (status !== "ERROR") return false;
+  const cause = z.object({ termination_cause: z.string() }).safeParse(execution).data?.termination_cause;
+  return cause
+    ? cause === "deadline_expiry"
+    : /deadline exceeded|timed out/i.test(error) && !/judge|setup/i.test(error);
+}

@@ -1,0 +1,70 @@
+import * as z from "zod";
+import { REPORT_FORMATS } from "../results/formats.js";
+import { caseIdentitySchema } from "../results/schema/case.js";
+import { amount, openEnum, optionalText, storedObject } from "../results/schema/fields.js";
+import { runInfoSchema, shardSchema, stopReasonSchema } from "../results/schema/run.js";
+
+const texts = z.array(z.string());
+/** Bounded, because a list of this length is made from it. */
+const trialCount = z.int().min(0).max(100_000);
+
+const choices = storedObject({
+  include: texts,
+  exclude: texts,
+  /** Case ids, from `--only-failed`. */
+  only: texts,
+  engine: z.string(),
+  provider: z.string(),
+  model: z.string(),
+  /** Each is `engine[:model]`. */
+  matrix: texts,
+  kwargs: z.record(z.string(), z.string()),
+  offline: z.boolean(),
+  runtime: openEnum(["none", "sandbox", "docker", "opensandbox"]),
+  repeat: trialCount,
+  baseline: z.boolean(),
+  against: z.string(),
+  since: z.string(),
+  confirm: trialCount,
+  margin: z.number(),
+  shard: shardSchema,
+}).partial();
+
+const plannedCase = storedObject({
+  identity: caseIdentitySchema,
+  min_pass_rate: amount,
+  repeat: trialCount,
+  /** How many fresh trials `--confirm` added. */
+  confirm: trialCount.optional(),
+});
+
+/** `run.json`. */
+export const manifestSchema = storedObject({
+  format_version: z.number().min(1),
+  info: runInfoSchema,
+  /** The eval file, from the skill root. */
+  suite: z.string(),
+  /** The skill root, from the run folder. */
+  root: z.string(),
+  /** Where in a workspace the skills went. */
+  skill_dir: z.string(),
+  /** The suite's report formats. */
+  formats: z.array(z.enum(REPORT_FORMATS)),
+  engine: z.record(z.string(), optionalText),
+  /** All that played the trials besides their cases: a digest or a value, by the fact's name. */
+  variant: z.record(z.string(), z.string()).optional(),
+  choices,
+  /** All of them, in a shard too. */
+  cases: z.array(plannedCase),
+  /** In a shard: the folders of its own trials. */
+  assigned: texts.optional(),
+  stop_reason: stopReasonSchema.optional(),
+});
+
+/** A run's plan, written before its first trial. With the trials' records it gives `result.json`. */
+export type Manifest = z.infer<typeof manifestSchema>;
+/** The options that decide which trials a run has and what plays them. They are stored, so that it can go on. */
+export type Choices = z.infer<typeof choices>;
+/** What must be equal for two runs' trials to have met the same engine, by the name a message gives it. */
+export type EngineFacts = Manifest["engine"];
+export type PlannedCase = z.infer<typeof plannedCase>;

@@ -1,0 +1,57 @@
+import { readFileSync } from "node:fs";
+import * as z from "zod";
+import { toDotPath } from "zod/v4/core";
+import { messageOf, shortPath, UsageError } from "../errors/problems.js";
+import { FORMAT_VERSION } from "../results/types.js";
+
+const SHOWN_PROBLEMS = 5;
+const versioned = z.object({ format_version: z.number() });
+
+/** A stored file that is torn, has the wrong shape, or comes from a later release. The message names it. */
+export class UnreadableFile extends UsageError {}
+
+/** `kind` is what a message calls such a file: "result", "transcript". */
+export function readStoredFile<T>(file: string, schema: z.ZodType<T>, kind: string): T {
+  return parseStored(readJson(file), file, schema, kind);
+}
+
+export function parseStored<T>(data: unknown, file: string, schema: z.ZodType<T>, kind: string): T {
+  const version = formatVersionOf(data);
+  if (version > FORMAT_VERSION) {
+    throw new UnreadableFile(
+      `${shortPath(file)} has format_version ${version}, and this skill-up reads up to ${FORMAT_VERSION}. Upgrade skill-up.`,
+    );
+  }
+  const parsed = schema.safeParse(data, { error: (issue) => (issue.input === undefined ? "is missing" : undefined) });
+  if (parsed.success) return parsed.data;
+  const { issues } = parsed.error;
+  const lines = issues
+    .slice(0, SHOWN_PROBLEMS)
+    .map(({ path, message }) => `  ${toDotPath(path) || "the top level"}: ${message}`);
+  if (issues.length > SHOWN_PROBLEMS) lines.push(`  and ${issues.length - SHOWN_PROBLEMS} more`);
+  throw new UnreadableFile([`${shortPath(file)} is not a skill-up ${kind}:`, ...lines].join("\n"));
+}
+
+/** 0 if the file states none. */
+export function formatVersionOf(data: unknown): number {
+  return versioned.safeParse(data).data?.format_version ?? 0;
+}
+
+export function readJson(file: string): unknown {
+  try {
+    return JSON.parse(new TextDecoder().decode(readFileSync(file)));
+  } catch (error) {
+    const cause = error instanceof SyntaxError ? "is not valid JSON in UTF-8" : "cannot be read";
+    throw new UnreadableFile(`${shortPath(file)} ${cause}: ${messageOf(error)}`);
+  }
+}
+
+/** What `read` gives, or the reason why the file cannot be read. */
+export function tryReading<T>(read: () => T): T | UnreadableFile {
+  try {
+    return read();
+  } catch (error) {
+    if (error instanceof UnreadableFile) return error;
+    throw error;
+  }
+}
