@@ -7,8 +7,8 @@ import { kindOf } from "../files/text-file.js";
 import type { Fingerprint } from "../results/types.js";
 import type { EngineFacts } from "../store/manifest.js";
 import { fromRoot } from "../suite/servers.js";
+import { skillFiles } from "../suite/skill-files.js";
 import type { Case, Judge, McpServer, SkillSource, Suite } from "../suite/types.js";
-import { skillFiles } from "../workspace/skills.js";
 
 interface Fingerprinter {
   ofCase(testCase: Case): Promise<Omit<Fingerprint, "skill">>;
@@ -53,7 +53,8 @@ export function fingerprinter(suite: Suite, scripted: boolean): Fingerprinter {
     if (judge.type === "rule_based") return judge;
     if (judge.type === "script") return [judge, content(judge.script)];
     const attachments = judge.context.attachments.map(({ path }) => content(resolve(suite.root, path)));
-    return [judge, attachments, await ofSkills(judge.skills)];
+    const skills = judge.skills.map((skill) => ({ ...skill, withheld: undefined, cited: undefined }));
+    return [{ ...judge, skills }, attachments, await ofSkills(judge.skills)];
   };
   return {
     ofSkills,

@@ -20,6 +20,7 @@ export function plainSuite(root: string): Suite {
       networkPolicy: undefined,
     },
     skills: isSkill(root) ? [skill] : [],
+    ownPaths: { definitions: [], named: [] },
     engine: {
       name: "claude_code",
       version: undefined,

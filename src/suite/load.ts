@@ -6,6 +6,7 @@ import type { EngineOptions } from "./engine.js";
 import { readEvalYaml } from "./eval-yaml.js";
 import { isEvalsJson, readEvalsJson } from "./evals-json.js";
 import { evalFileOf } from "./find.js";
+import { addNamedPaths, withhold } from "./own-paths.js";
 import { resolveSettings } from "./settings.js";
 import { labelledCase, type SuiteSource } from "./source.js";
 import type { Case, Suite } from "./types.js";
@@ -37,9 +38,14 @@ export function loadSuite(path: string, options: LoadSuiteOptions = {}): Suite {
   const ids: string[] = [];
   const cases: Case[] = [];
   const caseProblems: Problem[][] = [];
+  const [definitions, named] = [new Set([file]), new Set<string>()];
+  addNamedPaths(source.written, settings.root, named);
   for (const entry of source.cases) {
     const { id, at, scope } = entry;
     ids.push(id);
+    definitions.add(at.file);
+    addNamedPaths(entry.written, settings.root, named);
+    for (const { from } of entry.copies) named.add(from);
     if ((include.length > 0 && !included(id)) || excluded(id)) {
       // Its real id is unknown, so it may be the case that was asked for.
       if (entry.state === "unreadable" && !excluded(id)) caseProblems.push(scope.problems.map(asWarning));
@@ -52,6 +58,8 @@ export function loadSuite(path: string, options: LoadSuiteOptions = {}): Suite {
   }
   const unmatched = unmatchedPatterns(include, ids);
   const problems = [...inFileOrder(source.scope.problems), ...caseProblems.flat()];
+  const ownPaths = { definitions: [...definitions], named: [...named] };
+  const skills = settings.skills.map((skill) => withhold(skill, ownPaths, problems));
   if (cases.length > 0) {
     problems.push(...unmatched.map((message) => ({ file, line: 1, column: 1, severity: "warning" as const, message })));
   }
@@ -62,7 +70,7 @@ export function loadSuite(path: string, options: LoadSuiteOptions = {}): Suite {
     const advice = `No case of ${shortPath(file)} is selected: ${reason} "skill-up list-cases" shows the ids.`;
     throw new NoCaseSelected([...unreadable, advice].join("\n"));
   }
-  return { ...settings, file, cases, warnings };
+  return { ...settings, file, skills, ownPaths, cases, warnings };
 }
 
 /** The engine and environment of a skill's eval.yaml, if it has one. Its cases are not read. */

@@ -62,6 +62,8 @@ export function readSkill(dir: string): SkillSource {
     target: undefined,
     include: [],
     exclude: [],
+    withheld: [],
+    cited: [],
   };
 }
 

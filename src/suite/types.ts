@@ -15,6 +15,8 @@ export interface Suite {
   skillName: string;
   environment: Environment;
   skills: SkillSource[];
+  /** Of all its cases, selected or not. */
+  ownPaths: OwnPaths;
   engine: EngineSpec;
   cases: Case[];
   parallelism: number;
@@ -23,6 +25,14 @@ export interface Suite {
   formats: ReportFormat[];
   userSimulator: SimulatorSpec | undefined;
   warnings: Problem[];
+}
+
+/** What a suite keeps for itself, and an agent must not be given. All paths are absolute. */
+export interface OwnPaths {
+  /** The eval file and the case files. */
+  definitions: string[];
+  /** The files and folders that those name: judges, expected outputs and fixtures. */
+  named: string[];
 }
 
 export interface Environment {
@@ -46,6 +56,10 @@ export interface SkillSource {
   target: string | undefined;
   include: string[];
   exclude: string[];
+  /** The suite's own files and folders, which are not installed. Absolute. */
+  withheld: string[];
+  /** Those among them that SKILL.md cites, which are. From `path`, with `/`. */
+  cited: string[];
 }
 
 /** Before flags and credentials apply. Empty text is `undefined`, and `${VAR}` in the model's keys is expanded. */

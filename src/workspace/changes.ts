@@ -1,11 +1,12 @@
 import { readlinkSync, type Stats } from "node:fs";
 import { posix } from "node:path";
+import { tryTo } from "../files/try-to.js";
 import type { FileChange } from "../results/types.js";
 import type { Redactor } from "../secrets/redactor.js";
 import { LIMITS } from "./limits.js";
 import { storeChanges, storeEmptyFolders } from "./stored-changes.js";
 import type { Changes, Difference, Entry, Version, Workspace } from "./types.js";
-import { readRegularFile, tryTo, walk } from "./walk.js";
+import { readRegularFile, walk } from "./walk.js";
 
 export { restoreChanges } from "./stored-changes.js";
 

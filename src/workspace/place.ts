@@ -2,9 +2,9 @@ import { chmodSync, lstatSync, mkdirSync, readdirSync, realpathSync, rmdirSync }
 import { rmdir, unlink } from "node:fs/promises";
 import { dirname, sep } from "node:path";
 import { confine, isWithin } from "../files/confine.js";
+import { tryTo } from "../files/try-to.js";
 import { TrialError } from "../results/trial-error.js";
 import type { Placed, Workspace } from "./types.js";
-import { tryTo } from "./walk.js";
 
 /** The real place of a path that the runner is about to write. */
 export function locate(workspace: Workspace, path: string): string {

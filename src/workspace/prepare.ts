@@ -12,6 +12,7 @@ import {
 import { join } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { messageOf } from "../errors/problems.js";
+import { tryTo } from "../files/try-to.js";
 import { TrialError } from "../results/trial-error.js";
 import type { Context, SkillSource } from "../suite/types.js";
 import { oneLine } from "../text/printable.js";
@@ -20,7 +21,6 @@ import { locate, makeParents } from "./place.js";
 import { failureOf, shellCommand } from "./shell.js";
 import { installSkills } from "./skills.js";
 import type { InstalledSkill, Workspace } from "./types.js";
-import { tryTo } from "./walk.js";
 
 interface Preparation {
   setupSteps: string[];

@@ -4,12 +4,12 @@ import { basename, dirname, join, resolve } from "node:path";
 import { execa } from "execa";
 import { UsageError } from "../errors/problems.js";
 import { isWithin } from "../files/confine.js";
+import { tryTo } from "../files/try-to.js";
 import { TrialError } from "../results/trial-error.js";
 import type { Folders } from "./folders.js";
 import { type Mount, mountArguments } from "./mounts.js";
 import { findOnPath, isExecutable } from "./shell.js";
 import type { Exit, Launch, Program, WorkspaceOptions } from "./types.js";
-import { tryTo } from "./walk.js";
 
 const ISOLATION = [
   ..."--ro-bind / / --dev /dev --proc /proc --unshare-pid --unshare-ipc --cap-drop ALL".split(" "),

@@ -1,38 +1,10 @@
-import { copyFileSync, existsSync, readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
+import { copyFileSync, existsSync, readFileSync, statSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { isWithin } from "../files/confine.js";
 import { TrialError } from "../results/trial-error.js";
+import { skillFiles } from "../suite/skill-files.js";
 import type { SkillSource } from "../suite/types.js";
 import { locate, makeParents, removePlaced } from "./place.js";
 import type { InstalledSkill, Placed, Workspace } from "./types.js";
-import { tryTo } from "./walk.js";
-
-/** The files that get installed, sorted, with `/`. Links are followed, but never into `evals/`. */
-export async function skillFiles(source: SkillSource): Promise<string[]> {
-  const root = realpathSync.native(source.path);
-  const evals = tryTo(() => realpathSync.native(join(root, "evals")));
-  const excluded = await matcher(source.exclude);
-  const included = source.include.length === 0 ? () => true : await matcher(source.include);
-  const list = (folder: string, prefix: string, above: string[]): string[] =>
-    readdirSync(folder, { withFileTypes: true }).flatMap((entry) => {
-      const path = prefix + entry.name;
-      const file = join(folder, entry.name);
-      const real = entry.isSymbolicLink() ? tryTo(() => realpathSync.native(file)) : file;
-      if (!real || entry.name === ".git" || (evals && isWithin(evals, real)) || excluded(path)) return [];
-      const kind = real === file ? entry : statSync(real);
-      if (!kind.isDirectory()) return kind.isFile() && included(path) ? [path] : [];
-      return above.some((seen) => isWithin(real, seen)) ? [] : list(real, `${path}/`, [...above, real]);
-    });
-  return list(root, "", [root]).sort();
-}
-
-/** A pattern that names a folder takes in all that is below it. */
-async function matcher(patterns: string[]): Promise<(path: string) => boolean> {
-  if (patterns.length === 0) return () => false;
-  const { default: picomatch } = await import("picomatch");
-  const globs = patterns.map((pattern) => pattern.replace(/\/$/, "")).flatMap((glob) => [glob, `${glob}/**`]);
-  return picomatch(globs, { dot: true, nonegate: true });
-}
 
 export async function installSkills(
   workspace: Workspace,

@@ -2,13 +2,14 @@ import { copyFileSync, existsSync, mkdirSync, rmdirSync, symlinkSync, writeFileS
 import { basename, dirname, join } from "node:path";
 import * as z from "zod";
 import { confine } from "../files/confine.js";
+import { tryTo } from "../files/try-to.js";
 import type { FileChange } from "../results/types.js";
 import type { Redactor } from "../secrets/redactor.js";
 import { readStoredFile } from "../store/stored-file.js";
 import { LIMITS } from "./limits.js";
 import { locate, makeParents, removeTree } from "./place.js";
 import type { Difference, Workspace } from "./types.js";
-import { readRegularFile, tryTo } from "./walk.js";
+import { readRegularFile } from "./walk.js";
 
 const FOLDER = "outputs/changes";
 /** Lists the stored files that are a link's target. Real links would let a reader of the run folder out of it. */

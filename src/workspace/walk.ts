@@ -1,6 +1,7 @@
 import { closeSync, constants, fstatSync, lstatSync, openSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
+import { tryTo } from "../files/try-to.js";
 import { LIMITS } from "./limits.js";
 import type { Entry } from "./types.js";
 
@@ -36,13 +37,4 @@ export function readRegularFile(file: string, maxBytes: number): Buffer | undefi
       closeSync(descriptor);
     }
   });
-}
-
-/** For a tree that an agent has had its way with, where any call may fail. */
-export function tryTo<T>(action: () => T): T | undefined {
-  try {
-    return action();
-  } catch {
-    return undefined;
-  }
 }

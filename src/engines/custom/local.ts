@@ -2,6 +2,7 @@ import { existsSync, statSync, writeFileSync } from "node:fs";
 import { isAbsolute, join, resolve } from "node:path";
 import { messageOf } from "../../errors/problems.js";
 import { isWithin } from "../../files/confine.js";
+import { tryTo } from "../../files/try-to.js";
 import { fromRoot } from "../../suite/servers.js";
 import type { CustomEngineSpec } from "../../suite/types.js";
 import { readWorkspaceFile } from "../../workspace/artifacts.js";
@@ -9,7 +10,6 @@ import { formatLimit, LIMITS } from "../../workspace/limits.js";
 import { locate, makeParents, removeTree } from "../../workspace/place.js";
 import { findOnPath } from "../../workspace/shell.js";
 import type { Program } from "../../workspace/types.js";
-import { tryTo } from "../../workspace/walk.js";
 import { engineFailure } from "../failures.js";
 import { archive, type Call, expandMap, expandPublic, type RawResult } from "./call.js";
 

@@ -1,7 +1,7 @@
 import { existsSync, renameSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { confine } from "../../files/confine.js";
-import { tryTo } from "../../workspace/walk.js";
+import { tryTo } from "../../files/try-to.js";
 import type { GradeInput } from "../types.js";
 
 export const QUOTED_SUFFIX = ".quoted";

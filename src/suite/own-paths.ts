@@ -1,0 +1,78 @@
+import { basename, dirname, extname, join, resolve } from "node:path";
+import * as z from "zod";
+import type { Problem } from "../errors/problems.js";
+import { isWithin } from "../files/confine.js";
+import { storedPath } from "../files/stored-path.js";
+import { kindOf, readTextFile } from "../files/text-file.js";
+import { isValues } from "../json/values.js";
+import { loadFile } from "../yaml/load.js";
+import { isScript, wordsIn } from "./scripts.js";
+import type { OwnPaths, SkillSource } from "./types.js";
+
+/** The keys whose value is a path from the skill root. */
+const PATH_KEYS = ["config_ref", "response_file", "script_path", "golden_file", "repo_fixture", "apply_diff"];
+/** The lists in a judge whose items have such a `path`. */
+const JUDGE_LISTS = ["attachments", "skills"];
+/** What the Agent Skills specification names. A suite may keep a file in such a folder, but the folder stays the skill's. */
+const SKILL_PARTS = ["SKILL.md", "scripts", "references", "assets"];
+
+/** Adds the paths that a suite or a case, as written, names. */
+export function addNamedPaths(written: unknown, base: string, named: Set<string>, inJudge = false): void {
+  if (Array.isArray(written)) for (const item of written) addNamedPaths(item, base, named, inJudge);
+  if (!isValues(written)) return;
+  for (const [key, value] of Object.entries(written)) {
+    if (typeof value === "string" && value !== "" && PATH_KEYS.includes(key)) addPath(key, resolve(base, value), named);
+    else if (inJudge && JUDGE_LISTS.includes(key) && Array.isArray(value)) {
+      for (const item of value) if (isValues(item)) named.add(resolve(base, String(item.path)));
+    } else addNamedPaths(value, base, named, inJudge || key === "judge" || key === "judges");
+  }
+}
+
+function addPath(key: string, path: string, named: Set<string>): void {
+  if (named.has(path)) return;
+  named.add(path);
+  if (key === "config_ref") addNamedPaths(loadFile(path, z.unknown(), [])?.value, dirname(path), named);
+}
+
+/** The files, and the folders that hold the definitions, unless such a folder is a skill's. */
+export function hiddenFromAgent({ definitions, named }: OwnPaths, skillPaths: string[]): string[] {
+  const folders = new Set(definitions.map((file) => dirname(file)));
+  const isOwn = (path: string): boolean => !skillPaths.some((skill) => belongsToSkill(path, skill));
+  const hidden = new Set([...folders, ...named].filter(isOwn));
+  return [...hidden, ...definitions.filter((file) => !hidden.has(dirname(file)))];
+}
+
+export function belongsToSkill(folder: string, skillPath: string): boolean {
+  return isWithin(folder, skillPath) || SKILL_PARTS.some((name) => join(skillPath, name) === folder);
+}
+
+/** The skill without the suite's own paths. One that its SKILL.md cites stays in, with a warning. */
+export function withhold(skill: SkillSource, own: OwnPaths, warnings: Problem[]): SkillSource {
+  const withheld = hiddenFromAgent(own, [skill.path]);
+  const file = join(skill.path, "SKILL.md");
+  const read = readTextFile(file);
+  const evals = join(skill.path, "evals");
+  const scripts = own.named.filter((path) => isScript(path) && !isWithin(evals, path));
+  const mayCite = (path: string): boolean => {
+    // Skills about testing mention evals/eval.yaml and the like, and mean the user's.
+    if (isWithin(evals, path)) return own.named.includes(path) && kindOf(path) === "file";
+    const kind = withheld.some((hidden) => isWithin(hidden, path)) ? kindOf(path) : undefined;
+    return kind === "file" || (kind === "folder" && own.named.includes(path));
+  };
+  const cited = new Set<string>();
+  for (const [index, line] of ("text" in read ? read.text.split("\n") : []).entries()) {
+    for (const { word, column } of wordsIn(line).filter(({ word }) => word.includes("/") || extname(word))) {
+      // `$SKILL_DIR/scripts/check.py` and `check.py` both cite scripts/check.py.
+      const endings = word.split("/").map((_, start, parts) => resolve(skill.path, ...parts.slice(start)));
+      const path = [...endings, ...scripts.filter((script) => basename(script) === word)].find(
+        (each) => isWithin(skill.path, each) && mayCite(each),
+      );
+      const relative = path && storedPath(skill.path, path);
+      if (!relative || cited.has(relative)) continue;
+      cited.add(relative);
+      const message = `cites ${relative}, which the suite also uses. It is installed with the skill, so the agent can read it`;
+      warnings.push({ file, line: index + 1, column, severity: "warning", message });
+    }
+  }
+  return { ...skill, withheld, cited: [...cited] };
+}
