@@ -1,4 +1,5 @@
 import { didYouMean } from "../text/nearest.js";
+import { resolveDependencies } from "./depends-on.js";
 import type { EngineOptions } from "./engine.js";
 import { resolveExpect, unite } from "./expect.js";
 import { checkRules, judgeResolver } from "./judges.js";
@@ -21,6 +22,11 @@ export function caseResolver(
   const fixtures: FixtureCache = new Map();
   const servers = resolveServers(mcp?.servers ?? [], suite.scope.at("mcp", "servers"), fixtures);
   const expect = resolveExpect(defaults.expect, suite.scope.at("cases", "defaults", "expect"));
+  const dependsOn = resolveDependencies(
+    defaults.depends_on,
+    suite.scope.at("cases", "defaults", "depends_on"),
+    resolveDependencies(suite.written.depends_on, suite.scope.at("depends_on")),
+  );
   const skillNames = skills.flatMap(({ name, names }) => [name, ...names]);
   const judgesFor = judgeResolver(suite, options);
 
@@ -43,6 +49,7 @@ export function caseResolver(
       repeat: written.repeat ?? defaults.repeat ?? cases.repeat ?? plain.repeat,
       minPassRate: written.min_pass_rate ?? defaults.min_pass_rate ?? cases.min_pass_rate ?? plain.minPassRate,
       collectArtifacts: unite(defaults.collect_artifacts, written.collect_artifacts),
+      dependsOn: resolveDependencies(written.depends_on, scope.at("depends_on"), dependsOn),
       expect: resolveExpect(written.expect, scope.at("expect"), expect),
       judges: judgesFor({ written, scope, whole }),
       reference: reference.length > 0 ? reference.map(resolveStep) : undefined,

@@ -30,6 +30,7 @@ export function plainSuite(root: string): Suite {
       kwargs: {},
       custom: undefined,
     },
+    matrix: [],
     cases: [],
     parallelism: 1,
     retry: { maxRetries: 0, on: [] },
@@ -58,6 +59,7 @@ export function plainCase(id: string, prompt: string, at: Location): Case {
     repeat: 1,
     minPassRate: 1,
     collectArtifacts: [],
+    dependsOn: { files: [], env: [] },
     expect: {
       mustContain: [],
       mustContainAny: [],

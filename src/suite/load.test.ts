@@ -2,30 +2,10 @@ import { symlinkSync } from "node:fs";
 import { join, relative } from "node:path";
 import { describe, expect, test } from "vitest";
 import { skillMd, tempDir, writeTree } from "../../e2e/support/cli.js";
+import { HEAD, loadWritten as load, PROMPT } from "../../e2e/support/suites.js";
 import { findSuites, isEvalFile, listCases, loadSettings, loadSuite, NoCaseSelected, readCaseId } from "./load.js";
 
-const HEAD = { schema_version: "v1alpha1", environment: { type: "none" }, engine: { name: "claude_code" } };
-const PROMPT = { input: { prompt: "hi" } };
 const MOCK = { name: "tracker", mode: "mocked", tool_responses: { get: "open" } };
-
-/** `problems` are as printed, from the skill's `evals` folder. */
-function load(evalKeys = {}, caseKeys = {}, files = {}, options = {}) {
-  const root = writeTree({
-    "SKILL.md": skillMd("planner"),
-    "evals/eval.yaml": { ...HEAD, ...evalKeys },
-    "evals/cases/a.yaml": typeof caseKeys === "string" ? caseKeys : { ...PROMPT, ...caseKeys },
-    ...files,
-  });
-  const shown = (problems) =>
-    problems.map((p) => `${relative(join(root, "evals"), p.file)}:${p.line}:${p.column} ${p.severity} ${p.message}`);
-  try {
-    const suite = loadSuite(join(root, "evals/eval.yaml"), { env: {}, ...options });
-    return { root, suite, first: suite.cases[0], problems: shown(suite.warnings) };
-  } catch (error) {
-    if (!error.problems) throw error;
-    return { root, problems: shown(error.problems) };
-  }
-}
 
 const custom = (keys) => ({
   engine: { name: "mine", custom: { transport: "local", local: { command: "a" }, ...keys } },

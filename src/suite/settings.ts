@@ -1,6 +1,7 @@
 import { plainSuite } from "./defaults.js";
 import { type EngineOptions, resolveEngine } from "./engine.js";
 import { resolveEnvironment } from "./environment.js";
+import { resolveMatrix } from "./matrix.js";
 import { isSkill, resolveSkills } from "./skill.js";
 import type { SuiteSource } from "./source.js";
 import type { Suite } from "./types.js";
@@ -19,6 +20,7 @@ export function resolveSettings({ written, scope, skillName }: SuiteSource, opti
   report?.artifacts?.forEach((artifact, index) => {
     if (artifact !== "transcript") scope.at("report", "artifacts", index).warn("has no effect; see collect_artifacts");
   });
+  const ownEngine = engine ? resolveEngine(engine, scope.at("engine"), options) : plain.engine;
   return {
     ...plain,
     skillName: (isSkill(scope.root) ? undefined : (skills[0]?.name ?? skillName)) ?? plain.skillName,
@@ -26,7 +28,8 @@ export function resolveSettings({ written, scope, skillName }: SuiteSource, opti
       ? resolveEnvironment(environment, plain.environment, scope.at("environment"))
       : plain.environment,
     skills,
-    engine: engine ? resolveEngine(engine, scope.at("engine"), options) : plain.engine,
+    engine: ownEngine,
+    matrix: resolveMatrix(written.matrix ?? [], ownEngine, scope.at("matrix"), options),
     parallelism: cases?.parallelism || plain.parallelism,
     retry: { maxRetries, on },
     baseline: written.benchmark?.enabled ?? plain.baseline,

@@ -18,6 +18,8 @@ export interface Suite {
   /** Of all its cases, selected or not. */
   ownPaths: OwnPaths;
   engine: EngineSpec;
+  /** Empty if the suite runs on its `engine` alone. */
+  matrix: MatrixEntry[];
   cases: Case[];
   parallelism: number;
   retry: { maxRetries: number; on: ("timeout" | "error")[] };
@@ -33,6 +35,11 @@ export interface OwnPaths {
   definitions: string[];
   /** The files and folders that those name: judges, expected outputs and fixtures. */
   named: string[];
+}
+
+export interface MatrixEntry {
+  engine: string;
+  model?: string;
 }
 
 export interface Environment {
@@ -126,10 +133,19 @@ export interface Case {
   repeat: number;
   minPassRate: number;
   collectArtifacts: string[];
+  dependsOn: Dependencies;
   expect: Expect;
   /** `list` is true for `judges`, which grades and reports differently from one `judge`. */
   judges: { list: boolean; members: Judge[] };
   reference: ReferenceStep[] | undefined;
+}
+
+/** What a result depends on that skill-up cannot see by itself. Both lists are sorted. */
+export interface Dependencies {
+  /** Absolute, with globs expanded. One may be a folder, or missing. */
+  files: string[];
+  /** Names of variables. */
+  env: string[];
 }
 
 export interface Turn {

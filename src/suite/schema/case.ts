@@ -2,6 +2,7 @@ import * as z from "zod";
 import { isSet } from "../../json/values.js";
 import { regexSchema } from "../../patterns/regex.js";
 import { jsonPathSchema } from "../../rules/json.js";
+import { dependsOnSchema } from "../depends-on.js";
 import {
   expectSchema,
   globs,
@@ -94,6 +95,7 @@ export const caseSchema = z.object({
   expect: expectSchema.optional(),
   ...judgesShape,
   collect_artifacts: globs.optional().describe("Workspace files to keep with the results."),
+  depends_on: dependsOnSchema,
   mcp: mcpSchema.optional().describe("Each server replaces the suite's of the same name, or is added."),
   user_simulator: z.object({ scenario: text }).optional(),
   reference: z.array(stepSchema).optional().describe("What a correct agent would do."),

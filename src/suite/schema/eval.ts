@@ -1,5 +1,7 @@
 import * as z from "zod";
 import { REPORT_FORMATS } from "../../results/formats.js";
+import { dependsOnSchema } from "../depends-on.js";
+import { matrixSchema } from "../matrix.js";
 import {
   envMap,
   expectSchema,
@@ -47,7 +49,15 @@ const retryReason = z.preprocess((reason) => String(reason).trim().toLowerCase()
 const casesSchema = z
   .object({
     files: z.array(relativePath).min(1).describe("Paths or globs. Default: evals/cases/*.{yaml,yml}."),
-    defaults: z.object({ ...limitsShape, ...repeatShape, expect: expectSchema, collect_artifacts: globs }).partial(),
+    defaults: z
+      .object({
+        ...limitsShape,
+        ...repeatShape,
+        expect: expectSchema,
+        collect_artifacts: globs,
+        depends_on: dependsOnSchema,
+      })
+      .partial(),
     parallelism: z.int().min(0).max(256),
     retry_policy: z.object({ max_retries: z.int().min(0).max(10), retry_on: z.array(retryReason) }).partial(),
     ...repeatShape,
@@ -58,6 +68,8 @@ export const evalSchema = z.object({
   schema_version: z.enum(["v1alpha1"]),
   environment: environmentSchema,
   engine: engineSchema,
+  matrix: matrixSchema.optional(),
+  depends_on: dependsOnSchema,
   skills: skillsSchema.optional().describe("Default: the skill root."),
   mcp: mcpSchema.optional(),
   cases: casesSchema.optional(),

@@ -1,0 +1,60 @@
+import { resolve } from "node:path";
+import { globSync, isDynamicPattern } from "tinyglobby";
+import * as z from "zod";
+import { shortPath } from "../errors/problems.js";
+import { kindOf } from "../files/text-file.js";
+import { path, text } from "./schema/common.js";
+import { missing, type Scope } from "./scope.js";
+import type { Dependencies } from "./types.js";
+
+const MARKED_VARIABLE = /^(?:\$\{(\w+)\}|\$(\w+)|env:\s*(\w+))$/;
+const BARE_VARIABLE = /^[A-Z_][A-Z\d_]*$/;
+const variableName = text.regex(/^[^=\0]+$/, "must be a variable's name, with no value");
+
+export const dependsOnSchema = z
+  .union([z.array(path), z.strictObject({ files: z.array(path), env: z.array(variableName) }).partial()])
+  .optional()
+  .describe("Files and variables that a result depends on and that the suite does not otherwise name.");
+
+type Written = z.output<typeof dependsOnSchema>;
+
+/** Adds what is written here to what is inherited. */
+export function resolveDependencies(written: Written, scope: Scope, inherited?: Dependencies): Dependencies {
+  const files = new Set(inherited?.files);
+  const env = new Set(inherited?.env);
+  const addFiles = (pattern: string, here: Scope): void => {
+    for (const file of filesOf(pattern, here)) files.add(file);
+  };
+  if (Array.isArray(written)) {
+    written.forEach((entry, index) => {
+      const name = markedVariable(entry) ?? bareVariable(entry, scope.root);
+      if (name) env.add(name);
+      else addFiles(entry, scope.at(index));
+    });
+  } else {
+    for (const [index, pattern] of written?.files?.entries() ?? []) addFiles(pattern, scope.at("files", index));
+    for (const name of written?.env ?? []) env.add(markedVariable(name) ?? name.trim());
+  }
+  return { files: [...files].sort(), env: [...env].sort() };
+}
+
+function markedVariable(entry: string): string | undefined {
+  return MARKED_VARIABLE.exec(entry.trim())?.slice(1).find(Boolean);
+}
+
+/** `LICENSE` is a file where one exists. */
+function bareVariable(entry: string, root: string): string | undefined {
+  return BARE_VARIABLE.test(entry) && !kindOf(resolve(root, entry)) ? entry : undefined;
+}
+
+function filesOf(pattern: string, scope: Scope): string[] {
+  const literal = resolve(scope.root, pattern);
+  if (kindOf(literal)) return [literal];
+  if (!isDynamicPattern(pattern)) {
+    scope.warn(missing(pattern, scope));
+    return [literal];
+  }
+  const found = globSync(pattern, { cwd: scope.root, dot: true, onlyFiles: false, expandDirectories: false });
+  if (found.length === 0) scope.warn(`is ${pattern}, which matches nothing in ${shortPath(scope.root)}`);
+  return found.map((file) => resolve(scope.root, file));
+}

@@ -1,0 +1,60 @@
+import * as z from "zod";
+import { UsageError } from "../errors/problems.js";
+import type { EngineOptions } from "./engine.js";
+import type { Scope } from "./scope.js";
+import type { EngineSpec, MatrixEntry } from "./types.js";
+
+export const matrixSchema = z
+  .array(z.string())
+  .describe("Runs every case on each engine[:model]. A list, or one text with commas.");
+
+/** Reads `engine[:model]` items; one text may hold several, with commas. Throws a `UsageError` that starts with `label`. */
+export function parseMatrix(written: string | string[], label = "--matrix"): MatrixEntry[] {
+  const items = itemsOf([written].flat());
+  const fault = items.length === 0 ? "is empty; expected engine[:model]" : items.find((item) => item.fault)?.fault;
+  if (fault) throw new UsageError(`${label} ${fault}.`);
+  return items.map(({ entry }) => entry);
+}
+
+export function formatMatrixEntry({ engine, model }: MatrixEntry): string {
+  return model === undefined ? engine : `${engine}:${model}`;
+}
+
+/** A file's `matrix`. It may name the built-in engines and `own`, the suite's. */
+export function resolveMatrix(written: string[], own: EngineSpec, scope: Scope, options: EngineOptions): MatrixEntry[] {
+  return itemsOf(written).flatMap(({ entry, index, fault }) => {
+    const here = written.length > 1 ? scope.at(index) : scope;
+    const spec = { ...own, name: entry.engine, custom: entry.engine === own.name ? own.custom : undefined };
+    const unknown = options.checkEngine?.(spec).find(({ path }) => path[0] === "name");
+    const message = fault ?? (unknown && `names an ${unknown.message}`);
+    if (message) here.error(message);
+    return message ? [] : [entry];
+  });
+}
+
+/** `claude-code` and `claude_code` are one engine. */
+export function sameEngineName(a: string, b: string): boolean {
+  return a.trim().replaceAll("-", "_") === b.trim().replaceAll("-", "_");
+}
+
+function itemsOf(written: string[]): { entry: MatrixEntry; index: number; fault: string | undefined }[] {
+  const texts = written.flatMap((list, index) => list.split(",").map((text) => ({ text: text.trim(), index })));
+  const earlier: MatrixEntry[] = [];
+  return texts
+    .filter(({ text }) => text !== "")
+    .map(({ text, index }) => {
+      // Only the first colon divides: a model's name may hold more, as in `ollama/qwen3:8b`.
+      const [engine = "", model] = text.split(/:(.*)/s).map((part) => part.trim());
+      const entry = model === undefined ? { engine } : { engine, model };
+      const fault = faultOf(entry, earlier);
+      earlier.push(entry);
+      return { entry, index, fault };
+    });
+}
+
+function faultOf(entry: MatrixEntry, earlier: MatrixEntry[]): string | undefined {
+  const text = `"${formatMatrixEntry(entry)}"`;
+  if (entry.engine === "" || entry.model === "") return `has ${text}; expected engine or engine:model`;
+  const repeated = earlier.some(({ engine, model }) => sameEngineName(engine, entry.engine) && model === entry.model);
+  return repeated ? `lists ${text} a second time` : undefined;
+}
