@@ -3,7 +3,7 @@ import type { Values } from "../json/values.js";
 import { secretsIn } from "../secrets/redactor.js";
 import { claudeReader } from "./claude-events.js";
 import type { CliDescription, Launch, Plan } from "./description.js";
-import { historyOf, notYetThere } from "./litter.js";
+import { historyOf, notYetThere } from "./leftovers.js";
 import { apiName, mcpServersJson } from "./mcp-names.js";
 import type { EngineSettings, Variables } from "./settings.js";
 import { pick, readUserJson, stringsOf } from "./user-files.js";
@@ -101,7 +101,7 @@ function plan(launch: Launch): Plan {
       [settingsFile]: JSON.stringify(settingsOf(launch, access)),
       [mcpFile]: literal(mcpServersJson(context.mcp)),
     },
-    litter: (id) => [...logs, ...(inherited ? historyOf(launch, "projects", id) : [])],
+    leftovers: (id) => [...logs, ...(inherited ? historyOf(launch, "projects", id) : [])],
   };
 }
 

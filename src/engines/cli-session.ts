@@ -70,7 +70,7 @@ export async function startSession(
     },
     async close() {
       dictation?.close();
-      for (const path of plan.litter?.(sessionId) ?? []) rmSync(path, { recursive: true, force: true });
+      for (const path of plan.leftovers?.(sessionId) ?? []) rmSync(path, { recursive: true, force: true });
     },
   };
 }

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { keepModelSettings, toToml } from "./codex-toml.js";
+import { writeTree } from "../../e2e/support/cli.js";
+import { readModelSettings } from "./codex-toml.js";
 
 const CONFIG = `# Mine [old
 model = "gpt" # the [best
@@ -21,18 +22,21 @@ command = "x"
 [model_providers.az.http_headers]
 a = "b"`;
 
-test.each(["\n", "\r\n"])("only the model's settings of a config are kept, with line ends %j", (end) => {
-  expect(keepModelSettings(CONFIG.replaceAll("\n", end))).toBe(`model = "gpt" # the [best
-model_provider = 'az'
-[ model_providers."az" ]
-base_url = "https://az/#v1"
-[model_providers.az.http_headers]
-a = "b"
-`);
+const read = (text) => readModelSettings(writeTree({ "config.toml": text }));
+
+test.each([
+  ["plain", CONFIG],
+  ["with CRLF and a byte order mark", `\ufeff${CONFIG.replaceAll("\n", "\r\n")}`],
+])("only the model's settings of a config are kept: %s", (_, text) => {
+  expect(read(text)).toEqual({
+    model: "gpt",
+    model_provider: "az",
+    model_providers: { az: { base_url: "https://az/#v1", http_headers: { a: "b" } } },
+  });
 });
 
-test("names and values cannot break out of their quotes", () => {
-  expect(toToml({ on: true, t: { 'a."b': ["x\n\\\x7f", 2] } })).toBe(
-    '"on" = true\n"t" = {"a.\\"b" = ["x\\n\\\\\\u007f", 2]}',
-  );
+test("a broken config is refused by its line, without quoting it", () => {
+  const broken = () => read('model = "gpt"\ntoken = made-up-key\n');
+  expect(broken).toThrow(/config\.toml:2:9 .*Invalid TOML/);
+  expect(broken).not.toThrow(/made-up-key/);
 });

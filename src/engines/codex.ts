@@ -1,4 +1,5 @@
 import { basename, join } from "node:path";
+import { stringify as toToml } from "smol-toml";
 import type { Dialect } from "../model/dictation.js";
 import { modelFailure } from "../model/failure.js";
 import type { TrialError } from "../results/trial-error.js";
@@ -6,14 +7,13 @@ import type { Exit } from "../workspace/types.js";
 import { codexReader } from "./codex-events.js";
 import { choosesOpenAi, isOn, KEY_VARIABLE, LOGIN_FILE, profileOf } from "./codex-profile.js";
 import { readSessionLog } from "./codex-session-log.js";
-import { keepModelSettings, toToml } from "./codex-toml.js";
+import { readModelSettings } from "./codex-toml.js";
 import type { CliDescription, Kwarg, Launch, Plan } from "./description.js";
 import { serverFailure, skillFailure } from "./failures.js";
-import { historyOf, namedAfter } from "./litter.js";
+import { historyOf, namedAfter } from "./leftovers.js";
 import { apiName } from "./mcp-names.js";
 import { hasByteOrderMark } from "./skill-header.js";
 import type { SessionContext } from "./types.js";
-import { readUserText } from "./user-files.js";
 
 const SWITCH: Kwarg = { accepts: /^(true|false|1|0)$/i, expected: "true or false" };
 const BYTES: Kwarg = { accepts: /^[1-9]\d*$/, expected: "a number of bytes" };
@@ -63,9 +63,8 @@ export const codex: CliDescription = {
       : "Codex by default shows its model a skill's name but not its description, so this run did not test the " +
         "description. To show it, pass --engine-kwarg skill_descriptions=true.",
   ownAccess({ baseUrl, provider, credential }, userDir) {
-    const config = keepModelSettings(readUserText(join(userDir, "config.toml")));
-    const chosen = /^model_provider\s*=\s*["'](?!openai["'])(.+?)["']/m.exec(config)?.[1];
-    const used = chosen && !baseUrl && !choosesOpenAi({ provider, credential });
+    const { model_provider: chosen = "openai" } = readModelSettings(userDir);
+    const used = chosen !== "openai" && !baseUrl && !choosesOpenAi({ provider, credential });
     return { credential: used ? `the provider "${chosen}" in Codex's config.toml` : undefined, secrets: [] };
   },
   loginFile: ({ userDir }) => join(userDir, LOGIN_FILE),
@@ -83,7 +82,7 @@ function plan(launch: Launch): Plan {
   const profile = `skill-up-${basename(dir)}`;
   const [profileFile, profileLink] = [join(dir, "profile.toml"), join(codexHome, `${profile}.config.toml`)];
   const login = useLogin && !inherited && !settings.apiKey ? join(userDir, LOGIN_FILE) : undefined;
-  const userConfig = useLogin ? keepModelSettings(readUserText(join(userDir, "config.toml"))) : "";
+  const userConfig = useLogin ? toToml(readModelSettings(userDir)) : "";
   // Its own sandbox does not nest inside ours.
   const bypass = context.workspace.sandboxed || isOn(settings.kwargs.bypass_sandbox);
   return {
@@ -108,7 +107,7 @@ function plan(launch: Launch): Plan {
       const [log] = namedAfter(turn.sessionId, join(codexHome, "sessions"), true);
       if (log) await readSessionLog(log, turn, !bypass);
     },
-    litter: (id) => (inherited ? [profileLink, ...historyOf(launch, "sessions", id)] : []),
+    leftovers: (id) => (inherited ? [profileLink, ...historyOf(launch, "sessions", id)] : []),
   };
 }
 

@@ -74,7 +74,7 @@ export interface Plan {
   /** Adds what the CLI records only in its own files. It runs after every turn, however that ended. */
   afterTurn?(turn: Turn): Promise<void>;
   /** What the session leaves in the user's folders or the workspace, to remove when it ends. */
-  litter?(sessionId: string | undefined): string[];
+  leftovers?(sessionId: string | undefined): string[];
 }
 
 /** What a reader learns of a turn. */

@@ -5,7 +5,7 @@ import type { McpConnection } from "../mcp/types.js";
 import { ASK_DOCTOR, modelFailure } from "../model/failure.js";
 import type { CliDescription, Launch, Plan } from "./description.js";
 import { serverFailure, skillFailure } from "./failures.js";
-import { notYetThere } from "./litter.js";
+import { notYetThere } from "./leftovers.js";
 import { apiName } from "./mcp-names.js";
 import { openCodeReader } from "./opencode-events.js";
 import { modelParts, splitModel, type Variables, wireProtocol } from "./settings.js";
@@ -97,7 +97,7 @@ function plan(launch: Launch): Plan {
     },
     files: { ...home.files, [configFile]: JSON.stringify(config) },
     // The agent may have made the folder a link to somewhere else.
-    litter: () => (confine(context.workspace.dir, ".opencode") ? installed : []),
+    leftovers: () => (confine(context.workspace.dir, ".opencode") ? installed : []),
   };
 }
 

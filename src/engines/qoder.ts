@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { claudeReader } from "./claude-events.js";
 import type { CliDescription, Launch, Plan } from "./description.js";
-import { historyOf } from "./litter.js";
+import { historyOf } from "./leftovers.js";
 import { mcpServersJson } from "./mcp-names.js";
 
 const shared = {
@@ -64,6 +64,6 @@ function plan(launch: Launch, prefix: string): Plan {
     },
     files: { [mcpFile]: mcpServersJson(context.mcp) },
     ...(ownDir && useLogin && { links: { [join(ownDir, ".auth")]: login }, login: [login] }),
-    litter: (id) => historyOf(launch, "projects", id),
+    leftovers: (id) => historyOf(launch, "projects", id),
   };
 }

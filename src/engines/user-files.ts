@@ -1,5 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
+import type * as Jsonc from "jsonc-parser";
 import { isValues, type Values } from "../json/values.js";
+import { loadLibrary } from "../libraries/on-demand.js";
 
 const LOGIN_SECRET = /(token|key|secret|^access|^refresh)$/i;
 
@@ -12,13 +14,14 @@ export function readUserText(file: string): string {
   }
 }
 
-/** JSON, with the comments and trailing commas that CLIs allow in their settings. */
+/** JSON, with the comments and trailing commas that CLIs allow in their settings. Few files need the library for those. */
 export function readUserJson(file: string): Values {
-  const bare = readUserText(file).replace(
-    /("(?:[^"\\]|\\.)*")|\/\/.*|\/\*[\s\S]*?\*\//g,
-    (_, text: string | undefined) => text ?? "",
-  );
-  return parseObject(bare.replace(/("(?:[^"\\]|\\.)*")|,(?=\s*[\]}])/g, "$1"));
+  const text = readUserText(file);
+  const strict = parseObject(text);
+  if (!text || Object.keys(strict).length > 0) return strict;
+  const errors: Jsonc.ParseError[] = [];
+  const value: unknown = loadLibrary<typeof Jsonc>("jsonc-parser").parse(text, errors, { allowTrailingComma: true });
+  return errors.length > 0 ? {} : asObject(value);
 }
 
 /** Empty if the text is not a JSON object. */
