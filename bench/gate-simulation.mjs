@@ -3,19 +3,24 @@ import { join } from "node:path";
 import { build } from "esbuild";
 
 const SUITES = 10_000;
+const COMMANDS = 2000;
+const SKILLS = 20;
 const CONFIRM = 5;
 
 const { outputFiles } = await build({
   stdin: {
-    contents: ["verdict", "random", "sign-flip"].map((name) => `export * from "./${name}.ts";`).join(""),
+    contents: ["alarms", "random", "shuffle-interval", "sign-flip", "tails", "verdict"]
+      .map((name) => `export * from "./${name}.ts";`)
+      .join(""),
     resolveDir: join(import.meta.dirname, "../src/stats"),
   },
   bundle: true,
   format: "esm",
   write: false,
 });
-const { confirmDrop, decide, DEFAULT_MARGIN, LEVELS, rateChange, seededRandom, signFlipInterval, signFlipTest } =
-  await import(`data:text/javascript,${encodeURIComponent(outputFiles[0].text)}`);
+const stats = await import(`data:text/javascript,${encodeURIComponent(outputFiles[0].text)}`);
+const { confirmsDrop, decide, DEFAULT_MARGIN, LEVELS, rateChange, seededRandom } = stats;
+const { shuffleInterval, signFlipTest, significant, weighDrops } = stats;
 
 const random = seededRandom(2026);
 const times = (count, make) => Array.from({ length: count }, make);
@@ -30,6 +35,7 @@ function passChance() {
 const CHANGES = {
   none: (chances) => chances,
   "80% → 60%": (chances) => chances.map((chance) => chance * 0.75),
+  "80% → 20%": (chances) => chances.map((chance) => chance * 0.25),
   "best case breaks": (chances) => chances.with(chances.indexOf(Math.max(...chances)), 0),
 };
 
@@ -41,21 +47,42 @@ function runCase([before, after], repeats) {
   return { old: tally(before), new: tally(after) };
 }
 
-function simulate(change, count, repeats) {
-  const alarms = { flip: 0, gate: 0, confirm: 0, unchanged: 0 };
-  for (let suite = 0; suite < SUITES; suite++) {
-    const before = times(count, passChance);
-    const chances = CHANGES[change](before).map((after, index) => [before[index], after]);
-    const cases = chances.map((pair) => runCase(pair, repeats));
-    const fresh = chances.filter((_, index) => rateChange(cases[index]) < 0).map((pair) => runCase(pair, CONFIRM));
-    const { verdict } = decide(cases, DEFAULT_MARGIN);
-    alarms.flip += cases.some((entry) => entry.old.passes === repeats && entry.new.passes < repeats);
-    alarms.gate += verdict === "regressed";
-    alarms.unchanged += verdict === "unchanged";
-    alarms.confirm +=
-      confirmDrop(fresh).confirmed || decide(cases, DEFAULT_MARGIN, LEVELS.first).verdict === "regressed";
+function runSuite(change, count, repeats, edited = true) {
+  const before = times(count, passChance);
+  const chances = CHANGES[change](before).map((after, index) => [before[index], after]);
+  const cases = chances.map((pair) => runCase(pair, repeats));
+  const fresh = cases.flatMap((first, index) =>
+    rateChange(first) < 0 ? [{ ...runCase(chances[index], CONFIRM), first }] : [],
+  );
+  return { cases, fresh, edited };
+}
+
+const failsGate = (evidence) => significant(evidence.p_drop, LEVELS.alone);
+const failsConfirmed = (evidence) => significant(evidence.p_drop, LEVELS.first) || confirmsDrop(evidence);
+
+/** How often each of `observe`'s answers is true. */
+function shares(count, observe) {
+  const totals = [];
+  for (let round = 0; round < count; round++) {
+    for (const [index, holds] of observe().entries()) totals[index] = (totals[index] ?? 0) + Number(holds);
   }
-  return Object.fromEntries(Object.entries(alarms).map(([name, total]) => [name, total / SUITES]));
+  return totals.map((total) => total / count);
+}
+
+function simulateSuite(change, count, repeats) {
+  const run = runSuite(change, count, repeats);
+  const { verdict } = decide(run.cases, DEFAULT_MARGIN);
+  const flip = run.cases.some((entry) => entry.old.passes === repeats && entry.new.passes < repeats);
+  return [flip, verdict === "regressed", failsConfirmed(weighDrops([run])[0]), verdict === "unchanged"];
+}
+
+/** The first skill has the change. Where there is one, only an alarm on that skill counts. */
+function simulateCommand(change, count, repeats, edited) {
+  const runs = times(SKILLS, (_, index) => runSuite(index === 0 ? change : "none", count, repeats, index < edited));
+  const counted = change === "none" ? SKILLS : 1;
+  const alone = runs.slice(0, counted).map((run) => weighDrops([{ ...run, fresh: [] }])[0]);
+  const shared = weighDrops(runs).slice(0, counted);
+  return [alone.some(failsGate), shared.some(failsGate), shared.some(failsConfirmed)];
 }
 
 const percent = (share) => `${(share * 100).toFixed(1)}%`;
@@ -74,25 +101,54 @@ for (const [change, count, repeats] of [
   ["80% → 60%", 50, 5],
   ["best case breaks", 20, 3],
 ]) {
-  const { flip, gate, confirm, unchanged } = simulate(change, count, repeats);
+  const [flip, gate, confirm, unchanged] = shares(SUITES, () => simulateSuite(change, count, repeats));
   const row = `${change} | ${count} × ${repeats}`;
   console.log(`| ${row} | ${[flip, gate, confirm, unchanged].map(percent).join(" | ")} |`);
   if (change === "none" && Math.max(gate, confirm) > 0.05) missed.push(`false alarms above 5%: ${row}`);
   if (row === "80% → 60% | 20 × 3" && gate < 0.7) missed.push(`detection below 70%: ${row}`);
 }
 
-const covered = times(SUITES / 5, () => signFlipInterval(times(20, normal))).filter(
-  ({ low, high }) => low < 0 && high > 0,
-);
 console.log(
-  `\nThe range of a ratio over 20 cases holds the true one in ${percent(covered.length / (SUITES / 5))} of suites.`,
+  `\n| Change in one of ${SKILLS} skills | Skills edited | Cases × repeats | A gate each | One gate | With --confirm ${CONFIRM} |`,
 );
+console.log("|---|---|---|---|---|---|");
+for (const [change, edited, count, repeats] of [
+  ["none", 20, 5, 3],
+  ["none", 20, 20, 3],
+  ["none", 20, 50, 5],
+  ["none", 1, 20, 3],
+  ["80% → 20%", 20, 5, 3],
+  ["80% → 20%", 1, 5, 3],
+  ["80% → 60%", 20, 20, 3],
+  ["80% → 60%", 1, 20, 3],
+  ["80% → 60%", 20, 50, 5],
+  ["best case breaks", 20, 20, 3],
+  ["best case breaks", 1, 20, 3],
+]) {
+  const [each, gate, confirm] = shares(COMMANDS, () => simulateCommand(change, count, repeats, edited));
+  const row = `${change} | ${edited} | ${count} × ${repeats}`;
+  console.log(`| ${row} | ${[each, gate, confirm].map(percent).join(" | ")} |`);
+  if (change === "none" && Math.max(gate, confirm) > 0.05) missed.push(`false alarms above 5%: ${row}`);
+}
+
+console.log();
+const noise = (count, repeats) => times(count, () => ({ old: times(repeats, normal), new: times(repeats, normal) }));
+for (const [count, repeats] of [
+  [20, 1],
+  [3, 3],
+]) {
+  const [covered] = shares(SUITES / 5, () => {
+    const { low, high } = shuffleInterval(noise(count, repeats));
+    return [low < 0 && high > 0];
+  });
+  console.log(`The range of a ratio over ${count} × ${repeats} holds the true one in ${percent(covered)} of suites.`);
+}
 
 const large = times(10_000, passChance).map((chance) => runCase([chance, chance], 3));
 for (const [name, work] of Object.entries({
   verdict: () => decide(large, DEFAULT_MARGIN),
   lift: () => signFlipTest(large.map(rateChange)),
-  range: () => signFlipInterval(times(10_000, normal)),
+  range: () => shuffleInterval(noise(10_000, 3)),
 })) {
   const start = performance.now();
   work();

@@ -98,8 +98,8 @@ describe("expect and rules", () => {
       { text: "expect.must_contain_any" },
       { text: "expect.must_not_contain" },
       { text: "expect.golden_file", expected: expect.stringContaining("at line 2") },
-      { text: "failure rule 1", skipped: true },
-      { text: "success rule 1", skipped: true },
+      { text: expect.stringMatching(/^failure: output_contains/), skipped: true },
+      { text: expect.stringMatching(/^output_contains/), skipped: true },
     ]);
   });
 

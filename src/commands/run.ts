@@ -1,5 +1,6 @@
 import { join, relative, resolve } from "node:path";
 import { againstVerdict } from "../compare/against.js";
+import { commandVerdict, resultPassed } from "../compare/command.js";
 import { UsageError } from "../errors/problems.js";
 import { type Runner, withRunner } from "../execute/runner.js";
 import { confine } from "../files/confine.js";
@@ -8,7 +9,6 @@ import type { RunSettings } from "../plan/options.js";
 import { writeBenchmark, writeReports } from "../report/write.js";
 import type { RunEvent } from "../results/events.js";
 import type { ReportFormat } from "../results/formats.js";
-import { runPassed } from "../results/primary.js";
 import type { RunResult, StoredRun } from "../results/types.js";
 import { writeResultJson } from "../store/write.js";
 import { writeOverview } from "./overview.js";
@@ -46,13 +46,19 @@ export async function evaluate(
   return withRunner(targets, { ...settings, listener }, findWorse, async (runner) => {
     log = await startEventLog(runner, targets, settings, reports);
     try {
-      const reported: ReportedRun[] = [];
+      let reported: ReportedRun[] = [];
+      const formatsOf = (index: number): ReportFormat[] =>
+        reports.formats ?? (targets[index % targets.length] as Target).suite.formats;
       // A stop between two rounds leaves the next as a partial run, so that it does not read as a pass.
       const over = (): boolean => runner.stopped() && reported.some(({ run }) => !passed(run));
       for (let round = 0; round < iterations && !over(); round++) {
-        for (const [index, run] of (await runner.run()).entries()) {
-          reported.push(await report(run, reports.formats ?? (targets[index] as Target).suite.formats));
-        }
+        reported.push(...(await reportTogether(await runner.run(), formatsOf)));
+      }
+      if (iterations > 1 && reported.some(({ run }) => run.result.against)) {
+        reported = await reportTogether(
+          reported.map(({ run }) => run),
+          formatsOf,
+        );
       }
       if (targets.some(({ place }) => place !== undefined)) {
         const dir = resolve(reports.outputDir ?? "skill-up-workspace");
@@ -69,19 +75,27 @@ export async function evaluate(
   });
 }
 
-export async function report(run: StoredRun, formats: ReportFormat[]): Promise<ReportedRun> {
-  const { against, shard } = run.result;
-  if (against && !shard) {
-    run.result.against = { ...against, verdict: againstVerdict(run.result).verdict };
-    writeResultJson(join(run.dir, "result.json"), run.result);
+/** Stores each run's verdict under the gate that they share, then writes its reports. */
+export async function reportTogether(
+  runs: StoredRun[],
+  formatsOf: (index: number) => ReportFormat[],
+): Promise<ReportedRun[]> {
+  const reported: ReportedRun[] = [];
+  for (const [index, { result }] of commandVerdict(runs.map((run) => run.result)).runs.entries()) {
+    const run = { dir: (runs[index] as StoredRun).dir, result };
+    if (result.against?.verdict) writeResultJson(join(run.dir, "result.json"), result);
+    writeBenchmark(run);
+    reported.push({ run, paths: await writeReports(run, formatsOf(index)) });
   }
-  writeBenchmark(run);
-  return { run, paths: await writeReports(run, formats) };
+  return reported;
 }
 
-/** With `--against` the question is whether the edit made things worse, not whether every case passes. */
+export async function report(run: StoredRun, formats: ReportFormat[]): Promise<ReportedRun> {
+  return (await reportTogether([run], () => formats))[0] as ReportedRun;
+}
+
 export function passed({ result }: StoredRun): boolean {
-  return result.against && !result.shard ? againstVerdict(result).passed : runPassed(result);
+  return resultPassed(result);
 }
 
 async function startEventLog(

@@ -1,8 +1,11 @@
+import { primaryResults } from "../results/primary.js";
 import type { RunResult } from "../results/types.js";
-import { confirmDrop, DEFAULT_MARGIN, LEVELS, type VerdictName } from "../stats/verdict.js";
+import { confirmsDrop, type DropEvidence, LEVELS, type RunTrials, weighDrops } from "../stats/alarms.js";
+import { DEFAULT_MARGIN, type VerdictName } from "../stats/verdict.js";
 import { listed, verdictFailures } from "./gates.js";
+import { anyEdited } from "./likeness.js";
 import { type Measures, measureCases } from "./measures.js";
-import { bothSides, type CasePair, pairConfigurations, type TalliedCase, testableCases } from "./pairs.js";
+import { bothSides, type CasePair, pairConfigurations, type TalliedCase, tally, testableCases } from "./pairs.js";
 import { type PassRateTest, testPassRate } from "./pass-rate.js";
 
 /** The old skill against the current one, within one run. */
@@ -10,10 +13,14 @@ export interface AgainstVerdict {
   ref: string;
   /** What `compare --gate` would say. */
   passed: boolean;
+  /** False for a shard, which exits as any run does: the gate waits for `merge`. */
+  gated: boolean;
   failures: string[];
   verdict: VerdictName;
   /** The cases that got worse in the first trials: those that `--confirm` runs again. */
   worse: string[];
+  /** The cases that do not pass with the current skill. A new one fails with the old skill too, which no test sees. */
+  failing: string[];
   pass_rate: PassRateTest;
   /** Set once there are fresh trials. */
   confirmation?: Confirmation;
@@ -27,14 +34,15 @@ export interface Confirmation {
   cases: TalliedCase[];
 }
 
+/** A run that shared its gate with others holds the evidence that allows for them: see `commandVerdict`. */
 export function againstVerdict(result: RunResult): AgainstVerdict {
-  const { ref = "the old skill", margin = DEFAULT_MARGIN, confirm } = result.against ?? {};
+  const { ref = "the old skill", margin = DEFAULT_MARGIN, confirm, among } = result.against ?? {};
   const pairs = pairConfigurations(result, "old_skill");
-  const first = testPassRate(pairs, margin, confirm ? LEVELS.first : LEVELS.alone);
+  const first = testPassRate(pairs, margin, confirm ? LEVELS.first : LEVELS.alone, among);
   const worse = first.pass_rate.worse.map((entry) => entry.case_id);
   const rerun = freshPairs(pairs);
   const fresh = testableCases(rerun);
-  const confirmation = rerun.length > 0 ? { ...confirmDrop(fresh), cases: fresh } : undefined;
+  const confirmation = rerun.length > 0 ? confirmationOf(among ?? evidenceAlone(result), fresh) : undefined;
   const verdict = confirmation?.confirmed ? "regressed" : first.verdict;
   const checked = new Set(fresh.map((entry) => entry.case_id));
   // A partial run never reached its confirmation, and fails for that already.
@@ -50,13 +58,41 @@ export function againstVerdict(result: RunResult): AgainstVerdict {
   return {
     ref,
     passed: failures.length === 0,
+    gated: !result.shard,
     failures,
     verdict,
     worse,
+    failing: failingCases(result),
     pass_rate: first.pass_rate,
     confirmation,
-    measures: measureCases(pairs, true),
+    get measures() {
+      // Most callers want only the verdict, and the ranges take far longer than it does.
+      return measureCases(pairs, true);
+    },
   };
+}
+
+export function failingCases({ case_results }: RunResult): string[] {
+  return primaryResults(case_results)
+    .filter(({ status }) => status === "FAIL" || status === "ERROR")
+    .map(({ case_id }) => case_id);
+}
+
+export function againstTrials(result: RunResult): RunTrials {
+  const pairs = pairConfigurations(result, "old_skill");
+  const fresh = pairs.flatMap((pair) =>
+    testableCases(freshPairs([pair])).map((entry) => ({ ...entry, first: bothSides(pair.samples, tally) })),
+  );
+  return { cases: testableCases(pairs), fresh, edited: anyEdited(pairs) };
+}
+
+function evidenceAlone(result: RunResult): DropEvidence {
+  return weighDrops([againstTrials(result)])[0] as DropEvidence;
+}
+
+function confirmationOf(evidence: DropEvidence, cases: TalliedCase[]): Confirmation {
+  const { p_together, p_worst_case } = evidence;
+  return { confirmed: confirmsDrop(evidence), p_together, p_worst_case, cases };
 }
 
 /** The first trials picked these cases for looking bad, so only the fresh ones can test them fairly. */

@@ -1,5 +1,6 @@
 import type { RunResult } from "../results/types.js";
 import { mean } from "../stats/describe.js";
+import { type Paired, permutationTest } from "../stats/permutation.js";
 import { signFlipTest } from "../stats/sign-flip.js";
 import { significant } from "../stats/tails.js";
 import { rateChange } from "../stats/verdict.js";
@@ -11,21 +12,33 @@ interface Lift {
   with_rate: number;
   without_rate: number;
   delta: number;
-  /** Of an exact sign-flip test over the cases, one-sided in the direction of `delta`. */
+  /** One-sided in the direction of `delta`. */
   p_value: number;
   significant: boolean;
+  /** Whether there are so few trials that no outcome could have been significant. */
+  too_few: boolean;
   /** Cases that pass just as well without the skill. */
   no_benefit: string[];
   /** Cases that pass more often without it. */
   worse: string[];
 }
 
+/** With fewer cases that moved, a test over cases can show nothing, and their repeats are the evidence. */
+const FEWEST_CASES = 5;
+
+/** The clearest result that a case's trials could have had. */
+const allLost = (entry: Paired): Paired => ({
+  old: { passes: entry.old.valid, valid: entry.old.valid },
+  new: { passes: 0, valid: entry.new.valid },
+});
+
 /** Undefined for a run with no baseline. */
 export function lift(result: RunResult): Lift | undefined {
   const cases = testableCases(pairConfigurations(result, "without_skill"));
   if (cases.length === 0) return undefined;
   const changes = cases.map(rateChange);
-  const { drop, gain } = signFlipTest(changes);
+  const fewMoved = changes.filter((change) => change !== 0).length < FEWEST_CASES;
+  const { drop, gain } = fewMoved ? permutationTest(cases) : signFlipTest(changes);
   const p = Math.min(drop, gain);
   const named = (holds: (entry: TalliedCase) => boolean): string[] => cases.filter(holds).map((entry) => entry.case_id);
   return {
@@ -35,6 +48,7 @@ export function lift(result: RunResult): Lift | undefined {
     delta: mean(changes),
     p_value: p,
     significant: significant(p),
+    too_few: !significant(p) && !significant(permutationTest(cases.map(allLost)).drop),
     no_benefit: named((entry) => rateChange(entry) === 0 && entry.old.passes > 0),
     worse: named((entry) => rateChange(entry) < 0),
   };

@@ -1,5 +1,5 @@
 import { asText } from "../json/values.js";
-import type { CaseResult, RunResult } from "../results/types.js";
+import type { CaseResult, Fingerprint, RunResult } from "../results/types.js";
 import { listOf } from "../text/printable.js";
 import { bothSides, type CasePair, type Sides } from "./pairs.js";
 
@@ -26,18 +26,22 @@ const CONDITIONS: Record<string, (result: RunResult) => string | number | undefi
   model: (result) => result.model_name || "the engine's default",
   "model that answered": (result) => result.observed_configuration?.model,
   "CLI version": (result) => result.engine_version ?? result.observed_configuration?.version,
+  endpoint: (result) => result.endpoint,
+  runtime: (result) => result.runtime,
   parallelism: (result) => result.parallelism,
   shard: ({ shard }) => (shard ? `${shard.index}/${shard.count}` : "none"),
 };
+
+const PARTS = ["inputs", "checks", "skill"] as const;
+type Part = (typeof PARTS)[number];
 
 const promptEdited = (pair: Sides<CaseResult>): boolean => differ(bothSides(pair, ({ prompt }) => prompt || undefined));
 
 /** What can be edited in a case. The Go skill-up stores no fingerprints, only the prompt. */
 const EDITS: Record<string, (pair: Sides<CaseResult>) => boolean> = {
   prompt: promptEdited,
-  "context, MCP servers or environment": (pair) =>
-    !promptEdited(pair) && differ(bothSides(pair, ({ fingerprint }) => fingerprint?.inputs)),
-  checks: (pair) => differ(bothSides(pair, ({ fingerprint }) => fingerprint?.checks)),
+  "context, MCP servers or environment": (pair) => !promptEdited(pair) && differ(digests(pair, "inputs")),
+  checks: (pair) => differ(digests(pair, "checks")),
 };
 
 export function compareMetadata(results: Sides<RunResult>): Metadata {
@@ -61,6 +65,19 @@ export function findDifferences(results: Sides<RunResult>, pairs: CasePair[]): s
   return [...conditions, ...edits];
 }
 
-function differ<T>(values: Sides<T | undefined>): boolean {
+/** False only if every case is known to have had the same inputs, checks and skill on both sides. */
+export function anyEdited(pairs: CasePair[]): boolean {
+  return pairs.some((pair) =>
+    PARTS.map((part) => digests(pair, part)).some((values) => values.old === undefined || values.old !== values.new),
+  );
+}
+
+/** The exact digests see more, but can be compared only with each other. */
+export function digests(pair: Sides<{ fingerprint?: Fingerprint }>, part: Part): Sides<string | undefined> {
+  const exact = bothSides(pair, ({ fingerprint }) => fingerprint?.exact?.[part]);
+  return exact.old && exact.new ? exact : bothSides(pair, ({ fingerprint }) => fingerprint?.[part]);
+}
+
+export function differ<T>(values: Sides<T | undefined>): boolean {
   return values.old !== undefined && values.new !== undefined && values.old !== values.new;
 }

@@ -3,7 +3,7 @@ import { ranToEnd } from "../results/times.js";
 import type { CaseResult, TrialResult } from "../results/types.js";
 import { tokensOf } from "../results/usage.js";
 import { mean, median, sum } from "../stats/describe.js";
-import { signFlipInterval } from "../stats/sign-flip.js";
+import { type Samples, shuffleInterval } from "../stats/shuffle-interval.js";
 import type { Bounds } from "../stats/wilson.js";
 import { type Cause, findCause, type Parts, timeParts, tokenParts } from "./cause.js";
 import { bothSides, type CasePair, type Sides } from "./pairs.js";
@@ -14,9 +14,12 @@ export interface Measure extends Change {
   measured: number;
   /** The geometric mean of new / old over the cases. */
   ratio: number | null;
-  /** Of the ratio, 95%. Null with too few cases. */
+  /** Of the ratio, 95%. Null with too few cases and repeats to test. */
   interval: Bounds | null;
-  within_noise: boolean;
+  /** What the interval rests on: one median a case, or every trial. */
+  evidence: "cases" | "repeats" | null;
+  /** Null where there is no interval: a change that could not be tested may be of any size. */
+  within_noise: boolean | null;
   /** Timeouts first, then the largest change. */
   cases: CaseMeasure[];
 }
@@ -41,6 +44,9 @@ export interface Measures {
   cost_usd: Measure | null;
 }
 
+/** Stricter than the first test, so that two tests together call noise a change hardly more often than one. */
+const SECOND_LOOK_LEVEL = 0.01;
+
 type Figure = (trial: TrialResult) => number | undefined;
 
 export function measureCases(pairs: CasePair[], tokensKnown: boolean): Measures {
@@ -60,9 +66,10 @@ export function percentChange({ old, new: now }: Sides<number | null>): number |
 }
 
 function measure(pairs: CasePair[], figure: Figure, parts: Parts = () => undefined): Measure {
+  const values = (trials: TrialResult[]): number[] => trials.filter(ranToEnd).flatMap((trial) => figure(trial) ?? []);
   const typical = (trials: TrialResult[]): number | null => {
-    const values = trials.filter(ranToEnd).flatMap((trial) => figure(trial) ?? []);
-    return values.length > 0 ? median(values) : null;
+    const known = values(trials);
+    return known.length > 0 ? median(known) : null;
   };
   const rows = pairs.map((pair) => {
     const trials = bothSides<CaseResult, TrialResult[]>(pair, sampleTrials);
@@ -87,18 +94,39 @@ function measure(pairs: CasePair[], figure: Figure, parts: Parts = () => undefin
       { old: total("old"), new: total("new") },
       measured.map((row) => row.ended),
     ),
-    ...typicalRatio(pairs.map((pair) => bothSides(pair.samples, typical))),
+    ...typicalRatio(pairs.map((pair) => bothSides(pair.samples, values))),
     cases,
   };
 }
 
-function typicalRatio(medians: Sides<number | null>[]): Pick<Measure, "ratio" | "interval" | "within_noise"> {
-  const logs = medians.flatMap((entry) => (entry.old && entry.new ? [Math.log(entry.new / entry.old)] : []));
-  const bounds = signFlipInterval(logs);
+type Ratio = Pick<Measure, "ratio" | "interval" | "evidence" | "within_noise">;
+
+/** The cases' medians are asked first. Where they are too few, or show nothing, the repeats may still suffice. */
+function typicalRatio(samples: Samples[]): Ratio {
+  const byCase = ratioOf(
+    samples.map((entry) => bothSides(entry, (side) => [median(side)])),
+    "cases",
+  );
+  if (byCase.within_noise === false || samples.every((entry) => entry.old.length + entry.new.length <= 2))
+    return byCase;
+  const byRepeat = ratioOf(samples, "repeats", byCase.interval ? SECOND_LOOK_LEVEL : undefined);
+  const better = byCase.interval ? byRepeat.within_noise === false : byRepeat.interval !== null;
+  return better ? byRepeat : byCase;
+}
+
+function ratioOf(samples: Samples[], evidence: Measure["evidence"], level?: number): Ratio {
+  const logs = samples
+    .map((entry) => bothSides(entry, (side) => side.filter((value) => value > 0).map(Math.log)))
+    .filter((entry) => entry.old.length > 0 && entry.new.length > 0);
+  const ratio = logs.length > 0 ? Math.exp(mean(logs.map((entry) => mean(entry.new) - mean(entry.old)))) : null;
+  const bounds = shuffleInterval(logs, level);
+  if (!bounds) return { ratio, interval: null, evidence: null, within_noise: null };
   return {
-    ratio: logs.length > 0 ? Math.exp(mean(logs)) : null,
-    interval: bounds ? { low: Math.exp(bounds.low), high: Math.exp(bounds.high) } : null,
-    within_noise: !bounds || (bounds.low <= 0 && bounds.high >= 0),
+    ratio,
+    interval: { low: Math.exp(bounds.low), high: Math.exp(bounds.high) },
+    evidence,
+    // Sums of the same logarithms in another order may differ in their last digits.
+    within_noise: bounds.low <= 1e-12 && bounds.high >= -1e-12,
   };
 }
 

@@ -1,5 +1,6 @@
 import { isValidTrial, sampleTrials } from "../results/derive.js";
 import type { CaseResult } from "../results/types.js";
+import type { DropEvidence } from "../stats/alarms.js";
 import { sum } from "../stats/describe.js";
 import type { Tally } from "../stats/permutation.js";
 import { significant } from "../stats/tails.js";
@@ -16,11 +17,15 @@ export interface MovedCase extends TalliedCase {
 export interface PassRateTest extends Sides<Tally & { rate: number | null }> {
   cases: number;
   margin: number;
-  /** `regressed` needs `p_drop` at or below this. */
+  /** `regressed` needs `p_drop` at or below this: that of `among`, if it is set. */
   level: number;
   p_drop: number;
   p_gain: number;
+  /** Set if several runs share the gate: how many, and the chance that one of them drops as clearly. */
+  among?: Pick<DropEvidence, "runs" | "p_drop">;
   lower_bound: number | null;
+  /** On `inconclusive`: a drop past the margin is ruled out, and only a gain past it is in doubt. */
+  not_worse: boolean;
   repeats_needed: number | null;
   /** Largest change first. */
   worse: MovedCase[];
@@ -41,9 +46,15 @@ export function testPassRate(
   pairs: CasePair[],
   margin: number,
   level: number,
+  among?: DropEvidence,
 ): { verdict: VerdictName; pass_rate: PassRateTest } {
   const cases = testableCases(pairs);
-  const { verdict, old_rate, new_rate, case_p_drop, case_p_gain, ...figures } = decide(cases, margin, level);
+  const { verdict, old_rate, new_rate, case_p_drop, case_p_gain, ...figures } = decide(
+    cases,
+    margin,
+    level,
+    among?.p_drop,
+  );
   const tested = new Set(cases.map((entry) => entry.case_id));
   const total = (side: keyof Sides<Tally>): Tally => ({
     passes: sum(cases.map((entry) => entry[side].passes)),
@@ -58,6 +69,7 @@ export function testPassRate(
       margin,
       level,
       ...figures,
+      among: among && { runs: among.runs, p_drop: among.p_drop },
       worse: moved(cases, case_p_drop, -1),
       better: moved(cases, case_p_gain, 1),
       untested: pairs.filter((pair) => !tested.has(pair.case_id)).map(whyUntested),

@@ -1,4 +1,5 @@
 import type { CaseResult, Configuration, ErrorKind, Status } from "../results/types.js";
+import { listOf, plural } from "../text/printable.js";
 import type { Sides } from "./pairs.js";
 
 export interface Transition {
@@ -39,6 +40,17 @@ export function sortTransitions(cases: Sides<CaseResult[]>): Transitions {
   }
   lists.removed = [...unmatched.values()].map((old) => transition(old.case_id, old));
   return lists;
+}
+
+/** No test sees a case that only the new run has, so the verdict names those that fail. */
+export function newFailures({ added }: Transitions): string[] {
+  return added
+    .filter(({ new_status }) => new_status === "FAIL" || new_status === "ERROR")
+    .map(({ case_id }) => case_id);
+}
+
+export function newFailuresText(names: string[]): string {
+  return names.length > 0 ? `${plural(names.length, "new case")} did not pass: ${listOf(names)}` : "";
 }
 
 function listFor(old: CaseResult, now: CaseResult): keyof Transitions {

@@ -17,15 +17,16 @@ export function judgeByRules({ success, failure }: RuleJudge, subject: Subject):
 }
 
 export function ruleLabels({ success, failure }: RuleJudge): string[] {
-  return [
-    ...failure.map((_, index) => `failure rule ${index + 1}`),
-    ...success.map((_, index) => `success rule ${index + 1}`),
-  ];
+  return [...failure.map(failureLabel), ...success.map(ruleLabel)];
+}
+
+function failureLabel(rule: Rule): string {
+  return `failure: ${ruleLabel(rule)}`;
 }
 
 function checkFailure(rule: Rule, subject: Subject): Assertion {
   const { holds, actual } = checkRule(rule, subject);
-  return assertionOf(`failure: ${ruleLabel(rule)}`, {
+  return assertionOf(failureLabel(rule), {
     holds: holds === false,
     expected: "this failure rule should not match",
     actual,

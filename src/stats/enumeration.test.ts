@@ -1,10 +1,12 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { mean, sum } from "./describe.js";
-import { permutationTest, worstCaseTest } from "./permutation.js";
+import { adjustDrops } from "./many-tests.js";
+import { permutationTest } from "./permutation.js";
 import { seededRandom } from "./random.js";
 import { passAtK, passHatK } from "./repeats.js";
-import { signFlipInterval, signFlipTest } from "./sign-flip.js";
+import { shuffleInterval } from "./shuffle-interval.js";
+import { signFlipTest } from "./sign-flip.js";
 import { significant } from "./tails.js";
 
 const check = (arbitrary, holds) => fc.assert(fc.property(arbitrary, holds), { seed: 6, numRuns: 60 });
@@ -57,19 +59,50 @@ test("the permutation test counts every way to deal each case's trials", () => {
   });
 });
 
-test("the worst-case test counts the deals in which some case drops as clearly", () => {
+test("adjusted p-values count the deals in which some test that is left drops as clearly, by its weight", () => {
   check(suite, (cases) => {
+    const tests = cases.map((entry, index) => ({ cases: [entry], weight: [1, 3, 0.2][index % 3] }));
     const dealt = cases.map(deals);
-    const p = (passes, index) => share(dealt[index], (other) => other <= passes);
-    const observed = Math.min(...cases.map((entry, index) => p(entry.new.passes, index)));
-    const clearest = product(dealt.map((list, index) => list.map((passes) => p(passes, index)))).map((row) =>
-      Math.min(...row),
-    );
-    expect(worstCaseTest(cases)).toBeCloseTo(
-      share(clearest, (least) => least <= observed + 1e-12),
-      10,
-    );
+    const score = (passes, index) => share(dealt[index], (other) => other <= passes) / tests[index].weight;
+    const observed = cases.map((entry, index) => score(entry.new.passes, index));
+    const rows = product(dealt.map((list, index) => list.map((passes) => score(passes, index))));
+    const among = (seen) =>
+      share(rows, (row) => row.some((value, index) => observed[index] >= seen - 1e-12 && value <= seen + 1e-12));
+    const expected = observed.map((own) => Math.max(...observed.filter((seen) => seen <= own + 1e-12).map(among)));
+    expect(adjustDrops(tests)).toEqual(expected.map((p) => expect.closeTo(p, 8)));
   });
+});
+
+const signFlipInterval = (values) => shuffleInterval(values.map((value) => ({ old: [0], new: [value] })));
+
+test("an interval from repeats holds the shifts that shuffling within each case would not reject", () => {
+  const values = fc.array(fc.integer({ min: 0, max: 50 }), { minLength: 3, maxLength: 4 });
+  check(fc.array(fc.record({ old: values, new: values }), { minLength: 2, maxLength: 2 }), (cases) => {
+    const rejects = (shift) => {
+      const moved = cases.map((entry) => ({ old: entry.old, new: entry.new.map((value) => value - shift) }));
+      const dealt = moved.map((entry) => {
+        const pool = [...entry.old, ...entry.new];
+        return product(pool.map(() => [0, 1]))
+          .filter((sides) => sum(sides) === entry.new.length)
+          .map((sides) => mean(pool.filter((_, at) => sides[at])) - mean(pool.filter((_, at) => !sides[at])));
+      });
+      const seen = sum(moved.map((entry) => mean(entry.new) - mean(entry.old)));
+      const totals = product(dealt).map(sum);
+      const tails = [(total) => total <= seen + 1e-9, (total) => total >= seen - 1e-9];
+      return tails.some((holds) => share(totals, holds) <= 0.025);
+    };
+    const { low, high } = shuffleInterval(cases);
+    expect([low - 1e-4, low, high, high + 1e-4].map(rejects)).toEqual([true, false, false, true]);
+  });
+  expect(shuffleInterval([{ old: [1, 2, 3], new: [7, 8, 9] }])).toBeUndefined();
+});
+
+test("with many repeats the sampled interval is the normal one", () => {
+  const random = seededRandom(5);
+  const [old, now] = [0, 2].map((shift) => Array.from({ length: 200 }, () => shift + random()));
+  const { low, high } = shuffleInterval([{ old, new: now }]);
+  expect((low + high) / 2).toBeCloseTo(mean(now) - mean(old), 2);
+  expect((high - low) / (2 * 1.96 * Math.sqrt(2 / 12 / 200))).toBeCloseTo(1, 0.6);
 });
 
 test("the sign-flip test counts every choice of signs, with unequal repeats too", () => {

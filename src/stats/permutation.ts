@@ -1,5 +1,5 @@
 import { sum } from "./describe.js";
-import { type Distribution, significant, type Tails, tailsOfSum } from "./tails.js";
+import { type Distribution, distributionOfSum, type Tails, tailsOfSum } from "./tails.js";
 
 export interface Tally {
   passes: number;
@@ -17,20 +17,13 @@ export function permutationTest(cases: Paired[]): Tails {
   return tailsOfSum(cases.map(shuffledPasses), sum(cases.map((entry) => entry.new.passes)));
 }
 
-/** The exact chance, had nothing changed, that some case drops as clearly as the clearest one here. */
-export function worstCaseTest(cases: Paired[]): number {
-  if (cases.length === 0) return 1;
-  const clearest = cases.reduce((least, entry) => Math.min(least, permutationTest([entry]).drop), 1);
-  return 1 - cases.reduce((none, entry) => none * (1 - chanceToReach(entry, clearest)), 1);
-}
-
-function chanceToReach(entry: Paired, p: number): number {
+/** Every p-value for a drop that `permutationTest` could have given on these cases, in rising order. */
+export function dropTails(cases: Paired[]): number[] {
   let tail = 0;
-  for (const { chance } of shuffledPasses(entry)) {
-    if (!significant(tail + chance, p)) break;
+  return distributionOfSum(cases.map(shuffledPasses)).chances.map((chance) => {
     tail += chance;
-  }
-  return Math.min(1, tail);
+    return Math.min(1, tail);
+  });
 }
 
 /** Hypergeometric: how many of the case's passes land on the new side. In logarithms, since the counts overflow. */

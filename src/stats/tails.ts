@@ -12,8 +12,18 @@ export interface Tails {
 // Dropping the far tails keeps 10,000 cases quick, and moves no p-value by more than about 1e-15.
 const NEGLIGIBLE = 1e-22;
 
-/** The tails, at `observed`, of the sum of independent variables. Each lists its values in rising order. */
+/** The tails, at `observed`, of the sum of independent variables. */
 export function tailsOfSum(parts: Distribution[], observed: number): Tails {
+  const { lowest, chances } = distributionOfSum(parts);
+  const at = observed - lowest;
+  return {
+    drop: Math.min(1, sum(chances.slice(0, Math.max(0, at + 1)))),
+    gain: Math.min(1, sum(chances.slice(Math.max(0, at)))),
+  };
+}
+
+/** The chances of each whole number from `lowest` up. Each part lists its values in rising order. */
+export function distributionOfSum(parts: Distribution[]): { lowest: number; chances: number[] } {
   let lowest = 0;
   let chances = Float64Array.of(1);
   for (const part of parts) {
@@ -30,12 +40,7 @@ export function tailsOfSum(parts: Distribution[], observed: number): Tails {
     chances = next.subarray(start, next.findLastIndex((chance) => chance > NEGLIGIBLE) + 1);
     lowest += start;
   }
-  const all = Array.from(chances);
-  const at = observed - lowest;
-  return {
-    drop: Math.min(1, sum(all.slice(0, Math.max(0, at + 1)))),
-    gain: Math.min(1, sum(all.slice(Math.max(0, at)))),
-  };
+  return { lowest, chances: Array.from(chances) };
 }
 
 /** p ≤ level. 3/3 → 0/3 has p = 1/20 exactly, which rounding must not push past 0.05. */

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { confirmDrop, decide } from "./verdict.js";
+import { confirmsDrop, weighDrops } from "./alarms.js";
+import { decide } from "./verdict.js";
 
 const cases = (count, old, now, valid) =>
   Array(count).fill({ old: { passes: old, valid }, new: { passes: now, valid } });
@@ -38,9 +39,20 @@ test("errors that thin out a failing case do not raise the rate", () => {
   expect(decide([thinned, ...cases(1, 5, 5, 5)], 10)).toMatchObject({ old_rate: 0.5, new_rate: 0.5 });
 });
 
+test("a gain past the margin that may be chance is inconclusive, and not worse", () => {
+  const found = decide(cases(1, 0, 1, 1), 10);
+  expect(found).toMatchObject({ verdict: "inconclusive", not_worse: true, repeats_needed: 3 });
+  expect(decide(cases(1, 0, 3, 3), 10).verdict).toBe("improved");
+  expect(decide(cases(1, 1, 2, 3), 10)).toMatchObject({ verdict: "inconclusive", not_worse: false });
+  expect(decide([...cases(3, 0, 1, 1), ...cases(27, 1, 1, 1)], 10).verdict).toBe("unchanged");
+});
+
 test("fresh trials confirm one broken case among noisy ones, or a broad loss, but not noise", () => {
-  expect(confirmDrop([...cases(1, 5, 0, 5), ...cases(4, 3, 4, 5)]).confirmed).toBe(true);
-  expect(confirmDrop(cases(6, 5, 3, 5)).confirmed).toBe(true);
-  expect(confirmDrop([...cases(2, 4, 3, 5), ...cases(2, 4, 4, 5)]).confirmed).toBe(false);
-  expect(confirmDrop([]).confirmed).toBe(false);
+  const [first] = cases(1, 3, 2, 3);
+  const confirmed = (fresh) =>
+    confirmsDrop(weighDrops([{ cases: [], fresh: fresh.map((entry) => ({ ...entry, first })), edited: true }])[0]);
+  expect(confirmed([...cases(1, 5, 0, 5), ...cases(4, 3, 4, 5)])).toBe(true);
+  expect(confirmed(cases(6, 5, 3, 5))).toBe(true);
+  expect(confirmed([...cases(2, 4, 3, 5), ...cases(2, 4, 4, 5)])).toBe(false);
+  expect(confirmed([])).toBe(false);
 });

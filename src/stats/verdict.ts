@@ -1,16 +1,14 @@
+import { LEVELS } from "./alarms.js";
 import { mean, sum } from "./describe.js";
 import { holm } from "./holm.js";
 import { newcombe, type Share } from "./newcombe.js";
-import { type Paired, permutationTest, type Tally, worstCaseTest } from "./permutation.js";
+import { type Paired, permutationTest, type Tally } from "./permutation.js";
 import { significant } from "./tails.js";
 
 export type VerdictName = "regressed" | "improved" | "unchanged" | "inconclusive";
 
 /** In points of pass rate. */
 export const DEFAULT_MARGIN = 10;
-
-/** With a confirmation three tests can raise the alarm, so they share the 5%. */
-export const LEVELS = { alone: 0.05, first: 0.02, freshTogether: 0.01, freshWorstCase: 0.02 };
 
 const MOST_REPEATS = 1000;
 
@@ -23,6 +21,8 @@ interface Decision {
   p_gain: number;
   /** The one-sided 95% bound on `new_rate − old_rate`. */
   lower_bound: number | null;
+  /** On `inconclusive`: a drop past the margin is ruled out, and only a gain past it is in doubt. */
+  not_worse: boolean;
   /** On `inconclusive`: about how many repeats would settle it, if the rates held. Null if no number would. */
   repeats_needed: number | null;
   /** For each case, Holm-adjusted. */
@@ -30,8 +30,11 @@ interface Decision {
   case_p_gain: number[];
 }
 
-/** Every case has valid trials on both sides. `margin` is in points; `level` is the accepted rate of false alarms. */
-export function decide(cases: Paired[], margin: number, level: number = LEVELS.alone): Decision {
+/**
+ * Every case has valid trials on both sides. `margin` is in points; `level` is the accepted rate of false alarms.
+ * `sharedDrop` is the p-value that allows for the other runs under the same gate.
+ */
+export function decide(cases: Paired[], margin: number, level: number = LEVELS.alone, sharedDrop?: number): Decision {
   const { drop, gain } = permutationTest(cases);
   const each = cases.map((entry) => permutationTest([entry]));
   const caseDrops = holm(each.map((tails) => tails.drop));
@@ -39,10 +42,12 @@ export function decide(cases: Paired[], margin: number, level: number = LEVELS.a
   const before = share(cases.map((entry) => entry.old));
   const after = share(cases.map((entry) => entry.new));
   const bound = cases.length > 0 ? newcombe(after, before).low : null;
+  const noDrop = bound !== null && bound >= -margin / 100 && !brokenCase;
+  const largeGain = after.rate - before.rate > margin / 100 + 1e-9;
   const inOrder: [VerdictName, boolean][] = [
-    ["regressed", significant(drop, level)],
+    ["regressed", significant(sharedDrop ?? drop, level)],
     ["improved", significant(gain) && !brokenCase],
-    ["unchanged", bound !== null && bound >= -margin / 100 && !brokenCase],
+    ["unchanged", noDrop && !largeGain],
   ];
   const verdict = inOrder.find(([, holds]) => holds)?.[0] ?? "inconclusive";
   const open = verdict === "inconclusive" && bound !== null && !brokenCase;
@@ -53,20 +58,10 @@ export function decide(cases: Paired[], margin: number, level: number = LEVELS.a
     p_drop: drop,
     p_gain: gain,
     lower_bound: bound,
-    repeats_needed: open ? repeatsNeeded(before, after, cases.length, margin) : null,
+    not_worse: open && noDrop,
+    repeats_needed: open ? repeatsNeeded(cases, margin, largeGain) : null,
     case_p_drop: caseDrops,
     case_p_gain: holm(each.map((tails) => tails.gain)),
-  };
-}
-
-/** Tests fresh trials of the cases that looked worse: together, for a broad loss, and singly, for one broken case. */
-export function confirmDrop(fresh: Paired[]): { confirmed: boolean; p_together: number; p_worst_case: number } {
-  const together = permutationTest(fresh).drop;
-  const worstCase = worstCaseTest(fresh);
-  return {
-    confirmed: significant(together, LEVELS.freshTogether) || significant(worstCase, LEVELS.freshWorstCase),
-    p_together: together,
-    p_worst_case: worstCase,
   };
 }
 
@@ -82,12 +77,26 @@ function share(tallies: Tally[]): Share {
   };
 }
 
-function repeatsNeeded(before: Share, after: Share, cases: number, margin: number): number | null {
-  const made = Math.round(Math.min(before.trials, after.trials) / cases);
+/** A gain past the margin is settled only by `improved`; anything else, once the bounds leave no doubt. */
+function repeatsNeeded(cases: Paired[], margin: number, largeGain: boolean): number | null {
+  const before = share(cases.map((entry) => entry.old));
+  const after = share(cases.map((entry) => entry.new));
+  const made = Math.round(Math.min(before.trials, after.trials) / cases.length);
   for (let repeats = made + 1; repeats <= MOST_REPEATS; repeats++) {
-    const trials = repeats * cases;
+    const trials = repeats * cases.length;
     const { low, high } = newcombe({ rate: after.rate, trials }, { rate: before.rate, trials });
-    if (low >= -margin / 100 || high < 0) return repeats;
+    const settled = largeGain
+      ? low > 0 && significant(permutationTest(cases.map((entry) => repeated(entry, repeats))).gain)
+      : low >= -margin / 100 || high < 0;
+    if (settled) return repeats;
   }
   return null;
+}
+
+function repeated(entry: Paired, repeats: number): Paired {
+  const scaled = ({ passes, valid }: Tally): Tally => ({
+    passes: Math.round((passes * repeats) / valid),
+    valid: repeats,
+  });
+  return { old: scaled(entry.old), new: scaled(entry.new) };
 }

@@ -1,5 +1,5 @@
 import type { AgainstVerdict, Confirmation } from "../../compare/against.js";
-import { oneLine, plural } from "../../text/printable.js";
+import { listOf, oneLine, plural } from "../../text/printable.js";
 import { colors } from "../terminal/style.js";
 import { movedCases } from "./flips.js";
 import { figureLines, flipLines, gateLines, section, verdictLine } from "./text.js";
@@ -8,8 +8,9 @@ import { formatP, formatTallies } from "./words.js";
 
 /** For the terminal, after the run's summary. */
 export function renderAgainst(against: AgainstVerdict): string {
-  const { ref, pass_rate, confirmation, failures, passed } = against;
-  const shown = verdictView(against);
+  const { ref, pass_rate, confirmation, failures, failing, passed } = against;
+  const caveat = failing.length > 0 ? `${plural(failing.length, "case")} did not pass: ${listOf(failing)}` : "";
+  const shown = { ...verdictView(against), caveat };
   if (confirmation?.confirmed) shown.reason = "Fresh trials confirm that cases got worse.";
   const fresh = new Map(confirmation?.cases.map((entry) => [entry.case_id, `fresh trials ${formatTallies(entry)}`]));
   const flips = movedCases(pass_rate).map((flip) => ({ ...flip, note: fresh.get(flip.case_id) ?? flip.note }));
@@ -18,14 +19,15 @@ export function renderAgainst(against: AgainstVerdict): string {
     [colors.bold(`Against ${oneLine(ref, 200)} (old skill → current skill)`), verdictLine(shown)],
     figureLines(figures(against)),
     flipLines(flips),
-    confirmation ? [describeConfirmation(confirmation)] : [],
+    confirmation ? [describeConfirmation(confirmation, pass_rate.among?.runs)] : [],
     hint ? ["Add --confirm to test the cases that got worse on fresh trials."] : [],
-    gateLines({ checked: true, passed, failures }),
+    gateLines({ checked: against.gated, passed, failures }),
   ]);
 }
 
-function describeConfirmation({ confirmed, cases, p_together, p_worst_case }: Confirmation): string {
+function describeConfirmation({ confirmed, cases, p_together, p_worst_case }: Confirmation, runs?: number): string {
   const evidence =
     cases.length > 1 ? `together ${formatP(p_together)}, worst case ${formatP(p_worst_case)}` : formatP(p_together);
-  return `Fresh trials on ${plural(cases.length, "case")} ${confirmed ? "confirm" : "do not confirm"} a drop (${evidence}).`;
+  const shared = runs ? `, allowing for ${runs} runs` : "";
+  return `Fresh trials on ${plural(cases.length, "case")} ${confirmed ? "confirm" : "do not confirm"} a drop (${evidence}${shared}).`;
 }

@@ -35,7 +35,7 @@ function comparisonBlocks(view: ComparisonView): string[] {
   ]);
   return [
     `### ${safe(view.baseline)} → ${safe(view.candidate)}`,
-    `**Verdict: ${view.verdict}.** ${safe(view.reason)}`,
+    `**Verdict: ${view.verdict}${view.caveat && `; ${safe(view.caveat)}`}.** ${safe(view.reason)}`,
     ...titled("**Not like for like:**", bullets(view.differences)),
     ...view.notices.map((notice) => `> ${safe(notice)}`),
     ...titled(`**Shared cases** (${FIGURES_NOTE})`, table([["", "Before → after", "Change", ""], ...figures])),

@@ -43,8 +43,9 @@ function comparisonBlocks(view: ComparisonView): string[][] {
   ];
 }
 
-export function verdictLine({ verdict, tone, reason }: VerdictView): string {
-  return `Verdict: ${colors.bold(paint(tone, verdict))}\n${indent(wrap(safe(reason), "  "))}`;
+export function verdictLine({ verdict, tone, caveat, reason }: VerdictView): string {
+  const beside = caveat && `; ${colors.yellow(safe(caveat))}`;
+  return `Verdict: ${colors.bold(paint(tone, verdict))}${beside}\n${indent(wrap(safe(reason), "  "))}`;
 }
 
 export function figureLines(figures: Figure[]): string[] {

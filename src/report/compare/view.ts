@@ -2,6 +2,7 @@ import type { Cause } from "../../compare/cause.js";
 import { type CaseMeasure, type Measure, type Measures, timedOut } from "../../compare/measures.js";
 import type { Sides } from "../../compare/pairs.js";
 import type { PassRateTest, UntestedCase } from "../../compare/pass-rate.js";
+import { newFailures, newFailuresText } from "../../compare/transitions.js";
 import type { Comparison } from "../../compare/types.js";
 import type { VerdictName } from "../../stats/verdict.js";
 import { formatChange } from "../../text/figures.js";
@@ -14,8 +15,10 @@ import { describeRatio, formatPoints, formatTallies, verdictReason } from "./wor
 // What the text, Markdown and HTML reports say. They differ only in layout.
 
 export interface VerdictView {
-  verdict: VerdictName;
+  verdict: VerdictName | "not worse";
   tone: Tone;
+  /** The failing cases that the verdict does not speak for, such as new ones. It stands beside the verdict. */
+  caveat: string;
   reason: string;
 }
 
@@ -79,6 +82,7 @@ export function comparisonView(comparison: Comparison): ComparisonView {
     baseline: comparison.baseline.label,
     candidate: comparison.candidate.label,
     ...verdictView(comparison),
+    caveat: newFailuresText(newFailures(comparison.cases)),
     differences: comparison.differences,
     notices: notices(comparison),
     figures: figures(comparison),
@@ -100,7 +104,10 @@ export function comparisonView(comparison: Comparison): ComparisonView {
 }
 
 export function verdictView({ verdict, pass_rate }: Pick<Comparison, "verdict" | "pass_rate">): VerdictView {
-  return { verdict, tone: VERDICT_TONES[verdict], reason: verdictReason(verdict, pass_rate) };
+  const reason = verdictReason(verdict, pass_rate);
+  return verdict === "inconclusive" && pass_rate.not_worse
+    ? { verdict: "not worse", tone: "pass", caveat: "", reason }
+    : { verdict, tone: VERDICT_TONES[verdict], caveat: "", reason };
 }
 
 export function figures({
@@ -166,7 +173,7 @@ function measureFigure(measure: Measure, unit: Unit): Figure[] {
       old: unit.format(measure.old),
       new: unit.format(measure.new),
       change: measure.change_percent === null ? "" : formatChange(measure.change_percent),
-      tone: measure.within_noise ? "skip" : toneOf((measure.ratio ?? 1) * 100 - 100, 0),
+      tone: measure.within_noise === false ? toneOf((measure.ratio ?? 1) * 100 - 100, 0) : "skip",
       detail: [describeRatio(measure, unit.words), leftOut].filter(Boolean).join("; "),
       cause: cause && `mostly ${cause}`,
     },

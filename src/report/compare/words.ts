@@ -2,7 +2,6 @@ import type { Measure } from "../../compare/measures.js";
 import type { Sides } from "../../compare/pairs.js";
 import type { PassRateTest } from "../../compare/pass-rate.js";
 import type { Tally } from "../../stats/permutation.js";
-import { FEWEST_FOR_INTERVAL } from "../../stats/sign-flip.js";
 import { significant } from "../../stats/tails.js";
 import type { VerdictName } from "../../stats/verdict.js";
 import { formatChange, signed } from "../../text/figures.js";
@@ -22,10 +21,13 @@ export function formatTallies(tallies: Sides<Tally>): string {
 }
 
 const REASONS: Record<VerdictName, (test: PassRateTest) => string> = {
-  regressed: (test) => `The pass rate fell by more than chance explains (${formatP(test.p_drop)}).`,
+  regressed: ({ p_drop, among }) =>
+    `The pass rate fell by more than chance explains (${formatP(among?.p_drop ?? p_drop)}${among ? `, allowing for ${among.runs} runs` : ""}).`,
   improved: (test) => `The pass rate rose by more than chance explains (${formatP(test.p_gain)}).`,
   unchanged: (test) =>
-    [`A drop of more than ${plural(test.margin, "point")} is ruled out.`, unproven(test)].filter(Boolean).join(" "),
+    [`A drop of more than ${plural(test.margin, "point")} is ruled out.`, possibleDrop(test) || unproven(test)]
+      .filter(Boolean)
+      .join(" "),
   inconclusive: whyOpen,
 };
 
@@ -41,8 +43,15 @@ function unproven({ old, new: now, p_drop, p_gain }: PassRateTest): string {
   return `The pass rate ${moved} by ${plural(Math.abs(points), "point")}, which may be chance (${formatP(p)}).`;
 }
 
+/** A drop that would count on its own, but not among the other tests of the same gate. */
+function possibleDrop({ p_drop, among }: PassRateTest): string {
+  if (!significant(p_drop)) return "";
+  const shared = among ? ` alone, ${formatP(among.p_drop)} allowing for ${among.runs} runs` : "";
+  return `The pass rate may have fallen (${formatP(p_drop)}${shared}).`;
+}
+
 function whyOpen(test: PassRateTest): string {
-  const { cases, worse, margin, lower_bound, repeats_needed, p_drop, untested } = test;
+  const { cases, worse, margin, lower_bound, repeats_needed, not_worse, untested } = test;
   if (cases === 0) {
     const reused = untested.some(({ reason }) => reason === "reused");
     return reused ? "There is no new trial to test." : "No case has a valid trial on both sides.";
@@ -50,9 +59,9 @@ function whyOpen(test: PassRateTest): string {
   const broken = worse.filter((entry) => entry.significant).map((entry) => entry.case_id);
   if (broken.length > 0) return `The suite as a whole did not clearly fall, but ${listOf(broken)} did.`;
   const drop = plural(Math.ceil(-100 * (lower_bound ?? 0)), "point");
-  const doubt = significant(p_drop)
-    ? `The pass rate may have fallen (${formatP(p_drop)}).`
-    : `${unproven(test) || "No clear change."} A drop of up to ${drop} is not ruled out.`;
+  const doubt = not_worse
+    ? `A drop of more than ${plural(margin, "point")} is ruled out, but the gain is inconclusive. ${unproven(test)}`
+    : possibleDrop(test) || `${unproven(test) || "No clear change."} A drop of up to ${drop} is not ruled out.`;
   return repeats_needed === null
     ? `${doubt} More repeats are unlikely to settle it at a margin of ${margin}.`
     : `${doubt} About ${repeats_needed} repeats a side would settle it (--repeat ${repeats_needed}).`;
@@ -61,9 +70,9 @@ function whyOpen(test: PassRateTest): string {
 /** `45% faster per case (range 38% to 51%)`, or that it is within noise. `words` are for less and for more. */
 export function describeRatio({ ratio, interval, within_noise }: Measure, words: [string, string]): string {
   if (ratio === null) return "";
-  if (interval === null) return `within noise (a range needs ${FEWEST_FOR_INTERVAL} cases)`;
+  if (interval === null) return "too few cases or repeats to test";
   const ends = [interval.low, interval.high].map((end) => (end - 1) * 100);
-  if (ends.every((end) => end === 0)) return "no change";
+  if (ends.every((end) => Math.abs(end) < 1e-9)) return "no change";
   if (within_noise) return `within noise (${ends.map((end) => formatChange(end)).join(" to ")})`;
   const size = (percent: number): string => formatChange(Math.abs(percent)).replace("+", "");
   const range = (ratio < 1 ? ends.toReversed() : ends).map(size).join(" to ");

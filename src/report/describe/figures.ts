@@ -85,7 +85,7 @@ function baseline(result: RunResult): Figure[] {
   if (!found) return [];
   const details = known(
     `${formatPercent(found.without_rate)} without, ${formatPercent(found.with_rate)} with`,
-    `${found.significant ? "" : "within noise, "}${formatP(found.p_value)}`,
+    found.too_few ? "too few trials to test" : `${found.significant ? "" : "within noise, "}${formatP(found.p_value)}`,
     result.scripted && "both sides played the same script",
     found.no_benefit.length > 0 && `as good without the skill: ${listOf(found.no_benefit)}`,
     found.worse.length > 0 && `worse with the skill: ${listOf(found.worse)}`,

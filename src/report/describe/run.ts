@@ -1,7 +1,7 @@
-import { againstVerdict } from "../../compare/against.js";
-import { runPassed } from "../../results/primary.js";
+import { againstVerdict, failingCases } from "../../compare/against.js";
+import { resultPassed } from "../../compare/command.js";
 import type { RunInfo, RunResult, RunSummary } from "../../results/types.js";
-import { plural, printable } from "../../text/printable.js";
+import { listOf, oneLine, plural, printable } from "../../text/printable.js";
 import { renderAgainst } from "../compare/against-text.js";
 import type { Tone } from "./outcome.js";
 
@@ -30,9 +30,12 @@ export function headline(result: RunResult): Headline {
   // A shard may be dealt no case, and passes.
   const emptyShard = summary.total === 0 && result.shard !== undefined;
   if (summary.skipped === summary.total && !emptyShard) return { tone: "error", word: "Nothing ran", counts };
-  const passed = against ? againstVerdict(result).passed : runPassed(result);
-  const word = passed ? "Passed" : "Failed";
-  return { tone: passed ? "pass" : "fail", word: against ? `${word} against ${against.ref}` : word, counts };
+  const passed = resultPassed(result);
+  const [tone, word] = passed ? (["pass", "Passed"] as const) : (["fail", "Failed"] as const);
+  if (!against || result.shard) return { tone, word, counts };
+  // The gate passes a case that fails with the old skill too, as a new case does.
+  const failing = oneLine(listOf(failingCases(result)), 400);
+  return { tone, word: `${word} against ${against.ref}`, counts: failing ? `${counts} (${failing})` : counts };
 }
 
 export function countsText({ passed, failed, errored, skipped }: Omit<RunSummary, "total" | "pass_rate">): string {

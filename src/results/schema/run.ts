@@ -40,6 +40,8 @@ export const runInfoSchema = storedObject({
     margin: z.number(),
     confirm: amount.optional(),
     verdict: openEnum(["regressed", "improved", "unchanged", "inconclusive"]).optional(),
+    /** If several runs shared the command's gate: how many, and this run's p-values, allowing for them all. */
+    among: storedObject({ runs: amount, p_drop: amount, p_together: amount, p_worst_case: amount }).optional(),
   }).optional(),
   /** Things that a reader of the report must know. */
   notes: z.array(z.string()).optional(),
