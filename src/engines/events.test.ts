@@ -64,7 +64,7 @@ describe("Claude-shaped events", () => {
   });
 
   test.each([
-    [{ subtype: "success", is_error: true, api_error_status: 529, result: "Overloaded" }, "provider"],
+    [{ subtype: "success", is_error: true, api_error_status: 529, result: "Overloaded" }, "rate_limit"],
     [{ subtype: "error_during_execution", is_error: true, errors: ["crashed"] }, "engine"],
     [{ subtype: "success", result: "", stop_reason: "tool_use" }, "engine"],
     [{ subtype: "success", result: "API Error: 429 means a rate limit" }, undefined],

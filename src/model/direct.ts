@@ -1,6 +1,10 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Dispatcher, EnvHttpProxyAgent } from "undici";
 import { messageOf } from "../errors/problems.js";
+import { loadLibrary } from "../libraries/on-demand.js";
 import { TrialError } from "../results/trial-error.js";
 import { oneLine } from "../text/printable.js";
+import { MAX_DELAY_MS } from "../time/deadline.js";
 import { modelFailure } from "./failure.js";
 import { type Content, textOf } from "./wire.js";
 
@@ -9,6 +13,14 @@ interface DirectModel {
   model: string;
   baseUrl: string;
   apiKey: string;
+  /** For its proxy variables. */
+  env: Record<string, string>;
+}
+
+interface ModelReply {
+  text: string;
+  /** The model that answered, by the provider's word. */
+  model: string | undefined;
 }
 
 interface Protocol {
@@ -38,31 +50,77 @@ const PROTOCOLS: Record<DirectModel["protocol"], Protocol> = {
   },
 };
 
-/** One question to a model, with no agent around it. */
+/** Tries of one question, when the fault may pass. */
+const MAX_TRIES = 5;
+const DROPPED = ["ECONNRESET", "EPIPE", "EAI_AGAIN", "UND_ERR_SOCKET", "UND_ERR_CONNECT_TIMEOUT"];
+
+/** A reply, or why there is none. `waitSeconds` is the provider's Retry-After. */
+type Answer = ModelReply | { failure: TrialError; mayPass: boolean; waitSeconds?: number };
+
+/** One question to a model, with no agent around it. A fault that may pass is waited out, until `signal` aborts. */
 export async function askModel(
-  { protocol, model, baseUrl, apiKey }: DirectModel,
+  model: DirectModel,
   system: string,
   user: string,
   signal: AbortSignal,
-): Promise<string> {
+): Promise<ModelReply> {
+  for (let tries = 1; ; tries++) {
+    const response = await post(model, system, user, signal);
+    if (!("failure" in response)) return response;
+    if (!response.mayPass || tries === MAX_TRIES) throw response.failure;
+    const ms = Math.min(1000 * (response.waitSeconds ?? 2 ** (tries - 1)), MAX_DELAY_MS);
+    await sleep(ms, undefined, { signal }).catch(() => Promise.reject(response.failure));
+  }
+}
+
+async function post(
+  { protocol, model, baseUrl, apiKey, env }: DirectModel,
+  system: string,
+  user: string,
+  signal: AbortSignal,
+): Promise<Answer> {
   const { url, headers, body, text } = PROTOCOLS[protocol];
+  const { EnvHttpProxyAgent, request } = loadLibrary<typeof import("undici")>("undici");
+  let dispatcher: Dispatcher | undefined;
   try {
-    const response = await fetch(url(baseUrl.replace(/\/+$/, "")), {
+    dispatcher = new EnvHttpProxyAgent(proxyOptions(env));
+    // It follows no redirect, which could take the key to another host.
+    const response = await request(url(baseUrl.replace(/\/+$/, "")), {
       method: "POST",
-      headers: { "content-type": "application/json", ...headers(apiKey) },
+      headers: { "content-type": "application/json", "user-agent": "skill-up", ...headers(apiKey) },
       body: JSON.stringify({ model, ...body(system, user) }),
-      // The key must not follow a redirect to another host.
-      redirect: "error",
+      dispatcher,
       signal,
     });
-    if (response.ok) return text((await response.json()) as object);
-    const said = (await response.text()).replaceAll(apiKey, "the key");
-    throw modelFailure({ status: response.status, message: `HTTP ${response.status} from ${model}: ${said}` });
+    const status = response.statusCode;
+    if (status < 300) {
+      const reply = (await response.body.json()) as { model?: string };
+      return { text: text(reply as object), model: reply.model };
+    }
+    const said = (await response.body.text()).replaceAll(apiKey, "the key");
+    const failure = modelFailure({ status, message: `HTTP ${status} from ${model}: ${said}` });
+    const mayPass = status >= 500 || status === 408 || (failure.kind === "rate_limit" && !failure.limit.quota);
+    const waitSeconds = Number(response.headers["retry-after"]);
+    return { failure, mayPass, waitSeconds: waitSeconds >= 0 ? waitSeconds : undefined };
   } catch (error) {
-    if (error instanceof TrialError) throw error;
-    throw new TrialError(
-      "provider",
-      `the request to ${model} failed: ${oneLine(messageOf((error as Error).cause ?? error), 300)}`,
-    );
+    signal.throwIfAborted();
+    const failure = new TrialError("provider", `the request to ${model} failed: ${oneLine(messageOf(error), 300)}`);
+    return { failure, mayPass: DROPPED.includes((error as NodeJS.ErrnoException).code ?? "") };
+  } finally {
+    await dispatcher?.destroy();
   }
+}
+
+/** From the run's environment, which has the user's settings too. An empty value keeps undici from reading ours. */
+function proxyOptions(env: DirectModel["env"]): EnvHttpProxyAgent.Options {
+  const read = (name: string): string => env[name.toLowerCase()] ?? env[name] ?? "";
+  const address = (name: string): string => read(name).replace(/^(?!$|\w+:\/\/)/, "http://");
+  return {
+    httpProxy: address("HTTP_PROXY"),
+    httpsProxy: address("HTTPS_PROXY"),
+    // No proxy can reach this machine's loopback.
+    noProxy: read("NO_PROXY") === "*" ? "*" : `${read("NO_PROXY")},127.0.0.1,localhost`,
+    // Many proxies open tunnels only to port 443.
+    proxyTunnel: false,
+  };
 }

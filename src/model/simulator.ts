@@ -1,10 +1,11 @@
 import * as z from "zod";
 import { findCredentials, variablePrefix } from "../config/credentials.js";
-import { parseJsonReply } from "../json/reply.js";
+import { embeddedObjects, quotedIn } from "../json/embedded.js";
 import { TrialError } from "../results/trial-error.js";
 import type { TurnResult } from "../results/types.js";
 import type { SimulatorSpec } from "../suite/types.js";
 import { within } from "../time/deadline.js";
+import { switchWarning } from "./switch.js";
 
 const VENDOR_URLS: Record<string, string> = {
   openai: "https://api.openai.com/v1",
@@ -20,13 +21,16 @@ const SYSTEM = [
 
 const moveSchema = z.discriminatedUnion("action", [
   z.object({ action: z.literal("reply"), message: z.string().regex(/\S/) }),
-  z.object({ action: z.literal("stop"), reason: z.string().default("") }),
+  z.object({ action: z.literal("stop"), reason: z.string().catch("") }),
 ]);
+
+type Move = z.output<typeof moveSchema>;
 
 export interface Situation {
   scenario: string | undefined;
   instruction: string | undefined;
   turns: TurnResult[];
+  warn(message: string): void;
 }
 
 /** A model that plays the user. */
@@ -34,7 +38,7 @@ export interface Simulator {
   secrets: string[];
   /** Throws what would stop its first call, so that no agent is paid for in vain. */
   requireReady(): void;
-  next(situation: Situation, signal: AbortSignal): Promise<z.output<typeof moveSchema>>;
+  next(situation: Situation, signal: AbortSignal): Promise<Move>;
 }
 
 export function createSimulator(
@@ -50,37 +54,49 @@ export function createSimulator(
       if (!baseUrl)
         throw new TrialError("setup", `the user simulator needs its provider's address: set ${prefix}_BASE_URL`);
     },
-    async next({ scenario, instruction, turns }, signal) {
+    async next({ scenario, instruction, turns, warn }, signal) {
       const { askModel } = await import("./direct.js");
       const exchanges = turns.map(({ content, response }) => ({ user: content, agent: response }));
+      const question = JSON.stringify({ scenario, instruction, exchanges });
+      const ask = async (system: string, limited: AbortSignal): Promise<Move | { problem: string }> => {
+        const reply = await askModel({ protocol, model, baseUrl, apiKey, env }, system, question, limited).catch(
+          (error: unknown) => Promise.reject(blame(error, limited)),
+        );
+        const switched = switchWarning(model, reply.model);
+        if (switched) warn(`the user simulator: ${switched}`);
+        return readMove(reply.text, turns.map(({ response }) => response).join("\n"));
+      };
       const reason = new TrialError("provider", `the user simulator gave no answer within ${timeoutSeconds} s`);
-      const reply = await within({ signal, seconds: timeoutSeconds, reason }, (limited) =>
-        askModel(
-          { protocol, model, baseUrl, apiKey },
-          SYSTEM,
-          JSON.stringify({ scenario, instruction, exchanges }),
-          limited,
-        ).catch((error: unknown) => {
-          throw blame(error, limited);
-        }),
-      );
-      const json = parseJsonReply(reply);
-      const move = "value" in json ? moveSchema.safeParse(json.value).data : undefined;
-      if (move) return move;
-      throw new TrialError(
-        "provider",
-        `the user simulator's answer ${"problem" in json ? json.problem : "is neither a reply nor a stop"}`,
-      );
+      const move = await within({ signal, seconds: timeoutSeconds, reason }, async (limited) => {
+        const first = await ask(SYSTEM, limited);
+        return "problem" in first
+          ? ask(`${SYSTEM} An earlier answer was refused: it ${first.problem}.`, limited)
+          : first;
+      });
+      if ("problem" in move) throw new TrialError("provider", `the user simulator's answer ${move.problem}`);
+      return move;
     },
   };
 }
 
+/** The one move in a reply, wherever it stands. One that is also in `agentText` is a quotation. */
+export function readMove(reply: string, agentText: string): Move | { problem: string } {
+  const isQuoted = quotedIn(agentText);
+  const moves = embeddedObjects(reply)
+    .objects.flatMap(({ value }) => moveSchema.safeParse(value).data ?? [])
+    .filter((move) => !isQuoted(Object.entries(move).flatMap(([key, text]) => (text ? `${key} ${text}` : []))));
+  const meanings = new Set(moves.map((move) => (move.action === "reply" ? move.message : undefined)));
+  if (meanings.size > 1) return { problem: "has two moves that disagree" };
+  return moves[0] ?? { problem: "has neither a reply nor a stop as a JSON object" };
+}
+
 /** The case's deadline may pass during the simulator's turn, which is no timeout of the agent. */
 function blame(error: unknown, { aborted, reason }: AbortSignal): unknown {
-  if (!aborted)
-    return error instanceof TrialError
-      ? new TrialError(error.kind, `the user simulator: ${error.message}`, error.limit)
-      : error;
+  const cancelled = reason instanceof TrialError && reason.kind === "cancelled";
+  if (error instanceof TrialError && error !== reason && !cancelled) {
+    return new TrialError(error.kind, `the user simulator: ${error.message}`, error.limit);
+  }
+  if (!aborted) return error;
   return reason instanceof TrialError && reason.kind === "timeout"
     ? new TrialError("provider", `the case ${reason.message}, waiting on the user simulator`)
     : reason;

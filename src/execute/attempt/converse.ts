@@ -125,9 +125,9 @@ async function improvise(dialogue: Dialogue): Promise<void> {
 }
 
 function simulate(
-  { simulator, testCase, turns, signal, redactor }: Dialogue,
+  { simulator, testCase, turns, signal, redactor, warn }: Dialogue,
   instruction: string | undefined,
 ): ReturnType<Simulator["next"]> {
   if (!simulator) throw new TrialError("setup", "the suite has no user_simulator");
-  return simulator.next({ scenario: testCase.scenario, instruction, turns: redactor.value(turns) }, signal);
+  return simulator.next({ scenario: testCase.scenario, instruction, turns: redactor.value(turns), warn }, signal);
 }

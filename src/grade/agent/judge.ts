@@ -12,7 +12,7 @@ import type { Placed } from "../../workspace/types.js";
 import { type Judgement, malfunction } from "../grading.js";
 import type { AskJudge, GradeInput } from "../types.js";
 import { withInstructionsQuoted } from "./instruction-files.js";
-import { gatherMaterials, type Material } from "./materials.js";
+import { agentText, gatherMaterials, type Material } from "./materials.js";
 import { CONTEXT_DIR, correctionPrompt, judgePrompt, RESULT_FILE } from "./prompt.js";
 import { readVerdict, verdictTemplate } from "./verdict.js";
 
@@ -29,6 +29,7 @@ export async function judgeByAgent(judge: AgentJudge, input: GradeInput, askJudg
   const files = [...materials, { file: "manifest.json", content: JSON.stringify(manifest, null, 2) }];
   for (const { file, content } of files) write(join(outputs, "context", file), content);
 
+  const written = await agentText(input);
   const replies: Reply[] = [];
   const ask = async (text: string, signal: AbortSignal): Promise<Reading> => {
     const placed = await placeContext(judge, files, input);
@@ -38,11 +39,11 @@ export async function judgeByAgent(judge: AgentJudge, input: GradeInput, askJudg
       const reply = await withInstructionsQuoted(input, () => askJudge({ judge, prompt: text, outputDir, signal }));
       replies.push(reply);
       write(join(outputs, "run", `raw-response-attempt-${attempt}.txt`), redactor.text(reply.text));
-      if (judge.outputMode !== "file") return readVerdict(reply.text, judge.criteria);
+      if (judge.outputMode !== "file") return readVerdict(reply.text, judge.criteria, written);
       const read = readInside(input.workspace.dir, RESULT_FILE);
       if ("problem" in read) return read;
       write(join(outputs, "run", `result-attempt-${attempt}.json`), redactor.bytes(read.bytes));
-      return readVerdict(new TextDecoder().decode(read.bytes), judge.criteria);
+      return readVerdict(new TextDecoder().decode(read.bytes), judge.criteria, written);
     } finally {
       await removePlaced(placed);
     }

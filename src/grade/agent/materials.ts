@@ -1,4 +1,5 @@
 import { basename } from "node:path";
+import { textIn } from "../../json/embedded.js";
 import { TrialError } from "../../results/trial-error.js";
 import { readInside } from "../../rules/files.js";
 import type { AgentJudge, MaterialMode } from "../../suite/types.js";
@@ -51,6 +52,12 @@ export async function gatherMaterials({ context }: AgentJudge, input: GradeInput
     ...make("generated_files", "generated_files.txt", context.generatedFiles, generated.join("\n")),
     ...context.attachments.map((attachment, index) => attach(attachment, index, input)),
   ];
+}
+
+/** All that the agent said and wrote, whether or not the judge is shown it: the judge can read the workspace. */
+export async function agentText({ conduct, changes, redactor }: GradeInput): Promise<string> {
+  const own = conduct.transcript.filter(({ role }) => role !== "user");
+  return redactor.text([conduct.output, textIn(own), await changes.diff()].join("\n"));
 }
 
 function attach(

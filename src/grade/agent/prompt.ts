@@ -2,7 +2,7 @@ import { randomBytes } from "node:crypto";
 import type { AgentJudge } from "../../suite/types.js";
 import { QUOTED_SUFFIX } from "./instruction-files.js";
 import type { Material } from "./materials.js";
-import { criterionId } from "./verdict.js";
+import { criterionId, EXAMPLE_RESULT } from "./verdict.js";
 
 export const CONTEXT_DIR = ".skill-up/judge/context";
 export const RESULT_FILE = ".skill-up/judge/result.json";
@@ -38,16 +38,13 @@ export function correctionPrompt(prompt: string, problem: string): string {
 }
 
 function answerFormat({ outputMode }: AgentJudge): string {
-  const example = {
-    results: [{ criterion_id: criterionId(0), passed: false, evidence: ["what you saw"], failures: ["what is wrong"] }],
-  };
   const delivery =
     outputMode === "file"
       ? `Fill in the JSON file ${RESULT_FILE}, and change no other file. Your chat reply is ignored.`
       : "Reply with one JSON object and nothing else. Change no file.";
   return [
     `## Your verdict\n${delivery}`,
-    JSON.stringify(example),
+    JSON.stringify({ results: [EXAMPLE_RESULT] }),
     "Give each criterion exactly once, and no other keys. A criterion passes only if the evidence shows that it is met.",
     '"evidence" is never empty. "failures" is empty exactly when "passed" is true.',
   ].join("\n");

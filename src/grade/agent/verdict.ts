@@ -1,22 +1,38 @@
+import { isDeepStrictEqual } from "node:util";
 import { parseDocument } from "yaml";
 import * as z from "zod";
-import { parseJsonReply } from "../../json/reply.js";
+import { embeddedObjects, quotedIn } from "../../json/embedded.js";
+import type { Values } from "../../json/values.js";
 import type { Assertion } from "../../results/types.js";
 
-const remark = z.string().trim().min(1);
-const current = z
-  .strictObject({
-    criterion_id: z.string(),
-    passed: z.boolean(),
-    evidence: z.array(remark).min(1),
-    failures: z.array(remark),
+/** A list of texts, which models also give as one text, or leave out when it is empty. */
+const remarks = z
+  .preprocess((value) => [value ?? []].flat(), z.array(z.string().trim()))
+  .transform((texts) => texts.filter((text) => !/^(none\.?|n\/a)?$/i.test(text)));
+
+const resultSchema = z
+  .object({
+    criterion_id: z.union([z.string(), z.number()]).optional(),
+    /** Judge skills written for early versions of the Go tool name the criterion by its text. */
+    criterion: z.union([z.string(), z.number()]).optional(),
+    passed: z.union([z.boolean(), z.stringbool({ truthy: ["true"], falsy: ["false"] })], "expected true or false"),
+    evidence: remarks,
+    failures: remarks,
   })
-  .refine(
-    ({ passed, failures }) => passed === (failures.length === 0),
-    "failures must be empty exactly when passed is true",
-  );
-/** Judge skills written for early versions of the Go tool still answer so. */
-const earlier = z.strictObject({ criterion: z.string(), passed: z.boolean(), evidence: remark });
+  .refine(({ passed, failures }) => !passed || failures.length === 0, "failures must be empty when passed is true");
+
+type CriterionResult = z.output<typeof resultSchema>;
+
+const RESULT_KEY = /\bcriterion(_id)?["']?\s*:[^{}]{0,2000}\bpassed["']?\s*:|\bcriterion_id["']?\s*:/;
+const NO_EVIDENCE = "the judge gave no evidence";
+
+/** The form that the prompt shows. */
+export const EXAMPLE_RESULT = {
+  criterion_id: criterionId(0),
+  passed: false,
+  evidence: ["what you saw"],
+  failures: ["what is wrong"],
+};
 
 export function criterionId(index: number): string {
   return `criterion-${index + 1}`;
@@ -32,45 +48,65 @@ export function verdictTemplate(criteria: string[]): string {
   return JSON.stringify({ results }, null, 2);
 }
 
-/** One assertion per criterion. `problem` completes "the verdict …". */
-export function readVerdict(reply: string, criteria: string[]): { assertions: Assertion[] } | { problem: string } {
-  const json = parseJsonReply(reply);
-  if ("problem" in json) return json;
-  // JSON.parse would keep the last of two `passed` keys; YAML, of which JSON is a part, notices.
-  if (parseDocument(json.source).errors.some(({ code }) => code === "DUPLICATE_KEY"))
-    return { problem: "has a key twice" };
-  const items = itemsIn(json.value, criteria);
-  if ("problem" in items) return items;
+/**
+ * One assertion per criterion, from wherever in the reply the results stand. A result that is also in `agentText` is
+ * a quotation, and does not count. `problem` completes "the verdict …".
+ */
+export function readVerdict(
+  reply: string,
+  criteria: string[],
+  agentText: string,
+): { assertions: Assertion[] } | { problem: string } {
+  const found = resultsOf(reply);
+  if ("problem" in found) return found;
+  const isQuoted = quotedIn(agentText);
+  const own = found.filter((result) => !isQuoted(phrasesOf(result)) && !isDeepStrictEqual(result, EXAMPLE_RESULT));
+  if (own.length === 0) return { problem: "only repeats the agent's own text or the example" };
+
   const ids = criteria.map((_, index) => criterionId(index));
-  const whole = items.length === ids.length && ids.every((id) => items.some((item) => item.criterion_id === id));
-  if (!whole) return { problem: `does not give each of ${ids.join(", ")} exactly once` };
-  const assertions = criteria.map((text, index): Assertion => {
-    const { passed, evidence, failures } = items.find((item) => item.criterion_id === ids[index]) as z.output<
-      typeof current
-    >;
-    if (passed) return { text, passed, evidence: evidence.join("; ") };
-    return {
-      text,
-      passed,
-      evidence: [...new Set([...evidence, ...failures])].join("; "),
-      expected: text,
-      actual: failures.join("; "),
-    };
-  });
-  return { assertions };
+  const groups = criteria.map((text, index) =>
+    own.filter((result) => [ids[index], String(index + 1), text].includes(nameOf(result))),
+  );
+  if (groups.some((group) => group.length === 0) || new Set(groups.flat()).size < own.length) {
+    return { problem: `does not give each of ${ids.join(", ")} exactly once` };
+  }
+  const disputed = groups.findIndex((group) => new Set(group.map(({ passed }) => passed)).size > 1);
+  if (disputed >= 0) return { problem: `both passes and fails ${ids[disputed]}` };
+  return { assertions: criteria.map((text, index) => assertionOf(text, groups[index]?.at(-1) as CriterionResult)) };
 }
 
-function itemsIn(value: unknown, criteria: string[]): z.output<typeof current>[] | { problem: string } {
-  const parsed = z.strictObject({ results: z.array(current) }).safeParse(value);
-  if (parsed.success) return parsed.data.results;
-  const old = z.strictObject({ results: z.array(earlier) }).safeParse(value).data;
-  const [issue] = parsed.error.issues;
-  if (!old)
-    return { problem: `is not in the form asked for (${issue?.path.join(".") || "at the top"}: ${issue?.message})` };
-  return old.results.map(({ criterion, passed, evidence }) => ({
-    criterion_id: criteria.includes(criterion) ? criterionId(criteria.indexOf(criterion)) : criterion,
-    passed,
-    evidence: [evidence],
-    failures: passed ? [] : [evidence],
-  }));
+function resultsOf(reply: string): CriterionResult[] | { problem: string } {
+  if (reply.trim() === "") return { problem: "is empty" };
+  const { objects, rest } = embeddedObjects(reply);
+  const verdicts = objects.filter(({ value }) => resultsBelow(value).length > 0);
+  if (verdicts.length === 0) return { problem: "is not JSON in the form asked for" };
+  // The result that cannot be read may disagree with those that can.
+  if (RESULT_KEY.test(rest)) return { problem: "has a result that is not valid JSON" };
+  // JSON.parse would keep the last of two `passed` keys; YAML, of which JSON is a part, notices.
+  if (verdicts.some(({ source }) => parseDocument(source).errors.some(({ code }) => code === "DUPLICATE_KEY"))) {
+    return { problem: "has a key twice" };
+  }
+  const { data, error } = z.array(resultSchema).safeParse(verdicts.flatMap(({ value }) => resultsBelow(value)));
+  const issue = error?.issues[0];
+  return data ?? { problem: `is not in the form asked for (results.${issue?.path.join(".")}: ${issue?.message})` };
+}
+
+function resultsBelow(value: unknown): unknown[] {
+  if (value === null || typeof value !== "object") return [];
+  const isResult = "criterion_id" in value || ("criterion" in value && "passed" in value);
+  return isResult ? [value] : Object.values(value as Values).flatMap(resultsBelow);
+}
+
+function nameOf({ criterion_id, criterion }: CriterionResult): string {
+  return String(criterion_id ?? criterion);
+}
+
+function phrasesOf(result: CriterionResult): string[] {
+  const key = result.criterion_id === undefined ? "criterion" : "criterion_id";
+  return [`${key} ${nameOf(result)}`, `passed ${result.passed}`, ...result.evidence, ...result.failures];
+}
+
+function assertionOf(text: string, { passed, evidence, failures }: CriterionResult): Assertion {
+  const all = [...new Set([...evidence, ...failures])].join("; ") || NO_EVIDENCE;
+  return { text, passed, evidence: all, ...(!passed && { expected: text, actual: failures.join("; ") || all }) };
 }

@@ -1,0 +1,57 @@
+import type { Values } from "./values.js";
+
+/** A JSON object, and its text. */
+export interface EmbeddedObject {
+  value: Values;
+  source: string;
+}
+
+/** A string that ends on its own line, or a brace. */
+const TOKEN = /"(?:[^"\\\n]|\\.)*"|[{}]/g;
+const OPENING = /\{\s*"/g;
+/** Each costs a pass over the text, so that a text full of them would take quadratic time. */
+const MAX_FALSE_STARTS = 200;
+
+/** The outermost JSON objects in a text, whatever prose, fences or code stand around them. `rest` is all else. */
+export function embeddedObjects(text: string): { objects: EmbeddedObject[]; rest: string } {
+  const objects: EmbeddedObject[] = [];
+  let [rest, end, falseStarts] = ["", 0, 0];
+  for (const { index } of text.matchAll(OPENING)) {
+    if (index < end) continue;
+    const object = leadingObject(text.slice(index));
+    if (object) {
+      objects.push(object);
+      rest += text.slice(end, index);
+      end = index + object.source.length;
+    } else if (++falseStarts > MAX_FALSE_STARTS) break;
+  }
+  return { objects, rest: rest + text.slice(end) };
+}
+
+function leadingObject(text: string): EmbeddedObject | undefined {
+  let depth = 0;
+  for (const { 0: token, index } of text.matchAll(TOKEN)) {
+    if (token === "{") depth++;
+    if (token !== "}" || --depth > 0) continue;
+    const source = text.slice(0, index + 1);
+    try {
+      return { value: JSON.parse(source), source };
+    } catch {
+      return undefined;
+    }
+  }
+  return undefined;
+}
+
+/** Every string in a value, with spaces between. */
+export function textIn(value: unknown): string {
+  if (typeof value === "string") return value;
+  return value !== null && typeof value === "object" ? Object.values(value).map(textIn).join(" ") : "";
+}
+
+/** Makes a test of whether `text` has all of some phrases, however either side is spaced, quoted or escaped. */
+export function quotedIn(text: string): (phrases: string[]) => boolean {
+  const letters = (words: string): string => words.replace(/\\+[nrt]|[^\p{L}\p{N}]+?/gu, "").toLowerCase();
+  const whole = letters(text);
+  return (phrases) => phrases.every((phrase) => whole.includes(letters(phrase)));
+}

@@ -1,0 +1,15 @@
+/** Says so if the model that answered is not the one that was asked for. */
+export function switchWarning(asked: string | undefined, answered: string | undefined): string | undefined {
+  if (!asked || !answered || baseName(asked) === baseName(answered)) return undefined;
+  return `the model ${answered} answered in place of ${asked}`;
+}
+
+/** Without what providers add to one model's name: a vendor or region before it; a date, version or variant after it. */
+function baseName(model: string): string {
+  return model
+    .toLowerCase()
+    .replace(/^.*\/|^(?:[a-z-]+\.)+(?=[a-z])/, "")
+    .replace(/(?:\[\w+\]|-v\d+(?::\d+)?|[-@]\d{4}-?\d\d-?\d\d|-\d{4}|-00\d|[-:]latest|\.gguf)+$/, "")
+    .replace(/[._]/g, "-")
+    .replace(/-0$/, "");
+}
