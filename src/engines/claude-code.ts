@@ -3,7 +3,7 @@ import type { Values } from "../json/values.js";
 import { secretsIn } from "../secrets/redactor.js";
 import { claudeReader } from "./claude-events.js";
 import type { CliDescription, Launch, Plan } from "./description.js";
-import { historyOf, notYetThere } from "./leftovers.js";
+import { historyOf, namedAfter, notYetThere } from "./leftovers.js";
 import { apiName, mcpServersJson } from "./mcp-names.js";
 import type { EngineSettings, Variables } from "./settings.js";
 import { pick, readUserJson, stringsOf } from "./user-files.js";
@@ -79,7 +79,6 @@ function plan(launch: Launch): Plan {
       ...(inherited ? [] : ["--setting-sources", "project,local", "--strict-mcp-config"]),
       ...(settings.model ? [`--model=${settings.model}`] : []),
       ...(resume ? ["--resume", resume] : []),
-      ...(context.multiTurn || inherited ? [] : ["--no-session-persistence"]),
     ],
     env: {
       // Its own ten retries take three minutes, even for a wrong key.
@@ -101,6 +100,7 @@ function plan(launch: Launch): Plan {
       [settingsFile]: JSON.stringify(settingsOf(launch, access)),
       [mcpFile]: literal(mcpServersJson(context.mcp)),
     },
+    sessionFiles: (id) => namedAfter(id, join(inherited ? launch.userDir : join(dir, "claude"), "projects"), true),
     leftovers: (id) => [...logs, ...(inherited ? historyOf(launch, "projects", id) : [])],
   };
 }

@@ -44,12 +44,18 @@ interface ClaudeEvent extends ResultUsage {
 /** The list is of what a user can invoke at the start, which these skills are not. */
 const UNLISTED = /^(user-invocable:\s*["']?false|paths:)/im;
 
+/** How Claude Code asks for the rest of a reply that hit the token limit, or whose stream broke. */
+const RESUME = /\bResume directly\b/;
+const RESUMED = "resumed";
+
 /** Reads Claude Code's stream-json, which Qoder and Qwen Code also speak. */
 export function claudeReader(turn: Turn, context: SessionContext, accent: Accent): (event: ClaudeEvent) => void {
   const toolName = mcpNamer(context.mcp, (server) => mcpToolName(server, ""));
   const skillCalls = new Map<string, string>();
   const denied = new Set<string | undefined>();
   const messages = new Map<string, Tokens>();
+  /** For the agent and each subagent, the message that its latest text was in. */
+  const speaking = new Map<string | undefined, string | undefined>();
   let apiError: { code: string; message: string } | undefined;
 
   const deny = (tool: string, id: string | undefined): void => {
@@ -60,8 +66,19 @@ export function claudeReader(turn: Turn, context: SessionContext, accent: Accent
   const readBlock = (block: Block, event: ClaudeEvent): void => {
     const parentCallId = event.parent_tool_use_id ?? undefined;
     if (block.type === "text" && event.type === "assistant" && block.text) {
-      turn.emit({ type: "message", role: "assistant", text: block.text, parentCallId });
+      const id = event.message?.id;
+      const continues = [id, RESUMED].includes(speaking.get(parentCallId));
+      speaking.set(parentCallId, id);
+      turn.emit({
+        type: "message",
+        role: "assistant",
+        text: block.text,
+        parentCallId,
+        ...(continues && { joint: "" }),
+      });
       if (!parentCallId) turn.text = block.text;
+    } else if (block.type === "text" && RESUME.test(block.text)) {
+      speaking.set(parentCallId, RESUMED);
     } else if (block.type === "tool_use") {
       const { id, name, input = {} } = block;
       if (/^skill$/i.test(name) && typeof input.skill === "string") skillCalls.set(id, input.skill.replace(/^\//, ""));

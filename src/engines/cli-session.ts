@@ -8,6 +8,7 @@ import type { Usage } from "../results/types.js";
 import { runTurn } from "./cli-turn.js";
 import type { CliDescription, Launch, Plan, Turn } from "./description.js";
 import type { Program } from "./program.js";
+import { keepSessionFiles } from "./session-files.js";
 import type { EngineSettings, Variables } from "./settings.js";
 import type { Session, SessionContext } from "./types.js";
 
@@ -64,12 +65,13 @@ export async function startSession(
       } finally {
         ({ sessionId, totals } = turn);
         await plan.afterTurn?.(turn).catch((error: unknown) => {
-          emit({ type: "warning", message: `${cli.name}'s own record of the turn is unreadable: ${messageOf(error)}` });
+          emit({ type: "gap", reason: `${cli.name}'s own record of the turn is unreadable: ${messageOf(error)}` });
         });
       }
     },
     async close() {
       dictation?.close();
+      keepSessionFiles(plan.sessionFiles?.(sessionId) ?? [], context);
       for (const path of plan.leftovers?.(sessionId) ?? []) rmSync(path, { recursive: true, force: true });
     },
   };

@@ -5,6 +5,7 @@ import type { Usage } from "../results/types.js";
 import type { Turn } from "./description.js";
 import { outputText, type ToolOutput } from "./tool-output.js";
 import { usageSince } from "./turn-usage.js";
+import type { AgentEvent } from "./types.js";
 
 /** The fields that are read, of every kind of item. */
 interface Item {
@@ -12,6 +13,7 @@ interface Item {
   type: string;
   status?: string;
   text?: string;
+  phase?: string;
   message?: string;
   command?: string;
   aggregated_output?: string;
@@ -67,22 +69,29 @@ const TOOLS: Record<string, (item: Item) => Omit<ToolCall, "id"> & { content: st
   }),
 };
 
-/** Reads `codex exec --json`. */
+/** Reads `codex exec --json`, for what must be known while a turn runs. The session log has more. */
 export function codexReader(turn: Turn): (event: CodexEvent) => void {
   // Codex numbers its items from zero in every turn.
   const prefix = randomUUID().slice(0, 8);
   const started = new Set<string>();
+  const say = replyPieces();
+  const printed: string[] = [];
+  turn.printedCalls = printed;
 
   const readItem = (item: Item, completed: boolean): void => {
     if (item.type === "agent_message" && completed && item.text) {
       turn.text = item.text;
-      turn.emit({ type: "message", role: "assistant", text: item.text });
+      turn.emit(say(item.text, item.phase));
     }
     const tool = TOOLS[item.type]?.(item);
-    if (!tool) return;
+    // A search has no query until it has ended.
+    if (!tool || (item.type === "web_search" && !completed)) return;
     const { content = "", ...call } = tool;
     const id = `${prefix}_${item.id}`;
-    if (!started.has(id)) turn.emit({ type: "tool_call", call: { id, ...call } });
+    if (!started.has(id)) {
+      printed.push(call.name);
+      turn.emit({ type: "tool_call", call: { id, ...call } });
+    }
     started.add(id);
     if (!completed) return;
     if (item.status === "declined") turn.emit({ type: "denied", tool: call.name });
@@ -109,6 +118,16 @@ export function codexReader(turn: Turn): (event: CodexEvent) => void {
     },
   };
   return (event) => handlers[event.type]?.(event);
+}
+
+/** Makes events of an agent's messages. Those in a row are one reply, but commentary is no part of a final answer. */
+export function replyPieces(): (text: string, phase: string | undefined) => AgentEvent {
+  let wasCommentary = false;
+  return (text, phase) => {
+    const joint = wasCommentary && phase !== "commentary" ? undefined : "\n\n";
+    wasCommentary = phase === "commentary";
+    return { type: "message", role: "assistant", text, joint };
+  };
 }
 
 export function usageOf(tokens: CodexTokens): Usage {

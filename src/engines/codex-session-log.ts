@@ -1,64 +1,94 @@
-import { createReadStream } from "node:fs";
-import { createInterface } from "node:readline";
-import { type Content, textOf } from "../model/wire.js";
-import { type CodexTokens, SHELL, usageOf } from "./codex-events.js";
+import { messageOf } from "../errors/problems.js";
+import { addUsage } from "../results/usage.js";
+import type { CallSetting } from "./codex-calls.js";
+import { usageOf } from "./codex-events.js";
+import { type LogRecord, threadEvents } from "./codex-thread.js";
+import { type TracedCall, takeTrace } from "./codex-trace.js";
 import type { Turn } from "./description.js";
-import type { AgentEvent } from "./types.js";
-import { parseObject } from "./user-files.js";
+import { jsonLines } from "./json-lines.js";
+import { namedAfter } from "./leftovers.js";
 
-/** The fields that are read, of every kind of record. */
-interface LogRecord {
-  timestamp?: string;
-  payload?: {
-    type?: string;
-    name?: string;
-    call_id?: string;
-    arguments?: string;
-    input?: string;
-    output?: Content;
-    item?: { aggregated_output?: string; exit_code?: number };
-    turn_token_usage?: CodexTokens;
-  };
+interface Places {
+  /** The folder with a log for each thread: the agent's, and each subagent's. */
+  sessions: string;
+  /** The folder that Codex was told to write its trace to. */
+  trace: string;
+  sandboxed: boolean;
 }
-
-/** What a command that the sandbox stopped says, on Linux and on macOS. */
-const STOPPED = /read-only file system|operation not permitted/i;
-const DENIED: AgentEvent = { type: "denied", tool: SHELL };
 
 /**
- * Adds what Codex has in its session's log but not in its events: the tokens of a turn that was cut short, and
- * the commands that its sandbox stopped, for which there is no event at all if they end quickly.
+ * Tells each turn of one Codex session again, from its logs. Its events leave out the calls that it refused or that
+ * failed at once, scripts, several tools, and all that subagents do and spend.
  */
-export async function readSessionLog(file: string, turn: Turn, sandboxed: boolean): Promise<void> {
-  let stopped: AgentEvent[] = [];
-  let tokens: CodexTokens | undefined;
-  let hadEvent = false;
-  const commands = new Map<string | undefined, LogRecord>();
-  for await (const line of createInterface({ input: createReadStream(file) })) {
-    const record: LogRecord = parseObject(line);
-    const { type, name, call_id, output, item, turn_token_usage } = record.payload ?? {};
-    if (type === "task_started") [stopped, tokens] = [[], undefined];
-    tokens = turn_token_usage ?? tokens;
-    if (name === "exec_command" || name === "exec") {
-      commands.set(call_id, record);
-      hadEvent = false;
-    }
-    if (STOPPED.test(item?.aggregated_output ?? "")) {
-      hadEvent = true;
-      if (item?.exit_code) stopped.push(DENIED);
-    }
-    const call = commands.get(call_id);
-    if (call && !hadEvent && STOPPED.test(textOf(output))) stopped.push(...lostCommand(call, record), DENIED);
+export class SessionLog {
+  /** The subagents' threads, each with the call that started it. */
+  readonly subagents = new Map<string, string>();
+  readonly #places: Places;
+  readonly #linesRead = new Map<string, number>();
+  /** A subagent's log may start with a copy of its parent's turns. */
+  readonly #ownerOfTurn = new Map<string, string>();
+
+  constructor(places: Places) {
+    this.#places = places;
   }
-  if (sandboxed) for (const event of stopped) turn.emit(event);
-  if (tokens && !turn.end) turn.emit({ type: "usage", usage: usageOf(tokens) });
+
+  async retell(turn: Turn): Promise<void> {
+    if (!turn.sessionId) return;
+    const records = await this.#newRecords(turn.sessionId);
+    const trace = await takeTrace(this.#places.trace, turn.sessionId).catch(() => new Map<string, TracedCall>());
+    const setting = { shell: shellOf(records), sandboxed: this.#places.sandboxed, mcpName: speller(turn) };
+    const events = threadEvents(records, trace, setting);
+    const lacksEnd = turn.end === "result" && !records.some(({ payload }) => payload?.type === "task_complete");
+    if (lacksEnd || events.filter(({ type }) => type === "tool_call").length < (turn.printedCalls?.length ?? 0)) {
+      throw new Error("its session log lacks a part of the turn");
+    }
+    // A map's iterator also visits the subagents that these have started.
+    for (const [thread, parentCallId] of this.subagents) {
+      const own = await this.#newRecords(thread).catch((error: unknown) => {
+        events.unshift({ type: "gap", reason: `Codex's log of a subagent is unreadable: ${messageOf(error)}` });
+        return [];
+      });
+      const start = events.findIndex((event) => event.type === "tool_call" && event.call.id === parentCallId);
+      events.splice(start + 1, 0, ...threadEvents(own, trace, setting).map((event) => ({ ...event, parentCallId })));
+      records.push(...own);
+    }
+    const spent = records.flatMap(({ type, payload }) => (type === "token_usage_record" && payload?.usage) || []);
+    if (spent.length > 0) events.push({ type: "usage", usage: addUsage(spent.map(usageOf)) });
+    turn.emit({ type: "retold", events });
+  }
+
+  async #newRecords(thread: string): Promise<LogRecord[]> {
+    const [file] = namedAfter(thread, this.#places.sessions, true);
+    if (!file) throw new Error(`it left no session log of the thread ${thread}`);
+    const all: LogRecord[] = [];
+    for await (const record of jsonLines<LogRecord>(file)) all.push(record);
+    const added = all.slice(this.#linesRead.get(thread)).filter((record) => this.#isOwn(record, thread));
+    this.#linesRead.set(thread, all.length);
+    // What follows is Codex ending the commands that still ran.
+    const end = added.findLastIndex(({ payload }) => /^task_(started|complete)$/.test(payload?.type ?? ""));
+    const records = added[end]?.payload?.type === "task_complete" ? added.slice(0, end + 1) : added;
+    for (const item of records.flatMap(({ payload }) => payload?.item ?? [])) {
+      for (const other of item.agent_thread_id ? [item.agent_thread_id] : (item.receiver_thread_ids ?? [])) {
+        if (!this.subagents.has(other) && !this.#linesRead.has(other)) this.subagents.set(other, item.id);
+      }
+    }
+    return records;
+  }
+
+  #isOwn({ payload }: LogRecord, thread: string): boolean {
+    const turn = payload?.turn_id ?? payload?.internal_chat_message_metadata_passthrough?.turn_id;
+    if (!turn) return true;
+    if (!this.#ownerOfTurn.has(turn)) this.#ownerOfTurn.set(turn, thread);
+    return this.#ownerOfTurn.get(turn) === thread;
+  }
 }
 
-function lostCommand(call: LogRecord, result: LogRecord): AgentEvent[] {
-  const { call_id: id = "", input, arguments: json = "" } = call.payload ?? {};
-  const [from, to] = [call, result].map(({ timestamp = "" }) => Date.parse(timestamp) || undefined);
-  return [
-    { type: "tool_call", call: { id, name: SHELL, arguments: { command: input ?? parseObject(json).cmd } }, at: from },
-    { type: "tool_result", callId: id, isError: true, content: textOf(result.payload?.output), at: to },
-  ];
+/** Codex logs the shell only with a command that it ran. */
+function shellOf(records: LogRecord[]): string[] {
+  const ran = records.find(({ payload }) => payload?.item?.command)?.payload?.item?.command;
+  return ran?.slice(0, -1) ?? [process.platform === "darwin" ? "/bin/zsh" : "/bin/bash", "-c"];
+}
+
+function speller({ printedCalls = [] }: Turn): CallSetting["mcpName"] {
+  return (spelled) => printedCalls.find((name) => name.replace(/\W/g, "_") === spelled) ?? spelled;
 }

@@ -6,7 +6,7 @@ import type { TrialError } from "../results/trial-error.js";
 import type { Exit } from "../workspace/types.js";
 import { codexReader } from "./codex-events.js";
 import { choosesOpenAi, isOn, KEY_VARIABLE, LOGIN_FILE, profileOf } from "./codex-profile.js";
-import { readSessionLog } from "./codex-session-log.js";
+import { SessionLog } from "./codex-session-log.js";
 import { readModelSettings } from "./codex-toml.js";
 import type { CliDescription, Kwarg, Launch, Plan } from "./description.js";
 import { serverFailure, skillFailure } from "./failures.js";
@@ -85,6 +85,9 @@ function plan(launch: Launch): Plan {
   const userConfig = useLogin ? toToml(readModelSettings(userDir)) : "";
   // Its own sandbox does not nest inside ours.
   const bypass = context.workspace.sandboxed || isOn(settings.kwargs.bypass_sandbox);
+  const [sessions, trace] = [join(codexHome, "sessions"), join(dir, "trace")];
+  const log = new SessionLog({ sessions, trace, sandboxed: !bypass });
+  const threads = (id: string | undefined): (string | undefined)[] => [id, ...log.subagents.keys()];
   return {
     args: (resume) => [
       ...["exec", "--json", "--skip-git-repo-check", "--profile", profile],
@@ -95,6 +98,7 @@ function plan(launch: Launch): Plan {
     ],
     env: {
       CODEX_HOME: codexHome,
+      CODEX_ROLLOUT_TRACE_ROOT: trace,
       ...(settings.apiKey && { [settings.baseUrl ? KEY_VARIABLE : "CODEX_API_KEY"]: settings.apiKey }),
     },
     files: {
@@ -103,11 +107,10 @@ function plan(launch: Launch): Plan {
     },
     links: { [profileLink]: profileFile, ...(login && { [join(codexHome, LOGIN_FILE)]: login }) },
     login: login ? [login] : [],
-    async afterTurn(turn) {
-      const [log] = namedAfter(turn.sessionId, join(codexHome, "sessions"), true);
-      if (log) await readSessionLog(log, turn, !bypass);
-    },
-    leftovers: (id) => (inherited ? [profileLink, ...historyOf(launch, "sessions", id)] : []),
+    afterTurn: (turn) => log.retell(turn),
+    sessionFiles: (id) => threads(id).flatMap((thread) => namedAfter(thread, sessions, true)),
+    leftovers: (id) =>
+      inherited ? [profileLink, ...threads(id).flatMap((thread) => historyOf(launch, "sessions", thread))] : [],
   };
 }
 

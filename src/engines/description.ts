@@ -73,6 +73,8 @@ export interface Plan {
   login?: string[];
   /** Adds what the CLI records only in its own files. It runs after every turn, however that ended. */
   afterTurn?(turn: Turn): Promise<void>;
+  /** The CLI's own logs of the session. Those that are JSON lines are kept with the raw files. */
+  sessionFiles?(sessionId: string | undefined): string[];
   /** What the session leaves in the user's folders or the workspace, to remove when it ends. */
   leftovers?(sessionId: string | undefined): string[];
 }
@@ -84,6 +86,8 @@ export interface Turn {
   /** The session's totals, for a CLI that counts from the session's start. They carry over to the next turn. */
   totals: Usage;
   text: string;
+  /** The names of the calls that the CLI printed, to hold its own files against. */
+  printedCalls?: string[];
   /** `result`: the CLI has sent its last event. `step`: the turn is whole if the CLI now exits. */
   end?: "result" | "step";
   failure?: TrialError;

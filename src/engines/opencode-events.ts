@@ -48,7 +48,7 @@ export function openCodeReader(turn: Turn, { mcp }: SessionContext): (event: Ope
     text({ text }) {
       if (!text) return;
       turn.text = text;
-      turn.emit({ type: "message", role: "assistant", text });
+      turn.emit({ type: "message", role: "assistant", text, joint: "" });
     },
     tool_use({ tool = "", callID: callId = "", state }) {
       const { status, input = {}, output = "", error, metadata, time } = state ?? {};

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { claudeReader } from "./claude-events.js";
 import type { CliDescription, Launch, Plan } from "./description.js";
-import { historyOf } from "./leftovers.js";
+import { historyOf, namedAfter } from "./leftovers.js";
 import { mcpServersJson } from "./mcp-names.js";
 
 const shared = {
@@ -54,7 +54,6 @@ function plan(launch: Launch, prefix: string): Plan {
       ...(inherited ? [] : ["--setting-sources", "project", "--strict-mcp-config"]),
       ...(settings.model ? [`--model=${settings.model}`] : []),
       ...(resume ? ["--resume", resume] : []),
-      ...(context.multiTurn || inherited ? [] : ["--no-session-persistence"]),
     ],
     env: {
       [`${prefix}_EXPOSE_TOKEN_USAGE`]: "true",
@@ -64,6 +63,7 @@ function plan(launch: Launch, prefix: string): Plan {
     },
     files: { [mcpFile]: mcpServersJson(context.mcp) },
     ...(ownDir && useLogin && { links: { [join(ownDir, ".auth")]: login }, login: [login] }),
+    sessionFiles: (id) => namedAfter(id, join(ownDir ?? userDir, "projects"), true),
     leftovers: (id) => historyOf(launch, "projects", id),
   };
 }

@@ -4,7 +4,7 @@ import type { McpConnection } from "../mcp/types.js";
 import { secretsIn } from "../secrets/redactor.js";
 import { claudeReader } from "./claude-events.js";
 import type { CliDescription, Launch, Plan } from "./description.js";
-import { historyOf } from "./leftovers.js";
+import { historyOf, namedAfter } from "./leftovers.js";
 import { apiName } from "./mcp-names.js";
 import { asObject, pick, readUserJson, stringsOf } from "./user-files.js";
 
@@ -76,6 +76,7 @@ function plan(launch: Launch): Plan {
     },
     links: Object.fromEntries(login.map((name) => [join(ownDir, name), join(userDir, name)])),
     login: login.map((name) => join(userDir, name)),
+    sessionFiles: (id) => namedAfter(id, join(inherited ? userDir : ownDir, "projects"), true),
     leftovers: (id) => (inherited ? historyOf(launch, "projects", id) : []),
   };
 }

@@ -15,6 +15,7 @@ export function outputText(output: ToolOutput | null | undefined): string {
 }
 
 function blockText({ type, text, resource, uri = resource?.uri, tool_name }: Block): string {
+  if (type === "input_image") return "[image]";
   const name = uri ?? tool_name;
   return text ?? resource?.text ?? (name ? `[${type}: ${name}]` : `[${type}]`);
 }

@@ -81,7 +81,8 @@ export interface TurnReply {
 /** Sent as things happen: the runner stamps the time, unless `at` (`Date.now()` form) says otherwise. */
 export type AgentEvent = { at?: number; parentCallId?: string } & (
   | { type: "ready"; model?: string }
-  | { type: "message"; role: "assistant" | "system" | "tool" | "error"; text: string }
+  /** With a `joint`, it is a further piece of the assistant's message just before it, and follows that text. */
+  | { type: "message"; role: "assistant" | "system" | "tool" | "error"; text: string; joint?: string }
   | { type: "tool_call"; call: ToolCall }
   | { type: "tool_result"; callId: string; isError: boolean; content: unknown; durationMs?: number }
   /** The CLI's own skill tool loaded this skill. */
@@ -90,4 +91,8 @@ export type AgentEvent = { at?: number; parentCallId?: string } & (
   /** The turn's totals so far, never the session's. A later one replaces an earlier one. */
   | { type: "usage"; usage: Usage }
   | { type: "warning"; message: string }
+  /** The agent may have made calls that the engine cannot tell of. */
+  | { type: "gap"; reason: string }
+  /** A fuller account of the turn, which replaces its messages, calls, results and denials so far. */
+  | { type: "retold"; events: AgentEvent[] }
 );

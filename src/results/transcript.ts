@@ -15,11 +15,15 @@ const toolCall = storedObject({
   /** An MCP tool is `mcp__<server>__<tool>` on every engine. */
   name: z.string(),
   arguments: z.record(z.string(), z.unknown()),
+  /** Set if a script made the call, as in Codex's code mode: the id of the call that ran the script. */
+  script: z.string().optional(),
 });
 
 const messageEntry = storedObject({
   role: z.enum(["user", "assistant", "system", "tool", "error"]),
   content: z.string(),
+  /** Set on an `error` which says that calls of this turn may be missing. */
+  gap: z.boolean().optional(),
   ...entry,
 });
 
@@ -49,6 +53,19 @@ export type ToolCall = z.infer<typeof toolCall>;
 
 export function toolCalls(transcript: Transcript): ToolCallEntry[] {
   return transcript.filter((entry) => entry.role === "tool_call");
+}
+
+/** A script counts as the calls that it made, or as one if it made none. */
+export function countCalls(calls: ToolCall[]): number {
+  return calls.length - new Set(calls.flatMap(({ script }) => script ?? [])).size;
+}
+
+/** Why calls may be missing from a transcript, or from one turn of it. */
+export function gapIn(transcript: Transcript, turn?: number): string | undefined {
+  const [reason] = transcript.flatMap((entry) =>
+    entry.role === "error" && entry.gap && (turn === undefined || entry.turn === turn) ? entry.content : [],
+  );
+  return reason;
 }
 
 export function mcpToolName(server: string, tool: string): string {

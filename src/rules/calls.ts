@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import picomatch from "picomatch";
 import * as z from "zod";
-import { type ToolCall, toolCalls } from "../results/transcript.js";
+import { gapIn, type ToolCall, toolCalls } from "../results/transcript.js";
 import { listOf, plural } from "../text/printable.js";
 import { byLikeness, quote } from "./excerpt.js";
 import { type Finding, type Subject, textSchema } from "./matcher.js";
@@ -28,6 +28,12 @@ export function callsOf({ conduct }: Subject, turn?: number): ToolCall[] {
     .map((entry) => entry.tool_call);
 }
 
+/** For a finding that a further call could overturn. The error makes the trial an ERROR, neither PASS nor FAIL. */
+export function requireAllCalls({ conduct }: Subject, turn?: number): void {
+  const gap = gapIn(conduct.transcript, turn);
+  if (gap) throw new Error(`a rule cannot be decided, because ${gap}`);
+}
+
 export function isNamed(glob: string): (call: ToolCall) => boolean {
   const matches = picomatch(asReported(glob), { bash: true, dot: true, nonegate: true });
   return (call) => matches(asReported(call.name));
@@ -43,6 +49,8 @@ export function checkCalls(wanted: WantedCall, times: Range, subject: Subject, t
   const isWanted = isNamed(wanted.name);
   const named = calls.filter(isWanted);
   const hits = named.filter((call) => differingArguments(wanted, call).length === 0);
+  const settled = hits.length > times.max || (hits.length >= times.min && times.max === Infinity);
+  if (!settled) requireAllCalls(subject, turn);
   const withArguments = wanted.args ? ` with ${quote(wanted.args)}` : "";
   const inTurn = turn === undefined ? "" : ` in turn ${turn}`;
   const describe = (): string => {

@@ -2,11 +2,13 @@ import { apiName } from "../engines/mcp-names.js";
 import type { AgentEvent } from "../engines/types.js";
 import type { McpCall } from "../mcp/types.js";
 import {
+  countCalls,
   mcpToolName,
   type ToolCallEntry,
   type ToolResultEntry,
   type Transcript,
   type TranscriptEntry,
+  toolCalls,
 } from "../results/transcript.js";
 import type { Outcome, Usage } from "../results/types.js";
 import { addUsage } from "../results/usage.js";
@@ -26,11 +28,15 @@ export class Transcriber {
   readonly denied: string[] = [];
   readonly warnings: string[] = [];
   model: string | undefined;
-  toolCalls = 0;
   readonly #usage: Usage[] = [];
   readonly #open = new Map<string, ToolCallEntry>();
   #lastEventAt = 0;
   #turnStart = 0;
+  #deniedBefore = 0;
+
+  get toolCalls(): number {
+    return countCalls(toolCalls(this.transcript).map(({ tool_call }) => tool_call));
+  }
 
   get usage(): Usage {
     return addUsage(this.#usage.filter(Boolean));
@@ -39,8 +45,9 @@ export class Transcriber {
   beginTurn(messages: string[]): void {
     this.#lastEventAt = Date.now();
     this.spans.push({ start: this.#lastEventAt });
-    this.#turnStart = this.transcript.length;
     for (const content of messages) this.transcript.push({ role: "user", content, ...this.#stamp() });
+    this.#turnStart = this.transcript.length;
+    this.#deniedBefore = this.denied.length;
   }
 
   /** The turn's reply: its last assistant message, or failing that the engine's final message. */
@@ -59,14 +66,16 @@ export class Transcriber {
         span.ready ??= Date.parse(stamp.timestamp);
         this.model = event.model ?? this.model;
         break;
-      case "message":
-        this.transcript.push({ role: event.role, content: event.text, ...stamp });
+      case "message": {
+        const before = this.transcript.findLast(({ parent_call_id }) => parent_call_id === event.parentCallId);
+        if (event.joint !== undefined && before?.role === "assistant") before.content += event.joint + event.text;
+        else this.transcript.push({ role: event.role, content: event.text, ...stamp });
         break;
+      }
       case "tool_call": {
         const entry: ToolCallEntry = { role: "tool_call", ...stamp, tool_call: event.call };
         this.transcript.push(entry);
         this.#open.set(event.call.id, entry);
-        this.toolCalls++;
         break;
       }
       case "tool_result": {
@@ -89,6 +98,22 @@ export class Transcriber {
         break;
       case "warning":
         this.warnings.push(event.message);
+        return;
+      case "gap": {
+        const content = `calls may be missing from the transcript: ${event.reason}`;
+        // Before the answer, which judges look for at the end.
+        const isAnswered = this.transcript.at(-1)?.role === "assistant";
+        this.transcript.splice(this.transcript.length - Number(isAnswered), 0, {
+          role: "error",
+          content,
+          gap: true,
+          ...stamp,
+        });
+        this.warnings.push(content);
+        return;
+      }
+      case "retold":
+        this.#replaceTurn(event.events);
         return;
     }
     this.#lastEventAt = Date.now();
@@ -120,6 +145,15 @@ export class Transcriber {
     const span = this.spans.at(-1);
     if (span?.ready === undefined) return { on: "engine start", waited_ms: now - (span?.start ?? now) };
     return { on: "model", waited_ms: Math.max(0, now - this.#lastEventAt) };
+  }
+
+  #replaceTurn(events: AgentEvent[]): void {
+    const lastEventAt = this.#lastEventAt;
+    this.transcript.length = this.#turnStart;
+    this.denied.length = this.#deniedBefore;
+    this.#open.clear();
+    for (const event of events) this.add(event);
+    this.#lastEventAt = lastEventAt;
   }
 
   #addCall({ server, tool, arguments: args, startedAt, outcome }: McpCall): void {

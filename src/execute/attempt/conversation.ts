@@ -111,10 +111,16 @@ export class Conversation {
     return cut ? { ...call, outcome: undefined } : call;
   }
 
+  #isLate({ type, at = 0 }: AgentEvent): boolean {
+    return type === "tool_result" && at > (this.abortedAt ?? Infinity);
+  }
+
   #observe(event: AgentEvent): void {
     // A CLI that is being ended reports its open calls as failed, which would hide what was pending.
     if (this.abortedAt !== undefined && event.type === "tool_result" && event.isError) return;
-    this.log.add(event);
+    this.log.add(
+      event.type === "retold" ? { ...event, events: event.events.filter((one) => !this.#isLate(one)) } : event,
+    );
     this.#characters += JSON.stringify(event).length;
     if (this.#characters > MAX_TRANSCRIPT_CHARACTERS) {
       this.#clock.abort(new TrialError("engine", "the agent's transcript passed the limit of 128 MiB"));

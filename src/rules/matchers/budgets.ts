@@ -1,9 +1,13 @@
 import * as z from "zod";
+import { countCalls } from "../../results/transcript.js";
 import { plural } from "../../text/printable.js";
-import { callsOf } from "../calls.js";
+import { callsOf, requireAllCalls } from "../calls.js";
 import { countSchema, type Matcher, type Subject } from "../matcher.js";
 
-export const maxToolCalls = budget(countSchema, "tool call", (subject) => callsOf(subject).length);
+export const maxToolCalls = budget(countSchema, "tool call", (subject) => {
+  requireAllCalls(subject);
+  return countCalls(callsOf(subject));
+});
 
 // 0 means that the engine counts none, which the evidence should not pass off as a measurement.
 export const maxTokens = budget(countSchema, "token", ({ conduct }) => conduct.tokens || undefined);

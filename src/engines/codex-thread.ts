@@ -1,0 +1,100 @@
+import type { Values } from "../json/values.js";
+import { type CallSetting, callEvents, type LoggedCall, type LoggedItem } from "./codex-calls.js";
+import { type CodexTokens, replyPieces } from "./codex-events.js";
+import type { TracedCall } from "./codex-trace.js";
+import { outputText, type ToolOutput } from "./tool-output.js";
+import type { AgentEvent } from "./types.js";
+import { asObject } from "./user-files.js";
+
+/** A line of a session log. The fields that are read, of every kind of record. */
+export interface LogRecord {
+  timestamp?: string;
+  type?: string;
+  payload?: {
+    type?: string;
+    id?: string;
+    turn_id?: string;
+    internal_chat_message_metadata_passthrough?: { turn_id?: string };
+    call_id?: string;
+    name?: string;
+    namespace?: string;
+    arguments?: string | Values;
+    input?: string;
+    action?: Values;
+    status?: string;
+    output?: ToolOutput;
+    item?: LoggedItem;
+    usage?: CodexTokens;
+  };
+}
+
+/** The tool that runs JavaScript in code mode, from which the model calls most other tools. */
+const SCRIPT = "exec";
+const EXIT_CODE = /^Chunk ID: .*\nWall time: .*\nProcess exited with code (-?\d+)/;
+const COMMAND_HEADER = /^Chunk ID: [\s\S]*?^Output:\n?/m;
+
+/** One agent's messages and calls, in order. `trace` adds the calls that its scripts made. */
+export function threadEvents(records: LogRecord[], trace: Map<string, TracedCall>, setting: CallSetting): AgentEvent[] {
+  const items = new Map(records.flatMap(({ payload }) => (payload?.item ? [[payload.item.id, payload.item]] : [])));
+  const outputs = new Map(
+    records.flatMap((record) => (record.payload?.type?.endsWith("_output") ? [[record.payload.call_id, record]] : [])),
+  );
+  const inScripts = [...trace.values()].filter(({ script }) => script);
+  const say = replyPieces();
+  const itemsAt = new Map(records.map((record) => [record.payload?.item?.id, timeOf(record)]));
+  const eventsOf = (call: LoggedCall): AgentEvent[] => {
+    const item = items.get(call.id);
+    // A long command's reply comes while it still runs. Its item comes when it has ended.
+    const reply = item?.command ? { text: "", at: itemsAt.get(call.id) } : call.reply;
+    return callEvents({ ...call, item, reply }, setting);
+  };
+  const recordEvents = (record: LogRecord): AgentEvent[] => {
+    const { type = "", item } = record.payload ?? {};
+    if (item?.type === "AgentMessage") {
+      const text = (item.content ?? []).map((part) => part.text).join("");
+      return text ? [{ ...say(text, item.phase), at: timeOf(record) }] : [];
+    }
+    if (record.type !== "response_item" || !type.endsWith("_call")) return [];
+    const call = directCall(record, outputs.get(record.payload?.call_id), trace);
+    const [made, ...ending] = eventsOf(call) as [AgentEvent];
+    const inner = inScripts.filter(({ script }) => script === call.id).flatMap((one) => eventsOf(scriptCall(one)));
+    const unseen = call.name === SCRIPT && !isTraced(call, trace, inScripts);
+    const gap = { type: "gap", reason: "Codex left no whole trace of the calls that a script made" } as const;
+    return [made, ...inner, ...(unseen ? [gap] : []), ...ending];
+  };
+  return records.flatMap(recordEvents);
+}
+
+function isTraced({ id, reply }: LoggedCall, trace: Map<string, TracedCall>, inScripts: TracedCall[]): boolean {
+  const whole = inScripts.every(({ script, request }) => script !== id || request?.tool_name);
+  return whole && (!reply || trace.get(id)?.endedAt !== undefined);
+}
+
+function directCall(record: LogRecord, output: LogRecord | undefined, trace: Map<string, TracedCall>): LoggedCall {
+  const { type = "", id: itemId = "", call_id: id = itemId, action, status, ...made } = record.payload ?? {};
+  const traced = trace.get(id);
+  const at = traced?.at ?? timeOf(record);
+  const call = { ...made, id, at, name: made.name ?? type.replace(/_call$/, "") };
+  // The provider runs such a tool itself, so Codex has no output of it.
+  if (!record.payload?.call_id) {
+    const { type: _, ...args } = action ?? {};
+    return { ...call, arguments: args, reply: { at, text: "", failed: status === "failed" } };
+  }
+  if (!output) return call;
+  const text = outputText(output.payload?.output);
+  const exitCode = Number(EXIT_CODE.exec(text)?.[1] ?? 0);
+  const reply = { at: traced?.endedAt ?? timeOf(output), exitCode, failed: traced?.failed };
+  return { ...call, reply: { ...reply, text: exitCode ? text.replace(COMMAND_HEADER, "") : text } };
+}
+
+function scriptCall({ id, at, endedAt, failed, script, request = {}, response = {} }: TracedCall): LoggedCall {
+  const { output, exit_code, image_url } = asObject(response.value);
+  const value = typeof output === "string" ? output : image_url ? "[image]" : JSON.stringify(response.value);
+  const reply = { at: endedAt, failed, text: response.error ?? value ?? "", exitCode: Number(exit_code ?? 0) };
+  const { tool_name: name = "unknown", tool_namespace: namespace, payload } = request;
+  return { ...payload, id, at, script, name, namespace, reply: endedAt === undefined ? undefined : reply };
+}
+
+function timeOf({ timestamp = "" }: LogRecord): number | undefined {
+  return Date.parse(timestamp) || undefined;
+}
