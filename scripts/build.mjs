@@ -52,7 +52,7 @@ async function bundleProgram() {
 
 const bundleLibrary = () =>
   bundle({
-    entryPoints: LIBRARY,
+    entryPoints: { ...LIBRARY, worker: "src/worker.ts" },
     outdir: "dist",
     splitting: true,
     // CommonJS dependencies call require() for Node's own modules.

@@ -6,7 +6,7 @@ import { expect, test } from "vitest";
 /** Each part of `src/` may import only the rows above its own. The linter refuses cycles between files. */
 const LAYERS = [
   ["errors", "text", "time", "stats", "libraries"],
-  ["files", "json", "secrets"],
+  ["files", "guard", "json", "secrets"],
   ["yaml", "patterns", "results"],
   ["store", "config"],
   ["rules", "compare"],
@@ -20,7 +20,7 @@ const LAYERS = [
   ["execute"],
   ["report"],
   ["commands"],
-  ["index", "cli"],
+  ["index", "worker", "cli"],
 ];
 
 /** Reports read stored results and nothing else, so that every command shares them. */

@@ -3,9 +3,10 @@ import type { Assertion } from "../results/types.js";
 import { assertionOf } from "../rules/assertion.js";
 import { around, quote } from "../rules/excerpt.js";
 import { checkExistence, checkFile, readInside } from "../rules/files.js";
+import { guardedCheck } from "../rules/guarded-check.js";
 import { allOf, type Finding, isGiven, type Subject } from "../rules/matcher.js";
 import { exitCode } from "../rules/matchers/exit-code.js";
-import { answerOf, checkContains } from "../rules/text.js";
+import { answerOf, checkContains, isQuickSearch } from "../rules/text.js";
 import type { Expect } from "../suite/types.js";
 
 type Check<Key extends keyof Expect> = (value: NonNullable<Expect[Key]>, subject: Subject, root: string) => Finding;
@@ -33,15 +34,40 @@ export function expectKeys(expect: Expect): (keyof Expect)[] {
 }
 
 /** One assertion for each key that is set. */
-export function checkExpect(
+export async function checkExpect(
   expect: Expect,
   subject: Subject,
-  skillRoot: string,
-): { rule: string; assertion: Assertion }[] {
-  return expectKeys(expect).map((key) => {
-    const [rule, check] = CHECKS[key] as [string, Check<keyof Expect>];
-    return { rule, assertion: assertionOf(`expect.${rule}`, check(expect[key] as never, subject, skillRoot)) };
-  });
+  { skillRoot, signal }: { skillRoot: string; signal: AbortSignal },
+): Promise<{ rule: string; assertion: Assertion }[]> {
+  // No key reads these, and they would be copied to the thread.
+  const answered = { ...subject, conduct: { ...subject.conduct, transcript: [], turns: [] } };
+  const results = [];
+  for (const key of expectKeys(expect)) {
+    const [rule] = CHECKS[key];
+    const spec = { key, value: expect[key], skillRoot };
+    const finding = isQuick(spec, subject)
+      ? checkKey(spec, subject)
+      : await checkGuarded(spec, answered, { what: `the check "expect.${rule}"`, signal });
+    results.push({ rule, assertion: assertionOf(`expect.${rule}`, finding) });
+  }
+  return results;
+}
+
+interface KeySpec {
+  key: keyof Expect;
+  value: unknown;
+  skillRoot: string;
+}
+
+function checkKey({ key, value, skillRoot }: KeySpec, subject: Subject): Finding {
+  return CHECKS[key][1](value as never, subject, skillRoot);
+}
+
+const checkGuarded = guardedCheck("expect", checkKey);
+
+/** A run whose checks are all this simple never starts a thread. */
+function isQuick({ key, value }: KeySpec, { conduct }: Subject): boolean {
+  return key !== "fileContains" && key !== "goldenFile" && isQuickSearch([value].flat(), conduct.output);
 }
 
 function checkGolden(file: string, subject: Subject, skillRoot: string): Finding {

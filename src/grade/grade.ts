@@ -7,7 +7,7 @@ import type { Subject } from "../rules/matcher.js";
 import { sum } from "../stats/describe.js";
 import type { Case, Judge } from "../suite/types.js";
 import { checkExpect, expectKeys } from "./expect.js";
-import { type Judgement, malfunction } from "./grading.js";
+import { allPassed, type Judgement, malfunction } from "./grading.js";
 import { judgeByRules, ruleLabels } from "./rule-judge.js";
 import { judgeByScript, scriptLabel } from "./script-judge.js";
 import type { GradeInput } from "./types.js";
@@ -31,9 +31,14 @@ export function needsModel({ judges }: Case): boolean {
  * Every judge that runs is added to `history`, and one that has its verdict there is not asked again.
  */
 export async function gradeAttempt(input: GradeInput, history: Judged[]): Promise<Assessment> {
-  const { testCase, conduct, workspace, redactor, skillRoot } = input;
+  const { testCase, conduct, workspace, redactor } = input;
   const subject: Subject = { conduct, dir: workspace.dir, redactor };
-  const expected = checkExpect(testCase.expect, subject, skillRoot);
+  const expected = await checkExpect(testCase.expect, subject, input);
+  const gate = allPassed(expected.map(({ assertion }) => assertion));
+  if (gate.status === "ERROR") {
+    const { status, error, error_kind, assertions } = gate;
+    return { status, error, error_kind, grading: withReasons(gradingOf(status, assertions, conduct.turns), gate) };
+  }
   const failures = expected
     .filter(({ assertion }) => !assertion.passed)
     .map(({ rule, assertion }) => ({ rule, detail: assertion.evidence }));
@@ -78,7 +83,7 @@ async function runJudge(judge: Judge, input: GradeInput, subject: Subject): Prom
   try {
     switch (judge.type) {
       case "rule_based":
-        return judgeByRules(judge, subject);
+        return await judgeByRules(judge, subject, input.signal);
       case "script":
         return await judgeByScript(judge, input);
       case "agent_judge":

@@ -20,5 +20,7 @@ export function malfunction(error: string, cause: unknown): Judgement {
 }
 
 export function allPassed(assertions: Assertion[]): Judgement {
+  const error = assertions.find((assertion) => assertion.error)?.error;
+  if (error) return { ...malfunction(error, undefined), assertions };
   return { status: assertions.every(({ passed }) => passed) ? "PASS" : "FAIL", assertions };
 }

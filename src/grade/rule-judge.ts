@@ -1,19 +1,30 @@
 import type { Assertion } from "../results/types.js";
 import { assertionOf, skippedAssertion } from "../rules/assertion.js";
+import { guardedCheck } from "../rules/guarded-check.js";
 import { checkRule, type Rule, ruleLabel } from "../rules/index.js";
-import type { Subject } from "../rules/matcher.js";
+import type { Finding, Subject } from "../rules/matcher.js";
 import type { RuleJudge } from "../suite/types.js";
 import { allPassed, type Judgement } from "./grading.js";
 
-export function judgeByRules({ success, failure }: RuleJudge, subject: Subject): Judgement {
-  const forbidden = failure.map((rule) => checkFailure(rule, subject));
-  const matched = forbidden.some(({ passed }) => !passed);
-  const required = success.map((rule) =>
-    matched
-      ? skippedAssertion(ruleLabel(rule), "a failure rule matched")
-      : assertionOf(ruleLabel(rule), checkRule(rule, subject)),
-  );
-  return allPassed([...forbidden, ...required]);
+const checkGuarded = guardedCheck("rule", checkRule);
+
+export async function judgeByRules(
+  { success, failure }: RuleJudge,
+  subject: Subject,
+  signal: AbortSignal,
+): Promise<Judgement> {
+  const check = (rule: Rule): Promise<Finding> =>
+    checkGuarded(rule, subject, { what: `the check "${ruleLabel(rule)}"`, signal });
+  const assertions: Assertion[] = [];
+  for (const rule of failure) assertions.push(failureAssertion(rule, await check(rule)));
+  const matched = assertions.some(({ passed, error }) => !passed && !error);
+  for (const rule of success) {
+    const label = ruleLabel(rule);
+    assertions.push(
+      matched ? skippedAssertion(label, "a failure rule matched") : assertionOf(label, await check(rule)),
+    );
+  }
+  return allPassed(assertions);
 }
 
 export function ruleLabels({ success, failure }: RuleJudge): string[] {
@@ -24,11 +35,11 @@ function failureLabel(rule: Rule): string {
   return `failure: ${ruleLabel(rule)}`;
 }
 
-function checkFailure(rule: Rule, subject: Subject): Assertion {
-  const { holds, actual } = checkRule(rule, subject);
+function failureAssertion(rule: Rule, { holds, actual, error }: Finding): Assertion {
   return assertionOf(failureLabel(rule), {
     holds: holds === false,
     expected: "this failure rule should not match",
     actual,
+    error,
   });
 }

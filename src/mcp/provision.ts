@@ -1,5 +1,7 @@
 import { messageOf } from "../errors/problems.js";
+import { isTooDeep, TOO_DEEP } from "../json/depth.js";
 import { isValues } from "../json/values.js";
+import { TrialError } from "../results/trial-error.js";
 import type { McpServer, MockedServer } from "../suite/types.js";
 import type { Workspace } from "../workspace/types.js";
 import { type Backend, resultText } from "./backend.js";
@@ -15,12 +17,14 @@ interface ProvisionOptions {
   recorder?: Recorder;
   caseId?: string;
   signal?: AbortSignal;
+  /** A server inside the runner could not take a call, so the attempt says nothing about the skill. */
+  onFault?(error: TrialError): void;
 }
 
 /** Gives one attempt its servers. Nothing of a mock is shared with another attempt. */
 export async function provision(
   servers: McpServer[],
-  { workspace, recorder, caseId = "", signal }: ProvisionOptions,
+  { workspace, recorder, caseId = "", signal, onFault }: ProvisionOptions,
 ): Promise<Provision> {
   const calls: McpCall[] = [];
   const warnings = new Set<string>();
@@ -31,7 +35,11 @@ export async function provision(
   };
   const host = async (name: string, backend: Backend, transport: "stdio" | "http"): Promise<McpConnection> => {
     unconnected.add(name);
-    const hosted: Hosted = { name, backend: logged(name, backend, calls), onContact: () => unconnected.delete(name) };
+    const hosted: Hosted = {
+      name,
+      backend: logged(name, backend, calls, onFault),
+      onContact: () => unconnected.delete(name),
+    };
     if (transport === "http") {
       const listener = await (await import("./host/http.js")).listenOnHttp(hosted);
       closers.push(listener.close);
@@ -48,7 +56,9 @@ export async function provision(
   const open = async (server: McpServer): Promise<McpConnection> => {
     const { name } = server;
     const warn = (message: string): void => void warnings.add(`MCP server "${name}": ${message}`);
-    if (server.mode === "mocked") return host(name, await mockBackend(server, workspace.dir, warn), server.transport);
+    const fail = (message: string): void => onFault?.(new TrialError("setup", `MCP server "${name}": ${message}`));
+    if (server.mode === "mocked")
+      return host(name, await mockBackend(server, workspace.dir, warn, fail), server.transport);
     const real = realConnection(server, workspace.env);
     if (!recorder) return real;
     const proxy = await recorder.proxy(real, { workspace, caseId, signal, warn });
@@ -74,13 +84,23 @@ export async function provision(
   }
 }
 
-async function mockBackend({ fixture }: MockedServer, root: string, warn: (message: string) => void): Promise<Backend> {
+async function mockBackend(
+  { fixture }: MockedServer,
+  root: string,
+  warn: (message: string) => void,
+  fail: (message: string) => void,
+): Promise<Backend> {
   if (fixture === "filesystem") return (await import("./mock/filesystem.js")).filesystemBackend(root);
-  return (await import("./mock/fixture-backend.js")).fixtureBackend(fixture, warn);
+  return (await import("./mock/fixture-backend.js")).fixtureBackend(fixture, warn, fail);
 }
 
-function logged(server: string, backend: Backend, calls: McpCall[]): Backend {
+function logged(server: string, backend: Backend, calls: McpCall[], onFault: ProvisionOptions["onFault"]): Backend {
   const handle: Backend["handle"] = async (method, params, signal) => {
+    if (isTooDeep(params)) {
+      const error = new TrialError("engine", `a call to the MCP server "${server}" ${TOO_DEEP}`);
+      onFault?.(error);
+      throw error;
+    }
     if (method !== "tools/call") return backend.handle(method, params, signal);
     const args = isValues(params.arguments) ? params.arguments : {};
     const call: McpCall = { server, tool: String(params.name), arguments: args, startedAt: Date.now() };

@@ -1,5 +1,6 @@
 import type { Ajv, AnySchema, ErrorObject, Options } from "ajv";
 import type { Ajv2020 } from "ajv/dist/2020.js";
+import { guarded } from "../guard/guarded.js";
 import { loadLibrary } from "../libraries/on-demand.js";
 
 /** Servers written in Python have patterns such as `[\w\-\_]`, which JavaScript's Unicode mode refuses. */
@@ -23,8 +24,22 @@ const OPTIONS: Options = {
 let draft7: Ajv | undefined;
 let draft2020: Ajv2020 | undefined;
 
+const validators = new Map<string, (value: unknown) => string[]>();
+
+/** One message for each way in which the value misses the schema. A schema's patterns can backtrack without end. */
+export const schemaFaults = guarded("schema", ({ schema, value }: { schema: unknown; value: unknown }) =>
+  compileJsonSchema(schema)(value),
+);
+
 /** Draft 2020-12, unless `$schema` names an older one. The check returns one message per fault. */
 export function compileJsonSchema(schema: unknown): (value: unknown) => string[] {
+  const key = JSON.stringify(schema);
+  const validator = validators.get(key) ?? compileAfresh(schema);
+  validators.set(key, validator);
+  return validator;
+}
+
+function compileAfresh(schema: unknown): (value: unknown) => string[] {
   const { draft, body } = splitDraft(schema);
   draft7 ??= new (loadLibrary<{ Ajv: typeof Ajv }>("ajv").Ajv)(OPTIONS);
   draft2020 ??= new (loadLibrary<{ Ajv2020: typeof Ajv2020 }>("ajv/dist/2020.js").Ajv2020)(OPTIONS);

@@ -3,13 +3,17 @@ import * as z from "zod";
 import { messageOf } from "../errors/problems.js";
 import { loadLibrary } from "../libraries/on-demand.js";
 
-/** A regular expression in Go's syntax, matched in linear time. As JSON it is its source. */
-export interface Regex {
-  source: string;
-  compiled: RE2JS;
-  /** Unanchored. */
-  test(text: string): boolean;
-  toJSON(): string;
+/** A valid regular expression in Go's syntax. It holds only its source, so that it can be sent to a guarded thread. */
+export class Regex {
+  readonly source: string;
+
+  constructor(source: string) {
+    this.source = source;
+  }
+
+  toJSON(): string {
+    return this.source;
+  }
 }
 
 const engine = (): typeof RE2JS => loadLibrary<typeof import("re2js")>("re2js").RE2JS;
@@ -19,9 +23,9 @@ export function quoteRegex(text: string): string {
   return engine().quote(text);
 }
 
-export function compileRegex(source: string): Regex {
-  const compiled = engine().compile(source);
-  return { source, compiled, test: (text) => compiled.matcher(text).find(), toJSON: () => source };
+/** Matching takes time in proportion to pattern × text, which can be minutes: do it in `guarded` work. */
+export function compileRegex(source: string): RE2JS {
+  return engine().compile(source);
 }
 
 export const regexSchema = z
@@ -29,7 +33,8 @@ export const regexSchema = z
   .min(1)
   .transform((source, context): Regex => {
     try {
-      return compileRegex(source);
+      compileRegex(source);
+      return new Regex(source);
     } catch (error) {
       context.addIssue({ code: "custom", message: `is not a valid regex (Go syntax): ${messageOf(error)}` });
       return z.NEVER;

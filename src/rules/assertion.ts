@@ -5,6 +5,7 @@ import type { Finding } from "./matcher.js";
 const MAX_LENGTH = 1000;
 
 export function assertionOf(text: string, finding: Finding): Assertion {
+  if (finding.error) return { text, passed: false, evidence: finding.error, error: finding.error };
   const expected = clip(finding.expected, MAX_LENGTH);
   const actual = clip(finding.actual, MAX_LENGTH);
   if (finding.holds) return { text, passed: true, evidence: actual };

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { Regex } from "../patterns/regex.js";
 import { clip } from "../text/printable.js";
 import { allOf, type Finding, isGiven, type Matcher, type RuleFacts, type Subject } from "./matcher.js";
 import { maxDurationSeconds, maxTokens, maxToolCalls } from "./matchers/budgets.js";
@@ -80,7 +81,7 @@ function matchersOf(rule: Rule): { key: Key; matcher: Matcher<unknown>; spec: un
 function flow(value: unknown): string {
   if (Array.isArray(value)) return `[${value.map(flow).join(", ")}]`;
   if (value === null || typeof value !== "object") return String(value);
-  if ("compiled" in value && "source" in value) return `/${value.source}/`;
+  if (value instanceof Regex) return `/${value.source}/`;
   const entries = Object.entries(value).filter(([, item]) => item !== undefined);
   return `{${entries.map(([key, item]) => `${key}: ${flow(item)}`).join(", ")}}`;
 }

@@ -17,6 +17,8 @@ export interface Finding {
   holds: boolean | undefined;
   expected: string;
   actual: string;
+  /** Why the check did not finish, which makes the trial an ERROR. */
+  error?: string;
 }
 
 export interface RuleFacts {

@@ -1,7 +1,8 @@
-import type { RE2JS } from "re2js";
 import { compileRegex, type Regex } from "../patterns/regex.js";
 import { around, nearestPassage, quote } from "./excerpt.js";
 import { allOf, type Finding, type Subject } from "./matcher.js";
+
+const QUICK = { texts: 16, characters: 8 * 2 ** 20 };
 
 export interface Text {
   /** What messages call it: "the answer", or a file's path. */
@@ -47,9 +48,14 @@ export function checkContains(text: Text, lists: Lists<string>, ignoreCase = fal
 export function checkMatches(text: Text, lists: Lists<Regex>): Finding {
   return checkLists(text, lists, "match", (regex) => ({
     label: `/${regex.source}/`,
-    find: (content) => firstMatch(regex.compiled, content),
+    find: (content) => firstMatch(regex.source, content),
     miss: (content) => nearestMatch(content, regex),
   }));
+}
+
+/** Whether a search for plain texts takes only milliseconds, whatever they are, so that it needs no guarded thread. */
+export function isQuickSearch(wanted: unknown[], text: string): boolean {
+  return wanted.length <= QUICK.texts && text.length <= QUICK.characters;
 }
 
 export function forbidsOnly({ all = [], any = [] }: Lists<unknown>): boolean {
@@ -85,15 +91,15 @@ function nearestOf(needles: Needle[], shown: string): string {
   return misses.find((miss) => !miss.startsWith("is ")) ?? misses[0] ?? "";
 }
 
-function firstMatch(compiled: RE2JS, text: string): { start: number; length: number } | undefined {
-  const match = compiled.matcher(text);
+function firstMatch(source: string, text: string): { start: number; length: number } | undefined {
+  const match = compileRegex(source).matcher(text);
   return match.find() ? { start: match.start(), length: match.end() - match.start() } : undefined;
 }
 
 /** Most regexes that miss lack only a flag; otherwise their longest literal shows where they came close. */
 function nearestMatch(text: string, regex: Regex): string {
   for (const flag of ["(?i)", "(?m)", "(?s)"]) {
-    const place = firstMatch(compileRegex(flag + regex.source).compiled, text);
+    const place = firstMatch(flag + regex.source, text);
     if (place) return `would match with ${flag}: ${around(text, place.start, place.length)}`;
   }
   const literals = regex.source.replace(/\\.|\[[^\]]*\]|\{[^}]*\}|\(\?[^:)>]*[:)>]/g, "|").split(/[|()*+?.^$]/);

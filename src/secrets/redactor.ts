@@ -16,6 +16,8 @@ const FORMAT_FIELDS = new Set(["role", "type", "status", "kind", "error_kind", "
 
 /** Removes known secrets. Everything that is stored or printed passes through one. */
 export interface Redactor {
+  /** For making the same redactor on another thread. */
+  secrets: string[];
   text(text: string): string;
   /** Every string in a JSON value, keys included, but for the words of skill-up's own formats. */
   value<T>(value: T): T;
@@ -41,7 +43,8 @@ export function secretsIn(env: Record<string, string | undefined>): string[] {
   ]);
 }
 
-export function createRedactor(secrets: Iterable<string>): Redactor {
+export function createRedactor(known: Iterable<string>): Redactor {
+  const secrets = [...known];
   const forms = [...new Set([...secrets].flatMap(formsOf))]
     .filter((form) => form.length >= MIN_SECRET_LENGTH)
     .sort((a, b) => b.length - a.length);
@@ -59,6 +62,7 @@ export function createRedactor(secrets: Iterable<string>): Redactor {
     );
   };
   return {
+    secrets,
     text,
     value: <T>(input: T): T => (forms.length === 0 ? input : (value(input) as T)),
     bytes: (bytes) =>

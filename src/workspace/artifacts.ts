@@ -1,7 +1,10 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { messageOf } from "../errors/problems.js";
 import { confine } from "../files/confine.js";
+import { matchingPaths } from "../patterns/glob.js";
 import type { Redactor } from "../secrets/redactor.js";
+import { listOf } from "../text/printable.js";
 import { formatLimit, LIMITS } from "./limits.js";
 import { makeParents } from "./place.js";
 import type { Entry, Workspace } from "./types.js";
@@ -14,11 +17,16 @@ export async function collectArtifacts(
   workspace: Workspace,
   globs: string[],
   destination: string,
-  redactor: Redactor,
+  { redactor, signal }: { redactor: Redactor; signal: AbortSignal },
 ): Promise<string[]> {
   const warnings: string[] = [];
   let room = LIMITS.artifactsBytes;
-  for (const { path } of await findFiles(workspace, globs)) {
+  // The verdict does not depend on artifacts, so it is not given up for them.
+  const files = await findFiles(workspace, globs, signal).catch((error: unknown) => {
+    warnings.push(`collect_artifacts: nothing was collected: ${messageOf(error)}`);
+    return [];
+  });
+  for (const { path } of files) {
     const content = readWorkspaceFile(workspace, path, Math.min(room, LIMITS.artifactBytes));
     if (typeof content === "string") {
       warnings.push(redactor.text(`collect_artifacts: "${path}" was left out, as it ${content}`));
@@ -34,14 +42,13 @@ export async function collectArtifacts(
 }
 
 /** What matches and is no folder. Links to folders are not entered. */
-export async function findFiles(workspace: Workspace, globs: string[]): Promise<Entry[]> {
+export async function findFiles(workspace: Workspace, globs: string[], signal: AbortSignal): Promise<Entry[]> {
   if (globs.length === 0) return [];
-  const { default: picomatch } = await import("picomatch");
-  const matches = picomatch(globs, { dot: true, nonegate: true });
-  const found: Entry[] = [];
-  for await (const entry of walk(workspace.dir))
-    if (!entry.stats.isDirectory() && matches(entry.path)) found.push(entry);
-  return found;
+  const files: Entry[] = [];
+  for await (const entry of walk(workspace.dir)) if (!entry.stats.isDirectory()) files.push(entry);
+  const guard = { what: `the search for ${listOf(globs)}`, signal };
+  const found = new Set(await matchingPaths({ globs, paths: files.map(({ path }) => path) }, guard));
+  return files.filter(({ path }) => found.has(path));
 }
 
 /** A file's content, or why it cannot be had, in words that follow "it". */

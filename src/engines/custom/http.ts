@@ -68,7 +68,7 @@ async function multipart(payload: string, files: Http["files"], call: Call): Pro
   form.append("payload", payload);
   const paths = new Set<string>();
   for (const { path, required } of files) {
-    const found = await findFiles(workspace, [expandPublic(path, call)]);
+    const found = await findFiles(workspace, [expandPublic(path, call)], call.signal);
     if (required && found.length === 0)
       throw new TrialError("setup", `http.files: nothing in the workspace matches ${path}`);
     for (const entry of found) paths.add(entry.path);

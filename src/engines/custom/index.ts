@@ -1,7 +1,7 @@
 import { mkdtempSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { TrialError } from "../../results/trial-error.js";
-import { createRedactor, isSecretName } from "../../secrets/redactor.js";
+import { isSecretName } from "../../secrets/redactor.js";
 import { BUILT_INS } from "../../suite/custom-engine.js";
 import type { CustomEngineSpec } from "../../suite/types.js";
 import { variablesIn } from "../../suite/variables.js";
@@ -33,16 +33,11 @@ export function customEngine(settings: EngineSettings): Engine {
     resumes: spec.conversationMode === "stateful",
     connectsEagerly: false,
     warnings: baseUrl ? [`a base URL has no effect on the custom engine ${name}; give it in its env or http.url`] : [],
-    start: async (context) => customSession(spec, settings, context, secrets),
+    start: async (context) => customSession(spec, settings, context),
   };
 }
 
-function customSession(
-  spec: CustomEngineSpec,
-  settings: EngineSettings,
-  context: SessionContext,
-  secrets: string[],
-): Session {
+function customSession(spec: CustomEngineSpec, settings: EngineSettings, context: SessionContext): Session {
   const { workspace, timeoutSeconds } = context;
   const { transport } = spec;
   const stateful = spec.conversationMode === "stateful";
@@ -70,15 +65,9 @@ function customSession(
     const result = await resultOf(call);
     for (const message of await saveArtifacts(result, call)) emit({ type: "warning", message });
     sessionId = result.session_id ?? "";
-    const {
-      final_message,
-      stderr,
-      model,
-      exit_code: exitCode,
-      ...shown
-    } = createRedactor(secrets).value({ ...result, artifacts: undefined });
+    const { final_message, stderr, model, exit_code: exitCode } = result;
     emit({ type: "ready", model: model ?? undefined });
-    for (const event of eventsOf({ ...shown, exit_code: exitCode }, turn)) emit(event);
+    for (const event of eventsOf(result, turn)) emit(event);
     if (exitCode !== 0 && !context.expectsExitCode) {
       throw engineFailure(`the engine ${failureOf({ exitCode, stderr: stderr ?? "", stdout: final_message ?? "" })}`);
     }

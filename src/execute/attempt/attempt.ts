@@ -107,6 +107,7 @@ async function perform(
     recorder: job.recorder,
     caseId: testCase.id,
     signal: clock.signal,
+    onFault: clock.abort,
   });
   progress.mcp = mcp;
   const before = await snapshot(workspace);
@@ -122,7 +123,8 @@ async function perform(
   const changes = await captureChanges(workspace, before, { trialDir: dir, redactor: job.redactor });
   progress.changedFiles = changes.files;
   const artifacts = join(dir, "outputs", "workspace");
-  progress.warnings.push(...(await collectArtifacts(workspace, testCase.collectArtifacts, artifacts, job.redactor)));
+  const collecting = { redactor: job.redactor, signal: job.settings.signal };
+  progress.warnings.push(...(await collectArtifacts(workspace, testCase.collectArtifacts, artifacts, collecting)));
   if (failure) throw await explained(failure.error, attempt, workspace, mcp);
   if (job.engine.connectsEagerly && !conversation.cutShort) requireConnected(mcp);
   storeOutputs(attempt, conversation);

@@ -1,4 +1,5 @@
 import type { AgentEvent, Session, TurnReply } from "../../engines/types.js";
+import { isTooDeep, TOO_DEEP } from "../../json/depth.js";
 import type { McpCall, Provision } from "../../mcp/types.js";
 import type { Attempt } from "../../plan/job.js";
 import { TrialError } from "../../results/trial-error.js";
@@ -118,6 +119,10 @@ export class Conversation {
   #observe(event: AgentEvent): void {
     // A CLI that is being ended reports its open calls as failed, which would hide what was pending.
     if (this.abortedAt !== undefined && event.type === "tool_result" && event.isError) return;
+    if (isTooDeep(event)) {
+      this.#clock.abort(new TrialError("engine", `a value in the agent's transcript ${TOO_DEEP}`));
+      return;
+    }
     this.log.add(
       event.type === "retold" ? { ...event, events: event.events.filter((one) => !this.#isLate(one)) } : event,
     );

@@ -61,12 +61,12 @@ async function playTurns(dialogue: Dialogue, script: Turn[]): Promise<{ failure?
         turn.type === "content" ? "fixed" : "simulated",
         turn.timeoutSeconds,
       );
-      const failure = turn.postCondition && checkPostCondition(turn.postCondition, result, dialogue.redactor);
+      const failure = turn.postCondition && (await checkPostCondition(turn.postCondition, result, dialogue));
       if (failure) {
         Object.assign(result, { status: "failed", reason: `post_condition: ${failure.evidence}` });
         return turn.postCondition?.onFail === "fail" ? { failure } : {};
       }
-      for (const each of turn.capture) variables.set(each.variable, capture(each, result));
+      for (const each of turn.capture) variables.set(each.variable, await capture(each, result, dialogue.signal));
     }
     return {};
   } finally {

@@ -2,18 +2,20 @@ import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { UriTemplate } from "@modelcontextprotocol/sdk/shared/uriTemplate.js";
 import { ContentBlockSchema } from "@modelcontextprotocol/sdk/types.js";
+import pLimit from "p-limit";
 import { messageOf } from "../../errors/problems.js";
+import { Unfinished } from "../../guard/guarded.js";
 import { asText, isValues, type Values } from "../../json/values.js";
-import { compileJsonSchema } from "../../patterns/json-schema.js";
+import { schemaFaults } from "../../patterns/json-schema.js";
 import type { Fixture, MockResource } from "../../suite/fixture.js";
-import type { Behaviour } from "../../suite/fixture-answers.js";
+import type { Answer, Behaviour } from "../../suite/fixture-answers.js";
 import { didYouMean } from "../../text/nearest.js";
 import { type Backend, Disconnect, INVALID_PARAMS, ProtocolError, plainAnswer, textResult } from "../backend.js";
-import { chooseAnswer, nearestRule, shown, type Uses } from "./rules.js";
-import { brokenTemplate, render } from "./template.js";
+import { decide } from "./decide.js";
+import { matchTemplates } from "./resources.js";
+import { shown, type Uses } from "./rules.js";
 
 const RESOURCE_NOT_FOUND = -32002;
-const validators = new WeakMap<Values, (value: unknown) => string[]>();
 
 /** An answer with its templates filled. */
 interface Rendered {
@@ -23,48 +25,65 @@ interface Rendered {
   isError: boolean;
 }
 
-/** One attempt's mock: its state and counts last as long as it does, over any number of connections. */
-export function fixtureBackend(fixture: Fixture, warn: (message: string) => void): Backend {
+/**
+ * One attempt's mock: its state and counts last as long as it does, over any number of connections. `onUnfinished`
+ * hears of a call that the mock's own patterns kept it from answering.
+ */
+export function fixtureBackend(
+  fixture: Fixture,
+  warn: (message: string) => void,
+  onUnfinished: (message: string) => void = warn,
+): Backend {
   const state: Values = structuredClone(fixture.state ?? {});
-  const uses: Uses = new Map();
+  const uses = new Map<Behaviour, Uses>();
+  // Each call must see the state and the counts that the one before it left.
+  const inOrder = pLimit(1);
 
   /** A string says why nothing answers. */
+  async function choose(
+    what: string,
+    behaviour: Behaviour,
+    params: Values,
+    signal: AbortSignal,
+  ): Promise<Answer | string> {
+    const typedResponse = "outputSchema" in behaviour && behaviour.outputSchema !== undefined;
+    const call = { behaviour, params, state: fixture.state && state, uses: uses.get(behaviour) ?? [], typedResponse };
+    const decided = await decide(call, { what: `the mock's search for a rule of ${what}`, signal });
+    if ("nearest" in decided) {
+      const refusal = `no rule of the mock answers ${what} with ${shown(params)}`;
+      warn(`${refusal}. ${decided.nearest}`);
+      return refusal;
+    }
+    if (decided.broken)
+      warn(`${what} answers with ${shown(decided.broken)} as it stands. Write "{{params.name}}", in quotes.`);
+    uses.set(behaviour, decided.uses);
+    Object.assign(state, decided.answer.set);
+    return decided.answer;
+  }
+
   async function answer(
     what: string,
     behaviour: Behaviour,
     params: Values,
     signal: AbortSignal,
   ): Promise<Rendered | string> {
-    const chosen = chooseAnswer(behaviour, params, state, uses);
-    if (!chosen) {
-      const refusal = `no rule of the mock answers ${what} with ${shown(params)}`;
-      warn(`${refusal}. ${nearestRule(behaviour, params, state, uses)}`);
-      return refusal;
-    }
-    const { reply, literal, delayMs, isError } = chosen;
-    const broken = !literal && brokenTemplate([reply, chosen.set, chosen.structured]);
-    if (broken) warn(`${what} answers with ${shown(broken)} as it stands. Write "{{params.name}}", in quotes.`);
-    const fill = (value: unknown, keepTypes = false): unknown =>
-      literal ? value : render(value, { params, state: fixture.state && state }, keepTypes);
-    Object.assign(state, fill(chosen.set, true));
-    const structured = fill(chosen.structured, true);
-    const value =
-      reply.type === "value"
-        ? fill(reply.value, "outputSchema" in behaviour && behaviour.outputSchema !== undefined)
-        : structured;
-    const blocks = reply.type === "blocks" ? fill(reply.blocks) : undefined;
+    const chosen = await inOrder(choose, what, behaviour, params, signal);
+    if (typeof chosen === "string") return chosen;
+    const { reply, structured, delayMs, isError } = chosen;
     if (delayMs > 0) await sleep(delayMs, undefined, { signal });
     if (reply.type === "hang" && !signal.aborted) await once(signal, "abort");
     signal.throwIfAborted();
     if (reply.type === "disconnect") throw new Disconnect();
-    if (reply.type === "error") throw new ProtocolError(reply.code, asText(fill(reply.message)), fill(reply.data));
-    return { value, blocks, structured, isError };
+    if (reply.type === "error") throw new ProtocolError(reply.code, reply.message, reply.data);
+    const value = reply.type === "value" ? reply.value : structured;
+    return { value, blocks: reply.type === "blocks" ? reply.blocks : undefined, structured, isError };
   }
 
   async function callTool({ name, arguments: args }: Values, signal: AbortSignal): Promise<Values> {
     const tool = named(fixture.tools, name, "tool");
     const params = isValues(args) ? args : {};
-    const faults = tool.validate ? validatorOf(tool.inputSchema as Values)(params) : [];
+    const guard = { what: `the mock's check of the arguments of ${tool.name}`, signal };
+    const faults = tool.validate ? await schemaFaults({ schema: tool.inputSchema, value: params }, guard) : [];
     if (faults.length > 0) return textResult(`Invalid arguments for the tool ${tool.name}: ${faults.join("; ")}`, true);
     const found = await answer(tool.name, tool, params, signal);
     if (typeof found === "string") return textResult(found, true);
@@ -77,20 +96,22 @@ export function fixtureBackend(fixture: Fixture, warn: (message: string) => void
       ...(blocks !== undefined && { content: blocks }),
       structuredContent,
     };
-    const fault = faultOf(result, owesStructure ? tool.outputSchema : undefined);
+    const fault = await faultOf(result, owesStructure ? tool.outputSchema : undefined, signal);
     if (fault) warn(`${tool.name} ${fault}.`);
     return result;
   }
 
   async function readResource({ uri }: Values, signal: AbortSignal): Promise<Values> {
     const exact = fixture.resources.find((resource) => resource.uri === uri);
-    const resource =
-      exact ?? fixture.resources.filter(isTemplate).find((each) => new UriTemplate(each.uri).match(String(uri)));
+    const templates = fixture.resources.filter(isTemplate).map((each) => each.uri);
+    const guard = { what: `the mock's search for the resource ${shown(uri)}`, signal };
+    const match = exact ? undefined : await matchTemplates({ templates, uri: String(uri) }, guard);
+    const resource = exact ?? fixture.resources.find((each) => each.uri === match?.template);
     if (!resource) {
       warn(`the mock has no resource ${shown(uri)}.`);
       throw new ProtocolError(RESOURCE_NOT_FOUND, `Resource not found: ${uri}`, { uri });
     }
-    const params = { uri, ...(exact ? {} : new UriTemplate(resource.uri).match(String(uri))) };
+    const params = { uri, ...match?.variables };
     const found = await answer(resource.uri, resource, params, signal);
     if (typeof found === "string") throw new ProtocolError(RESOURCE_NOT_FOUND, found);
     const mimeType = resource.mimeType ?? (typeof found.value === "string" ? "text/plain" : "application/json");
@@ -129,8 +150,14 @@ export function fixtureBackend(fixture: Fixture, warn: (message: string) => void
       ...(fixture.prompts.length > 0 && { prompts: {} }),
     },
     instructions: fixture.instructions,
-    handle: async (method, params, signal) =>
-      actions.get(method)?.(params, signal) ?? lists.get(method) ?? plainAnswer(method),
+    async handle(method, params, signal) {
+      try {
+        return (await actions.get(method)?.(params, signal)) ?? lists.get(method) ?? plainAnswer(method);
+      } catch (error) {
+        if (error instanceof Unfinished) onUnfinished(error.message);
+        throw error;
+      }
+    },
   };
 }
 
@@ -167,23 +194,23 @@ function isTemplate({ uri }: MockResource): boolean {
   return UriTemplate.isTemplate(uri);
 }
 
-function validatorOf(schema: Values): (value: unknown) => string[] {
-  const validator = validators.get(schema) ?? compileJsonSchema(schema);
-  validators.set(schema, validator);
-  return validator;
-}
-
 /** Why a client would refuse a tool's result. The agent then sees an error, and the skill would get the blame. */
-function faultOf({ content, structuredContent }: Values, outputSchema: Values | undefined): string | undefined {
+async function faultOf(
+  { content, structuredContent }: Values,
+  outputSchema: Values | undefined,
+  signal: AbortSignal,
+): Promise<string | undefined> {
   const invalid = (content as unknown[]).find((block) => !ContentBlockSchema.safeParse(block).success);
   if (invalid) return `answers with a content block that is not valid MCP, which clients refuse: ${shown(invalid)}`;
   if (!outputSchema) return undefined;
   if (!structuredContent)
     return "has an output_schema, so clients refuse its answer unless it is a map or has structured_content";
   try {
-    const faults = validatorOf(outputSchema)(structuredContent).join("; ");
+    const guard = { what: "the check", signal };
+    const faults = (await schemaFaults({ schema: outputSchema, value: structuredContent }, guard)).join("; ");
     return faults && `answers with what does not fit its output_schema, which clients may refuse: ${faults}`;
   } catch (error) {
+    signal.throwIfAborted();
     return `has an output_schema that its answers cannot be checked against: ${messageOf(error)}`;
   }
 }

@@ -3,8 +3,8 @@ import { compileRegex } from "../../patterns/regex.js";
 import { type Answer, type Behaviour, type MockRule, regexIn } from "../../suite/fixture-answers.js";
 import { oneLine } from "../../text/printable.js";
 
-/** How many calls each rule has answered. */
-export type Uses = Map<MockRule, number>;
+/** How many calls each rule has answered, by its place in the list. */
+export type Uses = number[];
 
 /** The first rule that matches and is not used up, which this uses once more; or else the fallback. */
 export function chooseAnswer(
@@ -13,9 +13,9 @@ export function chooseAnswer(
   state: Values,
   uses: Uses,
 ): Answer | undefined {
-  const rule = rules.find((each) => obstacles(each, params, state, uses).length === 0);
-  if (rule) uses.set(rule, (uses.get(rule) ?? 0) + 1);
-  return rule?.answer ?? fallback;
+  const chosen = rules.findIndex((rule, index) => obstacles(rule, params, state, uses[index]).length === 0);
+  if (chosen >= 0) uses[chosen] = (uses[chosen] ?? 0) + 1;
+  return rules[chosen]?.answer ?? fallback;
 }
 
 /** Why the rule that came closest did not answer. */
@@ -24,7 +24,7 @@ export function nearestRule({ rules }: Behaviour, params: Values, state: Values,
   const sameAsText = ({ when }: MockRule): number =>
     Object.entries(when).filter(([key, pattern]) => asText(pattern) === asText(params[key] ?? null)).length;
   const [nearest] = rules
-    .map((rule, index) => ({ rule, index, reasons: obstacles(rule, params, state, uses) }))
+    .map((rule, index) => ({ rule, index, reasons: obstacles(rule, params, state, uses[index]) }))
     .sort((a, b) => a.reasons.length - b.reasons.length || sameAsText(b.rule) - sameAsText(a.rule));
   if (!nearest) return "It has no rules and no response.";
   return `The nearest is rule ${nearest.index + 1}, when ${shown(nearest.rule.when)}: ${nearest.reasons.join("; ")}.`;
@@ -34,12 +34,12 @@ export function shown(value: unknown): string {
   return oneLine(JSON.stringify(value) ?? "absent", 2000);
 }
 
-function obstacles(rule: MockRule, params: Values, state: Values, uses: Uses): string[] {
+function obstacles(rule: MockRule, params: Values, state: Values, used = 0): string[] {
   const differing = (patterns: Values, values: Values, prefix: string): string[] =>
     Object.entries(patterns)
       .filter(([key, pattern]) => !matches(pattern, values[key]))
       .map(([key, pattern]) => `${prefix}${key} is ${shown(values[key])}, not ${shown(pattern)}`);
-  const usedUp = rule.times !== undefined && (uses.get(rule) ?? 0) >= rule.times;
+  const usedUp = rule.times !== undefined && used >= rule.times;
   return [
     ...differing(rule.when, params, ""),
     ...differing(rule.whenState, state, "state."),

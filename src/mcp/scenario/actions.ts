@@ -1,6 +1,7 @@
 import type { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import type { RequestOptions } from "@modelcontextprotocol/sdk/shared/protocol.js";
 import { messageOf } from "../../errors/problems.js";
+import { compileJsonSchema, schemaFaults } from "../../patterns/json-schema.js";
 import { didYouMean } from "../../text/nearest.js";
 import { resultText } from "../backend.js";
 import { listAllPrompts, listAllResources, listAllTools } from "../client.js";
@@ -22,6 +23,7 @@ type Perform = (
   options: RequestOptions,
   subject: string,
   args: Record<string, unknown>,
+  signal: AbortSignal,
 ) => Promise<Answer>;
 
 const ACTIONS: Record<ActionName, Perform> = {
@@ -45,20 +47,25 @@ const ACTIONS: Record<ActionName, Perform> = {
     const parts = raw.contents.map((part) => ("text" in part ? part.text : part.blob));
     return { ok: true, value: parsedIfJson(parts.join("\n")), raw };
   },
-  async validate(client, options, name, args) {
+  async validate(client, options, name, args, signal) {
     const tools = await listAllTools(client, options);
     const tool = tools.find((candidate) => candidate.name === name);
     const known = tools.map((candidate) => candidate.name);
     if (!tool) return refusal(`The server has no tool "${name}".${didYouMean(name, known)}`);
-    const faults = await checkArguments(name, tool.inputSchema, args);
+    const faults = await checkArguments(name, tool.inputSchema, args, signal);
     return faults.length === 0 ? { ok: true, value: args } : refusal(faults.join("; "));
   },
 };
 
 export const ACTION_NAMES = Object.keys(ACTIONS) as ActionName[];
 
-export function perform(client: Client, { name, subject = "", args = {} }: Action, timeout: number): Promise<Answer> {
-  return ACTIONS[name](client, { timeout }, subject, args);
+export function perform(
+  client: Client,
+  { name, subject = "", args = {} }: Action,
+  options: RequestOptions,
+  signal: AbortSignal,
+): Promise<Answer> {
+  return ACTIONS[name](client, options, subject, args, signal);
 }
 
 export function refusal(message: string, code?: number): Answer {
@@ -69,12 +76,14 @@ function listed(items: unknown[]): Answer {
   return { ok: true, value: items, raw: items };
 }
 
-async function checkArguments(tool: string, schema: unknown, args: unknown): Promise<string[]> {
-  const { compileJsonSchema } = await import("../../patterns/json-schema.js");
+async function checkArguments(tool: string, schema: unknown, value: unknown, signal: AbortSignal): Promise<string[]> {
+  // Neither is a refusal, which `toFail` would take for a verdict on the arguments.
   try {
-    return compileJsonSchema(schema)(args);
+    compileJsonSchema(schema);
   } catch (error) {
-    // Not a refusal, which `toFail` would take for a verdict on the arguments.
     throw new ServerError("unavailable", `The input schema of "${tool}" is not valid JSON Schema: ${messageOf(error)}`);
   }
+  return schemaFaults({ schema, value }, { what: `The check of the arguments of "${tool}"`, signal }).catch((error) => {
+    throw new ServerError("unavailable", messageOf(error));
+  });
 }

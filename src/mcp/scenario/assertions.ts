@@ -1,9 +1,10 @@
 import { isDeepStrictEqual as equal } from "node:util";
+import { guarded } from "../../guard/guarded.js";
 import { asText } from "../../json/values.js";
 import { compileRegex } from "../../patterns/regex.js";
 import type { Assertion } from "../../results/types.js";
 import { quote } from "../../rules/excerpt.js";
-import type { Redactor } from "../../secrets/redactor.js";
+import { createRedactor, type Redactor } from "../../secrets/redactor.js";
 import type { Answer, Assertions } from "./types.js";
 import { contains, isCollection, typeOf, valueAt } from "./values.js";
 
@@ -105,20 +106,52 @@ export const SUCCESS: Check = { name: "toSucceed", args: [], path: "" };
 
 /** Grades each check. An error's text passes no assertion on values, unless one of the checks asks for an error. */
 export function evaluate(checks: Check[], answer: Answer, redactor: Redactor): Assertion[] {
+  return checks.map((check) => evaluateOne(check, answer, isSurprise(checks, answer), redactor));
+}
+
+const evaluatePattern = guarded(
+  "step-assertion",
+  ({ check, answer, surprised, secrets }: { check: Check; answer: Answer; surprised: boolean; secrets: string[] }) =>
+    evaluateOne(check, answer, surprised, createRedactor(secrets)),
+);
+
+/** As `evaluate`, with patterns under the deadline. Other arguments are the caller's objects, which a copy would change. */
+export async function evaluateGuarded(
+  checks: Check[],
+  answer: Answer,
+  redactor: Redactor,
+  signal: AbortSignal,
+): Promise<Assertion[]> {
+  const surprised = isSurprise(checks, answer);
+  const assertions: Assertion[] = [];
+  for (const check of checks) {
+    const input = { check, answer: { ...answer, raw: undefined }, surprised, secrets: redactor.secrets };
+    const hasPattern = check.name === "toMatchRegex" || check.args[0] instanceof RegExp;
+    assertions.push(
+      hasPattern
+        ? await evaluatePattern(input, { what: `The assertion ${check.name}`, signal })
+        : evaluateOne(check, answer, surprised, redactor),
+    );
+  }
+  return assertions;
+}
+
+function isSurprise(checks: Check[], answer: Answer): boolean {
+  return !answer.ok && !checks.some(expectsError);
+}
+
+function evaluateOne(check: Check, answer: Answer, surprised: boolean, redactor: Redactor): Assertion {
   const show = (value: unknown): string => quote(redactor.value(value));
-  const surprised = !answer.ok && !checks.some(expectsError);
-  return checks.map((check) => {
-    const value = valueAt(answer.value, check.path);
-    const assert = ASSERTIONS[check.name] as (subject: Subject, ...args: unknown[]) => Claim;
-    const claim = assert({ value, answer, show }, ...check.args);
-    const aboutOutcome = check.name === "toSucceed" || expectsError(check);
-    const place = check.path && !aboutOutcome ? ` at ${check.path}` : "";
-    const expected = redactor.text(claim.expected + place);
-    const actual = surprised || aboutOutcome ? outcomeOf(answer, show) : (claim.actual ?? show(value));
-    const passed = claim.holds && !surprised;
-    const evidence = `expected ${expected}, got ${actual}`;
-    return { text: check.name + place, passed, evidence, ...(!passed && { expected, actual }) };
-  });
+  const value = valueAt(answer.value, check.path);
+  const assert = ASSERTIONS[check.name] as (subject: Subject, ...args: unknown[]) => Claim;
+  const claim = assert({ value, answer, show }, ...check.args);
+  const aboutOutcome = check.name === "toSucceed" || expectsError(check);
+  const place = check.path && !aboutOutcome ? ` at ${check.path}` : "";
+  const expected = redactor.text(claim.expected + place);
+  const actual = surprised || aboutOutcome ? outcomeOf(answer, show) : (claim.actual ?? show(value));
+  const passed = claim.holds && !surprised;
+  const evidence = `expected ${expected}, got ${actual}`;
+  return { text: check.name + place, passed, evidence, ...(!passed && { expected, actual }) };
 }
 
 function expectsError({ name }: Check): boolean {

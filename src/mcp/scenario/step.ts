@@ -1,11 +1,14 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { McpError } from "@modelcontextprotocol/sdk/types.js";
+import { messageOf } from "../../errors/problems.js";
+import { Unfinished } from "../../guard/guarded.js";
+import { isTooDeep, TOO_DEEP } from "../../json/depth.js";
 import type { Assertion } from "../../results/types.js";
 import type { Redactor } from "../../secrets/redactor.js";
 import { type Connection, timeoutMs } from "../client.js";
 import { ServerError } from "../client-error.js";
 import { type Action, perform, refusal } from "./actions.js";
-import { type Check, evaluate, SUCCESS } from "./assertions.js";
+import { type Check, evaluateGuarded, SUCCESS } from "./assertions.js";
 import type { Answer, RetryOptions } from "./types.js";
 
 /** A step as data: what the chainable API and a scenario file both come down to. */
@@ -22,7 +25,7 @@ export interface StepContext {
   /** Seconds, for a step that gives none. */
   timeout: number | undefined;
   redactor: Redactor;
-  /** Ends the wait between attempts. */
+  /** Ends the wait between attempts, and a slow pattern. */
   signal: AbortSignal;
 }
 
@@ -44,14 +47,30 @@ export async function runStep(spec: StepSpec, context: StepContext): Promise<Ste
   }
 }
 
-async function tryOnce(spec: StepSpec, { connection, timeout, redactor }: StepContext): Promise<Attempt> {
-  const answer = await perform(connection.client, spec.action, timeoutMs(spec.timeout ?? timeout)).catch((thrown) => {
+async function tryOnce(spec: StepSpec, { connection, timeout, redactor, signal }: StepContext): Promise<Attempt> {
+  const answer = await perform(
+    connection.client,
+    spec.action,
+    { timeout: timeoutMs(spec.timeout ?? timeout) },
+    signal,
+  ).catch((thrown) => {
     const error = connection.explain(thrown);
     return error instanceof McpError ? refusal(error.message, error.code) : (error as ServerError);
   });
   if (answer instanceof ServerError) return { status: "error", error: answer };
-  const assertions = evaluate(spec.checks.length > 0 ? spec.checks : [SUCCESS], answer, redactor);
-  return { status: assertions.every(({ passed }) => passed) ? "passed" : "failed", answer, assertions };
+  if (isTooDeep(answer)) return { status: "error", error: new ServerError("unavailable", `The answer ${TOO_DEEP}.`) };
+  try {
+    const assertions = await evaluateGuarded(
+      spec.checks.length > 0 ? spec.checks : [SUCCESS],
+      answer,
+      redactor,
+      signal,
+    );
+    return { status: assertions.every(({ passed }) => passed) ? "passed" : "failed", answer, assertions };
+  } catch (error) {
+    if (!(error instanceof Unfinished) && !signal.aborted) throw error;
+    return { status: "error", error: new ServerError("unavailable", messageOf(error)) };
+  }
 }
 
 /** False if it was cut short. */

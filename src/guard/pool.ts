@@ -1,0 +1,80 @@
+import { Thread } from "./thread.js";
+
+/** Most work takes a millisecond, so one thread serves a whole run. More are started only for work that is kept waiting. */
+const PATIENCE_MS = 200;
+
+interface Waiter {
+  resolve(thread: Thread): void;
+  reject(error: unknown): void;
+}
+
+const waiters = new Set<Waiter>();
+let spare: Thread | undefined;
+let busy = 0;
+let starting = false;
+let patience: NodeJS.Timeout | undefined;
+
+/** Lends a thread. The pool has no upper size, since a fixed number of slow checks would then hold up all others. */
+export async function withThread<T>(signal: AbortSignal, use: (thread: Thread) => Promise<T>): Promise<T> {
+  const thread = await borrow(signal);
+  try {
+    return await use(thread);
+  } finally {
+    busy--;
+    offer(thread);
+  }
+}
+
+function borrow(signal: AbortSignal): Promise<Thread> {
+  signal.throwIfAborted();
+  let leave = (): void => {};
+  return new Promise<Thread>((resolve, reject) => {
+    const waiter = { resolve, reject };
+    leave = (): void => {
+      waiters.delete(waiter);
+      reject(signal.reason);
+    };
+    signal.addEventListener("abort", leave);
+    waiters.add(waiter);
+    const idle = spare;
+    spare = undefined;
+    if (idle) offer(idle);
+    else growIfNeeded();
+  }).finally(() => signal.removeEventListener("abort", leave));
+}
+
+/** Gives a free thread to the longest waiter. One is kept for later, and any other is ended. */
+function offer(thread: Thread): void {
+  const [waiter] = waiters;
+  if (waiter && !thread.ended) {
+    waiters.delete(waiter);
+    busy++;
+    waiter.resolve(thread);
+    clearTimeout(patience);
+    patience = undefined;
+  } else if (spare || thread.ended) thread.end();
+  else spare = thread;
+  growIfNeeded();
+}
+
+function growIfNeeded(): void {
+  if (waiters.size === 0 || starting) return;
+  if (busy === 0) void grow();
+  else patience ??= setTimeout(grow, PATIENCE_MS);
+}
+
+async function grow(): Promise<void> {
+  clearTimeout(patience);
+  patience = undefined;
+  if (waiters.size === 0) return;
+  starting = true;
+  try {
+    const thread = await Thread.start();
+    starting = false;
+    offer(thread);
+  } catch (error) {
+    starting = false;
+    for (const waiter of waiters) waiter.reject(error);
+    waiters.clear();
+  }
+}

@@ -1,0 +1,10 @@
+/** Node's own functions for JSON recurse, and run out of stack at about twice this depth. */
+const MAX_DEPTH = 1024;
+
+/** Completes a sentence about the value. */
+export const TOO_DEEP = `is nested deeper than the limit of ${MAX_DEPTH} levels`;
+
+export function isTooDeep(value: unknown, room = MAX_DEPTH): boolean {
+  if (typeof value !== "object" || value === null) return false;
+  return room === 0 || Object.values(value).some((item) => isTooDeep(item, room - 1));
+}

@@ -1,0 +1,32 @@
+// The program of the threads in `guard/`.
+import { parentPort } from "node:worker_threads";
+import { messageOf } from "./errors/problems.js";
+import { TASKS } from "./guard/guarded.js";
+import type { Question, Reply } from "./guard/thread.js";
+
+/** For each name that is given to `guarded`, the module that does so. */
+const MODULES: Record<string, () => Promise<unknown>> = {
+  capture: () => import("./execute/attempt/turn-checks.js"),
+  "post-condition": () => import("./execute/attempt/turn-checks.js"),
+  expect: () => import("./grade/expect.js"),
+  rule: () => import("./grade/rule-judge.js"),
+  glob: () => import("./patterns/glob.js"),
+  schema: () => import("./patterns/json-schema.js"),
+  "mock-answer": () => import("./mcp/mock/decide.js"),
+  "mock-resource": () => import("./mcp/mock/resources.js"),
+  "step-assertion": () => import("./mcp/scenario/assertions.js"),
+};
+
+const send = (reply: Reply): void => parentPort?.postMessage(reply);
+
+parentPort?.on("message", async ({ name, input }: Question) => {
+  try {
+    await MODULES[name]?.();
+    const work = TASKS.get(name);
+    if (!work) throw new Error(`src/worker.ts does not list "${name}"`);
+    send({ value: await work(input as never) });
+  } catch (error) {
+    send({ error: messageOf(error) });
+  }
+});
+send({ value: "ready" });
