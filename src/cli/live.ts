@@ -2,6 +2,7 @@ import type { Command } from "commander";
 import type { ReportedOverview } from "../commands/overview.js";
 import { passed, type ReportedRun } from "../commands/run.js";
 import type { RunSettings } from "../plan/options.js";
+import { renderOverview } from "../report/terminal/overview.js";
 import { createProgress } from "../report/terminal/progress.js";
 import { renderSummary } from "../report/terminal/summary.js";
 import { userConfig } from "./context.js";
@@ -50,8 +51,7 @@ export function conclude(runs: ReportedRun[]): void {
 }
 
 /** As `conclude`, for a command on a folder of skills or a matrix. */
-export function concludeOverview({ results, paths, passed }: ReportedOverview): void {
-  const last = results.runs.at(-1);
-  if (last) process.stdout.write(renderSummary(results.runs.map((run) => ({ run, paths: run === last ? paths : [] }))));
+export function concludeOverview({ overview, paths, passed }: ReportedOverview): void {
+  process.stdout.write(renderOverview(overview, paths));
   process.exitCode = passed ? 0 : 1;
 }

@@ -1,12 +1,17 @@
+import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { againstVerdict } from "../compare/against.js";
-import type { ReportFormat } from "../results/formats.js";
-import { runPassed } from "../results/primary.js";
-import { type CommandResults, writeSummary } from "../store/summary.js";
-import { writeText } from "../store/write.js";
+import { isDeepStrictEqual } from "node:util";
+import { commandVerdict } from "../compare/command.js";
+import { type Overview, overviewOf } from "../report/overview/overview.js";
+import { OVERVIEW_FORMATS, writeOverviewReports } from "../report/overview/write.js";
+import { writeReports } from "../report/write.js";
+import { REPORT_FILES, REPORT_FORMATS, type ReportFormat } from "../results/formats.js";
+import type { RunResult, StoredRun } from "../results/types.js";
+import { type CommandResults, findSummaryDir, placeOfRun, writeSummary } from "../store/summary.js";
+import { writeResultJson } from "../store/write.js";
 
 export interface ReportedOverview {
-  results: CommandResults;
+  overview: Overview;
   /** The files at the top of the output folder. */
   paths: string[];
   /** Whether the command exits 0. */
@@ -14,16 +19,42 @@ export interface ReportedOverview {
 }
 
 /** Writes summary.json and the reports on a whole command. Call it once each run has its own reports. */
-export async function writeOverview(results: CommandResults, formats?: ReportFormat[]): Promise<ReportedOverview> {
-  const runs = results.runs.map(({ result }) =>
-    result.against && !result.shard ? againstVerdict(result).passed : runPassed(result),
-  );
-  const passed = runs.every(Boolean);
-  const paths = [writeSummary(results, { command: passed, runs })];
-  if (formats?.includes("junit") ?? true) {
-    const { renderJunit } = await import("../report/formats/junit.js");
-    paths.push(join(results.dir, "report.xml"));
-    writeText(join(results.dir, "report.xml"), renderJunit(results.runs.map(({ result }) => result)));
-  }
-  return { results, paths, passed };
+export async function writeOverview(
+  results: CommandResults,
+  formats: ReportFormat[] = OVERVIEW_FORMATS,
+): Promise<ReportedOverview> {
+  const { dir, runs } = results;
+  const verdict = commandVerdict(runs.map(({ result }) => result));
+  for (const [index, { result }] of verdict.runs.entries()) await storeVerdict(runs[index] as StoredRun, result);
+  // An earlier command's report, left beside the new summary, would show a verdict that no longer holds.
+  const stale = findSummaryDir(dir) ? formatsIn(dir) : [];
+  const summary = writeSummary(results, { command: verdict.passed, runs: verdict.runs.map(({ passed }) => passed) });
+  const overview = overviewOf(results, verdict);
+  const paths = await writeOverviewReports(overview, [...formats, ...stale], dir);
+  return { overview, paths: [summary, ...paths], passed: verdict.passed };
+}
+
+/** Writes the reports of a stored command again: each run's, and the overview. Gives the overview's paths. */
+export async function rewriteReports(
+  results: CommandResults,
+  formats: ReportFormat[],
+  outputDir: string,
+): Promise<string[]> {
+  const reportsOf = (run: StoredRun): string =>
+    outputDir === results.dir ? run.dir : join(outputDir, placeOfRun(results.dir, run.dir));
+  for (const run of results.runs) await writeReports(run, formats, reportsOf(run));
+  const overview = overviewOf(results, commandVerdict(results.runs.map(({ result }) => result)));
+  return writeOverviewReports(overview, formats, outputDir, reportsOf);
+}
+
+/** A run was judged alone when it was reported. Its files must agree with the gate of the whole command. */
+async function storeVerdict(run: StoredRun, gated: RunResult): Promise<void> {
+  if (isDeepStrictEqual(run.result.against, gated.against)) return;
+  run.result = gated;
+  writeResultJson(join(run.dir, "result.json"), gated);
+  await writeReports(run, formatsIn(run.dir));
+}
+
+function formatsIn(dir: string): ReportFormat[] {
+  return REPORT_FORMATS.filter((format) => existsSync(join(dir, REPORT_FILES[format])));
 }

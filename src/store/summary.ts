@@ -1,15 +1,14 @@
-import { mkdirSync, readFileSync, statSync } from "node:fs";
+import { mkdirSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import * as z from "zod";
-import { messageOf, shortPath, UsageError } from "../errors/problems.js";
 import { storedPath } from "../files/stored-path.js";
-import type { StoredRun } from "../results/types.js";
+import { FORMAT_VERSION, type StoredRun } from "../results/types.js";
 import { readRun } from "./read.js";
 import { listRunDirs } from "./runs.js";
+import { readStoredFile } from "./stored-file.js";
 import { writeJson } from "./write.js";
 
 const SUMMARY = "summary.json";
-const SUMMARY_VERSION = 1;
 
 const summarySchema = z.object({
   format_version: z.number(),
@@ -42,7 +41,7 @@ export function writeSummary(
   passed: { command: boolean; runs: boolean[] },
 ): string {
   const summary: Summary = {
-    format_version: SUMMARY_VERSION,
+    format_version: FORMAT_VERSION,
     passed: passed.command,
     runs: runs.map(({ dir: runDir, result }, index) => ({
       skill: result.skill_name,
@@ -75,26 +74,17 @@ export function findSummaryDir(path: string): string | undefined {
 }
 
 export function readSummary(dir: string): Summary {
-  const file = join(dir, SUMMARY);
-  let data: unknown;
-  try {
-    data = JSON.parse(new TextDecoder().decode(readFileSync(file)));
-  } catch (error) {
-    throw new UsageError(`Cannot read ${shortPath(file)}: ${messageOf(error)}`);
-  }
-  const version = summarySchema.pick({ format_version: true }).safeParse(data).data?.format_version ?? 0;
-  if (version > SUMMARY_VERSION) {
-    throw new UsageError(
-      `${shortPath(file)} has format_version ${version}, and this skill-up reads up to ${SUMMARY_VERSION}. Upgrade skill-up.`,
-    );
-  }
-  const parsed = summarySchema.safeParse(data);
-  if (parsed.success) return parsed.data;
-  throw new UsageError(`${shortPath(file)} is not a skill-up summary:\n${z.prettifyError(parsed.error)}`);
+  return readStoredFile(join(dir, SUMMARY), summarySchema, "summary");
 }
 
 /** Every listed run must open: an overview without one of them could pass where the command failed. */
 export function readCommandResults(dir: string): CommandResults {
   const { runs, untested, unchanged = [] } = readSummary(dir);
   return { dir: resolve(dir), runs: runs.map((run) => readRun(resolve(dir, run.dir))), untested, unchanged };
+}
+
+/** Where a copy of a run goes, from a new top folder. A run that lay beside its skill comes inside it. */
+export function placeOfRun(top: string, runDir: string): string {
+  const path = storedPath(top, runDir);
+  return path.startsWith("../") ? path.replace(/^(\.\.\/)+/, "").replace(/-workspace(?=\/)/, "") : path;
 }

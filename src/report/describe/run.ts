@@ -12,7 +12,7 @@ interface Headline {
   counts: string;
 }
 
-interface Notice {
+export interface Notice {
   label: string;
   text: string;
   tone?: Tone;

@@ -17,11 +17,11 @@ export function write({ result }: StoredRun, file: string): void {
   writeText(file, renderJunit([result]));
 }
 
-/** One `<testsuite>` per result, valid against the Jenkins schema. */
-export function renderJunit(results: RunResult[]): string {
+/** One `<testsuite>` per result, valid against the Jenkins schema. A result's suffix ends the names of its tests. */
+export function renderJunit(results: RunResult[], suffixes: string[] = []): string {
   // The package's types describe its CommonJS build, whose default export is nested.
   const builder = (junit as unknown as Builder).newBuilder();
-  const skipReasons = results.flatMap((result) => addSuite(builder.testSuite(), result));
+  const skipReasons = results.flatMap((result, index) => addSuite(builder.testSuite(), result, suffixes[index]));
   // The library cannot give a skip its message, and puts a count on the root that the schema forbids.
   // Text sections are matched only to be passed over.
   let skips = 0;
@@ -49,16 +49,20 @@ function body(lines: string[]): string {
 }
 
 /** Gives the reasons for its skipped testcases, in order. */
-function addSuite(suite: TestSuite, result: RunResult): string[] {
+function addSuite(suite: TestSuite, result: RunResult, suffix = ""): string[] {
   const skill = oneLine(result.skill_name, 1000);
   const cases = primaryResults(result.case_results);
   suite
-    .name(skill)
+    .name(skill + suffix)
     .time(seconds(wallTime(result)))
     .timestamp(result.start_time);
   for (const [name, value] of properties(result, cases)) suite.property(oneLine(name, 1000), oneLine(value, 1000));
   const testCase = (id: string, ms = 0): TestCase =>
-    suite.testCase().name(oneLine(id, 1000)).className(skill).time(seconds(ms));
+    suite
+      .testCase()
+      .name(oneLine(id, 1000) + suffix)
+      .className(skill)
+      .time(seconds(ms));
 
   const diagnose = caseDiagnoser(result);
   for (const entry of cases) fillCase(testCase(entry.case_id, entry.duration_ms), entry, result, diagnose(entry));

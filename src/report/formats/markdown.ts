@@ -16,14 +16,14 @@ import {
 import { caseDiagnoser, type Diagnosis, diagnosisText } from "../describe/diagnosis.js";
 import { figures } from "../describe/figures.js";
 import { problemLines, reasonOf, TONES, type Tone } from "../describe/outcome.js";
-import { againstText, engineFacts, headline, notices } from "../describe/run.js";
+import { againstText, engineFacts, headline, type Notice, notices } from "../describe/run.js";
 import { formatDuration } from "../format.js";
 import { markdownBlock, markdownRow, markdownTable, markdownText } from "../markdown-text.js";
 
 /** Bytes for each part. Together they stay under the 65,536 characters of a comment on GitHub. */
 const ROOM = { notices: 4000, failures: 24_000, slow: 3000, warnings: 3000, cases: 18_000 };
 
-const ICONS: Record<Tone, string> = { pass: "✅", fail: "❌", error: "⚠️", skip: "➖" };
+export const ICONS: Record<Tone, string> = { pass: "✅", fail: "❌", error: "⚠️", skip: "➖" };
 
 export function write({ result }: StoredRun, file: string): void {
   writeText(file, renderMarkdown(result));
@@ -44,7 +44,7 @@ export function renderMarkdown(result: RunResult): string {
   const blocks = [
     `## ${ICONS[tone]} ${markdownText(`${result.skill_name}: ${word}`)}`,
     markdownText([counts, ...engineFacts(result)].join(" · ")),
-    fit(notices(result), ROOM.notices, "\n>\n", ({ label, text }) => `> **${label}.** ${markdownText(text, 600)}`),
+    fit(notices(result), ROOM.notices, "\n>\n", noticeQuote),
     markdownTable(["Figure", "Value", "Detail"], shown),
     result.against && markdownBlock(againstText(result), 1500),
     section(
@@ -66,19 +66,29 @@ export function renderMarkdown(result: RunResult): string {
   return `${blocks.filter(Boolean).join("\n\n")}\n`;
 }
 
+export function noticeQuote({ label, text }: Notice): string {
+  return `> **${label}.** ${markdownText(text, 600)}`;
+}
+
 function section(title: string, body: string): string {
   return body && `### ${title}\n\n${body}`;
 }
 
 /** As many whole items as have room, and a count of the rest. */
-function fit<Item>(items: Item[], room: number, separator: string, render: (item: Item) => string): string {
+export function fit<Item>(
+  items: Item[],
+  room: number,
+  separator: string,
+  render: (item: Item) => string,
+  restIsIn = "result.json",
+): string {
   const parts: string[] = [];
   let used = 0;
   for (const item of items) {
     const part = render(item);
     used += Buffer.byteLength(part) + separator.length;
     if (used > room)
-      return `${parts.join(separator)}\n\n_${items.length - parts.length} more left out; see result.json._`;
+      return `${parts.join(separator)}\n\n_${items.length - parts.length} more left out; see ${restIsIn}._`;
     parts.push(part);
   }
   return parts.join(separator);

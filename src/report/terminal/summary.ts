@@ -35,11 +35,11 @@ function runName({ skill_name, iteration }: RunResult): string {
   return oneLine(skill_name, 200) + (iteration === undefined ? "" : ` · iteration-${iteration}`);
 }
 
-function row(label: string, text: string): string {
+export function row(label: string, text: string): string {
   return `  ${colors.dim(label.padEnd(LABEL_WIDTH))}${text}`;
 }
 
-function prose(text: string): string {
+export function prose(text: string): string {
   return wrap(oneLine(text, 1000), " ".repeat(LABEL_WIDTH + 2));
 }
 

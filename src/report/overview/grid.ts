@@ -1,0 +1,93 @@
+import { primaryResults } from "../../results/primary.js";
+import type { RunResult, StoredRun } from "../../results/types.js";
+import { casesNotRun } from "../describe/case.js";
+import type { Tone } from "../describe/outcome.js";
+import { headline } from "../describe/run.js";
+import { groupBy, type SuiteRuns } from "./layout.js";
+import { type CaseTally, type Tally, tallyCase, tallyRuns } from "./tally.js";
+
+/** Suites by engines. Every list of cells follows `columns`, with a gap where a suite did not run on an engine. */
+export interface Grid {
+  columns: (Tally & { engine: string })[];
+  /** Those that did not pass come first. */
+  rows: Row[];
+}
+
+export interface Row {
+  name: string;
+  passed: boolean;
+  cells: (Cell | undefined)[];
+  /** Those that did not pass everywhere come first. */
+  cases: CaseRow[];
+}
+
+export interface Cell extends Tally {
+  tone: Tone;
+  word: string;
+  /** With `--against`: regressed, improved, unchanged or inconclusive. */
+  change?: string;
+  runs: StoredRun[];
+}
+
+export interface CaseRow {
+  id: string;
+  failing: boolean;
+  cells: (CaseTally | undefined)[];
+}
+
+const PASSED = { tone: "pass", word: "Passed" } as const;
+
+/** `passed` holds the runs that the command's gate let through. */
+export function gridOf(suites: SuiteRuns[], passed: Set<StoredRun>): Grid {
+  const engines = [...new Set(suites.flatMap((suite) => [...suite.engines.keys()]))];
+  const rows = suites.map(({ name, engines: runs }): Row => {
+    const byColumn = engines.map((engine) => runs.get(engine));
+    const cells = byColumn.map((own) => own && cellOf(own, passed));
+    const cases = caseRows(byColumn.map((own = []) => resultsOf(own)));
+    return { name, cells, cases, passed: cells.every((cell) => !cell || cell.tone === "pass") };
+  });
+  return {
+    columns: engines.map((engine) => ({
+      engine,
+      ...tallyRuns(suites.map((suite) => resultsOf(suite.engines.get(engine) ?? []))),
+    })),
+    rows: rows.toSorted((a, b) => Number(a.passed) - Number(b.passed)),
+  };
+}
+
+export function resultsOf(runs: StoredRun[]): RunResult[] {
+  return runs.map(({ result }) => result);
+}
+
+function cellOf(runs: StoredRun[], passed: Set<StoredRun>): Cell {
+  const failed = runs.find((run) => !passed.has(run));
+  const { result } = failed ?? (runs.at(-1) as StoredRun);
+  const verdict = failed ? failureOf(result) : PASSED;
+  return { ...tallyRuns([resultsOf(runs)]), ...verdict, change: result.against?.verdict, runs };
+}
+
+/** A run that is incomplete, or in which nothing ran, keeps its own word. */
+function failureOf(result: RunResult): Pick<Cell, "tone" | "word"> {
+  const { tone, word } = headline(result);
+  return tone === "error" ? { tone, word } : { tone: "fail", word: "Failed" };
+}
+
+function caseRows(columns: RunResult[][]): CaseRow[] {
+  const tallies = columns.map((results) => {
+    const scripted = results.some((result) => result.scripted);
+    const entries = results.flatMap(({ case_results }) => primaryResults(case_results));
+    return new Map([
+      ...results.flatMap(casesNotRun).map((id): [string, CaseTally] => [id, tallyCase([], scripted)]),
+      ...groupBy(entries, ({ case_id }) => case_id).map(([id, own]): [string, CaseTally] => [
+        id,
+        tallyCase(own, scripted),
+      ]),
+    ]);
+  });
+  return [...new Set(tallies.flatMap((cases) => [...cases.keys()]))]
+    .map((id) => {
+      const cells = tallies.map((cases) => cases.get(id));
+      return { id, cells, failing: cells.some((cell) => cell?.tone === "fail" || cell?.tone === "error") };
+    })
+    .sort((a, b) => Number(b.failing) - Number(a.failing));
+}

@@ -1,0 +1,58 @@
+import type { StoredRun } from "../../results/types.js";
+import { plural } from "../../text/printable.js";
+import { placed } from "../html/bars.js";
+import { renderPage } from "../html/page.js";
+import shared from "../html/report.css";
+import type { Cell, Row } from "./grid.js";
+import style from "./overview.css";
+import body from "./overview.hbs";
+import type { Overview } from "./overview.js";
+import type { Tally } from "./tally.js";
+
+/** Keeps the page quick to open. Skills that did not pass come first, and so do their failing cases. */
+const MOST_CASE_CELLS = 20_000;
+/** More open skills would hide the list. */
+const OPEN_SKILLS = 3;
+
+export function renderOverviewHtml(overview: Overview, linkTo: (run: StoredRun) => string): string {
+  const { rows, columns, word, title } = overview;
+  let room = Math.floor(MOST_CASE_CELLS / columns.length);
+  const rowView = ({ name, passed, cells, cases }: Row, index: number): object => {
+    const shown = cases.slice(0, room);
+    room -= shown.length;
+    const failing = cases.filter((entry) => entry.failing).length;
+    return {
+      name,
+      anchor: `skill-${index + 1}`,
+      cells: cells.map((cell) => cell && cellView(cell, linkTo)),
+      open: rows.length === 1 || (!passed && index < OPEN_SKILLS),
+      count: plural(cases.length, "case"),
+      failing,
+      engines: columns.filter((_, column) => cells[column]),
+      cases: shown.map(({ id, cells: all }) => ({ id, cells: all.filter((_, column) => cells[column]) })),
+      leftOut: cases.length - shown.length,
+    };
+  };
+  const view = {
+    ...overview,
+    rows: rows.map(rowView),
+    totals: rows.length > 1 && columns.map((column) => ({ ...column, ...tallyView(column) })),
+  };
+  return renderPage({ title: `${word}: ${title}`, body: body(view), style: shared + style });
+}
+
+function cellView(cell: Cell, linkTo: (run: StoredRun) => string): object {
+  const links = cell.runs.map((run) => ({
+    href: linkTo(run),
+    text: cell.runs.length > 1 ? `run ${run.result.iteration}` : "report",
+  }));
+  return { ...cell, ...tallyView(cell), links };
+}
+
+function tallyView({ range, uncounted, time, cost }: Tally): object {
+  const at = (start: number, end: number): string => placed({ start, end }, { start: 0, end: 1 });
+  return {
+    bar: range && { interval: at(range.low, range.high), rate: at(range.rate, range.rate) },
+    facts: [uncounted, time, cost].filter(Boolean).join(" · "),
+  };
+}

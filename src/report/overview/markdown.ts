@@ -1,0 +1,63 @@
+import type { StoredRun } from "../../results/types.js";
+import { plural } from "../../text/printable.js";
+import { fit, ICONS, noticeQuote } from "../formats/markdown.js";
+import { markdownRow, markdownTable, markdownText } from "../markdown-text.js";
+import type { Cell } from "./grid.js";
+import type { Overview } from "./overview.js";
+import type { CaseTally, Tally } from "./tally.js";
+
+/** Bytes for each part. Together they stay under the 65,536 characters of a comment on GitHub. */
+const ROOM = { notices: 4000, grid: 26_000, failing: 14_000, cases: 10_000 };
+const MOST_COLUMNS = 12;
+const REST = "each run's report";
+
+/** For a pull request comment or a job summary. */
+export function renderOverviewMarkdown(overview: Overview, linkTo: (run: StoredRun) => string): string {
+  const { tone, word, title, line, counts, figures, notices, rows, columns } = overview;
+  const engines = columns.slice(0, MOST_COLUMNS).map(({ engine }) => markdownText(engine, 80));
+  const row = <Item>(head: string[], cells: (Item | undefined)[], show: (cell: Item) => string): string =>
+    markdownRow([...head, ...cells.slice(0, MOST_COLUMNS).map((cell) => (cell ? show(cell) : ""))]);
+  const table = (head: string[], lines: string[], room: number): string =>
+    lines.length > 0 ? `${markdownTable([...head, ...engines], [])}\n${fit(lines, room, "\n", String, REST)}` : "";
+  const caseLines = (wanted: boolean): string[] =>
+    rows.flatMap(({ name, cases }) =>
+      cases
+        .filter(({ failing }) => failing === wanted)
+        .map(({ id, cells }) => row([markdownText(name), markdownText(id)], cells, caseText)),
+    );
+  const [failing, others] = [caseLines(true), caseLines(false)];
+  const gridLines = [
+    ...rows.map(({ name, cells }) => row([`**${markdownText(name)}**`], cells, (cell) => cellText(cell, linkTo))),
+    ...(rows.length > 1 ? [row(["All"], columns, tallyText)] : []),
+  ];
+  const facts = figures.map(({ label, value, detail }) => `${label} **${value}**${detail && ` (${detail})`}`);
+  const blocks = [
+    `## ${ICONS[tone]} ${markdownText(`${title}: ${word}`)}`,
+    markdownText(line, 2000),
+    [counts, ...facts].filter(Boolean).join(" · "),
+    fit(notices, ROOM.notices, "\n>\n", noticeQuote, REST),
+    table(["Skill"], gridLines, ROOM.grid),
+    columns.some(({ interval }) => interval) && "Cases passed (95% interval), the agent's time and any reported cost.",
+    columns.length > MOST_COLUMNS && `_${plural(columns.length - MOST_COLUMNS, "more engine")} in report.html._`,
+    failing.length > 0 && `### Cases that did not pass\n\n${table(["Skill", "Case"], failing, ROOM.failing)}`,
+    others.length > 0 &&
+      `<details><summary>${plural(others.length, failing.length > 0 ? "other case" : "case")}</summary>\n\n${table(["Skill", "Case"], others, ROOM.cases)}\n\n</details>`,
+  ];
+  return `${blocks.filter(Boolean).join("\n\n")}\n`;
+}
+
+function tallyText({ passes, interval, uncounted, time, cost }: Tally): string {
+  return [interval ? `${passes} (${interval})` : passes, uncounted, time, cost].filter(Boolean).join(" · ");
+}
+
+/** The action takes these links out of its step summary, and finds them by their words. */
+function cellText(cell: Cell, linkTo: (run: StoredRun) => string): string {
+  const { tone, word, change, runs } = cell;
+  const verdict = [ICONS[tone], tone === "error" && word, change && markdownText(change)].filter(Boolean).join(" ");
+  return [`${verdict} ${tallyText(cell)}`, ...runs.map((run) => `[report](${linkTo(run)})`)].join(" · ");
+}
+
+function caseText({ tone, status, passes, interval, time, cost, marks, reason }: CaseTally): string {
+  const verdict = [ICONS[tone], status, passes, interval && `(${interval})`].filter(Boolean).join(" ");
+  return [verdict, time, cost, markdownText(marks.join(", ")), markdownText(reason, 100)].filter(Boolean).join(" · ");
+}

@@ -1,0 +1,126 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import type { CommandVerdict } from "../../compare/command.js";
+import { storedPath } from "../../files/stored-path.js";
+import { REPORT_FILES } from "../../results/formats.js";
+import { wallTime } from "../../results/times.js";
+import type { RunResult, StoredRun } from "../../results/types.js";
+import { sum } from "../../stats/describe.js";
+import type { CommandResults } from "../../store/summary.js";
+import { listOf, plural } from "../../text/printable.js";
+import type { Tone } from "../describe/outcome.js";
+import { countsText, type Notice, notices } from "../describe/run.js";
+import { formatDuration, formatTokens } from "../format.js";
+import { type Grid, gridOf, resultsOf } from "./grid.js";
+import { groupBy, groupBySuite, runNames, type SuiteRuns } from "./layout.js";
+import { tallyRuns } from "./tally.js";
+
+/** A command on a folder of skills or a matrix, as every format shows it. */
+export interface Overview extends Grid {
+  tone: Tone;
+  word: string;
+  line: string;
+  /** `3 skills on 2 engines`. */
+  title: string;
+  /** Of cases. */
+  counts: string;
+  figures: { label: string; value: string; detail: string }[];
+  notices: Notice[];
+  suites: SuiteRuns[];
+  /** The runs that the gate let through. */
+  passed: Set<StoredRun>;
+}
+
+const NAMED_SKILLS = 30;
+
+export function overviewOf(results: CommandResults, verdict: CommandVerdict): Overview {
+  const { runs } = results;
+  const suites = groupBySuite(runs);
+  const passed = new Set(runs.filter((_, index) => verdict.runs[index]?.passed));
+  const grid = gridOf(suites, passed);
+  const all = resultsOf(runs);
+  const total = (key: "passed" | "failed" | "errored" | "skipped"): number =>
+    sum(all.map(({ summary }) => summary[key]));
+  const skills = new Set(all.map(({ skill_name, skill_path }) => `${skill_name} ${skill_path}`)).size;
+  const counts = { passed: total("passed"), failed: total("failed"), errored: total("errored") };
+  return {
+    ...grid,
+    tone: verdict.passed ? "pass" : "fail",
+    word: verdict.passed ? "Passed" : "Failed",
+    line: verdict.line,
+    title: runs.length > 0 ? `${plural(skills, "skill")} on ${plural(grid.columns.length, "engine")}` : "No skill ran",
+    counts: runs.length > 0 ? countsText({ ...counts, skipped: total("skipped") }) : "",
+    figures: runs.length > 0 ? figuresOf(suites, all) : [],
+    notices: [...runNotices(suites), ...leftOutNotices(results)],
+    suites,
+    passed,
+  };
+}
+
+/** The address of a run's best report from the folder `from`. `dir` is where that run's reports were written. */
+export function reportLink(from: string, dir: string, first: "html" | "markdown"): string {
+  const files = [REPORT_FILES[first], REPORT_FILES.html, REPORT_FILES.markdown, "result.json"];
+  const file = files.map((name) => join(dir, name)).find(existsSync) ?? dir;
+  // Encoded whole, so that no folder's name can be read as a scheme or end a Markdown link.
+  return storedPath(from, file).replace(/[^\w./-]/gu, (character) =>
+    Buffer.from(character).toString("hex").toUpperCase().replace(/../g, "%$&"),
+  );
+}
+
+function figuresOf(suites: SuiteRuns[], results: RunResult[]): Overview["figures"] {
+  const { passes, rate, uncounted, time, cost } = tallyRuns(
+    suites.flatMap(({ engines }) => [...engines.values()].map(resultsOf)),
+  );
+  const tokens = sum(results.map(({ overall_tokens }) => overall_tokens));
+  const unpriced = results.filter(({ cost_usd }) => cost_usd === undefined).length;
+  return [
+    {
+      label: "Pass rate",
+      value: rate || "none",
+      detail: [passes && `${passes} cases`, uncounted && `not counted: ${uncounted}`].filter(Boolean).join(", "),
+    },
+    {
+      label: "Duration",
+      value: formatDuration(elapsed(results)),
+      detail: time === "reused" ? "every trial was reused" : `${time} of agent time`,
+    },
+    { label: "Tokens", value: tokens > 0 ? formatTokens(tokens) : "", detail: "" },
+    { label: "Cost", value: cost, detail: unpriced > 0 ? `not reported for ${plural(unpriced, "run")}` : "" },
+  ].filter(({ value }) => value);
+}
+
+/** The time during which any run was going. Runs overlap, and one that was not resumed may be days older. */
+function elapsed(results: RunResult[]): number {
+  const spans = results.map((result) => ({ start: Date.parse(result.start_time), length: wallTime(result) }));
+  let [total, reached] = [0, 0];
+  for (const { start, length } of spans.sort((a, b) => a.start - b.start)) {
+    total += Math.max(0, start + length - Math.max(start, reached));
+    reached = Math.max(reached, start + length);
+  }
+  return total;
+}
+
+/** Each kind of notice once: in full if all its runs say the same, otherwise with the first as an example. */
+function runNotices(suites: SuiteRuns[]): Notice[] {
+  const names = runNames(suites);
+  const all = [...names].flatMap(([{ result }, name]) => notices(result).map((notice) => ({ ...notice, name })));
+  return groupBy(all, ({ label, text }) => (label === "Note" ? text : label)).map(([, alike]) => {
+    const [{ label, text, tone, name: first }, ...others] = alike as [(typeof all)[number], ...typeof all];
+    if (others.some((other) => other.text !== text)) {
+      return { label, tone, text: `${first}: ${text} Likewise ${listOf(others.map(({ name }) => name))}.` };
+    }
+    const everywhere = alike.length === names.size;
+    return { label, tone, text: everywhere ? text : `${listOf(alike.map(({ name }) => name))}: ${text}` };
+  });
+}
+
+function leftOutNotices({ untested, unchanged }: CommandResults): Notice[] {
+  const notice = (label: string, skills: string[], why: string, tone?: Tone): Notice[] =>
+    skills.length > 0
+      ? [{ label, tone, text: `${plural(skills.length, "skill")} ${why}: ${listOf(skills, NAMED_SKILLS)}` }]
+      : [];
+  return [
+    ...notice("Untested", untested, "with no suite", "error"),
+    ...notice("Unchanged", unchanged, "left out by --since"),
+  ];
+}
