@@ -29,6 +29,7 @@ describe("the action", () => {
     const fill = (expression) => {
       const [, name] = /inputs\.([\w-]+)/.exec(expression);
       const value = inputs[name] ?? action.inputs[name].default;
+      if (name === "since") return (value === "pull-request-base" && base) || value;
       if (name !== "against-base") return value;
       return value === "true" ? base : "";
     };
@@ -126,7 +127,7 @@ describe("the examples' commands", () => {
     const { shard, merge } = example("github-matrix.yml").jobs;
     const script = ({ steps }, start) => steps.find(({ run }) => run?.startsWith(start)).run;
     const [checkout, merging] = [tempDir(), tempDir()];
-    shellSuite(cases, { dir: join(checkout, "skills/release-planner") });
+    for (const name of ["one", "two"]) shellSuite(cases, { dir: join(checkout, "skills", name) });
     const command = (index) =>
       script(shard, "skill-up run")
         .replace("${{ matrix.shard }}", index)
@@ -134,7 +135,7 @@ describe("the examples' commands", () => {
     await inShards((index) => shell(command(index), checkout));
     rmSync(checkout, { recursive: true });
     expect((await shell(script(merge, "skill-up merge"), merging)).exitCode).toBe(1);
-    expect(statuses(readJson(merging, "merged/iteration-1/result.json"))).toEqual(verdicts);
+    expect(statuses(readJson(merging, "merged/two/iteration-1/result.json"))).toEqual(verdicts);
     expect((await shell(script(merge, "cat"), merging, { GITHUB_STEP_SUMMARY: "summary" })).exitCode).toBe(0);
   });
 

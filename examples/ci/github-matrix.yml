@@ -1,4 +1,5 @@
-# Four shards and a merge. Set the repository variable SKILL_UP_GIT_URL to where skill-up is cloned from.
+# A folder of skills in four shards, and a merge.
+# Set the repository variable SKILL_UP_GIT_URL to where skill-up is cloned from.
 name: skill-shards
 on: workflow_dispatch
 permissions:
@@ -19,7 +20,7 @@ jobs:
           node-version: 22
       - run: npm pack "git+$SKILL_UP_GIT_URL" && npm install -g ./skill-up-*.tgz @anthropic-ai/claude-code
       # Exit 1 is a verdict on a part. The merge gives the one that counts.
-      - run: skill-up run skills/release-planner --shard ${{ matrix.shard }}/4 --output-dir out || test $? -eq 1
+      - run: skill-up run skills --shard ${{ matrix.shard }}/4 --output-dir out || test $? -eq 1
         env:
           ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}
       - uses: actions/upload-artifact@v4
@@ -39,9 +40,9 @@ jobs:
         with:
           pattern: shard-*
           path: shards
-      - run: skill-up merge shards/*/iteration-1 --output-dir merged --format junit,html,markdown
+      - run: skill-up merge shards/* --output-dir merged --format junit,html,markdown
       - if: ${{ !cancelled() }}
-        run: cat merged/iteration-1/report.md >> "$GITHUB_STEP_SUMMARY"
+        run: cat merged/report.md >> "$GITHUB_STEP_SUMMARY"
       - if: ${{ !cancelled() }}
         uses: actions/upload-artifact@v4
         with:

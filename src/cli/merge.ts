@@ -1,19 +1,35 @@
 import type { Command } from "commander";
 import { mergeShards } from "../commands/merge.js";
+import { mergeFolders } from "../commands/merge-folders.js";
+import { writeOverview } from "../commands/overview.js";
 import { report } from "../commands/run.js";
 import { REPORT_FORMATS, type ReportFormat } from "../results/formats.js";
+import { findSummaryDir } from "../store/summary.js";
 import { formats } from "./flags/values.js";
-import { conclude } from "./live.js";
+import { conclude, concludeOverview } from "./live.js";
+
+interface Flags {
+  outputDir: string;
+  format?: ReportFormat[];
+}
 
 export function define(command: Command): void {
   command
-    .description("Join the shards of one run into a new run. It exits as that run would have.")
-    .argument("<run-folders...>", "each shard's iteration-N folder")
-    .requiredOption("--output-dir <dir>", "where the new run goes")
+    .description("Join the shards of a run, a folder of skills or a matrix. It exits as the whole would have.")
+    .argument("<folders...>", "each shard's output folder, or its iteration-N folder")
+    .requiredOption("--output-dir <dir>", "where the new runs go")
     .option("--format <format>", `${REPORT_FORMATS.join(", ")} (repeatable; default: the suite's)`, formats)
-    .addHelpText("after", "\nExample:\n  skill-up merge shards/*/iteration-1 --output-dir merged")
-    .action(async (dirs: string[], flags: { outputDir: string; format?: ReportFormat[] }) => {
-      const merged = mergeShards(dirs, flags.outputDir);
-      conclude([await report(merged.run, flags.format ?? merged.formats)]);
-    });
+    .addHelpText("after", "\nExample:\n  skill-up merge shards/* --output-dir merged")
+    .action((dirs: string[], flags: Flags) => (dirs.some(findSummaryDir) ? mergeMany : mergeOne)(dirs, flags));
+}
+
+async function mergeOne(dirs: string[], { outputDir, format }: Flags): Promise<void> {
+  const merged = mergeShards(dirs, outputDir);
+  conclude([await report(merged.run, format ?? merged.formats)]);
+}
+
+async function mergeMany(dirs: string[], { outputDir, format }: Flags): Promise<void> {
+  const { merged, ...rest } = mergeFolders(dirs, outputDir);
+  for (const { run, formats: own } of merged) await report(run, format ?? own);
+  concludeOverview(await writeOverview({ ...rest, runs: merged.map(({ run }) => run) }, format));
 }

@@ -1,12 +1,17 @@
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
 import type { Command } from "commander";
+import { rewriteReports } from "../commands/overview.js";
 import { shortPath, UsageError } from "../errors/problems.js";
 import { renderAnnotations } from "../report/github.js";
+import { groupBySuite, runNames } from "../report/overview/layout.js";
+import { OVERVIEW_FORMATS } from "../report/overview/write.js";
 import { writeReports } from "../report/write.js";
-import { REPORT_FORMATS, type ReportFormat } from "../results/formats.js";
+import { REPORT_FILES, REPORT_FORMATS, type ReportFormat } from "../results/formats.js";
+import type { StoredRun } from "../results/types.js";
 import { readRun } from "../store/read.js";
-import { printable } from "../text/printable.js";
+import { findSummaryDir, readCommandResults } from "../store/summary.js";
+import { plural, printable } from "../text/printable.js";
 import { formats } from "./flags/values.js";
 
 interface Flags {
@@ -17,20 +22,46 @@ interface Flags {
 
 export function define(command: Command): void {
   command
-    .description("Write reports from a stored result, the Go skill-up's too.")
-    .argument("<run>", "a result.json or its run folder")
-    .option("--format <format>", `${REPORT_FORMATS.join(", ")} (repeatable; default: json)`, formats)
+    .description("Write reports from stored results, the Go skill-up's too.")
+    .argument("<run>", "a result.json, its run folder, or an output folder with a summary.json")
+    .option(
+      "--format <format>",
+      `${REPORT_FORMATS.join(", ")} (repeatable; default: json; for a summary: ${OVERVIEW_FORMATS.join(", ")})`,
+      formats,
+    )
     .option("--output-dir <dir>", "where the reports go (default: beside the result)")
     .option("--github", "print a GitHub Actions annotation for each failing case")
     .addHelpText("after", "\nExample:\n  skill-up report my-skill-workspace/iteration-2 --format markdown")
-    .action(async (path: string, { format, outputDir, github }: Flags) => {
-      const run = readRun(path);
-      const dir = outputDir ? resolve(outputDir) : run.dir;
-      if (statSync(dir, { throwIfNoEntry: false })?.isFile()) {
-        throw new UsageError(`--output-dir: expected a folder, but ${outputDir} is a file.`);
+    .action((path: string, flags: Flags) => {
+      if (flags.outputDir && statSync(flags.outputDir, { throwIfNoEntry: false })?.isFile()) {
+        throw new UsageError(`--output-dir: expected a folder, but ${flags.outputDir} is a file.`);
       }
-      const paths = await writeReports(run, format ?? (github ? [] : ["json"]), dir);
-      for (const file of paths) console.log(printable(`Wrote ${shortPath(file)}`));
-      if (github) process.stdout.write(renderAnnotations(run.result, process.env.GITHUB_WORKSPACE ?? process.cwd()));
+      const top = findSummaryDir(path);
+      return top ? reportCommand(top, flags) : reportRun(path, flags);
     });
+}
+
+async function reportRun(path: string, { format, outputDir, github }: Flags): Promise<void> {
+  const run = readRun(path);
+  printPaths(await writeReports(run, format ?? (github ? [] : ["json"]), resolve(outputDir || run.dir)));
+  if (github) annotate(run);
+}
+
+async function reportCommand(top: string, { format, outputDir, github }: Flags): Promise<void> {
+  const results = readCommandResults(top);
+  const chosen = format ?? (github ? [] : OVERVIEW_FORMATS);
+  if (chosen.length > 0) {
+    printPaths(await rewriteReports(results, chosen, resolve(outputDir || top)));
+    const files = [...new Set(chosen)].map((each) => REPORT_FILES[each]).join(", ");
+    console.log(`Wrote ${files} for ${plural(results.runs.length, "run")}`);
+  }
+  if (github) for (const [run, name] of runNames(groupBySuite(results.runs))) annotate(run, name);
+}
+
+function printPaths(paths: string[]): void {
+  for (const file of paths) console.log(printable(`Wrote ${shortPath(file)}`));
+}
+
+function annotate({ result }: StoredRun, name?: string): void {
+  process.stdout.write(renderAnnotations(result, process.env.GITHUB_WORKSPACE ?? process.cwd(), name));
 }

@@ -7,22 +7,34 @@ import type { ReportFormat } from "../results/formats.js";
 import type { StoredRun } from "../results/types.js";
 import { type Manifest, plannedTrials, type RunFolder, readRunFolder } from "../store/manifest.js";
 import { readRun } from "../store/read.js";
+import { listRunDirs } from "../store/runs.js";
 import { createRunFolder, writeResult } from "../store/store.js";
 import { listOf } from "../text/printable.js";
 
-/** Joins all the shards of one run into a new run in `outputDir`. */
-export function mergeShards(dirs: string[], outputDir: string): { run: StoredRun; formats: ReportFormat[] } {
-  const shards = dirs.map((dir) => readRunFolder(resolve(dir)));
-  const [first] = shards as [RunFolder];
-  for (const shard of shards) requireSameRun(first, shard);
-  requireEachOnce(shards);
+export interface MergedRun {
+  run: StoredRun;
+  /** The suite's. */
+  formats: ReportFormat[];
+}
 
+/** Joins all the shards of one run into a new run in `outputDir`. A folder of runs stands for its latest. */
+export function mergeShards(dirs: string[], outputDir: string): MergedRun {
+  const shards = dirs.map((dir) => readRunFolder(listRunDirs(dir).at(-1)?.dir ?? resolve(dir)));
+  for (const shard of shards) requireSameRun(shards[0] as RunFolder, shard);
+  requireEachOnce(shards);
+  requireWholeSplit(shards);
+  return joinShards(shards, outputDir);
+}
+
+/** The shards must have been checked. */
+export function joinShards(shards: RunFolder[], outputDir: string, info: Partial<Manifest["info"]> = {}): MergedRun {
+  const [first] = shards as [RunFolder];
   const start_time = shards.map(({ manifest }) => manifest.info.start_time).sort()[0] as string;
   const whole = unsharded(first.manifest);
   const stop_reason = shards.find(({ manifest }) => manifest.stop_reason)?.manifest.stop_reason;
-  const plan = { ...whole, info: { ...whole.info, start_time }, stop_reason };
+  const plan = { ...whole, info: { ...whole.info, ...info, start_time }, stop_reason };
   const folder = createRunFolder(resolve(outputDir), plan, resolve(first.dir, first.manifest.root));
-  const inOrder = shards.toSorted((a, b) => indexOf(a) - indexOf(b));
+  const inOrder = shards.toSorted((a, b) => shardOf(a).index - shardOf(b).index);
   let slotsBefore = 0;
   for (const { dir, manifest } of inOrder) {
     for (const stored of storedTrials(dir, plannedTrials(manifest))) {
@@ -42,14 +54,14 @@ function unsharded({ info, choices, ...rest }: Manifest): Manifest {
   };
 }
 
-function requireSameRun(first: RunFolder, { dir, manifest }: RunFolder): void {
-  if (!manifest.info.shard) throw new UsageError(`${shortPath(dir)} is not a shard: it was run without --shard.`);
+export function requireSameRun(first: RunFolder, shard: RunFolder): void {
+  const { dir, manifest } = shard;
   const [ours, theirs] = [first.manifest.info, manifest.info];
   const changes = [
     ...(ours.skill_name === theirs.skill_name ? [] : [`it tests ${theirs.skill_name}, not ${ours.skill_name}`]),
-    ...(ours.shard?.count === theirs.shard?.count
+    ...(shardOf(first).count === shardOf(shard).count
       ? []
-      : [`it is one of ${theirs.shard?.count} shards, not of ${ours.shard?.count}`]),
+      : [`it is one of ${shardOf(shard).count} shards, not of ${shardOf(first).count}`]),
     ...planChanges(unsharded(first.manifest), unsharded(manifest)),
   ];
   if (changes.length > 0) {
@@ -59,17 +71,21 @@ function requireSameRun(first: RunFolder, { dir, manifest }: RunFolder): void {
   }
 }
 
-function requireEachOnce(shards: RunFolder[]): void {
-  const [{ manifest }] = shards as [RunFolder];
-  const count = manifest.info.shard?.count ?? 0;
+/** `unnumbered` counts further shards that are known to be there, but not by their number. */
+export function requireEachOnce(shards: RunFolder[], unnumbered = 0): void {
+  const count = Math.max(...shards.map((shard) => shardOf(shard).count));
+  const missing: string[] = [];
   for (let index = 1; index <= count; index++) {
-    const given = shards.filter((shard) => indexOf(shard) === index).map(({ dir }) => shortPath(dir));
+    const given = shards.filter((shard) => shardOf(shard).index === index).map(({ dir }) => shortPath(dir));
     if (given.length > 1) throw new UsageError(`Shard ${index}/${count} is given twice: ${given.join(" and ")}.`);
+    if (given.length === 0) missing.push(`${index}/${count}`);
   }
-  const indexes = Array.from({ length: count }, (_, index) => index + 1);
-  const missing = indexes.filter((index) => !shards.some((shard) => indexOf(shard) === index));
-  if (missing.length > 0)
-    throw new UsageError(`A shard is missing: ${listOf(missing.map((index) => `${index}/${count}`))}.`);
+  if (missing.length <= unnumbered) return;
+  throw new UsageError(`A shard is missing${unnumbered > 0 ? ", among" : ":"} ${listOf(missing)}.`);
+}
+
+export function requireWholeSplit(shards: RunFolder[]): void {
+  const [{ manifest }] = shards as [RunFolder];
   const assigned = shards.flatMap((shard) => shard.manifest.assigned ?? []);
   const planned = plannedTrials(unsharded(manifest)).length;
   if (assigned.length !== planned || new Set(assigned).size !== planned) {
@@ -79,8 +95,9 @@ function requireEachOnce(shards: RunFolder[]): void {
   }
 }
 
-function indexOf({ manifest }: RunFolder): number {
-  return manifest.info.shard?.index ?? 0;
+export function shardOf({ dir, manifest }: RunFolder): { index: number; count: number } {
+  if (manifest.info.shard) return manifest.info.shard;
+  throw new UsageError(`${shortPath(dir)} is not a shard: it was run without --shard.`);
 }
 
 /** A shard that was killed has none. */

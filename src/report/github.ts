@@ -8,8 +8,8 @@ import { problemLines, reasonOf } from "./describe/outcome.js";
 import { againstText, headline, partialNotice, scriptedNotice } from "./describe/run.js";
 
 /** GitHub Actions workflow commands: an annotation on each failing case's file, which is named from `checkout`. */
-export function renderAnnotations(result: RunResult, checkout: string): string {
-  const { skill_name, skill_path = "." } = result;
+export function renderAnnotations(result: RunResult, checkout: string, name = result.skill_name): string {
+  const { skill_path = "." } = result;
   const { tone, word } = headline(result);
   const diagnose = caseDiagnoser(result);
   const cases = primaryResults(result.case_results)
@@ -23,17 +23,17 @@ export function renderAnnotations(result: RunResult, checkout: string): string {
         diagnosis && diagnosisText(diagnosis),
       ];
       const file = entry.file && fromCheckout(checkout, resolve(skill_path, entry.file));
-      const title = `${entry.status} ${skill_name}/${entry.case_id}`;
+      const title = `${entry.status} ${name}/${entry.case_id}`;
       // Under a gate that passed, a failing case does not fail the job.
       const level = tone === "pass" ? "warning" : "error";
       return command(level, { file, line: file && "1", title }, lines.filter(Boolean).join("\n"));
     });
   // GitHub shows only a step's first ten errors, so the run's own come first.
   return [
-    ...partialNotice(result).map(({ label, text }) => command("error", { title: `${skill_name}: ${label}` }, text)),
-    ...scriptedNotice(result).map(({ label, text }) => command("notice", { title: `${skill_name}: ${label}` }, text)),
+    ...partialNotice(result).map(({ label, text }) => command("error", { title: `${name}: ${label}` }, text)),
+    ...scriptedNotice(result).map(({ label, text }) => command("notice", { title: `${name}: ${label}` }, text)),
     result.against
-      ? command(tone === "pass" ? "notice" : "error", { title: `${skill_name}: ${word}` }, againstText(result))
+      ? command(tone === "pass" ? "notice" : "error", { title: `${name}: ${word}` }, againstText(result))
       : "",
     ...cases,
   ].join("");

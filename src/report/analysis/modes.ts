@@ -39,7 +39,7 @@ function summary({ tests, filter, footer }: View): Json {
     status: suiteStatus(members),
     test_count: members.length,
   }));
-  const brief = listed.map(({ suite, name, status, message }) => ({ suite, name, status, message }));
+  const brief = listed.map(({ suite, name, status, message, run_dir }) => ({ suite, name, status, message, run_dir }));
   const totals = counts(tests);
   return fit<Json, Json>([...brief, ...suites], brief.length + Math.min(suites.length, 20), (kept, cut) => {
     const shown = kept.slice(0, brief.length);
@@ -64,6 +64,7 @@ function compact(view: View): Json {
       name: test.name,
       status: test.status,
       message: test.message,
+      run_dir: test.run_dir,
       failed_steps: failedSteps(test.steps),
     }),
   );

@@ -1,11 +1,13 @@
 import { existsSync, statSync } from "node:fs";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
+import { shortPath, UsageError } from "../../errors/problems.js";
 import { primaryResults } from "../../results/primary.js";
 import { type Transcript, toolCalls } from "../../results/transcript.js";
 import type { CaseResult, Outcome, StoredRun } from "../../results/types.js";
 import { readRun, readTranscript } from "../../store/read.js";
 import { listRunDirs } from "../../store/runs.js";
-import { oneLine } from "../../text/printable.js";
+import { findSummaryDir, readSummary } from "../../store/summary.js";
+import { listOf, oneLine } from "../../text/printable.js";
 import { resultsByCall, valueText } from "../describe/calls.js";
 import { checksOf, problemLines, reasonOf, warningsOf } from "../describe/outcome.js";
 import { notices, noticeText } from "../describe/run.js";
@@ -13,7 +15,13 @@ import { ALLURE_STATUSES, type Source, type Step, type Test } from "./types.js";
 
 /** As `readRun`, but a folder of runs stands for its latest finished one. */
 export function openRun(path: string): StoredRun {
-  return readRun(findRun(path) ?? path);
+  const top = findSummaryDir(path);
+  if (top === undefined) return readRun(findRun(path) ?? path);
+  const dirs = readSummary(top).runs.map(({ dir }) => shortPath(resolve(top, dir)));
+  if (dirs.length === 1) return readRun(dirs[0] as string);
+  throw new UsageError(
+    dirs.length > 0 ? `${path} holds several runs. Name one: ${listOf(dirs, 20)}.` : `${path} lists no run.`,
+  );
 }
 
 function findRun(path: string): string | undefined {
@@ -37,7 +45,7 @@ export function readRunFolder(path: string): Source | undefined {
   };
 }
 
-function testOf(run: StoredRun, entry: CaseResult): Test {
+export function testOf(run: StoredRun, entry: CaseResult): Test {
   const { file, prompt, response, error_kind, duration_ms, phases, input_tokens, output_tokens, cost_usd } = entry;
   return {
     suite: run.result.skill_name,

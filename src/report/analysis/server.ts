@@ -18,7 +18,7 @@ export function createAnalysisServer(): McpServer {
     "analyze_allure_report",
     {
       description:
-        "Summarise test results: a skill-up run folder, raw allure-results, or a generated allure-report. Start here to see what failed and why.",
+        "Summarise test results: a skill-up run folder or output folder, raw allure-results, or a generated allure-report. Start here to see what failed and why.",
       inputSchema: {
         results_dir: z.string().describe("The folder. Its kind is recognised."),
         mode: z

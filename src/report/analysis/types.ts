@@ -21,6 +21,8 @@ export interface Test {
   status: TestStatus;
   severity: string;
   message?: string;
+  /** Where tests come from several runs: the folder to give `get_transcript`. */
+  run_dir?: string;
   steps: Step[];
   /** What only the `full` mode shows. */
   details: Record<string, unknown>;

@@ -1,0 +1,106 @@
+import { realpathSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
+import { shortPath, UsageError } from "../errors/problems.js";
+import { storedPath } from "../files/stored-path.js";
+import { groupBy } from "../report/overview/layout.js";
+import { plannedTrials, type RunFolder, readRunFolder } from "../store/manifest.js";
+import { type CommandResults, findSummaryDir, placeOfRun, readSummary } from "../store/summary.js";
+import { listOf } from "../text/printable.js";
+import { joinShards, type MergedRun, requireEachOnce, requireSameRun, requireWholeSplit, shardOf } from "./merge.js";
+
+/** One shard's output folder. */
+interface ShardFolder extends Omit<CommandResults, "runs"> {
+  runs: Part[];
+}
+
+/** A shard's share of one run. */
+interface Part extends RunFolder {
+  /** The folder of its `iteration-N`, from the top. */
+  place: string;
+  /** The same in every shard, wherever it ran and wherever it lies now. */
+  key: string;
+  /** The skill's folder, from the top. */
+  skill: string;
+}
+
+/** Joins the output folders of all the shards of a command on many skills or a matrix. */
+export function mergeFolders(
+  paths: string[],
+  outputDir: string,
+): Omit<CommandResults, "runs"> & { merged: MergedRun[] } {
+  const shards = paths.map(readShardFolder).sort((a, b) => indexOf(a) - indexOf(b));
+  const [{ untested, unchanged }] = shards as [ShardFolder];
+  const parts = shards.flatMap(({ runs }) => runs);
+  const runs = groupBy(parts, ({ key }) => key).map(([, own]) => own as [Part, ...Part[]]);
+  requireSameCommand(shards, outputDir);
+  for (const own of runs) for (const part of own) requireSameRun(own[0], part);
+  requireEveryShard(shards);
+  for (const own of runs) requireAllTrials(own, shards);
+
+  const merged = runs.map((own) => {
+    // Machines may check a skill out at different paths, and its runs must still be known as one skill's.
+    const { skill_path } = (parts.find(({ skill }) => skill === own[0].skill) as Part).manifest.info;
+    return joinShards(own, join(outputDir, own[0].place), { skill_path });
+  });
+  return { dir: resolve(outputDir), merged, untested, unchanged };
+}
+
+function readShardFolder(path: string): ShardFolder {
+  const top = findSummaryDir(path);
+  if (top === undefined) {
+    throw new UsageError(
+      `${path} has no summary.json, as the other shards do. Give each shard's whole output folder. If that shard was killed, \`skill-up run --resume\` finishes it.`,
+    );
+  }
+  const { runs, untested, unchanged = [] } = readSummary(top);
+  const seen = new Map<string, number>();
+  const parts = runs.map(({ dir }): Part => {
+    const folder = readRunFolder(resolve(top, dir));
+    const { suite, root } = folder.manifest;
+    const place = dirname(placeOfRun(top, folder.dir));
+    // Iteration numbers differ between machines, so the runs of --iteration are paired by their order.
+    const cell = `${dirname(dir)}\n${suite}`;
+    seen.set(cell, (seen.get(cell) ?? 0) + 1);
+    return { ...folder, place, key: `${cell}\n${seen.get(cell)}`, skill: storedPath(top, resolve(folder.dir, root)) };
+  });
+  return { dir: top, runs: parts, untested, unchanged };
+}
+
+/** One that was dealt no run does not say which it is, and comes last. */
+function indexOf({ runs: [run] }: ShardFolder): number {
+  return run ? shardOf(run).index : Number.MAX_SAFE_INTEGER;
+}
+
+function requireSameCommand(shards: ShardFolder[], outputDir: string): void {
+  const [first] = shards as [ShardFolder];
+  const [twice] = groupBy(shards, ({ dir }) => realpathSync(dir)).filter(([, same]) => same.length > 1);
+  if (twice) throw new UsageError(`${shortPath(twice[0])} is given twice.`);
+  for (const { dir, unchanged } of shards) {
+    if (dir === resolve(outputDir)) {
+      throw new UsageError(`--output-dir ${outputDir} is one of the shards, whose summary the merge would replace.`);
+    }
+    if (unchanged.join("\n") === first.unchanged.join("\n")) continue;
+    throw new UsageError(
+      `${shortPath(dir)} left out other skills than ${shortPath(first.dir)}. Give every shard the same --since and the same commit.`,
+    );
+  }
+}
+
+/** A missing shard may have held whole runs, which no other shard lists. */
+function requireEveryShard(shards: ShardFolder[]): void {
+  const dealt = shards.flatMap(({ dir, runs: [run] }) => (run ? [{ ...run, dir }] : []));
+  if (dealt.length > 0) requireEachOnce(dealt, shards.length - dealt.length);
+}
+
+function requireAllTrials(parts: [Part, ...Part[]], shards: ShardFolder[]): void {
+  const [{ dir, manifest, key }] = parts;
+  const held = new Set(parts.flatMap((part) => part.manifest.assigned ?? []));
+  const without = shards.filter(({ runs }) => !runs.some((run) => run.key === key));
+  if (without.length > 0 && held.size < plannedTrials({ cases: manifest.cases }).length) {
+    const others = listOf(without.map((shard) => shortPath(shard.dir)));
+    throw new UsageError(
+      `${shortPath(dir)} has no counterpart in ${others}, so trials of it are missing. Give every shard the same skills and flags.`,
+    );
+  }
+  requireWholeSplit(parts);
+}
