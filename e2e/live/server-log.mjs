@@ -1,0 +1,51 @@
+const PROMPT = /^\S+ I slot .* new prompt, .*task\.n_tokens = (\d+)/;
+const GENERATED = /^ +eval time = .* \/ +(\d+) tokens/;
+const REPLY = /^\S+ D Parsed message: (.*)/;
+const REFUSAL = /^\S+ I srv .* done request: POST \/v1\/(?:messages|responses|chat\/completions) \S+ ([45]\d\d)/;
+/** Requests in the other two protocols are logged a second time, converted to Chat Completions. */
+const REQUEST = /^\S+ D srv .*: (?:converted )?request: +(\{.*)/;
+
+/**
+ * What llama-server's verbose log says of a stretch of time.
+ * An exchange has `input` tokens, and `output` tokens and a `reply` if it got that far, or else an HTTP `error`.
+ */
+export function readServerLog(lines) {
+  const exchanges = [];
+  const messages = [];
+  const readers = [
+    [PROMPT, (count) => exchanges.push({ input: Number(count) })],
+    [GENERATED, (count) => Object.assign(exchanges.at(-1) ?? {}, { output: Number(count) })],
+    [REPLY, (json) => Object.assign(exchanges.findLast(({ output }) => output) ?? {}, { reply: JSON.parse(json) })],
+    [REFUSAL, (status) => exchanges.push({ error: Number(status) })],
+    [REQUEST, (json) => messages.push(...(JSON.parse(json).messages ?? []))],
+  ];
+  for (const line of lines)
+    for (const [pattern, read] of readers) {
+      const found = pattern.exec(line);
+      if (found) read(found[1]);
+    }
+
+  const replies = exchanges.flatMap(({ reply }) => reply ?? []);
+  const total = (key) => exchanges.reduce((sum, exchange) => sum + (exchange.reply ? exchange[key] : 0), 0);
+  return {
+    exchanges,
+    tokens: { input: total("input"), output: total("output") },
+    calls: replies.flatMap(({ tool_calls = [] }) => tool_calls.map((call) => callOf(call.function))),
+    texts: replies.map(({ content }) => (content ?? "").trim()),
+    toolResults: messages.filter(({ role }) => role === "tool").map(textOf),
+    everythingSent: messages.map(textOf).join("\n"),
+  };
+}
+
+function textOf({ content }) {
+  return Array.isArray(content) ? content.map(({ text = "" }) => text).join("\n") : (content ?? "");
+}
+
+/** `args` is left out where the limit on output cut them short. */
+function callOf({ name, arguments: json }) {
+  try {
+    return { name, args: JSON.parse(json) };
+  } catch {
+    return { name };
+  }
+}
