@@ -2,6 +2,7 @@ const PROMPT = /^\S+ I slot .* new prompt, .*task\.n_tokens = (\d+)/;
 const GENERATED = /^ +eval time = .* \/ +(\d+) tokens/;
 const REPLY = /^\S+ D Parsed message: (.*)/;
 const REFUSAL = /^\S+ I srv .* done request: POST \/v1\/(?:messages|responses|chat\/completions) \S+ ([45]\d\d)/;
+const BROKEN_STREAM = /^(?:\S+ D srv .* streamed chunk: )?data: \{(?:"error":\{)?"code":(\d+)/;
 /** Requests in the other two protocols are logged a second time, converted to Chat Completions. */
 const REQUEST = /^\S+ D srv .*: (?:converted )?request: +(\{.*)/;
 
@@ -17,6 +18,7 @@ export function readServerLog(lines) {
     [GENERATED, (count) => Object.assign(exchanges.at(-1) ?? {}, { output: Number(count) })],
     [REPLY, (json) => Object.assign(exchanges.findLast(({ output }) => output) ?? {}, { reply: JSON.parse(json) })],
     [REFUSAL, (status) => exchanges.push({ error: Number(status) })],
+    [BROKEN_STREAM, (status) => Object.assign(exchanges.at(-1) ?? {}, { error: Number(status) })],
     [REQUEST, (json) => messages.push(...(JSON.parse(json).messages ?? []))],
   ];
   for (const line of lines)
