@@ -115,7 +115,7 @@ describe("a run", () => {
     const log = join(tempDir(), "events.jsonl");
     await suite.run();
     await suite.run("--iteration", "2", "--event-log", log, "--event-attribute", "ci.job=7");
-    expect(readdirSync(`${suite.root}-workspace`)).toEqual(["iteration-1", "iteration-2", "iteration-3"]);
+    expect(readdirSync(`${suite.root}-workspace`)).toEqual([".gitignore", "iteration-1", "iteration-2", "iteration-3"]);
     const events = readFileSync(log, "utf8")
       .trimEnd()
       .split("\n")

@@ -161,5 +161,5 @@ test.skipIf(!canMount)("a full disk stops the run with a clear error, and it res
   expect(stderr).not.toMatch(/\n\s+at /);
   expect(exitCode).toBe(0);
   expect(suite.calls()).toEqual(["a", "b", "b", "c"]);
-  expect(readdirSync(copy)).toEqual(["iteration-1"]);
+  expect(readdirSync(copy)).toEqual([".gitignore", "iteration-1"]);
 });

@@ -1,8 +1,8 @@
-import { join } from "node:path";
 import { type Command, Option } from "commander";
 import { buildHistory, type History } from "../compare/history.js";
 import { shortPath, UsageError } from "../errors/problems.js";
 import { readRuns, requireRunDirs } from "../store/latest.js";
+import { runPath } from "../store/paths.js";
 import { findOutputDir, formatFor, warnOfRun, writeOutput } from "./stored-runs.js";
 
 const FORMATS = {
@@ -32,6 +32,6 @@ async function showHistory(path: string | undefined, flags: Flags, command: Comm
   const dirs = requireRunDirs(outputDir);
   const history = buildHistory(readRuns(dirs, warnOfRun));
   if (history.runs.length === 0) throw new UsageError(`No run in ${shortPath(outputDir)} can be read.`);
-  const inputs = dirs.map(({ dir }) => join(dir, "result.json"));
+  const inputs = dirs.map(({ dir }) => runPath(dir, "result"));
   writeOutput(await FORMATS[formatFor(command, FORMATS)](history), flags.output, inputs);
 }

@@ -9,6 +9,10 @@ const { createRequire } = process.getBuiltinModule("node:module");
 const { Script } = process.getBuiltinModule("node:vm");
 
 if (process.argv.slice(2).join(" ") === "--version") {
+  process.stdout.on("error", (error) => {
+    console.error(`Cannot write stdout: ${error.message}`);
+    process.exitCode = 1;
+  });
   console.log(packageJson.version);
 } else {
   const filename = `${import.meta.dirname}/program.cjs`;

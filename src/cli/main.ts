@@ -3,6 +3,7 @@ import packageJson from "../../package.json" with { type: "json" };
 import { messageOf, UsageError } from "../errors/problems.js";
 import { printable } from "../text/printable.js";
 import { COMMANDS, GROUPS } from "./commands.js";
+import { failOnLostOutput } from "./output-errors.js";
 
 const program = new Command("skill-up")
   .description("Test Agent Skills on real agent CLIs, with mocked or real MCP servers.")
@@ -41,8 +42,7 @@ function exitCodeFor(error: unknown): number {
 // On a machine with much memory V8 lets the heap grow fourfold between collections.
 process.getBuiltinModule("node:v8").setFlagsFromString("--heap-growing-percent=30");
 
-// A reader such as `head` may leave early; a run must still finish and store its results.
-for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
+failOnLostOutput();
 
 defineCommands(process.argv.slice(2))
   .then(() => program.parseAsync())

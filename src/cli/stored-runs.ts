@@ -3,6 +3,8 @@ import { dirname, extname, resolve } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import type { Command } from "commander";
 import { messageOf, shortPath, UsageError } from "../errors/problems.js";
+import { iterationOf } from "../store/paths.js";
+import { hasResult } from "../store/read.js";
 import { defaultOutputDir, listRunDirs } from "../store/runs.js";
 import { printable } from "../text/printable.js";
 
@@ -24,7 +26,7 @@ export async function findOutputDir(path: string | undefined, outputDir: string 
 
 /** A run's bare name, as `history` prints it, stands for that run of the nearest skill. */
 export async function namedRun(typed: string): Promise<string> {
-  if (!/^iteration-\d+$/.test(typed) || existsSync(typed)) return typed;
+  if (iterationOf(typed) === undefined || existsSync(typed)) return typed;
   return shortPath(resolve(await findOutputDir(undefined, undefined), typed));
 }
 
@@ -38,7 +40,7 @@ export function formatFor<Format extends string>(command: Command, formats: Reco
 }
 
 export function isOneRun(path: string): boolean {
-  return existsSync(resolve(path, "result.json")) || (path.endsWith(".json") && !path.endsWith("evals.json"));
+  return hasResult(path) || (path.endsWith(".json") && !path.endsWith("evals.json"));
 }
 
 export function warnOfRun(message: string): void {

@@ -7,8 +7,9 @@ import { OVERVIEW_FORMATS, writeOverviewReports } from "../report/overview/write
 import { writeReports } from "../report/write.js";
 import { REPORT_FILES, REPORT_FORMATS, type ReportFormat } from "../results/formats.js";
 import type { RunResult, StoredRun } from "../results/types.js";
+import { ignoreResultsInGit } from "../store/git-ignore.js";
+import { saveResult } from "../store/store.js";
 import { type CommandResults, findSummaryDir, placeOfRun, writeSummary } from "../store/summary.js";
-import { writeResultJson } from "../store/write.js";
 
 export interface ReportedOverview {
   overview: Overview;
@@ -29,6 +30,7 @@ export async function writeOverview(
   // An earlier command's report, left beside the new summary, would show a verdict that no longer holds.
   const stale = findSummaryDir(dir) ? formatsIn(dir) : [];
   const summary = writeSummary(results, { command: verdict.passed, runs: verdict.runs.map(({ passed }) => passed) });
+  ignoreResultsInGit(dir);
   const overview = overviewOf(results, verdict);
   const paths = await writeOverviewReports(overview, [...formats, ...stale], dir);
   return { overview, paths: [summary, ...paths], passed: verdict.passed };
@@ -51,7 +53,7 @@ export async function rewriteReports(
 async function storeVerdict(run: StoredRun, gated: RunResult): Promise<void> {
   if (isDeepStrictEqual(run.result.against, gated.against)) return;
   run.result = gated;
-  writeResultJson(join(run.dir, "result.json"), gated);
+  saveResult(run);
   await writeReports(run, formatsIn(run.dir));
 }
 

@@ -3,6 +3,7 @@ import { expectKeys } from "../grade/expect.js";
 import type { StoredTrial } from "../plan/reuse.js";
 import { ruleFacts } from "../rules/index.js";
 import { REDACTED } from "../secrets/redactor.js";
+import { type TrialFile, trialPath } from "../store/paths.js";
 import { readsWorkspace, rulesOf } from "../suite/case-rules.js";
 import type { Case } from "../suite/types.js";
 import { readRegularFile } from "../workspace/walk.js";
@@ -12,8 +13,8 @@ import { readRegularFile } from "../workspace/walk.js";
  * they see in a run, so that a leak could pass. An agent judge is given the answer and the transcript redacted anyway.
  */
 export function checksMeetRedaction(testCase: Case, { runDir, planned, result }: StoredTrial): boolean {
-  const storedHasMark = (...path: string[]): boolean =>
-    readRegularFile(join(runDir, planned.dir, "outputs", ...path), Infinity)?.includes(REDACTED) === true;
+  const storedHasMark = (file: TrialFile, ...below: string[]): boolean =>
+    readRegularFile(trialPath(join(runDir, planned.dir), file, ...below), Infinity)?.includes(REDACTED) === true;
   const rules = rulesOf(testCase.judges);
   const hasScript = testCase.judges.members.some(({ type }) => type === "script");
   const readsReplies = hasScript || rules.length > 0 || expectKeys(testCase.expect).length > 0;
@@ -22,7 +23,7 @@ export function checksMeetRedaction(testCase: Case, { runDir, planned, result }:
   const files = readsWorkspace(testCase) ? (result.changed_files ?? []) : [];
   return (
     (readsReplies && replies.some((reply) => reply?.includes(REDACTED))) ||
-    (readsTranscript && storedHasMark("transcript.json")) ||
+    (readsTranscript && storedHasMark("transcript")) ||
     files.some(({ path, stored }) => path.includes(REDACTED) || (stored && storedHasMark("changes", path)))
   );
 }

@@ -5,6 +5,7 @@ import { sumKnown } from "../results/usage.js";
 import { skippedAssertion } from "../rules/assertion.js";
 import type { Subject } from "../rules/matcher.js";
 import { sum } from "../stats/describe.js";
+import { TRIAL_FILES } from "../store/paths.js";
 import type { Case, Judge } from "../suite/types.js";
 import { checkExpect, expectKeys } from "./expect.js";
 import { allPassed, type Judgement, malfunction } from "./grading.js";
@@ -137,7 +138,7 @@ function judgeResult(judged: Judged, { conduct }: GradeInput): JudgeResult {
     result: graded ? withReasons(gradingOf(status, assertions, conduct.turns), judged) : undefined,
     error,
     skip_reason,
-    artifacts_dir: extras && `outputs/judge/${judge.id}`,
+    artifacts_dir: extras && `${TRIAL_FILES.judges}/${judge.id}`,
     duration_ms: ms,
     recovery: extras?.judge_recovery,
     judge_skills: extras?.judge_skills,

@@ -1,8 +1,8 @@
-import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { REPORT_FILES, type ReportFormat } from "../results/formats.js";
 import type { StoredRun } from "../results/types.js";
-import { writeJson, writeText } from "../store/write.js";
+import { runPath } from "../store/paths.js";
+import { makeFolder, writeJson, writeText } from "../store/write.js";
 import { benchmarkOf, renderBenchmark } from "./benchmark.js";
 
 interface Format {
@@ -11,7 +11,7 @@ interface Format {
 
 /** Gives the paths written. */
 export async function writeReports(run: StoredRun, formats: ReportFormat[], outputDir = run.dir): Promise<string[]> {
-  mkdirSync(outputDir, { recursive: true });
+  makeFolder(outputDir);
   const paths: string[] = [];
   for (const format of new Set(formats)) {
     // The build bundles every file that this can name, and a run loads only those that it writes.
@@ -25,6 +25,6 @@ export async function writeReports(run: StoredRun, formats: ReportFormat[], outp
 
 export function writeBenchmark({ dir, result }: StoredRun): void {
   const benchmark = benchmarkOf(result);
-  writeJson(join(dir, "benchmark.json"), benchmark);
-  writeText(join(dir, "benchmark.md"), renderBenchmark(benchmark));
+  writeJson(runPath(dir, "benchmark"), benchmark);
+  writeText(runPath(dir, "benchmarkText"), renderBenchmark(benchmark));
 }

@@ -1,15 +1,21 @@
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { messageOf, shortPath, UsageError } from "../errors/problems.js";
+import { ignoreResultsInGit } from "./git-ignore.js";
+import { runFolderName } from "./paths.js";
 import { listRunDirs } from "./runs.js";
 
 /** Makes the next `iteration-N`. Making a folder is atomic, so runs that start at once get different ones. */
 export function claimRunDir(outputDir: string): { iteration: number; dir: string } {
   try {
     mkdirSync(outputDir, { recursive: true });
+    const ignored = ignoreResultsInGit(outputDir);
     for (let iteration = (listRunDirs(outputDir).at(-1)?.iteration ?? 0) + 1; ; iteration++) {
-      const dir = join(outputDir, `iteration-${iteration}`);
-      if (makeIfAbsent(dir)) return { iteration, dir };
+      const dir = join(outputDir, runFolderName(iteration));
+      if (!makeIfAbsent(dir)) continue;
+      // Among the user's own files, each run hides only itself.
+      if (!ignored) ignoreResultsInGit(dir);
+      return { iteration, dir };
     }
   } catch (error) {
     throw new UsageError(

@@ -1,14 +1,12 @@
 import { existsSync } from "node:fs";
-import { join } from "node:path";
 import { shortPath, UsageError } from "../errors/problems.js";
 import { type Manifest, manifestSchema, type PlannedCase } from "./manifest-schema.js";
+import { RUN_FILES, runPath } from "./paths.js";
 import { listRunDirs } from "./runs.js";
 import { readStoredFile, tryReading, UnreadableFile } from "./stored-file.js";
 import { writeJson } from "./write.js";
 
 export type { Choices, EngineFacts, Manifest, PlannedCase } from "./manifest-schema.js";
-
-const MANIFEST = "run.json";
 
 export interface PlannedTrial {
   entry: PlannedCase;
@@ -52,17 +50,19 @@ export function caseKey({ identity }: Pick<PlannedCase, "identity">): string {
 }
 
 export function writeManifest({ dir, manifest }: RunFolder): void {
-  writeJson(join(dir, MANIFEST), manifest);
+  writeJson(runPath(dir, "manifest"), manifest);
 }
 
 export function hasManifest(dir: string): boolean {
-  return existsSync(join(dir, MANIFEST));
+  return existsSync(runPath(dir, "manifest"));
 }
 
 export function readRunFolder(dir: string): RunFolder {
-  const file = join(dir, MANIFEST);
+  const file = runPath(dir, "manifest");
   if (!hasManifest(dir)) {
-    throw new UsageError(`${shortPath(dir)} is not a run folder: it has no ${MANIFEST}. Give an iteration-N folder.`);
+    throw new UsageError(
+      `${shortPath(dir)} is not a run folder: it has no ${RUN_FILES.manifest}. Give an iteration-N folder.`,
+    );
   }
   const manifest = readStoredFile(file, manifestSchema, "run plan");
   // Run folders travel between machines, and these two name folders that are written to.

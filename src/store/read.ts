@@ -1,5 +1,5 @@
 import { existsSync, statSync } from "node:fs";
-import { dirname, join, resolve } from "node:path";
+import { dirname, resolve } from "node:path";
 import type * as z from "zod";
 import { shortPath, UsageError } from "../errors/problems.js";
 import { confine } from "../files/confine.js";
@@ -7,6 +7,7 @@ import { runResultSchema } from "../results/schema/run.js";
 import { type Transcript, transcriptSchema } from "../results/transcript.js";
 import type { Outcome, RunResult, StoredRun } from "../results/types.js";
 import { goResultSchema } from "./go-result.js";
+import { runPath, trialPath } from "./paths.js";
 import { listRunDirs } from "./runs.js";
 import { formatVersionOf, parseStored, readJson, readStoredFile } from "./stored-file.js";
 
@@ -29,13 +30,16 @@ function checkConsistency(result: RunResult, context: z.RefinementCtx): void {
   }
 }
 
+export function hasResult(runDir: string): boolean {
+  return existsSync(runPath(runDir, "result"));
+}
+
 /** The file that `readRun` reads for this path. */
 export function resultFile(path: string): string {
   const full = resolve(path);
   if (!existsSync(full)) throw new UsageError(`${path} does not exist. Expected a result.json or a run folder.`);
   if (!statSync(full).isDirectory()) return full;
-  const file = join(full, "result.json");
-  if (existsSync(file)) return file;
+  if (hasResult(full)) return runPath(full, "result");
   const latest = listRunDirs(full).at(-1);
   const hint = latest
     ? `Name one of the runs in it, such as ${shortPath(latest.dir)}.`
@@ -47,7 +51,7 @@ export function resultFile(path: string): string {
 export function readTranscript(run: StoredRun, outcome: Pick<Outcome, "dir">): Transcript | undefined {
   if (outcome.dir === undefined) return undefined;
   try {
-    const file = confine(run.dir, join(outcome.dir, "outputs", "transcript.json"));
+    const file = confine(run.dir, trialPath(outcome.dir, "transcript"));
     return file === undefined ? undefined : readStoredFile(file, transcriptSchema, "transcript");
   } catch {
     return undefined;
@@ -56,5 +60,5 @@ export function readTranscript(run: StoredRun, outcome: Pick<Outcome, "dir">): T
 
 /** The transcript of a trial that must have one. */
 export function requireTranscript(trialDir: string): Transcript {
-  return readStoredFile(join(trialDir, "outputs", "transcript.json"), transcriptSchema, "transcript");
+  return readStoredFile(trialPath(trialDir, "transcript"), transcriptSchema, "transcript");
 }

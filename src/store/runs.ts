@@ -1,5 +1,6 @@
 import { existsSync, readdirSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
+import { iterationOf } from "./paths.js";
 
 /** Beside the skill, so that results are never installed with it. */
 export function defaultOutputDir(skillRoot: string): string {
@@ -12,10 +13,8 @@ export function listRunDirs(outputDir: string): { iteration: number; dir: string
   if (!existsSync(outputDir) || !statSync(outputDir).isDirectory()) return [];
   return readdirSync(outputDir, { withFileTypes: true })
     .flatMap((entry) => {
-      const number = /^iteration-(\d+)$/.exec(entry.name)?.[1];
-      return number === undefined || entry.isFile()
-        ? []
-        : [{ iteration: Number(number), dir: resolve(outputDir, entry.name) }];
+      const iteration = iterationOf(entry.name);
+      return iteration === undefined || entry.isFile() ? [] : [{ iteration, dir: resolve(outputDir, entry.name) }];
     })
     .sort((a, b) => a.iteration - b.iteration);
 }

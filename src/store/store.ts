@@ -1,6 +1,7 @@
-import { cpSync, existsSync, mkdirSync, readdirSync, renameSync, writeFileSync } from "node:fs";
-import { basename, join } from "node:path";
+import { cpSync, existsSync, readdirSync, renameSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
 import { storedPath } from "../files/stored-path.js";
+import { writing } from "../files/write-error.js";
 import { deriveResult } from "../results/derive.js";
 import { evalIdOf } from "../results/eval-id.js";
 import { trialSchema } from "../results/schema/trial.js";
@@ -16,21 +17,27 @@ import {
   type RunFolder,
   writeManifest,
 } from "./manifest.js";
+import { clearForFile, clearForFolder } from "./obstacles.js";
+import { CASE_METADATA, runPath, TRIAL_FILES, trialPath } from "./paths.js";
 import { readStoredFile, tryReading, UnreadableFile } from "./stored-file.js";
-import { writeJson, writeResultJson } from "./write.js";
+import { makeFolder, writeContent, writeJson, writeResultJson } from "./write.js";
 
-const RECORD = "trial.json";
+const RECORD = TRIAL_FILES.record;
 /** Folders in a trial's folder that are not part of its latest attempt. */
 const NESTED = /^(attempt|trial)-\d+$/;
 /** Once a run's answers add up to this, result.json holds only the start of each further long one. */
 const MAX_ANSWER_CHARACTERS = 48 * 2 ** 20;
 const CLIPPED_ANSWER = 4000;
 
+export function writeTranscript(trialDir: string, transcript: Transcript): void {
+  const file = trialPath(trialDir, "transcript");
+  makeFolder(dirname(file));
+  writeJson(file, transcript);
+}
+
 export function writeOutputs(trialDir: string, transcript: Transcript, response: string): void {
-  const outputs = join(trialDir, "outputs");
-  mkdirSync(outputs, { recursive: true });
-  writeJson(join(outputs, "transcript.json"), transcript);
-  writeFileSync(join(outputs, "response.md"), `${response}\n`);
+  writeTranscript(trialDir, transcript);
+  writeContent(trialPath(trialDir, "response"), `${response}\n`);
 }
 
 /** The record goes last: a trial that has one is whole. */
@@ -38,7 +45,7 @@ export function writeTrial(runDir: string, planned: PlannedTrial, result: TrialR
   const dir = join(runDir, planned.dir);
   const { case_id, title, prompt, configuration } = planned.entry.identity;
   const { grading, gates, judge_results, status } = result;
-  mkdirSync(dir, { recursive: true });
+  makeFolder(dir);
   if (grading) {
     const expectations = grading.assertion_results.map(({ text, passed, skipped, evidence }) => ({
       text,
@@ -46,16 +53,18 @@ export function writeTrial(runDir: string, planned: PlannedTrial, result: TrialR
       skipped,
       evidence,
     }));
-    writeJson(join(dir, "grading.json"), { expectations, summary: grading.summary });
+    writeJson(trialPath(dir, "grading"), { expectations, summary: grading.summary });
   }
   if (judge_results) {
     const aggregation = { strategy: "all_required", status };
-    writeJson(join(dir, "evaluation.json"), { version: 1, gates, judge_results, aggregation });
+    writeJson(trialPath(dir, "evaluation"), { version: 1, gates, judge_results, aggregation });
   }
   if (configuration === "with_skill") {
     const assertions = grading?.assertion_results.map(({ text }) => text) ?? null;
     const eval_id = evalIdOf(case_id) ?? 0;
-    writeJson(join(runDir, case_id, "eval_metadata.json"), { eval_id, eval_name: title, prompt, assertions });
+    const file = join(runDir, case_id, CASE_METADATA);
+    clearForFile(file);
+    writeJson(file, { eval_id, eval_name: title, prompt, assertions });
   }
   writeJson(join(dir, RECORD), result);
 }
@@ -69,12 +78,14 @@ export function readTrial(runDir: string, { dir }: Pick<PlannedTrial, "dir">): T
 
 /** Moves what an earlier attempt left into a folder of its own, its record first. */
 export function shelveAttempt(trialDir: string): void {
+  clearForFolder(trialDir);
   if (!existsSync(trialDir)) return;
   const names = readdirSync(trialDir);
   const latest = names.filter((name) => !NESTED.test(name)).sort((a, b) => Number(b === RECORD) - Number(a === RECORD));
   if (latest.length === 0) return;
-  const shelf = join(trialDir, `attempt-${names.filter((name) => name.startsWith("attempt-")).length + 1}`);
-  mkdirSync(shelf);
+  const taken = names.map((name) => Number(/^attempt-(\d+)$/.exec(name)?.[1] ?? 0));
+  const shelf = join(trialDir, `attempt-${Math.max(...taken) + 1}`);
+  makeFolder(shelf);
   for (const name of latest) renameSync(join(trialDir, name), join(shelf, name));
 }
 
@@ -83,7 +94,8 @@ export function copyTrialFiles(from: string, to: string, skip: string[] = []): v
   const left = new Set([RECORD, ...skip].map((path) => join(from, path)));
   const otherTrial = (path: string): boolean =>
     path === join(from, basename(path)) && /^trial-\d+$/.test(basename(path));
-  cpSync(from, to, { recursive: true, verbatimSymlinks: true, filter: (path) => !left.has(path) && !otherTrial(path) });
+  const filter = (path: string): boolean => !left.has(path) && !otherTrial(path);
+  writing(to, () => cpSync(from, to, { recursive: true, verbatimSymlinks: true, filter }));
 }
 
 /** Derives `result.json` from the files of a run folder. */
@@ -111,8 +123,12 @@ export function writeResult({ dir, manifest }: RunFolder, endTime = new Date().t
     unfinished,
     stop_reason: manifest.stop_reason,
   });
-  writeResultJson(join(dir, "result.json"), result);
-  return { dir, result };
+  return saveResult({ dir, result });
+}
+
+export function saveResult(run: StoredRun): StoredRun {
+  writeResultJson(runPath(run.dir, "result"), run.result);
+  return run;
 }
 
 /** Gives a plan the next folder of `outputDir`. */

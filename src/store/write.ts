@@ -1,12 +1,23 @@
-import { closeSync, openSync, readdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { closeSync, mkdirSync, openSync, readdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { writing } from "../files/write-error.js";
 import type { RunResult } from "../results/types.js";
 
-const DRAFT = /^(run|result|report|benchmark)\.\w+\.\d+\.tmp$/;
+const DRAFT = /^(run|running|result|report|benchmark)\.\w+\.\d+\.tmp$/;
 const NO_CASES = '\n  "case_results": []';
 
+export function makeFolder(dir: string): void {
+  writing(dir, () => mkdirSync(dir, { recursive: true }));
+}
+
+/** For a file that nothing reads before its trial's record exists, so that it need not be atomic. Makes its folder. */
+export function writeContent(file: string, content: string | Buffer, mode?: number): void {
+  makeFolder(dirname(file));
+  writing(file, () => writeFileSync(file, content, { mode }));
+}
+
 export function writeText(file: string, text: string): void {
-  writePieces(file, [text]);
+  writing(file, () => writePieces(file, [text]));
 }
 
 export function writeJson(file: string, value: unknown): void {
@@ -15,7 +26,7 @@ export function writeJson(file: string, value: unknown): void {
 
 /** The same text as `writeJson` gives, a case at a time: whole, a large run's would be in memory three times. */
 export function writeResultJson(file: string, result: RunResult): void {
-  writePieces(file, resultPieces(result));
+  writing(file, () => writePieces(file, resultPieces(result)));
 }
 
 function* resultPieces(result: RunResult): Generator<string> {
@@ -29,7 +40,7 @@ function* resultPieces(result: RunResult): Generator<string> {
 
 /** Those that a killed process left in a run's folder. */
 export function removeDrafts(dir: string): void {
-  for (const name of readdirSync(dir)) if (DRAFT.test(name)) rmSync(join(dir, name), { force: true });
+  for (const name of readdirSync(dir)) if (DRAFT.test(name)) rmSync(join(dir, name), { force: true, recursive: true });
 }
 
 /** Atomic, so that a killed run leaves no torn file. No fsync: it would cost more than a quick trial does. */

@@ -1,12 +1,11 @@
-import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { messageOf } from "../errors/problems.js";
 import { confine } from "../files/confine.js";
 import { matchingPaths } from "../patterns/glob.js";
 import type { Redactor } from "../secrets/redactor.js";
+import { writeContent } from "../store/write.js";
 import { listOf } from "../text/printable.js";
 import { formatLimit, LIMITS } from "./limits.js";
-import { makeParents } from "./place.js";
 import type { Entry, Workspace } from "./types.js";
 import { readRegularFile, walk } from "./walk.js";
 
@@ -33,8 +32,7 @@ export async function collectArtifacts(
       continue;
     }
     const file = join(destination, redactor.text(path).replaceAll("*", "_"));
-    makeParents(file);
-    writeFileSync(file, redactor.bytes(content));
+    writeContent(file, redactor.bytes(content));
     room -= content.length;
   }
   const more = warnings.splice(MAX_WARNINGS).length;

@@ -1,28 +1,21 @@
-import { copyFileSync, existsSync, mkdirSync, rmdirSync, symlinkSync, writeFileSync } from "node:fs";
+import { copyFileSync, mkdirSync, rmdirSync, symlinkSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import * as z from "zod";
 import { confine } from "../files/confine.js";
 import { tryTo } from "../files/try-to.js";
 import type { FileChange } from "../results/types.js";
 import type { Redactor } from "../secrets/redactor.js";
-import { readStoredFile } from "../store/stored-file.js";
+import { readPathList, writePathList } from "../store/path-lists.js";
+import { trialPath } from "../store/paths.js";
+import { writeContent } from "../store/write.js";
 import { LIMITS } from "./limits.js";
 import { locate, makeParents, removeTree } from "./place.js";
 import type { Difference, Workspace } from "./types.js";
 import { readRegularFile } from "./walk.js";
 
-const FOLDER = "outputs/changes";
-/** Lists the stored files that are a link's target. Real links would let a reader of the run folder out of it. */
-const LINKS = "outputs/changed-links.json";
-const EMPTY_FOLDERS = "outputs/empty-folders.json";
-const pathListSchema = z.array(z.string());
-
 /** No stored file would bring these back. */
 export function storeEmptyFolders(paths: string[], trialDir: string, redactor: Redactor): void {
   const kept = paths.filter((path) => redactor.text(path) === path).slice(0, LIMITS.storedFiles);
-  if (kept.length === 0) return;
-  makeParents(join(trialDir, EMPTY_FOLDERS));
-  writeFileSync(join(trialDir, EMPTY_FOLDERS), JSON.stringify(kept));
+  writePathList(trialDir, "emptyFolders", kept);
 }
 
 /** Copies new and changed files, in the order given, while there is room. Returns their paths. */
@@ -36,10 +29,9 @@ export function storeChanges(differences: Difference[], trialDir: string, redact
     const content = after.content ?? readRegularFile(after.file, LIMITS.storedFileBytes);
     if (!content) continue;
     const isLink = after.stats.isSymbolicLink();
-    const file = join(trialDir, FOLDER, path);
+    const file = trialPath(trialDir, "changes", path);
     try {
-      makeParents(file);
-      writeFileSync(file, redactor.bytes(content), { mode: isLink || !(after.stats.mode & 0o100) ? 0o666 : 0o777 });
+      writeContent(file, redactor.bytes(content), isLink || !(after.stats.mode & 0o100) ? 0o666 : 0o777);
     } catch (error) {
       if ((error as NodeJS.ErrnoException).code === "ENAMETOOLONG") continue;
       throw error;
@@ -48,32 +40,29 @@ export function storeChanges(differences: Difference[], trialDir: string, redact
     room -= content.length;
     stored.add(path);
   }
-  if (links.length > 0) writeFileSync(join(trialDir, LINKS), JSON.stringify(links));
+  writePathList(trialDir, "changedLinks", links);
   return stored;
 }
 
 /** Does to a freshly prepared workspace what the agent did, as far as that was stored. */
 export async function restoreChanges(workspace: Workspace, trialDir: string, files: FileChange[]): Promise<void> {
-  const links = new Set(readList(join(trialDir, LINKS)));
+  const links = new Set(readPathList(trialDir, "changedLinks"));
   for (const { path } of files.filter(({ change }) => change === "deleted")) {
     await removeTree(placeOf(workspace, path));
     removeEmptyParents(workspace, placeOf(workspace, path));
   }
   for (const { path } of files.filter(({ change, stored }) => stored && change !== "deleted")) {
-    const from = confine(join(trialDir, FOLDER), path);
+    const from = confine(trialPath(trialDir, "changes"), path);
     const content = from && readRegularFile(from, Infinity);
-    if (!from || !content) throw new Error(`the stored copy of "${path}" is missing from ${join(trialDir, FOLDER)}`);
+    if (!from || !content)
+      throw new Error(`the stored copy of "${path}" is missing from ${trialPath(trialDir, "changes")}`);
     const to = placeOf(workspace, path);
     await removeTree(to);
     makeParents(to);
     if (links.has(path)) symlinkSync(content, to);
     else copyFileSync(from, to);
   }
-  for (const path of readList(join(trialDir, EMPTY_FOLDERS))) mkdirSync(locate(workspace, path), { recursive: true });
-}
-
-function readList(file: string): string[] {
-  return existsSync(file) ? readStoredFile(file, pathListSchema, "list of paths") : [];
+  for (const path of readPathList(trialDir, "emptyFolders")) mkdirSync(locate(workspace, path), { recursive: true });
 }
 
 /** The last name is not resolved: where it is a link, the link is what changed. */

@@ -1,10 +1,10 @@
-import { join } from "node:path";
 import { messageOf } from "../../errors/problems.js";
 import { provision } from "../../mcp/provision.js";
 import type { Provision } from "../../mcp/types.js";
 import { type Attempt, hiddenPaths } from "../../plan/job.js";
 import { ServerUnavailable, TrialError } from "../../results/trial-error.js";
 import type { Assessment, ErrorKind, FileChange, Outcome } from "../../results/types.js";
+import { trialPath } from "../../store/paths.js";
 import { writeOutputs } from "../../store/store.js";
 import { expectsExitCode } from "../../suite/case-rules.js";
 import { collectArtifacts } from "../../workspace/artifacts.js";
@@ -122,7 +122,7 @@ async function perform(
   // Also after a failure: what the agent left is how one finds out why.
   const changes = await captureChanges(workspace, before, { trialDir: dir, redactor: job.redactor });
   progress.changedFiles = changes.files;
-  const artifacts = join(dir, "outputs", "workspace");
+  const artifacts = trialPath(dir, "artifacts");
   const collecting = { redactor: job.redactor, signal: job.settings.signal };
   progress.warnings.push(...(await collectArtifacts(workspace, testCase.collectArtifacts, artifacts, collecting)));
   if (failure) throw await explained(failure.error, attempt, workspace, mcp);

@@ -1,10 +1,10 @@
-import { join } from "node:path";
 import type { SessionContext } from "../../engines/types.js";
 import { gradeAttempt, hasChecks, type Judged } from "../../grade/grade.js";
 import type { AskJudge, GradeInput } from "../../grade/types.js";
 import type { Attempt } from "../../plan/job.js";
 import { TrialError } from "../../results/trial-error.js";
 import type { Assessment, ErrorKind } from "../../results/types.js";
+import { trialPath } from "../../store/paths.js";
 import { lastAnswer, Transcriber } from "../../transcript/transcriber.js";
 import { installSkills, removeSkills } from "../../workspace/skills.js";
 import type { InstalledSkill, Workspace } from "../../workspace/types.js";
@@ -57,7 +57,7 @@ export function sessionBasis({ job, testCase, variant, dir }: Attempt, workspace
   return {
     workspace,
     environment: job.suite.environment,
-    outputDir: join(dir, "outputs", "agent", "run"),
+    outputDir: trialPath(dir, "agentLogs"),
     mcp: [],
     expose: [],
     skills: [],

@@ -1,10 +1,12 @@
-import { existsSync, mkdirSync, renameSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { existsSync, renameSync } from "node:fs";
+import { join } from "node:path";
 import { userMessages } from "../../results/transcript.js";
 import { TrialError } from "../../results/trial-error.js";
 import type { Assertion, Usage } from "../../results/types.js";
 import { addUsage } from "../../results/usage.js";
 import { readInside } from "../../rules/files.js";
+import { trialPath } from "../../store/paths.js";
+import { writeContent } from "../../store/write.js";
 import type { AgentJudge } from "../../suite/types.js";
 import { within } from "../../time/deadline.js";
 import { locate, makeParents, removePlaced, removeTree } from "../../workspace/place.js";
@@ -22,12 +24,12 @@ type Reading = ReturnType<typeof readVerdict>;
 /** Has a fresh agent session grade the criteria. A malformed verdict gets one chance to be corrected. */
 export async function judgeByAgent(judge: AgentJudge, input: GradeInput, askJudge: AskJudge): Promise<Judgement> {
   const { conduct, redactor, testCase } = input;
-  const outputs = freshFolder(join(input.trialDir, "outputs", "judge", testCase.judges.list ? judge.id : ""));
+  const outputs = freshFolder(trialPath(input.trialDir, "judges", testCase.judges.list ? judge.id : ""));
   const materials = await gatherMaterials(judge, input);
   const prompt = redactor.text(judgePrompt(judge, userMessages(conduct.transcript), materials));
   const manifest = manifestOf(judge, materials);
   const files = [...materials, { file: "manifest.json", content: JSON.stringify(manifest, null, 2) }];
-  for (const { file, content } of files) write(join(outputs, "context", file), content);
+  for (const { file, content } of files) writeContent(join(outputs, "context", file), content);
 
   const written = await agentText(input);
   const replies: Reply[] = [];
@@ -38,11 +40,11 @@ export async function judgeByAgent(judge: AgentJudge, input: GradeInput, askJudg
       const outputDir = join(outputs, "run", attempt > 1 ? "retry" : "");
       const reply = await withInstructionsQuoted(input, () => askJudge({ judge, prompt: text, outputDir, signal }));
       replies.push(reply);
-      write(join(outputs, "run", `raw-response-attempt-${attempt}.txt`), redactor.text(reply.text));
+      writeContent(join(outputs, "run", `raw-response-attempt-${attempt}.txt`), redactor.text(reply.text));
       if (judge.outputMode !== "file") return readVerdict(reply.text, judge.criteria, written);
       const read = readInside(input.workspace.dir, RESULT_FILE);
       if ("problem" in read) return read;
-      write(join(outputs, "run", `result-attempt-${attempt}.json`), redactor.bytes(read.bytes));
+      writeContent(join(outputs, "run", `result-attempt-${attempt}.json`), redactor.bytes(read.bytes));
       return readVerdict(new TextDecoder().decode(read.bytes), judge.criteria, written);
     } finally {
       await removePlaced(placed);
@@ -130,8 +132,8 @@ async function placeContext(
   const folder = join(locate(workspace, ".skill-up"), "judge");
   await removeTree(folder);
   const placed: Placed[] = [...makeParents(folder), { path: folder, kind: "engine" }];
-  for (const { file, content } of files) write(join(folder, "context", file), content);
-  if (judge.outputMode === "file") write(join(folder, "result.json"), verdictTemplate(judge.criteria));
+  for (const { file, content } of files) writeContent(join(folder, "context", file), content);
+  if (judge.outputMode === "file") writeContent(join(folder, "result.json"), verdictTemplate(judge.criteria));
   return placed;
 }
 
@@ -141,9 +143,4 @@ function freshFolder(dir: string): string {
     if (!existsSync(`${dir}.try-${tries}`)) renameSync(dir, `${dir}.try-${tries}`);
   }
   return dir;
-}
-
-function write(file: string, content: string | Buffer): void {
-  mkdirSync(dirname(file), { recursive: true });
-  writeFileSync(file, content);
 }

@@ -1,4 +1,3 @@
-import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { storedPath } from "../../files/stored-path.js";
 import { type CaseTrials, deriveResult } from "../../results/derive.js";
@@ -6,7 +5,8 @@ import type { RunListener } from "../../results/events.js";
 import type { CaseIdentity, RunInfo, StoredRun } from "../../results/types.js";
 import { createRedactor } from "../../secrets/redactor.js";
 import { claimRunDir } from "../../store/claim.js";
-import { writeJson, writeResultJson } from "../../store/write.js";
+import { caseKey } from "../../store/manifest.js";
+import { saveResult, writeTranscript } from "../../store/store.js";
 import type { ScenarioFile } from "./file.js";
 import { describeAction, transcriptOf, trialOf } from "./record.js";
 import { runScenario } from "./run-file.js";
@@ -39,11 +39,11 @@ export async function runScenarios(scenarios: ScenarioFile[], options: RunOption
   for (const scenario of scenarios) {
     for await (const report of runScenario(scenario, redactor, options.signal)) {
       const { identity, trials } = cases.get(report.spec) as CaseTrials;
-      const trial = redactor.value(trialOf(report, `${identity.case_id}/${CONFIGURATION}`));
+      const trialDir = caseKey({ identity });
+      const trial = redactor.value(trialOf(report, trialDir));
       if ("run" in report) {
-        const outputs = join(dir, identity.case_id, CONFIGURATION, "outputs");
-        mkdirSync(outputs, { recursive: true });
-        writeJson(join(outputs, "transcript.json"), redactor.value(transcriptOf(report.spec.action, report.run)));
+        const transcript = redactor.value(transcriptOf(report.spec.action, report.run));
+        writeTranscript(join(dir, trialDir), transcript);
       }
       trials.push(trial);
       const label = { ...identity, skill_name: info.skill_name, iteration, trial: 1, repeat: 1 };
@@ -59,8 +59,7 @@ export async function runScenarios(scenarios: ScenarioFile[], options: RunOption
       .map(({ identity }) => ({ case_id: identity.case_id, configuration: CONFIGURATION, trial: 1 })),
     stop_reason: { kind: "interrupted", message: "interrupted" },
   });
-  writeResultJson(join(dir, "result.json"), result);
-  return { dir, result };
+  return saveResult({ dir, result });
 }
 
 function planCases(scenarios: ScenarioFile[]): Map<StepSpec, CaseTrials> {

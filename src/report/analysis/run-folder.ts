@@ -1,10 +1,10 @@
-import { existsSync, statSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { statSync } from "node:fs";
+import { resolve } from "node:path";
 import { shortPath, UsageError } from "../../errors/problems.js";
 import { primaryResults } from "../../results/primary.js";
 import { type Transcript, toolCalls } from "../../results/transcript.js";
 import type { CaseResult, Outcome, StoredRun } from "../../results/types.js";
-import { readRun, readTranscript } from "../../store/read.js";
+import { hasResult, readRun, readTranscript } from "../../store/read.js";
 import { listRunDirs } from "../../store/runs.js";
 import { findSummaryDir, readSummary } from "../../store/summary.js";
 import { listOf, oneLine } from "../../text/printable.js";
@@ -26,7 +26,7 @@ export function openRun(path: string): StoredRun {
 
 function findRun(path: string): string | undefined {
   if (statSync(path, { throwIfNoEntry: false })?.isFile()) return path;
-  return [...listRunDirs(path).map(({ dir }) => dir), path].findLast((dir) => existsSync(join(dir, "result.json")));
+  return [...listRunDirs(path).map(({ dir }) => dir), path].findLast(hasResult);
 }
 
 /** One test per case, as in the Allure export: baselines are left out. */

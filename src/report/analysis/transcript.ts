@@ -1,6 +1,7 @@
 import { UsageError } from "../../errors/problems.js";
 import { primaryResults } from "../../results/primary.js";
 import type { CaseResult, Outcome } from "../../results/types.js";
+import { TRIAL_FILES } from "../../store/paths.js";
 import { readTranscript } from "../../store/read.js";
 import { didYouMean } from "../../text/nearest.js";
 import { oneLine } from "../../text/printable.js";
@@ -50,7 +51,7 @@ export function transcriptPage(query: TranscriptQuery): Record<string, unknown> 
       entries,
       truncated: shortened && {
         shortened,
-        note: `The whole is in ${outcome.dir}/outputs/transcript.json in the run folder.`,
+        note: `The whole is in ${outcome.dir}/${TRIAL_FILES.transcript} in the run folder.`,
       },
     }),
   );

@@ -1,10 +1,11 @@
 import { join } from "node:path";
 import type { Outcome, StoredRun } from "../../results/types.js";
+import { TRIAL_FILES, type TrialFile } from "../../store/paths.js";
 
-/** A file in a trial's `outputs/`. The Go skill-up records no folder, and a skipped trial has no outputs. */
-export function trialFile(run: StoredRun, { dir, status }: Outcome, name: string): string | undefined {
+/** A file of a trial, or the one at `below` in that folder. The Go skill-up records no folder, and a skipped trial has no outputs. */
+export function trialFile(run: StoredRun, { dir, status }: Outcome, name: TrialFile, below = ""): string | undefined {
   if (dir === undefined || status === "SKIP") return undefined;
-  const path = `${dir}/outputs/${name}`;
+  const path = [dir, TRIAL_FILES[name], below].filter(Boolean).join("/");
   // A result.json may come from anyone.
   return path.split(/[\\/]/).includes("..") ? undefined : join(run.dir, path);
 }

@@ -1,6 +1,7 @@
 import { relative, sep } from "node:path";
 import type { CaseResult, Outcome, StoredRun } from "../../results/types.js";
 import { tokensOf } from "../../results/usage.js";
+import type { TrialFile } from "../../store/paths.js";
 import { readTranscript } from "../../store/read.js";
 import { clip, plural } from "../../text/printable.js";
 import { caseMarks, configurationName, isRepeated, passesText, trialsText } from "../describe/case.js";
@@ -47,7 +48,7 @@ export function caseView(sides: CaseResult[], anchor: string | undefined, page: 
     others: (others as CaseResult[]).map((side) => ({ name: configurationName(side.configuration), ...badgeOf(side) })),
     time: primary.status === "SKIP" ? "" : formatDuration(primary.duration_ms),
   };
-  if (page.room <= 0) return { ...row, transcriptLink: linkTo(page, primary, "transcript.json") };
+  if (page.room <= 0) return { ...row, transcriptLink: linkTo(page, primary, "transcript") };
   const prompt = clip(primary.prompt ?? "", MOST_CHARACTERS);
   page.room -= prompt.length;
   return {
@@ -97,7 +98,7 @@ function sideView(side: CaseResult, named: boolean, page: Page): object {
               .filter(Boolean)
               .join(" · "),
             time: formatDuration(trial.duration_ms),
-            link: linkTo(page, trial, "transcript.json"),
+            link: linkTo(page, trial, "transcript"),
           }))
         : [],
     problems: [
@@ -108,14 +109,14 @@ function sideView(side: CaseResult, named: boolean, page: Page): object {
     skipReason: side.status === "SKIP" ? reasonOf(side) : "",
     checks,
     answer: clip(response, MOST_CHARACTERS),
-    answerLink: response.length > MOST_CHARACTERS ? linkTo(page, side, "response.md") : undefined,
+    answerLink: response.length > MOST_CHARACTERS ? linkTo(page, side, "response") : undefined,
     files: changed_files.slice(0, MOST_FILES).map((file) => ({
       ...file,
-      link: file.stored && file.change !== "deleted" ? linkTo(page, side, `changes/${file.path}`) : undefined,
+      link: file.stored && file.change !== "deleted" ? linkTo(page, side, "changes", file.path) : undefined,
     })),
     moreFiles: Math.max(0, changed_files.length - MOST_FILES),
     waterfall: steps,
-    transcriptLink: transcript && linkTo(page, side, "transcript.json"),
+    transcriptLink: transcript && linkTo(page, side, "transcript"),
   };
 }
 
@@ -131,8 +132,8 @@ function factsOf(side: CaseResult): string {
     .join(" · ");
 }
 
-function linkTo({ run, dir }: Page, outcome: Outcome, name: string): string | undefined {
-  const file = trialFile(run, outcome, name);
+function linkTo({ run, dir }: Page, outcome: Outcome, name: TrialFile, below?: string): string | undefined {
+  const file = trialFile(run, outcome, name, below);
   return (
     file &&
     `./${relative(dir, file)

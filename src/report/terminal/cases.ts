@@ -61,7 +61,7 @@ function diagnosisFields(diagnosis: Diagnosis | undefined): string[] {
 function failureBlock(run: StoredRun, group: Group, diagnosis: Diagnosis | undefined): string {
   const [entry] = group;
   const cross = (text: string): string => `${INDENT}${colors.red("✗")} ${wrap(oneLine(text, 300), `${INDENT}  `)}`;
-  const transcript = trialFile(run, entry, "transcript.json");
+  const transcript = trialFile(run, entry, "transcript");
   return [
     heading(
       entry,

@@ -1,9 +1,9 @@
-import { join } from "node:path";
 import { againstVerdict } from "../../compare/against.js";
 import { shortPath } from "../../errors/problems.js";
 import { primaryResults } from "../../results/primary.js";
 import { type RunResult, STATUSES, type Status, type StoredRun } from "../../results/types.js";
 import { sum } from "../../stats/describe.js";
+import { runPath } from "../../store/paths.js";
 import { oneLine, plural } from "../../text/printable.js";
 import { renderAgainst } from "../compare/against-text.js";
 import { groupedWarnings } from "../describe/case.js";
@@ -70,7 +70,7 @@ function verdictBlock({ dir, result }: StoredRun, paths: string[]): string {
     ),
     ...notices(result).map(({ label, text, tone }) => row(label, tone ? paint(tone, prose(text)) : prose(text))),
     ...keptWorkspaces(result).map((text, index) => row(index === 0 ? "Workspaces" : "", text)),
-    ...[join(dir, "result.json"), ...paths].map((path, index) =>
+    ...[runPath(dir, "result"), ...paths].map((path, index) =>
       row(index === 0 ? "Reports" : "", colors.cyan(oneLine(shortPath(path), 4096))),
     ),
   ].join("\n");

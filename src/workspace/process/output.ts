@@ -1,5 +1,6 @@
 import { appendFileSync, closeSync, mkdirSync, openSync } from "node:fs";
 import { dirname } from "node:path";
+import { writing } from "../../files/write-error.js";
 import { TrialError } from "../../results/trial-error.js";
 import type { Redactor } from "../../secrets/redactor.js";
 import { formatLimit, LIMITS } from "../limits.js";
@@ -41,16 +42,18 @@ export function redacting(redactor: Redactor, sinks: Sink[]): Sink {
 export function fileSink(file: string): Sink {
   let descriptor: number | undefined;
   let room = LIMITS.logBytes;
+  const append = (chunk: Buffer): void => {
+    if (descriptor === undefined) {
+      mkdirSync(dirname(file), { recursive: true });
+      descriptor = openSync(file, "a");
+    }
+    appendFileSync(descriptor, chunk.subarray(0, room));
+    room -= chunk.length;
+    if (room < 0) appendFileSync(descriptor, `\n[cut at ${formatLimit(LIMITS.logBytes)}]\n`);
+  };
   return {
     write(chunk) {
-      if (room < 0) return;
-      if (descriptor === undefined) {
-        mkdirSync(dirname(file), { recursive: true });
-        descriptor = openSync(file, "a");
-      }
-      appendFileSync(descriptor, chunk.subarray(0, room));
-      room -= chunk.length;
-      if (room < 0) appendFileSync(descriptor, `\n[cut at ${formatLimit(LIMITS.logBytes)}]\n`);
+      if (room >= 0) writing(file, () => append(chunk));
     },
     end() {
       if (descriptor !== undefined) closeSync(descriptor);

@@ -1,0 +1,33 @@
+import { fstatSync, writeFileSync } from "node:fs";
+import { WriteError } from "../files/write-error.js";
+
+/**
+ * Makes the command fail if its output was lost, to a full disk or to a reader that left. The command still goes on to
+ * its end, so that a run stores its results.
+ */
+export function failOnLostOutput(): void {
+  let lost = false;
+  for (const name of ["stdout", "stderr"] as const) {
+    const stream = process[name];
+    stream.on("error", (error) => {
+      if (!lost && name === "stdout") process.stderr.write(`${new WriteError(name, error).message}\n`);
+      lost = true;
+    });
+    if (fstatSync(stream.fd).isFile()) stream._write = wholeWriter(stream.fd);
+  }
+  process.on("exit", (code) => {
+    if (lost && code === 0) process.exitCode = 1;
+  });
+}
+
+/** Node's own writer for a file takes a write that the disk cut short for a success. */
+function wholeWriter(descriptor: number): NodeJS.WriteStream["_write"] {
+  return (chunk: Buffer, _encoding, done) => {
+    try {
+      writeFileSync(descriptor, chunk);
+    } catch (error) {
+      return done(error as Error);
+    }
+    done();
+  };
+}

@@ -1,0 +1,52 @@
+import { join } from "node:path";
+
+/** What a run folder holds besides its reports and its cases' folders. */
+export const RUN_FILES = {
+  manifest: "run.json",
+  result: "result.json",
+  owner: "running.json",
+  benchmark: "benchmark.json",
+  benchmarkText: "benchmark.md",
+};
+
+/** In a case's folder, for skill-creator's viewer. */
+export const CASE_METADATA = "eval_metadata.json";
+
+/** What a trial's folder holds, with `/`. */
+export const TRIAL_FILES = {
+  record: "trial.json",
+  grading: "grading.json",
+  evaluation: "evaluation.json",
+  transcript: "outputs/transcript.json",
+  response: "outputs/response.md",
+  agentLogs: "outputs/agent/run",
+  artifacts: "outputs/workspace",
+  judges: "outputs/judge",
+  changes: "outputs/changes",
+  /** Lists the stored files that are a link's target. Real links would let a reader of the run folder out of it. */
+  changedLinks: "outputs/changed-links.json",
+  emptyFolders: "outputs/empty-folders.json",
+};
+
+export type TrialFile = keyof typeof TRIAL_FILES;
+
+/** What grading writes, and so what grading again replaces. */
+export const GRADING_FILES = [TRIAL_FILES.grading, TRIAL_FILES.evaluation, TRIAL_FILES.judges];
+
+export function runPath(runDir: string, file: keyof typeof RUN_FILES): string {
+  return join(runDir, RUN_FILES[file]);
+}
+
+export function trialPath(trialDir: string, file: TrialFile, ...below: string[]): string {
+  return join(trialDir, TRIAL_FILES[file], ...below);
+}
+
+export function runFolderName(iteration: number): string {
+  return `iteration-${iteration}`;
+}
+
+/** The N of `iteration-N`. It is bounded, so that N + 1 is always another number. */
+export function iterationOf(folderName: string): number | undefined {
+  const digits = /^iteration-(\d{1,15})$/.exec(folderName)?.[1];
+  return digits === undefined ? undefined : Number(digits);
+}
