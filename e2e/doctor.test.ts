@@ -1,7 +1,9 @@
+import { execa } from "execa";
 import { expect, test } from "vitest";
 import { findOnPath } from "../src/workspace/shell.js";
-import { skillUp, tempDir } from "./support/cli.js";
+import { CLI, cleanEnv, skillUp, tempDir } from "./support/cli.js";
 import { suiteOf } from "./support/engine-suite.js";
+import { startModel } from "./support/model.js";
 import { QUIRKY } from "./support/servers.js";
 
 const KEY = "made-up-key-12345";
@@ -56,4 +58,18 @@ test("with no suite it lists every engine, and only having none is a problem", a
   expect(none.exitCode).toBe(1);
   expect(none.all).toMatch(/note +engine codex: .*not installed[\s\S]*No agent CLI is installed[\s\S]*note +sandbox/);
   expect((await skillUp(["doctor", "no-such-skill"])).exitCode).toBe(2);
+});
+
+test("where Codex's own sandbox cannot start, doctor and run say so, and no model is paid", async ({ skip }) => {
+  skip(!findOnPath("bwrap", process.env), "needs bubblewrap");
+  const model = await startModel(["done"]);
+  const root = suiteOf("codex", { a: {} });
+  const noNamespaces = ["--unshare-user", "--disable-userns", "--dev-bind", "/", "/", process.execPath, CLI];
+  const options = { env: cleanEnv(model.env), extendEnv: false, reject: false, all: true };
+  const confined = (...args) => execa("bwrap", [...noNamespaces, ...args], options);
+  const all = expect.stringMatching(/sandbox cannot start.*namespace.*bypass_sandbox=true/);
+  expect(await confined("doctor", root)).toMatchObject({ exitCode: 1, all });
+  expect(await confined("run", root)).toMatchObject({ exitCode: 2, all });
+  expect(model.requests).toEqual([]);
+  expect((await confined("run", root, "--engine-kwarg", "bypass_sandbox=true")).exitCode).toBe(0);
 });

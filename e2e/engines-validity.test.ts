@@ -49,11 +49,12 @@ describe.each(MAIN_ENGINES)("%s", (engine) => {
     expect((await runSuite(root, ["--offline"])).cases.one.response).toBe("stub");
   });
 
-  test("a skill that the CLI cannot load is an error", async () => {
+  test("a skill with no frontmatter is an error where the CLI cannot load it", async () => {
     const model = await startModel(["fine"]);
-    const files = { "broken/SKILL.md": "no frontmatter\n" };
-    const root = suiteOf(engine, { one: {} }, { files, skills: [{ source: "local_path", path: "broken" }] });
-    expect((await runSuite(root, [], { env: model.env })).cases.one.error_kind).toBe("skill_not_loaded");
+    const files = { "bare/SKILL.md": "no frontmatter\n" };
+    const root = suiteOf(engine, { one: {} }, { files, skills: [{ source: "local_path", path: "bare" }] });
+    const { one } = (await runSuite(root, [], { env: model.env })).cases;
+    expect(one.error_kind ?? one.status).toBe(engine === "codex" ? "skill_not_loaded" : "PASS");
   });
 
   test.runIf(hasProc)("a timeout says what was pending, and leaves no process or secret argument", async () => {

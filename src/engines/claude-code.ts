@@ -2,6 +2,7 @@ import { dirname, join } from "node:path";
 import type { Values } from "../json/values.js";
 import { secretsIn } from "../secrets/redactor.js";
 import { claudeReader } from "./claude-events.js";
+import { claudeWatcher } from "./claude-validity.js";
 import type { CliDescription, Launch, Plan } from "./description.js";
 import { historyOf, namedAfter, notYetThere } from "./leftovers.js";
 import { apiName, mcpServersJson } from "./mcp-names.js";
@@ -57,6 +58,7 @@ export const claudeCode: CliDescription = {
   ownAccess,
   loginFile: ({ userDir }) => join(userDir, LOGIN_FILE),
   plan,
+  watcher: claudeWatcher,
   reader: (turn, context) => claudeReader(turn, context, { reportsCost: true }),
 };
 

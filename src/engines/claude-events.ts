@@ -149,8 +149,9 @@ function missingServer(event: ClaudeEvent, { mcp }: SessionContext): TrialError 
 }
 
 function missingSkill(event: ClaudeEvent, { skills }: SessionContext): TrialError | undefined {
-  const listed = event.skills ?? event.slash_commands;
-  if (!listed) return undefined;
+  if (!event.skills && !event.slash_commands) return undefined;
+  // Claude Code loads a skill that has no description, and lists it only as a command.
+  const listed = [...(event.skills ?? []), ...(event.slash_commands ?? [])];
   const missing = skills
     .filter(({ source, dir }) => ![basename(dir), ...source.names].some((name) => listed.includes(name)))
     .find((skill) => skill.discoverable && !UNLISTED.test(headerOf(skill)));

@@ -28,6 +28,7 @@ export async function cliEngine(cli: CliDescription, settings: EngineSettings, o
         `Install it: npm install -g ${cli.npmPackage}@${options.version}`,
     );
   }
+  await cli.requireUsable?.(program.file, settings, environment);
   const warnings = offline ? [] : (cli.warnings?.(settings) ?? []);
   if (!offline && reachesRival(cli, settings)) {
     warnings.push(

@@ -17,7 +17,10 @@ export async function runTurn(
   turn: Turn,
   command: Command,
 ): Promise<TurnReply> {
-  const read = cli.reader(turn, context);
+  const readers = [cli.reader(turn, context), cli.watcher?.(turn, context, command.input ?? "")];
+  const read = (event: never): void => {
+    for (const reader of readers) reader?.(event);
+  };
   const enough = new AbortController();
   let grace: NodeJS.Timeout | undefined;
   const onLine = (line: string): "done" | undefined => {

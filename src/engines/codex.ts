@@ -6,8 +6,10 @@ import type { TrialError } from "../results/trial-error.js";
 import type { Exit } from "../workspace/types.js";
 import { codexReader } from "./codex-events.js";
 import { choosesOpenAi, isOn, KEY_VARIABLE, LOGIN_FILE, profileOf } from "./codex-profile.js";
+import { requireSandbox } from "./codex-sandbox.js";
 import { SessionLog } from "./codex-session-log.js";
 import { readModelSettings } from "./codex-toml.js";
+import { codexWatcher } from "./codex-validity.js";
 import type { CliDescription, Kwarg, Launch, Plan } from "./description.js";
 import { serverFailure, skillFailure } from "./failures.js";
 import { historyOf, namedAfter } from "./leftovers.js";
@@ -70,6 +72,10 @@ export const codex: CliDescription = {
   loginFile: ({ userDir }) => join(userDir, LOGIN_FILE),
   plan,
   reader: codexReader,
+  watcher: codexWatcher,
+  async requireUsable(program, { kwargs, env }, environment) {
+    if (environment.type !== "sandbox" && !isOn(kwargs.bypass_sandbox)) await requireSandbox(program, env);
+  },
   noise: /^(WARNING: proceeding, even though|warning: Untrusted project-local).*\n/gm,
   diagnose,
 };

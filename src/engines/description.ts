@@ -35,6 +35,10 @@ export interface CliDescription extends ModelAccess {
   plan(launch: Launch): Plan;
   /** Makes the function that takes one turn's output, a JSON line at a time. */
   reader(turn: Turn, context: SessionContext): (event: never) => void;
+  /** Like `reader`, and after it: whether a model answered, which one, and which skills the prompt brought in. */
+  watcher?(turn: Turn, context: SessionContext, prompt: string): (event: never) => void;
+  /** Throws a `UsageError` if this machine would make every trial invalid. */
+  requireUsable?(program: string, settings: EngineSettings, environment: Environment): Promise<void>;
   /** Lines of stderr that are never the cause of a failure. */
   noise?: RegExp;
   /** What stderr says was wrong with a turn, for faults that the CLI has no event for. */

@@ -7,6 +7,11 @@ export function engineFailure(message: string): TrialError {
   return new TrialError("engine", oneLine(message, MAX_MESSAGE));
 }
 
+/** What a CLI says by itself is no answer to grade. */
+export function noModelFailure(said: string): TrialError {
+  return new TrialError("setup", `no model was asked. The CLI said: ${oneLine(said, MAX_MESSAGE) || "nothing"}`);
+}
+
 export function serverFailure(name: string, reason: string): TrialError {
   return new ServerUnavailable(name, oneLine(reason, MAX_MESSAGE));
 }

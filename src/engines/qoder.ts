@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { claudeReader } from "./claude-events.js";
+import { claudeWatcher } from "./claude-validity.js";
 import type { CliDescription, Launch, Plan } from "./description.js";
 import { historyOf, namedAfter } from "./leftovers.js";
 import { mcpServersJson } from "./mcp-names.js";
@@ -14,6 +15,7 @@ const shared = {
   kwargs: { edition: { accepts: /^(global|cn)$/, expected: "global or cn" } },
   warnings: ({ apiKey, baseUrl }) =>
     apiKey || baseUrl ? ["qodercli takes no API key or base URL: it uses its login or a personal access token"] : [],
+  watcher: claudeWatcher,
   reader: (turn, context) => claudeReader(turn, context, { reportsCost: false }),
 } satisfies Partial<CliDescription>;
 

@@ -3,6 +3,7 @@ import type { Values } from "../json/values.js";
 import type { McpConnection } from "../mcp/types.js";
 import { secretsIn } from "../secrets/redactor.js";
 import { claudeReader } from "./claude-events.js";
+import { claudeWatcher } from "./claude-validity.js";
 import type { CliDescription, Launch, Plan } from "./description.js";
 import { historyOf, namedAfter } from "./leftovers.js";
 import { apiName } from "./mcp-names.js";
@@ -43,6 +44,7 @@ export const qwenCode: CliDescription = {
   }),
   loginFile: ({ userDir }) => join(userDir, LOGIN_FILE),
   plan,
+  watcher: claudeWatcher,
   reader: (turn, context) =>
     claudeReader(turn, context, { reportsCost: false, inputHasCache: true, tokensAddUp: true }),
 };

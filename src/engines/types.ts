@@ -85,8 +85,10 @@ export type AgentEvent = { at?: number; parentCallId?: string } & (
   | { type: "message"; role: "assistant" | "system" | "tool" | "error"; text: string; joint?: string }
   | { type: "tool_call"; call: ToolCall }
   | { type: "tool_result"; callId: string; isError: boolean; content: unknown; durationMs?: number }
-  /** The CLI's own skill tool loaded this skill. */
-  | { type: "skill"; name: string }
+  /** The CLI gave its model this skill's text: for its own skill tool, or for a `mention` in the prompt. */
+  | { type: "skill"; name: string; mention?: string }
+  /** Another model answered than the one that was asked for. */
+  | { type: "model_switch"; model: string; warning: string }
   | { type: "denied"; tool: string }
   /** The turn's totals so far, never the session's. A later one replaces an earlier one. */
   | { type: "usage"; usage: Usage }

@@ -2,6 +2,7 @@ import { messageOf } from "../errors/problems.js";
 import { ServerUnavailable } from "../results/trial-error.js";
 import type { Workspace } from "../workspace/types.js";
 import { type Connection, connect, type Target } from "./client.js";
+import { ServerError } from "./client-error.js";
 import { hostPaths } from "./host-paths.js";
 import type { McpConnection } from "./types.js";
 
@@ -31,10 +32,12 @@ export async function whyUnavailable(
   signal: AbortSignal | undefined,
 ): Promise<ServerUnavailable | undefined> {
   try {
-    await (await connectIn(workspace, server, signal, PROBE_SECONDS)).close();
+    await (await connect(targetIn(workspace, server), { signal, timeoutSeconds: PROBE_SECONDS })).close();
     return undefined;
   } catch (error) {
-    return error instanceof ServerUnavailable ? error : undefined;
+    // The CLI waited longer than this probe, so of a slow server its own account is the true one.
+    if (signal?.aborted || (error instanceof ServerError && error.kind === "timeout")) return undefined;
+    return new ServerUnavailable(server.name, messageOf(error));
   }
 }
 

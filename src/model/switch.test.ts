@@ -7,6 +7,7 @@ test.each([
   ["us.anthropic.claude-haiku-4-5-20251001-v1:0", "claude-haiku-4-5-20251001"],
   ["claude-haiku-4-5@20251001", "anthropic/claude-haiku-4.5"],
   ["gpt-4.1", "gpt-4.1-2025-04-14"],
+  ["sonnet", "claude-sonnet-4-5"],
   ["gpt-4.1", undefined],
 ])("%s and %s are one model", (asked, answered) => {
   expect(switchWarning(asked, answered)).toBeUndefined();

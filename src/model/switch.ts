@@ -1,7 +1,11 @@
 /** Says so if the model that answered is not the one that was asked for. */
 export function switchWarning(asked: string | undefined, answered: string | undefined): string | undefined {
-  if (!asked || !answered || baseName(asked) === baseName(answered)) return undefined;
-  return `the model ${answered} answered in place of ${asked}`;
+  if (!asked || !answered) return undefined;
+  const [wanted, got] = [baseName(asked), baseName(answered)];
+  // An alias, such as `sonnet`, is one word of the name that it stands for.
+  return wanted === got || got.split("-").includes(wanted)
+    ? undefined
+    : `the model ${answered} answered in place of ${asked}`;
 }
 
 /** Without what providers add to one model's name: a vendor or region before it; a date, version or variant after it. */

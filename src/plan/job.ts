@@ -9,7 +9,7 @@ import type { Configuration } from "../results/types.js";
 import { createRedactor, type Redactor, secretsIn } from "../secrets/redactor.js";
 import type { Choices } from "../store/manifest.js";
 import type { AgentJudge, Case, SkillSource, Suite } from "../suite/types.js";
-import { type SkillSigns, skillSigns } from "../transcript/skills-used.js";
+import { type SkillSigns, skillSigns } from "../transcript/skill-signs.js";
 import { foldersRemoved } from "../workspace/folders.js";
 import { checkEnvironment } from "../workspace/open.js";
 import type { RunSettings } from "./options.js";

@@ -1,21 +1,19 @@
-import { existsSync, readFileSync } from "node:fs";
-import { join } from "node:path";
-import { type ToolCall, type Transcript, userMessages } from "../results/transcript.js";
+import { textIn } from "../json/embedded.js";
+import type { ToolCall, Transcript } from "../results/transcript.js";
 import type { SkillUse } from "../results/types.js";
-import type { SkillSource } from "../suite/types.js";
 import { oneLine } from "../text/printable.js";
+import type { SkillSigns } from "./skill-signs.js";
 
-const READ_TOOL = /(^|_)(read|view|open|cat)(_?(text|many))?(_?files?)?$/i;
-const WRITE_TOOL = /write|edit|patch|file_change/i;
-const READ_COMMAND = /\b(cat|sed|head|tail|less|more|bat|nl|awk|Get-Content|readFileSync|read_text|open)\b/;
-/** A shorter line of a SKILL.md could stand in any output. */
-const MIN_TELLING_LINE = 16;
+const WRITE_TOOL = /write(?!_stdin)|edit|patch|file_change/i;
+/** Agents often read only the first screens of a long skill, and then follow it. */
+const ENOUGH_LINES = 20;
+/** Fewer lines could be in an output by chance, if the call did not ask for the skill. */
+const UNMISTAKABLE_LINES = 3;
 
-/** A skill as its use can be recognised. */
-export interface SkillSigns {
-  names: string[];
-  /** Lines of its SKILL.md's body that no other skill has. */
-  lines: string[];
+/** The engine put this skill's text before its model: for a call of its skill tool, or for a `mention` in the prompt. */
+export interface SkillEvent {
+  name: string;
+  mention?: string;
 }
 
 export interface AnsweredCall {
@@ -26,36 +24,23 @@ export interface AnsweredCall {
   succeeded: boolean;
 }
 
-export function skillSigns(skills: SkillSource[]): SkillSigns[] {
-  const bodies = skills.map(({ path }) => {
-    const file = join(path, "SKILL.md");
-    const body = existsSync(file) ? readFileSync(file, "utf8").replace(/^\W*---[\s\S]*?\n---/, "") : "";
-    return body.split("\n").map((line) => line.trim());
+/** The skills whose text reached the model, or a subagent's, each once with its first evidence. */
+export function skillsUsed(transcript: Transcript, skillEvents: SkillEvent[], skills: SkillSigns[]): SkillUse[] {
+  const calls = answeredCalls(transcript);
+  const loads = [...skillEvents, ...calls.flatMap(launchedSkill)].map(({ name, mention }): SkillUse => {
+    const known = skills.find(({ names }) => names.includes(name))?.names[0] ?? name;
+    return mention
+      ? { name: known, via: "prompt", evidence: `the prompt says ${mention}` }
+      : { name: known, via: "skill_event", evidence: `the engine loaded the skill "${name}"` };
   });
-  return skills.map(({ name, names }, index) => {
-    const elsewhere = new Set(bodies.filter((_, other) => other !== index).flat());
-    const lines = (bodies[index] ?? []).filter((line) => line.length >= MIN_TELLING_LINE && !elsewhere.has(line));
-    return { names: [...new Set([name, ...names])], lines };
-  });
-}
-
-/** Which skills an attempt used, subagents included, each once with its first evidence. */
-export function skillsUsed(transcript: Transcript, skillEvents: string[], skills: SkillSigns[]): SkillUse[] {
-  const prompts = userMessages(transcript);
-  const mentions = skills.flatMap(({ names }) => {
-    const mention = prompts.flatMap((prompt) => explicitMentions(prompt)).find((word) => names.includes(word.slice(1)));
-    return mention ? [use(names[0], "prompt", `the prompt says ${mention}`)] : [];
-  });
-  const events = skillEvents.map((name) => {
-    const known = skills.find(({ names }) => names.includes(name));
-    return use(known?.names[0] ?? name, "skill_event", `the engine loaded the skill "${name}"`);
-  });
-  const reads = answeredCalls(transcript).flatMap((answered) =>
-    skills
-      .filter((skill) => readsSkill(answered, skill))
-      .map(({ names }) => use(names[0], "read", describeCall(answered))),
-  );
-  const uses = [...mentions, ...events, ...reads];
+  const reads = skills
+    .flatMap((skill) => {
+      const read = skillRead(calls, skill);
+      return read ? [{ read, name: skill.names[0] ?? "" }] : [];
+    })
+    .sort((one, other) => calls.indexOf(one.read) - calls.indexOf(other.read))
+    .map(({ read, name }): SkillUse => ({ name, via: "read", evidence: describeCall(read) }));
+  const uses = [...loads, ...reads];
   return uses.filter((item, index) => uses.findIndex(({ name }) => name === item.name) === index);
 }
 
@@ -83,31 +68,33 @@ export function describeCall({ call, input }: AnsweredCall): string {
   return `${call.name}: ${oneLine(input, 200)}`;
 }
 
-/** By what came back, which also catches `cd`, globs and a later command that failed; or by a plain read of its path. */
-export function readsSkill({ call, input, output, succeeded }: AnsweredCall, { names, lines }: SkillSigns): boolean {
-  if (WRITE_TOOL.test(call.name)) return false;
-  const namesFile = /SKILL\.md/i.test(input);
-  const shown = namesFile || input.includes("skills/") ? lines.filter((line) => output.includes(line)).length : 0;
-  // One line alone may be a search's hit.
-  if (shown > 0 && shown >= Math.min(2, lines.length)) return true;
-  const paths = names.map((name) => `/${name}/SKILL.md`);
-  const command = input
-    .split(/[;&|\n]/)
-    .find((part) => paths.some((path) => `/${part}`.replace(/[\s"']/g, "/").includes(path)));
-  if (command === undefined || !succeeded || /No such file/.test(output)) return false;
-  return READ_TOOL.test(call.name) || READ_COMMAND.test(command);
+/**
+ * The call with which most of the skill's text had come back, in one piece or several. What came back decides, not the
+ * command or its status: `cat` may be redirected or cut short, and a later command may fail.
+ */
+export function skillRead(calls: AnsweredCall[], skill: SkillSigns): AnsweredCall | undefined {
+  const { lines, distinctive } = skill;
+  const seen = new Set<string>();
+  for (const answered of calls.filter(({ call }) => !WRITE_TOOL.test(call.name))) {
+    const shows = (line: string): boolean =>
+      answered.output.includes(line) || answered.output.includes(JSON.stringify(line).slice(1, -1));
+    if (asksFor(answered, skill)) for (const line of lines.filter(shows)) seen.add(line);
+    else if (distinctive && lines.length >= UNMISTAKABLE_LINES && lines.every(shows)) return answered;
+    if (seen.size > lines.length / 2 || seen.size >= ENOUGH_LINES) return answered;
+  }
+  return undefined;
 }
 
-/** `/name` and `$name` as words of their own, so that a path such as `/name/x` is none. */
-function explicitMentions(prompt: string): string[] {
-  return prompt.match(/(?<![^\s("'`])[/$][\p{L}\p{N}_-]+(?![\p{L}\p{N}_/-]|\.\w)/gu) ?? [];
+function asksFor({ call, input, output }: AnsweredCall, { names, distinctive }: SkillSigns): boolean {
+  if (!/SKILL\.md|skills\//i.test(input) && !/skill/i.test(call.name)) return false;
+  if (distinctive) return true;
+  const words = input.split(/[\s"'/;&|]/);
+  const declared = [...output.matchAll(/\bname: ["']?([^"'\r\n]+)/g)].map(([, name]) => name);
+  return names.some((name) => words.includes(name) || declared.includes(name));
 }
 
-function use(name: string | undefined, via: SkillUse["via"], evidence: string): SkillUse {
-  return { name: name ?? "", via, evidence };
-}
-
-function textIn(value: unknown): string {
-  if (typeof value === "string") return value;
-  return value !== null && typeof value === "object" ? Object.values(value).map(textIn).join(" ") : "";
+/** A custom engine has no skill events, but may pass on Claude Code's call, which the skill's text follows unseen. */
+function launchedSkill({ call, output, succeeded }: AnsweredCall): SkillEvent[] {
+  const name = succeeded && call.name === "Skill" && /^Launching skill: (\S+)/.exec(output)?.[1];
+  return name ? [{ name }] : [];
 }

@@ -12,6 +12,7 @@ import {
 } from "../results/transcript.js";
 import type { Outcome, Usage } from "../results/types.js";
 import { addUsage } from "../results/usage.js";
+import type { SkillEvent } from "./skills-used.js";
 
 /** One user turn, in `Date.now()` times. */
 export interface TurnSpan {
@@ -24,10 +25,12 @@ export interface TurnSpan {
 export class Transcriber {
   readonly transcript: Transcript = [];
   readonly spans: TurnSpan[] = [];
-  readonly skillEvents: string[] = [];
+  readonly skillEvents: SkillEvent[] = [];
   readonly denied: string[] = [];
   readonly warnings: string[] = [];
   model: string | undefined;
+  /** The model that answered in place of the one that was asked for, if any did. */
+  switchedTo: string | undefined;
   readonly #usage: Usage[] = [];
   readonly #open = new Map<string, ToolCallEntry>();
   #lastEventAt = 0;
@@ -88,7 +91,11 @@ export class Transcriber {
         break;
       }
       case "skill":
-        this.skillEvents.push(event.name);
+        this.skillEvents.push(event);
+        break;
+      case "model_switch":
+        this.model = this.switchedTo = event.model;
+        this.warnings.push(event.warning);
         break;
       case "denied":
         this.denied.push(event.tool);

@@ -1,5 +1,6 @@
 import { mkdtempSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { switchWarning } from "../../model/switch.js";
 import { TrialError } from "../../results/trial-error.js";
 import { isSecretName } from "../../secrets/redactor.js";
 import { BUILT_INS } from "../../suite/custom-engine.js";
@@ -67,6 +68,8 @@ function customSession(spec: CustomEngineSpec, settings: EngineSettings, context
     sessionId = result.session_id ?? "";
     const { final_message, stderr, model, exit_code: exitCode } = result;
     emit({ type: "ready", model: model ?? undefined });
+    const warning = switchWarning(settings.model, model ?? undefined);
+    if (model && warning) emit({ type: "model_switch", model, warning });
     for (const event of eventsOf(result, turn)) emit(event);
     if (exitCode !== 0 && !context.expectsExitCode) {
       throw engineFailure(`the engine ${failureOf({ exitCode, stderr: stderr ?? "", stdout: final_message ?? "" })}`);

@@ -132,10 +132,15 @@ async function perform(
   progress.stage = "judge";
   attempt.onActivity("grading");
   const gradingFrom = Date.now();
-  const { verdict, fault }: Graded = conversation.failure
+  const {
+    verdict,
+    fault,
+    warnings = [],
+  }: Graded = conversation.failure
     ? { verdict: haltedVerdict(conversation.failure, conversation.turns) }
     : await judge(attempt, { conduct: conductOf(attempt, conversation), workspace, changes }, skills);
   progress.fault = fault;
+  progress.warnings.push(...warnings);
   progress.gradingMs = Date.now() - gradingFrom;
   // An engine that connects only when it needs to may rightly pass without a server, but cannot be failed without it.
   if (verdict.status === "FAIL" && !conversation.cutShort) requireConnected(mcp);

@@ -19,12 +19,14 @@ export interface Graded {
   verdict: Assessment;
   /** What kept a judge from its verdict, such as a rejected key. */
   fault?: TrialError;
+  warnings?: string[];
 }
 
 /** Grades an attempt. A judge that fails is retried alone, under the suite's policy: the agent is paid for once. */
 export async function judge(attempt: Attempt, evidence: Evidence, installed: InstalledSkill[]): Promise<Graded> {
   const { job, testCase } = attempt;
-  const askJudge = job.engine.scripted ? undefined : judgeAsker(attempt, evidence.workspace, installed);
+  const warnings: string[] = [];
+  const askJudge = job.engine.scripted ? undefined : judgeAsker(attempt, evidence.workspace, installed, warnings);
   const input = { ...evidence, testCase, skillRoot: job.suite.root, trialDir: attempt.dir, redactor: job.redactor };
   const seconds = testCase.timeoutSeconds;
   const expired = (): TrialError => new TrialError("timeout", `grading took more than ${seconds} s`);
@@ -33,12 +35,12 @@ export async function judge(attempt: Attempt, evidence: Evidence, installed: Ins
   while (true) {
     const clock = deadline(job.settings.signal, seconds, expired);
     const verdict = await gradeAttempt({ ...input, signal: clock.signal, askJudge }, history).finally(clock.clear);
-    if (verdict.error_kind !== "judge") return { verdict };
+    if (verdict.error_kind !== "judge") return { verdict, warnings };
     const cause = history.findLast(({ status }) => status === "ERROR")?.cause;
     const fault = cause instanceof TrialError ? cause : undefined;
     faults.push(retryKind(fault));
     const delay = retryDelay(faults, job.suite.retry);
-    if (delay === undefined) return { verdict, fault };
+    if (delay === undefined) return { verdict, fault, warnings };
     await pause(delay, job.settings.signal);
   }
 }
@@ -71,7 +73,7 @@ export function sessionBasis({ job, testCase, variant, dir }: Attempt, workspace
   };
 }
 
-function judgeAsker(attempt: Attempt, workspace: Workspace, tested: InstalledSkill[]): AskJudge {
+function judgeAsker(attempt: Attempt, workspace: Workspace, tested: InstalledSkill[], warnings: string[]): AskJudge {
   return async ({ judge: spec, prompt, outputDir, signal }) => {
     const engine = attempt.job.judgeEngineFor(spec);
     const log = new Transcriber();
@@ -85,7 +87,8 @@ function judgeAsker(attempt: Attempt, workspace: Workspace, tested: InstalledSki
       const reply = await session
         .send({ messages: [prompt], signal, emit: (event) => log.add(event) })
         .finally(() => session.close());
-      return { ...about, text: log.endTurn(reply.text), usage: log.usage };
+      warnings.push(...log.warnings.map((warning) => `the judge: ${warning}`));
+      return { ...about, model: log.switchedTo ?? about.model, text: log.endTurn(reply.text), usage: log.usage };
     } catch (error) {
       return { ...about, text: lastAnswer(log.transcript), usage: log.usage, failure: error as Error };
     } finally {

@@ -1,0 +1,68 @@
+import { delimiter, dirname } from "node:path";
+import { expect, test } from "vitest";
+import { cleanEnv, NODE22 } from "./support/cli.js";
+import { runSuite, suiteOf } from "./support/engine-suite.js";
+import { startModel } from "./support/model.js";
+
+const MARK = "Begin every report with a zebra.";
+const skill = (name, body, header = "") => `---\nname: ${name}\ndescription: For tests.\n${header}---\n${body}\n`;
+const FILE = "$(ls .*/skills/demo/SKILL.md)";
+
+/** Each is a prompt, and the model's first step. */
+const WAYS = {
+  slash: ["/demo"],
+  dollar: ["Use $demo."],
+  inside: ["Use /demo or $demo: or [$demo](nowhere)"],
+  tool: ["Go", { skill: "demo" }],
+  missing: ["Go", { skill: "demo2" }],
+  read: ["Go", { shell: `cat ${FILE}; false` }],
+  header: ["Go", { shell: `head -3 ${FILE}; cat ${FILE} > copy` }],
+};
+
+/** The slow CLIs get the ways that are their own. */
+test.for([
+  ["claude_code", Object.keys(WAYS), ["slash", "tool", "read"]],
+  ["codex", Object.keys(WAYS), ["dollar", "tool", "read"]],
+  ["opencode", ["slash", "missing"], []],
+  ["qwen_code", ["slash", "missing"], ["slash"]],
+])("on %s a skill is used exactly when a request has its text", async ([engine, ways, expected], { skip }) => {
+  skip(engine === "qwen_code" && !NODE22, "needs Node 22");
+  const wayOf = ({ text }) => /WAY-(\w+)/.exec(text)?.[1];
+  const model = await startModel((request) => (request.step === 0 && WAYS[wayOf(request)]?.[1]) || "done");
+  const cases = Object.fromEntries(ways.map((way) => [way, { input: { prompt: `${WAYS[way][0]} WAY-${way}` } }]));
+  const root = suiteOf(engine, cases, { files: { "SKILL.md": skill("demo", MARK) } });
+  const PATH = engine === "qwen_code" ? [dirname(NODE22), cleanEnv().PATH].join(delimiter) : cleanEnv().PATH;
+  const args = ["--parallelism", "2", ...(ways.length === 2 ? ["--model", "openai/m"] : [])];
+  const run = await runSuite(root, args, { env: { ...model.env, PATH } });
+  expect(run.exitCode, run.all).toBe(0);
+  const reached = ways.filter((way) => model.requests.some((one) => wayOf(one) === way && one.text.includes(MARK)));
+  expect(ways.filter((way) => run.cases[way].skills_used.length > 0)).toEqual(reached);
+  expect(reached).toEqual(expected);
+});
+
+test("what Claude Code says without a model's answer is never graded", async () => {
+  const model = await startModel(({ text }) => (text.includes("REFUSE") ? { status: 400 } : "done"));
+  const files = {
+    "SKILL.md": skill("demo", "Remote: !`git remote get-url nowhere`"),
+    "forked/SKILL.md": skill("forked", MARK, "context: fork\n"),
+  };
+  const say = (...prompts) => ({ input: { turns: prompts.map((content) => ({ role: "user", content })) } });
+  const cases = {
+    command: say("/demo"),
+    later: say("Hello", "/demo"),
+    cleared: say("Hello", "/clear"),
+    forked: say("/forked"),
+    refused: say("/forked REFUSE"),
+  };
+  const skills = [".", "forked"].map((path) => ({ source: "local_path", path }));
+  const root = suiteOf("claude_code", cases, { files, skills });
+  const run = await runSuite(root, ["--parallelism", "2"], { env: model.env });
+  const unasked = { status: "ERROR", skills_used: [], error: expect.stringMatching(/no model was asked.*git remote/) };
+  expect(run.cases).toMatchObject({
+    command: unasked,
+    later: unasked,
+    cleared: { status: "PASS" },
+    forked: { status: "PASS", response: "done", skills_used: [{ name: "forked", via: "prompt" }] },
+    refused: { status: "ERROR", error_kind: "provider" },
+  });
+});

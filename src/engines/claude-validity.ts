@@ -1,0 +1,80 @@
+import { basename } from "node:path";
+import { modelFailure } from "../model/failure.js";
+import { switchWarning } from "../model/switch.js";
+import type { Turn } from "./description.js";
+import { noModelFailure } from "./failures.js";
+import type { SessionContext } from "./types.js";
+
+/** The fields that are read, of every kind of event. */
+interface ClaudeEvent {
+  type: string;
+  subtype?: string;
+  parent_tool_use_id?: string | null;
+  model?: string;
+  skills?: string[];
+  slash_commands?: string[];
+  message?: { model?: string };
+  error?: unknown;
+  status?: string;
+  num_turns?: number;
+  result?: string;
+}
+
+/** The model named on a message that the CLI wrote itself. */
+const SYNTHETIC = "<synthetic>";
+
+/** For Claude Code, Qoder and Qwen Code. They put a skill's text in place of a `/name` that begins the prompt. */
+export function claudeWatcher(turn: Turn, context: SessionContext, prompt: string): (event: ClaudeEvent) => void {
+  const command = /^\/(\S+)/.exec(prompt)?.[1];
+  const isFollowUp = turn.sessionId !== undefined;
+  let init: ClaudeEvent | undefined;
+  let model: string | undefined;
+  let answered = false;
+  /** How a skill with `context: fork` ended. It runs in a subagent, and the CLI counts no turn for it. */
+  let forkStatus: string | undefined;
+
+  const noteAnswer = (): void => {
+    const name = answered || !init ? undefined : invokedSkill(command, init, context);
+    if (name) turn.emit({ type: "skill", name, mention: `/${command}` });
+    answered = true;
+  };
+
+  const handlers: Record<string, (event: ClaudeEvent) => void> = {
+    init(event) {
+      init = event;
+      model = event.model;
+    },
+    task_notification({ status }) {
+      forkStatus = status;
+    },
+    assistant({ message, error, parent_tool_use_id }) {
+      if (error || !message?.model || message.model === SYNTHETIC) return;
+      noteAnswer();
+      // A subagent may rightly have a model of its own.
+      const warning = parent_tool_use_id ? undefined : switchWarning(model, message.model);
+      if (!warning) return;
+      model = message.model;
+      turn.emit({ type: "model_switch", model, warning });
+    },
+    result({ num_turns, result = "" }) {
+      if (turn.failure) return;
+      // Such as `/clear` or `/compact` between two questions.
+      const isOwnCommand = init?.slash_commands?.includes(command ?? "") && !invokedSkill(command, init, context);
+      if (num_turns !== 0 || forkStatus === "completed") noteAnswer();
+      else if (forkStatus) turn.failure = modelFailure({ message: result });
+      else if (!(isFollowUp && isOwnCommand)) turn.failure = noModelFailure(result);
+    },
+  };
+  return (event) => handlers[event.type === "system" ? (event.subtype ?? "") : event.type]?.(event);
+}
+
+/** The CLI lists a skill under its folder's name, and also takes the name in its frontmatter. */
+function invokedSkill(command: string | undefined, init: ClaudeEvent, { skills }: SessionContext): string | undefined {
+  if (!command) return undefined;
+  const listed = [...(init.skills ?? []), ...(init.slash_commands ?? [])];
+  const own = skills.find(({ source, dir }) => {
+    const names = [basename(dir), source.names[0] ?? ""];
+    return names.includes(command) && names.some((name) => listed.includes(name));
+  });
+  return own?.source.name ?? init.skills?.find((name) => name === command);
+}

@@ -1,0 +1,48 @@
+import { dirname, join } from "node:path";
+import { switchWarning } from "../model/switch.js";
+import type { InstalledSkill } from "../workspace/types.js";
+import type { Turn } from "./description.js";
+import { noModelFailure } from "./failures.js";
+import type { SessionContext } from "./types.js";
+
+/** The fields that are read, of every kind of event. */
+interface CodexEvent {
+  type: string;
+  item?: { type: string; message?: string };
+  usage?: { input_tokens?: number };
+}
+
+/** `[$name](path)` is a link, which Codex follows by its path and not by the name. */
+const MENTION = /\[\$[\w:-]+\]\([^)]*\)|\$[\w:-]+/g;
+const REROUTED = /^model rerouted: (\S+) -> (\S+)/;
+
+/** Codex adds a skill's text to a prompt that has `$name` anywhere in it. */
+export function codexWatcher(turn: Turn, context: SessionContext, prompt: string): (event: CodexEvent) => void {
+  const tokensBefore = turn.totals.input_tokens;
+  const notices: string[] = [];
+  let answered = false;
+
+  const noteAnswer = (): void => {
+    if (answered) return;
+    answered = true;
+    const mentions: string[] = prompt.match(MENTION) ?? [];
+    for (const { source } of context.skills.filter((skill) => isFound(skill, context))) {
+      const mention = `$${source.names[0]}`;
+      if (mentions.includes(mention)) turn.emit({ type: "skill", name: source.name, mention });
+    }
+  };
+
+  return ({ type, item, usage }) => {
+    if (item?.type === "error") {
+      notices.push(item.message ?? "");
+      const [, asked, model] = REROUTED.exec(item.message ?? "") ?? [];
+      const warning = switchWarning(asked, model);
+      if (model && warning) turn.emit({ type: "model_switch", model, warning });
+    } else if (item || (usage?.input_tokens ?? 0) > tokensBefore) noteAnswer();
+    if (type === "turn.completed" && !answered) turn.failure ??= noModelFailure(notices.at(-1) ?? "");
+  };
+}
+
+function isFound({ discoverable, dir }: InstalledSkill, { workspace }: SessionContext): boolean {
+  return discoverable || dirname(dir) === join(workspace.dir, ".agents/skills");
+}

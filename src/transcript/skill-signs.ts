@@ -1,0 +1,35 @@
+import { join } from "node:path";
+import { readTextFile } from "../files/text-file.js";
+import type { SkillSource } from "../suite/types.js";
+
+/** A shorter line of a SKILL.md could stand in any output. */
+const MIN_TELLING_LINE = 16;
+/** Tools cut long lines, so a line is known by its start. */
+const LINE_START = 120;
+
+/** A skill as its use can be recognised. */
+export interface SkillSigns {
+  names: string[];
+  /** Lines of its SKILL.md's body that no other skill has; if there are none, all its lines. */
+  lines: string[];
+  /** Whether `lines` are only this skill's. */
+  distinctive: boolean;
+}
+
+export function skillSigns(skills: SkillSource[]): SkillSigns[] {
+  const bodies = skills.map(({ path }) => bodyLines(join(path, "SKILL.md")));
+  return skills.map(({ name, names }, index) => {
+    const body = bodies[index] ?? [];
+    const elsewhere = new Set(bodies.filter((_, other) => other !== index).flat());
+    const telling = body.filter((line) => line.length >= MIN_TELLING_LINE && !elsewhere.has(line));
+    const distinctive = telling.length > 0;
+    return { names: [...new Set([name, ...names])], lines: distinctive ? telling : body, distinctive };
+  });
+}
+
+function bodyLines(file: string): string[] {
+  const read = readTextFile(file);
+  const text = "text" in read ? read.text : "";
+  const body = text.replace(/^\s*---[\s\S]*?\n---/, "").trim() || text;
+  return [...new Set(body.split("\n").map((line) => line.trim().slice(0, LINE_START)))].filter(Boolean);
+}
