@@ -15,7 +15,7 @@ test("finds secrets by a variable's name, and credentials in any value", () => {
     SITE: "https://example.invalid:8443/a@b",
     EMPTY_TOKEN: "",
   };
-  expect(secretsIn(env)).toEqual(["one", "two", "three", "ghp_0123456789abcdefgh", "me:four"]);
+  expect(secretsIn(env)).toEqual(["one", "two", "three", "ghp_0123456789abcdefgh", "me:four", "four"]);
 });
 
 test("removes a secret as it is, inside JSON, and without the line end that it was pasted with", () => {
@@ -26,6 +26,55 @@ test("removes a secret as it is, inside JSON, and without the line end that it w
   }
   const binary = (middle) => Buffer.concat([Buffer.of(0xff, 0), Buffer.from(middle), Buffer.of(0xfe)]);
   expect(bytes(binary(secret))).toEqual(binary(REDACTED));
+});
+
+test("a URL's password is a secret alone and decoded, unless it is a placeholder", () => {
+  const { text } = createRedactor(
+    secretsIn({
+      A: "postgres://app:p%40ss-w0rd-1@db/x",
+      B: "redis://:raw@sign-123@cache",
+      C: "pg://postgres:postgres@db",
+    }),
+  );
+  expect(text("p%40ss-w0rd-1 p@ss-w0rd-1 raw@sign-123 postgres")).toBe(`${REDACTED} ${REDACTED} ${REDACTED} postgres`);
+});
+
+const unicode = (text) => text.replace(/[\s\S]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
+const inJson = (text) => JSON.stringify(text).slice(1, -1);
+
+test("a secret is gone from what JSON decodes to, however it was escaped and coloured", () => {
+  const secret = 'a/b<"ö\\n😀\n+z';
+  const { text, bytes } = createRedactor([secret]);
+  const escapes = [
+    inJson,
+    unicode,
+    (it) => unicode(it).replace(/[a-f]/g, (hex) => hex.toUpperCase()),
+    (it) => inJson(it).replaceAll("/", "\\/"),
+  ];
+  const colour = fc.constantFrom("", "\x1b[01;31m\x1b[K", "\x1b[38;2;1;2;3m", "\x1b(B\x1b[m");
+  const property = fc.property(
+    fc.constantFrom(...escapes),
+    fc.nat(3),
+    colour,
+    fc.constantFrom(1, 4, 5, 10),
+    (first, more, code, at) => {
+      const disguised = first(secret.slice(0, at)) + inJson(code) + first(secret.slice(at));
+      let json = `"<${disguised}>"`;
+      for (let level = 0; level < more; level++) json = JSON.stringify(json);
+      expect(bytes(Buffer.from(json)).toString()).toBe(text(json));
+      let decoded = text(json);
+      for (let level = 0; level <= more; level++) decoded = JSON.parse(decoded);
+      expect(decoded).toBe(`<${REDACTED}>`);
+    },
+  );
+  fc.assert(property, { seed: 1, numRuns: 300 });
+});
+
+test("a secret is gone from a URL, and other text keeps its colours and escapes", () => {
+  const { text } = createRedactor(["p@ss wörd!%41"]);
+  const around = (middle) => `\x1b[1m\\u0041%20 https://me:${middle}@host\x1b[0m`;
+  expect(text(around(encodeURIComponent("p@ss wörd!%41")))).toBe(around(REDACTED));
+  expect(text(around("p%40ss%20wörd%21%2541"))).toBe(around(REDACTED));
 });
 
 test("keeps the shape of a result when a secret is one of its words", () => {
@@ -41,13 +90,16 @@ test("keeps the shape of a result when a secret is one of its words", () => {
 test("redacts a stream the same wherever it is cut", () => {
   const secrets = ["secret-one", "secret-one-longer", "zwölf-geheim"];
   const redactor = createRedactor(secrets);
-  const pieces = fc.array(fc.constantFrom(...secrets, "secret-", "x", " ", "\n"));
-  const property = fc.property(pieces, fc.integer({ min: 1, max: 30 }), (parts, size) => {
+  const disguised = ["sec\x1b[31mret-\x1b[0mone", unicode("zwölf-geheim"), "secret\\u001b[m-one"];
+  const pieces = fc.array(fc.constantFrom(...secrets, ...disguised, "secret-", "x".repeat(900), " ", "\n"), {
+    size: "medium",
+  });
+  const property = fc.property(pieces, fc.integer({ min: 1, max: 700 }), (parts, size) => {
     const [whole, chunks] = [Buffer.from(parts.join("")), []];
     const sink = redacting(redactor, [{ write: (chunk) => chunks.push(chunk), end() {} }]);
     for (let at = 0; at < whole.length; at += size) sink.write(whole.subarray(at, at + size));
     sink.end();
     expect(Buffer.concat(chunks).toString()).toBe(redactor.text(parts.join("")));
   });
-  fc.assert(property, { seed: 1, numRuns: 500 });
+  fc.assert(property, { seed: 1, numRuns: 200 });
 });

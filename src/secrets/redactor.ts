@@ -1,3 +1,7 @@
+import { unescape as percentDecoded } from "node:querystring";
+import type { Span } from "./disguises.js";
+import { secretFinder } from "./finder.js";
+
 export const REDACTED = "***REDACTED***";
 
 /** Shorter values would match ordinary text. */
@@ -7,8 +11,9 @@ const SECRET_WORD = /^(key|apikey|accesskey|token|secret|password|passwd|credent
 const SECRET_ENDING = /(password|token|secret)$/i;
 const CREDENTIAL =
   /(?<![A-Za-z0-9])(?:sk-[\w-]{16,}|gh[pousr]_\w{16,}|AIza[\w-]{16,}|xox[a-z]-[\w-]{10,}|A[KS]IA[A-Z0-9]{12,}|eyJ[\w-]{8,}\.[\w-]+\.[\w-]*)/g;
-/** The user's name goes too, since a password alone may be a common word. */
-const URL_LOGIN = /(?<=:\/\/)[^\s/:@]*:[^\s/@]+(?=@)/g;
+const URL_LOGIN = /(?<=:\/\/)([^\s/:]*):([^\s/]+)(?=@)/g;
+/** The most that colour codes and escapes are taken to add to each byte of a secret in a stream. */
+const MAX_DISGUISE_BYTES = 64;
 
 /** A secret may be a plain word such as "response". Redacting it in a key, or in these fields, would break a result. */
 const FORMAT_WORD = /^[a-z_]+$/;
@@ -39,17 +44,25 @@ export function looksLikeCredential(text: string): boolean {
 export function secretsIn(env: Record<string, string | undefined>): string[] {
   return Object.entries(env).flatMap(([name, value = ""]) => [
     ...(value && (isSecretName(name) || SECRET_ENDING.test(name)) ? [value] : []),
-    ...[CREDENTIAL, URL_LOGIN].flatMap((pattern) => value.match(pattern) ?? []),
+    ...(value.match(CREDENTIAL) ?? []),
+    ...[...value.matchAll(URL_LOGIN)].flatMap(loginSecrets),
   ]);
 }
 
+/** With the user's name, which makes a short password long enough, and alone. A placeholder is a common word. */
+function loginSecrets([login, user, password = ""]: RegExpExecArray): string[] {
+  const isPlaceholder = password === user || password === "password";
+  return isPlaceholder ? [login] : [...new Set([login, password, percentDecoded(password)])];
+}
+
 export function createRedactor(known: Iterable<string>): Redactor {
-  const secrets = [...known];
-  const forms = [...new Set([...secrets].flatMap(formsOf))]
-    .filter((form) => form.length >= MIN_SECRET_LENGTH)
-    .sort((a, b) => b.length - a.length);
-  const byteForms = forms.map((form) => Buffer.from(form).toString("latin1"));
-  const text = (input: string): string => replaceEach(input, forms);
+  // A key that was pasted with a line end is sent without it.
+  const secrets = [...new Set([...known].map((secret) => secret.trim()))].filter(
+    ({ length }) => length >= MIN_SECRET_LENGTH,
+  );
+  const findInText = secretFinder(secrets, (text) => text);
+  const findInBytes = secretFinder(secrets, (text) => Buffer.from(text).toString("latin1"));
+  const text = (input: string): string => masked(input, findInText(input));
   const value = (input: unknown): unknown => {
     if (typeof input === "string") return text(input);
     if (Array.isArray(input)) return input.map(value);
@@ -64,34 +77,28 @@ export function createRedactor(known: Iterable<string>): Redactor {
   return {
     secrets,
     text,
-    value: <T>(input: T): T => (forms.length === 0 ? input : (value(input) as T)),
-    bytes: (bytes) =>
-      forms.some((form) => bytes.includes(form))
-        ? Buffer.from(replaceEach(bytes.toString("latin1"), byteForms), "latin1")
-        : bytes,
-    settled: (bytes) => settledLength(bytes, byteForms),
+    value: <T>(input: T): T => (secrets.length === 0 ? input : (value(input) as T)),
+    bytes(bytes) {
+      if (secrets.length === 0) return bytes;
+      const all = bytes.toString("latin1");
+      const spans = findInBytes(all);
+      return spans.length > 0 ? Buffer.from(masked(all, spans), "latin1") : bytes;
+    },
+    settled: (bytes) => settledLength(bytes, secrets, findInBytes),
   };
 }
 
-function settledLength(bytes: Buffer, byteForms: string[]): number {
-  const cut = Math.max(0, bytes.length - Math.max(0, ...byteForms.map((form) => form.length - 1)));
-  const ends = byteForms.map((form) => {
-    const start = bytes.indexOf(form, Math.max(0, cut - form.length + 1), "latin1");
-    return start >= 0 && start < cut ? start + form.length : cut;
-  });
-  return Math.max(cut, ...ends);
+function masked(text: string, spans: Span[]): string {
+  const before = spans.map(({ start }, index) => text.slice(spans[index - 1]?.end ?? 0, start) + REDACTED);
+  return before.join("") + text.slice(spans.at(-1)?.end ?? 0);
 }
 
-/** A key pasted with a line end is sent without it. Engines print JSON, and JSON inside JSON, so it is also escaped. */
-function formsOf(written: string): string[] {
-  const secret = written.trim();
-  return [secret, escaped(secret), escaped(escaped(secret))];
-}
-
-function escaped(secret: string): string {
-  return JSON.stringify(secret).slice(1, -1);
-}
-
-function replaceEach(input: string, forms: string[]): string {
-  return forms.reduce((text, form) => text.replaceAll(form, REDACTED), input);
+function settledLength(bytes: Buffer, secrets: string[], find: (text: string) => Span[]): number {
+  if (secrets.length === 0) return bytes.length;
+  const reach = MAX_DISGUISE_BYTES * Math.max(...secrets.map((secret) => Buffer.byteLength(secret)));
+  // Whole lines pass at once, so that a log can be followed. A long line is searched only once it has grown enough.
+  const lines = secrets.some((secret) => secret.includes("\n")) ? 0 : bytes.lastIndexOf("\n") + 1;
+  if (bytes.length - lines < 2 * reach) return lines;
+  const cut = bytes.length - reach;
+  return find(bytes.toString("latin1")).find(({ start, end }) => start < cut && cut < end)?.end ?? cut;
 }
