@@ -36,6 +36,6 @@ export function unescapeApostrophes(tokens: CST.Token[]): void {
 }
 
 /** As in `"text"# note`. */
-export function isTightComment({ message }: YAMLError): boolean {
+export function isTightComment({ message }: Pick<YAMLError, "message">): boolean {
   return message.startsWith("Comments must be separated");
 }

@@ -129,3 +129,13 @@ test("JSON Schemas of either draft give one message per fault", () => {
   expect(compileJsonSchema({ prefixItems: [{ type: "string" }] })(["a"])).toEqual([]);
   expect(() => compileJsonSchema({ type: "nonsense" })).toThrow();
 });
+
+test.each([`a: ${"}".repeat(5000)}`, `a: [${",".repeat(5000)}]`, `a: "${"\\q".repeat(5000)}"`, "a: 1\n".repeat(5000)])(
+  "a file that is all errors gets few messages (%#)",
+  (text) => {
+    const problems = [];
+    expect(parseDocument(text, "many.yaml", z.unknown(), problems)).toBeUndefined();
+    expect(problems[0]).toMatchObject({ severity: "error" });
+    expect(problems.length).toBeLessThanOrEqual(100);
+  },
+);

@@ -15,6 +15,7 @@ import type { Location, Problem } from "../errors/problems.js";
 import { isTightComment, looseLexer, unescapeApostrophes } from "./go-yaml.js";
 import { buildTree, type Fault, MAX_DEPTH, type Tree } from "./tree.js";
 
+const MAX_PROBLEMS = 100;
 const QUOTE = "Put the whole value in quotes.";
 const TEMPLATE = `YAML cannot read this template as it stands: quote it. ${QUOTE}`;
 const TIGHT_COMMENT = `the rest of this line is read as a comment. If it is one, put a space before the "#"`;
@@ -67,7 +68,8 @@ export function parseSource(
   };
   const tree = faults.length === 0 ? buildTree(document?.contents ?? null, text, keepTemplates, faults) : undefined;
   for (const { offset, message } of doubts) problems.push({ ...at(offset), severity: "warning", message });
-  for (const { offset, message } of faults) problems.push({ ...at(offset), severity: "error", message });
+  for (const { offset, message } of faults.slice(0, MAX_PROBLEMS))
+    problems.push({ ...at(offset), severity: "error", message });
   return tree && faults.length === 0 ? { tree, json, at } : undefined;
 }
 
@@ -86,6 +88,8 @@ function tokenize(text: string, lexer: Lexer, { lines, faults }: Reading): CST.T
   lines.addNewLine(0);
   for (const lexeme of lexer.lex(text)) {
     for (const token of parser.next(lexeme)) tokens.push(token);
+    // Only the first error is reported, and each later one would cost as much memory as a stack trace.
+    if (tokens.at(-1)?.type === "error") break;
     // The document and the current scalar are on the stack too.
     if (parser.stack.length > MAX_DEPTH + 2) {
       faults.push({ offset: parser.offset, message: `nesting is deeper than the limit of ${MAX_DEPTH} levels` });
@@ -103,6 +107,7 @@ function compose(
 ): Document.Parsed | undefined {
   // Duplicate keys are found later, in linear time.
   const composer = new Composer({ uniqueKeys: false, schema: json ? "json" : "core", resolveKnownTags: false });
+  keepFirstErrors(composer);
   const documents = [...composer.compose(tokens, true, text.length)];
   const found = documents
     .flatMap(({ errors, warnings }) => [...errors, ...warnings.filter(({ code }) => code === "TAG_RESOLVE_FAILED")])
@@ -119,6 +124,18 @@ function compose(
     faults.push({ offset: second.range[0], message: `a second document starts here; a file may hold only one` });
   }
   return first;
+}
+
+/** A file can have an error at every character. `onError` is private: package.json pins the version. */
+function keepFirstErrors(composer: Composer): void {
+  const report: (...args: unknown[]) => void = Reflect.get(composer, "onError");
+  const counts = new Map<string, number>();
+  Reflect.set(composer, "onError", (source: unknown, code: string, message: string, warning?: boolean) => {
+    // Counted by kind, so that harmless ones cannot crowd out a real error.
+    const kind = `${code} ${warning} ${isTightComment({ message })}`;
+    counts.set(kind, (counts.get(kind) ?? 0) + 1);
+    if ((counts.get(kind) ?? 0) <= MAX_PROBLEMS) report(source, code, message, warning);
+  });
 }
 
 /** The parser misses a closing quote only where it gives up, which may be the end of the file. */
