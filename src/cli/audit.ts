@@ -6,6 +6,7 @@ import { shortPath } from "../errors/problems.js";
 import { loadTargets } from "../plan/targets.js";
 import { findSuites } from "../suite/load.js";
 import type { Suite } from "../suite/types.js";
+import { withoutCiCommands } from "../text/inert.js";
 import { oneLine, plural } from "../text/printable.js";
 import { printProblems } from "./context.js";
 import { addRuntimeFlags, type EngineFlags } from "./flags/shared.js";
@@ -33,7 +34,7 @@ export function define(command: Command): void {
           if (signal.aborted) return;
           for (const key of ["findings", "notes"] as const)
             all[key].push(...audit[key].map((item) => ({ ...item, skill_name: suite.skillName })));
-          if (!flags.json) process.stdout.write(render(suite, audit));
+          if (!flags.json) process.stdout.write(withoutCiCommands(render(suite, audit)));
         }
         if (flags.json) process.stdout.write(`${JSON.stringify(all, null, 2)}\n`);
         process.exitCode = all.findings.length > 0 ? 1 : 0;

@@ -6,7 +6,7 @@ import type { StoredRun } from "../results/types.js";
 import { DEFAULT_MARGIN } from "../stats/verdict.js";
 import { latestPair } from "../store/latest.js";
 import { readRun, resultFile } from "../store/read.js";
-import { printable } from "../text/printable.js";
+import { inert } from "../text/inert.js";
 import { percentUpTo, repeated } from "./flags/values.js";
 import { findOutputDir, formatFor, isOneRun, namedRun, warnOfRun, writeOutput } from "./stored-runs.js";
 
@@ -64,7 +64,7 @@ async function compare(typed: string[], flags: Flags, command: Command): Promise
   process.exitCode = 1;
   // A CI log must say why the job failed, wherever the report went.
   if (flags.output !== undefined || flags.format !== "text") {
-    process.stderr.write(`Gate failed: ${printable(report.gates.failures.join("; "))}\n`);
+    process.stderr.write(`Gate failed: ${inert(report.gates.failures.join("; "))}\n`);
   }
 }
 

@@ -5,7 +5,8 @@ import { checkEngine } from "../engines/index.js";
 import { shortPath, UsageError } from "../errors/problems.js";
 import { colors, paint } from "../report/terminal/style.js";
 import { findSuites, loadSuite } from "../suite/load.js";
-import { plural, printable } from "../text/printable.js";
+import { inert } from "../text/inert.js";
+import { plural } from "../text/printable.js";
 import { printProblems, userConfig } from "./context.js";
 
 const TONES = { ok: "pass", note: "error", problem: "fail" } as const;
@@ -37,10 +38,10 @@ function suitesAt(path: string | undefined): string[] {
 
 /** Prints each finding as it comes, and gives the number of problems. */
 async function show(title: string, findings: AsyncIterable<Finding>): Promise<number> {
-  console.log(colors.bold(printable(title)));
+  console.log(colors.bold(inert(title)));
   let problems = 0;
   for await (const { level, subject, detail } of findings) {
-    const text = printable(`${subject}: ${detail}`).replaceAll("\n", `\n${" ".repeat(11)}`);
+    const text = inert(`${subject}: ${detail}`).replaceAll("\n", `\n${" ".repeat(11)}`);
     console.log(`  ${paint(TONES[level], level.padEnd(7))}  ${text}`);
     if (level === "problem") problems++;
   }

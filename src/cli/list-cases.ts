@@ -3,6 +3,7 @@ import { shortPath } from "../errors/problems.js";
 import { alignColumns } from "../report/columns.js";
 import { findSuites, listCases } from "../suite/load.js";
 import type { Case } from "../suite/types.js";
+import { withoutCiCommands } from "../text/inert.js";
 import { oneLine, printable } from "../text/printable.js";
 import { printProblems } from "./context.js";
 
@@ -22,7 +23,7 @@ export function define(command: Command): void {
         return console.log(JSON.stringify(rows, null, 2));
       }
       const heading = (file: string): string => (suites.length > 1 ? `${printable(shortPath(file))}\n` : "");
-      console.log(suites.map(({ file, cases }) => heading(file) + table(cases)).join("\n\n"));
+      console.log(withoutCiCommands(suites.map(({ file, cases }) => heading(file) + table(cases)).join("\n\n")));
     });
 }
 

@@ -5,6 +5,7 @@ import type { RunSettings } from "../plan/options.js";
 import { renderOverview } from "../report/terminal/overview.js";
 import { createProgress } from "../report/terminal/progress.js";
 import { renderSummary } from "../report/terminal/summary.js";
+import { withoutCiCommands } from "../text/inert.js";
 import { userConfig } from "./context.js";
 import { type BudgetFlags, type EngineFlags, engineChoices, type OutputFlags } from "./flags/shared.js";
 
@@ -52,6 +53,6 @@ export function conclude(runs: ReportedRun[]): void {
 
 /** As `conclude`, for a command on a folder of skills or a matrix. */
 export function concludeOverview({ overview, paths, passed }: ReportedOverview): void {
-  process.stdout.write(renderOverview(overview, paths));
+  process.stdout.write(withoutCiCommands(renderOverview(overview, paths)));
   process.exitCode = passed ? 0 : 1;
 }

@@ -1,7 +1,7 @@
 import { Command, CommanderError } from "commander";
 import packageJson from "../../package.json" with { type: "json" };
 import { messageOf, UsageError } from "../errors/problems.js";
-import { printable } from "../text/printable.js";
+import { inert } from "../text/inert.js";
 import { COMMANDS, GROUPS } from "./commands.js";
 import { failOnLostOutput } from "./output-errors.js";
 
@@ -35,7 +35,7 @@ function group(name: string): Command {
 function exitCodeFor(error: unknown): number {
   if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;
   const stack = process.env.SKILL_UP_DEBUG && error instanceof Error ? error.stack : undefined;
-  process.stderr.write(`${printable(stack ?? messageOf(error))}\n`);
+  process.stderr.write(`${inert(stack ?? messageOf(error))}\n`);
   return error instanceof UsageError ? 2 : 1;
 }
 

@@ -7,7 +7,8 @@ import type { RunSettings } from "../plan/options.js";
 import { pendingCases } from "../plan/prepare.js";
 import { loadTargets } from "../plan/targets.js";
 import { findSuites } from "../suite/load.js";
-import { plural, printable } from "../text/printable.js";
+import { inert } from "../text/inert.js";
+import { plural } from "../text/printable.js";
 import { printProblems } from "./context.js";
 import { addRunFlags, checkRunFlags, type RunFlags } from "./flags/run.js";
 import { interruptibly, settingsFrom, showRuns } from "./live.js";
@@ -58,8 +59,7 @@ function runOnce(
       const message = "--runtime-kwarg has no effect: it is for opensandbox, which is not supported.";
       settings.listener({ type: "notice", level: "warning", message });
     }
-    for (const target of flags.dryRun ? targets : [])
-      process.stdout.write(printable(await describePlan(target, settings)));
+    for (const target of flags.dryRun ? targets : []) process.stdout.write(inert(await describePlan(target, settings)));
     if (flags.dryRun || targets.length === 0) return [];
     const eventLog =
       flags.eventLog === undefined ? undefined : { file: flags.eventLog, attributes: flags.eventAttribute ?? [] };
@@ -91,7 +91,7 @@ async function watch(files: string[], settings: RunSettings, flags: RunFlags): P
       await runOnce(files, settings, flags, watcher.follow).catch((error: unknown) => {
         // A suite is often invalid between two saves.
         if (!(error instanceof UsageError)) throw error;
-        process.stderr.write(`${printable(error.message)}\n`);
+        process.stderr.write(`${inert(error.message)}\n`);
       });
       if (!settings.signal.aborted) process.stdout.write("\nWatching for changes. Ctrl-C ends.\n\n");
       await watcher.changed(settings.signal);

@@ -6,7 +6,7 @@ import { messageOf, shortPath, UsageError } from "../errors/problems.js";
 import { iterationOf } from "../store/paths.js";
 import { hasResult } from "../store/read.js";
 import { defaultOutputDir, listRunDirs } from "../store/runs.js";
-import { printable } from "../text/printable.js";
+import { inert } from "../text/inert.js";
 
 /** Where `run [path]` keeps its runs. `path` may also be that folder itself. */
 export async function findOutputDir(path: string | undefined, outputDir: string | undefined): Promise<string> {
@@ -44,7 +44,7 @@ export function isOneRun(path: string): boolean {
 }
 
 export function warnOfRun(message: string): void {
-  process.stderr.write(`warning: left out: ${printable(message)}\n`);
+  process.stderr.write(`warning: left out: ${inert(message)}\n`);
 }
 
 /** To stdout, or to `file`, which must be none of `inputs` under any name. */
@@ -58,7 +58,7 @@ export function writeOutput(text: string, file: string | undefined, inputs: stri
   } catch (error) {
     throw new UsageError(`Cannot write --output ${file}: ${messageOf(error)}`);
   }
-  process.stderr.write(`Wrote ${printable(file)}\n`);
+  process.stderr.write(`Wrote ${inert(file)}\n`);
 }
 
 function identity(file: string): string | undefined {

@@ -4,7 +4,8 @@ import { InputError, type Problem, shortPath, UsageError } from "../errors/probl
 import { hasChecks } from "../grade/grade.js";
 import { findSuites, loadSuite, requireValid } from "../suite/load.js";
 import { checkSkill, checkSkillHeader } from "../suite/skill-check.js";
-import { plural, printable } from "../text/printable.js";
+import { inert } from "../text/inert.js";
+import { plural } from "../text/printable.js";
 import { printProblems, userConfig } from "./context.js";
 
 interface Flags {
@@ -48,7 +49,7 @@ function validateSuite(file: string, env: Record<string, string>, { strict = fal
     );
     printProblems(all);
     const counts = [plural(cases.length, "case"), ...(all.length > 0 ? [plural(all.length, "warning")] : [])];
-    console.log(printable(`${shortPath(file)} is valid: ${counts.join(", ")}`));
+    console.log(inert(`${shortPath(file)} is valid: ${counts.join(", ")}`));
     return [];
   } catch (error) {
     if (error instanceof InputError) return error.problems;
@@ -59,6 +60,6 @@ function validateSuite(file: string, env: Record<string, string>, { strict = fal
 function validateSkill(dir: string, flags: Flags): void {
   const warnings = checkSkill(dir, flags);
   printProblems(warnings);
-  console.log(printable(`${dir}: ${warnings.length > 0 ? plural(warnings.length, "warning") : "no problems"}`));
+  console.log(inert(`${dir}: ${warnings.length > 0 ? plural(warnings.length, "warning") : "no problems"}`));
   if (flags.strict && warnings.length > 0) process.exitCode = 1;
 }

@@ -5,7 +5,7 @@ import { messageOf, UsageError } from "../../errors/problems.js";
 import { type Hosted, serveSession } from "../../mcp/host/session.js";
 import { StreamTransport } from "../../mcp/host/stream-transport.js";
 import { fixtureBackend } from "../../mcp/mock/fixture-backend.js";
-import { printable } from "../../text/printable.js";
+import { inert } from "../../text/inert.js";
 import { wholeNumber } from "../flags/values.js";
 import { readFixture } from "./fixture-file.js";
 
@@ -24,7 +24,7 @@ export function define(command: Command): void {
 }
 
 function warn(message: string): void {
-  process.stderr.write(`warning: ${printable(message)}\n`);
+  process.stderr.write(`warning: ${inert(message)}\n`);
 }
 
 async function serveStdio(hosted: Hosted): Promise<void> {

@@ -1,5 +1,6 @@
 import type { RunEvent, RunListener, TrialLabel } from "../../results/events.js";
 import type { TrialResult } from "../../results/types.js";
+import { inert, withoutCiCommands } from "../../text/inert.js";
 import { oneLine, plural, printable } from "../../text/printable.js";
 import { caseLabel } from "../describe/case.js";
 import { marksOf, reasonOf } from "../describe/outcome.js";
@@ -26,7 +27,11 @@ export function createProgress({ verbose }: { verbose: number }): { listener: Ru
     });
   }
 
-  const print = (line: string): void => (live ? live.print(line) : void process.stdout.write(`${line}\n`));
+  const print = (text: string): void => {
+    const line = withoutCiCommands(text);
+    if (live) live.print(line);
+    else process.stdout.write(`${line}\n`);
+  };
   const label = (trial: TrialLabel): string =>
     oneLine(`${skills.size > 1 ? `${trial.skill_name}/` : ""}${caseLabel(trial)}`, 200) +
     (trial.repeat > 1 || trial.trial > 1 ? ` #${trial.trial}` : "");
@@ -39,7 +44,7 @@ export function createProgress({ verbose }: { verbose: number }): { listener: Ru
       return;
     }
     live?.clear();
-    process.stderr.write(`${level}: ${printable(message)}\n`);
+    process.stderr.write(`${level}: ${inert(message)}\n`);
   }
 
   function listener(event: RunEvent): void {

@@ -4,6 +4,7 @@ import { primaryResults } from "../../results/primary.js";
 import { type RunResult, STATUSES, type Status, type StoredRun } from "../../results/types.js";
 import { sum } from "../../stats/describe.js";
 import { runPath } from "../../store/paths.js";
+import { withoutCiCommands } from "../../text/inert.js";
 import { oneLine, plural } from "../../text/printable.js";
 import { renderAgainst } from "../compare/against-text.js";
 import { groupedWarnings } from "../describe/case.js";
@@ -28,7 +29,7 @@ export function renderSummary(runs: { run: StoredRun; paths: string[] }[]): stri
     verdictBlock(run, paths),
   ]);
   if (several) blocks.push(...iterationBlocks(results), totalBlock(results));
-  return `\n${blocks.filter(Boolean).join("\n\n")}\n`;
+  return withoutCiCommands(`\n${blocks.filter(Boolean).join("\n\n")}\n`);
 }
 
 function runName({ skill_name, iteration }: RunResult): string {
