@@ -1,6 +1,6 @@
-import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { messageOf } from "../errors/problems.js";
+import { readOrdinaryFile } from "../files/text-file.js";
 import { resultText } from "../mcp/backend.js";
 import type { Connection } from "../mcp/client.js";
 import { fillResult, stepsByTurn } from "../model/reference.js";
@@ -78,7 +78,7 @@ async function perform(
   if (step.type === "skill") {
     const skill = skills.find(({ source }) => source.names.includes(step.name));
     return skill
-      ? { text: readFileSync(join(skill.dir, "SKILL.md"), "utf8"), isError: false }
+      ? { text: readOrdinaryFile(join(skill.dir, "SKILL.md")).toString(), isError: false }
       : { text: `Unknown skill: ${step.name}`, isError: true };
   }
   if (step.type === "shell") {

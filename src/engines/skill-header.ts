@@ -1,5 +1,6 @@
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { readOrdinaryFile } from "../files/text-file.js";
 import type { InstalledSkill } from "../workspace/types.js";
 import { readUserText } from "./user-files.js";
 
@@ -10,5 +11,5 @@ export function headerOf({ dir }: InstalledSkill): string {
 
 export function hasByteOrderMark({ dir }: InstalledSkill): boolean {
   const file = join(dir, "SKILL.md");
-  return existsSync(file) && readFileSync(file, "utf8").startsWith("\uFEFF");
+  return existsSync(file) && readOrdinaryFile(file).toString().startsWith("\uFEFF");
 }

@@ -1,5 +1,6 @@
-import { readdirSync, readFileSync } from "node:fs";
+import { readdirSync } from "node:fs";
 import type * as Jsonc from "jsonc-parser";
+import { readOrdinaryFile } from "../files/text-file.js";
 import { isValues, type Values } from "../json/values.js";
 import { loadLibrary } from "../libraries/on-demand.js";
 
@@ -8,7 +9,7 @@ const LOGIN_SECRET = /(token|key|secret|^access|^refresh)$/i;
 /** A file that is missing or unreadable holds no settings, for the CLI itself as for us. */
 export function readUserText(file: string): string {
   try {
-    return new TextDecoder().decode(readFileSync(file));
+    return new TextDecoder().decode(readOrdinaryFile(file));
   } catch {
     return "";
   }

@@ -1,9 +1,11 @@
 import { mkdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { devNull } from "node:os";
 import { dirname } from "node:path";
 import { messageOf, shortPath, UsageError } from "../errors/problems.js";
 
 const MAX_FILE_MIB = 8;
 const NOT_UTF8 = "is not UTF-8 text; save it as UTF-8";
+export const SPECIAL = "is a pipe, socket or device, not a regular file";
 const CAUSES: Record<string, string> = {
   ENOENT: "does not exist",
   ENOTDIR: "does not exist",
@@ -18,12 +20,24 @@ export function readTextFile(file: string): { text: string } | { fault: string }
   try {
     const stats = statSync(file);
     if (stats.isDirectory()) return { fault: "is a folder, not a file" };
+    if (isSpecialFile(file)) return { fault: SPECIAL };
     if (stats.size > MAX_FILE_MIB * 2 ** 20) return { fault: `is larger than the limit of ${MAX_FILE_MIB} MiB` };
     const text = utf8.decode(readFileSync(file));
     return text.includes("\0") ? { fault: NOT_UTF8 } : { text };
   } catch (error) {
     return { fault: CAUSES[(error as NodeJS.ErrnoException).code ?? ""] ?? `cannot be read: ${messageOf(error)}` };
   }
+}
+
+/** Whether reading it might never end. The null device is the usual way to name an empty file. */
+export function isSpecialFile(file: string): boolean {
+  return file !== devNull && kindOf(file) === "file" && !statSync(file).isFile();
+}
+
+/** `readFileSync` for a path that a user or an agent may have put anything at. */
+export function readOrdinaryFile(file: string): Buffer {
+  if (isSpecialFile(file)) throw new Error(`${shortPath(file)} ${SPECIAL}`);
+  return readFileSync(file);
 }
 
 export function kindOf(path: string): "file" | "folder" | undefined {

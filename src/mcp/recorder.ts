@@ -1,7 +1,8 @@
-import { accessSync, constants, existsSync, readFileSync } from "node:fs";
+import { accessSync, constants, existsSync } from "node:fs";
 import { basename, join, sep } from "node:path";
 import { McpError, ResultSchema } from "@modelcontextprotocol/sdk/types.js";
 import { messageOf, shortPath, UsageError } from "../errors/problems.js";
+import { readOrdinaryFile } from "../files/text-file.js";
 import { TrialError } from "../results/trial-error.js";
 import type { Redactor } from "../secrets/redactor.js";
 import { ancestors } from "../suite/skill.js";
@@ -117,7 +118,7 @@ function folderName(suite: Suite, suites: Suite[]): string {
 /** Only the same skill's recording is replaced: another's, or a hand-written file, may have the name. */
 function freeFile(stem: string, heading: string): string {
   const file = `${stem}.yaml`;
-  const taken = existsSync(file) && !readFileSync(file, "utf8").startsWith(`# ${heading}`);
+  const taken = existsSync(file) && !readOrdinaryFile(file).toString().startsWith(`# ${heading}`);
   return taken ? freeFile(`${stem}.recorded`, heading) : file;
 }
 

@@ -1,7 +1,7 @@
-import { readFileSync } from "node:fs";
 import * as z from "zod";
 import { toDotPath } from "zod/v4/core";
 import { messageOf, shortPath, UsageError } from "../errors/problems.js";
+import { readOrdinaryFile } from "../files/text-file.js";
 import { FORMAT_VERSION } from "../results/types.js";
 
 const SHOWN_PROBLEMS = 5;
@@ -39,7 +39,7 @@ export function formatVersionOf(data: unknown): number {
 
 export function readJson(file: string): unknown {
   try {
-    return JSON.parse(new TextDecoder().decode(readFileSync(file)));
+    return JSON.parse(new TextDecoder().decode(readOrdinaryFile(file)));
   } catch (error) {
     const cause = error instanceof SyntaxError ? "is not valid JSON in UTF-8" : "cannot be read";
     throw new UnreadableFile(`${shortPath(file)} ${cause}: ${messageOf(error)}`);

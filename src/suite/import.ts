@@ -1,9 +1,9 @@
-import { cpSync, existsSync, readFileSync, renameSync } from "node:fs";
+import { cpSync, existsSync, renameSync } from "node:fs";
 import { dirname, join, posix, resolve } from "node:path";
 import { globSync } from "tinyglobby";
 import { stringify } from "yaml";
 import { type Problem, shortPath, UsageError } from "../errors/problems.js";
-import { kindOf, readTextFile, writeUserFile } from "../files/text-file.js";
+import { kindOf, readOrdinaryFile, readTextFile, writeUserFile } from "../files/text-file.js";
 import { isEvalsJson } from "./evals-json.js";
 import { loadSuite } from "./load.js";
 import { slashed } from "./scope.js";
@@ -29,7 +29,7 @@ export function importEvalsJson(input: string, outputDir = dirname(input)): Impo
   const backups: string[] = [];
   const write = (file: string, document: unknown): string => {
     const text = stringify(document, { lineWidth: 0, aliasDuplicateObjects: false });
-    if (kindOf(file) === "file" && readFileSync(file, "utf8") !== text) backups.push(backUp(file));
+    if (kindOf(file) === "file" && readOrdinaryFile(file).toString() !== text) backups.push(backUp(file));
     return slashed(root, writeUserFile(file, text));
   };
   const files = suite.cases.map((testCase) => {

@@ -1,7 +1,7 @@
 import { dirname, resolve } from "node:path";
 import { type Location, type Problem, shortPath } from "../errors/problems.js";
 import { storedPath } from "../files/stored-path.js";
-import { kindOf } from "../files/text-file.js";
+import { isSpecialFile, kindOf, SPECIAL } from "../files/text-file.js";
 import { isSet } from "../json/values.js";
 import { about } from "../yaml/issues.js";
 
@@ -38,8 +38,9 @@ export function createScope(
 export function existing(written: string, kind: "file" | "folder", scope: Scope): string | undefined {
   const path = resolve(scope.root, written);
   const found = kindOf(path);
-  if (found === kind) return path;
-  scope.error(found ? `must name a ${kind}, but ${written} is a ${found}` : missing(written, scope));
+  if (found === kind && !isSpecialFile(path)) return path;
+  if (isSpecialFile(path)) scope.error(`names ${written}, which ${SPECIAL}`);
+  else scope.error(found ? `must name a ${kind}, but ${written} is a ${found}` : missing(written, scope));
   return undefined;
 }
 

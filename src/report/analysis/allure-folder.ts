@@ -1,7 +1,8 @@
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { messageOf } from "../../errors/problems.js";
 import { confine } from "../../files/confine.js";
+import { readOrdinaryFile } from "../../files/text-file.js";
 import { type AllureTest, parseAllureTest } from "./allure-test.js";
 import type { Source, Unreadable } from "./types.js";
 
@@ -72,7 +73,7 @@ function read<T>(dir: string, file: string, parse: (json: unknown) => T, unreada
   try {
     const path = confine(dir, file);
     if (path === undefined) throw new Error("it leads outside the folder");
-    return parse(JSON.parse(new TextDecoder().decode(readFileSync(path))));
+    return parse(JSON.parse(new TextDecoder().decode(readOrdinaryFile(path))));
   } catch (error) {
     unreadable.push({ file, error: messageOf(error) });
     return undefined;
