@@ -6,11 +6,9 @@ const MIN_UNDISGUISED_LENGTH = 6;
 /** Gives the places of the secrets in a text, plain or in disguise, in order and without overlaps. */
 export function secretFinder(secrets: string[], encode: Encode): (text: string) => Span[] {
   const exact = unique(secrets.flatMap((secret) => [secret, escaped(secret), escaped(escaped(secret))]).map(encode));
-  const undisguised = unique(
-    secrets
-      .flatMap((secret) => [secret, secret.replaceAll("%", "%25"), percentEncoded(secret)])
-      .map((form) => undisguise(encode(form), encode)),
-  ).filter((form) => form.length >= MIN_UNDISGUISED_LENGTH);
+  const undisguised = unique(secrets.flatMap(readingsOf).map((form) => undisguise(encode(form), encode))).filter(
+    (form) => form.length >= MIN_UNDISGUISED_LENGTH,
+  );
   // Logs are full of \" and \n, which cannot be part of a secret of letters and digits.
   const signs = secrets.every((secret) => /^[\w-]+$/.test(secret)) ? ["\x1b", "\\u", "%"] : ["\x1b", "\\", "%"];
   return (text) => {
@@ -44,9 +42,14 @@ function escaped(secret: string): string {
   return JSON.stringify(secret).slice(1, -1);
 }
 
-/** Only what `undisguise` does not decode, or would decode twice. */
-function percentEncoded(secret: string): string {
-  return secret.replace(/%|[^\p{ASCII}\p{Cs}]/gu, encodeURIComponent);
+/** A secret's own `\` or `%` may or may not be read as an escape, and `undisguise` decodes only ASCII from `%`. */
+function readingsOf(secret: string): string[] {
+  return [
+    secret,
+    secret.replaceAll("\\", ""),
+    secret.replaceAll("%", "%25"),
+    secret.replace(/%|[^\p{ASCII}\p{Cs}]/gu, encodeURIComponent),
+  ];
 }
 
 function unique(forms: string[]): string[] {
