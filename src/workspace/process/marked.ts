@@ -3,15 +3,13 @@ interface MarkedSearch {
   marker: string;
   /** Text in the environment of those to leave alone all the same. */
   spare?: string;
-  /** The ids that a marked process can have now, where those are known. Listing all of /proc is slow. */
-  candidates?(): number[] | undefined;
 }
 
 /**
  * SIGKILLs every process that carries the marker, until none is left. Windows does not show environments.
  * The watchdog runs this function from its source text, so it must use nothing from outside itself.
  */
-export async function killMarked({ marker, spare, candidates }: MarkedSearch): Promise<void> {
+export async function killMarked({ marker, spare }: MarkedSearch): Promise<void> {
   const { readdirSync, readFileSync } = process.getBuiltinModule("node:fs");
   const { spawnSync } = process.getBuiltinModule("node:child_process");
   const read = (pid: number, name: string): string => {
@@ -26,7 +24,10 @@ export async function killMarked({ marker, spare, candidates }: MarkedSearch): P
     read(pid, "environ") || (/\) [RD] (?!2 )/.test(read(pid, "stat")) ? undefined : read(pid, "environ"));
   const processes = (): [number, string | undefined][] =>
     process.platform === "linux"
-      ? (candidates?.() ?? readdirSync("/proc").map(Number).filter(Boolean)).map((pid) => [pid, environment(pid)])
+      ? readdirSync("/proc")
+          .map(Number)
+          .filter(Boolean)
+          .map((pid) => [pid, environment(pid)])
       : (spawnSync("/bin/ps", ["-AEww", "-o", "pid=,command="], { encoding: "utf8", maxBuffer: 2 ** 28 }).stdout ?? "")
           .split("\n")
           .map((line) => [Number.parseInt(line, 10), line]);
