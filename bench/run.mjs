@@ -5,7 +5,7 @@ import { mockPair, oneCasePair, promptfooPair, scalePair, versionPair } from "./
 
 const BENCHMARKS = {
   version: { work: "`skill-up --version`", beside: "`node -e 0`", target: 2, measure: versionPair },
-  one: { work: "One case, start to exit", beside: "`node -e 0`", target: 8, measure: oneCasePair },
+  one: { work: "One case, start to exit", beside: "`node -e 0`", target: 12, measure: oneCasePair },
   mock: { work: "A mock's start, to its first reply", beside: "`node -e 0`", target: 1.3, measure: mockPair },
   claude: {
     work: "40 cases on Claude Code",

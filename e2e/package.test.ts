@@ -139,6 +139,7 @@ describe.concurrent.each(Object.keys(SOURCES))("installed from %s", (source) => 
     const files = readdirSync(installed, { recursive: true }).map((file) => file.replaceAll("\\", "/"));
     const skill = ["skills/skill-up/SKILL.md", "skills/skill-up/references/cases.md"];
     expect(files).toEqual(expect.arrayContaining(["LICENSE", "schemas/eval.schema.json", ...skill]));
+    expect(files).toContain("dist/program.cjs.map");
     expect(files.filter((file) => /\.test\.|^(src|e2e|bench)\b|\/evals\b/.test(file))).toEqual([]);
     expect(readFileSync(join(installed, "dist/THIRD-PARTY-NOTICES.txt"), "utf8")).toMatch(/^commander .*\n\n.*MIT/m);
     const { dependencies, devDependencies } = readJson(REPO, "e2e/package.json");
@@ -148,19 +149,10 @@ describe.concurrent.each(Object.keys(SOURCES))("installed from %s", (source) => 
   });
 });
 
-test("only the Node that built the CLI gets its bytecode", async () => {
-  const spy = `const vm = require("vm");
-    Object.defineProperty(process, "version", { value: process.env.POSE_AS ?? process.version });
-    vm.Script = class extends vm.Script {
-      constructor(source, options) {
-        super(source, options);
-        if (options?.filename?.endsWith("program.cjs")) console.error(this.cachedDataRejected === false);
-      }
-    };`;
-  const NODE_OPTIONS = `--require ${writeTree({ "spy.cjs": spy })}/spy.cjs`;
-  expect(await start(["--help"], { env: { NODE_OPTIONS } })).toMatchObject({ exitCode: 0, stderr: "true" });
-  const other = await start(["--help"], { env: { NODE_OPTIONS, POSE_AS: "v20.0.0" } });
-  expect(other).toMatchObject({ exitCode: 0, stderr: "false" });
+test("a stack names the source files and their lines", async () => {
+  const { stderr } = await start(["validate", "missing.yaml"], { env: { SKILL_UP_DEBUG: "1" } });
+  const [, file, line] = /at .*[/\\](src[/\\].+\.ts):(\d+)/.exec(stderr);
+  expect(readFileSync(join(REPO, file), "utf8").split("\n")[line - 1]).toMatch(/new \w*Error/);
 });
 
 test.each(["package-lock.json", "e2e/package-lock.json"])("%s names no registry", (file) => {

@@ -1,13 +1,10 @@
-import { readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
-import { setFlagsFromString } from "node:v8";
-import { Script } from "node:vm";
+import { rmSync, writeFileSync } from "node:fs";
 import { build } from "esbuild";
 import { ASSET, assetModule } from "./assets.mjs";
 import { writeDeclarations } from "./declarations.mjs";
 import { thirdPartyNotices } from "./notices.mjs";
 
 const LIBRARY = { index: "src/index.ts", mcp: "src/mcp/scenario/index.ts" };
-const PROGRAM = "dist/program.cjs";
 
 const assets = {
   name: "assets",
@@ -22,33 +19,25 @@ const bundle = (options) =>
     target: "node20.19",
     minifyWhitespace: true,
     minifySyntax: true,
+    sourcemap: true,
+    // A stack needs only the names of files and their lines.
+    sourcesContent: false,
     plugins: [assets],
     metafile: true,
     logLevel: "warning",
     ...options,
   });
 
-/** One function, for `launch.ts` to call: Node 20 takes stored bytecode for a script, but not for a module. */
-async function bundleProgram() {
-  const built = await bundle({
+/** One CommonJS file, which Node loads faster than the library's many modules. */
+const bundleProgram = () =>
+  bundle({
     entryPoints: ["src/cli/main.ts"],
-    outfile: PROGRAM,
+    outfile: "dist/program.cjs",
     format: "cjs",
     supported: { "dynamic-import": false },
-    banner: { js: "(function(require,__filename){" },
-    footer: { js: "})" },
     // It is only given to createRequire, which takes a path too.
     define: { "import.meta.url": "__filename" },
   });
-  // V8 otherwise compiles a function only when it is first called.
-  setFlagsFromString("--no-lazy");
-  const script = new Script(readFileSync(PROGRAM, "utf8"));
-  setFlagsFromString("--lazy");
-  // The name by which `launch.ts` knows that this Node made it.
-  const node = `${process.version}-${process.arch}-${statSync(process.execPath).size}`;
-  writeFileSync(`${PROGRAM}.${node}.v8`, script.createCachedData());
-  return built;
-}
 
 const bundleLibrary = () =>
   bundle({

@@ -42,6 +42,8 @@ export function cleanEnv(extra = {}) {
     PATH: [E2E_BIN, dirname(process.execPath), "/usr/local/bin", "/usr/bin", "/bin"].join(delimiter),
     HOME: tempDir(),
     LANG: "C.UTF-8",
+    // Tests look for leftovers in the temporary folder, where Node keeps this cache.
+    NODE_DISABLE_COMPILE_CACHE: "1",
     DO_NOT_TRACK: "1",
     DISABLE_TELEMETRY: "1",
     CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",

@@ -1,12 +1,9 @@
 #!/usr/bin/env node
-// Starts `main.ts` from the bytecode that the build stored, which halves the time of a short run. Only the Node
-// binary that made it may use it: V8 accepts bytecode from another release with the same V8, and then crashes.
+// Starts the bundle of `main.ts`. Source maps and the compile cache apply only to what is loaded after they are on.
 import packageJson from "../../package.json" with { type: "json" };
 
-// An `import` would load every lazy export of these modules.
-const { existsSync, readFileSync, statSync } = process.getBuiltinModule("node:fs");
-const { createRequire } = process.getBuiltinModule("node:module");
-const { Script } = process.getBuiltinModule("node:vm");
+// An `import` would load every lazy export of the module.
+const modules = process.getBuiltinModule("node:module");
 
 if (process.argv.slice(2).join(" ") === "--version") {
   process.stdout.on("error", (error) => {
@@ -15,9 +12,10 @@ if (process.argv.slice(2).join(" ") === "--version") {
   });
   console.log(packageJson.version);
 } else {
-  const filename = `${import.meta.dirname}/program.cjs`;
-  const bytecode = `${filename}.${process.version}-${process.arch}-${statSync(process.execPath).size}.v8`;
-  const cachedData = existsSync(bytecode) ? readFileSync(bytecode) : undefined;
-  const script = new Script(readFileSync(filename, "utf8"), { filename, cachedData });
-  script.runInThisContext()(createRequire(filename), filename);
+  // Reading the map slows the start, and only this variable makes an error print its stack.
+  if (process.env.SKILL_UP_DEBUG) process.setSourceMapsEnabled(true);
+  // Node 20 has no compile cache.
+  else if ("enableCompileCache" in modules && typeof modules.enableCompileCache === "function")
+    modules.enableCompileCache();
+  modules.createRequire(import.meta.url)("./program.cjs");
 }
