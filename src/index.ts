@@ -1,11 +1,14 @@
-import { evaluate, passed, type ReportedRun } from "./commands/run.js";
+import type { ReportedRun } from "./commands/report.js";
+import { runCells } from "./commands/run.js";
+import { resultPassed } from "./compare/command.js";
 import { compareRuns } from "./compare/runs.js";
 import type { CompareOptions, CompareReport } from "./compare/types.js";
 import { loadUserConfig } from "./config/user-config.js";
 import { formatProblem, type Problem, shortPath, UsageError } from "./errors/problems.js";
-import type { RunSettings } from "./plan/options.js";
-import { promptOf } from "./plan/plan.js";
-import { loadChosen, loadTargets } from "./plan/targets.js";
+import { cellOf } from "./plan/cells.js";
+import { loadChosen } from "./plan/chosen.js";
+import { promptOf } from "./plan/manifest.js";
+import type { RunSettings } from "./plan/settings.js";
 import { REPORT_FORMATS, type ReportFormat } from "./results/formats.js";
 import type { RunResult } from "./results/types.js";
 import { readRun } from "./store/read.js";
@@ -94,10 +97,13 @@ export async function run(suite: string | Suite, options: RunOptions = {}): Prom
     signal,
     listener: (event) => event.type === "notice" && event.level === "warning" && warnings.push(event.message),
   };
-  const targets = loadTargets([typeof suite === "string" ? oneSuite(suite) : suite.file], outputDir, settings);
-  warnings.push(...targets.flatMap((target) => target.suite.warnings.map(formatProblem)));
-  const [{ run: stored }] = (await evaluate(targets, settings, { formats })) as [ReportedRun];
-  return { ...stored, passed: passed(stored), warnings };
+  const loaded = loadChosen(typeof suite === "string" ? oneSuite(suite) : suite.file, settings.choices, settings);
+  warnings.push(...loaded.warnings.map(formatProblem));
+  if (loaded.matrix.length > 0 && engine === undefined)
+    warnings.push(`run() makes one run, on ${loaded.engine.name}. For the suite's matrix, call it with each engine.`);
+  const { runs } = await runCells([cellOf(loaded, settings.choices, outputDir)], settings, { formats });
+  const [{ run: stored }] = runs as [ReportedRun];
+  return { ...stored, passed: resultPassed(stored.result), warnings };
 }
 
 /** What `skill-up compare --format json` prints. A run may be given as its folder or its result.json. */

@@ -3,7 +3,7 @@ import colors from "picocolors";
 import { type Audit, auditSuite } from "../commands/audit.js";
 import type { Finding } from "../commands/audit-files.js";
 import { shortPath } from "../errors/problems.js";
-import { loadTargets } from "../plan/targets.js";
+import { loadAllChosen } from "../plan/chosen.js";
 import { findSuites } from "../suite/load.js";
 import type { Suite } from "../suite/types.js";
 import { withoutCiCommands } from "../text/inert.js";
@@ -28,7 +28,7 @@ export function define(command: Command): void {
       interruptibly(async (signal) => {
         const settings = settingsFrom(command, flags, signal);
         const all: Audit = { findings: [], notes: [] };
-        for (const { suite } of loadTargets(findSuites(path ? [path] : [], flags), undefined, settings)) {
+        for (const suite of loadAllChosen(findSuites(path ? [path] : [], flags), settings.choices, settings)) {
           printProblems(suite.warnings);
           const audit = await auditSuite(suite, settings);
           if (signal.aborted) return;

@@ -1,7 +1,8 @@
 import type { Command } from "commander";
 import type { ReportedOverview } from "../commands/overview.js";
-import { passed, type ReportedRun } from "../commands/run.js";
-import type { RunSettings } from "../plan/options.js";
+import type { ReportedRun } from "../commands/report.js";
+import { resultPassed } from "../compare/command.js";
+import type { RunSettings } from "../plan/settings.js";
 import { renderOverview } from "../report/terminal/overview.js";
 import { createProgress } from "../report/terminal/progress.js";
 import { renderSummary } from "../report/terminal/summary.js";
@@ -38,17 +39,24 @@ export function settingsFrom(command: Command, flags: EngineFlags & BudgetFlags,
 /** Shows progress while `work` runs, then the summary, and sets the exit code. */
 export async function showRuns(
   settings: RunSettings,
-  { verbose = 0 }: OutputFlags,
+  flags: OutputFlags,
   work: (settings: RunSettings) => Promise<ReportedRun[]>,
 ): Promise<void> {
+  conclude(await withProgress(settings, flags, work));
+}
+
+export function withProgress<T>(
+  settings: RunSettings,
+  { verbose = 0 }: OutputFlags,
+  work: (settings: RunSettings) => Promise<T>,
+): Promise<T> {
   const progress = createProgress({ verbose });
-  const runs = await work({ ...settings, listener: progress.listener }).finally(() => progress.close());
-  conclude(runs);
+  return work({ ...settings, listener: progress.listener }).finally(() => progress.close());
 }
 
 export function conclude(runs: ReportedRun[]): void {
   if (runs.length > 0) process.stdout.write(renderSummary(runs));
-  process.exitCode = runs.every(({ run }) => passed(run)) ? 0 : 1;
+  process.exitCode = runs.every(({ run }) => resultPassed(run.result)) ? 0 : 1;
 }
 
 /** As `conclude`, for a command on a folder of skills or a matrix. */

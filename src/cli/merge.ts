@@ -2,7 +2,7 @@ import type { Command } from "commander";
 import { mergeShards } from "../commands/merge.js";
 import { mergeFolders } from "../commands/merge-folders.js";
 import { writeOverview } from "../commands/overview.js";
-import { report } from "../commands/run.js";
+import { report } from "../commands/report.js";
 import { REPORT_FORMATS, type ReportFormat } from "../results/formats.js";
 import { findSummaryDir } from "../store/summary.js";
 import { formats } from "./flags/values.js";

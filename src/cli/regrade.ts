@@ -1,12 +1,18 @@
 import type { Command } from "commander";
 import { regrade } from "../commands/regrade.js";
-import { report } from "../commands/run.js";
+import { report } from "../commands/report.js";
 import { printProblems } from "./context.js";
-import { addEngineFlags, addOutputFlags, type EngineFlags, type OutputFlags } from "./flags/shared.js";
+import {
+  addEngineFlags,
+  addOutputFlags,
+  addSpendingFlags,
+  type EngineFlags,
+  type OutputFlags,
+} from "./flags/shared.js";
 import { interruptibly, settingsFrom, showRuns } from "./live.js";
 
 export function define(command: Command): void {
-  addOutputFlags(addEngineFlags(command), "where the new run goes (default: beside the old one)")
+  addOutputFlags(addSpendingFlags(addEngineFlags(command)), "where the new run goes (default: beside the old one)")
     .description(
       "Apply today's checks and judges to a stored run, without running the agent. The engine flags are for judges.",
     )

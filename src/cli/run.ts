@@ -1,40 +1,44 @@
 import { resolve } from "node:path";
 import type { Command } from "commander";
-import { evaluate } from "../commands/run.js";
+import { type RunOptions, runCells } from "../commands/run.js";
+import { reportOverview, type Selection, select } from "../commands/select.js";
+import type { Watch } from "../commands/watch.js";
 import { shortPath, UsageError } from "../errors/problems.js";
-import type { Target } from "../plan/job.js";
-import type { RunSettings } from "../plan/options.js";
-import { pendingCases } from "../plan/prepare.js";
-import { loadTargets } from "../plan/targets.js";
-import { findSuites } from "../suite/load.js";
+import type { Cell } from "../plan/cells.js";
+import { withPlans } from "../plan/index.js";
+import type { RunSettings } from "../plan/settings.js";
+import { caseId } from "../store/manifest.js";
+import { findSuites } from "../suite/find.js";
 import { inert } from "../text/inert.js";
 import { plural } from "../text/printable.js";
 import { printProblems } from "./context.js";
 import { addRunFlags, checkRunFlags, type RunFlags } from "./flags/run.js";
-import { interruptibly, settingsFrom, showRuns } from "./live.js";
+import { conclude, concludeOverview, interruptibly, settingsFrom, withProgress } from "./live.js";
 
 export function define(command: Command): void {
   addRunFlags(command)
     .description("Run a skill's cases on an agent, grade them and write reports.")
     .argument("[paths...]", "eval files, skills or folders of skills (default: the nearest skill)")
-    .addHelpText("after", "\nExample:\n  skill-up run my-skill --engine codex --parallelism 4 --repeat 3")
+    .addHelpText(
+      "after",
+      "\nExample:\n  skill-up run my-skill --engine codex --parallelism 4 --repeat 3\n  skill-up run skills --matrix claude_code:sonnet,codex --since main",
+    )
     .action((paths: string[], flags: RunFlags) =>
       interruptibly(async (signal) => {
         checkRunFlags(flags);
-        const files = findSuites(paths, flags);
         const settings = runSettings(settingsFrom(command, flags, signal), flags);
-        await (flags.watch ? watch(files, settings, flags) : runOnce(files, settings, flags));
+        await (flags.watch ? runOnEachSave(paths, settings, flags) : runOnce(paths, settings, flags));
       }),
     );
 }
 
 function runSettings(shared: RunSettings, flags: RunFlags): RunSettings {
-  const { offline, baseline, against, confirm, margin, shard } = flags;
-  const filters = { include: flags.includeCaseName, exclude: flags.excludeCaseName };
+  const { offline, baseline, against, confirm, margin, shard, matrix, since } = flags;
+  const filters = { include: flags.includeCaseName, exclude: flags.excludeCaseName, since };
   const modes = { resume: flags.resume, "only-failed": flags.onlyFailed, changed: flags.changed || flags.watch };
   return {
     ...shared,
-    choices: { ...shared.choices, ...filters, offline, baseline, against, confirm, margin, shard },
+    choices: { ...shared.choices, ...filters, matrix, offline, baseline, against, confirm, margin, shard },
     mode: (Object.keys(modes) as (keyof typeof modes)[]).find((mode) => modes[mode]) ?? "new",
     strict: flags.strict,
     workspace: flags.workspace && resolve(flags.workspace),
@@ -42,61 +46,82 @@ function runSettings(shared: RunSettings, flags: RunFlags): RunSettings {
     cleanupSessions: flags.cleanupSessions,
     timings: flags.timings,
     recordMcp: flags.recordMcp && resolve(flags.recordMcp),
+    outputs: [flags.eventLog, flags.recordMcp].flatMap((path) => (path ? resolve(path) : [])),
   };
 }
 
-function runOnce(
-  files: string[],
-  given: RunSettings,
-  flags: RunFlags,
-  loaded?: (targets: Target[]) => void,
-): Promise<void> {
-  return showRuns(given, flags, async (settings) => {
-    const targets = loadTargets(files, flags.outputDir, settings);
-    loaded?.(targets);
-    printProblems(targets.flatMap(({ suite }) => suite.warnings));
+async function runOnce(paths: string[], given: RunSettings, flags: RunFlags, watch?: Watch): Promise<void> {
+  const ran = await withProgress(given, flags, async (settings) => {
+    const selection = select(paths, flags, settings);
+    watch?.follow(selection);
+    printProblems(selection.warnings);
     if (flags.runtimeKwarg) {
       const message = "--runtime-kwarg has no effect: it is for opensandbox, which is not supported.";
       settings.listener({ type: "notice", level: "warning", message });
     }
-    for (const target of flags.dryRun ? targets : []) process.stdout.write(inert(await describePlan(target, settings)));
-    if (flags.dryRun || targets.length === 0) return [];
-    const eventLog =
-      flags.eventLog === undefined ? undefined : { file: flags.eventLog, attributes: flags.eventAttribute ?? [] };
-    return evaluate(targets, settings, {
-      formats: flags.format,
-      iterations: flags.iteration || 1,
-      outputDir: flags.outputDir,
-      eventLog,
-    });
+    if (flags.dryRun) return void process.stdout.write(inert(await describePlans(selection, settings)));
+    return {
+      selection,
+      ...(await runCells(selection.cells, settings, { ...runOptions(flags), wanted: watch?.wanted })),
+    };
   });
+  if (!ran) return;
+  const { selection, runs, unchanged } = ran;
+  if (runs.length === 0 && unchanged.length > 0)
+    process.stdout.write(inert(`No input of a skill differs from ${unchanged[0]?.choices.since}, so nothing ran.\n`));
+  // `--only-failed` with nothing to do leaves the last command's overview as it is.
+  if (!selection.overview || selection.cells.length === 0) return conclude(runs);
+  const stored = runs.map(({ run }) => run);
+  if (!watch)
+    return concludeOverview(await reportOverview(selection.overview, { runs: stored, unchanged }, flags.format));
+  const { passed } = await reportOverview(selection.overview, { runs: watch.latest(stored), unchanged }, flags.format);
+  conclude(runs);
+  process.exitCode = passed ? 0 : 1;
 }
 
-/** Only a run that leaves some cases out needs the engine to say which. */
-async function describePlan(target: Target, settings: RunSettings): Promise<string> {
-  const { suite, choices } = target;
-  const chooses = settings.mode === "changed" || settings.mode === "resume" || choices.shard;
-  const pending = chooses ? await pendingCases(target, settings) : undefined;
+function runOptions({ format, iteration, eventLog, eventAttribute = [] }: RunFlags): RunOptions {
+  return {
+    formats: format,
+    iterations: iteration || 1,
+    eventLog: eventLog === undefined ? undefined : { file: eventLog, attributes: eventAttribute },
+  };
+}
+
+/** Only a run that leaves some cases out needs its engine to say which. */
+async function describePlans({ cells }: Selection, settings: RunSettings): Promise<string> {
+  const { mode, choices } = settings;
+  if (mode !== "changed" && mode !== "resume" && !choices.shard && choices.since === undefined)
+    return cells.map((cell) => describePlan(cell)).join("");
+  return withPlans(cells, settings, async ({ plans, unchanged }) =>
+    [
+      ...plans.map(({ job, pending }) => describePlan(job, new Set(pending.map(caseId)))),
+      ...unchanged.map((cell) => describePlan(cell, new Set())),
+    ].join(""),
+  );
+}
+
+function describePlan({ suite, engineLabel }: Cell, pending?: Set<string>): string {
   const ids = suite.cases.filter(({ id }) => pending?.has(id) ?? true).map(({ id }) => `  ${id}\n`);
   const count = `${pending ? `run ${ids.length} of` : "have"} ${plural(suite.cases.length, "case")}`;
-  return `${shortPath(suite.file)} is valid. A run would ${count}${ids.length > 0 ? ":" : "."}\n${ids.join("")}`;
+  const run = engineLabel ? `A run on ${engineLabel}` : "A run";
+  return `${shortPath(suite.file)} is valid. ${run} would ${count}${ids.length > 0 ? ":" : "."}\n${ids.join("")}`;
 }
 
 /** The watch begins before each run, so that a save during one is not missed. */
-async function watch(files: string[], settings: RunSettings, flags: RunFlags): Promise<void> {
-  const { watchSuites } = await import("../commands/watch.js");
-  const watcher = watchSuites(files, flags.outputDir);
+async function runOnEachSave(paths: string[], settings: RunSettings, flags: RunFlags): Promise<void> {
+  const { Watch } = await import("../commands/watch.js");
+  const watch = await Watch.start(paths, findSuites(paths, flags), flags.outputDir, settings.outputs ?? []);
   try {
     while (!settings.signal.aborted) {
-      await runOnce(files, settings, flags, watcher.follow).catch((error: unknown) => {
+      await runOnce(paths, settings, flags, watch).catch((error: unknown) => {
         // A suite is often invalid between two saves.
         if (!(error instanceof UsageError)) throw error;
         process.stderr.write(`${inert(error.message)}\n`);
       });
       if (!settings.signal.aborted) process.stdout.write("\nWatching for changes. Ctrl-C ends.\n\n");
-      await watcher.changed(settings.signal);
+      await watch.changed(settings.signal);
     }
   } finally {
-    watcher.close();
+    await watch.close();
   }
 }

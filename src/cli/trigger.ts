@@ -1,6 +1,7 @@
 import type { Command } from "commander";
-import { evaluate } from "../commands/run.js";
-import { triggerTarget } from "../commands/trigger.js";
+import { runCells } from "../commands/run.js";
+import { triggerCell } from "../commands/trigger.js";
+import { chooseCells } from "../plan/index.js";
 import { printProblems } from "./context.js";
 import {
   addBudgetFlags,
@@ -40,9 +41,9 @@ export function define(command: Command): void {
         const given = { ...settingsFrom(command, flags, signal), keep: !flags.delete };
         return showRuns({ ...given, mode: flags.resume ? "resume" : "new" }, flags, async (settings) => {
           const { skill, neighbour: neighbours = [], outputDir, timeout: timeoutSeconds } = flags;
-          const target = triggerTarget({ file, skill, neighbours, outputDir, timeoutSeconds }, settings);
-          printProblems(target.suite.warnings);
-          return evaluate([target], settings, { formats: flags.format });
+          const cell = triggerCell({ file, skill, neighbours, outputDir, timeoutSeconds }, settings);
+          printProblems(cell.suite.warnings);
+          return (await runCells(chooseCells([cell], settings), settings, { formats: flags.format })).runs;
         });
       }),
     );

@@ -1,19 +1,25 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import pLimit from "p-limit";
 import { referenceEngine } from "../engines/reference.js";
 import type { Engine } from "../engines/types.js";
 import { runAttempt } from "../execute/attempt/attempt.js";
-import { needsSimulator } from "../execute/attempt/converse.js";
+import { type Batch, Executor } from "../execute/executor.js";
 import { hasChecks, needsModel } from "../grade/grade.js";
 import { checkVariables } from "../mcp/variables.js";
-import { openJob, variantOf } from "../plan/job.js";
-import type { RunSettings } from "../plan/options.js";
+import { cellOf } from "../plan/cells.js";
+import { freezeCell } from "../plan/freeze/cell.js";
+import { withFreezer } from "../plan/freeze/freezer.js";
+import { type Job, openJob } from "../plan/job.js";
+import type { RunSettings } from "../plan/settings.js";
+import { variantOf } from "../plan/variant.js";
 import type { Outcome } from "../results/types.js";
-import { onlyForbids } from "../suite/case-rules.js";
+import { NOT_PLAYED } from "../results/usage.js";
+import { trialsOf } from "../store/manifest.js";
+import { needsSimulator, onlyForbids } from "../suite/case-rules.js";
 import type { Case, Suite } from "../suite/types.js";
 import { oneLine } from "../text/printable.js";
+import { TEMP_PREFIX } from "../workspace/process/watchdog.js";
 import { type Finding, unknownTools, unlistedCases } from "./audit-files.js";
 
 export interface Audit {
@@ -33,33 +39,64 @@ const NOTE_KINDS: Finding["kind"][] = ["forbids_only", "not_audited"];
 type Play = (testCase: Case, engine: Engine) => Promise<Outcome>;
 
 /** Tests a suite's checks, with no model. */
-export async function auditSuite(suite: Suite, settings: RunSettings): Promise<Audit> {
-  const outputDir = mkdtempSync(join(tmpdir(), "skill-up-audit-"));
-  try {
-    const canServe = (testCase: Case): boolean =>
-      checkVariables(testCase.mcpServers, { ...settings.env, ...suite.environment.env }).problems.length === 0;
-    const target = {
-      suite: { ...suite, cases: suite.cases.filter(canServe), retry: { maxRetries: 0, on: [] } },
-      outputDir,
-      choices: {},
-    };
-    const job = await openJob(target, settings, referenceEngine());
-    const variant = variantOf("with_skill", suite.skills);
-    const play: Play = async (testCase, engine) => {
-      const dir = mkdtempSync(join(outputDir, "trial-"));
-      return (await runAttempt({ job: { ...job, engine }, testCase, variant, dir, onActivity: () => {} })).outcome;
-    };
-    const found = await pLimit(settings.parallelism ?? suite.parallelism).map(suite.cases, async (testCase) => [
-      ...(await lazyFindings(testCase, play)),
-      ...(await referenceFindings(testCase, play, canServe(testCase))),
-      ...unknownTools(testCase),
-    ]);
-    const all = [...found.flat(), ...unlistedCases(suite)];
-    const isNote = ({ kind }: Finding): boolean => NOTE_KINDS.includes(kind);
-    return { findings: all.filter((item) => !isNote(item)), notes: all.filter(isNote) };
-  } finally {
-    rmSync(outputDir, { recursive: true, force: true });
-  }
+export function auditSuite(suite: Suite, given: RunSettings): Promise<Audit> {
+  const parallelism = given.parallelism ?? suite.parallelism;
+  const executor = new Executor(given, parallelism);
+  const settings = { ...given, signal: executor.signal };
+  const canServe = (testCase: Case): boolean =>
+    checkVariables(testCase.mcpServers, { ...settings.env, ...suite.environment.env }).problems.length === 0;
+  return withFreezer(async (freezer) => {
+    const cell = await freezeCell(cellOf(suite, {}, undefined), freezer, settings);
+    const served = { ...cell.suite, cases: cell.suite.cases.filter(canServe), retry: { maxRetries: 0, on: [] } };
+    const job = await openJob({ ...cell, suite: served }, settings, referenceEngine());
+    freezer.linkSurroundings();
+    const dir = mkdtempSync(join(tmpdir(), `${TEMP_PREFIX}audit-`));
+    try {
+      const play = player(job, executor, {
+        dir,
+        info: { skill_name: suite.skillName },
+        limit: { group: dir, parallelism },
+      });
+      const found = await Promise.all(
+        cell.suite.cases.map(async (testCase) => [
+          ...(await lazyFindings(testCase, play)),
+          ...(await referenceFindings(testCase, play, canServe(testCase))),
+          ...unknownTools(testCase),
+        ]),
+      );
+      executor.throwIfFailed();
+      const all = [...found.flat(), ...unlistedCases(suite)];
+      const isNote = ({ kind }: Finding): boolean => NOTE_KINDS.includes(kind);
+      return { findings: all.filter((item) => !isNote(item)), notes: all.filter(isNote) };
+    } finally {
+      await job.close();
+      rmSync(dir, { recursive: true, force: true });
+    }
+  });
+}
+
+/** Each play is a trial whose files are thrown away. After a stop it is a SKIP. */
+function player(job: Job, executor: Executor, batch: Omit<Batch, "trials">): Play {
+  const variant = variantOf(job, "with_skill", job.suite.skills);
+  return async (testCase, engine) => {
+    const identity = { case_id: testCase.id, title: testCase.title, configuration: variant.configuration };
+    let outcome = NOT_PLAYED;
+    await executor.execute(
+      { ...batch, trials: trialsOf({ identity, min_pass_rate: 1, repeat: 1 }) },
+      async (_, turn) => {
+        const dir = mkdtempSync(join(batch.dir, "trial-"));
+        ({ outcome } = await runAttempt({
+          job: { ...job, engine },
+          testCase,
+          variant,
+          dir,
+          onActivity: turn.onActivity,
+        }));
+        return { outcome, result: { ...outcome, trial: 1 } };
+      },
+    );
+    return outcome;
+  };
 }
 
 async function lazyFindings(testCase: Case, play: Play): Promise<Finding[]> {

@@ -1,14 +1,14 @@
 import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { shortPath, UsageError } from "../errors/problems.js";
-import { planChanges } from "../plan/resume.js";
-import { carryOver, storedTrials } from "../plan/reuse.js";
+import { planChanges } from "../plan/changes.js";
 import type { ReportFormat } from "../results/formats.js";
 import type { StoredRun } from "../results/types.js";
 import { type Manifest, plannedTrials, type RunFolder, readRunFolder } from "../store/manifest.js";
 import { readRun } from "../store/read.js";
 import { listRunDirs } from "../store/runs.js";
 import { createRunFolder, writeResult } from "../store/store.js";
+import { carryOver, storedTrials } from "../store/trials.js";
 import { listOf } from "../text/printable.js";
 
 export interface MergedRun {

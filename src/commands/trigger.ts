@@ -2,10 +2,9 @@ import { resolve } from "node:path";
 import * as z from "zod";
 import { checkEngine } from "../engines/index.js";
 import { InputError, type Location, type Problem, shortPath, UsageError } from "../errors/problems.js";
-import type { Target } from "../plan/job.js";
-import type { RunSettings } from "../plan/options.js";
-import { withChoices, withoutOutput } from "../plan/targets.js";
-import { defaultOutputDir } from "../store/runs.js";
+import { type Cell, cellOf } from "../plan/cells.js";
+import { withChoices } from "../plan/chosen.js";
+import type { RunSettings } from "../plan/settings.js";
 import { plainCase, plainSuite } from "../suite/defaults.js";
 import { loadSettings } from "../suite/load.js";
 import { isSkill, readSkill, skillAbove } from "../suite/skill.js";
@@ -31,7 +30,7 @@ interface TriggerPlaces {
 }
 
 /** A trigger test is a suite with a case per query, whose one check is whether the skill was used. */
-export function triggerTarget(places: TriggerPlaces, settings: RunSettings): Target {
+export function triggerCell(places: TriggerPlaces, settings: RunSettings): Cell {
   const file = resolve(places.file);
   const { items, warnings, locate } = readQueries(file);
   const tested = skillIn(places.skill ?? skillAbove(file) ?? skillAbove(resolve("here")), "--skill");
@@ -56,11 +55,15 @@ export function triggerTarget(places: TriggerPlaces, settings: RunSettings): Tar
       },
     };
   });
+  const installed = skills.map((skill) => ({ ...skill, withheld: [file] }));
   const base = settingsOf(tested.path, settings);
-  const suite = withChoices({ ...base, file, skills, cases, baseline: false, warnings }, settings.choices, settings);
+  const suite = withChoices(
+    { ...base, file, skills: installed, cases, matrix: [], baseline: false, warnings },
+    settings.choices,
+    settings,
+  );
   const positive = new Set(cases.filter((_, index) => items[index]?.should_trigger).map(({ id }) => id));
-  const outputDir = resolve(places.outputDir ?? defaultOutputDir(tested.path));
-  return withoutOutput({ suite, outputDir, choices: settings.choices, trigger: { skill: tested.name, positive } });
+  return { ...cellOf(suite, settings.choices, places.outputDir), trigger: { skill: tested.name, positive } };
 }
 
 function readQueries(file: string): {

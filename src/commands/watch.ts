@@ -1,62 +1,103 @@
 import { once } from "node:events";
-import { existsSync, type FSWatcher, readdirSync, watch } from "node:fs";
-import { join, resolve } from "node:path";
+import { basename, dirname, resolve } from "node:path";
+import { type FSWatcher, watch } from "chokidar";
+import { PROJECT_CONFIG } from "../config/user-config.js";
 import { pause } from "../execute/deadline.js";
-import type { Target } from "../plan/job.js";
+import { isWithin } from "../files/confine.js";
+import { planChanges } from "../plan/changes.js";
+import type { Plan } from "../plan/plan.js";
+import type { StoredRun } from "../results/types.js";
+import type { Manifest } from "../store/manifest.js";
+import { isResultEntry } from "../store/recognise.js";
+import { isFolderOfSkills } from "../suite/find.js";
 import { skillRootOf } from "../suite/skill.js";
+import type { Selection } from "./select.js";
 
 /** An editor's save is several events. */
 const SETTLE_MS = 150;
 /** Tools' own files, and editors' scratch files. */
 const IGNORED = /^(\.git|node_modules|__pycache__|4913|\.#.*|.*(~|\.sw.))$/;
 
-interface Watcher {
-  /** Adds what loaded suites turn out to depend on. */
-  follow(targets: Target[]): void;
+/** `--watch`: tells when an input is saved, and which of many skills the save changed. */
+export class Watch {
+  readonly #watcher: FSWatcher;
+  readonly #watched: Set<string>;
+  readonly #outputs: Set<string>;
+  /** By cell, in the order of this round: its last plan and run. */
+  #cells = new Map<string, { manifest?: Manifest; run?: StoredRun }>();
+  #running: { key: string; manifest: Manifest }[] = [];
+  #dirty = new AbortController();
+
+  private constructor(roots: string[], outputs: string[]) {
+    this.#watched = new Set(roots);
+    this.#outputs = new Set(outputs);
+    const ignored = (path: string): boolean => IGNORED.test(basename(path)) || this.#isOutput(path);
+    this.#watcher = watch(roots, { ignoreInitial: true, ignored })
+      .on("all", (_event, path) => ignored(path) || this.#dirty.abort())
+      .on("error", () => this.#dirty.abort());
+  }
+
+  static async start(
+    paths: string[],
+    files: string[],
+    outputDir: string | undefined,
+    outputs: string[],
+  ): Promise<Watch> {
+    const roots = [...paths.filter(isFolderOfSkills), ...files.map(skillRootOf), PROJECT_CONFIG].map((path) =>
+      resolve(path),
+    );
+    const started = new Watch(roots, outputDir === undefined ? outputs : [...outputs, resolve(outputDir)]);
+    await new Promise<void>((ready) => started.#watcher.once("ready", ready));
+    return started;
+  }
+
+  /** Call it at the start of each round, before anything is written. */
+  follow({ cells, overview }: Selection): void {
+    for (const dir of [overview?.dir, ...cells.map(({ topDir }) => topDir)]) if (dir) this.#outputs.add(dir);
+    this.#cells = new Map(cells.map((cell) => [keyOf(cell), this.#cells.get(keyOf(cell)) ?? {}]));
+    this.#running = [];
+  }
+
+  /** Among many cells, one whose plan is the last round's is neither run nor stored again. */
+  wanted = ({ job, manifest }: Plan): boolean => {
+    const outside = job.inputs.sources().filter((path) => ![...this.#watched].some((root) => isWithin(root, path)));
+    for (const path of outside) this.#watched.add(path);
+    this.#watcher.add(outside);
+    const last = this.#cells.get(keyOf(job));
+    const same = last?.manifest && !last.run?.result.partial && planChanges(last.manifest, manifest).length === 0;
+    if (same && this.#cells.size > 1) return false;
+    this.#running.push({ key: keyOf(job), manifest });
+    return true;
+  };
+
+  /** This round's runs, and the last run of each cell that it left alone. */
+  latest(runs: StoredRun[]): StoredRun[] {
+    for (const [index, { key, manifest }] of this.#running.entries())
+      this.#cells.set(key, { manifest, run: runs[index] });
+    return [...this.#cells.values()].flatMap(({ run }) => run ?? []);
+  }
+
   /** Resolves once something has changed since it last did, or when the signal aborts. */
-  changed(signal: AbortSignal): Promise<void>;
-  close(): void;
+  async changed(signal: AbortSignal): Promise<void> {
+    const either = AbortSignal.any([signal, this.#dirty.signal]);
+    if (!either.aborted) await once(either, "abort");
+    await pause(SETTLE_MS, signal);
+    this.#dirty = new AbortController();
+  }
+
+  close(): Promise<void> {
+    return this.#watcher.close();
+  }
+
+  /** An output folder that holds a skill, such as `.`, is the user's too, so only the results in it are left out. */
+  #isOutput(path: string): boolean {
+    return [...this.#outputs].some((dir) => {
+      if (![...this.#watched].some((root) => isWithin(dir, root))) return isWithin(dir, path);
+      return isWithin(dir, dirname(path)) && isResultEntry(basename(path).replace(/\.\d+\.tmp$/, ""));
+    });
+  }
 }
 
-/** Watches folders, not files: most editors save by replacing the file. */
-export function watchSuites(files: string[], outputDir: string | undefined): Watcher {
-  const roots = new Set(files.map(skillRootOf));
-  const outputDirs = new Set(outputDir === undefined ? [] : [resolve(outputDir)]);
-  const watchers = new Map<string, FSWatcher>();
-  let dirty = new AbortController();
-  const ignored = (dir: string, name: string): boolean =>
-    IGNORED.test(name) || outputDirs.has(join(dir, name)) || (outputDirs.has(dir) && name.startsWith("iteration-"));
-  const visit = (dir: string): void => {
-    if (watchers.has(dir) || !existsSync(dir)) return;
-    const watcher = watch(dir, (_event, name) => ignored(dir, name ?? "") || dirty.abort());
-    watchers.set(
-      dir,
-      watcher.on("error", () => dirty.abort()),
-    );
-    for (const entry of readdirSync(dir, { withFileTypes: true })) {
-      if (entry.isDirectory() && !ignored(dir, entry.name)) visit(join(dir, entry.name));
-    }
-  };
-  const close = (): void => {
-    for (const watcher of watchers.values()) watcher.close();
-    watchers.clear();
-  };
-  roots.forEach(visit);
-  return {
-    close,
-    follow: (targets) => {
-      for (const target of targets) outputDirs.add(target.outputDir);
-      for (const { path } of targets.flatMap(({ suite }) => suite.skills)) roots.add(path);
-      roots.forEach(visit);
-    },
-    changed: async (signal) => {
-      const either = AbortSignal.any([signal, dirty.signal]);
-      if (!either.aborted) await once(either, "abort");
-      await pause(SETTLE_MS, signal);
-      dirty = new AbortController();
-      // Folders may have come or gone.
-      close();
-      roots.forEach(visit);
-    },
-  };
+function keyOf({ suite, outputDir }: Selection["cells"][number]): string {
+  return JSON.stringify([suite.file, outputDir]);
 }

@@ -1,6 +1,6 @@
 import { setMaxListeners } from "node:events";
 import pLimit, { type LimitFunction } from "p-limit";
-import type { Limits } from "../plan/options.js";
+import type { Limits } from "../plan/settings.js";
 import type { RunListener } from "../results/events.js";
 import type { Outcome, StopReason } from "../results/types.js";
 import { tokensOf } from "../results/usage.js";

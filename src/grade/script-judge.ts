@@ -1,5 +1,5 @@
 import { mkdtempSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import { TrialError } from "../results/trial-error.js";
 import type { ScriptJudge } from "../suite/types.js";
 import { clip } from "../text/printable.js";
@@ -13,17 +13,17 @@ const MAX_VARIABLE_BYTES = process.platform === "win32" ? 30_000 : 120_000;
 const MAX_EVIDENCE = 10_000;
 const CUT_NOTE = `\n(EVAL_FINAL_MESSAGE held only the first ${MAX_VARIABLE_BYTES} bytes; EVAL_FINAL_MESSAGE_PATH has them all)`;
 
-export function scriptLabel({ script }: ScriptJudge): string {
-  return `script: ${script}`;
+export function scriptLabel({ name }: ScriptJudge): string {
+  return `script: ${name}`;
 }
 
 export async function judgeByScript(judge: ScriptJudge, input: GradeInput): Promise<Judgement> {
-  const { conduct, workspace, skillRoot, redactor, testCase } = input;
+  const { conduct, workspace, redactor, testCase } = input;
   const [file = "", ...args] = commandFor(judge.script, workspace.env);
   const seconds = judge.timeoutSeconds;
   const reason = new TrialError("timeout", `the judge script timed out after ${seconds} s`);
   const text = scriptLabel(judge);
-  const expose = [skillRoot, join(skillRoot, "evals"), dirname(judge.script), file].map((path) => ({ path }));
+  const expose = [...input.expose, file].map((path) => ({ path }));
   try {
     const { exitCode, stdout, stderr } = await within({ signal: input.signal, seconds, reason }, (signal) =>
       workspace.exec({ file, args, env: variablesFor(input), expose, signal }),

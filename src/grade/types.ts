@@ -6,7 +6,10 @@ import type { Changes, Workspace } from "../workspace/types.js";
 
 export interface GradeInput {
   testCase: Case;
+  /** The frozen copy. */
   skillRoot: string;
+  /** What a script judge needs of the host in a sandbox. */
+  expose: string[];
   conduct: Conduct;
   workspace: Workspace;
   changes: Changes;

@@ -1,133 +1,110 @@
-import { createHash } from "node:crypto";
-import { lstatSync, readdirSync, readFileSync, readlinkSync, statSync } from "node:fs";
-import { isAbsolute, join, resolve, sep } from "node:path";
-import type { Engine } from "../engines/types.js";
+import { isAbsolute, sep } from "node:path";
+import { findCredentials } from "../config/credentials.js";
 import { isWithin } from "../files/confine.js";
 import { kindOf } from "../files/text-file.js";
+import { isValues } from "../json/values.js";
 import type { Fingerprint } from "../results/types.js";
-import type { EngineFacts } from "../store/manifest.js";
-import { fromRoot } from "../suite/servers.js";
-import { skillFiles } from "../suite/skill-files.js";
-import type { Case, Judge, McpServer, SkillSource, Suite } from "../suite/types.js";
+import { needsSimulator } from "../suite/case-rules.js";
+import type { Case, Judge, SkillSource } from "../suite/types.js";
+import { digestValue } from "./digest.js";
+import { engineFacts, variablesOf } from "./engine-facts.js";
+import type { FrozenInputs } from "./freeze/suite.js";
+import type { Job } from "./job.js";
 
-interface Fingerprinter {
-  ofCase(testCase: Case): Promise<Omit<Fingerprint, "skill">>;
-  ofSkills(skills: SkillSource[]): Promise<string>;
-  ofEngine(engine: Engine, kwargs: Record<string, string> | undefined): EngineFacts;
-}
+/** Of the method in this file. Digests made by another method are not compared with these. */
+export const FINGERPRINT_VERSION = 2;
+
+export type ExactDigests = NonNullable<Fingerprint["exact"]>;
 
 /**
- * Digests leave out where the suite lies, so that they agree between machines. Each file is read once.
- * Only a `scripted` run plays a case's reference steps.
+ * Digests the whole of a frozen case and of its suite's settings. Only the fields that are named here are left out,
+ * so a new one costs at worst a rerun.
  */
-export function fingerprinter(suite: Suite, scripted: boolean): Fingerprinter {
-  const known = new Map<string, string>();
-  const content = (path: string | undefined): string | undefined => {
-    if (path === undefined) return undefined;
-    if (!known.has(path)) known.set(path, digestPath(path));
-    return known.get(path);
-  };
-  const digest = (value: unknown): string => sha(JSON.stringify(value, (_key, item) => portable(item, suite.root)));
-  /** The skill's own files that a command line names, such as a server's or an agent's script. */
-  const ofCommand = ({ command, args }: { command: string; args: string[] }): unknown[] =>
-    [command, ...args]
-      .map((word) => fromRoot(word, suite.root))
-      .filter((path) => isAbsolute(path) && isWithin(suite.root, path) && kindOf(path) === "file")
-      .map(content);
-  const ofServer = (server: McpServer): unknown => [
-    { ...server, at: undefined },
-    server.mode === "real" && server.transport.type === "stdio" && ofCommand(server.transport),
-  ];
-  const { custom } = suite.engine;
-  const ofSkills = async (skills: SkillSource[]): Promise<string> =>
-    digest(
-      await Promise.all(
-        skills.map(async (skill) => [
-          skill.name,
-          skill.target,
-          (await skillFiles(skill)).map((file) => [file, content(join(skill.path, file))]),
-        ]),
-      ),
-    );
-  const ofJudge = async (judge: Judge): Promise<unknown> => {
-    if (judge.type === "rule_based") return judge;
-    if (judge.type === "script") return [judge, content(judge.script)];
-    const attachments = judge.context.attachments.map(({ path }) => content(resolve(suite.root, path)));
-    const skills = judge.skills.map((skill) => ({ ...skill, withheld: undefined, cited: undefined }));
-    return [{ ...judge, skills }, attachments, await ofSkills(judge.skills)];
-  };
+export function caseDigests(job: Job, testCase: Case): Omit<ExactDigests, "skill"> {
+  const { inputs, suite, engine } = job;
+  // Labels, and how many trials there are and when: none changes what a trial does.
+  const { title, description, tag, at, repeat, minPassRate, ...ofCase } = testCase;
+  const {
+    file,
+    root,
+    skillName,
+    ownPaths,
+    cases,
+    matrix,
+    parallelism,
+    retry,
+    baseline,
+    formats,
+    warnings,
+    ...ofSuite
+  } = suite;
+  const { expect, judges, collectArtifacts, reference, context, mcpServers, dependsOn, ...played } = ofCase;
+  // The skills, the engine and the runtime are the variant's.
+  const { skills, engine: written, environment, userSimulator, ...settings } = ofSuite;
+  const { type, cleanupSessions, ...surroundings } = environment;
+  const simulator = needsSimulator(testCase) ? userSimulator : undefined;
+  const servers = mcpServers.map((server) => ({ ...server, at: undefined }));
+  const realServers = servers.filter(({ mode }) => mode === "real");
+  const env = { ...job.settings.env, ...environment.env };
   return {
-    ofSkills,
-    ofCase: async ({ input, scenario, context, mcpServers, reference, expect, judges, ...limits }) => ({
-      inputs: digest([
-        input,
-        scenario && [scenario, suite.userSimulator],
-        { ...context, repoFixture: content(context.repoFixture), copies: undefined },
-        context.copies.map(({ from, to }) => [content(from), to]),
-        content(context.git.applyDiff),
-        mcpServers.map(ofServer),
-        scripted ? reference : undefined,
-        [suite.environment.env, suite.environment.setupSteps, suite.environment.agentHome],
-        [limits.timeoutSeconds, limits.maxTurns, limits.maxSteps],
-      ]),
-      checks: digest([
-        expect,
-        content(expect.goldenFile),
-        judges.list,
-        await Promise.all(judges.members.map(ofJudge)),
-        limits.collectArtifacts,
-      ]),
+    inputs: digestFrozen(inputs, {
+      ...withoutEmpty({ ...played, ...settings, servers, simulator, reference: engine.scripted && reference }),
+      context: withoutEmpty(context),
+      environment: withoutEmpty(surroundings),
+      setUp: environment.setupSteps.flatMap((step) => inputs.programsIn(inputs.shellWords(step))).map(digestOf),
+      declared: dependsOn.files.map((path) => [inputs.portable(path), inputs.live(path).digest]),
     }),
-    ofEngine: (engine, kwargs) => ({
-      engine: engine.name,
-      "CLI version": engine.version,
-      provider: engine.provider,
-      model: engine.model,
-      script: engine.scripted,
-      "engine settings": digest([
-        { ...suite.engine.kwargs, ...kwargs },
-        custom,
-        custom?.transport.type === "local" && ofCommand(custom.transport),
-      ]),
+    checks: digestFrozen(inputs, {
+      ...withoutEmpty({ ...expect, collectArtifacts }),
+      judges: [judges.list, judges.members.map((judge) => judgeFacts(job, judge))],
+    }),
+    variables: digestFrozen(inputs, {
+      declared: dependsOn.env.map((name) => [name, env[name] ?? null]),
+      servers: variablesOf(realServers, env),
+      simulator: simulator && findCredentials({ ...simulator, env: job.settings.env }).baseUrl,
     }),
   };
 }
 
-/** In words, what differs between two engines. */
-export function engineChanges(before: EngineFacts, after: EngineFacts): string[] {
-  return Object.keys({ ...before, ...after })
-    .filter((fact) => before[fact] !== after[fact])
-    .map((fact) =>
-      fact === "engine settings"
-        ? "the engine's kwargs, custom block or script changed"
-        : `the ${fact} changed from ${before[fact] ?? "none"} to ${after[fact] ?? "none"}`,
-    );
+export function skillsDigest(inputs: FrozenInputs, skills: SkillSource[]): string {
+  return digestValue(skills.map(({ name, target, path }) => [name, target, inputs.skillAt(path).digest]));
 }
 
-export function sameFingerprint(a: Fingerprint | undefined, b: Fingerprint | undefined): boolean {
-  return a?.inputs === b?.inputs && a?.checks === b?.checks && a?.skill === b?.skill;
+/** A path counts by what it holds, and not by where the suite lies, so that digests agree between machines. */
+export function digestFrozen(inputs: FrozenInputs, value: unknown): string {
+  const byContent = (_key: string, item: unknown): unknown => {
+    if (typeof item !== "string") return item;
+    const input = inputs.programs.get(item) ?? inputs.inputs.get(item);
+    // The extension picks a script's interpreter.
+    if (input) return [/\.\w+$/.exec(item.split(sep).at(-1) ?? "")?.[0], input.digest];
+    // A file of the skill that some field names, and that was not frozen.
+    const named = isAbsolute(item) && isWithin(inputs.original.root, item) && kindOf(item) === "file";
+    return named ? [inputs.portable(item), inputs.live(item).digest] : inputs.portable(item);
+  };
+  return digestValue(JSON.stringify(value, byContent));
 }
 
-function portable(value: unknown, root: string): unknown {
-  const inRoot = typeof value === "string" && (value === root || value.startsWith(root + sep));
-  return inRoot ? value.slice(root.length).replaceAll(sep, "/") : value;
+function judgeFacts(job: Job, judge: Judge): unknown {
+  if (judge.type === "rule_based") return judge;
+  if (judge.type === "script") return { ...judge, name: undefined };
+  const { inputs } = job;
+  return {
+    ...judge,
+    skills: skillsDigest(inputs, judge.skills),
+    attachments: judge.context.attachments.map(({ path }) => inputs.attachment(path)?.digest),
+    playedBy: job.engine.scripted
+      ? undefined
+      : engineFacts(job.judgeEngineFor(judge), judge.engine ?? job.suite.engine, job),
+  };
 }
 
-function digestPath(path: string): string {
-  const stats = statSync(path, { throwIfNoEntry: false });
-  if (stats?.isFile()) return sha(readFileSync(path));
-  if (!stats?.isDirectory()) return "absent";
-  // Git rewrites its own files without any change that an agent could notice.
-  const names = readdirSync(path).filter((name) => name !== ".git");
-  return sha(JSON.stringify(names.sort().map((name) => [name, digestEntry(join(path, name))])));
+function digestOf({ digest }: { digest: string }): string {
+  return digest;
 }
 
-/** A link to a folder is not followed: it could lead back here. */
-function digestEntry(path: string): string {
-  const linksToFolder = lstatSync(path).isSymbolicLink() && statSync(path, { throwIfNoEntry: false })?.isDirectory();
-  return linksToFolder ? readlinkSync(path) : digestPath(path);
-}
-
-function sha(data: string | Buffer): string {
-  return createHash("sha256").update(data).digest("hex").slice(0, 16);
+/** So that a key which a later release adds changes no digest until a suite uses it. */
+export function withoutEmpty(fields: object): object {
+  const isEmpty = (value: unknown): boolean =>
+    value === undefined || ((Array.isArray(value) || isValues(value)) && Object.keys(value).length === 0);
+  return Object.fromEntries(Object.entries(fields).filter(([, value]) => !isEmpty(value)));
 }

@@ -1,32 +1,18 @@
-import { join } from "node:path";
 import { createEngine, judgeEngine } from "../engines/index.js";
 import type { Engine } from "../engines/types.js";
 import { InputError } from "../errors/problems.js";
 import type { Recorder } from "../mcp/recorder.js";
 import { checkVariables } from "../mcp/variables.js";
 import { createSimulator, type Simulator } from "../model/simulator.js";
-import type { Configuration } from "../results/types.js";
 import { createRedactor, type Redactor, secretsIn } from "../secrets/redactor.js";
-import type { Choices } from "../store/manifest.js";
-import type { AgentJudge, Case, SkillSource, Suite } from "../suite/types.js";
-import { type SkillSigns, skillSigns } from "../transcript/skill-signs.js";
+import type { AgentJudge, Suite } from "../suite/types.js";
 import { foldersRemoved } from "../workspace/folders.js";
 import { checkEnvironment } from "../workspace/open.js";
-import type { RunSettings } from "./options.js";
+import type { FrozenCell } from "./freeze/cell.js";
+import type { RunSettings } from "./settings.js";
 
-/** A suite, and where and how to run it. */
-export interface Target {
-  suite: Suite;
-  outputDir: string;
-  choices: Choices;
-  /** From 0, where the command names several suites. */
-  place?: number;
-  /** In a trigger test: the skill whose firing ends a trial, and which queries should fire it. */
-  trigger?: { skill: string; positive: Set<string> };
-}
-
-/** A target with all that its trials share. */
-export interface Job extends Target {
+/** A frozen cell with its engines open: all that its trials share. */
+export interface Job extends FrozenCell {
   settings: RunSettings;
   engine: Engine;
   judgeEngineFor(judge: AgentJudge): Engine;
@@ -37,27 +23,9 @@ export interface Job extends Target {
   close(): Promise<void>;
 }
 
-/** One configuration's skills. */
-export interface Variant {
-  configuration: Configuration;
-  skills: SkillSource[];
-  signs: SkillSigns[];
-  /** The suite's skills, where this configuration does without them. */
-  withheld: SkillSigns[];
-}
-
-export interface Attempt {
-  job: Job;
-  testCase: Case;
-  variant: Variant;
-  /** The trial's folder. */
-  dir: string;
-  onActivity(activity: string): void;
-}
-
 /** Finds all that would stop a run, before any agent starts. `standIn` takes the place of the suite's engine. */
-export async function openJob(target: Target, settings: RunSettings, standIn?: Engine): Promise<Job> {
-  const { suite, choices } = target;
+export async function openJob(cell: FrozenCell, settings: RunSettings, standIn?: Engine): Promise<Job> {
+  const { suite, choices } = cell;
   const env = { ...settings.env, ...suite.environment.env };
   const variables = checkVariables([...new Set(suite.cases.flatMap((testCase) => testCase.mcpServers))], env);
   if (variables.problems.length > 0) throw new InputError(variables.problems);
@@ -87,24 +55,20 @@ export async function openJob(target: Target, settings: RunSettings, standIn?: E
       ...[engine, ...judges.values(), simulator].flatMap((holder) => holder?.secrets ?? []),
     ]);
     const recorder = settings.recordMcp
-      ? (await import("../mcp/recorder.js")).createRecorder(settings.recordMcp, suite, settings, redactor)
+      ? (await import("../mcp/recorder.js")).createRecorder(
+          settings.recordMcp,
+          cell.inputs.original,
+          settings,
+          redactor,
+        )
       : undefined;
     const judgeEngineFor = (judge: AgentJudge): Engine => judges.get(judgeKey(judge)) as Engine;
     const judgeWarnings = [...judges.values()].flatMap(({ warnings }) => warnings);
-    return { ...target, settings, engine, judgeEngineFor, judgeWarnings, simulator, redactor, recorder, close };
+    return { ...cell, settings, engine, judgeEngineFor, judgeWarnings, simulator, redactor, recorder, close };
   } catch (error) {
     await close();
     throw error;
   }
-}
-
-export function variantOf(configuration: Configuration, skills: SkillSource[], withheld: SkillSource[] = []): Variant {
-  return { configuration, skills, signs: skillSigns(skills), withheld: skillSigns(withheld) };
-}
-
-/** What an agent must not see: the suite's own files, and earlier results. */
-export function hiddenPaths({ suite, outputDir }: Target): string[] {
-  return [join(suite.root, "evals"), outputDir];
 }
 
 function agentJudges(suite: Suite): AgentJudge[] {

@@ -1,75 +1,62 @@
 import { existsSync, mkdirSync, mkdtempSync, rmSync, statSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { basename, join, resolve } from "node:path";
+import { basename, join, relative, resolve } from "node:path";
 import { execa } from "execa";
 import { shortPath, UsageError } from "../errors/problems.js";
+import { isWithin } from "../files/confine.js";
+import { withhold } from "../suite/own-paths.js";
 import { readSkill } from "../suite/skill.js";
 import type { SkillSource, Suite } from "../suite/types.js";
 import { TEMP_PREFIX } from "../workspace/process/watchdog.js";
+import type { FrozenInputs } from "./freeze/suite.js";
+import { findCommit, git, missingRef } from "./git.js";
 
 interface OldSkills {
-  /** Absent if the skill did not exist then. */
+  /** Frozen. Absent if the skill did not exist then. */
   skills: SkillSource[] | undefined;
-  close(): void;
+  /** The commit, or the folder's full path: what gives the same skills again. */
+  source: string;
 }
 
 /** The suite's skills as they were at a git ref, or with the tested one taken from a folder. */
-export async function oldSkills(suite: Suite, against: string, env: Record<string, string>): Promise<OldSkills> {
+export async function freezeOldSkills(
+  inputs: FrozenInputs,
+  against: string,
+  env: Record<string, string>,
+): Promise<OldSkills> {
+  const suite = inputs.original;
   const tested = suite.skills.find(({ path }) => path === suite.root) ?? suite.skills[0];
   if (!tested) throw new UsageError("--against compares two versions of a skill, and this suite installs none.");
   // An unset variable in CI would otherwise name the current folder, and compare the skill with itself.
   if (against.trim() === "") throw new UsageError("--against needs a git ref or a folder, and got an empty value.");
   const folder = resolve(against);
   if (existsSync(join(folder, "SKILL.md"))) {
-    return {
-      skills: suite.skills.map((skill) => (skill === tested ? movedTo(skill, folder) : skill)),
-      close: () => {},
-    };
+    const skills = suite.skills.map((skill) => (skill === tested ? movedTo(skill, folder, suite) : skill));
+    return { skills: await inputs.skills(skills), source: folder };
   }
-  const commit = await findCommit(tested.path, against, env);
+  const commit = await requireCommit(tested.path, against, env);
   const scratch = mkdtempSync(join(tmpdir(), `${TEMP_PREFIX}old-`));
-  const close = (): void => rmSync(scratch, { recursive: true, force: true });
   try {
-    const skills = await Promise.all(
-      suite.skills.map((skill, index) => checkOut(skill, commit, join(scratch, String(index)), env)),
-    );
-    const existed = skills[suite.skills.indexOf(tested)] !== undefined;
-    // A helper skill that is new, or lies in another repository, is the same on both sides.
-    return {
-      skills: existed ? skills.map((skill, index) => skill ?? (suite.skills[index] as SkillSource)) : undefined,
-      close,
-    };
-  } catch (error) {
-    close();
-    throw error;
+    const skills: SkillSource[] = [];
+    for (const [index, skill] of suite.skills.entries()) {
+      const path = await checkOut(skill, commit, join(scratch, String(index)), env);
+      if (path === undefined && skill === tested) return { skills: undefined, source: commit };
+      // A helper skill that is new, or lies in another repository, is the same on both sides.
+      skills.push(path === undefined ? skill : movedTo(skill, path, suite));
+    }
+    return { skills: await inputs.skills(skills), source: commit };
+  } finally {
+    rmSync(scratch, { recursive: true, force: true });
   }
 }
 
-async function findCommit(cwd: string, ref: string, env: Record<string, string>): Promise<string> {
-  const commit = await git(cwd, ["rev-parse", "--verify", "--quiet", "--end-of-options", `${ref}^{commit}`], env);
+async function requireCommit(cwd: string, ref: string, env: Record<string, string>): Promise<string> {
+  const commit = await findCommit(cwd, ref, env);
   if (commit !== undefined) return commit;
   const found = statSync(ref, { throwIfNoEntry: false });
-  if (found) {
-    const what = found.isDirectory() ? "that folder has no SKILL.md" : "that is a file, not a skill's folder";
-    throw new UsageError(`--against ${ref}: ${what}, and there is no such git ref.`);
-  }
-  const shallow = await git(cwd, ["rev-parse", "--is-shallow-repository"], env);
-  if (shallow === undefined) {
-    throw new UsageError(`--against ${ref}: that is no folder, and ${shortPath(cwd)} is not in a git repository.`);
-  }
-  const what =
-    shallow === "true" ? "this shallow clone does not have that ref" : "that is no folder and no git ref here";
-  throw new UsageError(`--against ${ref}: ${what}. Fetch it first:\n  ${fetchCommand(ref, shallow === "true")}`);
-}
-
-function fetchCommand(ref: string, shallow: boolean): string {
-  if (/[~^]/.test(ref)) return shallow ? "git fetch --unshallow" : "git fetch";
-  const fetch = shallow ? "git fetch --depth=1 origin" : "git fetch origin";
-  if (/^[0-9a-f]{40,64}$/.test(ref)) return `${fetch} ${ref}`;
-  if (/^[0-9a-f]{7,}$/.test(ref)) return shallow ? "git fetch --unshallow" : "git fetch";
-  return ref.startsWith("origin/")
-    ? `${fetch} ${ref.slice("origin/".length)}:refs/remotes/${ref}`
-    : `${fetch} ${ref}:${ref}`;
+  if (!found) throw await missingRef("--against", ref, cwd, env, true);
+  const what = found.isDirectory() ? "that folder has no SKILL.md" : "that is a file, not a skill's folder";
+  throw new UsageError(`--against ${ref}: ${what}, and there is no such git ref.`);
 }
 
 /** Through an index of its own, so that the user's repository is only read. */
@@ -78,7 +65,7 @@ async function checkOut(
   commit: string,
   scratch: string,
   env: Record<string, string>,
-): Promise<SkillSource | undefined> {
+): Promise<string | undefined> {
   const prefix = await git(skill.path, ["rev-parse", "--show-prefix"], env);
   const gitDir = await git(skill.path, ["rev-parse", "--absolute-git-dir"], env);
   if ((await git(skill.path, ["cat-file", "-e", `${commit}:${prefix}SKILL.md`], env)) === undefined) return undefined;
@@ -88,15 +75,12 @@ async function checkOut(
   const args = ["-c", "core.sparseCheckout=false", "read-tree", "--reset", "-u", `${commit}:${prefix}`];
   const { failed, stderr } = await execa("git", args, { cwd: path, env: apart, extendEnv: false, reject: false });
   if (failed) throw new UsageError(`--against: cannot check out ${shortPath(skill.path)} at ${commit}: ${stderr}`);
-  return movedTo(skill, path);
+  return path;
 }
 
-function movedTo(skill: SkillSource, path: string): SkillSource {
-  const old = readSkill(path);
-  return { ...skill, path, names: [...new Set([...skill.names, ...old.names])] };
-}
-
-async function git(cwd: string, args: string[], env: Record<string, string>): Promise<string | undefined> {
-  const { failed, stdout } = await execa("git", args, { cwd, env, extendEnv: false, reject: false });
-  return failed ? undefined : stdout;
+/** The suite's own files are withheld from the old skill too, at the same places in it. */
+function movedTo(skill: SkillSource, path: string, { ownPaths }: Suite): SkillSource {
+  const move = (own: string): string => (isWithin(skill.path, own) ? join(path, relative(skill.path, own)) : own);
+  const moved = { ...skill, path, names: [...new Set([...skill.names, ...readSkill(path).names])] };
+  return withhold(moved, { definitions: ownPaths.definitions.map(move), named: ownPaths.named.map(move) }, []);
 }

@@ -1,24 +1,25 @@
-import { UsageError } from "../errors/problems.js";
 import { trialTime } from "../results/times.js";
 import { mean } from "../stats/describe.js";
-import { caseId, caseKey, type Manifest, type PlannedTrial, plannedTrials } from "../store/manifest.js";
+import { caseId, caseKey, type Manifest, type PlannedTrial, plannedTrials, readableRuns } from "../store/manifest.js";
 import { readRun } from "../store/read.js";
-import { latestRun } from "./earlier.js";
-import type { Target } from "./job.js";
-import { storedTrials } from "./reuse.js";
+import { readTrial } from "../store/store.js";
+import { findSummaryDir, readCommandResults } from "../store/summary.js";
+import type { Cell } from "./cells.js";
 
 /** Milliseconds by `caseKey`. */
 type Durations = Map<string, number>;
 
-/** By case id, the longest trial of the latest run. It is only a hint, so a run that cannot be read stops nothing. */
-export function lastDurations(target: Target): Map<string, number> {
+/** By case id, the longest trial of the suite's latest run in the cell's own folder. It is only a hint. */
+export function lastDurations({ outputDir, suite, trigger }: Cell): Map<string, number> {
   const longest = new Map<string, number>();
-  try {
-    const last = latestRun(target);
-    for (const { planned, result } of last ? storedTrials(last.dir, plannedTrials(last.manifest)) : [])
-      longest.set(caseId(planned), Math.max(longest.get(caseId(planned)) ?? 0, trialTime(result)));
-  } catch (error) {
-    if (!(error instanceof UsageError)) throw error;
+  for (const { dir, manifest } of readableRuns(outputDir, () => {})) {
+    if (manifest.info.skill_name !== suite.skillName || (manifest.info.kind === "trigger") !== Boolean(trigger))
+      continue;
+    for (const planned of plannedTrials(manifest)) {
+      const trial = readTrial(dir, planned);
+      if (trial) longest.set(caseId(planned), Math.max(longest.get(caseId(planned)) ?? 0, trialTime(trial)));
+    }
+    break;
   }
   return longest;
 }
@@ -44,7 +45,7 @@ export function assignShard(
   timings: string | undefined,
   first: number,
 ): string[] {
-  const durations = timings === undefined ? new Map<string, number>() : readTimings(timings);
+  const durations = timings === undefined ? new Map<string, number>() : readTimings(timings, manifest);
   const usual = durations.size > 0 ? mean([...durations.values()]) : 1;
   const units = new Map<string, { dirs: string[]; ms: number }>();
   for (const planned of plannedTrials({ cases: manifest.cases })) {
@@ -64,7 +65,13 @@ export function assignShard(
   });
 }
 
-function readTimings(file: string): Durations {
-  const results = readRun(file).result.case_results;
+/** From a run, or from the output folder of a command on many. */
+function readTimings(file: string, { info }: Manifest): Durations {
+  const top = findSummaryDir(file);
+  const runs = top === undefined ? [readRun(file)] : readCommandResults(top).runs;
+  const own = runs.filter(
+    ({ result }) => result.skill_name === info.skill_name && result.engine_name === info.engine_name,
+  );
+  const results = (top === undefined ? runs : own).flatMap(({ result }) => result.case_results);
   return new Map(results.map((result) => [caseKey({ identity: result }), trialTime(result)]));
 }

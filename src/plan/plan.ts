@@ -1,102 +1,93 @@
-import { storedPath } from "../files/stored-path.js";
 import {
-  type CaseIdentity,
-  type Configuration,
-  type Fingerprint,
-  FORMAT_VERSION,
-  type RunInfo,
-} from "../results/types.js";
-import { isSecretName } from "../secrets/redactor.js";
-import { DEFAULT_MARGIN } from "../stats/verdict.js";
-import type { Choices, Manifest, PlannedCase } from "../store/manifest.js";
-import type { Case } from "../suite/types.js";
-import { fingerprinter } from "./fingerprint.js";
-import type { Job, Variant } from "./job.js";
+  type Manifest,
+  type PlannedCase,
+  type PlannedTrial,
+  plannedTrials,
+  type RunFolder,
+} from "../store/manifest.js";
+import { readTrial } from "../store/store.js";
+import type { StoredTrial } from "../store/trials.js";
+import type { Case, Suite } from "../suite/types.js";
+import { plural } from "../text/printable.js";
+import type { EarlierRuns } from "./earlier.js";
+import { format1Suffices } from "./format-1.js";
+import type { Job } from "./job.js";
+import { manifestOf } from "./manifest.js";
+import { assignShard, lastDurations } from "./order.js";
+import { needsRun, requireResumable } from "./resume.js";
+import { reusableTrials } from "./reuse.js";
+import { type Variant, variantOf } from "./variant.js";
 
-const AGAINST_REPEAT = 3;
-
-/** What the job would run today. It has no folder or number yet. */
-export async function planRun(job: Job, variants: Variant[], parallelism: number, notes: string[]): Promise<Manifest> {
-  const { suite, engine, choices } = job;
-  const against = variants.some(({ configuration }) => configuration === "old_skill");
-  const fingerprints = fingerprinter(suite, Boolean(engine.scripted));
-  const skillDigests = await Promise.all(variants.map(({ skills }) => fingerprints.ofSkills(skills)));
-  const cases: PlannedCase[] = [];
-  for (const testCase of suite.cases) {
-    const fingerprint = await fingerprints.ofCase(testCase);
-    for (const [index, { configuration }] of variants.entries()) {
-      cases.push({
-        identity: identityOf(job, testCase, configuration, { ...fingerprint, skill: skillDigests[index] as string }),
-        min_pass_rate: testCase.minPassRate,
-        repeat: repeatOf(testCase, choices, against),
-      });
-    }
-  }
-  const kwargs =
-    choices.kwargs && Object.fromEntries(Object.entries(choices.kwargs).filter(([key]) => !isSecretName(key)));
-  return {
-    format_version: FORMAT_VERSION,
-    info: { ...describeRun(job, against), parallelism, notes: notes.length > 0 ? notes : undefined },
-    suite: storedPath(suite.root, suite.file),
-    root: ".",
-    formats: suite.formats,
-    skill_dir: engine.skillDir,
-    engine: {
-      ...fingerprints.ofEngine(engine, choices.kwargs),
-      "--workspace": job.settings.workspace && "a shared folder",
-    },
-    choices: { ...choices, kwargs: job.redactor.value(kwargs) },
-    cases,
-  };
+/** All that one run will do. Nothing is written yet. */
+export interface Plan {
+  job: Job;
+  variants: Variant[];
+  manifest: Manifest;
+  /** The run that `--resume` continues. */
+  resumed: RunFolder | undefined;
+  /** Milliseconds by case id, to order the trials. */
+  durations: Map<string, number>;
+  /** By a planned trial's folder, the stored result that stands for it. */
+  reusable: Map<string, StoredTrial>;
+  /** The trials that it will perform. */
+  pending: PlannedTrial[];
 }
 
-export function repeatOf({ repeat }: Case, choices: Choices, against: boolean): number {
-  return choices.repeat ?? (against && repeat === 1 ? AGAINST_REPEAT : repeat);
+/** `place` is the cell's among those of the command. */
+export async function planRun(job: Job, earlier: EarlierRuns, place: number): Promise<Plan> {
+  const { suite, choices, engine, trigger, settings } = job;
+  const notes = trigger && engine.triggerNote ? [engine.triggerNote] : [];
+  if (suite.warnings.length > 0) notes.push(warningsNote(suite));
+  const variants = [variantOf(job, "with_skill", suite.skills)];
+  if (suite.baseline) variants.push(variantOf(job, "without_skill", []));
+  const old = choices.against === undefined ? undefined : await freezeOld(job, choices.against);
+  if (old?.skills) variants.push(variantOf(job, "old_skill", old.skills));
+  else if (old) notes.push(`The skill did not exist at ${choices.against}, so there is nothing to compare it with.`);
+  for (const message of warningsOf(job)) settings.listener({ type: "notice", level: "warning", message });
+
+  const manifest = { ...manifestOf(job, variants, notes), old_skill: old?.skills && old.source };
+  if (choices.shard) manifest.assigned = assignShard(manifest, choices.shard, settings.timings, place);
+  const resumed: RunFolder | undefined = settings.mode === "resume" ? earlier.ofCell(job).next().value : undefined;
+  if (resumed) requireResumable(resumed, manifest);
+  const cases = new Map(suite.cases.map((testCase) => [testCase.id, testCase]));
+  const suffices = ({ identity }: PlannedCase, stored: Manifest): boolean =>
+    format1Suffices(job, cases.get(identity.case_id) as Case, variantFor(variants, identity.configuration), stored);
+  const reusable = reusableTrials(manifest, settings.mode === "changed" ? earlier.of(job) : [], suffices);
+  const pending = resumed
+    ? plannedTrials(resumed.manifest).filter((planned) => needsRun(readTrial(resumed.dir, planned)))
+    : plannedTrials(manifest).filter(({ dir }) => !reusable.has(dir));
+  // Cases that share a --workspace may build on each other, so they keep their order.
+  const durations = settings.workspace ? new Map<string, number>() : lastDurations(job);
+  return { job, variants, manifest, resumed, durations, reusable, pending };
 }
 
-export function identityOf(
-  { suite, redactor, trigger }: Job,
-  testCase: Case,
-  configuration: Configuration,
-  fingerprint: Fingerprint,
-): CaseIdentity {
-  return {
-    case_id: testCase.id,
-    title: redactor.text(testCase.title),
-    configuration,
-    prompt: redactor.text(promptOf(testCase)),
-    file: storedPath(suite.root, testCase.at.file),
-    fingerprint,
-    should_trigger: trigger?.positive.has(testCase.id),
-  };
+export function variantFor(variants: Variant[], configuration: string): Variant {
+  return variants.find((variant) => variant.configuration === configuration) as Variant;
 }
 
-function describeRun({ suite, engine, choices, trigger }: Job, against: boolean): RunInfo {
-  const { name, protocol, provider, model, version } = engine;
-  const margin = choices.margin ?? DEFAULT_MARGIN;
-  return {
-    kind: trigger ? "trigger" : "eval",
-    skill_name: suite.skillName,
-    skill_path: suite.root,
-    schema_version: "v1alpha1",
-    engine_name: name,
-    engine_version: version,
-    model_name: model ? [provider, model].filter(Boolean).join("/") : "",
-    requested_configuration: {
-      role: "runner",
-      engine: choices.engine ?? suite.engine.name,
-      provider: choices.provider ?? suite.engine.provider,
-      model: choices.model ?? suite.engine.model,
-      version: suite.engine.version,
-    },
-    applied_configuration: { role: "runner", engine: name, protocol, provider, model, version },
-    scripted: engine.scripted,
-    shard: choices.shard,
-    against: against ? { ref: choices.against as string, margin, confirm: choices.confirm } : undefined,
-    start_time: new Date().toISOString(),
-  };
+async function freezeOld(
+  { inputs, settings }: Job,
+  against: string,
+): ReturnType<typeof import("./old-skill.js").freezeOldSkills> {
+  return (await import("./old-skill.js")).freezeOldSkills(inputs, against, settings.env);
 }
 
-export function promptOf({ input }: Case): string {
-  return input.type === "prompt" ? input.prompt : input.turns.map(({ text }) => text).join("\n\n");
+/** A warning may be of a check that never ran, so those who see only a report must hear of it too. */
+function warningsNote({ warnings }: Suite): string {
+  return `The suite loaded with ${plural(warnings.length, "warning")}: see skill-up validate.`;
+}
+
+function warningsOf({ engine, judgeWarnings, settings, suite, redactor }: Job): string[] {
+  const realServers = suite.cases.some(({ mcpServers }) => mcpServers.some(({ mode }) => mode === "real"));
+  const own = [
+    settings.maxCost !== undefined &&
+      !engine.reportsCost &&
+      `--max-cost cannot be enforced: ${engine.name} reports no cost. Use --max-total-tokens.`,
+    settings.recordMcp !== undefined &&
+      !realServers &&
+      "--record-mcp has no effect: no selected case uses a real MCP server.",
+  ];
+  return [...new Set([...engine.warnings, ...judgeWarnings, ...own.filter((text) => text !== false)])].map(
+    redactor.text,
+  );
 }

@@ -1,13 +1,55 @@
 import { shortPath, UsageError } from "../errors/problems.js";
 import type { TrialResult } from "../results/types.js";
-import { caseKey, type Manifest, type RunFolder } from "../store/manifest.js";
+import type { Choices, Manifest, RunFolder } from "../store/manifest.js";
 import { liveOwner, OWNER } from "../store/owner.js";
-import { listOf } from "../text/printable.js";
-import { engineChanges } from "./fingerprint.js";
+import { formatMatrixEntry, parseMatrix, sameEngineName } from "../suite/matrix.js";
+import { type Cell, matrixCells } from "./cells.js";
+import { planChanges } from "./changes.js";
+import { loadChosen } from "./chosen.js";
+import type { EarlierRuns } from "./earlier.js";
+import { overlay, type RunSettings } from "./settings.js";
 
 /** A timeout is a result; any other error says nothing about the skill. */
 export function needsRun(trial: TrialResult | undefined): boolean {
   return trial === undefined || (trial.error_kind !== undefined && trial.error_kind !== "timeout");
+}
+
+/**
+ * The cells as each skill's latest run chose them, with its matrix. A skill that has no run yet takes the choices of
+ * the latest of all, so that a scripted run never goes on as a paid one.
+ */
+export function resumedCells(skills: Cell[], earlier: EarlierRuns, settings: RunSettings): Cell[] {
+  const latest = skills.map((cell): Manifest | undefined => earlier.of(cell).next().value?.manifest);
+  const newest = latest
+    .filter((manifest) => manifest !== undefined)
+    .sort((a, b) => b.info.start_time.localeCompare(a.info.start_time))[0];
+  if (!newest) throw noRunYet("--resume", skills);
+  return skills.flatMap((skill, index) => {
+    const stored = latest[index]?.choices ?? { ...newest.choices, only: undefined };
+    const given = { ...skill.choices, since: skill.choices.since ?? newest.choices.since };
+    const matrix = given.matrix ?? entriesNamed(stored.matrix, given);
+    // A matrix that the suite has gained since is no part of that run.
+    const suite = { ...skill.suite, matrix: latest[index] ? [] : skill.suite.matrix };
+    return matrixCells({ ...skill, suite, choices: { ...overlay(stored, given), matrix } }, settings).map((cell) => {
+      const own: Choices | undefined = earlier.ofCell(cell).next().value?.manifest.choices;
+      const choices = own ? overlay(own, given) : cell.choices;
+      return cell.trigger ? skill : { ...cell, choices, suite: loadChosen(suite.file, choices, settings) };
+    });
+  });
+}
+
+/** `--engine` and `--model` pick among the entries of a stored matrix. */
+function entriesNamed(matrix: string[] | undefined, { engine, model }: Choices): string[] | undefined {
+  const named = (matrix ? parseMatrix(matrix) : []).filter(
+    (entry) => sameEngineName(entry.engine, engine ?? entry.engine) && entry.model === (model ?? entry.model),
+  );
+  return named.length > 0 ? named.map(formatMatrixEntry) : undefined;
+}
+
+export function noRunYet(flag: string, cells: Cell[]): UsageError {
+  const [{ topDir, suite }] = cells as [Cell];
+  const whose = cells.every((cell) => cell.suite.root === suite.root) ? suite.skillName : "these skills";
+  return new UsageError(`${flag}: ${shortPath(topDir)} holds no run of ${whose} yet.`);
 }
 
 export function requireResumable({ dir, manifest }: RunFolder, today: Manifest): void {
@@ -23,31 +65,4 @@ export function requireResumable({ dir, manifest }: RunFolder, today: Manifest):
       `Cannot resume ${shortPath(dir)}: process ${pid} is still running it. If that is not skill-up, delete ${OWNER} there.`,
     );
   }
-}
-
-/** In words, why two plans' trials cannot share a run. */
-export function planChanges(before: Manifest, after: Manifest): string[] {
-  const old = new Map(before.cases.map((entry) => [caseKey(entry), entry]));
-  const now = new Map(after.cases.map((entry) => [caseKey(entry), entry]));
-  const reasons = new Map<string, Set<string>>();
-  const note = (reason: string, id: string): void =>
-    void reasons.set(reason, (reasons.get(reason) ?? new Set()).add(id));
-  let skillChanged = false;
-  for (const [key, { identity }] of old) if (!now.has(key)) note("cases were removed", identity.case_id);
-  for (const [key, { identity, repeat, min_pass_rate }] of now) {
-    const was = old.get(key);
-    const [a, b] = [was?.identity.fingerprint, identity.fingerprint];
-    if (!was) note("cases or configurations were added", identity.case_id);
-    else if (a?.inputs !== b?.inputs || a?.checks !== b?.checks || was.min_pass_rate !== min_pass_rate) {
-      note("cases changed", identity.case_id);
-    } else if (was.repeat !== repeat) note("the number of repeats changed", identity.case_id);
-    skillChanged ||= was !== undefined && a?.skill !== b?.skill;
-  }
-  const shard = (manifest: Manifest): string => JSON.stringify(manifest.choices.shard);
-  return [
-    ...(skillChanged ? ["the skill's files changed"] : []),
-    ...[...reasons].map(([reason, ids]) => `${reason} (${listOf([...ids])})`),
-    ...engineChanges(before.engine, after.engine),
-    ...(shard(before) === shard(after) ? [] : ["the shard changed"]),
-  ];
 }

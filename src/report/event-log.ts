@@ -32,12 +32,8 @@ function noCounts(): Counts {
   return { passed: 0, failed: 0, errored: 0, skipped: 0 };
 }
 
-function runKey({ skill_name, iteration = 1 }: { skill_name: string; iteration?: number }): string {
-  return `${iteration} ${skill_name}`;
-}
-
 function trialKey(trial: TrialLabel): string {
-  return JSON.stringify([runKey(trial), trial.case_id, trial.configuration, trial.trial]);
+  return JSON.stringify([trial.dir, trial.case_id, trial.configuration, trial.trial]);
 }
 
 function openFile(file: string): number {
@@ -78,11 +74,11 @@ class EventLog {
   }
 
   handle(event: RunEvent): void {
-    if (event.type === "run_started") this.startIteration(event.info);
+    if (event.type === "run_started") this.startIteration(event.dir, event.info);
     else if (event.type === "trials_added") this.tasks.total += event.count;
     else if (event.type === "trial_started") this.startCase(event.trial);
     else if (event.type === "trial_finished") this.completeCase(event.trial, event.result);
-    else if (event.type === "run_finished") this.completeIteration(event.run.result);
+    else if (event.type === "run_finished") this.completeIteration(event.run.dir, event.run.result);
   }
 
   /** Throws if a line was lost, which is only told now so that it costs no trial. */
@@ -97,12 +93,12 @@ class EventLog {
     if (this.failure) throw new Error(`The event log ${this.file} is incomplete: ${messageOf(this.failure)}`);
   }
 
-  private startIteration(info: { skill_name: string; iteration?: number }): void {
+  private startIteration(dir: string, info: { iteration?: number }): void {
     if (this.phase === "preparing") {
       this.phase = "executing";
       this.progress();
     }
-    this.iterations.set(runKey(info), { counts: noCounts(), started: Date.now() });
+    this.iterations.set(dir, { counts: noCounts(), started: Date.now() });
     this.write("iteration_started", { iteration: info.iteration ?? 1 });
   }
 
@@ -117,8 +113,7 @@ class EventLog {
     this.startCase(trial);
     const task = this.task(trial);
     this.running.delete(trialKey(trial));
-    for (const counts of [this.counts, this.iterations.get(runKey(trial))?.counts])
-      if (counts) counts[COUNTED[status]]++;
+    for (const counts of [this.counts, this.iterations.get(trial.dir)?.counts]) if (counts) counts[COUNTED[status]]++;
     const completed_tasks = ++this.tasks.completed;
     this.write("case_completed", {
       ...task,
@@ -130,8 +125,8 @@ class EventLog {
     this.progress();
   }
 
-  private completeIteration(info: { skill_name: string; iteration?: number }): void {
-    const { counts = noCounts(), started = this.started } = this.iterations.get(runKey(info)) ?? {};
+  private completeIteration(dir: string, info: { iteration?: number }): void {
+    const { counts = noCounts(), started = this.started } = this.iterations.get(dir) ?? {};
     this.write("iteration_completed", {
       iteration: info.iteration ?? 1,
       ...counts,
@@ -141,10 +136,10 @@ class EventLog {
   }
 
   private task(trial: TrialLabel): object {
-    const { skill_name, iteration, case_id, configuration, title } = trial;
+    const { skill_name, engine, iteration, case_id, configuration, title } = trial;
     const index = this.running.get(trialKey(trial));
     const place = { task_id: `task-${index}`, task_index: index, task_total: this.tasks.total };
-    return { ...place, skill_name, iteration, case_id, configuration, trial: trial.trial, title };
+    return { ...place, skill_name, engine, iteration, case_id, configuration, trial: trial.trial, title };
   }
 
   private progress(): void {

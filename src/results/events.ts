@@ -1,7 +1,11 @@
 import type { Configuration, RunInfo, StoredRun, TrialResult } from "./types.js";
 
 export interface TrialLabel {
+  /** The run's folder. */
+  dir: string;
   skill_name: string;
+  /** Under a matrix, its `engine[:model]`. */
+  engine?: string;
   iteration: number;
   case_id: string;
   title: string;
@@ -22,6 +26,8 @@ export type RunEvent =
   | { type: "trial_activity"; trial: TrialLabel; activity: string }
   | { type: "trial_retried"; trial: TrialLabel; reason: string; wait_ms: number }
   | { type: "trial_finished"; trial: TrialLabel; result: TrialResult }
+  /** It ended with no result to keep. */
+  | { type: "trial_dropped"; trial: TrialLabel }
   | { type: "notice"; level: "warning" | "info" | "debug" | "trace"; message: string }
   | { type: "run_finished"; run: StoredRun };
 

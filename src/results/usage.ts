@@ -1,5 +1,15 @@
 import { sum } from "../stats/describe.js";
-import type { Usage } from "./types.js";
+import type { Outcome, Usage } from "./types.js";
+
+/** The outcome of a trial for which no agent ran. */
+export const NOT_PLAYED: Outcome = {
+  status: "SKIP",
+  grading: null,
+  duration_ms: 0,
+  turns: 0,
+  input_tokens: 0,
+  output_tokens: 0,
+};
 
 /** Absent if no item has the figure. */
 export function sumKnown(values: (number | undefined)[]): number | undefined {

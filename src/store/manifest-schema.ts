@@ -50,9 +50,12 @@ export const manifestSchema = storedObject({
   skill_dir: z.string(),
   /** The suite's report formats. */
   formats: z.array(z.enum(REPORT_FORMATS)),
+  /** The part of `variant` that the first release recorded. */
   engine: z.record(z.string(), optionalText),
   /** All that played the trials besides their cases: a digest or a value, by the fact's name. */
   variant: z.record(z.string(), z.string()).optional(),
+  /** With `--against`: the commit or the folder that the old skill came from. */
+  old_skill: optionalText,
   choices,
   /** All of them, in a shard too. */
   cases: z.array(plannedCase),
@@ -65,6 +68,4 @@ export const manifestSchema = storedObject({
 export type Manifest = z.infer<typeof manifestSchema>;
 /** The options that decide which trials a run has and what plays them. They are stored, so that it can go on. */
 export type Choices = z.infer<typeof choices>;
-/** What must be equal for two runs' trials to have met the same engine, by the name a message gives it. */
-export type EngineFacts = Manifest["engine"];
 export type PlannedCase = z.infer<typeof plannedCase>;

@@ -6,7 +6,7 @@ import { listRunDirs } from "./runs.js";
 import { readStoredFile, tryReading, UnreadableFile } from "./stored-file.js";
 import { writeJson } from "./write.js";
 
-export type { Choices, EngineFacts, Manifest, PlannedCase } from "./manifest-schema.js";
+export type { Choices, Manifest, PlannedCase } from "./manifest-schema.js";
 
 export interface PlannedTrial {
   entry: PlannedCase;

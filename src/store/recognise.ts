@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { tryTo } from "../files/try-to.js";
 import { iterationOf, RUN_FILES } from "./paths.js";
 import { readSummary } from "./summary.js";
@@ -10,12 +10,22 @@ const TOP_FILE = /^(summary\.json|(report|compare|history)\.(html|md|xml|json))$
 
 /** Whether a folder, whose entries are `names`, is the output folder of any run. */
 export function holdsResults(dir: string, names: string[]): boolean {
-  const isRun = (name: string): boolean =>
-    iterationOf(name) !== undefined && TELLING_FILES.some((file) => existsSync(join(dir, name, file)));
-  return names.some(isRun) || (names.includes("summary.json") && tryTo(() => readSummary(dir)) !== undefined);
+  return (
+    names.some((name) => isRunFolder(join(dir, name))) ||
+    (names.includes("summary.json") && tryTo(() => readSummary(dir)) !== undefined)
+  );
 }
 
 /** Whether runs put such an entry in their output folder. */
 export function isResultEntry(name: string): boolean {
   return iterationOf(name) !== undefined || TOP_FILE.test(name);
+}
+
+export function isInRunFolder(path: string): boolean {
+  const dir = dirname(path);
+  return dir !== path && (isRunFolder(dir) || isInRunFolder(dir));
+}
+
+function isRunFolder(dir: string): boolean {
+  return iterationOf(basename(dir)) !== undefined && TELLING_FILES.some((file) => existsSync(join(dir, file)));
 }

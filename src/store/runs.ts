@@ -1,5 +1,6 @@
 import { existsSync, readdirSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
+import { tryTo } from "../files/try-to.js";
 import { iterationOf } from "./paths.js";
 
 /** Beside the skill, so that results are never installed with it. */
@@ -17,4 +18,13 @@ export function listRunDirs(outputDir: string): { iteration: number; dir: string
       return iteration === undefined || entry.isFile() ? [] : [{ iteration, dir: resolve(outputDir, entry.name) }];
     })
     .sort((a, b) => a.iteration - b.iteration);
+}
+
+/** An output folder, and the folders in it that can hold runs: one for each skill, and in that one for each engine. */
+export function listRunHomes(outputDir: string, depth = 2): string[] {
+  const entries = depth > 0 ? (tryTo(() => readdirSync(outputDir, { withFileTypes: true })) ?? []) : [];
+  const folders = entries.filter(
+    (entry) => entry.isDirectory() && !/^(iteration-\d+|node_modules|\.git)$/.test(entry.name),
+  );
+  return [outputDir, ...folders.flatMap(({ name }) => listRunHomes(join(outputDir, name), depth - 1))];
 }

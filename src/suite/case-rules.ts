@@ -39,3 +39,7 @@ export function onlyForbids({ expect, judges, input }: Case): boolean {
     judges.members.every(forbids)
   );
 }
+
+export function needsSimulator({ input, scenario }: Case): boolean {
+  return input.type === "turns" ? input.turns.some(({ type }) => type === "respond") : scenario !== undefined;
+}

@@ -2,7 +2,7 @@ import { basename, dirname, join, resolve } from "node:path";
 import { globSync } from "tinyglobby";
 import { shortPath, UsageError } from "../errors/problems.js";
 import { kindOf } from "../files/text-file.js";
-import { ancestors, isSkill } from "./skill.js";
+import { ancestors, isSkill, readSkill, skillRootOf } from "./skill.js";
 
 const EVAL_FILES = ["eval.yaml", "eval.yml"];
 const EVALS_JSON = "evals.json";
@@ -18,6 +18,26 @@ export function findSuites(paths: string[], { auto = false }: { auto?: boolean }
     if (file) return [file];
   }
   throw notFound("here or in a skill above", dirs);
+}
+
+/** Whether a path stands for the skills below it, and not for one suite. */
+export function isFolderOfSkills(path: string): boolean {
+  return kindOf(path) === "folder" && !isSkill(path) && !suiteIn(resolve(path), [...EVAL_FILES, EVALS_JSON]);
+}
+
+/** The names of the skills in the folders that none of the eval files belongs to. */
+export function skillsWithoutSuite(folders: string[], evalFiles: string[]): string[] {
+  const tested = new Set(evalFiles.map(skillRootOf));
+  const skills = new Set(folders.flatMap(skillsBelow));
+  return [...skills].filter((skill) => !tested.has(skill)).map((skill) => readSkill(skill).name);
+}
+
+/** A SKILL.md inside another skill, or in a suite, is an example or a fixture. */
+export function skillsBelow(folder: string): string[] {
+  const ignore = ["**/node_modules", "**/.git", "**/iteration-*", "**/evals"];
+  const files = globSync("**/SKILL.md", { cwd: folder, dot: true, deep: MAX_SEARCH_DEPTH, ignore });
+  const skills = new Set(files.sort().map((file) => resolve(folder, file, "..")));
+  return [...skills].filter((skill) => !ancestors(dirname(skill)).some((dir) => skills.has(dir)));
 }
 
 export function evalFileOf(skill: string): string | undefined {

@@ -112,7 +112,7 @@ function resolveJudge(
       const here = scope.at("script_path");
       if (whole && !written.script_path) here.error("is required for a script judge");
       const script = (written.script_path && existing(written.script_path, "file", here)) ?? "";
-      return { type, id, timeoutSeconds: timeoutSeconds ?? SCRIPT_TIMEOUT_SECONDS, script };
+      return { type, id, timeoutSeconds: timeoutSeconds ?? SCRIPT_TIMEOUT_SECONDS, script, name: script };
     }
     case "agent_judge":
       if (whole && !written.criteria?.length) scope.at("criteria").error("is required for an agent_judge");

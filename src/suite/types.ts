@@ -203,6 +203,8 @@ export interface RuleJudge extends JudgeBase {
 export interface ScriptJudge extends JudgeBase {
   type: "script";
   script: string;
+  /** What reports call it: where the script was before the run froze it. */
+  name: string;
 }
 
 export type MaterialMode = "include" | "truncate" | "file_ref" | "omit";

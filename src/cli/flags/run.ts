@@ -16,6 +16,8 @@ export interface RunFlags extends EngineFlags, OutputFlags, BudgetFlags {
   excludeCaseName?: string[];
   strict?: boolean;
   dryRun?: boolean;
+  matrix?: string[];
+  since?: string;
   offline?: boolean;
   runtimeKwarg?: Record<string, string>;
   workspace?: string;
@@ -56,6 +58,11 @@ export function addRunFlags(command: Command): Command {
       new Option("--dry-run", "check the suite and list the cases, and run nothing").conflicts(["eventLog", "watch"]),
     );
   addEngineFlags(command)
+    .addOption(
+      new Option("--matrix <engine[:model],...>", "run every skill on each of these, in place of the suite's matrix")
+        .argParser(repeated)
+        .conflicts(["engine", "model"]),
+    )
     .option("--offline", "have a local script dictate each case's reference steps to the real CLI; needs no key")
     .option("--rk, --runtime-kwarg <key=value>", "for opensandbox, which is not supported: no effect", keyValues)
     .option("--workspace <dir>", "run every case in this directory, which is never deleted")
@@ -80,11 +87,14 @@ export function addRunFlags(command: Command): Command {
     .option("--margin <points>", "the drop in pass rate that unchanged must rule out (default: 10)", percentUpTo(100))
     .optionsGroup("Paying once:")
     .addOption(new Option("--resume", "go on with the latest run").conflicts(["onlyFailed", "changed", "watch"]))
-    .addOption(new Option("--only-failed", "run the latest run's failures again").conflicts(["changed", "watch"]))
+    .addOption(
+      new Option("--only-failed", "run the cases whose last result was a failure").conflicts(["changed", "watch"]),
+    )
     .option("--changed", "run only the cases whose inputs changed, and carry the others over")
+    .option("--since <ref>", "run only the skills whose inputs differ from this git ref")
     .option("--watch", "run what changed on each save")
     .option("--shard <i/n>", "run one part of the trials; merge joins the parts", shard)
-    .option("--timings <result.json>", "balance the shards by this run's durations");
+    .option("--timings <result.json>", "balance the shards by the durations of this run, or of this output folder");
   return addOutputFlags(command)
     .option("--event-log <file>", "write progress events as JSON lines")
     .option("--event-attribute <key=value>", "add this to each event (repeatable)", repeated);

@@ -3,6 +3,7 @@ import { BUILT_IN_ENGINES, REFERENCE } from "../../engines/built-in.js";
 import { REPORT_FORMATS, type ReportFormat } from "../../results/formats.js";
 import type { Choices } from "../../store/manifest.js";
 import type { Environment } from "../../suite/types.js";
+import { printable } from "../../text/printable.js";
 import { acceptSwitchValues } from "./switches.js";
 import { formats, keyValues, positiveNumber, wholeNumber } from "./values.js";
 
@@ -33,12 +34,19 @@ export function addEngineFlags(command: Command): Command {
   acceptSwitchValues(command);
   command
     .optionsGroup("Engine:")
-    .option("--engine <name>", `${BUILT_IN_ENGINES.map(({ name }) => name).join(", ")} or ${REFERENCE}`)
+    .option("--engine <name>", `${BUILT_IN_ENGINES.map(({ name }) => name).join(", ")} or ${REFERENCE}`, lastEngine)
     .option("--provider <name>", "the model's provider")
     .option("--model <name>", "the model, or provider/model")
     .option("--api-key <key>", "the provider's key (a variable is safer: other users can see arguments)")
     .option("--ek, --engine-kwarg <key=value>", "set one of engine.kwargs (repeatable)", keyValues);
   return addRuntimeFlags(command);
+}
+
+function lastEngine(name: string, earlier: string | undefined): string {
+  if (earlier === undefined) return name;
+  const advice = `To run on several, use run --matrix ${earlier},${name}`;
+  process.stderr.write(printable(`warning: --engine is given more than once, and only the last counts. ${advice}\n`));
+  return name;
 }
 
 export function addRuntimeFlags(command: Command): Command {
@@ -55,16 +63,18 @@ export function addRuntimeFlags(command: Command): Command {
 }
 
 export function addBudgetFlags(command: Command): Command {
+  command.optionsGroup("Repeats and budgets:").option("--repeat <n>", "trials per case", wholeNumber(1, 1000));
+  return addSpendingFlags(command).option("--bail", "start no more trials once a case cannot pass");
+}
+
+export function addSpendingFlags(command: Command): Command {
   return command
-    .optionsGroup("Repeats and budgets:")
-    .option("--repeat <n>", "trials per case", wholeNumber(1, 1000))
     .option("--max-cost <usd>", "start no more trials once this much is spent", positiveNumber)
     .option(
       "--max-total-tokens <n>",
       "start no more trials once this many are used",
       wholeNumber(1, Number.MAX_SAFE_INTEGER),
-    )
-    .option("--bail", "start no more trials once a case cannot pass");
+    );
 }
 
 export function addOutputFlags(

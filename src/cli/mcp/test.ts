@@ -1,6 +1,6 @@
 import type { Command } from "commander";
+import { runScenarios } from "../../commands/scenarios.js";
 import { loadScenarios } from "../../mcp/scenario/file.js";
-import { runScenarios } from "../../mcp/scenario/run-files.js";
 import { createProgress } from "../../report/terminal/progress.js";
 import { writeReports } from "../../report/write.js";
 import { userConfig } from "../context.js";

@@ -1,7 +1,6 @@
-import { messageOf } from "../../errors/problems.js";
+import { messageOf, shortPath } from "../../errors/problems.js";
 import { provision } from "../../mcp/provision.js";
 import type { Provision } from "../../mcp/types.js";
-import { type Attempt, hiddenPaths } from "../../plan/job.js";
 import { ServerUnavailable, TrialError } from "../../results/trial-error.js";
 import type { Assessment, ErrorKind, FileChange, Outcome } from "../../results/types.js";
 import { trialPath } from "../../store/paths.js";
@@ -16,6 +15,8 @@ import { type Deadline, deadline } from "../deadline.js";
 import { Conversation } from "./conversation.js";
 import { checkWarnings, type Graded, judge, sessionBasis } from "./judging.js";
 import { conductOf, errorVerdict, haltedVerdict, outcomeOf } from "./outcome.js";
+import type { Attempt } from "./types.js";
+import { agentView } from "./visibility.js";
 
 export interface AttemptResult {
   /** Free of secrets. */
@@ -61,10 +62,17 @@ export async function runAttempt(attempt: Attempt): Promise<AttemptResult> {
     await progress.mcp?.close();
     await progress.workspace?.close();
   }
-  const warnings = [...progress.warnings, ...(progress.mcp?.warnings() ?? []), ...checkWarnings(attempt, verdict)];
+  const edited = job.inputs.edited().map((path) => `${shortPath(path)} was edited during the run`);
+  const warnings = [
+    ...edited,
+    ...progress.warnings,
+    ...(progress.mcp?.warnings() ?? []),
+    ...checkWarnings(attempt, verdict),
+  ];
   const outcome = {
     ...outcomeOf(attempt, conversation, verdict, { startedAt, gradingMs: progress.gradingMs, warnings }),
     changed_files: progress.changedFiles,
+    inputs_edited: edited.length > 0 || undefined,
     workspace: job.settings.keep ? progress.workspace?.dir : undefined,
   };
   return { outcome: job.redactor.value(outcome), fault: progress.fault };
@@ -78,12 +86,11 @@ export async function setUp(
 ): Promise<{ workspace: Workspace; skills: InstalledSkill[] }> {
   const { suite, settings, engine, redactor } = job;
   const workspace = await openWorkspace({
-    environment: suite.environment,
+    ...agentView(job),
     hostEnv: settings.env,
     variant: variant.configuration,
     existing: settings.workspace,
     keep: settings.keep ?? false,
-    hidden: hiddenPaths(job),
     redactor,
   });
   opened(workspace);

@@ -1,7 +1,6 @@
 import type { AgentEvent, Session, TurnReply } from "../../engines/types.js";
 import { isTooDeep, TOO_DEEP } from "../../json/depth.js";
 import type { McpCall, Provision } from "../../mcp/types.js";
-import type { Attempt } from "../../plan/job.js";
 import { TrialError } from "../../results/trial-error.js";
 import type { Assertion, TurnResult } from "../../results/types.js";
 import { plural } from "../../text/printable.js";
@@ -9,6 +8,7 @@ import { skillsUsed } from "../../transcript/skills-used.js";
 import { lastAnswer, Transcriber, type TurnSpan } from "../../transcript/transcriber.js";
 import type { Deadline } from "../deadline.js";
 import { converse } from "./converse.js";
+import type { Attempt } from "./types.js";
 
 /** A transcript is held in memory, so an agent that never stops talking must be stopped. */
 const MAX_TRANSCRIPT_CHARACTERS = 128 * 2 ** 20;

@@ -3,6 +3,7 @@ import type { Simulator } from "../../model/simulator.js";
 import { TrialError } from "../../results/trial-error.js";
 import type { Assertion, TurnResult } from "../../results/types.js";
 import type { Redactor } from "../../secrets/redactor.js";
+import { needsSimulator } from "../../suite/case-rules.js";
 import type { Case, Turn } from "../../suite/types.js";
 import { within } from "../../time/deadline.js";
 import { capture, checkPostCondition, fillVariables } from "./turn-checks.js";
@@ -18,10 +19,6 @@ interface Dialogue {
   /** Filled as the conversation goes, so that it is there after an error too. */
   turns: TurnResult[];
   warn(message: string): void;
-}
-
-export function needsSimulator({ input, scenario }: Case): boolean {
-  return input.type === "turns" ? input.turns.some(({ type }) => type === "respond") : scenario !== undefined;
 }
 
 /** Plays the user's side of a case. `failure` is a `post_condition` that fails the case. */

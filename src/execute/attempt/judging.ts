@@ -1,7 +1,6 @@
 import type { SessionContext } from "../../engines/types.js";
 import { gradeAttempt, hasChecks, type Judged } from "../../grade/grade.js";
 import type { AskJudge, GradeInput } from "../../grade/types.js";
-import type { Attempt } from "../../plan/job.js";
 import { TrialError } from "../../results/trial-error.js";
 import type { Assessment, ErrorKind } from "../../results/types.js";
 import { trialPath } from "../../store/paths.js";
@@ -10,6 +9,8 @@ import { installSkills, removeSkills } from "../../workspace/skills.js";
 import type { InstalledSkill, Workspace } from "../../workspace/types.js";
 import { deadline, pause } from "../deadline.js";
 import { retryDelay } from "../retry.js";
+import type { Attempt } from "./types.js";
+import { judgeView } from "./visibility.js";
 
 export const NO_CHECKS = "this case has no checks, so any answer passes";
 
@@ -27,7 +28,7 @@ export async function judge(attempt: Attempt, evidence: Evidence, installed: Ins
   const { job, testCase } = attempt;
   const warnings: string[] = [];
   const askJudge = job.engine.scripted ? undefined : judgeAsker(attempt, evidence.workspace, installed, warnings);
-  const input = { ...evidence, testCase, skillRoot: job.suite.root, trialDir: attempt.dir, redactor: job.redactor };
+  const input = { ...evidence, testCase, ...judgeView(job, testCase), trialDir: attempt.dir, redactor: job.redactor };
   const seconds = testCase.timeoutSeconds;
   const expired = (): TrialError => new TrialError("timeout", `grading took more than ${seconds} s`);
   const history: Judged[] = [];

@@ -1,4 +1,3 @@
-import type { Attempt } from "../../plan/job.js";
 import type { Conduct } from "../../results/conduct.js";
 import { gradingOf } from "../../results/grading.js";
 import type { TrialError } from "../../results/trial-error.js";
@@ -9,6 +8,7 @@ import { contamination } from "../../transcript/contamination.js";
 import { agentPhases } from "../../transcript/phases.js";
 import { skillsUsed } from "../../transcript/skills-used.js";
 import type { Conversation } from "./conversation.js";
+import type { Attempt } from "./types.js";
 
 export function conductOf({ variant }: Attempt, conversation: Conversation): Conduct {
   const { log } = conversation;

@@ -34,7 +34,8 @@ export function createProgress({ verbose }: { verbose: number }): { listener: Ru
   };
   const label = (trial: TrialLabel): string =>
     oneLine(`${skills.size > 1 ? `${trial.skill_name}/` : ""}${caseLabel(trial)}`, 200) +
-    (trial.repeat > 1 || trial.trial > 1 ? ` #${trial.trial}` : "");
+    (trial.repeat > 1 || trial.trial > 1 ? ` #${trial.trial}` : "") +
+    (trial.engine ? ` on ${oneLine(trial.engine, 100)}` : "");
 
   function notice({ level, message }: EventOf<"notice">): void {
     if (verbose < VERBOSITY[level] || warned.has(message)) return;
@@ -79,6 +80,10 @@ export function createProgress({ verbose }: { verbose: number }): { listener: Ru
         if (event.trial.configuration === "with_skill" && /FAIL|ERROR/.test(event.result.status)) board.failures++;
         print(finishedLine(label(event.trial), event.result));
         return;
+      case "trial_dropped":
+        board.running.delete(keyOf(event.trial));
+        board.total--;
+        return;
       case "notice":
         notice(event);
         return;
@@ -98,8 +103,8 @@ export function createProgress({ verbose }: { verbose: number }): { listener: Ru
   };
 }
 
-function keyOf({ skill_name, iteration, case_id, configuration, trial }: TrialLabel): string {
-  return JSON.stringify([skill_name, iteration, case_id, configuration, trial]);
+function keyOf({ dir, case_id, configuration, trial }: TrialLabel): string {
+  return JSON.stringify([dir, case_id, configuration, trial]);
 }
 
 function opening({ info, credential, pending, kept }: EventOf<"run_started">): string {

@@ -18,7 +18,8 @@ const fingerprint = storedObject({
   ...digests.shape,
   /** Of the method that made `exact`. */
   version: z.number().optional(),
-  exact: digests.optional(),
+  /** These also cover modes, links, git state, what scripts read, and the variables that a case depends on. */
+  exact: storedObject({ ...digests.shape, variables: optionalText }).optional(),
 });
 
 const trialStats = storedObject({

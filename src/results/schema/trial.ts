@@ -83,6 +83,8 @@ export const outcomeSchema = storedObject({
   retry_usage: usage.optional(),
   /** The run that paid for this trial, if not this one. Such a trial is no new sample. */
   reused_from: optionalText,
+  /** An input that could not be frozen was edited during the run, so `--changed` never reuses this trial. */
+  inputs_edited: z.boolean().optional(),
   /** The conversation was cut short by a `post_condition` or `max_steps`, so there is nothing to grade again. */
   halted: z.boolean().optional(),
   /** A trigger test's crash or timeout: it says nothing about whether the skill fires. */

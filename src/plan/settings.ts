@@ -21,6 +21,8 @@ export interface RunSettings extends Limits {
   /** A result.json whose durations balance the shards. */
   timings?: string;
   recordMcp?: string;
+  /** What else the command writes, such as an overview or an event log. None of it is installed with a skill. */
+  outputs?: string[];
   signal: AbortSignal;
   listener: RunListener;
 }

@@ -1,16 +1,18 @@
 import { join } from "node:path";
-import { storedPath } from "../../files/stored-path.js";
-import { type CaseTrials, deriveResult } from "../../results/derive.js";
-import type { RunListener } from "../../results/events.js";
-import type { CaseIdentity, RunInfo, StoredRun } from "../../results/types.js";
-import { createRedactor } from "../../secrets/redactor.js";
-import { claimRunDir } from "../../store/claim.js";
-import { caseKey } from "../../store/manifest.js";
-import { saveResult, writeTranscript } from "../../store/store.js";
-import type { ScenarioFile } from "./file.js";
-import { describeAction, transcriptOf, trialOf } from "./record.js";
-import { runScenario } from "./run-file.js";
-import type { StepSpec } from "./step.js";
+import { Executor } from "../execute/executor.js";
+import { storedPath } from "../files/stored-path.js";
+import type { ScenarioFile } from "../mcp/scenario/file.js";
+import { describeAction, transcriptOf, trialOf } from "../mcp/scenario/record.js";
+import { runScenario, type StepReport } from "../mcp/scenario/run-file.js";
+import type { StepSpec } from "../mcp/scenario/step.js";
+import { type CaseTrials, deriveResult } from "../results/derive.js";
+import type { RunListener } from "../results/events.js";
+import type { CaseIdentity, RunInfo, StoredRun } from "../results/types.js";
+import { NOT_PLAYED } from "../results/usage.js";
+import { createRedactor, type Redactor } from "../secrets/redactor.js";
+import { claimRunDir } from "../store/claim.js";
+import { trialsOf } from "../store/manifest.js";
+import { saveResult, writeTranscript } from "../store/store.js";
 
 interface RunOptions {
   outputDir: string;
@@ -36,20 +38,21 @@ export async function runScenarios(scenarios: ScenarioFile[], options: RunOption
   };
   const cases = planCases(scenarios);
   options.listener({ type: "run_started", info, dir, credential: "", pending: cases.size, kept: 0 });
-  for (const scenario of scenarios) {
-    for await (const report of runScenario(scenario, redactor, options.signal)) {
-      const { identity, trials } = cases.get(report.spec) as CaseTrials;
-      const trialDir = caseKey({ identity });
-      const trial = redactor.value(trialOf(report, trialDir));
-      if ("run" in report) {
-        const transcript = redactor.value(transcriptOf(report.spec.action, report.run));
-        writeTranscript(join(dir, trialDir), transcript);
-      }
-      trials.push(trial);
-      const label = { ...identity, skill_name: info.skill_name, iteration, trial: 1, repeat: 1 };
-      options.listener({ type: "trial_finished", trial: label, result: trial });
+  const executor = new Executor(options, 1);
+  const reports = stepReports(scenarios, redactor, executor.signal);
+  const trials = [...cases.values()].flatMap((entry) => trialsOf({ ...entry, repeat: 1 }));
+  await executor.execute({ dir, info, trials, limit: { group: dir, parallelism: 1 } }, async (planned) => {
+    const { value: report, done } = await reports.next();
+    if (done) return undefined;
+    const result = redactor.value(trialOf(report, planned.dir));
+    if ("run" in report) {
+      writeTranscript(join(dir, planned.dir), redactor.value(transcriptOf(report.spec.action, report.run)));
     }
-  }
+    cases.get(report.spec)?.trials.push(result);
+    return { result, outcome: NOT_PLAYED };
+  });
+  await reports.return(undefined);
+  executor.throwIfFailed();
   const result = deriveResult({
     info,
     end_time: new Date().toISOString(),
@@ -60,6 +63,15 @@ export async function runScenarios(scenarios: ScenarioFile[], options: RunOption
     stop_reason: { kind: "interrupted", message: "interrupted" },
   });
   return saveResult({ dir, result });
+}
+
+/** A scenario's steps share a connection, so they come from one generator, in the order of their trials. */
+async function* stepReports(
+  scenarios: ScenarioFile[],
+  redactor: Redactor,
+  signal: AbortSignal,
+): AsyncGenerator<StepReport, void> {
+  for (const scenario of scenarios) yield* runScenario(scenario, redactor, signal);
 }
 
 function planCases(scenarios: ScenarioFile[]): Map<StepSpec, CaseTrials> {

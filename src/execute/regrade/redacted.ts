@@ -1,12 +1,12 @@
 import { join } from "node:path";
-import { expectKeys } from "../grade/expect.js";
-import type { StoredTrial } from "../plan/reuse.js";
-import { ruleFacts } from "../rules/index.js";
-import { REDACTED } from "../secrets/redactor.js";
-import { type TrialFile, trialPath } from "../store/paths.js";
-import { readsWorkspace, rulesOf } from "../suite/case-rules.js";
-import type { Case } from "../suite/types.js";
-import { readRegularFile } from "../workspace/walk.js";
+import { expectKeys } from "../../grade/expect.js";
+import { ruleFacts } from "../../rules/index.js";
+import { REDACTED } from "../../secrets/redactor.js";
+import { type TrialFile, trialPath } from "../../store/paths.js";
+import type { StoredTrial } from "../../store/trials.js";
+import { readsWorkspace, rulesOf } from "../../suite/case-rules.js";
+import type { Case } from "../../suite/types.js";
+import { readRegularFile } from "../../workspace/walk.js";
 
 /**
  * Whether a secret was taken out of something that the case's checks read. Those checks would see other text than

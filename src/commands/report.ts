@@ -1,0 +1,30 @@
+import { commandVerdict } from "../compare/command.js";
+import { writeBenchmark, writeReports } from "../report/write.js";
+import type { ReportFormat } from "../results/formats.js";
+import type { StoredRun } from "../results/types.js";
+import { saveResult } from "../store/store.js";
+
+export interface ReportedRun {
+  run: StoredRun;
+  /** The reports that were written. */
+  paths: string[];
+}
+
+/** Stores each run's verdict under the gate that they share, then writes its reports. */
+export async function reportTogether(
+  runs: StoredRun[],
+  formatsOf: (index: number) => ReportFormat[],
+): Promise<ReportedRun[]> {
+  const reported: ReportedRun[] = [];
+  for (const [index, { result }] of commandVerdict(runs.map((run) => run.result)).runs.entries()) {
+    const run = { dir: (runs[index] as StoredRun).dir, result };
+    if (result.against?.verdict) saveResult(run);
+    writeBenchmark(run);
+    reported.push({ run, paths: await writeReports(run, formatsOf(index)) });
+  }
+  return reported;
+}
+
+export async function report(run: StoredRun, formats: ReportFormat[]): Promise<ReportedRun> {
+  return (await reportTogether([run], () => formats))[0] as ReportedRun;
+}

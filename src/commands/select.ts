@@ -1,0 +1,52 @@
+import { resolve } from "node:path";
+import type { Problem } from "../errors/problems.js";
+import { type Cell, skillCells } from "../plan/cells.js";
+import { loadAllChosen } from "../plan/chosen.js";
+import { chooseCells } from "../plan/index.js";
+import type { RunSettings } from "../plan/settings.js";
+import type { ReportFormat } from "../results/formats.js";
+import type { StoredRun } from "../results/types.js";
+import { findSuites, isFolderOfSkills, skillsWithoutSuite } from "../suite/find.js";
+import type { ReportedOverview } from "./overview.js";
+
+/** Where the overview of many skills goes, unless `--output-dir` says. */
+const OVERVIEW_DIR = "skill-up-workspace";
+
+/** What the paths and flags of a command stand for. */
+export interface Selection {
+  cells: Cell[];
+  warnings: Problem[];
+  /** For a folder of skills, several suites or a matrix: the top folder, and the skills that have no suite. */
+  overview: { dir: string; untested: string[] } | undefined;
+}
+
+export function select(
+  paths: string[],
+  flags: { auto?: boolean; outputDir?: string },
+  settings: RunSettings,
+): Selection {
+  const files = findSuites(paths, flags);
+  const suites = loadAllChosen(files, settings.choices, settings);
+  const skills = skillCells(suites, settings.choices, flags.outputDir, files.length > 1);
+  const cells = chooseCells(skills, settings);
+  const folders = paths.filter(isFolderOfSkills);
+  const many = files.length > 1 || folders.length > 0;
+  const matrix = settings.choices.matrix !== undefined || cells.some(({ engineLabel }) => engineLabel);
+  const dir = many ? resolve(flags.outputDir ?? OVERVIEW_DIR) : (skills[0] as Cell).topDir;
+  const chosen = new Set(cells.map(({ suite }) => suite.file));
+  return {
+    cells,
+    warnings: suites.filter(({ file }) => chosen.has(file)).flatMap(({ warnings }) => warnings),
+    overview: many || matrix ? { dir, untested: skillsWithoutSuite(folders, files) } : undefined,
+  };
+}
+
+export async function reportOverview(
+  overview: NonNullable<Selection["overview"]>,
+  { runs, unchanged }: { runs: StoredRun[]; unchanged: Cell[] },
+  formats: ReportFormat[] | undefined,
+): Promise<ReportedOverview> {
+  const names = new Map(unchanged.map(({ suite }) => [suite.root, suite.skillName]));
+  const { writeOverview } = await import("./overview.js");
+  return writeOverview({ ...overview, runs, unchanged: [...names.values()] }, formats);
+}

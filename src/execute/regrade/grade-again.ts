@@ -1,0 +1,63 @@
+import { join } from "node:path";
+import { messageOf } from "../../errors/problems.js";
+import type { Conduct } from "../../results/conduct.js";
+import { TrialError } from "../../results/trial-error.js";
+import type { Assessment, TrialResult } from "../../results/types.js";
+import { tokensOf } from "../../results/usage.js";
+import { requireTranscript } from "../../store/read.js";
+import type { StoredTrial } from "../../store/trials.js";
+import { captureChanges, restoreChanges, snapshot } from "../../workspace/changes.js";
+import type { Workspace } from "../../workspace/types.js";
+import { setUp } from "../attempt/attempt.js";
+import { judge } from "../attempt/judging.js";
+import type { Attempt } from "../attempt/types.js";
+import { deadline } from "../deadline.js";
+
+/** In a workspace made as the trial's was, with the agent's stored changes put back. */
+export async function gradeAgain(attempt: Attempt, { runDir, planned, result }: StoredTrial): Promise<Assessment> {
+  const { job, testCase, dir } = attempt;
+  const clock = deadline(
+    job.settings.signal,
+    testCase.timeoutSeconds,
+    () => new TrialError("setup", "set-up timed out"),
+  );
+  let opened: Workspace | undefined;
+  try {
+    const { workspace, skills } = await setUp(attempt, clock.signal, (made) => {
+      opened = made;
+    });
+    const before = await snapshot(workspace);
+    await restoreChanges(workspace, join(runDir, planned.dir), result.changed_files ?? []);
+    const changes = await captureChanges(workspace, before, { trialDir: dir, redactor: job.redactor });
+    return (await judge(attempt, { conduct: storedConduct(attempt, result), workspace, changes }, skills)).verdict;
+  } catch (error) {
+    // Whatever went wrong, the agent's answer is whole, and can be graded again.
+    return {
+      status: "ERROR",
+      error_kind: "judge",
+      error: `cannot rebuild the workspace: ${messageOf(error)}`,
+      grading: null,
+    };
+  } finally {
+    clock.clear();
+    await opened?.close();
+  }
+}
+
+function storedConduct({ dir, testCase: { input }, variant }: Attempt, result: TrialResult): Conduct {
+  const output = result.response ?? "";
+  const plain =
+    input.type === "prompt"
+      ? [{ turn_number: 1, content: input.prompt, response: output, status: "completed" as const }]
+      : [];
+  return {
+    output,
+    exitCode: result.exit_code ?? 0,
+    transcript: requireTranscript(dir),
+    turns: result.turn_results ?? plain,
+    tokens: tokensOf(result),
+    durationMs: result.duration_ms,
+    skillsUsed: result.skills_used ?? [],
+    skillNames: variant.signs.map(({ names }) => names),
+  };
+}

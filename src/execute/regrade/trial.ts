@@ -1,0 +1,89 @@
+import { rmSync } from "node:fs";
+import { join } from "node:path";
+import { variantFor } from "../../plan/plan.js";
+import type { RegradePlan } from "../../plan/regrade.js";
+import type { Assessment, TrialResult } from "../../results/types.js";
+import { NOT_PLAYED } from "../../results/usage.js";
+import { copyTrialFiles, writeTrial } from "../../store/store.js";
+import { asReused, carryOver, type StoredTrial, storedTrials } from "../../store/trials.js";
+import { readsWorkspace } from "../../suite/case-rules.js";
+import type { Case } from "../../suite/types.js";
+import { checkWarnings, NO_CHECKS } from "../attempt/judging.js";
+import type { Attempt } from "../attempt/types.js";
+import type { Performed, PerformTrial } from "../executor.js";
+import { gradeAgain } from "./grade-again.js";
+import { checksMeetRedaction } from "./redacted.js";
+
+/** Every key that the earlier grading may have set. */
+const UNGRADED = {
+  error: undefined,
+  error_kind: undefined,
+  skip_reason: undefined,
+  gates: undefined,
+  judge_results: undefined,
+  judge_recovery: undefined,
+  judge_skills: undefined,
+  judge_duration_ms: undefined,
+  judge_input_tokens: undefined,
+  judge_output_tokens: undefined,
+  judge_cost_usd: undefined,
+} satisfies Record<Exclude<keyof Assessment, "status" | "grading">, undefined>;
+
+/** Grades the stored trials into `runDir`. One whose new verdict could not be trusted is added to the plan's `stale`. */
+export function regradedTrials(plan: RegradePlan, runDir: string): PerformTrial {
+  const { job, source, variants, stale } = plan;
+  const cases = new Map(job.suite.cases.map((testCase) => [testCase.id, testCase]));
+  return async (planned, { onActivity }) => {
+    const { case_id, configuration } = planned.entry.identity;
+    const [stored] = storedTrials(source.dir, [planned]) as [StoredTrial];
+    const testCase = cases.get(case_id) as Case;
+    const obstacle = hasAnswer(stored.result) ? obstacleToGrading(plan, testCase, stored) : undefined;
+    // Unchanged file rules saw the real workspace, and a rebuilt one lacks such things as `.git`.
+    const onlyFileRules =
+      readsWorkspace(testCase) && testCase.judges.members.every(({ type }) => type === "rule_based");
+    const stands = plan.sameChecks.has(case_id) && stored.result.status !== "ERROR" && (obstacle || onlyFileRules);
+    if (stands || !hasAnswer(stored.result))
+      return { result: carryOver(stored, runDir, planned, asReused(stored, runDir)), outcome: NOT_PLAYED };
+    const attempt = {
+      job,
+      testCase,
+      variant: variantFor(variants, configuration),
+      dir: join(runDir, planned.dir),
+      onActivity,
+    };
+    const performed = obstacle ? undefined : await regradeTrial(attempt, stored, runDir);
+    if (!performed) stale.set(case_id, obstacle ?? "its checks need files that were too large to store");
+    return performed;
+  };
+}
+
+function obstacleToGrading({ oldSkillLost }: RegradePlan, testCase: Case, stored: StoredTrial): string | undefined {
+  if (checksMeetRedaction(testCase, stored)) return "its checks read text that was stored with a secret redacted";
+  const needsOldSkill = stored.planned.entry.identity.configuration === "old_skill" && readsWorkspace(testCase);
+  return oldSkillLost && needsOldSkill ? "the old skill is no longer where the run found it" : undefined;
+}
+
+/** Gives nothing if too little of the trial was stored to trust a new verdict. */
+async function regradeTrial(attempt: Attempt, stored: StoredTrial, runDir: string): Promise<Performed | undefined> {
+  const { planned, result: before } = stored;
+  attempt.onActivity("grading");
+  copyTrialFiles(join(stored.runDir, planned.dir), attempt.dir, ["grading.json", "evaluation.json", "outputs/judge"]);
+  const assessment = attempt.job.redactor.value(await gradeAgain(attempt, stored));
+  const incomplete = readsWorkspace(attempt.testCase) && before.changed_files?.some((file) => !file.stored);
+  if (incomplete && assessment.status !== before.status) {
+    rmSync(attempt.dir, { recursive: true });
+    return undefined;
+  }
+  const warnings = [
+    ...(before.warnings ?? []).filter((text) => text !== NO_CHECKS),
+    ...checkWarnings(attempt, assessment),
+  ];
+  const marks = { ...asReused(stored, runDir), warnings: warnings.length > 0 ? warnings : undefined };
+  const result = { ...before, ...UNGRADED, ...assessment, ...marks };
+  writeTrial(runDir, planned, result);
+  return { result, outcome: { ...NOT_PLAYED, ...assessment } };
+}
+
+function hasAnswer({ error_kind, halted, exit_code }: TrialResult): boolean {
+  return exit_code !== undefined && !halted && (error_kind === undefined || error_kind === "judge");
+}

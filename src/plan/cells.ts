@@ -1,0 +1,88 @@
+import { statSync } from "node:fs";
+import { basename, join, resolve } from "node:path";
+import { findCli } from "../engines/built-in.js";
+import { shortPath, UsageError } from "../errors/problems.js";
+import { confine } from "../files/confine.js";
+import type { Choices } from "../store/manifest.js";
+import { defaultOutputDir } from "../store/runs.js";
+import { formatMatrixEntry, parseMatrix } from "../suite/matrix.js";
+import type { MatrixEntry, Suite } from "../suite/types.js";
+import { digestText } from "./digest.js";
+import type { RunSettings } from "./settings.js";
+
+/** One suite on one engine: a cell of a command's grid, which becomes one run. */
+export interface Cell {
+  suite: Suite;
+  choices: Choices;
+  /** Where its `iteration-N` goes. */
+  outputDir: string;
+  /** The output folder that holds `outputDir`, and perhaps other skills' and engines' runs. */
+  topDir: string;
+  /** Under a matrix, its `engine[:model]`. */
+  engineLabel?: string;
+  /** In a trigger test: the skill whose firing ends a trial, and which queries should fire it. */
+  trigger?: { skill: string; positive: Set<string> };
+}
+
+/** A suite alone in its output folder. */
+export function cellOf(suite: Suite, choices: Choices, outputDir: string | undefined): Cell {
+  const dir = resolve(outputDir ?? defaultOutputDir(suite.root));
+  return { suite, choices, outputDir: dir, topDir: dir };
+}
+
+/** With `several`, each skill gets a folder of its own in `outputDir`. */
+export function skillCells(suites: Suite[], choices: Choices, outputDir: string | undefined, several: boolean): Cell[] {
+  const roots = [...new Set(suites.map(({ root }) => root))];
+  return suites.map((suite) => {
+    const cell = cellOf(suite, choices, outputDir);
+    if (outputDir === undefined || !several) return cell;
+    const name = basename(suite.root);
+    const place = roots.filter((other) => basename(other).toLowerCase() === name.toLowerCase()).indexOf(suite.root);
+    return { ...cell, outputDir: join(cell.topDir, place === 0 ? name : `${name}-${place + 1}`) };
+  });
+}
+
+/** A cell for each entry of `--matrix`, or else of the suite's own. Flags that name one engine or model set that aside. */
+export function matrixCells(cell: Cell, { apiKey, listener }: RunSettings): Cell[] {
+  const { matrix: given, engine, model, provider } = cell.choices;
+  const setAside = !given && (engine ?? model ?? provider) !== undefined;
+  if (setAside && engine === undefined && cell.suite.matrix.length > 0) {
+    const message = `With --model or --provider, ${cell.suite.skillName} runs on ${cell.suite.engine.name} alone, and not on its matrix.`;
+    listener({ type: "notice", level: "warning", message });
+  }
+  const entries = given ? parseMatrix(given) : setAside ? [] : cell.suite.matrix;
+  if (apiKey !== undefined && new Set(entries.map((entry) => findCli(entry.engine) ?? entry.engine)).size > 1) {
+    throw new UsageError("--api-key would go to every engine of the matrix. Set each provider's own variable instead.");
+  }
+  if (entries.length === 0) return [cell];
+  const matrix = entries.map(formatMatrixEntry);
+  return entries.map((entry) => ({
+    ...cell,
+    choices: { ...cell.choices, engine: entry.engine, model: entry.model, matrix },
+    outputDir: join(cell.outputDir, folderOf(entry)),
+    engineLabel: formatMatrixEntry(entry),
+  }));
+}
+
+/** A model that is no plain name gets a digest too, so that `a/b` and `a:b` do not share a folder. */
+function folderOf({ engine, model }: MatrixEntry): string {
+  const name = model === undefined ? engine : `${engine}-${model}`;
+  const plain = name.replace(/[^\w.-]|\.$/g, "-").slice(0, 80);
+  return plain === name ? name : `${plain}-${digestText(name).slice(0, 6)}`;
+}
+
+export function checkWorkspace({ suite, topDir, choices }: Cell, { workspace, parallelism }: RunSettings): void {
+  if (workspace === undefined) return;
+  if (!statSync(workspace, { throwIfNoEntry: false })?.isDirectory()) {
+    throw new UsageError(`--workspace must be an existing directory, and ${shortPath(workspace)} is not.`);
+  }
+  const conflicts = {
+    "the environment type none": suite.environment.type !== "none",
+    "parallelism 1": (parallelism ?? suite.parallelism) !== 1,
+    "a run with no baseline and no --against": suite.baseline || choices.against !== undefined,
+    "a run with no matrix": choices.matrix !== undefined,
+    "an --output-dir outside it": confine(workspace, topDir) !== undefined,
+  };
+  const [need] = Object.entries(conflicts).find(([, conflict]) => conflict) ?? [];
+  if (need) throw new UsageError(`--workspace is shared by all cases, so it needs ${need}.`);
+}

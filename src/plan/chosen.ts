@@ -1,0 +1,54 @@
+import { checkEngine } from "../engines/index.js";
+import { InputError, type Problem } from "../errors/problems.js";
+import type { Choices } from "../store/manifest.js";
+import { loadSuite, NoCaseSelected } from "../suite/load.js";
+import type { Suite } from "../suite/types.js";
+import type { RunSettings } from "./settings.js";
+
+type LoadSettings = Pick<RunSettings, "env" | "strict" | "cleanupSessions">;
+
+/** Reports the problems of all the suites at once. */
+export function loadAllChosen(files: string[], choices: Choices, settings: LoadSettings): Suite[] {
+  const problems: Problem[] = [];
+  const unselected: NoCaseSelected[] = [];
+  const suites = files.flatMap((file) => {
+    try {
+      return [loadChosen(file, choices, settings)];
+    } catch (error) {
+      if (error instanceof NoCaseSelected) unselected.push(error);
+      else if (error instanceof InputError) problems.push(...error.problems);
+      else throw error;
+      return [];
+    }
+  });
+  if (problems.length > 0) throw new InputError(problems);
+  // Among many skills, a filter may well match only some.
+  if (suites.length === 0) throw unselected[0];
+  return suites;
+}
+
+/** A suite as the flags, or a stored run's, have it. */
+export function loadChosen(file: string, choices: Choices, settings: LoadSettings): Suite {
+  const { include, exclude } = choices;
+  return withChoices(
+    loadSuite(file, { include, exclude, strict: settings.strict, env: settings.env, checkEngine }),
+    choices,
+    settings,
+  );
+}
+
+export function withChoices(suite: Suite, choices: Choices, { cleanupSessions }: LoadSettings): Suite {
+  const only = choices.only && new Set(choices.only);
+  return {
+    ...suite,
+    cases: suite.cases.filter(({ id }) => only?.has(id) ?? true),
+    baseline: suite.baseline || choices.baseline === true,
+    environment: {
+      ...suite.environment,
+      type: choices.runtime ?? suite.environment.type,
+      cleanupSessions: cleanupSessions ?? suite.environment.cleanupSessions,
+      // A policy is part of the runtime that the suite named; `--runtime none` sets both aside.
+      networkPolicy: choices.runtime === "none" ? undefined : suite.environment.networkPolicy,
+    },
+  };
+}

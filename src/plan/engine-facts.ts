@@ -1,0 +1,81 @@
+import { isAbsolute } from "node:path";
+import { findCli } from "../engines/built-in.js";
+import { locate } from "../engines/program.js";
+import type { Engine } from "../engines/types.js";
+import { kindOf } from "../files/text-file.js";
+import { isSecretName } from "../secrets/redactor.js";
+import type { CustomEngineSpec, EngineSpec } from "../suite/types.js";
+import { expandVariables } from "../suite/variables.js";
+import type { Job } from "./job.js";
+
+type Env = Record<string, string | undefined>;
+
+/** `${NAME}`, `${NAME:-default}` and `$NAME`. */
+const VARIABLE = /\$\{?([A-Za-z_]\w*)/g;
+/** Inherited variables by which agent CLIs choose a model, its provider or its effort. */
+const MODEL_VARIABLE =
+  /^(ANTHROPIC|CLAUDE_CODE|OPENAI|CODEX|OPENCODE|QWEN|QODER)_(\w*(MODEL|BASE_URL|EFFORT_LEVEL)|USE_\w+)$/;
+/** They are set anew for each command or attempt. */
+const PASSING = /^(PWD|OLDPWD|SKILL_UP_\w+)$/;
+
+interface EngineFacts extends Pick<Engine, "name" | "version" | "provider" | "model" | "scripted"> {
+  endpoint: string | undefined;
+  /** A digest of the installed program. */
+  program: string | undefined;
+  settings: object;
+}
+
+/** All of an engine that can change what it does, with variables filled in. `spec` is the frozen one. */
+export function engineFacts(engine: Engine, spec: EngineSpec, job: Job): EngineFacts {
+  // Where the key comes from and what the user is told do not matter. The abilities follow from the name.
+  const { credential, secrets, warnings, triggerNote, resumes, reportsCost, connectsEagerly, ...played } = engine;
+  const { name, version, provider, model, scripted, baseUrl, ...rest } = played;
+  const { env } = job.settings;
+  const cli = findCli(name);
+  const custom = name === spec.name ? spec.custom : undefined;
+  const words = custom?.transport.type === "local" ? [custom.transport.command, ...custom.transport.args] : [];
+  const inherited = cli && !scripted ? Object.keys(env).filter((key) => choosesModel(key, cli.baseUrlVariable)) : [];
+  return {
+    name,
+    version,
+    provider,
+    model,
+    scripted,
+    endpoint: baseUrl ?? urlOf(custom, env),
+    program: programDigest(cli?.commands ?? words.slice(0, 1), job),
+    settings: {
+      ...rest,
+      kwargs: { ...(cli && cli !== findCli(spec.name) ? {} : spec.kwargs), ...job.choices.kwargs },
+      custom,
+      scripts: job.inputs.programsIn(words).map(({ digest }) => digest),
+      variables: [variablesOf(custom, env), inherited.sort().map((key) => [key, env[key]])],
+    },
+  };
+}
+
+/** The variables that templates name. Of a secret only its presence counts, since keys are rotated. */
+export function variablesOf(templates: unknown, env: Env): [string, string | boolean][] {
+  const names = [...JSON.stringify(templates ?? null).matchAll(VARIABLE)].map(([, name = ""]) => name);
+  return [...new Set(names)].flatMap((name) => {
+    const value = PASSING.test(name) ? undefined : env[name];
+    return value === undefined ? [] : [[name, isSecretName(name) || value]];
+  });
+}
+
+/** The CLI's own address variable is in the endpoint already, unless the suite overrides it. */
+function choosesModel(name: string, baseUrlVariable: string | undefined): boolean {
+  return name !== baseUrlVariable && MODEL_VARIABLE.test(name);
+}
+
+function urlOf(custom: CustomEngineSpec | undefined, env: Env): string | undefined {
+  if (custom?.transport.type !== "http") return undefined;
+  return expandVariables(custom.transport.url, (name) => (!isSecretName(name) && env[name]) || name);
+}
+
+/** Of an installed program. One in the skill is among the frozen scripts. */
+function programDigest(commands: string[], { inputs, settings }: Job): string | undefined {
+  const [first = ""] = commands.map((command) => inputs.filled(command));
+  if (inputs.programsIn([first]).length > 0) return undefined;
+  const file = isAbsolute(first) ? first : locate(commands, settings.env);
+  return file && kindOf(file) === "file" ? inputs.live(file, { program: true }).digest : undefined;
+}

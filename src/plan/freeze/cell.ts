@@ -1,0 +1,25 @@
+import { isWithin } from "../../files/confine.js";
+import { belongsToSkill } from "../../suite/own-paths.js";
+import type { SkillSource } from "../../suite/types.js";
+import type { Cell } from "../cells.js";
+import type { RunSettings } from "../settings.js";
+import type { Freezer } from "./freezer.js";
+import { FrozenInputs } from "./suite.js";
+
+/** A cell whose `suite` names frozen copies. */
+export interface FrozenCell extends Cell {
+  inputs: FrozenInputs;
+}
+
+export async function freezeCell(cell: Cell, freezer: Freezer, settings: RunSettings): Promise<FrozenCell> {
+  const outputs = [cell.topDir, cell.outputDir, ...(settings.outputs ?? [])];
+  const suite = { ...cell.suite, skills: cell.suite.skills.map((skill) => withoutOutputs(skill, outputs)) };
+  const inputs = new FrozenInputs(suite, freezer, settings.env);
+  return { ...cell, suite: await inputs.suite(), inputs };
+}
+
+/** What the command writes inside a skill is no part of it: installed, it would show the agent earlier answers. */
+function withoutOutputs(skill: SkillSource, outputs: string[]): SkillSource {
+  const inside = outputs.filter((path) => isWithin(skill.path, path) && !belongsToSkill(path, skill.path));
+  return { ...skill, withheld: [...skill.withheld, ...inside] };
+}

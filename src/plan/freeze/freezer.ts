@@ -1,0 +1,152 @@
+import {
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  realpathSync,
+  statSync,
+  symlinkSync,
+} from "node:fs";
+import { tmpdir } from "node:os";
+import { basename, dirname, join } from "node:path";
+import { messageOf, shortPath, UsageError } from "../../errors/problems.js";
+import { isWithin } from "../../files/confine.js";
+import { tryTo } from "../../files/try-to.js";
+import { ancestors } from "../../suite/skill.js";
+import { skillFiles } from "../../suite/skill-files.js";
+import type { SkillSource } from "../../suite/types.js";
+import { removeTree } from "../../workspace/place.js";
+import { TEMP_PREFIX, watchWorkspace } from "../../workspace/process/watchdog.js";
+import { digestValue } from "../digest.js";
+import { copyFile, copyInput, type Input, newInput } from "./copy.js";
+
+/** A folder with more entries, such as /tmp, is no project's, and only its packages are linked. */
+const MAX_LINKED_ENTRIES = 500;
+
+export interface FrozenSkill extends Input {
+  /** Each installed file with the digest of its content. */
+  files: [string, string][];
+}
+
+/**
+ * Keeps a copy of what a command's trials depend on, so that an edit during the run changes nothing in it. Each path
+ * is read once, however many suites, engines and trials use it.
+ */
+export class Freezer {
+  readonly #dir: string;
+  readonly #unwatch: () => void;
+  readonly #fixtures = new Map<string, Input>();
+  readonly #mirrored = new Map<string, Input>();
+  readonly #skills = new Map<string, FrozenSkill>();
+  /** The folders above each script. */
+  readonly #scriptFolders = new Set<string>();
+
+  constructor() {
+    const root = realpathSync.native(tmpdir());
+    this.#unwatch = watchWorkspace([root]);
+    this.#dir = mkdtempSync(join(root, `${TEMP_PREFIX}inputs-`));
+  }
+
+  /** The mirror has the layout of the machine's own file system. */
+  get mirror(): string {
+    return join(this.#dir, "mirror");
+  }
+
+  inMirror(path: string): string {
+    return join(this.mirror, path.replace(/^([a-z]):/i, "$1"));
+  }
+
+  /** What goes into a workspace. */
+  fixture(source: string): Input {
+    const to = join(this.#dir, "fixtures", String(this.#fixtures.size), basename(source));
+    return remember(this.#fixtures, source, () => copyInput(source, to));
+  }
+
+  /** What the suite's scripts and judges read, at its place in the mirror. */
+  file(source: string): Input {
+    return remember(this.#mirrored, source, () => {
+      const to = this.inMirror(source);
+      // One that is there already came with a folder, or holds an earlier file.
+      if (!existsSync(to)) return copyInput(source, to);
+      const input = this.fixture(source);
+      if (statSync(to).isDirectory()) for (const name of readdirSync(source)) this.file(join(source, name));
+      return { ...input, path: to };
+    });
+  }
+
+  /** A linked script stays a link to its copy, since interpreters look for imports beside the real file. */
+  script(source: string): Input {
+    const real = lstatSync(source).isSymbolicLink() ? realpathSync.native(source) : source;
+    for (const folder of [source, real].flatMap((file) => ancestors(dirname(file)))) this.#scriptFolders.add(folder);
+    const [input, path] = [this.file(real), this.inMirror(source)];
+    mkdirSync(dirname(path), { recursive: true });
+    if (!existsSync(path)) symlinkSync(input.path, path);
+    return { ...input, path, sources: [source, ...input.sources] };
+  }
+
+  /** The files that are installed, and no others. */
+  async skill(source: SkillSource): Promise<FrozenSkill> {
+    const key = JSON.stringify(source);
+    const known = this.#skills.get(key);
+    if (known) return known;
+    const paths = await skillFiles(source);
+    const to = join(this.#dir, "skills", String(this.#skills.size), basename(source.path));
+    return remember(this.#skills, key, () => copySkill(source.path, paths, to), source.path);
+  }
+
+  /**
+   * Call it once all is copied. What lies around a script and was not copied becomes a link to the original, so that
+   * its packages, and any file that it finds by a path that it computes, are still there.
+   */
+  linkSurroundings(): void {
+    for (const folder of this.#scriptFolders) {
+      const names = tryTo(() => readdirSync(folder)) ?? [];
+      for (const name of names.length > MAX_LINKED_ENTRIES ? names.filter((each) => each === "node_modules") : names) {
+        const original = join(folder, name);
+        // A junction needs no rights on Windows. It fails where there is a copy already.
+        if (!isWithin(original, this.#dir) || name === "node_modules")
+          tryTo(() => symlinkSync(original, this.inMirror(original), "junction"));
+      }
+    }
+  }
+
+  async close(): Promise<void> {
+    await removeTree(this.#dir);
+    this.#unwatch();
+  }
+}
+
+export async function withFreezer<T>(use: (freezer: Freezer) => Promise<T>): Promise<T> {
+  const freezer = new Freezer();
+  return use(freezer).finally(() => freezer.close());
+}
+
+function copySkill(from: string, paths: string[], to: string): FrozenSkill {
+  const input = newInput(from, to);
+  const root = realpathSync.native(from);
+  for (const folder of new Set([".", ...paths.map((path) => dirname(path))]))
+    mkdirSync(join(to, folder), { recursive: true });
+  const copies = paths.map((path) => {
+    const real = realpathSync.native(join(from, path));
+    if (!isWithin(root, real)) input.sources.push(real);
+    return { path, ...copyFile(real, join(to, path), statSync(real), input) };
+  });
+  return {
+    ...input,
+    sources: [...input.sources, root],
+    digest: digestValue(copies.map(({ path, digest }) => [path, digest])),
+    files: copies.map(({ path, contentDigest }) => [path, contentDigest]),
+  };
+}
+
+function remember<T>(known: Map<string, T>, key: string, copy: () => T, source = key): T {
+  try {
+    const value = known.get(key) ?? copy();
+    known.set(key, value);
+    return value;
+  } catch (error) {
+    if (error instanceof UsageError) throw error;
+    throw new UsageError(`Cannot copy ${shortPath(source)} for the run: ${messageOf(error)}`);
+  }
+}

@@ -1,0 +1,48 @@
+import { spawnSync } from "node:child_process";
+import { cpSync, existsSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { globSync } from "tinyglobby";
+import { digestFile, digestText, digestValue } from "../digest.js";
+
+/** Git rewrites these with no change that an agent could notice. The objects are named by the refs and the index. */
+const VOLATILE = ["objects/**", "index", "sharedindex.*", "logs/HEAD", "logs/refs/{heads,remotes}/**", "*.{lock,log}"];
+const BY_MACHINE = ["hooks/*.sample", "FETCH_HEAD"];
+
+/** Gives the copy of a folder its own `.git`, and returns the digest of its branches, index, config and hooks. */
+export function copyGitState(from: string, to: string): string {
+  const gitDir = join(to, ".git");
+  const linked = linkedGitDir(from);
+  if (linked) detach(linked, gitDir);
+  else cpSync(join(from, ".git"), gitDir, { recursive: true, dereference: true });
+  if (!statSync(gitDir).isDirectory()) return digestFile(gitDir);
+  const files = globSync("**", { cwd: gitDir, dot: true, ignore: [...VOLATILE, ...BY_MACHINE] }).sort();
+  return digestValue([files.map((file) => [file, digestFile(join(gitDir, file))]), digestIndex(to)]);
+}
+
+/** The `.git` of a submodule or a worktree is a file that names a folder in another repository. */
+function linkedGitDir(folder: string): string | undefined {
+  const file = join(folder, ".git");
+  const written = statSync(file).isFile() ? /^gitdir: (.+)$/m.exec(readFileSync(file, "utf8"))?.[1] : undefined;
+  const dir = written && resolve(folder, written.trim());
+  return dir && existsSync(dir) ? dir : undefined;
+}
+
+/** An agent's commits would otherwise land in that repository. */
+function detach(linked: string, gitDir: string): void {
+  const pointer = join(linked, "commondir");
+  const common = existsSync(pointer) ? [resolve(linked, readFileSync(pointer, "utf8").trim())] : [];
+  for (const dir of [...common, linked]) cpSync(dir, gitDir, { recursive: true, dereference: true });
+  for (const name of ["worktrees", "commondir", "gitdir"]) rmSync(join(gitDir, name), { recursive: true, force: true });
+  const config = join(gitDir, "config");
+  writeFileSync(config, readFileSync(config, "utf8").replace(/^\s*(worktree|bare) = .*\n/gm, ""));
+}
+
+/** The index file holds times, and `git status` rewrites it. Without git, the file itself has to do. */
+function digestIndex(folder: string): string | undefined {
+  const index = join(folder, ".git", "index");
+  if (!existsSync(index)) return undefined;
+  const args = ["--git-dir=.git", "-c", "core.fsmonitor=false", "ls-files", "--stage", "-v"];
+  const env = { PATH: process.env.PATH };
+  const { status, stdout } = spawnSync("git", args, { cwd: folder, env, encoding: "utf8", maxBuffer: Infinity });
+  return status === 0 ? digestText(stdout) : digestFile(index);
+}

@@ -1,0 +1,225 @@
+import { lstatSync, realpathSync } from "node:fs";
+import { isAbsolute, resolve, sep } from "node:path";
+import { setImmediate as nextTurn } from "node:timers/promises";
+import { confine, isWithin } from "../../files/confine.js";
+import { kindOf } from "../../files/text-file.js";
+import { isScript } from "../../suite/scripts.js";
+import { fromRoot } from "../../suite/servers.js";
+import type { Case, CustomEngineSpec, Judge, McpServer, SkillSource, Suite } from "../../suite/types.js";
+import { digestValue } from "../digest.js";
+import type { Input } from "./copy.js";
+import type { Freezer, FrozenSkill } from "./freezer.js";
+import { type LiveInput, liveInput } from "./live.js";
+import { mentionedBy } from "./mentions.js";
+
+type Env = Record<string, string | undefined>;
+
+/** A word of a shell command that is not what its output is written to. */
+const SHELL_WORD = /(?<!>\s*["']?)(?<![^\s"'=;&|(<])[^\s"'=;&|()<>]+/g;
+
+/** A script with the files that it names. */
+export interface Script extends Input {
+  mentioned: Input[];
+}
+
+/**
+ * A suite whose paths lead to frozen copies. Its `root`, `file` and `ownPaths` still say where the originals are.
+ * A program outside the skill runs where it is installed, so it is digested and watched instead.
+ */
+export class FrozenInputs {
+  readonly freezer: Freezer;
+  readonly original: Suite;
+  /** By the path that trials use. */
+  readonly inputs = new Map<string, Input>();
+  /** The scripts that run beside the agent: servers, set-up and a custom engine. */
+  readonly programs = new Map<string, Script>();
+  readonly #judges = new Map<string, Script>();
+  readonly #live = new Map<string, LiveInput>();
+  readonly #env: Env;
+
+  constructor(original: Suite, freezer: Freezer, env: Env) {
+    this.original = original;
+    this.freezer = freezer;
+    this.#env = { ...env, ...original.environment.env };
+  }
+
+  async suite(): Promise<Suite> {
+    const { environment, engine, skills } = this.original;
+    const cases: Case[] = [];
+    for (const testCase of this.original.cases) {
+      // Copying is synchronous, and Ctrl-C must get its turn.
+      if (cases.length % 100 === 99) await nextTurn();
+      cases.push(await this.#case(testCase));
+    }
+    return {
+      ...this.original,
+      environment: { ...environment, setupSteps: environment.setupSteps.map((step) => this.#shellCommand(step)) },
+      engine: { ...engine, custom: engine.custom && this.#customEngine(engine.custom) },
+      skills: await this.skills(skills),
+      cases,
+    };
+  }
+
+  async skills(sources: SkillSource[]): Promise<SkillSource[]> {
+    const frozen: SkillSource[] = [];
+    for (const source of sources) {
+      const { path, files } = this.#add(await this.freezer.skill(source));
+      const cited = files.map(([file]) => file).filter((file) => file.startsWith("evals/"));
+      frozen.push({ ...source, path, include: [], exclude: [], withheld: [], cited });
+    }
+    return frozen;
+  }
+
+  skillAt(path: string): FrozenSkill {
+    return this.inputs.get(path) as FrozenSkill;
+  }
+
+  /** The scripts that a set-up step or another command line names. */
+  programsIn(words: string[]): Script[] {
+    const root = this.freezer.inMirror(this.original.root);
+    return words.flatMap((word) => this.programs.get(resolve(root, this.filled(word).replaceAll("\\", "/"))) ?? []);
+  }
+
+  shellWords(command: string): string[] {
+    return (command.match(SHELL_WORD) ?? []).filter((word) => isAbsolute(this.filled(word)));
+  }
+
+  filled(word: string): string {
+    return word.replace(/\$(?:\{(\w+)\}|(\w+))/g, (whole, braced, bare) => this.#env[braced ?? bare] ?? whole);
+  }
+
+  /** Text that is the same wherever the suite and its copy lie. */
+  portable(text: string): string {
+    const { root } = this.original;
+    const marked = text.replaceAll(this.freezer.inMirror(root), "<root>").replaceAll(root, "<root>");
+    return marked === text ? text : marked.replaceAll(sep, "/");
+  }
+
+  /** A judge's attachment, if it is a file of the skill and not of the workspace. */
+  attachment(path: string): Input | undefined {
+    const { root } = this.original;
+    return confine(root, path) ? this.#file(resolve(root, path)) : undefined;
+  }
+
+  /** Digests a file that cannot be copied, and watches it for edits. */
+  live(path: string, options?: { program: boolean }): LiveInput {
+    const input = this.#live.get(path) ?? liveInput(path, options);
+    this.#live.set(path, input);
+    return input;
+  }
+
+  /** The inputs that were not copied, and that have been edited since the run was planned. */
+  edited(): string[] {
+    return [...this.#live.values()].filter((input) => input.edited()).map(({ path }) => path);
+  }
+
+  /** Every original that was read. */
+  sources(): string[] {
+    return [...this.inputs.values(), ...this.#live.values()].flatMap(({ sources }) => sources);
+  }
+
+  async #case(testCase: Case): Promise<Case> {
+    const { context, expect, judges, mcpServers, dependsOn } = testCase;
+    const fixture = (path: string): string => this.#add(this.freezer.fixture(path)).path;
+    const members: Judge[] = [];
+    for (const judge of judges.members) members.push(await this.#judge(judge));
+    for (const path of dependsOn.files) {
+      this.live(path);
+      if (isWithin(this.original.root, path)) this.#file(path);
+    }
+    return {
+      ...testCase,
+      context: {
+        ...context,
+        repoFixture: context.repoFixture && fixture(context.repoFixture),
+        copies: context.copies.map(({ from, to }) => ({ from: fixture(from), to })),
+        git: { ...context.git, applyDiff: context.git.applyDiff && fixture(context.git.applyDiff) },
+      },
+      mcpServers: mcpServers.map((server) => this.#server(server)),
+      expect: { ...expect, goldenFile: expect.goldenFile && this.#file(expect.goldenFile).path },
+      judges: { ...judges, members },
+    };
+  }
+
+  async #judge(judge: Judge): Promise<Judge> {
+    switch (judge.type) {
+      case "rule_based":
+        return judge;
+      case "script":
+        return { ...judge, script: this.#script(judge.script, this.#judges).path };
+      case "agent_judge": {
+        for (const { path } of judge.context.attachments) this.attachment(path);
+        const engine = judge.engine?.custom
+          ? { ...judge.engine, custom: this.#customEngine(judge.engine.custom) }
+          : judge.engine;
+        return { ...judge, engine, skills: await this.skills(judge.skills) };
+      }
+    }
+  }
+
+  #server(server: McpServer): McpServer {
+    if (server.mode === "mocked" || server.transport.type !== "stdio") return server;
+    const [command = "", ...args] = [server.transport.command, ...server.transport.args].map((word) =>
+      this.#word(word),
+    );
+    return { ...server, transport: { ...server.transport, command, args } };
+  }
+
+  /** A relative word stays as written: the workspace is asked for it first, and then `root`. */
+  #customEngine(custom: CustomEngineSpec): CustomEngineSpec {
+    if (custom.transport.type !== "local") return custom;
+    const { root, command, args } = custom.transport;
+    const [file = "", ...rest] = [command, ...args].map((word) => {
+      const frozen = this.#word(fromRoot(word, root));
+      return isAbsolute(word) ? frozen : word;
+    });
+    return {
+      ...custom,
+      transport: { ...custom.transport, root: this.freezer.inMirror(root), command: file, args: rest },
+    };
+  }
+
+  #shellCommand(command: string): string {
+    return command.replace(SHELL_WORD, (word) => this.#word(word));
+  }
+
+  /** A word of a command line, or the copy of the file in the skill that it names. */
+  #word(word: string): string {
+    const path = this.filled(word);
+    if (!isAbsolute(path) || kindOf(path) !== "file") return word;
+    const { root } = this.original;
+    if (isWithin(root, path) && path === word) return this.#script(path, this.programs).path;
+    if (!this.programs.has(path) && (isWithin(root, path) || isScript(path)))
+      this.programs.set(
+        path,
+        this.#withMentions(this.live(path), path, (file) => this.live(file)),
+      );
+    return word;
+  }
+
+  #script(source: string, known: Map<string, Script>): Script {
+    const path = this.freezer.inMirror(source);
+    const script =
+      known.get(path) ?? this.#withMentions(this.freezer.script(source), source, (file) => this.#file(file));
+    known.set(path, script);
+    return this.#add(script);
+  }
+
+  #withMentions(input: Input, source: string, take: (path: string) => Input): Script {
+    const places = lstatSync(source).isSymbolicLink() ? [source, realpathSync.native(source)] : [source];
+    const paths = new Set(places.flatMap((place) => mentionedBy(place, this.original)));
+    const mentioned = [...paths].map(take);
+    const digest = digestValue([input, ...mentioned].map((each) => each.digest));
+    return { ...input, mentioned, digest, beyondContent: input.beyondContent || mentioned.length > 0 };
+  }
+
+  #file(source: string): Input {
+    const input = this.freezer.file(source);
+    return this.inputs.get(input.path) ?? this.#add(input);
+  }
+
+  #add<T extends Input>(input: T): T {
+    this.inputs.set(input.path, input);
+    return input;
+  }
+}

@@ -1,0 +1,44 @@
+import { execa } from "execa";
+import { shortPath, UsageError } from "../errors/problems.js";
+
+type Env = Record<string, string>;
+
+/** What it prints, or `undefined` if it fails. */
+export async function git(cwd: string, args: string[], env: Env): Promise<string | undefined> {
+  const { failed, stdout } = await execa("git", args, { cwd, env, extendEnv: false, reject: false });
+  return failed ? undefined : stdout;
+}
+
+export function findCommit(cwd: string, ref: string, env: Env): Promise<string | undefined> {
+  return git(cwd, ["rev-parse", "--verify", "--quiet", "--end-of-options", `${ref}^{commit}`], env);
+}
+
+/** Says how to get a ref that `findCommit` did not find. `orFolder` is for a flag that also takes a folder. */
+export async function missingRef(
+  flag: string,
+  ref: string,
+  cwd: string,
+  env: Env,
+  orFolder = false,
+): Promise<UsageError> {
+  const shallow = await git(cwd, ["rev-parse", "--is-shallow-repository"], env);
+  if (shallow === undefined) {
+    const also = orFolder ? "that is no folder, and " : "";
+    return new UsageError(`${flag} ${ref}: ${also}${shortPath(cwd)} is not in a git repository.`);
+  }
+  const what =
+    shallow === "true"
+      ? "this shallow clone does not have that ref"
+      : `that is ${orFolder ? "no folder and " : ""}no git ref here`;
+  return new UsageError(`${flag} ${ref}: ${what}. Fetch it first:\n  ${fetchCommand(ref, shallow === "true")}`);
+}
+
+function fetchCommand(ref: string, shallow: boolean): string {
+  if (/[~^]/.test(ref)) return shallow ? "git fetch --unshallow" : "git fetch";
+  const fetch = shallow ? "git fetch --depth=1 origin" : "git fetch origin";
+  if (/^[0-9a-f]{40,64}$/.test(ref)) return `${fetch} ${ref}`;
+  if (/^[0-9a-f]{7,}$/.test(ref)) return shallow ? "git fetch --unshallow" : "git fetch";
+  return ref.startsWith("origin/")
+    ? `${fetch} ${ref.slice("origin/".length)}:refs/remotes/${ref}`
+    : `${fetch} ${ref}:${ref}`;
+}

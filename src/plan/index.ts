@@ -1,0 +1,61 @@
+import { type Cell, checkWorkspace, matrixCells } from "./cells.js";
+import { EarlierRuns } from "./earlier.js";
+import { freezeCell } from "./freeze/cell.js";
+import { withFreezer } from "./freeze/freezer.js";
+import { type Job, openJob } from "./job.js";
+import { failedCells } from "./only-failed.js";
+import { type Plan, planRun } from "./plan.js";
+import { resumedCells } from "./resume.js";
+import type { RunSettings } from "./settings.js";
+
+/** What a command will run. */
+export interface CommandPlan {
+  plans: Plan[];
+  /** The cells that `--since` left out. */
+  unchanged: Cell[];
+}
+
+/** The cells that the flags ask for, of skills that have one cell each so far. */
+export function chooseCells(skills: Cell[], settings: RunSettings): Cell[] {
+  const earlier = new EarlierRuns(skills, settings.listener);
+  const all =
+    settings.mode === "resume"
+      ? resumedCells(skills, earlier, settings)
+      : skills.flatMap((cell) => matrixCells(cell, settings));
+  const cells = settings.mode === "only-failed" ? failedCells(all, earlier, settings) : all;
+  for (const cell of cells) checkWorkspace(cell, settings);
+  return cells;
+}
+
+/**
+ * Freezes the cells' inputs, opens their engines and plans their runs. All that would stop one is found before any
+ * agent starts. The copies and engines last until `use` ends.
+ */
+export function withPlans<T>(
+  cells: Cell[],
+  settings: RunSettings,
+  use: (planned: CommandPlan) => Promise<T>,
+): Promise<T> {
+  return withFreezer(async (freezer) => {
+    const earlier = new EarlierRuns(cells, settings.listener);
+    const since = cells[0]?.choices.since;
+    const differs = since === undefined ? undefined : (await import("./since.js")).differsSince(since, settings.env);
+    const jobs: Job[] = [];
+    const planned: CommandPlan = { plans: [], unchanged: [] };
+    try {
+      for (const cell of cells) {
+        const frozen = await freezeCell(cell, freezer, settings);
+        if (differs && !(await differs(frozen))) {
+          planned.unchanged.push(cell);
+          continue;
+        }
+        const job = await openJob(frozen, settings);
+        planned.plans.push(await planRun(job, earlier, jobs.push(job) - 1));
+      }
+      freezer.linkSurroundings();
+      return await use(planned);
+    } finally {
+      for (const job of jobs) await job.close();
+    }
+  });
+}

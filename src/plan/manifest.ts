@@ -1,0 +1,122 @@
+import { storedPath } from "../files/stored-path.js";
+import {
+  type CaseIdentity,
+  type Configuration,
+  type Fingerprint,
+  FORMAT_VERSION,
+  type RunInfo,
+} from "../results/types.js";
+import { isSecretName } from "../secrets/redactor.js";
+import { DEFAULT_MARGIN } from "../stats/verdict.js";
+import type { Choices, Manifest, PlannedCase } from "../store/manifest.js";
+import type { Case, SkillSource } from "../suite/types.js";
+import { caseDigests, type ExactDigests, FINGERPRINT_VERSION, skillsDigest } from "./fingerprint.js";
+import { format1Case, format1Engine, format1Skills } from "./format-1.js";
+import type { Job } from "./job.js";
+import type { Variant } from "./variant.js";
+
+const AGAINST_REPEAT = 3;
+
+/** What the job would run today. It has no folder or number yet. */
+export function manifestOf(job: Job, variants: Variant[], notes: string[]): Manifest {
+  const { suite, engine, choices, inputs, settings } = job;
+  const against = variants.some(({ configuration }) => configuration === "old_skill");
+  const skills = variants.map(({ configuration, skills }) => ({ configuration, ...skillFingerprint(job, skills) }));
+  const cases = suite.cases.flatMap((testCase, index) => {
+    const ofCase = caseFingerprint(job, inputs.original.cases[index] as Case, testCase);
+    return skills.map(
+      ({ configuration, format1, exact }): PlannedCase => ({
+        identity: identityOf(job, testCase, configuration, {
+          ...ofCase,
+          skill: format1,
+          exact: { ...ofCase.exact, skill: exact },
+        }),
+        min_pass_rate: testCase.minPassRate,
+        repeat: repeatOf(testCase, choices, against),
+      }),
+    );
+  });
+  const [{ facts }] = variants as [Variant];
+  const parallelism = settings.parallelism ?? suite.parallelism;
+  const kwargs =
+    choices.kwargs && Object.fromEntries(Object.entries(choices.kwargs).filter(([key]) => !isSecretName(key)));
+  return {
+    format_version: FORMAT_VERSION,
+    info: {
+      ...describeRun(job, against),
+      endpoint: facts.endpoint,
+      runtime: facts.runtime,
+      parallelism,
+      notes: notes.length > 0 ? notes : undefined,
+    },
+    suite: storedPath(suite.root, suite.file),
+    root: ".",
+    formats: suite.formats,
+    skill_dir: engine.skillDir,
+    engine: format1Engine(job),
+    variant: facts,
+    choices: { ...choices, kwargs: job.redactor.value(kwargs) },
+    cases,
+  };
+}
+
+/** With no skill yet. `frozen` is the case that `original` became. */
+export function caseFingerprint(job: Job, original: Case, frozen: Case): Fingerprint & { exact: ExactDigests } {
+  const exact = { ...caseDigests(job, frozen), skill: "" };
+  return { ...format1Case(job, original, frozen), skill: "", version: FINGERPRINT_VERSION, exact };
+}
+
+export function skillFingerprint({ inputs }: Job, skills: SkillSource[]): { format1: string; exact: string } {
+  return { format1: format1Skills(inputs, skills), exact: skillsDigest(inputs, skills) };
+}
+
+export function repeatOf({ repeat }: Case, choices: Choices, against: boolean): number {
+  return choices.repeat ?? (against && repeat === 1 ? AGAINST_REPEAT : repeat);
+}
+
+export function identityOf(
+  { suite, redactor, trigger }: Job,
+  testCase: Case,
+  configuration: Configuration,
+  fingerprint: Fingerprint,
+): CaseIdentity {
+  return {
+    case_id: testCase.id,
+    title: redactor.text(testCase.title),
+    configuration,
+    prompt: redactor.text(promptOf(testCase)),
+    file: storedPath(suite.root, testCase.at.file),
+    fingerprint,
+    should_trigger: trigger?.positive.has(testCase.id),
+  };
+}
+
+function describeRun({ suite, engine, choices, trigger }: Job, against: boolean): RunInfo {
+  const { name, protocol, provider, model, version } = engine;
+  const margin = choices.margin ?? DEFAULT_MARGIN;
+  return {
+    kind: trigger ? "trigger" : "eval",
+    skill_name: suite.skillName,
+    skill_path: suite.root,
+    schema_version: "v1alpha1",
+    engine_name: name,
+    engine_version: version,
+    model_name: model ? [provider, model].filter(Boolean).join("/") : "",
+    requested_configuration: {
+      role: "runner",
+      engine: choices.engine ?? suite.engine.name,
+      provider: choices.provider ?? suite.engine.provider,
+      model: choices.model ?? suite.engine.model,
+      version: suite.engine.version,
+    },
+    applied_configuration: { role: "runner", engine: name, protocol, provider, model, version },
+    scripted: engine.scripted,
+    shard: choices.shard,
+    against: against ? { ref: choices.against as string, margin, confirm: choices.confirm } : undefined,
+    start_time: new Date().toISOString(),
+  };
+}
+
+export function promptOf({ input }: Case): string {
+  return input.type === "prompt" ? input.prompt : input.turns.map(({ text }) => text).join("\n\n");
+}

@@ -1,0 +1,74 @@
+import { REFERENCE } from "../engines/built-in.js";
+import { shortPath } from "../errors/problems.js";
+import { deriveCase } from "../results/derive.js";
+import { plannedTrials, type RunFolder, trialsOf } from "../store/manifest.js";
+import { readTrial } from "../store/store.js";
+import { storedTrials } from "../store/trials.js";
+import { plural } from "../text/printable.js";
+import type { Cell } from "./cells.js";
+import { withChoices } from "./chosen.js";
+import type { EarlierRuns } from "./earlier.js";
+import { noRunYet } from "./resume.js";
+import type { RunSettings } from "./settings.js";
+
+/** The cells with only the cases whose last result is a FAIL or an ERROR. A cell that has none is left out. */
+export function failedCells(cells: Cell[], earlier: EarlierRuns, settings: RunSettings): Cell[] {
+  const tell = (level: "info" | "warning", message: string): void =>
+    settings.listener({ type: "notice", level, message });
+  if (cells.every((cell) => earlier.ofCell(cell).next().done)) throw noRunYet("--only-failed", cells);
+  return cells.flatMap((cell) => {
+    const last: RunFolder | undefined = earlier.ofCell(cell).next().value;
+    if (!last) {
+      const name = [cell.suite.skillName, cell.engineLabel].filter(Boolean).join(" on ");
+      tell("warning", `${name} has no run yet, so --only-failed leaves it out. --changed runs it.`);
+      return [];
+    }
+    const left = plannedTrials(last.manifest).filter((planned) => !readTrial(last.dir, planned)).length;
+    if (left > 0) {
+      const what = `the ${plural(left, "trial")} that it never finished`;
+      tell("warning", `${shortPath(last.dir)} is partial, and --only-failed leaves out ${what}. --changed runs those.`);
+    }
+    const scripted = cell.choices.offline || (cell.choices.engine ?? cell.suite.engine.name) === REFERENCE;
+    // A scripted pass says nothing of a live failure, and a scripted failure is no reason to pay for a model.
+    const only = failedCases(cell, earlier, (run) => scripted || !run.manifest.info.scripted);
+    const staysScripted = only.length === 0 && !scripted && last.manifest.info.scripted;
+    const { engine, model, provider, offline } = last.manifest.choices;
+    const choices = staysScripted
+      ? {
+          ...cell.choices,
+          engine: engine ?? last.manifest.info.engine_name,
+          model,
+          provider,
+          offline,
+          only: failedCases(cell, earlier, () => true),
+        }
+      : { ...cell.choices, only };
+    if (choices.only.length === 0) {
+      tell("info", `${shortPath(last.dir)} has no failed case to run again.`);
+      return [];
+    }
+    if (staysScripted)
+      tell("warning", `These failures are of a scripted run (${shortPath(last.dir)}), so they run scripted again.`);
+    return [{ ...cell, choices, suite: withChoices(cell.suite, choices, settings) }];
+  });
+}
+
+/** Among the selected cases, by each one's last result with the skill. A skipped case has none. */
+function failedCases(cell: Cell, earlier: EarlierRuns, counts: (run: RunFolder) => boolean): string[] {
+  const open = new Set(cell.suite.cases.map(({ id }) => id));
+  const failed: string[] = [];
+  for (const run of earlier.ofCell(cell)) {
+    if (open.size === 0) break;
+    for (const entry of counts(run) ? run.manifest.cases : []) {
+      const { case_id, configuration } = entry.identity;
+      if (configuration !== "with_skill" || !open.has(case_id)) continue;
+      const trials = storedTrials(run.dir, trialsOf(entry)).map(({ result }) => result);
+      const status = trials.length > 0 ? deriveCase({ ...entry, trials }).status : "SKIP";
+      // The trials that a shard or a stopped run lacks may have failed before.
+      if (status === "SKIP" || (status === "PASS" && trials.length < entry.repeat)) continue;
+      open.delete(case_id);
+      if (status !== "PASS") failed.push(case_id);
+    }
+  }
+  return failed;
+}
