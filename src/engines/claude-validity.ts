@@ -15,6 +15,7 @@ interface ClaudeEvent {
   slash_commands?: string[];
   message?: { model?: string };
   error?: unknown;
+  error_status?: number | null;
   status?: string;
   num_turns?: number;
   result?: string;
@@ -44,12 +45,18 @@ export function claudeWatcher(turn: Turn, context: SessionContext, prompt: strin
       init = event;
       model = event.model;
     },
+    api_retry({ error_status: status, error }) {
+      // The CLI refreshes its token after a 401, and the reader ends the turn at the second one.
+      if (status === 401) return;
+      turn.retrying = modelFailure({ status, message: status ? `HTTP ${status} (${error})` : "no response" });
+    },
     task_notification({ status }) {
       forkStatus = status;
     },
     assistant({ message, error, parent_tool_use_id }) {
       if (error || !message?.model || message.model === SYNTHETIC) return;
       noteAnswer();
+      turn.retrying = undefined;
       // A subagent may rightly have a model of its own.
       const warning = parent_tool_use_id ? undefined : switchWarning(model, message.model);
       if (!warning) return;

@@ -43,7 +43,7 @@ export async function runTurn(
       onLine,
     });
   } catch (error) {
-    command.signal.throwIfAborted();
+    if (command.signal.aborted) throw blameProvider(command.signal.reason, turn.retrying);
     if (error instanceof TrialError) throw error;
     if (!enough.signal.aborted) throw engineFailure(`${cli.name} could not run: ${messageOf(error)}`);
   } finally {
@@ -60,6 +60,12 @@ export async function runTurn(
     exitFailure(cli, context, turn, exit);
   if (failure) throw failure;
   return { text: turn.text, exitCode: exit.exitCode };
+}
+
+/** A timeout counts against the skill, so time that ran out on a provider's fault must not be called one. */
+function blameProvider(reason: unknown, retrying: TrialError | undefined): unknown {
+  if (!retrying || !(reason instanceof TrialError && reason.kind === "timeout")) return reason;
+  return new TrialError(retrying.kind, `${reason.message} while the CLI retried: ${retrying.message}`, retrying.limit);
 }
 
 function readLine(line: string, read: (event: never) => void, turn: Turn): void {

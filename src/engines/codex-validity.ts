@@ -1,4 +1,5 @@
 import { dirname, join } from "node:path";
+import { modelFailure } from "../model/failure.js";
 import { switchWarning } from "../model/switch.js";
 import type { InstalledSkill } from "../workspace/types.js";
 import type { Turn } from "./description.js";
@@ -8,12 +9,14 @@ import type { SessionContext } from "./types.js";
 /** The fields that are read, of every kind of event. */
 interface CodexEvent {
   type: string;
+  message?: string;
   item?: { type: string; message?: string };
   usage?: { input_tokens?: number };
 }
 
 /** `[$name](path)` is a link, which Codex follows by its path and not by the name. */
 const MENTION = /\[\$[\w:-]+\]\([^)]*\)|\$[\w:-]+/g;
+const RETRYING = /^Reconnecting\b/;
 const REROUTED = /^model rerouted: (\S+) -> (\S+)/;
 
 /** Codex adds a skill's text to a prompt that has `$name` anywhere in it. */
@@ -23,6 +26,7 @@ export function codexWatcher(turn: Turn, context: SessionContext, prompt: string
   let answered = false;
 
   const noteAnswer = (): void => {
+    turn.retrying = undefined;
     if (answered) return;
     answered = true;
     const mentions: string[] = prompt.match(MENTION) ?? [];
@@ -32,7 +36,8 @@ export function codexWatcher(turn: Turn, context: SessionContext, prompt: string
     }
   };
 
-  return ({ type, item, usage }) => {
+  return ({ type, message = "", item, usage }) => {
+    if (type === "error" && RETRYING.test(message)) turn.retrying = modelFailure({ message });
     if (item?.type === "error") {
       notices.push(item.message ?? "");
       const [, asked, model] = REROUTED.exec(item.message ?? "") ?? [];

@@ -95,4 +95,6 @@ export interface Turn {
   /** `result`: the CLI has sent its last event. `step`: the turn is whole if the CLI now exits. */
   end?: "result" | "step";
   failure?: TrialError;
+  /** The failure of a model request that the CLI is trying again, until a model answers. */
+  retrying?: TrialError;
 }

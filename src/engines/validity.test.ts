@@ -6,7 +6,7 @@ function watch(watcher, events) {
   const emitted = [];
   const turn = { emit: (event) => emitted.push(event), totals: { input_tokens: 50 } };
   events.forEach(watcher(turn, { skills: [] }, "Hello"));
-  return { emitted, failure: turn.failure };
+  return { emitted, failure: turn.failure, retrying: turn.retrying };
 }
 
 const init = { type: "system", subtype: "init", model: "big-2[1m]" };
@@ -33,4 +33,16 @@ test("Codex's switch of model is told", () => {
 test("a turn of Codex with no item and no new token asked no model", () => {
   const failure = (input_tokens) => watch(codexWatcher, [{ type: "turn.completed", usage: { input_tokens } }]).failure;
   expect([failure(50)?.message, failure(90)]).toEqual([expect.stringContaining("no model was asked"), undefined]);
+});
+
+test.each([
+  [claudeWatcher, { type: "system", subtype: "api_retry", error_status: 529, error: "overloaded" }, answer("big-2")],
+  [
+    codexWatcher,
+    { type: "error", message: "Reconnecting... 1/5 (Rate limit reached. Please try again in 40s.)" },
+    { type: "item.started", item: { type: "command_execution" } },
+  ],
+])("a request is being retried until a model answers (%#)", (watcher, retry, reply) => {
+  expect(watch(watcher, [retry]).retrying.kind).toBe("rate_limit");
+  expect(watch(watcher, [retry, reply]).retrying).toBeUndefined();
 });

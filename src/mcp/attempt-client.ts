@@ -15,10 +15,9 @@ export async function connectIn(
   workspace: Workspace,
   server: McpConnection,
   signal: AbortSignal | undefined,
-  timeoutSeconds = HANDSHAKE_SECONDS,
 ): Promise<Connection> {
   try {
-    return await connect(targetIn(workspace, server), { signal, timeoutSeconds });
+    return await connect(targetIn(workspace, server), { signal, timeoutSeconds: HANDSHAKE_SECONDS });
   } catch (error) {
     signal?.throwIfAborted();
     throw new ServerUnavailable(server.name, messageOf(error));
