@@ -1,13 +1,15 @@
-import { dirname, join } from "node:path";
+import { dirname, isAbsolute, join, resolve } from "node:path";
 import type { Values } from "../json/values.js";
 import { secretsIn } from "../secrets/redactor.js";
+import type { Environment } from "../suite/types.js";
 import { claudeReader } from "./claude-events.js";
 import { claudeWatcher } from "./claude-validity.js";
-import type { CliDescription, Launch, Plan } from "./description.js";
+import type { CliDescription, Launch, OwnAccess, Plan } from "./description.js";
 import { historyOf, namedAfter, notYetThere } from "./leftovers.js";
 import { apiName, mcpServersJson } from "./mcp-names.js";
+import { homeOverride, keyOverride } from "./overrides.js";
 import type { EngineSettings, Variables } from "./settings.js";
-import { pick, readUserJson, stringsOf } from "./user-files.js";
+import { asObject, pick, readUserJson, stringsOf } from "./user-files.js";
 
 /** Claude Code refuses to bypass permissions as root, so there each tool is allowed by name. */
 const TOOLS = [
@@ -56,7 +58,12 @@ export const claudeCode: CliDescription = {
     },
   },
   ownAccess,
-  loginFile: ({ userDir }) => join(userDir, LOGIN_FILE),
+  loginFile: ({ userHome, userDir }, { CLAUDE_SECURESTORAGE_CONFIG_DIR: storage }) =>
+    join(storage === undefined ? userDir : storage || join(userHome, ".claude"), LOGIN_FILE),
+  loginExpiry(login) {
+    const { refreshToken, expiresAt } = asObject(login.claudeAiOauth);
+    return refreshToken && typeof expiresAt === "number" ? expiresAt : undefined;
+  },
   plan,
   watcher: claudeWatcher,
   reader: (turn, context) => claudeReader(turn, context, { reportsCost: true }),
@@ -66,7 +73,9 @@ function plan(launch: Launch): Plan {
   const { context, dir, settings, agentHome } = launch;
   const [settingsFile, mcpFile] = [join(dir, "settings.json"), join(dir, "mcp.json")];
   const inherited = agentHome === "inherited";
-  const home = inherited ? { env: {}, files: {} } : ownHome(launch);
+  const suiteDir = folderInWorkspace(launch);
+  const config = inherited ? launch.userDir : (suiteDir ?? join(dir, "claude"));
+  const home = inherited ? { env: {}, overrides: [], files: {}, login: {} } : ownHome(launch, config);
   const access = accessVariables(launch);
   const logs = inherited && !context.environment.cleanupSessions ? [] : notYetThere([logFolder(launch)]);
   const permissions =
@@ -74,11 +83,11 @@ function plan(launch: Launch): Plan {
       ? ["dontAsk", "--allowedTools", [...TOOLS, ...context.mcp.map(({ name }) => `mcp__${apiName(name)}`)].join(",")]
       : ["bypassPermissions"];
   return {
-    ...home,
+    login: settings.apiKey ? undefined : home.login,
     args: (resume) => [
       ...["-p", "--output-format", "stream-json", "--verbose", "--permission-mode", ...permissions],
       ...["--settings", settingsFile, "--mcp-config", mcpFile],
-      ...(inherited ? [] : ["--setting-sources", "project,local", "--strict-mcp-config"]),
+      ...(inherited ? [] : ["--setting-sources", `${suiteDir ? "user," : ""}project,local`, "--strict-mcp-config"]),
       ...(settings.model ? [`--model=${settings.model}`] : []),
       ...(resume ? ["--resume", resume] : []),
     ],
@@ -95,14 +104,14 @@ function plan(launch: Launch): Plan {
       CLAUDECODE: undefined,
       CLAUDE_CODE_ENTRYPOINT: undefined,
       ...home.env,
-      ...access,
     },
+    overrides: [...home.overrides, keyOverride(launch, access)],
     files: {
       ...home.files,
       [settingsFile]: JSON.stringify(settingsOf(launch, access)),
       [mcpFile]: literal(mcpServersJson(context.mcp)),
     },
-    sessionFiles: (id) => namedAfter(id, join(inherited ? launch.userDir : join(dir, "claude"), "projects"), true),
+    sessionFiles: (id) => namedAfter(id, join(config, "projects"), true),
     leftovers: (id) => [...logs, ...(inherited ? historyOf(launch, "projects", id) : [])],
   };
 }
@@ -121,31 +130,55 @@ function logFolder({ context: { workspace }, home }: Launch): string {
   return join(cache, "claude-cli-nodejs", workspace.dir.replace(/[^A-Za-z0-9]/g, "-"));
 }
 
+/** A config folder that the suite names in the workspace is its own fixture, so it is used as it is. */
+function folderInWorkspace({ context: { environment, workspace } }: Launch): string | undefined {
+  const named = environment.env.CLAUDE_CONFIG_DIR;
+  return named && !isAbsolute(named) ? resolve(workspace.dir, named) : undefined;
+}
+
 /** A config folder of the session's own, so that the user's is neither read nor written, but for the login. */
-function ownHome({ context, dir, home, userDir, useLogin }: Launch): Omit<Plan, "args"> {
-  const config = join(dir, "claude");
-  const env = { CLAUDE_CONFIG_DIR: config, CLAUDE_CODE_DISABLE_AUTO_MEMORY: "1" };
-  if (!useLogin) return { env: { ...env, CLAUDE_SECURESTORAGE_CONFIG_DIR: undefined }, files: {} };
-  const { CLAUDE_CONFIG_DIR: moved, CLAUDE_SECURESTORAGE_CONFIG_DIR: storage } = context.workspace.env;
+function ownHome(launch: Launch, config: string): Omit<Plan, "args"> {
+  const { context, settings, home, userDir, useLogin, loginDir } = launch;
+  const isSuites = folderInWorkspace(launch) !== undefined;
+  // As it was written, for the keychain entry is named after that text.
+  const moved = [context.environment.env, settings.env]
+    .map((env) => env.CLAUDE_CONFIG_DIR)
+    .find((path) => path && resolve(path) === userDir);
+  // Empty means the default store: the keychain entry, or the file in ~/.claude.
+  const userStore =
+    context.workspace.env.CLAUDE_SECURESTORAGE_CONFIG_DIR ?? (moved && !isAbsolute(moved) ? userDir : moved) ?? "";
+  const store = context.workspace.sandboxed ? (settings.apiKey ? undefined : loginDir) : userStore;
+  const own = {
+    env: { CLAUDE_CODE_DISABLE_AUTO_MEMORY: "1" },
+    overrides: [
+      homeOverride(launch, {
+        ...(!isSuites && { CLAUDE_CONFIG_DIR: config }),
+        CLAUDE_SECURESTORAGE_CONFIG_DIR: useLogin ? store : undefined,
+      }),
+    ],
+  };
+  if (!useLogin || isSuites) return { ...own, files: {}, login: {} };
   const account = pick(readUserJson(join(moved ? userDir : home, ".claude.json")), ACCOUNT);
-  const login = join(userDir, LOGIN_FILE);
+  // Older versions know no separate store, and look for the login in the config folder.
   return {
-    // Empty means the default store: the keychain entry, or the file in ~/.claude. The link is for older versions.
-    env: { ...env, CLAUDE_SECURESTORAGE_CONFIG_DIR: context.workspace.sandboxed ? config : (storage ?? moved ?? "") },
+    ...own,
     files: { [join(config, ".claude.json")]: JSON.stringify(account) },
-    links: { [join(config, LOGIN_FILE)]: login },
-    login: [login],
+    login: { path: join(config, LOGIN_FILE) },
   };
 }
 
-function accessVariables({ settings, offline }: Launch): Variables {
-  const { apiKey, baseUrl, credential, env } = settings;
+function accessVariables({ settings, offline, context }: Launch): Variables {
+  const { apiKey, baseUrl, credential } = settings;
+  const { env } = context.workspace;
   const address = baseUrl ? { ANTHROPIC_BASE_URL: baseUrl } : {};
   if (!apiKey || credential === "ANTHROPIC_AUTH_TOKEN") return address;
   // Gateways differ in the header that they read, so they get both. Anthropic's own API wants one.
   const token = baseUrl && !baseUrl.startsWith("https://api.anthropic.com") ? apiKey : "";
   if (!overrules(settings))
-    return { ...address, ...(token && { ANTHROPIC_AUTH_TOKEN: env.ANTHROPIC_AUTH_TOKEN || token }) };
+    return {
+      ...address,
+      ...(token && { ANTHROPIC_AUTH_TOKEN: env.ANTHROPIC_AUTH_TOKEN || env.ANTHROPIC_API_KEY || token }),
+    };
   const unset = [...CLOUDS, ...(offline ? ["ANTHROPIC_CUSTOM_HEADERS", "HTTP_PROXY", "HTTPS_PROXY"] : [])];
   return {
     ...Object.fromEntries(unset.map((name) => [name, ""])),
@@ -160,21 +193,25 @@ function overrules({ apiKey, credential }: EngineSettings): boolean {
   return apiKey !== undefined && !KEYS.includes(credential);
 }
 
-function ownAccess(settings: EngineSettings, userDir: string): { credential: string | undefined; secrets: string[] } {
+function ownAccess(settings: EngineSettings, userDir: string, environment: Environment): OwnAccess {
   const user = readUserJson(join(userDir, "settings.json"));
   const stored = stringsOf(user.env);
   // In the order in which Claude Code prefers them.
   const name = [...CLOUDS, ...KEYS.toReversed()].find(
-    (one) => !/^(0|false)?$/.test(stored[one] ?? settings.env[one] ?? ""),
+    (one) => !/^(0|false)?$/.test(environment.env[one] ?? stored[one] ?? settings.env[one] ?? ""),
   );
   const helper = user.apiKeyHelper ? "apiKeyHelper in Claude Code's settings" : undefined;
-  const source = name && name in stored ? `${name} in Claude Code's settings` : name;
+  const source = name && name in stored && !(name in environment.env) ? `${name} in Claude Code's settings` : name;
   return { credential: overrules(settings) ? undefined : (source ?? helper), secrets: secretsIn(stored) };
 }
 
 /** These outrank the user's and the project's settings, whose `env` would otherwise replace our variables. */
-function settingsOf({ context, agentHome, userDir, useLogin, settings }: Launch, access: Variables): Values {
-  const user = useLogin && agentHome === "isolated" ? readUserJson(join(userDir, "settings.json")) : {};
+function settingsOf({ context, agentHome, userDir, useLogin, settings, offline }: Launch, access: Variables): Values {
+  const stored = readUserJson(join(userDir, "settings.json"));
+  const user = useLogin && agentHome === "isolated" ? stored : {};
+  const alsoSetBySuite = Object.entries(context.environment.env).filter(
+    ([name]) => name in asObject(stored.env) && !(offline && claudeCode.offline?.hide.test(name)),
+  );
   return {
     ...pick(user, MODEL_SETTINGS),
     ...(overrules(settings) && { apiKeyHelper: "" }),
@@ -182,7 +219,7 @@ function settingsOf({ context, agentHome, userDir, useLogin, settings }: Launch,
       disableBundledSkills: true,
       claudeMdExcludes: memoryAbove(context.workspace.dir),
     }),
-    env: { ...pick(stringsOf(user.env), MODEL_VARIABLES), ...access },
+    env: { ...pick(stringsOf(user.env), MODEL_VARIABLES), ...Object.fromEntries(alsoSetBySuite), ...access },
   };
 }
 

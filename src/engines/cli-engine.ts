@@ -6,7 +6,7 @@ import type { CliDescription } from "./description.js";
 import { findProgram } from "./program.js";
 import { type EngineSettings, modelParts, OWN_LOGIN, reachesRival, wireProtocol } from "./settings.js";
 import type { Engine } from "./types.js";
-import { loginSecrets } from "./user-files.js";
+import { readUserJson, secretsWithin } from "./user-files.js";
 
 interface CliOptions {
   /** The exact version that the suite asks for. */
@@ -40,10 +40,12 @@ export async function cliEngine(cli: CliDescription, settings: EngineSettings, o
   if (homeIsHidden) warnings.push("agent_home: inherited has no effect in a sandbox, which hides your home");
   const env = { ...settings.env, ...environment.env };
   const usesHome = !offline && environment.agentHome !== "temporary";
-  const user = userFolders(cli, env);
-  const own = usesHome ? cli.ownAccess?.({ ...settings, env }, user.userDir) : undefined;
-  const login = usesHome && cli.loginFile ? loginSecrets(cli.loginFile(user, env)) : [];
-  const credential = offline ? "none needed (offline)" : (own?.credential ?? credentialOf(cli, settings, environment));
+  const user = userFolders(cli, settings.env, environment.env);
+  const own = usesHome ? cli.ownAccess?.({ ...settings, env }, user.userDir, environment) : undefined;
+  warnings.push(...(own?.warnings ?? []));
+  const used = own?.ignoresKey ? { ...settings, apiKey: undefined, credential: OWN_LOGIN } : settings;
+  const login = usesHome && cli.loginFile ? secretsWithin(readUserJson(cli.loginFile(user, env))) : [];
+  const credential = offline ? "none needed (offline)" : (own?.credential ?? credentialOf(cli, used, environment));
   const keys = [settings.apiKey, ...cli.loginVariables.map((name) => env[name]), ...(own?.secrets ?? []), ...login];
   const dictator = offline ? await dictatorFor(cli) : undefined;
   return {
@@ -62,7 +64,7 @@ export async function cliEngine(cli: CliDescription, settings: EngineSettings, o
     connectsEagerly: true,
     warnings,
     triggerNote: cli.triggerNote?.(settings.kwargs),
-    start: (context) => startSession({ cli, program, settings, dictator }, context),
+    start: (context) => startSession({ cli, program, settings: used, dictator }, context),
     close: async () => dictator?.close(),
   };
 }

@@ -1,16 +1,21 @@
-import { existsSync, mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
-import { basename, dirname, join, resolve } from "node:path";
+import { basename, dirname, isAbsolute, join, resolve } from "node:path";
 import { messageOf } from "../errors/problems.js";
+import { kindOf } from "../files/text-file.js";
 import type { Dictation, Dictator } from "../model/dictation.js";
 import { TrialError } from "../results/trial-error.js";
 import type { Usage } from "../results/types.js";
+import { watchPath } from "../workspace/process/watchdog.js";
 import { runTurn } from "./cli-turn.js";
 import type { CliDescription, Launch, Plan, Turn } from "./description.js";
+import { linkOrCopy } from "./links.js";
+import { type GuardedTurn, openLogin, type SessionLogin } from "./login/session-login.js";
+import { sharedVariables } from "./overrides.js";
 import type { Program } from "./program.js";
 import { keepSessionFiles } from "./session-files.js";
 import type { EngineSettings, Variables } from "./settings.js";
-import type { Session, SessionContext } from "./types.js";
+import type { Session, SessionContext, TurnReply } from "./types.js";
 
 interface Cli {
   cli: CliDescription;
@@ -20,20 +25,21 @@ interface Cli {
 }
 
 const OFFLINE_KEY = "offline";
-const PROXY = /^(?:https?|all|wss?)_proxy$/i;
 
 export async function startSession(
   { cli, program, settings, dictator }: Cli,
   context: SessionContext,
 ): Promise<Session> {
   const dictation = dictator?.open(context.reference ?? [], (name) => skillFile(name, cli, context));
-  const launch = launchOf(cli, settings, context, dictation);
-  const plan = cli.plan(launch);
-  materialize(plan);
-  const env = { ...sharedVariables(cli, launch), ...plan.env };
+  const prepared = prepare(cli, launchOf(cli, settings, context, dictation));
+  const { launch, plan, login } = prepared;
+  const shared = sharedVariables(cli, launch);
+  const defaults = Object.entries({ ...shared.env, ...plan.env }).filter(
+    ([name]) => !(name in context.environment.env),
+  );
   const expose = [
     ...[...program.install, ...context.expose].map((path) => ({ path })),
-    ...(plan.login ?? []).filter((path) => existsSync(path)).map((path) => ({ path, writable: true })),
+    ...[...(plan.writable ?? []), ...(login ? [login.dir] : [])].map((path) => ({ path, writable: true })),
   ];
   let sessionId: string | undefined;
   let totals: Usage = { input_tokens: 0, output_tokens: 0 };
@@ -50,19 +56,26 @@ export async function startSession(
       if (turns > 1 && !sessionId) throw new TrialError("engine", `${cli.name} named no session to resume`);
       const outputDir = context.multiTurn ? join(context.outputDir, `turn-${turns}`) : context.outputDir;
       const turn: Turn = { emit, sessionId, totals, text: "" };
-      try {
-        return await runTurn(cli, context, turn, {
+      const run = (guarded: GuardedTurn): Promise<TurnReply> => {
+        turn.emit = guarded.emit;
+        return runTurn(cli, context, turn, {
           file: program.file,
           args: plan.args(sessionId),
-          env,
+          env: Object.fromEntries(defaults),
+          overrides: [...shared.overrides, ...plan.overrides],
           expose,
-          signal,
+          signal: guarded.signal,
+          outlivesRunner: guarded.outlivesRunner,
           input: messages.join("\n\n"),
           stdoutFile: join(outputDir, "stdout.jsonl"),
           stderrFile: join(outputDir, "stderr.txt"),
           maxLineBytes: Number(settings.kwargs.max_jsonl_record_bytes) || undefined,
         });
+      };
+      try {
+        return await (login ? login.guard({ signal, emit }, run) : run({ signal, emit }));
       } finally {
+        plan.tidy?.(turn.end === undefined || turn.failure !== undefined);
         ({ sessionId, totals } = turn);
         await plan.afterTurn?.(turn).catch((error: unknown) => {
           emit({ type: "gap", reason: `${cli.name}'s own record of the turn is unreadable: ${messageOf(error)}` });
@@ -71,8 +84,12 @@ export async function startSession(
     },
     async close() {
       dictation?.close();
-      keepSessionFiles(plan.sessionFiles?.(sessionId) ?? [], context);
-      for (const path of plan.leftovers?.(sessionId) ?? []) rmSync(path, { recursive: true, force: true });
+      try {
+        keepSessionFiles(plan.sessionFiles?.(sessionId) ?? [], context);
+        for (const path of plan.leftovers?.(sessionId) ?? []) rmSync(path, { recursive: true, force: true });
+      } finally {
+        prepared.close();
+      }
     },
   };
 }
@@ -82,12 +99,14 @@ function launchOf(
   settings: EngineSettings,
   context: SessionContext,
   dictation: Dictation | undefined,
-): Launch {
+): Omit<Launch, "loginDir"> {
   const { workspace, environment } = context;
   const agentHome = workspace.sandboxed && environment.agentHome === "inherited" ? "isolated" : environment.agentHome;
   // A judge's session shares the workspace with the agent's, but nothing else.
   const dir = mkdtempSync(join(workspace.scratch, "agent-"));
-  const { userHome, userDir } = userFolders(cli, { ...settings.env, ...environment.env });
+  const { userHome, userDir } = userFolders(cli, settings.env, environment.env);
+  const named = environment.env[cli.home.variable];
+  const inWorkspace = agentHome === "inherited" && named && !namesUserFolder(named);
   const home = agentHome === "temporary" ? join(dir, "home") : userHome;
   if (agentHome === "temporary") mkdirSync(home);
   // Anthropic's clients add this themselves.
@@ -100,40 +119,59 @@ function launchOf(
     agentHome,
     dir,
     home,
-    userDir,
+    userDir: inWorkspace ? resolve(workspace.dir, named) : userDir,
     useLogin: !dictation && agentHome !== "temporary",
     offline: dictation !== undefined,
   };
 }
 
-export function userFolders({ home }: CliDescription, env: Variables): { userHome: string; userDir: string } {
+export function userFolders(
+  { home }: CliDescription,
+  host: Variables,
+  suite: Variables,
+): { userHome: string; userDir: string } {
+  const env = { ...host, ...suite };
   const userHome = env.HOME ?? env.USERPROFILE ?? homedir();
-  return { userHome, userDir: resolve(env[home.variable] || join(userHome, home.dir)) };
+  const moved = namesUserFolder(suite[home.variable]) ? suite[home.variable] : host[home.variable];
+  return { userHome, userDir: resolve(moved || join(userHome, home.dir)) };
 }
 
-function sharedVariables(cli: CliDescription, { context, agentHome, home, offline }: Launch): Variables {
-  const { env } = context.workspace;
-  const hidden = (name: string): boolean =>
-    (offline && (PROXY.test(name) || Boolean(cli.offline?.hide.test(name)))) ||
-    (agentHome === "temporary" && /^XDG_\w+_HOME$/.test(name));
-  const names = Object.keys(env);
-  // Mocks and the scripted model are on loopback, which no proxy can reach.
-  const direct = [env.no_proxy ?? env.NO_PROXY, "127.0.0.1"].filter(Boolean).join(",");
-  return {
-    ...Object.fromEntries(names.filter(hidden).map((name) => [name, undefined])),
-    ...((offline || names.some((name) => PROXY.test(name))) && { NO_PROXY: direct, no_proxy: direct }),
-    ...(agentHome === "temporary" && { HOME: home, USERPROFILE: home }),
+/** Any other path that a suite gives for the CLI's folder is one in the workspace. */
+function namesUserFolder(path: string | undefined): boolean {
+  return path !== undefined && (isAbsolute(path) || kindOf(path) === "folder");
+}
+
+/** Plans a session, and makes its files and its way to the user's login. */
+function prepare(
+  cli: CliDescription,
+  basis: Omit<Launch, "loginDir">,
+): { launch: Launch; plan: Plan; login: SessionLogin | undefined; close(): void } {
+  const { context, settings, home, userDir, useLogin } = basis;
+  const { env, sandboxed } = context.workspace;
+  const file = useLogin ? cli.loginFile?.({ userHome: home, userDir }, env) : undefined;
+  const login = file ? openLogin(file, (values) => cli.loginExpiry?.(values, settings), sandboxed) : undefined;
+  const outside = new Map<string, () => void>();
+  const close = (): void => {
+    login?.close();
+    for (const [path, unwatch] of outside) {
+      rmSync(path, { recursive: true, force: true });
+      unwatch();
+    }
   };
-}
-
-function materialize({ files, links = {} }: Plan): void {
-  for (const [file, text] of Object.entries(files)) {
-    mkdirSync(dirname(file), { recursive: true });
-    writeFileSync(file, text, { mode: 0o600 });
-  }
-  for (const [link, target] of Object.entries(links).filter(([, target]) => existsSync(target))) {
-    mkdirSync(dirname(link), { recursive: true });
-    symlinkSync(target, link);
+  try {
+    const launch = { ...basis, loginDir: login?.dir };
+    const plan = cli.plan(launch);
+    for (const path of plan.madeOutside ?? []) outside.set(path, watchPath(path));
+    for (const [path, text] of Object.entries(plan.files)) {
+      mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+      writeFileSync(path, text, { mode: 0o600 });
+    }
+    for (const [path, target] of Object.entries(plan.links ?? {})) linkOrCopy(path, target);
+    if (plan.login) login?.place(plan.login);
+    return { launch, plan, login: plan.login && login, close };
+  } catch (error) {
+    close();
+    throw error;
   }
 }
 

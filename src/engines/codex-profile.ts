@@ -20,6 +20,8 @@ export function profileOf(launch: Launch): Values {
     allow_login_shell: false,
     check_for_update_on_startup: false,
     ...providerOf(launch),
+    // Codex deletes the stored login when a key goes against its rules. With this it has no store.
+    ...(settings.apiKey && { cli_auth_credentials_store: "ephemeral" }),
     analytics: { enabled: false },
     feedback: { enabled: false },
     sandbox_workspace_write: { network_access: true },

@@ -1,19 +1,22 @@
-import { basename, join } from "node:path";
+import { join, resolve } from "node:path";
 import { stringify as toToml } from "smol-toml";
 import type { Dialect } from "../model/dictation.js";
 import { modelFailure } from "../model/failure.js";
 import type { TrialError } from "../results/trial-error.js";
 import type { Exit } from "../workspace/types.js";
+import { codexAccess, keyVariables, loginExpiry } from "./codex-access.js";
 import { codexReader } from "./codex-events.js";
-import { choosesOpenAi, isOn, KEY_VARIABLE, LOGIN_FILE, profileOf } from "./codex-profile.js";
+import { homeFiles, isolatedHome, sessionName } from "./codex-home.js";
+import { placeholderRemover } from "./codex-placeholders.js";
+import { isOn, LOGIN_FILE, profileOf } from "./codex-profile.js";
 import { requireSandbox } from "./codex-sandbox.js";
 import { SessionLog } from "./codex-session-log.js";
-import { readModelSettings } from "./codex-toml.js";
 import { codexWatcher } from "./codex-validity.js";
 import type { CliDescription, Kwarg, Launch, Plan } from "./description.js";
 import { serverFailure, skillFailure } from "./failures.js";
 import { historyOf, namedAfter } from "./leftovers.js";
 import { apiName } from "./mcp-names.js";
+import { homeOverride } from "./overrides.js";
 import { hasByteOrderMark } from "./skill-header.js";
 import type { SessionContext } from "./types.js";
 
@@ -64,11 +67,8 @@ export const codex: CliDescription = {
       ? undefined
       : "Codex by default shows its model a skill's name but not its description, so this run did not test the " +
         "description. To show it, pass --engine-kwarg skill_descriptions=true.",
-  ownAccess({ baseUrl, provider, credential }, userDir) {
-    const { model_provider: chosen = "openai" } = readModelSettings(userDir);
-    const used = chosen !== "openai" && !baseUrl && !choosesOpenAi({ provider, credential });
-    return { credential: used ? `the provider "${chosen}" in Codex's config.toml` : undefined, secrets: [] };
-  },
+  ownAccess: codexAccess,
+  loginExpiry,
   loginFile: ({ userDir }) => join(userDir, LOGIN_FILE),
   plan,
   reader: codexReader,
@@ -81,14 +81,14 @@ export const codex: CliDescription = {
 };
 
 function plan(launch: Launch): Plan {
-  const { context, settings, dir, userDir, agentHome, useLogin } = launch;
+  const { context, settings, dir, userDir, agentHome } = launch;
   const inherited = agentHome === "inherited";
-  const codexHome = inherited ? userDir : join(dir, "codex");
+  const codexHome = inherited ? userDir : isolatedHome(launch);
   // Our settings are a profile over the user's. In a file, no secret among them reaches an argument list.
-  const profile = `skill-up-${basename(dir)}`;
-  const [profileFile, profileLink] = [join(dir, "profile.toml"), join(codexHome, `${profile}.config.toml`)];
-  const login = useLogin && !inherited && !settings.apiKey ? join(userDir, LOGIN_FILE) : undefined;
-  const userConfig = useLogin ? toToml(readModelSettings(userDir)) : "";
+  const profile = sessionName(dir);
+  const profileFile = join(codexHome, `${profile}.config.toml`);
+  const named = context.environment.env.CODEX_HOME;
+  const homeAsWritten = named && resolve(context.workspace.dir, named) === codexHome ? named : codexHome;
   // Its own sandbox does not nest inside ours.
   const bypass = context.workspace.sandboxed || isOn(settings.kwargs.bypass_sandbox);
   const [sessions, trace] = [join(codexHome, "sessions"), join(dir, "trace")];
@@ -102,21 +102,22 @@ function plan(launch: Launch): Plan {
       ...(resume ? ["resume", resume] : []),
       "-",
     ],
-    env: {
-      CODEX_HOME: codexHome,
-      CODEX_ROLLOUT_TRACE_ROOT: trace,
-      ...(settings.apiKey && { [settings.baseUrl ? KEY_VARIABLE : "CODEX_API_KEY"]: settings.apiKey }),
-    },
-    files: {
-      [profileFile]: toToml(profileOf(launch)),
-      ...(!inherited && { [join(codexHome, "config.toml")]: userConfig }),
-    },
-    links: { [profileLink]: profileFile, ...(login && { [join(codexHome, LOGIN_FILE)]: login }) },
-    login: login ? [login] : [],
+    env: {},
+    overrides: [
+      inherited
+        ? { env: { CODEX_HOME: homeAsWritten }, reason: "it is made an absolute path" }
+        : homeOverride(launch, { CODEX_HOME: codexHome }),
+      { env: { CODEX_ROLLOUT_TRACE_ROOT: trace }, reason: "the transcript is read from Codex's trace" },
+      ...keyVariables(launch),
+    ],
+    files: { [profileFile]: toToml(profileOf(launch)), ...(!inherited && homeFiles(codexHome, launch)) },
+    login: settings.apiKey ? undefined : inherited ? {} : { path: join(codexHome, LOGIN_FILE), lock: "auth.lock" },
+    writable: [codexHome],
+    madeOutside: [inherited ? profileFile : codexHome],
+    ...(!bypass && process.platform === "linux" && { tidy: placeholderRemover(context.workspace) }),
     afterTurn: (turn) => log.retell(turn),
     sessionFiles: (id) => threads(id).flatMap((thread) => namedAfter(thread, sessions, true)),
-    leftovers: (id) =>
-      inherited ? [profileLink, ...threads(id).flatMap((thread) => historyOf(launch, "sessions", thread))] : [],
+    leftovers: (id) => (inherited ? threads(id).flatMap((thread) => historyOf(launch, "sessions", thread)) : []),
   };
 }
 

@@ -1,8 +1,10 @@
+import type { Values } from "../json/values.js";
 import type { Dialect } from "../model/dictation.js";
 import type { TrialError } from "../results/trial-error.js";
 import type { Usage } from "../results/types.js";
 import type { Environment } from "../suite/types.js";
 import type { Exit } from "../workspace/types.js";
+import type { Override } from "../workspace/variables.js";
 import type { EngineSettings, ModelAccess, Variables } from "./settings.js";
 import type { AgentEvent, SessionContext } from "./types.js";
 
@@ -25,10 +27,11 @@ export interface CliDescription extends ModelAccess {
   offline?: { dialect: Dialect; hide: RegExp };
   /** The description for another edition of the CLI. */
   edition?(kwargs: Record<string, string>): CliDescription;
-  /** What the user's own settings add: a way to the model that outranks a key in the environment, and its secrets. */
-  ownAccess?(settings: EngineSettings, userDir: string): { credential: string | undefined; secrets: string[] };
+  ownAccess?(settings: EngineSettings, userDir: string, environment: Environment): OwnAccess;
   /** The JSON file with the user's login, whose tokens are redacted. */
   loginFile?(user: { userHome: string; userDir: string }, env: Variables): string;
+  /** When the tokens in that file expire, in `Date.now()` form. Undefined for a login that is never renewed. */
+  loginExpiry?(login: Values, settings: EngineSettings): number | undefined;
   /** Settings that this CLI cannot use. */
   warnings?(settings: EngineSettings): string[];
   triggerNote?(kwargs: Record<string, string>): string | undefined;
@@ -43,6 +46,26 @@ export interface CliDescription extends ModelAccess {
   noise?: RegExp;
   /** What stderr says was wrong with a turn, for faults that the CLI has no event for. */
   diagnose?(exit: Exit, context: SessionContext, turn: Turn): TrialError | undefined;
+}
+
+/** What the user's own settings add. */
+export interface OwnAccess {
+  /** A way to the model that outranks a key in the environment. */
+  credential: string | undefined;
+  secrets: string[];
+  /** Whether the key that was found must be kept from the CLI. */
+  ignoresKey?: boolean;
+  warnings?: string[];
+}
+
+/** Where a session's CLI looks for the login file. */
+export interface LoginPlace {
+  /** Absent if that is the user's own folder. */
+  path?: string;
+  /** The name of the file beside it that the CLI locks while it renews the login. */
+  lock?: string;
+  /** Whether the CLI saves by renaming a file over `path`, which would cut a link. */
+  replacesLinks?: boolean;
 }
 
 export interface Kwarg {
@@ -62,6 +85,8 @@ export interface Launch {
   userDir: string;
   /** Whether the user's login and model settings may be used. */
   useLogin: boolean;
+  /** The folder with the login file that the CLI may write: the user's, or in a sandbox that of a copy. */
+  loginDir: string | undefined;
   offline: boolean;
 }
 
@@ -69,14 +94,23 @@ export interface Launch {
 export interface Plan {
   /** `resume` is the session's id, after its first turn. */
   args(resume: string | undefined): string[];
+  /** Defaults: a variable that the suite sets wins over these. */
   env: Variables;
+  /** What the session cannot work without. A suite that sets one of these is told why it lost. */
+  overrides: Override[];
   files: Record<string, string>;
-  /** Symbolic links to make, each with its target. One whose target is missing is left out. */
+  /** Paths that show a file or folder of the user's, each with its target. One whose target is missing is left out. */
   links?: Record<string, string>;
-  /** The user's files that hold the login. A sandbox shows them, writable, for tokens are refreshed in place. */
-  login?: string[];
+  /** Absent if the session does not use the user's login file. */
+  login?: LoginPlace | undefined;
+  /** Folders outside `dir` that the CLI writes, for a sandbox to show. */
+  writable?: string[];
+  /** What is made for the session outside `dir`. It is removed when the session ends, or the runner dies. */
+  madeOutside?: string[];
   /** Adds what the CLI records only in its own files. It runs after every turn, however that ended. */
   afterTurn?(turn: Turn): Promise<void>;
+  /** Runs after every turn, when the CLI's processes are gone. */
+  tidy?(cutShort: boolean): void;
   /** The CLI's own logs of the session. Those that are JSON lines are kept with the raw files. */
   sessionFiles?(sessionId: string | undefined): string[];
   /** What the session leaves in the user's folders or the workspace, to remove when it ends. */

@@ -8,9 +8,10 @@ import { serverFailure, skillFailure } from "./failures.js";
 import { notYetThere } from "./leftovers.js";
 import { apiName } from "./mcp-names.js";
 import { openCodeReader } from "./opencode-events.js";
+import { homeOverride } from "./overrides.js";
 import { modelParts, splitModel, type Variables, wireProtocol } from "./settings.js";
 import { headerOf } from "./skill-header.js";
-import { listFolder, pick, readUserJson } from "./user-files.js";
+import { asObject, listFolder, pick, readUserJson } from "./user-files.js";
 
 const MODEL_SETTINGS = /^(provider|model|small_model|(en|dis)abled_providers)$/;
 const SKILL_KEYS = [/^["']?name\b/m, /^["']?description\b/m];
@@ -50,6 +51,13 @@ export const openCode: CliDescription = {
       ? ["opencode takes a key or base URL only with a provider and a model, so it uses its own settings"]
       : [],
   loginFile: ({ userHome }, env) => join(dataFolder(userHome, env), LOGIN_FILE),
+  loginExpiry(logins, settings) {
+    const { provider } = modelParts(settings);
+    const expiries = (provider ? [logins[provider]] : Object.values(logins)).map((login) => asObject(login).expires);
+    // Zero marks a token that does not expire.
+    const times = expiries.filter((time): time is number => typeof time === "number" && time > 0);
+    return times.length > 0 ? Math.min(...times) : undefined;
+  },
   plan,
   reader: openCodeReader,
   diagnose({ stderr }, { mcp, skills }, { failure }) {
@@ -67,7 +75,7 @@ function plan(launch: Launch): Plan {
   const { context, dir, agentHome, offline } = launch;
   const configFile = join(dir, "opencode.json");
   const { id, providers } = modelOf(launch);
-  const home = agentHome === "inherited" ? { env: {}, files: {} } : ownHome(launch);
+  const home = agentHome === "inherited" ? { env: {}, overrides: [], files: {}, login: {} } : ownHome(launch);
   const installed = notYetThere(PLUGIN_FILES.map((name) => join(context.workspace.dir, ".opencode", name)));
   const config = {
     share: "disabled",
@@ -85,7 +93,6 @@ function plan(launch: Launch): Plan {
       ...(resume ? ["--session", resume] : []),
     ],
     env: {
-      OPENCODE_CONFIG: configFile,
       OPENCODE_DISABLE_AUTOUPDATE: "1",
       ...(offline && {
         OPENCODE_DISABLE_MODELS_FETCH: "1",
@@ -95,6 +102,13 @@ function plan(launch: Launch): Plan {
       }),
       ...home.env,
     },
+    overrides: [
+      ...home.overrides,
+      {
+        env: { OPENCODE_CONFIG: configFile },
+        reason: "it names the file with the run's model and MCP servers. Use OPENCODE_CONFIG_CONTENT",
+      },
+    ],
     files: { ...home.files, [configFile]: JSON.stringify(config) },
     // The agent may have made the folder a link to somewhere else.
     leftovers: () => (confine(context.workspace.dir, ".opencode") ? installed : []),
@@ -106,7 +120,8 @@ function dataFolder(home: string, env: Variables): string {
 }
 
 /** The XDG folders are every program's, so the session's own link to all that is the user's but OpenCode's. */
-function ownHome({ context, dir, home, userDir, useLogin, agentHome }: Launch): Omit<Plan, "args"> {
+function ownHome(launch: Launch): Omit<Plan, "args"> {
+  const { context, dir, home, userDir, useLogin, agentHome } = launch;
   const { env, sandboxed } = context.workspace;
   const userData = dataFolder(home, env);
   const [config, data] = [join(dir, "config"), join(dir, "data")];
@@ -114,14 +129,12 @@ function ownHome({ context, dir, home, userDir, useLogin, agentHome }: Launch): 
     listFolder(user).flatMap((name) => (name === "opencode" ? [] : [[join(own, name), join(user, name)]]));
   const mirrored =
     agentHome === "isolated" && !sandboxed ? [...mirror(config, userDir), ...mirror(data, userData)] : [];
-  const login = join(userData, LOGIN_FILE);
   const settings = (useLogin ? ["config.json", "opencode.json", "opencode.jsonc"] : []).map((name) =>
     pick(readUserJson(join(userDir, "opencode", name)), MODEL_SETTINGS),
   );
   return {
+    overrides: [homeOverride(launch, { XDG_CONFIG_HOME: config, XDG_DATA_HOME: data })],
     env: {
-      XDG_CONFIG_HOME: config,
-      XDG_DATA_HOME: data,
       XDG_STATE_HOME: join(dir, "state"),
       OPENCODE_CONFIG_DIR: undefined,
       OPENCODE_TEST_HOME: dir,
@@ -129,8 +142,8 @@ function ownHome({ context, dir, home, userDir, useLogin, agentHome }: Launch): 
       OPENCODE_DISABLE_EXTERNAL_SKILLS: "1",
     },
     files: { [join(config, "opencode/opencode.json")]: JSON.stringify(Object.assign({}, ...settings)) },
-    links: { ...Object.fromEntries(mirrored), ...(useLogin && { [join(data, LOGIN_FILE)]: login }) },
-    login: useLogin ? [login] : [],
+    links: Object.fromEntries(mirrored),
+    login: { path: join(data, LOGIN_FILE) },
   };
 }
 

@@ -4,6 +4,7 @@ import { claudeWatcher } from "./claude-validity.js";
 import type { CliDescription, Launch, Plan } from "./description.js";
 import { historyOf, namedAfter } from "./leftovers.js";
 import { mcpServersJson } from "./mcp-names.js";
+import { homeOverride } from "./overrides.js";
 
 const shared = {
   name: "qodercli",
@@ -61,10 +62,10 @@ function plan(launch: Launch, prefix: string): Plan {
       [`${prefix}_EXPOSE_TOKEN_USAGE`]: "true",
       // Set when Qoder itself is running skill-up.
       [`${prefix}_AGENT_SDK_ENTRYPOINT`]: undefined,
-      ...(ownDir && { [`${prefix}_CONFIG_DIR`]: ownDir }),
     },
+    overrides: ownDir ? [homeOverride(launch, { [`${prefix}_CONFIG_DIR`]: ownDir })] : [],
     files: { [mcpFile]: mcpServersJson(context.mcp) },
-    ...(ownDir && useLogin && { links: { [join(ownDir, ".auth")]: login }, login: [login] }),
+    ...(ownDir && useLogin && { links: { [join(ownDir, ".auth")]: login }, writable: [login] }),
     sessionFiles: (id) => namedAfter(id, join(ownDir ?? userDir, "projects"), true),
     leftovers: (id) => historyOf(launch, "projects", id),
   };

@@ -7,7 +7,8 @@ import { claudeWatcher } from "./claude-validity.js";
 import type { CliDescription, Launch, Plan } from "./description.js";
 import { historyOf, namedAfter } from "./leftovers.js";
 import { apiName } from "./mcp-names.js";
-import { asObject, pick, readUserJson, stringsOf } from "./user-files.js";
+import { homeOverride, keyOverride } from "./overrides.js";
+import { asObject, pick, readUserDotenv, readUserJson, readUserText, stringsOf } from "./user-files.js";
 
 const LOGIN_FILE = "oauth_creds.json";
 
@@ -40,9 +41,14 @@ export const qwenCode: CliDescription = {
   },
   ownAccess: (_, userDir) => ({
     credential: undefined,
-    secrets: secretsIn(stringsOf(readUserJson(join(userDir, "settings.json")).env)),
+    secrets: [
+      readUserDotenv(join(userDir, ".env")),
+      stringsOf(readUserJson(join(userDir, "settings.json")).env),
+    ].flatMap(secretsIn),
   }),
   loginFile: ({ userDir }) => join(userDir, LOGIN_FILE),
+  loginExpiry: ({ refresh_token, expiry_date }) =>
+    refresh_token && typeof expiry_date === "number" ? expiry_date : undefined,
   plan,
   watcher: claudeWatcher,
   reader: (turn, context) =>
@@ -53,7 +59,6 @@ function plan(launch: Launch): Plan {
   const { context, settings, dir, userDir, agentHome, useLogin, offline } = launch;
   const [mcpFile, ownDir] = [join(dir, "mcp.json"), join(dir, "qwen")];
   const inherited = agentHome === "inherited";
-  const login = useLogin && !inherited ? [LOGIN_FILE, ".env"] : [];
   const model = settings.model ?? (offline ? "scripted" : undefined);
   return {
     args: (resume) => [
@@ -66,18 +71,22 @@ function plan(launch: Launch): Plan {
       QWEN_CODE_SUPPRESS_YOLO_WARNING: "1",
       QWEN_USAGE_STATISTICS_ENABLED: "false",
       QWEN_DISABLE_AUTO_TITLE: "1",
-      ...(!inherited && { QWEN_HOME: ownDir, QWEN_RUNTIME_DIR: undefined }),
-      ...(settings.apiKey && { OPENAI_API_KEY: settings.apiKey }),
-      ...(settings.baseUrl && { OPENAI_BASE_URL: settings.baseUrl }),
     },
+    overrides: [
+      homeOverride(launch, inherited ? {} : { QWEN_HOME: ownDir, QWEN_RUNTIME_DIR: undefined }),
+      keyOverride(launch, {
+        ...(settings.apiKey && { OPENAI_API_KEY: settings.apiKey }),
+        ...(settings.baseUrl && { OPENAI_BASE_URL: settings.baseUrl }),
+      }),
+    ],
     files: {
       [mcpFile]: JSON.stringify({
         mcpServers: Object.fromEntries(context.mcp.map((one) => [one.name, serverOf(one)])),
       }),
       ...(!inherited && { [join(ownDir, "settings.json")]: JSON.stringify(settingsOf(launch)) }),
+      ...(!inherited && useLogin && { [join(ownDir, ".env")]: readUserText(join(userDir, ".env")) }),
     },
-    links: Object.fromEntries(login.map((name) => [join(ownDir, name), join(userDir, name)])),
-    login: login.map((name) => join(userDir, name)),
+    login: settings.apiKey ? undefined : inherited ? {} : { path: join(ownDir, LOGIN_FILE), replacesLinks: true },
     sessionFiles: (id) => namedAfter(id, join(inherited ? userDir : ownDir, "projects"), true),
     leftovers: (id) => (inherited ? historyOf(launch, "projects", id) : []),
   };

@@ -1,7 +1,8 @@
 import { findCredentials } from "../config/credentials.js";
 import type { CustomEngineSpec, EngineSpec } from "../suite/types.js";
+import type { Variables } from "../workspace/variables.js";
 
-export type Variables = Record<string, string | undefined>;
+export type { Variables };
 
 /** What an engine runs with, after flags, the suite, the environment and the credentials file, in that order. */
 export interface EngineSettings {

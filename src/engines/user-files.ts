@@ -1,4 +1,5 @@
 import { readdirSync } from "node:fs";
+import { parseEnv } from "node:util";
 import type * as Jsonc from "jsonc-parser";
 import { readOrdinaryFile } from "../files/text-file.js";
 import { isValues, type Values } from "../json/values.js";
@@ -54,11 +55,13 @@ export function listFolder(dir: string): string[] {
   }
 }
 
-/** The tokens and keys in a CLI's login file, at any depth. */
-export function loginSecrets(file: string): string[] {
-  const within = (object: Values): string[] =>
-    Object.entries(object).flatMap(([key, value]) =>
-      typeof value === "string" && LOGIN_SECRET.test(key) ? value : within(asObject(value)),
-    );
-  return within(readUserJson(file));
+export function readUserDotenv(file: string): Record<string, string> {
+  return stringsOf(parseEnv(readUserText(file)));
+}
+
+/** The tokens and keys in a CLI's login or settings, at any depth. */
+export function secretsWithin(object: Values): string[] {
+  return Object.entries(object).flatMap(([key, value]) =>
+    typeof value === "string" && LOGIN_SECRET.test(key) ? value : secretsWithin(asObject(value)),
+  );
 }

@@ -1,5 +1,5 @@
 import { randomBytes } from "node:crypto";
-import { delimiter } from "node:path";
+import { basename, delimiter } from "node:path";
 import { UsageError } from "../errors/problems.js";
 import type { Environment } from "../suite/types.js";
 import { createFolders, reclaim } from "./folders.js";
@@ -9,6 +9,7 @@ import { ATTEMPT_VARIABLE, createSweep, RESIDENT_VARIABLE } from "./process/swee
 import { RUNNER_ID } from "./process/watchdog.js";
 import { checkSandbox, createSandbox, throwIfNotStarted } from "./sandbox.js";
 import type { Launch, Placed, Program, Workspace, WorkspaceOptions } from "./types.js";
+import { layVariables, type Override } from "./variables.js";
 
 /** A git hook sets these, and they would point an agent's git at the user's repository. */
 const NO_OUTER_REPOSITORY = { GIT_DIR: undefined, GIT_WORK_TREE: undefined, GIT_INDEX_FILE: undefined };
@@ -36,24 +37,34 @@ export async function openWorkspace(options: WorkspaceOptions): Promise<Workspac
   const scratch = folders.temporary();
   const attempt = RUNNER_ID + randomBytes(12).toString("hex");
   const sandbox = options.environment.type === "sandbox" ? createSandbox(options, folders, scratch) : undefined;
-  const env = definedOnly({
-    ...options.hostEnv,
+  const given = { host: options.hostEnv, suite: options.environment.env };
+  const defaults = {
     ...NO_OUTER_REPOSITORY,
     ...(holder && {
       GIT_CEILING_DIRECTORIES: [holder, options.hostEnv.GIT_CEILING_DIRECTORIES].filter(Boolean).join(delimiter),
     }),
     ...sandbox?.env,
-    ...options.environment.env,
-    SKILL_UP_VARIANT: options.variant,
-    [ATTEMPT_VARIABLE]: attempt,
-  });
+  };
+  const marks: Override = {
+    env: { SKILL_UP_VARIANT: options.variant, [ATTEMPT_VARIABLE]: attempt },
+    reason: "skill-up tells its trials apart by it",
+  };
+  const common = layVariables(given, defaults, [marks]);
+  const warnings = new Set(common.warnings);
 
   const launch = (program: Program, resident: boolean): Launch => {
-    const cwd = program.cwd ?? dir;
-    const marks = { [ATTEMPT_VARIABLE]: attempt, [RESIDENT_VARIABLE]: resident ? attempt : undefined };
-    const { file, args } = program;
-    const plain = { file, args, cwd, env: definedOnly({ ...env, PWD: cwd, ...program.env, ...marks }) };
-    return sandbox ? sandbox.wrap(plain, program.expose ?? [], resident) : plain;
+    const { file, args, cwd = dir, overrides = [] } = program;
+    const laid = layVariables(given, defaults, [
+      marks,
+      { env: { PWD: cwd }, reason: "it names the folder in which a command starts" },
+      { env: program.env ?? {}, reason: `${basename(file)} is given a value of its own` },
+      ...overrides,
+      { ...marks, env: { [ATTEMPT_VARIABLE]: attempt, [RESIDENT_VARIABLE]: resident ? attempt : undefined } },
+    ]);
+    for (const warning of laid.warnings) warnings.add(warning);
+    const plain = { file, args, cwd, env: laid.env };
+    const outlives = resident || program.outlivesRunner === true;
+    return sandbox ? sandbox.wrap(plain, program.expose ?? [], outlives) : plain;
   };
   const sweep = createSweep(attempt);
   const deferred: (() => Promise<void>)[] = [];
@@ -70,7 +81,8 @@ export async function openWorkspace(options: WorkspaceOptions): Promise<Workspac
   return {
     dir,
     scratch,
-    env,
+    env: common.env,
+    warnings,
     sandboxed: sandbox !== undefined,
     redactor: options.redactor,
     existing: holder === undefined,
@@ -87,8 +99,4 @@ export async function openWorkspace(options: WorkspaceOptions): Promise<Workspac
     resident: (program) => launch(program, true),
     close: () => (closing ??= close()),
   };
-}
-
-function definedOnly(env: Record<string, string | undefined>): Record<string, string> {
-  return Object.fromEntries(Object.entries(env).filter((entry): entry is [string, string] => entry[1] !== undefined));
 }

@@ -21,7 +21,7 @@ const SYSTEM_PATHS = ["/etc/resolv.conf", "/run/current-system"];
 
 interface Sandbox {
   env: Record<string, string | undefined>;
-  wrap(launch: Launch, expose: NonNullable<Program["expose"]>, resident: boolean): Launch;
+  wrap(launch: Launch, expose: NonNullable<Program["expose"]>, outlivesRunner: boolean): Launch;
 }
 
 export async function checkSandbox(): Promise<void> {
@@ -68,7 +68,7 @@ export function createSandbox(options: WorkspaceOptions, folders: Folders, scrat
   ];
   return {
     env: { TMPDIR: "/tmp", XDG_RUNTIME_DIR: undefined },
-    wrap({ file, args, cwd, env }, expose, resident) {
+    wrap({ file, args, cwd, env }, expose, outlivesRunner) {
       const program = basename(file) === file ? findOnPath(file, env) : resolve(cwd, file);
       const programs = [program ?? [], expose.map(({ path }) => path).filter(isExecutable)]
         .flat()
@@ -80,7 +80,7 @@ export function createSandbox(options: WorkspaceOptions, folders: Folders, scrat
         ...expose.map(({ path, writable }): Mount => ({ kind: writable ? "writable" : "shown", path })),
       ];
       // Without the flag the namespace lasts while anything runs in it; its first process carries the marker.
-      const lifetime = resident ? [] : ["--die-with-parent"];
+      const lifetime = outlivesRunner ? [] : ["--die-with-parent"];
       const flags = [...ISOLATION, ...lifetime, ...mountArguments(mounts), "--chdir", cwd];
       return { file: bubblewrap, args: [...flags, "--", file, ...args], cwd, env };
     },

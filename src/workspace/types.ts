@@ -2,6 +2,7 @@ import type { Stats } from "node:fs";
 import type { FileChange } from "../results/types.js";
 import type { Redactor } from "../secrets/redactor.js";
 import type { Environment, SkillSource } from "../suite/types.js";
+import type { Override } from "./variables.js";
 
 export interface WorkspaceOptions {
   environment: Environment;
@@ -26,6 +27,8 @@ export interface Workspace {
   scratch: string;
   /** What every command gets: the host's variables, the suite's, `SKILL_UP_VARIANT` and `SKILL_UP_ATTEMPT`. */
   env: Record<string, string>;
+  /** Which of the suite's variables a command did not get as written, and why. */
+  warnings: Set<string>;
   sandboxed: boolean;
   /** For whatever is kept of the attempt. */
   redactor: Redactor;
@@ -57,6 +60,10 @@ export interface Program {
   cwd?: string;
   /** Over the workspace's; `undefined` removes a variable. */
   env?: Record<string, string | undefined>;
+  /** Over `env`, each with the reason that a suite is given if it set the same variable. */
+  overrides?: Override[];
+  /** Leaves it to the watchdog to end the command if the runner dies. A sandbox would end at once. */
+  outlivesRunner?: boolean | undefined;
   /** What the command needs of the host in a sandbox, read-only or not. */
   expose?: { path: string; writable?: boolean }[];
 }

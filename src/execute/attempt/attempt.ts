@@ -66,6 +66,7 @@ export async function runAttempt(attempt: Attempt): Promise<AttemptResult> {
   const warnings = [
     ...edited,
     ...progress.warnings,
+    ...(progress.workspace?.warnings ?? []),
     ...(progress.mcp?.warnings() ?? []),
     ...checkWarnings(attempt, verdict),
   ];

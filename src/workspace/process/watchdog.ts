@@ -1,7 +1,9 @@
 import { spawn } from "node:child_process";
 import { randomBytes } from "node:crypto";
+import { statSync } from "node:fs";
 import type { Socket } from "node:net";
 import { parse } from "node:path";
+import { type LoginCopy, syncLoginCopy } from "../../secrets/login-copy.js";
 import { killMarked } from "./marked.js";
 import { ATTEMPT_VARIABLE } from "./sweep.js";
 
@@ -9,15 +11,26 @@ import { ATTEMPT_VARIABLE } from "./sweep.js";
 export const RUNNER_ID = randomBytes(5).toString("hex");
 export const TEMP_PREFIX = `su-${RUNNER_ID}-`;
 
+/** How long a CLI that is renewing its login may run on after it was to be ended. */
+export const REFRESH_GRACE_MS = 10_000;
+
 /** What is left to clean up if the runner dies now. */
 interface Watched {
   groups: number[];
   /** The folders that hold its temporary folders. */
   roots: string[];
+  /** What it made outside those. */
+  paths: string[];
+  logins: LoginCopy[];
+  /** Login files that a CLI is about to write, with the time of their last change. */
+  refreshes: { file: string; changed: number | undefined }[];
 }
 
 const groups = new Set<number>();
 const roots = new Set<string>();
+const paths = new Set<string>();
+const logins = new Set<LoginCopy>();
+const refreshes = new Set<Watched["refreshes"][number]>();
 let openWorkspaces = 0;
 let pipe: Socket | undefined;
 let lastLine = "";
@@ -34,17 +47,41 @@ export function watchWorkspace(tempRoots: string[]): () => void {
 }
 
 export function watchGroup(leader: number): () => void {
-  groups.add(leader);
+  return watch(groups, leader);
+}
+
+export function watchPath(path: string): () => void {
+  return watch(paths, path);
+}
+
+/** Renewed tokens in the copy are saved before it is removed. */
+export function watchLoginCopy(copy: LoginCopy): () => void {
+  return watch(logins, copy);
+}
+
+/** No process is ended until the file has changed, or the grace is over. */
+export function watchRefresh(file: string): () => void {
+  return watch(refreshes, { file, changed: statSync(file, { throwIfNoEntry: false })?.mtimeMs });
+}
+
+function watch<Item>(items: Set<Item>, item: Item): () => void {
+  items.add(item);
   report();
   return () => {
-    groups.delete(leader);
+    items.delete(item);
     report();
   };
 }
 
 /** The watchdog acts on the last line that it read. An empty one means that all is tidy. */
 function report(): void {
-  const watched: Watched = { groups: [...groups], roots: [...roots] };
+  const watched: Watched = {
+    groups: [...groups],
+    roots: [...roots],
+    paths: [...paths],
+    logins: [...logins],
+    refreshes: [...refreshes],
+  };
   const line = openWorkspaces > 0 ? `${JSON.stringify(watched)}\n` : "\n";
   pipe ??= startWatchdog();
   if (line !== lastLine) pipe?.write(line);
@@ -53,7 +90,7 @@ function report(): void {
 
 function startWatchdog(): Socket | undefined {
   // The marker is in two parts: the script is in the watchdog's environment, and it would kill itself.
-  const script = `(${cleanUp})(${killMarked}, "${ATTEMPT_VARIABLE}=" + "${RUNNER_ID}", "${TEMP_PREFIX}")`;
+  const script = `(${cleanUp})(${killMarked}, ${syncLoginCopy}, "${ATTEMPT_VARIABLE}=" + "${RUNNER_ID}", "${TEMP_PREFIX}", ${REFRESH_GRACE_MS})`;
   // A shell waits for next to nothing, and starts Node only if there is work.
   const wait =
     'while read -r line; do last=$line; done; [ -z "$last" ] || printf "%s\\n" "$last" | "$0" -e "$CLEAN_UP"';
@@ -72,11 +109,25 @@ function startWatchdog(): Socket | undefined {
 }
 
 /** Runs in the watchdog, from its source text. */
-async function cleanUp(kill: typeof killMarked, marker: string, prefix: string): Promise<void> {
-  const { readdirSync, rmSync } = process.getBuiltinModule("node:fs");
+async function cleanUp(
+  kill: typeof killMarked,
+  sync: typeof syncLoginCopy,
+  marker: string,
+  prefix: string,
+  graceMs: number,
+): Promise<void> {
+  const { readdirSync, rmSync, statSync } = process.getBuiltinModule("node:fs");
   const { spawnSync } = process.getBuiltinModule("node:child_process");
   const lines = await process.getBuiltinModule("node:stream/consumers").text(process.stdin);
   const watched: Partial<Watched> = JSON.parse(lines.split("\n").at(-2) || "{}");
+  const until = Date.now() + graceMs;
+  for (const { file, changed } of watched.refreshes ?? []) {
+    const saved = (): boolean => {
+      const stats = statSync(file, { throwIfNoEntry: false });
+      return stats?.mtimeMs !== changed && stats?.size !== 0;
+    };
+    while (!saved() && Date.now() < until) await new Promise((resolve) => setTimeout(resolve, 50));
+  }
   for (const leader of watched.groups ?? []) {
     try {
       if (process.platform === "win32") spawnSync("taskkill", ["/pid", String(leader), "/t", "/f"]);
@@ -86,13 +137,18 @@ async function cleanUp(kill: typeof killMarked, marker: string, prefix: string):
     }
   }
   await kill({ marker });
-  for (const root of watched.roots ?? []) {
-    for (const name of readdirSync(root).filter((entry) => entry.startsWith(prefix))) {
-      try {
-        rmSync(`${root}/${name}`, { recursive: true, force: true, maxRetries: 2 });
-      } catch {
-        // The others can still go.
-      }
+  const attempt = (step: () => unknown): void => {
+    try {
+      step();
+    } catch {
+      // The other steps can still be done.
     }
+  };
+  for (const login of watched.logins ?? []) attempt(() => sync(login));
+  const folders = (watched.roots ?? []).flatMap((root) =>
+    readdirSync(root).flatMap((name) => (name.startsWith(prefix) ? `${root}/${name}` : [])),
+  );
+  for (const path of [...folders, ...(watched.paths ?? [])]) {
+    attempt(() => rmSync(path, { recursive: true, force: true, maxRetries: 2 }));
   }
 }

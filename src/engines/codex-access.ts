@@ -1,0 +1,59 @@
+import { join } from "node:path";
+import { UsageError } from "../errors/problems.js";
+import type { Values } from "../json/values.js";
+import { secretsIn } from "../secrets/redactor.js";
+import type { Environment } from "../suite/types.js";
+import type { Override } from "../workspace/variables.js";
+import { choosesOpenAi, KEY_VARIABLE } from "./codex-profile.js";
+import { readModelSettings } from "./codex-toml.js";
+import type { Launch, OwnAccess } from "./description.js";
+import { keyOverride } from "./overrides.js";
+import type { EngineSettings } from "./settings.js";
+import { asObject, parseObject, readUserDotenv } from "./user-files.js";
+
+const CHATGPT_ONLY = 'Codex\'s config.toml has forced_login_method = "chatgpt", and a key would make Codex log you out';
+/** When Codex renews a token that names no expiry. */
+const TOKEN_LIFE_MS = 8 * 86_400_000;
+
+export function codexAccess(settings: EngineSettings, userDir: string, environment: Environment): OwnAccess {
+  const { apiKey, baseUrl, credential } = settings;
+  const config = readModelSettings(userDir);
+  const { model_provider: chosen = "openai" } = config;
+  const ownProvider = chosen !== "openai" && !baseUrl && !choosesOpenAi(settings);
+  const ignoresKey = config.forced_login_method === "chatgpt" && apiKey !== undefined && !baseUrl;
+  if (ignoresKey && credential === "--api-key") {
+    throw new UsageError(`--api-key cannot be used: ${CHATGPT_ONLY}. Leave it out, or set agent_home: temporary.`);
+  }
+  const dotenvFile = join(userDir, ".env");
+  const dotenv = readUserDotenv(dotenvFile);
+  const loadsDotenv = environment.agentHome === "inherited" && environment.type !== "sandbox";
+  const replaced = Object.keys(loadsDotenv ? environment.env : {}).filter((name) => name in dotenv);
+  const providerTokens = Object.values(asObject(config.model_providers)).map((provider) =>
+    String(asObject(provider).experimental_bearer_token ?? ""),
+  );
+  return {
+    credential: ownProvider ? `the provider "${chosen}" in Codex's config.toml` : undefined,
+    secrets: [...secretsIn(dotenv), ...providerTokens],
+    ignoresKey,
+    warnings: [
+      ...(ignoresKey && !ownProvider ? [`the key from ${credential} is not used: ${CHATGPT_ONLY}`] : []),
+      ...replaced.map((name) => `environment.env.${name} is replaced: Codex loads it from ${dotenvFile}`),
+    ],
+  };
+}
+
+export function keyVariables(launch: Launch): Override[] {
+  const { apiKey, baseUrl } = launch.settings;
+  const chatGptOnly = launch.useLogin && readModelSettings(launch.userDir).forced_login_method === "chatgpt";
+  return [
+    keyOverride(launch, apiKey ? { [baseUrl ? KEY_VARIABLE : "CODEX_API_KEY"]: apiKey } : {}),
+    { env: chatGptOnly ? { CODEX_API_KEY: undefined } : {}, reason: CHATGPT_ONLY },
+  ];
+}
+
+export function loginExpiry(login: Values): number | undefined {
+  const { access_token: accessToken, refresh_token: refreshToken } = asObject(login.tokens);
+  if (!refreshToken) return undefined;
+  const { exp } = parseObject(Buffer.from(String(accessToken).split(".")[1] ?? "", "base64url").toString());
+  return typeof exp === "number" ? exp * 1000 : Date.parse(String(login.last_refresh)) + TOKEN_LIFE_MS || undefined;
+}

@@ -1,0 +1,40 @@
+import { rmdirSync } from "node:fs";
+import { join } from "node:path";
+import { globSync } from "tinyglobby";
+import { tryTo } from "../files/try-to.js";
+import type { Workspace } from "../workspace/types.js";
+import { notYetThere } from "./leftovers.js";
+import { readUserText } from "./user-files.js";
+
+const NAMES = [".git", ".codex", ".agents", ".aws"];
+
+/** Whether one of this process's Codex sessions may have left placeholders in the temp folders. */
+let tempIsUntidy = false;
+
+/**
+ * On Linux, Codex's sandbox makes empty folders to mount over in each folder that a command may write, and leaves them
+ * if it is ended during a command. An empty `/tmp/.git` makes other tools take `/tmp` for a repository.
+ * Returns the function that removes them after a turn.
+ */
+export function placeholderRemover({ dir, env }: Workspace): (cutShort: boolean) => void {
+  const inWorkspace = notYetThere(NAMES.map((name) => join(dir, name)));
+  const temps = [...new Set(["/tmp", env.TMPDIR || "/tmp"])];
+  return (cutShort) => {
+    if (cutShort) removeIfEmpty(inWorkspace);
+    tempIsUntidy ||= cutShort;
+    if (tempIsUntidy && !temps.some(hasRunningCommand)) {
+      removeIfEmpty(temps.flatMap((temp) => NAMES.map((name) => join(temp, name))));
+      tempIsUntidy = false;
+    }
+  };
+}
+
+/** Every Codex on the machine shares the placeholders, and lists there the processes that are using them. */
+function hasRunningCommand(temp: string): boolean {
+  const register = join(temp, `codex-bwrap-synthetic-mount-targets-${process.getuid?.()}`);
+  return globSync("*/*", { cwd: register }).some((entry) => readUserText(`/proc/${entry.split("/")[1]}/cmdline`));
+}
+
+function removeIfEmpty(folders: string[]): void {
+  for (const folder of folders) tryTo(() => rmdirSync(folder));
+}

@@ -1,0 +1,106 @@
+import { accessSync, constants, realpathSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
+import type * as Lockfile from "proper-lockfile";
+import { messageOf, shortPath } from "../../errors/problems.js";
+import { loadLibrary } from "../../libraries/on-demand.js";
+import { TrialError } from "../../results/trial-error.js";
+import { REFRESH_GRACE_MS, watchRefresh } from "../../workspace/process/watchdog.js";
+
+/** The CLIs renew a token when it has five minutes left. One more allows for their start. */
+const DUE_MS = 6 * 60_000;
+/** A CLI that has not renewed its login by then is not about to. */
+const LONGEST_REFRESH_MS = 30_000;
+const POLL_MS = 50;
+
+export interface ExpiringLogin {
+  /** The user's. */
+  file: string;
+  /** The file that the CLI writes: the user's, or a copy. */
+  written: string;
+  /** As the user's file has it now. Undefined for a login that is never renewed. */
+  expiresAt(): number | undefined;
+}
+
+/** The right of one turn to renew a login. It ends by itself when the new tokens are in the user's file. */
+export interface Refresh {
+  /** The turn's signal, held back: a CLI that is ended between spending a token and saving the next loses the login. */
+  signal: AbortSignal;
+  /** The CLI got by without renewing. */
+  notNeeded(): void;
+  end(): Promise<void>;
+}
+
+/** Logins that were due but that their CLI left alone, by file and expiry. */
+const leftAlone = new Set<string>();
+
+/**
+ * A refresh token works once. So while a login is due, turns start one at a time, in this process and in any other.
+ * Resolves with nothing once it is not due.
+ */
+export async function claimRefresh(login: ExpiringLogin, signal: AbortSignal): Promise<Refresh | undefined> {
+  for (let due = dueKey(login); due; due = dueKey(login)) {
+    signal.throwIfAborted();
+    const unlock = await tryLock(login.file);
+    if (unlock && dueKey(login) === due) return holdRefresh(login, due, signal, unlock);
+    await (unlock ? unlock() : sleep(POLL_MS));
+  }
+  return undefined;
+}
+
+function dueKey({ file, expiresAt }: ExpiringLogin): string | undefined {
+  const expiry = expiresAt() ?? Infinity;
+  const key = `${expiry} ${file}`;
+  return expiry < Date.now() + DUE_MS && !leftAlone.has(key) ? key : undefined;
+}
+
+async function tryLock(file: string): Promise<(() => Promise<void>) | undefined> {
+  try {
+    accessSync(file, constants.W_OK);
+    const unlock = await loadLibrary<typeof Lockfile>("proper-lockfile").lock(file, {
+      // The usual name is one of Codex's own locks.
+      lockfilePath: `${realpathSync.native(file)}.skill-up-lock`,
+      stale: 2 * REFRESH_GRACE_MS,
+      onCompromised: () => {},
+    });
+    // It fails only for a lock that went stale and is another's by now.
+    return () => unlock().catch(() => {});
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code === "ELOCKED") return undefined;
+    throw new TrialError(
+      "auth",
+      `the login in ${shortPath(file)} must be renewed, but its new tokens could not be saved ` +
+        `(${messageOf(error)}). Make the file and its folder writable, or use a key.`,
+    );
+  }
+}
+
+function holdRefresh(login: ExpiringLogin, due: string, signal: AbortSignal, unlock: () => Promise<void>): Refresh {
+  const unwatch = watchRefresh(login.written);
+  const ended = new AbortController();
+  const heldBack = new AbortController();
+  let unlocked: Promise<void> | undefined;
+  const end = (): Promise<void> => {
+    clearInterval(poll);
+    clearTimeout(limit);
+    unwatch();
+    ended.abort();
+    unlocked ??= unlock();
+    return unlocked;
+  };
+  const notNeeded = (): void => {
+    leftAlone.add(due);
+    void end();
+  };
+  const poll = setInterval(() => {
+    // A file that is half written has no expiry.
+    if (login.expiresAt() !== undefined && dueKey(login) !== due) void end();
+  }, POLL_MS);
+  const limit = setTimeout(notNeeded, LONGEST_REFRESH_MS);
+  const abortLater = async (): Promise<void> => {
+    await sleep(REFRESH_GRACE_MS, undefined, { signal: ended.signal }).catch(() => {});
+    heldBack.abort(signal.reason);
+  };
+  if (signal.aborted) heldBack.abort(signal.reason);
+  else signal.addEventListener("abort", abortLater, { once: true });
+  return { signal: heldBack.signal, notNeeded, end };
+}

@@ -1,0 +1,44 @@
+import type { Override, Variables } from "../workspace/variables.js";
+import type { CliDescription, Launch } from "./description.js";
+
+const PROXY = /^(?:https?|all|wss?)_proxy$/i;
+const OFFLINE_REASON = "--offline sends the CLI to a scripted model, and nowhere else";
+
+/** The variables that lead a CLI to the run's model. */
+export function keyOverride({ offline, settings }: Launch, env: Variables): Override {
+  const reason = `the run's own settings choose the model's address and key (the key: ${settings.credential})`;
+  return { env, reason: offline ? OFFLINE_REASON : reason };
+}
+
+/** The variables that give a CLI folders of the session's own. */
+export function homeOverride({ agentHome, context }: Launch, env: Variables): Override {
+  const remedy = context.workspace.sandboxed ? "a sandbox hides yours" : "agent_home: inherited would use yours";
+  return { env, reason: `with agent_home: ${agentHome} the CLI gets a folder of its own, and ${remedy}` };
+}
+
+/** What every CLI's session changes of the workspace's variables. */
+export function sharedVariables(cli: CliDescription, launch: Launch): { env: Variables; overrides: Override[] } {
+  const { context, agentHome, home, offline } = launch;
+  const { env } = context.workspace;
+  const names = Object.keys(env);
+  const without = (hidden: (name: string) => boolean | undefined): Variables =>
+    Object.fromEntries(names.filter(hidden).map((name) => [name, undefined]));
+  const direct = (hosts: string | undefined): string =>
+    [...new Set([...(hosts ? hosts.split(",") : []), "127.0.0.1"])].join(",");
+  const { no_proxy: lower, NO_PROXY: upper } = env;
+  const temporary = agentHome === "temporary";
+  return {
+    env: without((name) => temporary && /^XDG_\w+_HOME$/.test(name)),
+    overrides: [
+      { env: without((name) => offline && (PROXY.test(name) || cli.offline?.hide.test(name))), reason: OFFLINE_REASON },
+      {
+        env:
+          offline || names.some((name) => PROXY.test(name))
+            ? { NO_PROXY: direct(context.environment.env.NO_PROXY ?? lower ?? upper), no_proxy: direct(lower ?? upper) }
+            : {},
+        reason: "127.0.0.1 is added to it, because mocks listen there and no proxy can reach them",
+      },
+      homeOverride(launch, temporary ? { HOME: home, USERPROFILE: home } : {}),
+    ],
+  };
+}

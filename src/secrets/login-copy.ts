@@ -1,0 +1,64 @@
+/** A copy of the JSON file in which a CLI keeps the user's login. */
+export interface LoginCopy {
+  /** The user's. */
+  file: string;
+  copy: string;
+  /** The text of the user's file when the two last agreed. */
+  base: string;
+}
+
+/**
+ * Saves tokens that were renewed in the copy to the user's file, brings changes in that file to the copy, and returns
+ * the new base. An agent can write to the copy, so nothing but tokens is taken from it, and never a logout.
+ * The watchdog runs this from its source text, so it uses nothing outside itself.
+ */
+export function syncLoginCopy({ file, copy, base }: LoginCopy): string {
+  type Json = Record<string, unknown>;
+  const fs = process.getBuiltinModule("node:fs");
+  const isObject = (value: unknown): value is Json => typeof value === "object" && !!value && !Array.isArray(value);
+  const read = (path: string): { text: string; login: Json } | undefined => {
+    try {
+      const stats = fs.lstatSync(path);
+      if (!stats.isFile() || stats.size > 2 ** 20) return undefined;
+      const text = new TextDecoder().decode(fs.readFileSync(path));
+      const login: unknown = JSON.parse(text);
+      return isObject(login) ? { text, login } : undefined;
+    } catch {
+      // It is gone, or half written.
+      return undefined;
+    }
+  };
+  // In place, to keep the file's owner and links. It is whole after the one write, because the padding is valid JSON.
+  const overwrite = (path: string, text: string): void => {
+    const descriptor = fs.openSync(path, fs.constants.O_WRONLY | fs.constants.O_NOFOLLOW);
+    try {
+      fs.writeSync(descriptor, text.padEnd(fs.fstatSync(descriptor).size));
+      fs.ftruncateSync(descriptor, Buffer.byteLength(text));
+    } finally {
+      fs.closeSync(descriptor);
+    }
+  };
+  const tokenKeys = (login: Json): string[] =>
+    Object.keys(login).filter((key) => /token|refresh|access|expir/i.test(key) && login[key] && !isObject(login[key]));
+  const renew = (user: Json, before: Json, copied: Json): Json => {
+    const renewed = tokenKeys(before).every(
+      (key) => user[key] === before[key] && copied[key] && typeof copied[key] === typeof before[key],
+    );
+    const keys = renewed && tokenKeys(before).length > 0 ? tokenKeys(copied) : [];
+    const nested = Object.entries(user).flatMap(([key, value]) => {
+      const [old, fresh] = [before[key], copied[key]];
+      return isObject(value) && isObject(old) && isObject(fresh) ? [[key, renew(value, old, fresh)]] : [];
+    });
+    return { ...user, ...Object.fromEntries([...keys.map((key) => [key, copied[key]]), ...nested]) };
+  };
+
+  if (!fs.existsSync(file) || !fs.existsSync(copy) || fs.realpathSync.native(copy) !== copy) return base;
+  const userFile = fs.realpathSync.native(file);
+  const [user, copied] = [read(userFile), read(copy)];
+  if (!user || !copied) return base;
+  const merged = renew(user.login, JSON.parse(base), copied.login);
+  const text = JSON.stringify(merged) === JSON.stringify(user.login) ? user.text : JSON.stringify(merged, null, 2);
+  if (text !== user.text) overwrite(userFile, text);
+  if (user.text !== base) overwrite(copy, text);
+  return text;
+}

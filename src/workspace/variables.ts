@@ -1,0 +1,28 @@
+export type Variables = Record<string, string | undefined>;
+
+/** Variables that outrank the suite's `environment.env`. `undefined` removes one. */
+export interface Override {
+  env: Variables;
+  /** Ends the sentence "environment.env.NAME is replaced: …". */
+  reason: string;
+}
+
+/**
+ * A command's variables, weakest first: the host's, skill-up's defaults, the suite's, then the overrides. Every
+ * command's are made here, so a variable of the suite's either arrives as written or has a warning.
+ */
+export function layVariables(
+  { host, suite }: { host: Variables; suite: Record<string, string> },
+  defaults: Variables,
+  overrides: Override[],
+): { env: Record<string, string>; warnings: string[] } {
+  const all: Variables = Object.assign({}, host, defaults, suite, ...overrides.map(({ env }) => env));
+  const warnings = Object.keys(suite)
+    .filter((name) => all[name] !== suite[name])
+    .map((name) => {
+      const reason = overrides.findLast(({ env }) => name in env)?.reason;
+      return `environment.env.${name} is ${all[name] === undefined ? "removed" : "replaced"}: ${reason}`;
+    });
+  const defined = Object.entries(all).filter((entry): entry is [string, string] => entry[1] !== undefined);
+  return { env: Object.fromEntries(defined), warnings };
+}
