@@ -1,9 +1,10 @@
+import { resolve } from "node:path";
 import type { Command } from "commander";
 import { checkEngine } from "../engines/index.js";
 import { InputError, type Problem, shortPath, UsageError } from "../errors/problems.js";
 import { hasChecks } from "../grade/grade.js";
 import { findSuites, loadSuite, requireValid } from "../suite/load.js";
-import { checkSkill, checkSkillHeader } from "../suite/skill-check.js";
+import { checkSkill, checkSkillHeader, skillsAt } from "../suite/skill-check.js";
 import { inert } from "../text/inert.js";
 import { plural } from "../text/printable.js";
 import { printProblems, userConfig } from "./context.js";
@@ -21,12 +22,12 @@ export function define(command: Command): void {
     .argument("[paths...]", "eval files, skills or folders of skills (default: the nearest skill)")
     .option("--auto", "use evals/evals.json where there is no evals/eval.yaml")
     .option("--strict", "make every warning an error")
-    .option("--skill <dir>", "check a skill's SKILL.md and the files that it cites, not a suite")
+    .option("--skill <dir>", "check the SKILL.md and cited files of a skill, or of a folder of skills")
     .option("--uncited", "with --skill: also list the files that nothing cites")
     .addHelpText("after", "\nExample:\n  skill-up validate my-skill --strict")
     .action((paths: string[], flags: Flags) => {
       if (flags.skill !== undefined && paths.length > 0) throw new UsageError("--skill takes no eval path beside it.");
-      if (flags.skill !== undefined) return validateSkill(flags.skill, flags);
+      if (flags.skill !== undefined) return validateSkills(flags.skill, flags);
       if (flags.uncited) throw new UsageError("--uncited needs --skill <dir>.");
       const { env } = userConfig(command);
       const errors = findSuites(paths, flags).flatMap((file) => validateSuite(file, env, flags));
@@ -57,9 +58,12 @@ function validateSuite(file: string, env: Record<string, string>, { strict = fal
   }
 }
 
-function validateSkill(dir: string, flags: Flags): void {
-  const warnings = checkSkill(dir, flags);
-  printProblems(warnings);
-  console.log(inert(`${dir}: ${warnings.length > 0 ? plural(warnings.length, "warning") : "no problems"}`));
-  if (flags.strict && warnings.length > 0) process.exitCode = 1;
+function validateSkills(path: string, flags: Flags): void {
+  for (const dir of skillsAt(path)) {
+    const warnings = checkSkill(dir, flags);
+    printProblems(warnings);
+    const verdict = warnings.length > 0 ? plural(warnings.length, "warning") : "no problems";
+    console.log(inert(`${dir === resolve(path) ? path : shortPath(dir)}: ${verdict}`));
+    if (flags.strict && warnings.length > 0) process.exitCode = 1;
+  }
 }

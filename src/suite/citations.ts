@@ -1,31 +1,74 @@
-interface Citation {
+import { unescape as decodePercents } from "node:querystring";
+
+export interface Citation {
+  /** Relative, with `/`. */
   path: string;
   line: number;
   column: number;
+  /**
+   * `own`: a link, or a path that starts at a variable for the skill's folder. `reading`: it follows "read", "see" or
+   * the like. `mention`: any other word that looks like a path, which may well mean a file of the user's.
+   */
+  kind: "own" | "reading" | "mention";
 }
 
 const FENCE = /^[\s>]*(`{3,}|~{3,})/;
 const NOT_PROSE = /<!--[\s\S]*?(?:-->|$)|<\/?[a-z][^<>\n`]*>|\b[a-z][a-z0-9+.-]{1,20}:\/\/\S+/gi;
-const LINK_TARGET = /(?<=\]\(<)[^<>\n#]+|(?<=\]\()[^\s()<#]+/g;
-const RESOURCE_PATH = /(?<![\w./\\$~}>-])(?:\.\/)?(?:references|assets|scripts)\/[\p{L}\p{N}_./%@+*{<$[-]*/gu;
-const PLACEHOLDER = /[*{<$[]|\.\.\.$/;
+const CODE_SPAN = /`[^`]*`/g;
+const LINK =
+  /\]\((?:<([^<>]{1,500})>|((?:[^\s()<]|\([^\s()]{0,100}\)){1,500})(?=\)|\s+["']))|^ {0,3}\[[^\]^]+\]:\s+<?([^\s<>]+\.\w+(?:#[^\s<>]*)?)>?(?=\s*$|\s+["'(])/dg;
+const LINK_TEXT = /\[[^[\]]{0,500}(?=\]\()/g;
+const NOT_RELATIVE = /^([a-z][a-z0-9+.-]*:|[/~#?]|www\.)/i;
+const SKILL_FOLDER = String.raw`(?:\$\{?\w{0,20}SKILL_(?:DIR|ROOT|PATH)\}?|\{baseDir\})/`;
+/** Chinese and Japanese put no space between a word and a path. */
+const LETTER = String.raw`(?:(?![\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}])[\p{L}\p{N}_])`;
+const WORD = new RegExp(
+  String.raw`(?<!${LETTER}|[./\\$~}>@*-])(${SKILL_FOLDER})?((?:${LETTER}|\.)[\p{L}\p{N}\p{M}_./\\%@+*{<$[-]*)`,
+  "gu",
+);
+const AFTER_EXTENSION = /(?<=\.[a-z0-9]{1,8})[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}].*/u;
+const LOOKS_LIKE_PATH = /[/\\]|.\.[a-z]\w*$/i;
+const PLACEHOLDER = /[*{<$[]|\.\.\.|…|(^|\/)path\/to\//;
+const READING = /\b(read|see|consult|refer to|follow|load)\b:?[\s`*_"']*$/i;
 
-/** Link targets, and paths in `references/`, `assets/` and `scripts/`, outside code blocks, URLs and HTML. */
+/** The relative paths in a Markdown text, outside code blocks, URLs and HTML. */
 export function citationsIn(markdown: string): Citation[] {
-  const citations: Citation[] = [];
-  const blank = (text: string): string => text.replace(/[^\n]/g, " ");
   // `scripts/<name>.py` and `[a](<my file.md>)` only look like HTML.
   const prose = withoutCodeBlocks(markdown).replace(NOT_PROSE, (found, offset: number, whole: string) =>
     found.startsWith("<") && /[(/_-]/.test(whole[offset - 1] ?? "") ? found : blank(found),
   );
-  prose.split("\n").forEach((text, index) => {
-    const found = [...text.matchAll(LINK_TARGET), ...text.replace(LINK_TARGET, blank).matchAll(RESOURCE_PATH)];
-    for (const match of found.filter(([path]) => !PLACEHOLDER.test(path))) {
-      const path = match[0].replace(/^\.\/|\.+$/g, "").replaceAll("%20", " ");
-      citations.push({ path, line: index + 1, column: match.index + 1 });
-    }
+  return prose.split("\n").flatMap((text, index) =>
+    [...linksIn(text), ...wordsIn(text)]
+      .filter(({ path }) => path !== "" && !PLACEHOLDER.test(path))
+      .map((found) => ({ ...found, path: found.path.replaceAll("\\", "/").replace(/^\.\//, ""), line: index + 1 }))
+      .sort((a, b) => a.column - b.column),
+  );
+}
+
+/** A link in inline code is an example of a link. */
+function linksIn(line: string): Omit<Citation, "line">[] {
+  return [...line.replace(CODE_SPAN, blank).matchAll(LINK)].flatMap((match) => {
+    const group = [1, 2, 3].find((each) => match[each] !== undefined) ?? 0;
+    const target = match[group] ?? "";
+    if (NOT_RELATIVE.test(target)) return [];
+    const path = decodePercents(target.replace(/[#?].*/, "").replace(/\\(?=[_()])/g, ""));
+    // The target of `[text](url)` is a stand-in.
+    const kind = LOOKS_LIKE_PATH.test(path) ? "own" : "mention";
+    return [{ path, column: (match.indices?.[group]?.[0] ?? 0) + 1, kind }];
   });
-  return citations;
+}
+
+function wordsIn(line: string): Omit<Citation, "line">[] {
+  const text = line
+    .replace(LINK_TEXT, blank)
+    .replace(LINK, blank)
+    .replace(/\*\*(?!\/)/g, blank);
+  return [...text.matchAll(WORD)].flatMap(({ 1: folder, 2: word = "", index }) => {
+    const path = word.replace(AFTER_EXTENSION, "").replace(/(?<!\.)\.$/, "");
+    if (!LOOKS_LIKE_PATH.test(path)) return [];
+    const kind = folder ? "own" : READING.test(text.slice(Math.max(0, index - 20), index)) ? "reading" : "mention";
+    return [{ path: decodePercents(path.replaceAll("\\_", "_")), column: index + 1, kind }];
+  });
 }
 
 function withoutCodeBlocks(markdown: string): string {
@@ -37,4 +80,9 @@ function withoutCodeBlocks(markdown: string): string {
     return "";
   });
   return lines.join("\n");
+}
+
+/** Keeps every position. */
+function blank(text: string): string {
+  return text.replace(/[^\n]/g, " ");
 }

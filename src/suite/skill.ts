@@ -33,18 +33,24 @@ export function skillRootOf(file: string): string {
   return skillAbove(file) ?? dirname(dirname(file));
 }
 
+/** It starts with an empty line in place of `---`, so that line numbers are the file's. */
+export function frontmatterYaml(text: string): string | undefined {
+  const yaml = FRONTMATTER.exec(text)?.[1];
+  return yaml === undefined ? undefined : `\n${yaml}`;
+}
+
 /** `undefined` if the text has no closed frontmatter. YAML errors go to `problems`. */
 export function parseFrontmatter(
   text: string,
   file: string,
   problems: Problem[],
 ): z.output<typeof frontmatterSchema> | undefined {
-  const yaml = FRONTMATTER.exec(text)?.[1];
+  const yaml = frontmatterYaml(text);
   if (yaml === undefined) return undefined;
   // Agents load skills whose description is not valid YAML, so the name must still be found.
   const line = (key: string): string | undefined =>
     new RegExp(`^${key}:[ \\t]*["']?(.*?)["']?[ \\t]*$`, "m").exec(yaml)?.[1];
-  const parsed = parseDocument(`\n${yaml}`, file, frontmatterSchema, problems);
+  const parsed = parseDocument(yaml, file, frontmatterSchema, problems);
   return parsed?.value ?? { name: line("name"), description: line("description") };
 }
 

@@ -1,0 +1,88 @@
+import { readdirSync } from "node:fs";
+import { join, posix } from "node:path";
+import { globSync } from "tinyglobby";
+import type { Problem } from "../errors/problems.js";
+import { kindOf, readTextFile } from "../files/text-file.js";
+import { tryTo } from "../files/try-to.js";
+import { type Citation, citationsIn } from "./citations.js";
+
+/** The specification's folders. Any path in them is the skill's. */
+const RESOURCE = /^(references|assets|scripts)\/./;
+/** Other folders that skills commonly keep their files in. */
+const USUAL_FOLDER = /^(examples?|templates?|reference|resources)\//;
+const HAS_EXTENSION = /.\.[a-z]\w*$/i;
+const MARKDOWN = /\.md$/i;
+/** A skill that says to read one of these means the user's. */
+const PROJECT_FILE = /^(readme|agents|claude|gemini|qwen|changelog|contributing|skill|todo|memory)\.md$|^docs?\/|^\./i;
+
+/** Warns of each path that SKILL.md, or a Markdown file that it leads to, cites in vain. */
+export function checkCitedFiles(dir: string, { uncited = false }: { uncited?: boolean }): Problem[] {
+  const spelling = spellingsIn(dir);
+  const problems: Problem[] = [];
+  // The loop also visits what it adds.
+  const reached = new Set(["SKILL.md"]);
+  for (const source of reached) {
+    const read = kindOf(join(dir, source)) === "file" ? readTextFile(join(dir, source)) : undefined;
+    for (const citation of read && "text" in read ? citationsIn(read.text) : []) {
+      const { path, line, column } = citation;
+      const targets = [posix.join(posix.dirname(source), path), posix.normalize(path)];
+      const found = targets.filter((target) => spelling(target) === target);
+      for (const target of found) if (!/^(\.\.|evals)\//.test(target)) reached.add(target);
+      // Paths in scripts and data lead on, but are not prose that an agent follows.
+      if (found.length > 0 || !MARKDOWN.test(source)) continue;
+      const fault = faultOf(citation, targets.map(spelling).find(Boolean), source, dir);
+      const message = `cites ${path}, ${fault}`;
+      if (fault) problems.push({ file: join(dir, source), line, column, severity: "warning", message });
+    }
+  }
+  return uncited ? [...problems, ...uncitedFiles(dir, reached)] : problems;
+}
+
+function faultOf(citation: Citation, respelt: string | undefined, source: string, dir: string): string | undefined {
+  const isOwn = meansOwnFile(citation, source, dir);
+  if (respelt && (isOwn || HAS_EXTENSION.test(respelt)))
+    return `but it is spelt ${respelt}; letter case counts on Linux`;
+  return isOwn ? "which does not exist" : undefined;
+}
+
+/** Skills also name the user's files, such as `src/index.ts` or `output.json`, which need not exist here. */
+function meansOwnFile({ path, kind }: Citation, source: string, dir: string): boolean {
+  const isMain = source === "SKILL.md";
+  const isFile = HAS_EXTENSION.test(path);
+  if (kind === "own" || (RESOURCE.test(path) && (isMain || isFile))) return true;
+  if (!isFile || PROJECT_FILE.test(path)) return false;
+  // The other files are often manuals of some library, full of that library's paths.
+  if (isMain && (USUAL_FOLDER.test(path) || (kind === "reading" && MARKDOWN.test(path)))) return true;
+  const [first = "", ...rest] = path.split("/");
+  // Skills about testing mention evals/eval.yaml and the like, and mean the user's.
+  return rest.length > 0 && first !== "evals" && kindOf(join(dir, first)) === "folder";
+}
+
+/** Gives a path as the disk spells it. It reads the folders, so the answer is the same on a disk that ignores case. */
+function spellingsIn(dir: string): (path: string) => string | undefined {
+  const listings = new Map<string, string[]>();
+  const folded = (name: string): string => name.normalize().toLowerCase();
+  return (path) => {
+    const steps: string[] = [];
+    for (const step of path.split("/")) {
+      const folder = join(dir, ...steps);
+      const names = listings.get(folder) ?? ["", ".", "..", ...(tryTo(() => readdirSync(folder)) ?? [])];
+      listings.set(folder, names);
+      const name = names.includes(step) ? step : names.find((each) => folded(each) === folded(step));
+      if (name === undefined) return undefined;
+      steps.push(name);
+    }
+    return kindOf(join(dir, ...steps)) && steps.join("/");
+  };
+}
+
+function uncitedFiles(dir: string, reached: Set<string>): Problem[] {
+  const folders = [...reached].filter((path) => RESOURCE.test(path)).map((path) => posix.join(path, "/"));
+  return globSync("{references,assets,scripts}/**", { cwd: dir })
+    .sort()
+    .filter((file) => !reached.has(file) && !folders.some((folder) => file.startsWith(folder)))
+    .map((file) => {
+      const message = `${file} is not cited by SKILL.md, or by a file that it leads to`;
+      return { file: join(dir, file), line: 1, column: 1, severity: "warning", message };
+    });
+}
