@@ -61,8 +61,13 @@ export interface Run {
 
 /** Reads and checks the suite of a skill's folder or an eval file. Rejects with an `InputError` that lists every problem. */
 export async function load(path: string, options: LoadOptions = {}): Promise<Suite> {
-  const { include, exclude, strict, env = loadUserConfig().env } = options;
-  const { file, skillName, cases, warnings } = loadChosen(oneSuite(path), { include, exclude }, { env, strict });
+  const { env: configEnv, configFiles } = loadUserConfig();
+  const { include, exclude, strict, env = configEnv } = options;
+  const { file, skillName, cases, warnings } = loadChosen(
+    oneSuite(path),
+    { include, exclude },
+    { env, strict, configFiles },
+  );
   return {
     file,
     skillName,
@@ -73,14 +78,8 @@ export async function load(path: string, options: LoadOptions = {}): Promise<Sui
 
 /** Does what `skill-up run` does, and prints nothing. Of a loaded suite it runs the cases that it lists. */
 export async function run(suite: string | Suite, options: RunOptions = {}): Promise<Run> {
-  const {
-    strict,
-    env = loadUserConfig().env,
-    parallelism,
-    formats,
-    outputDir,
-    signal = new AbortController().signal,
-  } = options;
+  const { env: configEnv, configFiles } = loadUserConfig();
+  const { strict, env = configEnv, parallelism, formats, outputDir, signal = new AbortController().signal } = options;
   const { include, exclude, engine, provider, model, offline, repeat, baseline } = options;
   requireCount("repeat", repeat, 1000);
   requireCount("parallelism", parallelism, 256);
@@ -92,6 +91,7 @@ export async function run(suite: string | Suite, options: RunOptions = {}): Prom
     choices: { include, exclude, only, engine, provider, model, offline, repeat, baseline },
     mode: "new",
     env,
+    configFiles,
     strict,
     parallelism,
     signal,

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import { loadUserConfig, type UserConfig } from "../config/user-config.js";
-import { formatProblem, type Problem } from "../errors/problems.js";
+import { formatProblems, type Problem } from "../errors/problems.js";
 import { inert } from "../text/inert.js";
 
 const OTLP_VARIABLES = ["OTEL_EXPORTER_OTLP_ENDPOINT", "OTEL_EXPORTER_OTLP_TRACES_ENDPOINT"];
@@ -15,5 +15,5 @@ export function userConfig(command: Command): UserConfig {
 }
 
 export function printProblems(problems: Problem[]): void {
-  if (problems.length > 0) process.stderr.write(`${inert(problems.map(formatProblem).join("\n"))}\n`);
+  if (problems.length > 0) process.stderr.write(`${inert(formatProblems(problems))}\n`);
 }

@@ -18,7 +18,8 @@ export function define(command: Command): void {
     .addHelpText("after", "\nExample:\n  skill-up doctor my-skill")
     .action(async (path: string | undefined) => {
       const config = userConfig(command);
-      const suites = suitesAt(path).map((file) => loadSuite(file, { env: config.env, checkEngine }));
+      const { env, configFiles } = config;
+      const suites = suitesAt(path).map((file) => loadSuite(file, { env, configFiles, checkEngine }));
       printProblems(suites.flatMap(({ warnings }) => warnings));
       let problems = suites.length > 0 ? 0 : await show("This machine (no suite found)", examineMachine(config));
       for (const suite of suites) problems += await show(shortPath(suite.file), examineSuite(suite, config));

@@ -4,6 +4,8 @@ import type { Command } from "commander";
 import { PROJECT_CONFIG, readConfigFile, userConfigPath } from "../config/user-config.js";
 import { InputError, type Problem, shortPath, UsageError } from "../errors/problems.js";
 import { writeUserFile } from "../files/text-file.js";
+import { readDefaults } from "../suite/config-defaults.js";
+import { requireValid } from "../suite/load.js";
 import { printable } from "../text/printable.js";
 import { printProblems } from "./context.js";
 
@@ -13,6 +15,13 @@ kind: SkillUpConfig
 # Variables for every run. One that is already set keeps its value.
 # env:
 #   ANTHROPIC_MODEL: claude-sonnet-4-6
+
+# Defaults for every suite. A suite's own keys, and flags, win.
+# engine:
+#   name: claude_code
+# cases:
+#   parallelism: 4
+# matrix: [claude_code, codex]
 
 # Defaults for scenario tests of MCP servers.
 # mcp:
@@ -44,6 +53,7 @@ export function define(command: Command): void {
 function checkedCopy(file: string): Buffer {
   const problems: Problem[] = [];
   if (!readConfigFile(file, problems)) throw new InputError(problems);
-  printProblems(problems);
+  readDefaults(file, problems);
+  printProblems(requireValid(problems, false));
   return readFileSync(file);
 }

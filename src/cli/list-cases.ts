@@ -5,7 +5,7 @@ import { findSuites, listCases } from "../suite/load.js";
 import type { Case } from "../suite/types.js";
 import { withoutCiCommands } from "../text/inert.js";
 import { oneLine, printable } from "../text/printable.js";
-import { printProblems } from "./context.js";
+import { printProblems, userConfig } from "./context.js";
 
 export function define(command: Command): void {
   command
@@ -15,7 +15,8 @@ export function define(command: Command): void {
     .option("--json", "print an array of {id, title, prompt}")
     .addHelpText("after", "\nExample:\n  skill-up list-cases my-skill --json")
     .action((paths: string[], flags: { auto?: boolean; json?: boolean }) => {
-      const suites = findSuites(paths, flags).map((file) => ({ file, ...listCases(file) }));
+      const { configFiles } = userConfig(command);
+      const suites = findSuites(paths, flags).map((file) => ({ file, ...listCases(file, configFiles) }));
       printProblems(suites.flatMap((suite) => suite.warnings));
       if (flags.json) {
         const cases = suites.flatMap((suite) => suite.cases);

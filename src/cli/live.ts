@@ -32,8 +32,20 @@ export async function interruptibly(work: (signal: AbortSignal) => Promise<void>
 export function settingsFrom(command: Command, flags: EngineFlags & BudgetFlags, signal: AbortSignal): RunSettings {
   const { apiKey, parallelism, maxCost, maxTotalTokens, bail, repeat } = flags;
   const choices = { ...engineChoices(flags), repeat };
-  const { env } = userConfig(command);
-  return { choices, env, apiKey, parallelism, maxCost, maxTotalTokens, bail, mode: "new", signal, listener: () => {} };
+  const { env, configFiles } = userConfig(command);
+  return {
+    choices,
+    env,
+    configFiles,
+    apiKey,
+    parallelism,
+    maxCost,
+    maxTotalTokens,
+    bail,
+    mode: "new",
+    signal,
+    listener: () => {},
+  };
 }
 
 /** Shows progress while `work` runs, then the summary, and sets the exit code. */

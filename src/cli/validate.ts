@@ -1,5 +1,6 @@
 import { resolve } from "node:path";
 import type { Command } from "commander";
+import type { UserConfig } from "../config/user-config.js";
 import { checkEngine } from "../engines/index.js";
 import { InputError, type Problem, shortPath, UsageError } from "../errors/problems.js";
 import { hasChecks } from "../grade/grade.js";
@@ -29,16 +30,16 @@ export function define(command: Command): void {
       if (flags.skill !== undefined && paths.length > 0) throw new UsageError("--skill takes no eval path beside it.");
       if (flags.skill !== undefined) return validateSkills(flags.skill, flags);
       if (flags.uncited) throw new UsageError("--uncited needs --skill <dir>.");
-      const { env } = userConfig(command);
-      const errors = findSuites(paths, flags).flatMap((file) => validateSuite(file, env, flags));
+      const config = userConfig(command);
+      const errors = findSuites(paths, flags).flatMap((file) => validateSuite(file, config, flags));
       if (errors.length > 0) throw new InputError(errors);
     });
 }
 
 /** Returns the problems of an invalid suite, so that the other suites are checked too. */
-function validateSuite(file: string, env: Record<string, string>, { strict = false }: Flags): Problem[] {
+function validateSuite(file: string, { env, configFiles }: UserConfig, { strict = false }: Flags): Problem[] {
   try {
-    const { cases, skills, warnings } = loadSuite(file, { env, checkEngine });
+    const { cases, skills, warnings } = loadSuite(file, { env, configFiles, checkEngine });
     const unchecked = cases
       .filter((testCase) => !hasChecks(testCase))
       .map(({ id, at }): Problem => {

@@ -90,6 +90,6 @@ function skillIn(dir: string | undefined, flag: string): SkillSource {
 }
 
 /** The engine and environment of the skill's own suite, if it has one. */
-function settingsOf(root: string, { env }: RunSettings): Suite {
-  return { ...plainSuite(root), ...loadSettings(root, { env, checkEngine }) };
+function settingsOf(root: string, { env, configFiles }: RunSettings): Suite {
+  return { ...plainSuite(root), ...loadSettings(root, { env, configFiles, checkEngine }) };
 }

@@ -14,6 +14,8 @@ export interface UserConfig {
   /** The process's variables, then `./.env`, then the config files' `env`. The first to set one wins. */
   env: Env;
   mcp: { timeoutSeconds?: number; server?: DefaultServer };
+  /** The files that give suites defaults, the weakest first. Those keys are checked when a suite is loaded. */
+  configFiles: string[];
   warnings: Problem[];
 }
 
@@ -39,6 +41,9 @@ const configSchema = z.object({
   kind: z.enum(["SkillUpConfig"]).optional(),
   env: textMap,
   mcp: z.object({ timeout_seconds: z.number().positive().optional(), server: serverSchema.optional() }).default({}),
+  engine: z.unknown().optional(),
+  cases: z.unknown().optional(),
+  matrix: z.unknown().optional(),
   runtime_kwargs: z.unknown().optional(),
   telemetry: z.unknown().optional(),
 });
@@ -54,7 +59,7 @@ export function userConfigPath(): string {
 }
 
 export function readConfigFile(file: string, problems: Problem[]): z.output<typeof configSchema> | undefined {
-  const loaded = loadFile(file, configSchema, problems);
+  const loaded = loadFile(file, configSchema, problems, { keepTemplates: true });
   for (const [key, reason] of Object.entries(NO_EFFECT)) {
     if (!loaded || !isSet(loaded.value[key as keyof typeof NO_EFFECT])) continue;
     problems.push({ ...loaded.locate([key]), severity: "warning", message: `"${key}" has no effect: ${reason}` });
@@ -69,6 +74,7 @@ export function loadUserConfig({ file }: { file?: string } = {}): UserConfig {
   const [user, project, chosen] = [userConfigPath(), resolve(PROJECT_CONFIG), file ? resolve(file) : undefined];
   const env: Env = {};
   const mcp: UserConfig["mcp"] = {};
+  const configFiles: string[] = [];
   const found = [user, project].filter((path) => path !== chosen && kindOf(path));
   for (const path of new Set(chosen ? [...found, chosen] : found)) {
     const problems: Problem[] = [];
@@ -83,8 +89,9 @@ export function loadUserConfig({ file }: { file?: string } = {}): UserConfig {
     }
     if (config.mcp.timeout_seconds) mcp.timeoutSeconds = config.mcp.timeout_seconds;
     if (config.mcp.server) mcp.server = config.mcp.server;
+    if (config.engine ?? config.cases ?? config.matrix) configFiles.push(path);
   }
-  return { env: { ...env, ...base }, mcp, warnings };
+  return { env: { ...env, ...base }, mcp, configFiles, warnings };
 }
 
 function asWarning(problem: Problem): Problem {

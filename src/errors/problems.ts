@@ -23,13 +23,18 @@ export class InputError extends UsageError {
   readonly problems: Problem[];
 
   constructor(problems: Problem[]) {
-    super(problems.map(formatProblem).join("\n"));
+    super(formatProblems(problems));
     this.problems = problems;
   }
 }
 
 export function formatProblem({ file, line, column, severity, message }: Problem): string {
   return `${shortPath(file)}:${line}:${column}  ${severity === "warning" ? "warning: " : ""}${message}`;
+}
+
+/** Each once: a fault in a config file is found again with every suite. */
+export function formatProblems(problems: Problem[]): string {
+  return [...new Set(problems.map(formatProblem))].join("\n");
 }
 
 /** Relative to the working directory, unless that is longer. */

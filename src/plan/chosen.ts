@@ -5,7 +5,7 @@ import { loadSuite, NoCaseSelected } from "../suite/load.js";
 import type { Suite } from "../suite/types.js";
 import type { RunSettings } from "./settings.js";
 
-type LoadSettings = Pick<RunSettings, "env" | "strict" | "cleanupSessions">;
+type LoadSettings = Pick<RunSettings, "env" | "configFiles" | "strict" | "cleanupSessions">;
 
 /** Reports the problems of all the suites at once. */
 export function loadAllChosen(files: string[], choices: Choices, settings: LoadSettings): Suite[] {
@@ -30,11 +30,8 @@ export function loadAllChosen(files: string[], choices: Choices, settings: LoadS
 /** A suite as the flags, or a stored run's, have it. */
 export function loadChosen(file: string, choices: Choices, settings: LoadSettings): Suite {
   const { include, exclude } = choices;
-  return withChoices(
-    loadSuite(file, { include, exclude, strict: settings.strict, env: settings.env, checkEngine }),
-    choices,
-    settings,
-  );
+  const { strict, env, configFiles } = settings;
+  return withChoices(loadSuite(file, { include, exclude, strict, env, configFiles, checkEngine }), choices, settings);
 }
 
 export function withChoices(suite: Suite, choices: Choices, { cleanupSessions }: LoadSettings): Suite {

@@ -10,6 +10,8 @@ export interface Limits {
 export interface RunSettings extends Limits {
   choices: Choices;
   env: Record<string, string>;
+  /** The config files that give suites defaults. */
+  configFiles?: string[];
   apiKey?: string;
   strict?: boolean;
   parallelism?: number;

@@ -7,6 +7,8 @@ import type { EngineSpec } from "./types.js";
 import { expandVariables } from "./variables.js";
 
 export interface EngineOptions {
+  /** The config files whose `engine`, `cases` and `matrix` are defaults, the weakest first. */
+  configFiles?: string[];
   /** For `${VAR}`. Default: the process's. */
   env?: Record<string, string | undefined>;
   /** What only the engines know: their names and kwargs. Paths start inside the `engine` block. */

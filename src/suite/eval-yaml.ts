@@ -3,6 +3,7 @@ import { globSync, isDynamicPattern } from "tinyglobby";
 import { InputError, type Location, type Problem, shortPath } from "../errors/problems.js";
 import { kindOf } from "../files/text-file.js";
 import { loadPartly } from "../yaml/load.js";
+import { withDefaults } from "./config-defaults.js";
 import { caseSchema } from "./schema/case.js";
 import { evalSchema } from "./schema/eval.js";
 import { createScope, missing, type Scope } from "./scope.js";
@@ -11,17 +12,22 @@ import type { CaseSource, SuiteSource } from "./source.js";
 
 const DEFAULT_CASE_FILES = "evals/cases/*.{yaml,yml}";
 
-export function readEvalYaml(file: string): SuiteSource {
+export function readEvalYaml(file: string, configFiles: string[] = []): SuiteSource {
   const problems: Problem[] = [];
   const loaded = loadPartly(file, evalSchema, problems, { keepTemplates: true });
   if (!loaded) throw new InputError(problems);
-  const { value: written, whole } = loaded;
-  if (!written.schema_version && !written.cases && readCaseId(file)) {
+  if (!loaded.value.schema_version && !loaded.value.cases && readCaseId(file)) {
     const message = "this is a case file. Give its skill's folder, and choose the case with --include-case-name";
     throw new InputError([{ ...loaded.locate([]), severity: "error", message }]);
   }
   const root = skillRootOf(file);
-  const scope = createScope(root, loaded.locate, problems);
+  const { value: written, locate } = withDefaults(loaded, configFiles, problems);
+  const scope = createScope(root, locate, problems);
+  const { whole } = loaded;
+  // After an error, the engine may be missing only because it was dropped.
+  if (!written.engine?.name && !problems.some(({ severity }) => severity === "error")) {
+    scope.at("engine", ...(written.engine ? ["name"] : [])).error("is required, here or in .skill-up.yaml");
+  }
   if (!isSkill(root)) scope.warn(`has no SKILL.md above it, so its paths start at ${shortPath(root)}`);
   return { written, whole, scope, cases: readCases(written.cases?.files, file, scope.at("cases", "files")) };
 }

@@ -6,6 +6,7 @@ import { kindOf } from "../files/text-file.js";
 import { asText, isSet } from "../json/values.js";
 import { loadFile } from "../yaml/load.js";
 import { idChecker } from "./case-ids.js";
+import { withDefaults } from "./config-defaults.js";
 import { staysInside } from "./schema/common.js";
 import { createScope, missing, type Scope, slashed, warnUnused } from "./scope.js";
 import { ancestors, isSkill, readSkill, skillAbove, skillRootOf } from "./skill.js";
@@ -46,7 +47,7 @@ export function isEvalsJson(file: string): boolean {
 }
 
 /** Anthropic's `evals.json` and its dialects: `evals`, `cases`, a bare array, or one bare case. */
-export function readEvalsJson(file: string): SuiteSource {
+export function readEvalsJson(file: string, configFiles: string[] = []): SuiteSource {
   const problems: Problem[] = [];
   const loaded = loadFile(file, fileSchema, problems);
   if (!loaded) throw new InputError(problems);
@@ -69,7 +70,8 @@ export function readEvalsJson(file: string): SuiteSource {
     const key = entry.id?.trim() || (name && !nameFault(`case-${name}`, own.location()) ? name : String(index + 1));
     return convert(entry, key, skillName, own);
   });
-  return { written: {}, whole: true, scope, skillName, cases };
+  const { value: written, locate } = withDefaults({ value: {}, locate: loaded.locate }, configFiles, problems);
+  return { written, whole: true, scope: createScope(root, locate, problems), skillName, cases };
 }
 
 /** Repositories of several skills keep the evals apart, and link them only by `skill_name`. */

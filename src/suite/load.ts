@@ -2,11 +2,13 @@ import { resolve } from "node:path";
 import { formatProblem, InputError, type Problem, shortPath, UsageError } from "../errors/problems.js";
 import { caseResolver } from "./case.js";
 import { idChecker, matchesAny, unmatchedPatterns } from "./case-ids.js";
+import { withDefaults } from "./config-defaults.js";
 import type { EngineOptions } from "./engine.js";
 import { readEvalYaml } from "./eval-yaml.js";
 import { isEvalsJson, readEvalsJson } from "./evals-json.js";
 import { evalFileOf } from "./find.js";
 import { addNamedPaths, withhold } from "./own-paths.js";
+import { createScope } from "./scope.js";
 import { resolveSettings } from "./settings.js";
 import { labelledCase, type SuiteSource } from "./source.js";
 import type { Case, Suite } from "./types.js";
@@ -31,14 +33,14 @@ export class NoCaseSelected extends UsageError {
 export function loadSuite(path: string, options: LoadSuiteOptions = {}): Suite {
   const { include = [], exclude = [], strict = false } = options;
   const file = resolve(path);
-  const source = readSource(file);
+  const source = readSource(file, options.configFiles);
   const settings = resolveSettings(source, options);
   const resolveCase = caseResolver(source, settings.skills, options);
   const [included, excluded, idFault] = [matchesAny(include), matchesAny(exclude), idChecker()];
   const ids: string[] = [];
   const cases: Case[] = [];
   const caseProblems: Problem[][] = [];
-  const [definitions, named] = [new Set([file]), new Set<string>()];
+  const [definitions, named] = [new Set([file]), new Set(options.configFiles)];
   addNamedPaths(source.written, settings.root, named);
   for (const entry of source.cases) {
     const { id, at, scope } = entry;
@@ -73,18 +75,18 @@ export function loadSuite(path: string, options: LoadSuiteOptions = {}): Suite {
   return { ...settings, file, skills, ownPaths, cases, warnings };
 }
 
-/** The engine and environment of a skill's eval.yaml, if it has one. Its cases are not read. */
+/** The engine and environment of a skill's eval.yaml and the config files. Its cases are not read. */
 export function loadSettings(root: string, options: EngineOptions): Partial<Suite> {
   const file = evalFileOf(resolve(root));
-  if (!file) return {};
-  const source = readEvalYaml(file);
+  if (!file && !options.configFiles?.length) return {};
+  const source = file ? readEvalYaml(file, options.configFiles) : defaultsAlone(resolve(root), options.configFiles);
   const { engine, environment } = resolveSettings(source, options);
   return { engine, environment, warnings: requireValid(source.scope.problems, false) };
 }
 
 /** The cases' labels and first prompts, with no check of what they name. A missing case file is a warning. */
-export function listCases(path: string): { cases: Case[]; warnings: Problem[] } {
-  const source = readSource(resolve(path));
+export function listCases(path: string, configFiles?: string[]): { cases: Case[]; warnings: Problem[] } {
+  const source = readSource(resolve(path), configFiles);
   const cases: Case[] = [];
   const problems: Problem[] = [];
   for (const entry of source.cases) {
@@ -106,8 +108,15 @@ export function requireValid(found: Problem[], strict: boolean): Problem[] {
   return problems;
 }
 
-function readSource(file: string): SuiteSource {
-  return isEvalsJson(file) ? readEvalsJson(file) : readEvalYaml(file);
+function readSource(file: string, configFiles?: string[]): SuiteSource {
+  return (isEvalsJson(file) ? readEvalsJson : readEvalYaml)(file, configFiles);
+}
+
+function defaultsAlone(root: string, configFiles: string[] = []): SuiteSource {
+  const problems: Problem[] = [];
+  const noSuite = { value: {}, locate: () => ({ file: root, line: 1, column: 1 }) };
+  const { value: written, locate } = withDefaults(noSuite, configFiles, problems);
+  return { written, whole: true, scope: createScope(root, locate, problems), cases: [] };
 }
 
 function asWarning(problem: Problem): Problem {

@@ -20,7 +20,9 @@ export function resolveSettings({ written, scope, skillName }: SuiteSource, opti
   report?.artifacts?.forEach((artifact, index) => {
     if (artifact !== "transcript") scope.at("report", "artifacts", index).warn("has no effect; see collect_artifacts");
   });
-  const ownEngine = engine ? resolveEngine(engine, scope.at("engine"), options) : plain.engine;
+  const ownEngine = engine
+    ? resolveEngine({ ...engine, name: engine.name ?? plain.engine.name }, scope.at("engine"), options)
+    : plain.engine;
   return {
     ...plain,
     skillName: (isSkill(scope.root) ? undefined : (skills[0]?.name ?? skillName)) ?? plain.skillName,

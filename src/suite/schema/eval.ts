@@ -67,7 +67,7 @@ const casesSchema = z
 export const evalSchema = z.object({
   schema_version: z.enum(["v1alpha1"]),
   environment: environmentSchema,
-  engine: engineSchema,
+  engine: engineSchema.partial({ name: true }).optional().describe("Needs a name, unless a config file gives one."),
   matrix: matrixSchema.optional(),
   depends_on: dependsOnSchema,
   skills: skillsSchema.optional().describe("Default: the skill root."),
