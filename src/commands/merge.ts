@@ -1,10 +1,11 @@
 import { existsSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { resolve } from "node:path";
 import { shortPath, UsageError } from "../errors/problems.js";
 import { planChanges } from "../plan/changes.js";
 import type { ReportFormat } from "../results/formats.js";
 import type { StoredRun } from "../results/types.js";
 import { type Manifest, plannedTrials, type RunFolder, readRunFolder } from "../store/manifest.js";
+import { runPath } from "../store/paths.js";
 import { readRun } from "../store/read.js";
 import { listRunDirs } from "../store/runs.js";
 import { createRunFolder, writeResult } from "../store/store.js";
@@ -102,6 +103,6 @@ export function shardOf({ dir, manifest }: RunFolder): { index: number; count: n
 
 /** A shard that was killed has none. */
 function endTime({ dir }: RunFolder): string[] {
-  const file = join(dir, "result.json");
+  const file = runPath(dir, "result");
   return existsSync(file) ? [readRun(file).result.end_time] : [];
 }

@@ -1,4 +1,4 @@
-import { relative, resolve } from "node:path";
+import { relative, resolve, sep } from "node:path";
 import { resultPassed } from "../compare/command.js";
 import { UsageError } from "../errors/problems.js";
 import { Executor } from "../execute/executor.js";
@@ -12,6 +12,7 @@ import type { RunEvent } from "../results/events.js";
 import type { ReportFormat } from "../results/formats.js";
 import type { StoredRun } from "../results/types.js";
 import { sum } from "../stats/describe.js";
+import { iterationOf } from "../store/paths.js";
 import { type ReportedRun, reportTogether } from "./report.js";
 
 export interface RunOptions {
@@ -77,7 +78,9 @@ async function openEventLog(
 ): Promise<EventLog | undefined> {
   if (!eventLog) return undefined;
   const file = resolve(eventLog.file);
-  const inRunFolder = plans.some(({ job }) => /^iteration-\d+[\\/]/.test(relative(job.outputDir, file)));
+  const inRunFolder = plans.some(
+    ({ job }) => iterationOf(relative(job.outputDir, file).split(sep)[0] ?? "") !== undefined,
+  );
   if (eventLog.file === "-" || inRunFolder || (workspace && confine(workspace, file))) {
     throw new UsageError(`--event-log needs a file outside the run folders and any --workspace, got ${eventLog.file}.`);
   }

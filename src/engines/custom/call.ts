@@ -1,7 +1,7 @@
-import { mkdirSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { mapStrings } from "../../json/values.js";
 import type { Redactor } from "../../secrets/redactor.js";
+import { writeContent } from "../../store/write.js";
 import type { CustomEngineSpec } from "../../suite/types.js";
 import { expandVariables } from "../../suite/variables.js";
 import type { EngineSettings } from "../settings.js";
@@ -106,7 +106,6 @@ export function expandPublic(template: string, call: Pick<Call, "variables" | "s
 
 /** Keeps a file with the trial, under its base name. */
 export function archive({ outputDir, redactor }: Call, name: string, content: string | Buffer): void {
-  mkdirSync(outputDir, { recursive: true });
   const plain = basename(name.replaceAll("\\", "/")).replace(/^\.*$/, "file");
-  writeFileSync(join(outputDir, redactor.text(plain)), redactor.bytes(Buffer.from(content)));
+  writeContent(join(outputDir, redactor.text(plain)), redactor.bytes(Buffer.from(content)));
 }

@@ -4,6 +4,7 @@ import { variantFor } from "../../plan/plan.js";
 import type { RegradePlan } from "../../plan/regrade.js";
 import type { Assessment, TrialResult } from "../../results/types.js";
 import { NOT_PLAYED } from "../../results/usage.js";
+import { GRADING_FILES } from "../../store/paths.js";
 import { copyTrialFiles, writeTrial } from "../../store/store.js";
 import { asReused, carryOver, type StoredTrial, storedTrials } from "../../store/trials.js";
 import { readsWorkspace } from "../../suite/case-rules.js";
@@ -67,7 +68,7 @@ function obstacleToGrading({ oldSkillLost }: RegradePlan, testCase: Case, stored
 async function regradeTrial(attempt: Attempt, stored: StoredTrial, runDir: string): Promise<Performed | undefined> {
   const { planned, result: before } = stored;
   attempt.onActivity("grading");
-  copyTrialFiles(join(stored.runDir, planned.dir), attempt.dir, ["grading.json", "evaluation.json", "outputs/judge"]);
+  copyTrialFiles(join(stored.runDir, planned.dir), attempt.dir, GRADING_FILES);
   const assessment = attempt.job.redactor.value(await gradeAgain(attempt, stored));
   const incomplete = readsWorkspace(attempt.testCase) && before.changed_files?.some((file) => !file.stored);
   if (incomplete && assessment.status !== before.status) {

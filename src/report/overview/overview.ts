@@ -6,6 +6,7 @@ import { REPORT_FILES } from "../../results/formats.js";
 import { wallTime } from "../../results/times.js";
 import type { RunResult, StoredRun } from "../../results/types.js";
 import { sum } from "../../stats/describe.js";
+import { RUN_FILES } from "../../store/paths.js";
 import type { CommandResults } from "../../store/summary.js";
 import { listOf, plural } from "../../text/printable.js";
 import type { Tone } from "../describe/outcome.js";
@@ -59,7 +60,7 @@ export function overviewOf(results: CommandResults, verdict: CommandVerdict): Ov
 
 /** The address of a run's best report from the folder `from`. `dir` is where that run's reports were written. */
 export function reportLink(from: string, dir: string, first: "html" | "markdown"): string {
-  const files = [REPORT_FILES[first], REPORT_FILES.html, REPORT_FILES.markdown, "result.json"];
+  const files = [REPORT_FILES[first], REPORT_FILES.html, REPORT_FILES.markdown, RUN_FILES.result];
   const file = files.map((name) => join(dir, name)).find(existsSync) ?? dir;
   // Encoded whole, so that no folder's name can be read as a scheme or end a Markdown link.
   return storedPath(from, file).replace(/[^\w./-]/gu, (character) =>
