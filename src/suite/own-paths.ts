@@ -59,9 +59,10 @@ export function withhold(skill: SkillSource, own: OwnPaths, warnings: Problem[])
     const kind = withheld.some((hidden) => isWithin(hidden, path)) ? kindOf(path) : undefined;
     return kind === "file" || (kind === "folder" && own.named.includes(path));
   };
+  const oddNames = own.named.map((path) => storedPath(skill.path, path)).filter((path) => wordsIn(path).length > 1);
   const cited = new Set<string>();
   for (const [index, line] of ("text" in read ? read.text.split("\n") : []).entries()) {
-    for (const { word, column } of wordsIn(line).filter(({ word }) => word.includes("/") || extname(word))) {
+    for (const { word, column } of pathsIn(line, oddNames)) {
       // `$SKILL_DIR/scripts/check.py` and `check.py` both cite scripts/check.py.
       const endings = word.split("/").map((_, start, parts) => resolve(skill.path, ...parts.slice(start)));
       const path = [...endings, ...scripts.filter((script) => basename(script) === word)].find(
@@ -75,4 +76,13 @@ export function withhold(skill: SkillSource, own: OwnPaths, warnings: Problem[])
     }
   }
   return { ...skill, withheld, cited: [...cited] };
+}
+
+/** `oddNames` are paths with a space or the like in them, which no single word of the line can match. */
+function pathsIn(line: string, oddNames: string[]): { word: string; column: number }[] {
+  const text = line.replaceAll("\\", "/").replaceAll("%20", " ");
+  return [
+    ...wordsIn(text).filter(({ word }) => word.includes("/") || extname(word)),
+    ...oddNames.map((word) => ({ word, column: text.indexOf(word) + 1 })).filter(({ column }) => column > 0),
+  ];
 }
