@@ -7,8 +7,8 @@ import type { Dictation, Dictator } from "../model/dictation.js";
 import { TrialError } from "../results/trial-error.js";
 import type { Usage } from "../results/types.js";
 import { watchPath } from "../workspace/process/watchdog.js";
-import { runTurn } from "./cli-turn.js";
-import type { CliDescription, Launch, Plan, Turn } from "./description.js";
+import { printedBy, runTurn } from "./cli-turn.js";
+import type { AskCli, CliDescription, Launch, Plan, Turn } from "./description.js";
 import { linkOrCopy } from "./links.js";
 import { type GuardedTurn, openLogin, type SessionLogin } from "./login/session-login.js";
 import { sharedVariables } from "./overrides.js";
@@ -41,6 +41,8 @@ export async function startSession(
     ...[...program.install, ...context.expose].map((path) => ({ path })),
     ...[...(plan.writable ?? []), ...(login ? [login.dir] : [])].map((path) => ({ path, writable: true })),
   ];
+  const overrides = [...shared.overrides, ...plan.overrides];
+  const command = { file: program.file, env: Object.fromEntries(defaults), overrides, expose };
   let sessionId: string | undefined;
   let totals: Usage = { input_tokens: 0, output_tokens: 0 };
   let turns = 0;
@@ -59,11 +61,8 @@ export async function startSession(
       const run = (guarded: GuardedTurn): Promise<TurnReply> => {
         turn.emit = guarded.emit;
         return runTurn(cli, context, turn, {
-          file: program.file,
+          ...command,
           args: plan.args(sessionId),
-          env: Object.fromEntries(defaults),
-          overrides: [...shared.overrides, ...plan.overrides],
-          expose,
           signal: guarded.signal,
           outlivesRunner: guarded.outlivesRunner,
           input: messages.join("\n\n"),
@@ -77,7 +76,8 @@ export async function startSession(
       } finally {
         plan.tidy?.(turn.end === undefined || turn.failure !== undefined);
         ({ sessionId, totals } = turn);
-        await plan.afterTurn?.(turn).catch((error: unknown) => {
+        const ask: AskCli = (args) => printedBy(context, { ...command, args, signal });
+        await plan.afterTurn?.(turn, ask).catch((error: unknown) => {
           emit({ type: "gap", reason: `${cli.name}'s own record of the turn is unreadable: ${messageOf(error)}` });
         });
       }

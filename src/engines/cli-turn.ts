@@ -68,6 +68,14 @@ function blameProvider(reason: unknown, retrying: TrialError | undefined): unkno
   return new TrialError(retrying.kind, `${reason.message} while the CLI retried: ${retrying.message}`, retrying.limit);
 }
 
+/** What a command of the CLI prints, whatever its length. */
+export async function printedBy({ workspace }: SessionContext, command: Command): Promise<string> {
+  const lines: string[] = [];
+  const exit = await workspace.exec({ ...command, onLine: (line) => void lines.push(line) });
+  if (exit.exitCode !== 0) throw new Error(`its ${command.args[0]} command ${failureOf(exit)}`);
+  return lines.join("\n");
+}
+
 function readLine(line: string, read: (event: never) => void, turn: Turn): void {
   let event: unknown;
   try {

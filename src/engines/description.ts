@@ -108,7 +108,7 @@ export interface Plan {
   /** What is made for the session outside `dir`. It is removed when the session ends, or the runner dies. */
   madeOutside?: string[];
   /** Adds what the CLI records only in its own files. It runs after every turn, however that ended. */
-  afterTurn?(turn: Turn): Promise<void>;
+  afterTurn?(turn: Turn, ask: AskCli): Promise<void>;
   /** Runs after every turn, when the CLI's processes are gone. */
   tidy?(cutShort: boolean): void;
   /** The CLI's own logs of the session. Those that are JSON lines are kept with the raw files. */
@@ -116,6 +116,9 @@ export interface Plan {
   /** What the session leaves in the user's folders or the workspace, to remove when it ends. */
   leftovers?(sessionId: string | undefined): string[];
 }
+
+/** Runs the CLI with other arguments, as the session would, and gives what it printed. */
+export type AskCli = (args: string[]) => Promise<string>;
 
 /** What a reader learns of a turn. */
 export interface Turn {
@@ -126,6 +129,10 @@ export interface Turn {
   text: string;
   /** The names of the calls that the CLI printed, to hold its own files against. */
   printedCalls?: string[];
+  /** What the reader has emitted, for a turn that is told again with additions. */
+  printed?: AgentEvent[];
+  /** The sessions of subagents that the CLI prints nothing of, each with the call that started it. */
+  subagents?: Map<string, string>;
   /** `result`: the CLI has sent its last event. `step`: the turn is whole if the CLI now exits. */
   end?: "result" | "step";
   failure?: TrialError;

@@ -4,11 +4,13 @@ import { addUsage } from "../results/usage.js";
 import type { Turn } from "./description.js";
 import { engineFailure } from "./failures.js";
 import { mcpNamer } from "./mcp-names.js";
-import type { SessionContext } from "./types.js";
+import type { AgentEvent, SessionContext } from "./types.js";
 
 /** The fields that are read, of every kind of part. */
-interface Part {
+export interface Part {
+  type?: string;
   text?: string;
+  time?: { end?: number };
   tool?: string;
   callID?: string;
   state?: {
@@ -16,7 +18,7 @@ interface Part {
     input?: Record<string, unknown>;
     output?: string;
     error?: string;
-    metadata?: { exit?: number | null };
+    metadata?: { exit?: number | null; sessionId?: string };
     time?: { start?: number; end?: number };
   };
   reason?: string;
@@ -34,9 +36,14 @@ interface OpenCodeEvent {
 const REFUSED = /^The user (rejected permission|has specified a rule)/;
 
 /** Reads `opencode run --format json`, which has no first or last event, and reports a call only once it has ended. */
-export function openCodeReader(turn: Turn, { mcp }: SessionContext): (event: OpenCodeEvent) => void {
-  const toolName = mcpNamer(mcp, (server) => `${server}_`);
-  const steps: Usage[] = [];
+export function openCodeReader(turn: Turn, context: SessionContext): (event: OpenCodeEvent) => void {
+  const printed: AgentEvent[] = [];
+  const subagents = new Map<string, string>();
+  Object.assign(turn, { printed, subagents });
+  const readPart = partReader(context, subagents, (event) => {
+    printed.push(event);
+    turn.emit(event);
+  });
   let ready = false;
 
   const handlers: Record<string, (part: Part, event: OpenCodeEvent) => void> = {
@@ -45,30 +52,13 @@ export function openCodeReader(turn: Turn, { mcp }: SessionContext): (event: Ope
       ready = true;
       turn.end = undefined;
     },
-    text({ text }) {
-      if (!text) return;
-      turn.text = text;
-      turn.emit({ type: "message", role: "assistant", text, joint: "" });
+    text(part) {
+      turn.text = part.text || turn.text;
+      readPart({ ...part, type: "text" });
     },
-    tool_use({ tool = "", callID: callId = "", state }) {
-      const { status, input = {}, output = "", error, metadata, time } = state ?? {};
-      const name = toolName(tool);
-      const isError = status === "error" || tool === "invalid" || Boolean(metadata?.exit);
-      turn.emit({ type: "tool_call", call: { id: callId, name, arguments: input }, at: time?.start });
-      turn.emit({ type: "tool_result", callId, isError, content: error ?? output, at: time?.end });
-      if (REFUSED.test(error ?? "")) turn.emit({ type: "denied", tool: name });
-      if (tool === "skill" && !isError) turn.emit({ type: "skill", name: String(input.name) });
-    },
-    step_finish({ cost, tokens: { input = 0, output = 0, reasoning = 0, cache: { read = 0, write = 0 } = {} } = {} }) {
-      steps.push({
-        input_tokens: input + read + write,
-        output_tokens: output + reasoning,
-        cache_read_tokens: read,
-        cache_write_tokens: write,
-        // Zero is what it reports for a model whose price it does not know.
-        cost_usd: cost || undefined,
-      });
-      turn.emit({ type: "usage", usage: addUsage(steps) });
+    tool_use: (part) => readPart({ ...part, type: "tool" }),
+    step_finish(part) {
+      readPart({ ...part, type: "step-finish" });
       turn.end = "step";
     },
     error(_, { error: { name = "", data } = {} }) {
@@ -83,4 +73,44 @@ export function openCodeReader(turn: Turn, { mcp }: SessionContext): (event: Ope
     turn.sessionId ??= event.sessionID;
     handlers[event.type]?.(event.part ?? {}, event);
   };
+}
+
+/** Makes events of the parts of one session's replies, and notes in `subagents` the sessions that its calls start. */
+export function partReader(
+  { mcp }: SessionContext,
+  subagents: Map<string, string>,
+  emit: (event: AgentEvent) => void,
+): (part: Part) => void {
+  const toolName = mcpNamer(mcp, (server) => `${server}_`);
+  const steps: Usage[] = [];
+  const handlers: Record<string, (part: Part) => void> = {
+    text({ text, time }) {
+      if (text) emit({ type: "message", role: "assistant", text, joint: "", at: time?.end });
+    },
+    tool({ tool = "", callID: callId = "", state }) {
+      const { status, input = {}, output = "", error, metadata, time } = state ?? {};
+      // OpenCode replaces a call that it cannot make with one to this tool, and keeps only the name of the model's.
+      const isInvalid = tool === "invalid";
+      const name = toolName(isInvalid ? String(input.tool ?? tool) : tool);
+      const isError = status === "error" || isInvalid || Boolean(metadata?.exit);
+      emit({ type: "tool_call", call: { id: callId, name, arguments: isInvalid ? {} : input }, at: time?.start });
+      emit({ type: "tool_result", callId, isError, content: error ?? output, at: time?.end });
+      if (REFUSED.test(error ?? "")) emit({ type: "denied", tool: name });
+      if (tool === "skill" && !isError) emit({ type: "skill", name: String(input.name) });
+      if (tool === "task" && metadata?.sessionId) subagents.set(metadata.sessionId, callId);
+    },
+    "step-finish"({ cost, tokens = {} }) {
+      const { input = 0, output = 0, reasoning = 0, cache: { read = 0, write = 0 } = {} } = tokens;
+      steps.push({
+        input_tokens: input + read + write,
+        output_tokens: output + reasoning,
+        cache_read_tokens: read,
+        cache_write_tokens: write,
+        // Zero is what it reports for a model whose price it does not know.
+        cost_usd: cost || undefined,
+      });
+      emit({ type: "usage", usage: addUsage(steps) });
+    },
+  };
+  return (part) => handlers[part.type ?? ""]?.(part);
 }

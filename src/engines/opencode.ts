@@ -8,6 +8,7 @@ import { serverFailure, skillFailure } from "./failures.js";
 import { notYetThere } from "./leftovers.js";
 import { apiName } from "./mcp-names.js";
 import { openCodeReader } from "./opencode-events.js";
+import { subagentReader } from "./opencode-subagents.js";
 import { homeOverride } from "./overrides.js";
 import { modelParts, splitModel, type Variables, wireProtocol } from "./settings.js";
 import { headerOf } from "./skill-header.js";
@@ -110,6 +111,7 @@ function plan(launch: Launch): Plan {
       },
     ],
     files: { ...home.files, [configFile]: JSON.stringify(config) },
+    afterTurn: subagentReader(context),
     // The agent may have made the folder a link to somewhere else.
     leftovers: () => (confine(context.workspace.dir, ".opencode") ? installed : []),
   };

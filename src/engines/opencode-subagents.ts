@@ -1,0 +1,38 @@
+import { addUsage } from "../results/usage.js";
+import type { AskCli, Turn } from "./description.js";
+import { type Part, partReader } from "./opencode-events.js";
+import type { AgentEvent, SessionContext } from "./types.js";
+
+/** The fields that are read, of what `opencode export` prints. */
+interface Exported {
+  messages: { info: { role: string }; parts: (Part & { id: string })[] }[];
+}
+
+/**
+ * Makes the function that adds to a turn what its subagents did and spent. `opencode run` prints none of that, but each
+ * has a session of its own, which can be exported.
+ */
+export function subagentReader(context: SessionContext): (turn: Turn, ask: AskCli) => Promise<void> {
+  // A subagent can be resumed, and its export then repeats what it did before.
+  const seen = new Set<string>();
+  return async ({ printed = [], subagents, emit }, ask) => {
+    if (!subagents?.size) return;
+    const events = printed.filter(({ type }) => type !== "usage" && type !== "skill");
+    const usages = [printed.findLast(({ type }) => type === "usage")];
+    // A map's iterator also visits the subagents that these have started.
+    for (const [session, parentCallId] of subagents) {
+      const { messages }: Exported = JSON.parse(await ask(["export", session]));
+      const own: AgentEvent[] = [];
+      const read = partReader(context, subagents, (event) => own.push({ ...event, parentCallId }));
+      for (const part of messages.flatMap(({ info, parts }) => (info.role === "assistant" ? parts : []))) {
+        if (!seen.has(part.id)) read(part);
+        seen.add(part.id);
+      }
+      usages.push(own.findLast(({ type }) => type === "usage"));
+      const start = events.findIndex((event) => event.type === "tool_call" && event.call.id === parentCallId);
+      events.splice(start + 1, 0, ...own.filter(({ type }) => type !== "usage"));
+    }
+    const usage = addUsage(usages.flatMap((event) => (event?.type === "usage" ? event.usage : [])));
+    emit({ type: "retold", events: [...events, { type: "usage", usage }] });
+  };
+}
