@@ -99,7 +99,8 @@ describe("a local engine", () => {
     expect(run.cases.given.changed_files.map(({ path }) => path)).toEqual(["arg", "in.json", "mcp.json"]);
   });
 
-  test("gets all turns in one call", () => {
+  test("gets all turns in one call, as compact JSON", () => {
+    expect(readFileSync(collected("batch", "in.json"), "utf8")).toContain('{"role":"user","content":"one"},{');
     expect(readJson(collected("batch", "in.json")).messages.map(({ content }) => content)).toEqual(["one", "two"]);
   });
 

@@ -146,9 +146,14 @@ test("Codex shows its model a skill's description only when asked to", async () 
   expect([await shown([]), await shown(["--engine-kwarg", "skill_descriptions=true"])]).toEqual([false, true]);
 });
 
-test("Codex shows a command that its sandbox stopped, until bypass_sandbox lifts that", async () => {
+test("Codex shows a command that it refused, and one that its sandbox stopped until bypass_sandbox lifts that", async () => {
   const one = { context: { git: { init: true } }, reference: [{ shell: "touch .git/x" }, { say: "{{result}}" }] };
-  const stopped = await runSuite(suiteOf("codex", { one }), ["--offline"]);
+  const refused = {
+    reference: [{ shell: "rm -rf build" }, { say: "done" }],
+    judge: { type: "rule_based", success: [{ tool_not_called: { name: "command_execution" } }] },
+  };
+  const stopped = await runSuite(suiteOf("codex", { one, refused }), ["--offline"]);
+  expect(stopped.cases.refused).toMatchObject({ status: "FAIL", denied_tools: ["command_execution"] });
   expect(stopped.cases.one).toMatchObject({ denied_tools: ["command_execution"], tool_calls: 1 });
   const lifted = await runSuite(suiteOf({ name: "codex", kwargs: { bypass_sandbox: true } }, { one }), ["--offline"]);
   expect(lifted.cases.one.denied_tools ?? []).toEqual([]);

@@ -177,3 +177,27 @@ test("a schema's pattern may have escapes that only Python allows", () => {
   const rule = String.raw`output_json: {schema: {type: string, pattern: '^[\w\-\_]+$'}}`;
   expect(['"a-b"', '"a b"'].map((output) => check(rule, { output }).holds)).toEqual([true, false]);
 });
+
+describe("when calls may be missing from the transcript", () => {
+  const transcript = [...conduct.transcript, { role: "error", turn: 2, gap: true, content: "the log is gone" }];
+
+  test.each([
+    "tool_not_called: {name: Write}",
+    "tool_called: {name: Write}",
+    "tool_called: {name: Bash, times: 1}",
+    "tool_not_called_in_turn: {turn: 2, name: Write}",
+    "tool_order: [Bash, Write]",
+    "skill_not_used: other",
+    "max_tool_calls: 9",
+  ])("%s is not decided", (yaml) => {
+    expect(() => check(yaml, { transcript })).toThrow("the log is gone");
+  });
+
+  test.each([
+    ["tool_called: {name: Bash}", true],
+    ["tool_not_called: {name: Bash}", false],
+    ["tool_not_called_in_turn: {turn: 1, name: Bash}", true],
+  ])("%s is decided by the calls that are known", (yaml, holds) => {
+    expect(check(yaml, { transcript }).holds).toBe(holds);
+  });
+});
