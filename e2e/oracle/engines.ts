@@ -79,7 +79,7 @@ export const ENGINES = {
   qwen_code: {
     wire: "chat",
     env: openAiEnv,
-    seeds: [16, 30],
+    seeds: [13, 30],
     model: "oracle",
     needsNode22: true,
     keepsLog: true,

@@ -30,6 +30,7 @@ interface ClaudeEvent extends ResultUsage {
   error?: string | { message?: string };
   error_status?: number | null;
   attempt?: number;
+  data?: { preserveText?: boolean };
   tool_name?: string;
   tool_use_id?: string;
   permission_denials?: { tool_name: string; tool_use_id?: string }[];
@@ -47,6 +48,7 @@ const UNLISTED = /^(user-invocable:\s*["']?false|paths:)/im;
 /** How Claude Code asks for the rest of a reply that hit the token limit, or whose stream broke. */
 const RESUME = /\bResume directly\b/;
 const RESUMED = "resumed";
+const ANY_MESSAGE = "any";
 
 /** Reads Claude Code's stream-json, which Qoder and Qwen Code also speak. */
 export function claudeReader(turn: Turn, context: SessionContext, accent: Accent): (event: ClaudeEvent) => void {
@@ -66,7 +68,7 @@ export function claudeReader(turn: Turn, context: SessionContext, accent: Accent
   const readBlock = (block: Block, event: ClaudeEvent): void => {
     const parentCallId = event.parent_tool_use_id ?? undefined;
     if (block.type === "text" && event.type === "assistant" && block.text) {
-      const id = event.message?.id;
+      const id = accent.idPerBlock ? ANY_MESSAGE : event.message?.id;
       const continues = [id, RESUMED].includes(speaking.get(parentCallId));
       speaking.set(parentCallId, id);
       turn.emit({
@@ -123,6 +125,10 @@ export function claudeReader(turn: Turn, context: SessionContext, accent: Accent
     api_retry({ error_status: status, error, attempt = 1 }) {
       // The first retry may follow a refreshed token. A second refusal is final, whatever the CLI goes on to try.
       if (status === 401 && attempt > 1) turn.failure = modelFailure({ status, message: `HTTP 401 (${error})` });
+    },
+    // Qwen Code asks its model again, either for the rest of a reply or for a new one.
+    retry({ data, parent_tool_use_id: parent }) {
+      if (!data?.preserveText) speaking.delete(parent ?? undefined);
     },
     permission_denied: (event) => deny(event.tool_name ?? "unknown", event.tool_use_id),
     assistant: readMessage,

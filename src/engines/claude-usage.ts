@@ -25,6 +25,8 @@ export interface Accent {
   inputHasCache?: boolean;
   /** Whether a resumed session's tokens count from its start, as its cost always does. */
   tokensAddUp?: boolean;
+  /** Whether each block of one reply is printed as a message with an id of its own. */
+  idPerBlock?: boolean;
 }
 
 /** The turn's own usage, from its result. It moves the session's totals on. */

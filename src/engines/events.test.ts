@@ -140,3 +140,10 @@ test("a model that OpenCode does not know is named, though its event says only t
     message: expect.stringContaining("Model not found: nope/y"),
   });
 });
+
+test("Qwen Code's blocks are one reply, unless it dropped the reply and asked again", () => {
+  const piece = (id) => ({ type: "assistant", message: { id, content: [{ type: "text", text: id }] } });
+  const retry = (preserveText) => ({ type: "system", subtype: "retry", data: { preserveText } });
+  const turn = read("qwen_code", [piece("a"), retry(false), piece("b"), piece("c"), retry(true), piece("d")]);
+  expect(turn.of("message").map(({ joint }) => joint)).toEqual([undefined, undefined, "", ""]);
+});

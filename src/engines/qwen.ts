@@ -52,7 +52,7 @@ export const qwenCode: CliDescription = {
   plan,
   watcher: claudeWatcher,
   reader: (turn, context) =>
-    claudeReader(turn, context, { reportsCost: false, inputHasCache: true, tokensAddUp: true }),
+    claudeReader(turn, context, { reportsCost: false, inputHasCache: true, tokensAddUp: true, idPerBlock: true }),
 };
 
 function plan(launch: Launch): Plan {
