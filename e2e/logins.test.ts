@@ -76,6 +76,17 @@ describe("an expired login is renewed once, and the user's file gets the new tok
   });
 });
 
+test.for([
+  ["leaves the login alone", "isolated", 0],
+  ["saves the login that it renews", "inherited", 1],
+])("Claude Code with a key %s (%s)", async ([, agent_home, renewals]) => {
+  const [user, model] = [await loggedIn("claude_code", "none"), await startModel(["done"])];
+  const root = suiteOf("claude_code", { a: {} }, { environment: { type: "none", agent_home } });
+  const run = await runSuite(root, [], { env: { ...model.env, ...user.env } });
+  expect([run.cases.a.response, user.spent.length], run.all).toEqual(["done", renewals]);
+  expect(user.stored()).toContain(refreshToken(renewals));
+});
+
 describe("Codex", () => {
   test("keeps and uses a ChatGPT-only login, though a key is in the environment", async () => {
     const model = await startModel(["done"]);

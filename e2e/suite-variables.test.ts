@@ -16,10 +16,12 @@ test("a suite's variables win over skill-up's defaults, and its config folder is
 });
 
 test("the run says why a suite's variable did not arrive", async () => {
-  const env = { CODEX_HOME: ".cfg", SKILL_UP_VARIANT: "mine", HTTPS_PROXY: "http://127.0.0.1:9" };
-  const root = suiteOf("codex", { a: { reference: [{ say: "ok" }] } }, { environment: { type: "none", env } });
-  const { all } = await runSuite(root, ["--offline"]);
+  const env = { CODEX_HOME: ".cfg", LANG: "C", HTTPS_PROXY: "http://127.0.0.1:9" };
+  const reference = [{ shell: "echo $LANG" }, { say: "{{result}}" }];
+  const root = suiteOf("codex", { a: { reference } }, { environment: { type: "none", env } });
+  const { all, cases } = await runSuite(root, ["--offline"]);
   expect(all).toContain("environment.env.CODEX_HOME is replaced: with agent_home: isolated");
-  expect(all).toContain("environment.env.SKILL_UP_VARIANT is replaced");
+  expect(all).toContain('environment.env.LANG is replaced: codex sets it to "C.UTF-8"');
+  expect(cases.a.response).toBe("C.UTF-8");
   expect(all).toContain("environment.env.HTTPS_PROXY is removed: --offline");
 });

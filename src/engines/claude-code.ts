@@ -42,6 +42,7 @@ export const claudeCode: CliDescription = {
   keyVariables: KEYS,
   baseUrlVariable: "ANTHROPIC_BASE_URL",
   loginVariables: [...CLOUDS, "CLAUDE_CODE_OAUTH_TOKEN"],
+  shellVariables: { GIT_EDITOR: "true" },
   offline: {
     hide: /^(ANTHROPIC_|CLAUDE_CODE_(USE_|OAUTH_|API_KEY_))/,
     dialect: {
@@ -75,7 +76,7 @@ function plan(launch: Launch): Plan {
   const inherited = agentHome === "inherited";
   const suiteDir = folderInWorkspace(launch);
   const config = inherited ? launch.userDir : (suiteDir ?? join(dir, "claude"));
-  const home = inherited ? { env: {}, overrides: [], files: {}, login: {} } : ownHome(launch, config);
+  const home = inherited ? inheritedHome(launch) : ownHome(launch, config);
   const access = accessVariables(launch);
   const logs = inherited && !context.environment.cleanupSessions ? [] : notYetThere([logFolder(launch)]);
   const permissions =
@@ -83,7 +84,7 @@ function plan(launch: Launch): Plan {
       ? ["dontAsk", "--allowedTools", [...TOOLS, ...context.mcp.map(({ name }) => `mcp__${apiName(name)}`)].join(",")]
       : ["bypassPermissions"];
   return {
-    login: settings.apiKey ? undefined : home.login,
+    login: showsLogin(launch) ? home.login : undefined,
     args: (resume) => [
       ...["-p", "--output-format", "stream-json", "--verbose", "--permission-mode", ...permissions],
       ...["--settings", settingsFile, "--mcp-config", mcpFile],
@@ -136,6 +137,19 @@ function folderInWorkspace({ context: { environment, workspace } }: Launch): str
   return named && !isAbsolute(named) ? resolve(workspace.dir, named) : undefined;
 }
 
+/**
+ * Claude Code renews a login that it finds, even when it uses a key. So with a key it is shown the login only where
+ * it may need the tokens of MCP servers, which are in the same store.
+ */
+function showsLogin({ useLogin, settings, agentHome, context }: Launch): boolean {
+  if (!useLogin || !settings.apiKey) return useLogin;
+  return agentHome === "inherited" || (!context.workspace.sandboxed && context.mcp.some(({ type }) => type === "http"));
+}
+
+function inheritedHome({ dir, offline }: Launch): Omit<Plan, "args"> {
+  return { env: offline ? { CLAUDE_SECURESTORAGE_CONFIG_DIR: dir } : {}, overrides: [], files: {}, login: {} };
+}
+
 /** A config folder of the session's own, so that the user's is neither read nor written, but for the login. */
 function ownHome(launch: Launch, config: string): Omit<Plan, "args"> {
   const { context, settings, home, userDir, useLogin, loginDir } = launch;
@@ -147,13 +161,13 @@ function ownHome(launch: Launch, config: string): Omit<Plan, "args"> {
   // Empty means the default store: the keychain entry, or the file in ~/.claude.
   const userStore =
     context.workspace.env.CLAUDE_SECURESTORAGE_CONFIG_DIR ?? (moved && !isAbsolute(moved) ? userDir : moved) ?? "";
-  const store = context.workspace.sandboxed ? (settings.apiKey ? undefined : loginDir) : userStore;
+  const store = context.workspace.sandboxed ? loginDir : userStore;
   const own = {
     env: { CLAUDE_CODE_DISABLE_AUTO_MEMORY: "1" },
     overrides: [
       homeOverride(launch, {
         ...(!isSuites && { CLAUDE_CONFIG_DIR: config }),
-        CLAUDE_SECURESTORAGE_CONFIG_DIR: useLogin ? store : undefined,
+        CLAUDE_SECURESTORAGE_CONFIG_DIR: showsLogin(launch) ? store : undefined,
       }),
     ],
   };

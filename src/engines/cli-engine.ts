@@ -3,6 +3,7 @@ import type { Dictator } from "../model/dictation.js";
 import type { Environment } from "../suite/types.js";
 import { startSession, userFolders } from "./cli-session.js";
 import type { CliDescription } from "./description.js";
+import { replacedInShell } from "./overrides.js";
 import { findProgram } from "./program.js";
 import { type EngineSettings, modelParts, OWN_LOGIN, reachesRival, wireProtocol } from "./settings.js";
 import type { Engine } from "./types.js";
@@ -42,7 +43,7 @@ export async function cliEngine(cli: CliDescription, settings: EngineSettings, o
   const usesHome = !offline && environment.agentHome !== "temporary";
   const user = userFolders(cli, settings.env, environment.env);
   const own = usesHome ? cli.ownAccess?.({ ...settings, env }, user.userDir, environment) : undefined;
-  warnings.push(...(own?.warnings ?? []));
+  warnings.push(...(own?.warnings ?? []), ...replacedInShell(cli, environment.env));
   const used = own?.ignoresKey ? { ...settings, apiKey: undefined, credential: OWN_LOGIN } : settings;
   const login = usesHome && cli.loginFile ? secretsWithin(readUserJson(cli.loginFile(user, env))) : [];
   const credential = offline ? "none needed (offline)" : (own?.credential ?? credentialOf(cli, used, environment));

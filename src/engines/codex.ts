@@ -61,6 +61,18 @@ export const codex: CliDescription = {
   keyVariables: ["CODEX_API_KEY", "OPENAI_API_KEY"],
   baseUrlVariable: "OPENAI_BASE_URL",
   loginVariables: [],
+  shellVariables: {
+    LANG: "C.UTF-8",
+    LC_ALL: "C.UTF-8",
+    LC_CTYPE: "C.UTF-8",
+    TERM: "dumb",
+    NO_COLOR: "1",
+    COLORTERM: "",
+    PAGER: "cat",
+    GIT_PAGER: "cat",
+    GH_PAGER: "cat",
+    CODEX_CI: "1",
+  },
   offline: { dialect, hide: /^(OPENAI_|CODEX_(API_KEY|ACCESS_TOKEN))/ },
   triggerNote: (kwargs) =>
     isOn(kwargs.skill_descriptions)

@@ -23,6 +23,8 @@ export interface CliDescription extends ModelAccess {
   home: { dir: string; variable: string };
   /** Variables with which the CLI signs in by itself. */
   loginVariables: string[];
+  /** What the CLI itself sets for its model's commands, whatever it was given. */
+  shellVariables?: Record<string, string>;
   /** What `--offline` needs: the dialect, and the names of the variables that lead to a real model. */
   offline?: { dialect: Dialect; hide: RegExp };
   /** The description for another edition of the CLI. */

@@ -16,6 +16,13 @@ export function homeOverride({ agentHome, context }: Launch, env: Variables): Ov
   return { env, reason: `with agent_home: ${agentHome} the CLI gets a folder of its own, and ${remedy}` };
 }
 
+/** A warning for each of the suite's variables that the CLI itself replaces. */
+export function replacedInShell({ name: cli, shellVariables = {} }: CliDescription, suite: Variables): string[] {
+  return Object.entries(shellVariables)
+    .filter(([name, value]) => (suite[name] ?? value) !== value)
+    .map(([name, value]) => `environment.env.${name} is replaced: ${cli} sets it to "${value}" for its commands`);
+}
+
 /** What every CLI's session changes of the workspace's variables. */
 export function sharedVariables(cli: CliDescription, launch: Launch): { env: Variables; overrides: Override[] } {
   const { context, agentHome, home, offline } = launch;

@@ -69,7 +69,7 @@ async function tryLock(file: string): Promise<(() => Promise<void>) | undefined>
     throw new TrialError(
       "auth",
       `the login in ${shortPath(file)} must be renewed, but its new tokens could not be saved ` +
-        `(${messageOf(error)}). Make the file and its folder writable, or use a key.`,
+        `(${messageOf(error)}). Make the file and its folder writable, or use a key with agent_home: temporary.`,
     );
   }
 }
