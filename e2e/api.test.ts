@@ -21,7 +21,7 @@ test("runs the cases of a loaded suite, and compares runs under a gate", async (
 });
 
 test("an aborted run resolves with what finished", async () => {
-  const suite = shellSuite({ a: "echo ok", b: "sleep 60" });
+  const suite = shellSuite({ a: "echo ok", b: "sleep 600" });
   const controller = new AbortController();
   const running = run(suite.root, { env: envOf(suite), signal: controller.signal });
   await expect.poll(() => suite.calls(), { timeout: 60_000 }).toEqual(["a", "b"]);

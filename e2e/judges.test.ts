@@ -27,7 +27,7 @@ const OTHER_SCRIPTS = {
   "lib.mjs": 'export * as fs from "node:fs";',
   "size.sh": 'wc -c < "$EVAL_FINAL_MESSAGE_PATH"; grep -c tool_call "$EVAL_TRANSCRIPT_PATH"',
   "no.sh": "echo out; echo err >&2; exit 3",
-  "hang.sh": "sleep 30",
+  "hang.sh": "sleep 600",
   "absent.sh": "#!/usr/bin/env no-such-interpreter\n",
   "check.ps1": "exit 0",
 };

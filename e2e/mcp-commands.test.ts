@@ -134,7 +134,7 @@ test("snapshot says what became of a server, and keeps a header's secret", async
     skillUp(["mcp", "snapshot", "--output", "f.yaml", ...args], { env: { PASS: "made-up-value" } });
   const [dead, hung, refused, none] = await Promise.all([
     snapshot("--", "sh", "-c", "echo no database >&2; exit 3"),
-    snapshot("--timeout", "0.2", "--", "sleep", "30"),
+    snapshot("--timeout", "0.2", "--", "sleep", "600"),
     snapshot("--url", url, "--header", "Authorization: Bearer ${PASS}"),
     snapshot(),
   ]);

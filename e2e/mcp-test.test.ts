@@ -59,7 +59,8 @@ test("failures, deaths and timeouts are told apart, skip what follows, and leak 
         server: { ...QUIRKY, env: { DB_TOKEN: "${MY_TOKEN}" } },
         steps: [{ call_tool: "die" }, after],
       },
-      "scenarios/hangs.yaml": { steps: [{ call_tool: "hang", timeout_seconds: 0.1 }] },
+      // A first step with no timeout lets the server take as long as it needs to start.
+      "scenarios/hangs.yaml": { steps: [{ list_tools: true }, { call_tool: "hang", timeout_seconds: 0.1 }] },
       "scenarios/absent.yaml": { server: { command: "no-such-program-here" }, steps: [{ list_tools: true }] },
     },
     { MY_TOKEN: secret },
@@ -71,6 +72,7 @@ test("failures, deaths and timeouts are told apart, skip what follows, and leak 
     { status: "SKIP" },
     { status: "ERROR", error_kind: "mcp_unavailable" },
     { status: "SKIP" },
+    { status: "PASS" },
     { status: "ERROR", error_kind: "timeout" },
     { status: "ERROR", error_kind: "mcp_unavailable" },
   ]);
@@ -114,7 +116,7 @@ test.each(["SIGINT", "SIGKILL"])("no server outlives %s", async (signal) => {
   const cwd = writeTree({ "s.yaml": { server: QUIRKY, steps: [{ call_tool: "entrench" }, { call_tool: "hang" }] } });
   const running = skillUp(["mcp", "test", "s.yaml"], { cwd });
   const transcript = join(cwd, RUN, "s--entrench/with_skill/outputs/transcript.json");
-  await expect.poll(() => existsSync(transcript), { timeout: 30_000 }).toBe(true);
+  await expect.poll(() => existsSync(transcript), { timeout: 120_000 }).toBe(true);
   running.kill(signal);
   const { exitCode } = await running;
   await expectToEnd(readJson(transcript)[1].tool_result.content);

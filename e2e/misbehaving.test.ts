@@ -25,6 +25,7 @@ function filesHolding(dir, texts) {
 describe("an agent that", () => {
   const outside = writeTree({ "kept.txt": "OUTSIDE-CONTENT", "sub/kept.txt": "OUTSIDE-CONTENT" });
   const stray = markedSleep();
+  const detached = markedSleep();
   const limit = timeLimit();
   const temp = tempDir();
   const reads = (script, path) => ({
@@ -38,7 +39,7 @@ describe("an agent that", () => {
       deaf: shellCase(`trap '' TERM; ${stray.command} & ${limit.expireIn(0)}; ${stray.command}`, {
         constraints: { timeout_seconds: limit.seconds },
       }),
-      strays: `nohup ${stray.command} & setsid ${stray.command} & (setsid ${stray.command} &); sleep 0.1; echo ok`,
+      strays: `nohup ${detached.command} & setsid ${detached.command} & (setsid ${detached.command} &); ${detached.untilRunning(3)}; echo ok`,
       deletes: reads('rm -rf "$PWD"', "kept.txt"),
       links: reads(`ln -s ${outside} dir; ln -s ${outside}/kept.txt kept.txt; ln -s loop loop`, "kept.txt"),
       "linked-folder": reads(`ln -s ${outside} dir`, "dir/sub/kept.txt"),
@@ -59,7 +60,7 @@ describe("an agent that", () => {
   });
 
   test("starts children leaves no process and no temporary folder", async () => {
-    await vi.waitFor(() => expect(stray.running()).toEqual([]), WAIT);
+    await vi.waitFor(() => expect([...stray.running(), ...detached.running()]).toEqual([]), WAIT);
     expect(readdirSync(temp)).toEqual([]);
   });
 

@@ -32,7 +32,7 @@ describe("scripted turns", () => {
       unknown: captures({ variable: "y", pattern: "(.)" }, "text"),
       long: talk([{ content: "a" }, { content: "b" }], { constraints: { max_turns: 1 }, reference: replies("x") }),
       slow: talk([{ content: "a" }, { content: "b", timeout_seconds: 0.3 }], {
-        reference: [{ say: "one" }, { shell: "sleep 30" }, { say: "two" }],
+        reference: [{ say: "one" }, { shell: "sleep 600" }, { say: "two" }],
       }),
       simulated: { user_simulator: { scenario: "Ask." }, reference: replies("x") },
     };

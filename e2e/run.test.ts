@@ -80,7 +80,7 @@ describe("a run", () => {
 
   test("calls a deadline during set-up a setup error", async () => {
     const settings = {
-      environment: { type: "none", setup_steps: [{ run: "sleep 60" }] },
+      environment: { type: "none", setup_steps: [{ run: "sleep 600" }] },
       cases: { defaults: { timeout_seconds: 1 } },
     };
     const suite = shellSuite({ one: "echo ok" }, { settings });
@@ -92,7 +92,7 @@ describe("a run", () => {
     ["SIGINT", 130],
     ["SIGTERM", 143],
   ])("still reports what finished after %s", async (signal, code) => {
-    const suite = shellSuite({ a: "echo ok", b: "sleep 60", c: "echo ok" });
+    const suite = shellSuite({ a: "echo ok", b: "sleep 600", c: "echo ok" });
     const running = suite.run();
     await vi.waitFor(() => expect(suite.calls()).toContain("b"), WAIT);
     running.kill(signal);

@@ -16,7 +16,7 @@ describe.skipIf(!hasSandbox)("a shell agent in the sandbox", () => {
   const host = tempDir();
   const unexposed = writeTree({ note: "private" });
   const home = writeTree({ ".ssh/id": "private", "shown/note": "shown" }, join(host, "home"));
-  const stray = markedSleep();
+  const [stray, detached] = [markedSleep(), markedSleep()];
   const scripts = {
     system: "test -r /etc/passwd && test ! -w /etc && test ! -w /var/tmp && test ! -w /usr",
     kernel: "test -r /proc/sys/kernel/hostname && test ! -w /proc/sys/kernel/hostname",
@@ -30,7 +30,7 @@ describe.skipIf(!hasSandbox)("a shell agent in the sandbox", () => {
     capabilities: 'test "$(grep -cE "^Cap(Inh|Prm|Eff|Amb):\\s+0+$" /proc/self/status)" = 4',
     processes: 'test "$(cat /proc/1/comm)" = bwrap',
     "set-up": "test -f from-set-up && test -f ~/from-set-up",
-    stray: `env -i setsid ${stray.command} >/dev/null 2>&1 & sleep 0.1`,
+    stray: `env -i setsid ${detached.command} >/dev/null 2>&1 & ${detached.untilRunning(1)}`,
   };
   const judged = {
     input: { prompt: "echo made > made.txt" },
@@ -56,7 +56,7 @@ describe.skipIf(!hasSandbox)("a shell agent in the sandbox", () => {
   });
 
   test("leaves no process, even one with no environment, and nothing in the real home", async () => {
-    await vi.waitFor(() => expect(stray.running()).toEqual([]), WAIT);
+    await vi.waitFor(() => expect([...stray.running(), ...detached.running()]).toEqual([]), WAIT);
     expect(readdirSync(home).sort()).toEqual([".ssh", "shown"]);
   });
 

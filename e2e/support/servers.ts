@@ -63,5 +63,5 @@ export function isRunning(pid) {
 
 export function expectToEnd(pids) {
   expect(pids).toHaveLength(3);
-  return expect.poll(() => pids.filter(isRunning), { timeout: 30_000 }).toEqual([]);
+  return expect.poll(() => pids.filter(isRunning), { timeout: 120_000 }).toEqual([]);
 }

@@ -8,5 +8,8 @@ export function markedSleep() {
     execaSync("ps", ["-A", "-o", "args="])
       .stdout.split("\n")
       .filter((line) => line.trim() === command);
-  return { command, running };
+  /** A shell command that ends once `count` copies run. */
+  const untilRunning = (count) =>
+    `until test $(ps -A -o args= | grep -cxF '${command}') -ge ${count}; do sleep 0.05; done`;
+  return { command, running, untilRunning };
 }

@@ -164,9 +164,8 @@ test("closing rejects if a step was never awaited", async () => {
   const s = await open();
   s.step("forgotten").callTool("count").expect().toEqual(1);
   await s.step("no action");
-  await vi.waitFor(() =>
-    expect(warn).toHaveBeenCalledWith(expect.stringContaining('"forgotten" has not been awaited')),
-  );
+  await new Promise(setImmediate);
+  expect(warn).toHaveBeenCalledWith(expect.stringContaining('"forgotten" has not been awaited'));
   await expect(s.close()).rejects.toThrow('never awaited, and so never ran: "forgotten", "no action"');
 });
 
