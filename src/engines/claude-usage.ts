@@ -13,7 +13,9 @@ export interface ResultUsage {
   usage?: Tokens;
   modelUsage?: Record<
     string,
-    Partial<Record<`${"input" | "output" | "cacheReadInput" | "cacheCreationInput"}Tokens`, number>>
+    Partial<Record<`${"input" | "output" | "cacheReadInput" | "cacheCreationInput"}Tokens`, number>> & {
+      costBasis?: string;
+    }
   >;
   total_cost_usd?: number;
 }
@@ -42,6 +44,13 @@ export function settleUsage(result: ResultUsage, messages: Tokens[], turn: Turn,
   const addsUp = accent.tokensAddUp || byModel.length > 0;
   const before = addsUp ? turn.totals : { input_tokens: 0, output_tokens: 0, cost_usd: turn.totals.cost_usd };
   const cost = accent.reportsCost && result.total_cost_usd !== undefined && { cost_usd: result.total_cost_usd };
+  // The guess is kept, so that --max-cost still guards a paid model that a gateway serves under another name.
+  for (const [name, { costBasis }] of Object.entries((cost && result.modelUsage) || {}))
+    if (costBasis === "unknown")
+      turn.emit({
+        type: "warning",
+        message: `the cost is a guess: Claude Code knows no price for the model "${name}"`,
+      });
   turn.totals = { ...total(byModel.length > 0 ? byModel : own, accent), ...cost };
   return usageSince(before, turn.totals);
 }

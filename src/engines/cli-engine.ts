@@ -65,6 +65,7 @@ export async function cliEngine(cli: CliDescription, settings: EngineSettings, o
     connectsEagerly: true,
     warnings,
     triggerNote: cli.triggerNote?.(settings.kwargs),
+    unusedMcpWarning: offline ? undefined : cli.unusedMcpWarning?.(settings),
     start: (context) => startSession({ cli, program, settings: used, dictator }, context),
     close: async () => dictator?.close(),
   };

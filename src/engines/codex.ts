@@ -79,6 +79,10 @@ export const codex: CliDescription = {
       ? undefined
       : "Codex by default shows its model a skill's name but not its description, so this run did not test the " +
         "description. To show it, pass --engine-kwarg skill_descriptions=true.",
+  unusedMcpWarning: ({ baseUrl }) =>
+    baseUrl &&
+    "no MCP tool was called, and the model may have seen none: Codex sends them as a namespace, which some servers " +
+      "drop, llama.cpp among them. With such a server, use another engine.",
   ownAccess: codexAccess,
   loginExpiry,
   loginFile: ({ userDir }) => join(userDir, LOGIN_FILE),

@@ -37,6 +37,7 @@ export interface CliDescription extends ModelAccess {
   /** Settings that this CLI cannot use. */
   warnings?(settings: EngineSettings): string[];
   triggerNote?(kwargs: Record<string, string>): string | undefined;
+  unusedMcpWarning?(settings: EngineSettings): string | undefined;
   plan(launch: Launch): Plan;
   /** Makes the function that takes one turn's output, a JSON line at a time. */
   reader(turn: Turn, context: SessionContext): (event: never) => void;

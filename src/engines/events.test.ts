@@ -63,6 +63,12 @@ describe("Claude-shaped events", () => {
     });
   });
 
+  test("a cost at a price that the CLI made up is called a guess", () => {
+    const modelUsage = { local: { costBasis: "unknown" }, priced: {} };
+    const turn = read("claude_code", [{ type: "result", result: "ok", modelUsage, total_cost_usd: 1 }]);
+    expect(turn.of("warning")).toMatchObject([{ message: expect.stringMatching(/guess.*"local"/) }]);
+  });
+
   test.each([
     [{ subtype: "success", is_error: true, api_error_status: 529, result: "Overloaded" }, "rate_limit"],
     [{ subtype: "error_during_execution", is_error: true, errors: ["crashed"] }, "engine"],

@@ -31,6 +31,8 @@ export interface Engine {
   warnings: string[];
   /** For the report of a trigger test: what the CLI shows its model of a skill, if that is surprising. */
   triggerNote: string | undefined;
+  /** For a trial that called no MCP tool: why the model may never have seen one. */
+  unusedMcpWarning?: string;
   start(context: SessionContext): Promise<Session>;
   close(): Promise<void>;
 }

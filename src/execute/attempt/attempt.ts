@@ -13,6 +13,7 @@ import { prepareWorkspace } from "../../workspace/prepare.js";
 import type { InstalledSkill, Workspace } from "../../workspace/types.js";
 import { type Deadline, deadline } from "../deadline.js";
 import { Conversation } from "./conversation.js";
+import { engineWarnings } from "./engine-warnings.js";
 import { checkWarnings, type Graded, judge, sessionBasis } from "./judging.js";
 import { conductOf, errorVerdict, haltedVerdict, outcomeOf } from "./outcome.js";
 import type { Attempt } from "./types.js";
@@ -69,6 +70,7 @@ export async function runAttempt(attempt: Attempt): Promise<AttemptResult> {
     ...(progress.workspace?.warnings ?? []),
     ...(progress.mcp?.warnings() ?? []),
     ...checkWarnings(attempt, verdict),
+    ...engineWarnings(attempt, conversation.log),
   ];
   const outcome = {
     ...outcomeOf(attempt, conversation, verdict, { startedAt, gradingMs: progress.gradingMs, warnings }),
