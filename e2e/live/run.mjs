@@ -40,6 +40,7 @@ function agentEnv(dir) {
     DO_NOT_TRACK: "1",
     DISABLE_TELEMETRY: "1",
     CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
+    // Otherwise Claude Code hides MCP tools until the model searches for them.
     ENABLE_TOOL_SEARCH: "false",
     OPENCODE_DISABLE_MODELS_FETCH: "1",
     npm_config_offline: "true",

@@ -30,7 +30,7 @@ export async function modelArguments(model, cache) {
 export async function startServer(program, args, logFile) {
   // With one slot, the log tells of one reply at a time.
   const fixed = ["--host", "127.0.0.1", "--port", "0", "--parallel", "1", "--offline", "--verbose"];
-  const server = execa(program, ["--temp", "0", ...args, ...fixed], {
+  const server = execa(program, ["--temp", "0", "--alias", "local", ...args, ...fixed], {
     stdout: "ignore",
     stderr: ["pipe", { file: logFile }],
     buffer: false,
