@@ -108,16 +108,20 @@ describe("the top of an output folder", () => {
   test("agrees with each run's files on a drop that is within the noise of 20 skills", async () => {
     const dir = tempDir();
     const skill = (index) => {
-      const cases = { ...manyCases(6, () => (index === 0 ? "F" : "P")), ...manyCases(6, () => "P", "/old_skill") };
+      // The other skills flip both ways, so each of them could have shown such a drop by chance.
+      const fell = (at) => index === 0 || at % 2 === 0;
+      const cases = {
+        ...manyCases(6, (at) => (fell(at) ? "F" : "P")),
+        ...manyCases(6, (at) => (fell(at) ? "P" : "F"), "/old_skill"),
+      };
       const against = { ref: "main", margin: 0.1, verdict: index === 0 ? "regressed" : "unchanged" };
       return [`s${index}/iteration-1`, storedRun(cases, { skill_name: `s${index}`, against })];
     };
     const given = results(dir, Object.fromEntries(Array.from({ length: 20 }, (_, index) => skill(index))));
     writeTree({ "report.md": "## ❌" }, given.runs[0].dir);
     const { passed } = await writeOverview(given);
-    const regressed = readJson(dir, "s0/iteration-1/result.json").against.verdict === "regressed";
-    expect(regressed).toBe(!passed);
-    expect(read(dir, "s0/iteration-1/report.md")).toMatch(passed ? /^## ✅ s0/ : /^## ❌ s0/);
-    expect(read(dir, "report.xml").includes("GateFailure")).toBe(!passed);
+    expect([passed, readJson(dir, "s0/iteration-1/result.json").against.verdict]).toEqual([true, "inconclusive"]);
+    expect(read(dir, "s0/iteration-1/report.md")).toMatch(/^## ✅ s0/);
+    expect(read(dir, "report.xml")).not.toContain("GateFailure");
   });
 });

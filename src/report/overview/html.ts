@@ -7,7 +7,7 @@ import type { Cell, Row } from "./grid.js";
 import style from "./overview.css";
 import body from "./overview.hbs";
 import type { Overview } from "./overview.js";
-import type { Tally } from "./tally.js";
+import type { CaseTally, Tally } from "./tally.js";
 
 /** Keeps the page quick to open. Skills that did not pass come first, and so do their failing cases. */
 const MOST_CASE_CELLS = 20_000;
@@ -16,6 +16,10 @@ const OPEN_SKILLS = 3;
 
 export function renderOverviewHtml(overview: Overview, linkTo: (run: StoredRun) => string): string {
   const { rows, columns, word, title } = overview;
+  const engines = columns.map(({ engine }) => {
+    const [name, ...model] = engine.split(":");
+    return { name, model: model.join(":") };
+  });
   let room = Math.floor(MOST_CASE_CELLS / columns.length);
   const rowView = ({ name, passed, cells, cases }: Row, index: number): object => {
     const shown = cases.slice(0, room);
@@ -28,13 +32,14 @@ export function renderOverviewHtml(overview: Overview, linkTo: (run: StoredRun) 
       open: rows.length === 1 || (!passed && index < OPEN_SKILLS),
       count: plural(cases.length, "case"),
       failing,
-      engines: columns.filter((_, column) => cells[column]),
-      cases: shown.map(({ id, cells: all }) => ({ id, cells: all.filter((_, column) => cells[column]) })),
+      engines: engines.filter((_, column) => cells[column]),
+      cases: shown.map(({ id, cells: all }) => ({ id, cells: all.filter((_, column) => cells[column]).map(caseView) })),
       leftOut: cases.length - shown.length,
     };
   };
   const view = {
     ...overview,
+    engines,
     rows: rows.map(rowView),
     totals: rows.length > 1 && columns.map((column) => ({ ...column, ...tallyView(column) })),
   };
@@ -46,13 +51,17 @@ function cellView(cell: Cell, linkTo: (run: StoredRun) => string): object {
     href: linkTo(run),
     text: cell.runs.length > 1 ? `run ${run.result.iteration}` : "report",
   }));
-  return { ...cell, ...tallyView(cell), links };
+  return { ...cell, ...tallyView(cell, cell.change), links };
 }
 
-function tallyView({ range, uncounted, time, cost }: Tally): object {
+function caseView(cell: CaseTally | undefined): object | undefined {
+  return cell && { ...cell, facts: [cell.interval, cell.time, cell.cost, ...cell.marks].filter(Boolean) };
+}
+
+function tallyView({ range, uncounted, time, cost }: Tally, change?: string): object {
   const at = (start: number, end: number): string => placed({ start, end }, { start: 0, end: 1 });
   return {
     bar: range && { interval: at(range.low, range.high), rate: at(range.rate, range.rate) },
-    facts: [uncounted, time, cost].filter(Boolean).join(" · "),
+    facts: [change, uncounted, time, cost].filter(Boolean),
   };
 }

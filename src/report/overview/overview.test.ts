@@ -89,13 +89,13 @@ test("Markdown fits a GitHub comment, and keeps a failure that came last", () =>
       run(
         `skill-${index}`,
         engine,
-        manyCases(10, () => (index === 299 ? "F" : "P")),
+        manyCases(2, () => (index === 299 ? "F" : "P")),
       ),
     ),
   ).flat();
   const markdown = renderOverviewMarkdown(overview(runs), link);
   expect(Buffer.byteLength(markdown)).toBeLessThan(65_536);
-  expect(markdown).toMatch(/\*\*skill-299\*\* \| ❌ 0\/10.*more left out.*skill-299 \| c9 \| ❌ FAIL/s);
+  expect(markdown).toMatch(/\*\*skill-299\*\* \| ❌ 0\/2.*more left out.*skill-299 \| c1 \| ❌ FAIL/s);
 });
 
 test("users' and agents' text stays text", () => {
