@@ -2,7 +2,7 @@ import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { execaSync } from "execa";
 import { expect, test } from "vitest";
-import { cleanEnv, skillMd, tempDir, writeTree } from "./support/cli.js";
+import { cleanEnv, readJson, skillMd, tempDir, writeTree } from "./support/cli.js";
 import { shellSuite, statuses } from "./support/shell-suite.js";
 
 const answer = (name) => `cat .agents/skills/demo/${name}.txt`;
@@ -32,6 +32,23 @@ test("an edit that breaks the skill is a regression, and the repository is left 
   expect(stdout).toMatch(/regressed/i);
   expect([suite.calls("old_skill").length, suite.calls("with_skill").length]).toEqual([6, 6]);
   expect(git(suite.repo, "status", "--porcelain")).toBe(" M skills/demo/a.txt\n M skills/demo/b.txt");
+});
+
+test("the skills of one command share a gate, and each stores its verdict under it", async () => {
+  const suite = committedSuite(["a"]);
+  const other = shellSuite({ a: answer("a") }, { files: { "a.txt": "ok" }, dir: join(suite.repo, "skills/other") });
+  git(suite.repo, "add", ".");
+  git(suite.repo, "commit", "--quiet", "--message=second");
+  // Alone, either 3/3 → 0/3 would just fail the gate. That one of two skills shows it is twice as likely by chance.
+  for (const { root } of [suite, other]) writeTree({ "a.txt": "no" }, root);
+  const run = () => suite.cli(["run", "skills", "--against", "HEAD", "--output-dir", "out"], { cwd: suite.repo });
+  const { exitCode, stdout } = await run();
+  expect([exitCode, stdout]).toEqual([0, expect.not.stringContaining("Gate failed")]);
+  expect(readJson(suite.repo, "out/demo/iteration-1/result.json").against).toMatchObject({
+    verdict: "inconclusive",
+    among: { runs: 2, p_drop: expect.closeTo(1 - 0.95 ** 2) },
+  });
+  expect(readJson(suite.repo, "out/summary.json").passed).toBe(true);
 });
 
 test("a case that fails on both sides does not fail the gate", async () => {

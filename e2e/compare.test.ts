@@ -1,8 +1,8 @@
-import { linkSync, readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { linkSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join, relative } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
 import { readJson, skillMd, skillUp, tempDir, writeTree } from "./support/cli.js";
-import { goResult, saveResult } from "./support/stored-runs.js";
+import { goResult, manyCases, saveResult, storedRun } from "./support/stored-runs.js";
 
 describe("on runs made by skill-up run", () => {
   const skill = join(tempDir(), "demo");
@@ -68,6 +68,85 @@ describe("on runs made by skill-up run", () => {
       valid: 6,
       statuses: ["PASS", "FAIL", "FAIL"],
     });
+  });
+});
+
+describe("on output folders", () => {
+  const cwd = tempDir();
+  const cli = (...args) => skillUp(args, { cwd });
+  const [good, bad] = ["PPP", "FFF"].map((letters) => manyCases(3, () => letters));
+  let minute = 10;
+
+  /** Stores a run, later than all before it. */
+  function store(dir, skill_name, cases, { choices = {}, ...info } = {}) {
+    const start_time = `2026-03-01T08:${minute++}:00Z`;
+    const { result } = storedRun(cases, { skill_name, start_time, ...info });
+    const plan = { format_version: 1, info: result, suite: "evals/eval.yaml", root: ".", skill_dir: "", formats: [] };
+    saveResult(join(cwd, dir), result);
+    writeFileSync(join(cwd, dir, "run.json"), JSON.stringify({ ...plan, engine: {}, choices, cases: [] }));
+    return dir;
+  }
+
+  function summarize(top, dirs) {
+    const runs = dirs.map((dir) => ({ skill: "", engine: "", model: "", dir: relative(top, dir), passed: true }));
+    writeTree(
+      { "summary.json": JSON.stringify({ format_version: 1, passed: true, runs, untested: [] }) },
+      join(cwd, top),
+    );
+  }
+
+  const codex = { engine_name: "codex" };
+  store("main/iteration-1", "pdf", good);
+  store("main/pdf/iteration-1", "pdf", { c0: "FFF" }, { choices: { only: ["c0"] } });
+  summarize("main", [store("main/csv/iteration-1", "csv", good), store("main/gone/iteration-1", "gone", good)]);
+  summarize("pr", [
+    store("pr/csv/claude_code/iteration-1", "csv", { ...good, added: "FFF" }),
+    store("pr/pdf/claude_code/iteration-1", "pdf", bad),
+    store("pr/pdf/codex/iteration-1", "pdf", good, codex),
+  ]);
+
+  test("two folders' runs are paired by what they tested, under one gate", async () => {
+    const { exitCode, stdout } = await cli("compare", "main", "pr/summary.json", "--gate", "--format", "json");
+    const { overview, comparisons, gates } = JSON.parse(stdout);
+    expect(overview.cells.map(({ name, verdict }) => `${name}: ${verdict}`)).toEqual([
+      "csv: inconclusive",
+      "pdf on claude_code:anthropic/small: regressed",
+      "pdf on codex:anthropic/small: no_baseline",
+      "gone: not_run",
+    ]);
+    expect(overview.line).toMatch(/^1 of 2 runs regressed: pdf on claude_code.*; 1 new case did not pass: csv\/added$/);
+    expect(comparisons[1]).toMatchObject({ baseline: { path: "main/iteration-1" }, pass_rate: { among: { runs: 2 } } });
+    expect([exitCode, gates.failures.length]).toEqual([1, 1]);
+  });
+
+  test("one folder's latest command meets each skill's earlier runs, wherever they lie", async () => {
+    store("skills/pdf-workspace/iteration-1", "pdf", good);
+    store("skills/pdf-workspace/iteration-2", "pdf", { c0: "FFF" }, { choices: { include: ["c0"] } });
+    summarize("top", [
+      store("skills/pdf-workspace/claude_code/iteration-1", "pdf", bad),
+      store("skills/pdf-workspace/codex/iteration-1", "pdf", good, codex),
+    ]);
+    for (const dir of ["top", "skills/pdf-workspace"]) {
+      const { exitCode, stdout } = await cli("compare", dir, "--gate");
+      expect(stdout).toContain("pdf-workspace/iteration-1 → skills/pdf-workspace/claude_code/iteration-1");
+      expect(exitCode).toBe(1);
+    }
+    const { histories } = JSON.parse((await cli("history", "top", "--format", "json")).stdout);
+    expect(histories.map(({ runs }) => runs.map(({ name, filtered }) => filtered ?? name))).toEqual([
+      ["pdf-workspace/iteration-1", "including c0", "claude_code/iteration-1"],
+      ["iteration-1"],
+    ]);
+
+    mkdirSync(join(cwd, "skills/pdf-workspace/codex/iteration-2"));
+    expect(await cli("compare", "top")).toMatchObject({ exitCode: 2, stderr: expect.stringContaining("was killed") });
+  });
+
+  test("a filtered run is a baseline only if it is named, and is then marked", async () => {
+    store("one/iteration-1", "pdf", { c0: "PPP" }, { choices: { exclude: ["c1", "c2"] } });
+    store("one/iteration-2", "pdf", good);
+    expect((await cli("compare", "one")).stderr).toContain("A filtered run is no baseline");
+    const { stdout } = await cli("compare", "one/iteration-1", "one/iteration-2");
+    expect(stdout).toContain("The baseline run is filtered (excluding c1, c2).");
   });
 });
 

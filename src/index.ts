@@ -11,7 +11,7 @@ import { promptOf } from "./plan/manifest.js";
 import type { RunSettings } from "./plan/settings.js";
 import { REPORT_FORMATS, type ReportFormat } from "./results/formats.js";
 import type { RunResult } from "./results/types.js";
-import { readRun } from "./store/read.js";
+import { readRunWithPlan } from "./store/find-runs.js";
 import { findSuites } from "./suite/load.js";
 
 export { InputError, UsageError } from "./errors/problems.js";
@@ -113,7 +113,7 @@ export async function compare(
   options: Omit<CompareOptions, "labels" | "paths"> = {},
 ): Promise<CompareReport> {
   return compareRuns(
-    [baseline, candidate].map((each) => readRun(typeof each === "string" ? each : each.dir)),
+    [baseline, candidate].map((each) => readRunWithPlan(typeof each === "string" ? each : each.dir)),
     options,
   );
 }

@@ -1,11 +1,14 @@
+import { existsSync } from "node:fs";
 import { type Command, Option } from "commander";
+import { compareFolders, pairRuns, type RunPair } from "../compare/folders.js";
 import { compareRuns } from "../compare/runs.js";
 import type { CompareOptions, CompareReport } from "../compare/types.js";
 import { shortPath, UsageError } from "../errors/problems.js";
-import type { StoredRun } from "../results/types.js";
 import { DEFAULT_MARGIN } from "../stats/verdict.js";
-import { latestPair } from "../store/latest.js";
-import { readRun, resultFile } from "../store/read.js";
+import { type RunWithPlan, readRunWithPlan } from "../store/find-runs.js";
+import { baselinesIn, earlierBaselines, latestCommand, latestOfMany, latestPair } from "../store/latest.js";
+import { resultFile } from "../store/read.js";
+import { findSummaryDir, summaryPath } from "../store/summary.js";
 import { inert } from "../text/inert.js";
 import { percentUpTo, repeated } from "./flags/values.js";
 import { findOutputDir, formatFor, isOneRun, namedRun, warnOfRun, writeOutput } from "./stored-runs.js";
@@ -28,7 +31,10 @@ interface Flags extends Omit<CompareOptions, "labels" | "paths"> {
 export function define(command: Command): void {
   command
     .description("Compare runs: verdict, changed cases, time, tokens and cost.")
-    .argument("[runs...]", "run folders or result.json files, the baseline first; or a skill, for its latest two runs")
+    .argument(
+      "[runs...]",
+      "runs or output folders, the baseline first; or one skill or output folder, for its latest two runs",
+    )
     .addOption(new Option("--format <format>", "the report's format").choices(Object.keys(FORMATS)).default("text"))
     .option("--output <file>", "write the report there, not to stdout")
     .option("--output-dir <dir>", "take the latest two runs from this folder")
@@ -50,16 +56,22 @@ export function define(command: Command): void {
     .action(compare);
 }
 
+/** Runs to compare with the first, or the pairs of two commands that each made many. */
+type Chosen = { paths: string[] } & ({ runs: RunWithPlan[] } | { pairs: RunPair[] });
+
 async function compare(typed: string[], flags: Flags, command: Command): Promise<void> {
-  const { runs, paths } = await chooseRuns(typed, flags.outputDir);
+  const chosen = await (typed.length > 1 ? namedRuns(typed, flags.outputDir) : latestRuns(typed[0], flags.outputDir));
+  const { paths } = chosen;
   const candidates = flags.candidateLabel ?? [];
-  if (candidates.length > 0 && candidates.length !== runs.length - 1) {
+  if (candidates.length > 0 && candidates.length !== paths.length - 1) {
     throw new UsageError(
-      `--candidate-label: expected one for each run after the first (${runs.length - 1}), got ${candidates.length}.`,
+      `--candidate-label: expected one for each run after the first (${paths.length - 1}), got ${candidates.length}.`,
     );
   }
-  const report = compareRuns(runs, { ...flags, paths, labels: [flags.baselineLabel, ...candidates] });
-  writeOutput(await FORMATS[formatFor(command, FORMATS)](report), flags.output, paths.map(resultFile));
+  const options = { ...flags, paths, labels: [flags.baselineLabel, ...candidates] };
+  const report = "pairs" in chosen ? compareFolders(chosen.pairs, options) : compareRuns(chosen.runs, options);
+  const inputs = "pairs" in chosen ? folderInputs(chosen.pairs, paths) : paths.map(resultFile);
+  writeOutput(await FORMATS[formatFor(command, FORMATS)](report), flags.output, inputs);
   if (report.gates.passed) return;
   process.exitCode = 1;
   // A CI log must say why the job failed, wherever the report went.
@@ -68,20 +80,39 @@ async function compare(typed: string[], flags: Flags, command: Command): Promise
   }
 }
 
-async function chooseRuns(
-  typed: string[],
-  outputDir: string | undefined,
-): Promise<{ runs: StoredRun[]; paths: string[] }> {
-  if (typed.length > 1) {
-    if (outputDir !== undefined)
-      throw new UsageError("--output-dir picks the latest two runs, so it cannot go with runs that you name.");
-    const paths = await Promise.all(typed.map(namedRun));
-    return { runs: paths.map((path) => readRun(path)), paths };
-  }
-  const [skill] = typed;
+async function namedRuns(typed: string[], outputDir: string | undefined): Promise<Chosen> {
+  if (outputDir !== undefined)
+    throw new UsageError("--output-dir picks the latest two runs, so it cannot go with runs that you name.");
+  const paths = await Promise.all(typed.map(namedRun));
+  if (!paths.some(findSummaryDir)) return { runs: paths.map(readRunWithPlan), paths };
+  const [baseline = "", candidate = "", ...more] = paths;
+  if (more.length > 0) throw new UsageError(`Folders of many runs are compared two at a time, got ${paths.length}.`);
+  const [oldDir, newDir] = [findSummaryDir(baseline), findSummaryDir(candidate)];
+  const now = newDir ? latestCommand(newDir) : [readRunWithPlan(candidate)];
+  const old = oldDir ? baselinesIn(oldDir, now, warnOfRun) : [readRunWithPlan(baseline)];
+  return { pairs: pairRuns({ old, new: now }), paths };
+}
+
+async function latestRuns(skill: string | undefined, outputDir: string | undefined): Promise<Chosen> {
   if (skill !== undefined && isOneRun(skill)) {
     throw new UsageError(`${skill} is one run. Name two or more, or none to compare the latest two.`);
   }
-  const runs = latestPair(await findOutputDir(skill, outputDir), warnOfRun);
-  return { runs, paths: runs.map((run) => shortPath(run.dir)) };
+  const dir = await findOutputDir(skill, outputDir);
+  const now = latestOfMany(dir);
+  if (!now) {
+    const runs = latestPair(dir, warnOfRun);
+    return { runs, paths: runs.map((run) => shortPath(run.dir)) };
+  }
+  const old = earlierBaselines(dir, now, warnOfRun);
+  if (now.length > 0 && !old.some(Boolean)) {
+    throw new UsageError(
+      `No run of the latest command in ${shortPath(dir)} has a complete, unfiltered run before it. Run it again, or name two folders to compare.`,
+    );
+  }
+  return { pairs: now.map((run, index) => ({ old: old[index], new: run })), paths: [shortPath(dir), shortPath(dir)] };
+}
+
+function folderInputs(pairs: RunPair[], paths: string[]): string[] {
+  const runs = pairs.flatMap((pair) => [pair.old, pair.new]).flatMap((run) => (run ? resultFile(run.dir) : []));
+  return [...runs, ...paths.map((path) => summaryPath(findSummaryDir(path) ?? path)).filter(existsSync)];
 }

@@ -1,15 +1,17 @@
+import { dirname, resolve } from "node:path";
 import { type Command, Option } from "commander";
-import { buildHistory, type History } from "../compare/history.js";
+import { buildHistories, buildHistory, type Histories, type History } from "../compare/history.js";
 import { shortPath, UsageError } from "../errors/problems.js";
-import { readRuns, requireRunDirs } from "../store/latest.js";
+import { readRuns, requireRuns } from "../store/latest.js";
 import { runPath } from "../store/paths.js";
+import { findSummaryDir, readSummary, summaryPath } from "../store/summary.js";
 import { findOutputDir, formatFor, warnOfRun, writeOutput } from "./stored-runs.js";
 
 const FORMATS = {
   text: async (history) => (await import("../report/history/text.js")).renderHistoryText(history),
   json: async (history) => `${JSON.stringify(history, null, 2)}\n`,
   html: async (history) => (await import("../report/history/html.js")).renderHistoryHtml(history),
-} satisfies Record<string, (history: History) => Promise<string>>;
+} satisfies Record<string, (history: History | Histories) => Promise<string>>;
 
 interface Flags {
   output?: string;
@@ -19,7 +21,7 @@ interface Flags {
 export function define(command: Command): void {
   command
     .description("Show pass rate and duration across a skill's stored runs, and its flaky cases.")
-    .argument("[path]", "a skill, its eval file or its folder of runs (default: search upward)")
+    .argument("[path]", "a skill, its eval file or an output folder (default: search upward)")
     .addOption(new Option("--format <format>", "a table, data or charts").choices(Object.keys(FORMATS)).default("text"))
     .option("--output <file>", "write the report there, not to stdout")
     .option("--output-dir <dir>", "the folder of runs, if `run` was given one")
@@ -29,9 +31,17 @@ export function define(command: Command): void {
 
 async function showHistory(path: string | undefined, flags: Flags, command: Command): Promise<void> {
   const outputDir = await findOutputDir(path, flags.outputDir);
-  const dirs = requireRunDirs(outputDir);
-  const history = buildHistory(readRuns(dirs, warnOfRun));
-  if (history.runs.length === 0) throw new UsageError(`No run in ${shortPath(outputDir)} can be read.`);
-  const inputs = dirs.map(({ dir }) => runPath(dir, "result"));
+  const runs = requireRuns(outputDir);
+  const top = findSummaryDir(outputDir);
+  const listed = top ? readSummary(top).runs.map(({ dir }) => resolve(top, dir)) : [];
+  const latest = runs.filter(({ dir }) => listed.includes(dir));
+  const history =
+    top || runs.some(({ dir }) => dirname(dir) !== outputDir)
+      ? buildHistories(runs, latest, (own) => readRuns(own, warnOfRun))
+      : buildHistory(readRuns(runs, warnOfRun));
+  if (("histories" in history ? history.histories : history.runs).length === 0) {
+    throw new UsageError(`No run in ${shortPath(outputDir)} can be read.`);
+  }
+  const inputs = [summaryPath(outputDir), ...runs.map(({ dir }) => runPath(dir, "result"))];
   writeOutput(await FORMATS[formatFor(command, FORMATS)](history), flags.output, inputs);
 }

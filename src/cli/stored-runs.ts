@@ -6,11 +6,14 @@ import { messageOf, shortPath, UsageError } from "../errors/problems.js";
 import { iterationOf } from "../store/paths.js";
 import { hasResult } from "../store/read.js";
 import { defaultOutputDir, listRunDirs } from "../store/runs.js";
+import { findSummaryDir } from "../store/summary.js";
 import { inert } from "../text/inert.js";
 
 /** Where `run [path]` keeps its runs. `path` may also be that folder itself. */
 export async function findOutputDir(path: string | undefined, outputDir: string | undefined): Promise<string> {
   if (outputDir !== undefined) return resolve(outputDir);
+  const top = path !== undefined && findSummaryDir(path);
+  if (top) return top;
   if (path !== undefined && listRunDirs(path).length > 0) return resolve(path);
   if (path !== undefined && isOneRun(path))
     throw new UsageError(`${path} is one run. Expected a skill, or the folder that holds its runs.`);
@@ -20,7 +23,11 @@ export async function findOutputDir(path: string | undefined, outputDir: string 
   ]);
   // The suite is not loaded: its runs can be read while it is being edited.
   const [file, ...others] = findSuites(path === undefined ? [] : [path], { auto: true });
-  if (file === undefined || others.length > 0) throw new UsageError(`${path} holds several skills. Name one of them.`);
+  if (file === undefined || others.length > 0) {
+    throw new UsageError(
+      `${path ?? "This folder"} holds several skills. Name one of them, or the folder with their summary.json.`,
+    );
+  }
   return defaultOutputDir(skillRootOf(file));
 }
 
@@ -40,7 +47,7 @@ export function formatFor<Format extends string>(command: Command, formats: Reco
 }
 
 export function isOneRun(path: string): boolean {
-  return hasResult(path) || (path.endsWith(".json") && !path.endsWith("evals.json"));
+  return hasResult(path) || (path.endsWith(".json") && !/(evals|summary)\.json$/.test(path));
 }
 
 export function warnOfRun(message: string): void {

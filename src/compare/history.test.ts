@@ -17,6 +17,27 @@ test("a case is flaky only if it passed and failed while nothing changed", () =>
   ).toEqual(["within", "across"]);
 });
 
+test("exact digests and endpoints tell runs apart only where both record them", () => {
+  const exact = (trials, skill) => ({
+    trials,
+    fingerprint: { version: 2, exact: { inputs: "i", checks: "c", skill } },
+  });
+  const history = buildHistory([
+    storedRun({ a: "P" }),
+    storedRun({ a: exact("F", "1"), b: exact("P", "1"), c: "P" }, { endpoint: "http://a" }),
+    storedRun({ b: exact("F", "2") }, { endpoint: "http://a" }),
+    storedRun({ c: "F" }, { endpoint: "http://b" }),
+  ]);
+  expect(history.cases.map((entry) => entry.flaky)).toEqual([true, false, false]);
+  expect(history.runs.map((run) => run.skill_changed)).toEqual([null, false, true, null]);
+});
+
+test("a filtered run is marked, and the trend passes it by", () => {
+  const history = buildHistory([storedRun({ a: "P" }), { ...storedRun({ a: "F" }), filter: "only a" }]);
+  expect(renderHistoryText(history)).toContain("filtered (only a)");
+  expect(renderHistoryHtml(history)).not.toContain('class="trend"');
+});
+
 test("without fingerprints it takes a flip and a flip back", () => {
   const runs = ["PF", "FP", "PP"].map(([a, b]) => storedRun({ a, b }));
   for (const entry of runs.flatMap(({ result }) => result.case_results)) entry.fingerprint = undefined;

@@ -1,9 +1,12 @@
-import { basename } from "node:path";
+import { basename, dirname } from "node:path";
 import { sampleTrials } from "../results/derive.js";
 import { primaryResults } from "../results/primary.js";
 import { ranToEnd, wallTime } from "../results/times.js";
-import type { CaseResult, RunResult, RunSummary, Status, StoredRun } from "../results/types.js";
+import type { CaseResult, Fingerprint, RunResult, RunSummary, Status } from "../results/types.js";
 import { median, sum } from "../stats/describe.js";
+import { type Cell, cellNamer, cellReader } from "../store/cells.js";
+import type { RunHeader, RunWithPlan } from "../store/find-runs.js";
+import { differ, digests, sameDigests } from "./likeness.js";
 import { tally } from "./pairs.js";
 
 export interface HistoryRun
@@ -15,6 +18,8 @@ export interface HistoryRun
   skill_name: string;
   engine_name: string;
   model_name: string;
+  /** How the run left cases out, if it did. Its figures are then no part of the trend. */
+  filtered?: string;
   /** Wall time. */
   duration_ms: number;
   /** The sum of the cases' medians. Timeouts are counted beside it. */
@@ -44,16 +49,52 @@ export interface History {
   cases: HistoryCase[];
 }
 
+/** One history for each skill, suite, engine and model of a folder of many. */
+export interface Histories {
+  histories: (History & Omit<Cell, "kind"> & { name: string })[];
+}
+
+/** What a case's outcome may depend on. Undefined is unknown, which is no difference. */
+interface Conditions {
+  fingerprint?: Fingerprint;
+  agent: string;
+  endpoint?: string;
+  runtime?: string;
+}
+
 interface Track {
   entry: HistoryCase;
   /** Whether it passed, each time it ran under the given conditions. */
-  outcomes: Map<string, boolean[]>;
+  outcomes: { conditions: Conditions; seen: boolean[] }[];
 }
 
-export function buildHistory(stored: Iterable<StoredRun>): History {
+/** `command` holds the latest command's runs, and `read` reads one run at a time. */
+export function buildHistories(
+  runs: RunHeader[],
+  command: RunHeader[],
+  read: (runs: RunHeader[]) => Iterable<RunWithPlan>,
+): Histories {
+  const cellOf = cellReader(command);
+  const groups = new Map<string, { cell: Cell; runs: RunHeader[] }>();
+  for (const run of runs) {
+    const cell = cellOf(run);
+    const group = groups.get(JSON.stringify(cell)) ?? { cell, runs: [] };
+    group.runs.push(run);
+    groups.set(JSON.stringify(cell), group);
+  }
+  const nameOf = cellNamer([...groups.values()].map(({ cell }) => cell));
+  const histories = [...groups.values()].flatMap(({ cell, runs: own }) => {
+    const { kind: _kind, ...tested } = cell;
+    const history = buildHistory(read(own));
+    return history.runs.length > 0 ? [{ name: nameOf(cell), ...tested, ...history }] : [];
+  });
+  return { histories: histories.sort((a, b) => a.name.localeCompare(b.name, "en")) };
+}
+
+export function buildHistory(stored: Iterable<RunWithPlan>): History {
   const history: History = { skill_name: "", runs: [], cases: [] };
   const tracks = new Map<string, Track>();
-  let skills = new Map<string, string | undefined>();
+  let before = new Map<string, Fingerprint | undefined>();
   for (const run of stored) {
     const cases = primaryResults(run.result.case_results);
     for (const result of cases) {
@@ -63,8 +104,12 @@ export function buildHistory(stored: Iterable<StoredRun>): History {
       record(track, result, run.result);
     }
     history.skill_name = run.result.skill_name;
-    history.runs.push({ ...describeRun(run, cases), skill_changed: skillChanged(skills, cases) });
-    skills = new Map(cases.map((result) => [result.case_id, result.fingerprint?.skill]));
+    history.runs.push({ ...describeRun(run, cases), skill_changed: skillChanged(before, cases) });
+    before = new Map(cases.map((result) => [result.case_id, result.fingerprint]));
+  }
+  // Each folder numbers its runs from 1.
+  if (new Set(history.runs.map(({ path }) => dirname(path))).size > 1) {
+    for (const run of history.runs) run.name = `${basename(dirname(run.path))}/${run.name}`;
   }
   history.cases = [...tracks.values()].map(({ entry }) => ({
     ...entry,
@@ -74,7 +119,7 @@ export function buildHistory(stored: Iterable<StoredRun>): History {
 }
 
 function newTrack(case_id: string): Track {
-  return { entry: { case_id, flaky: false, passes: 0, valid: 0, statuses: [] }, outcomes: new Map() };
+  return { entry: { case_id, flaky: false, passes: 0, valid: 0, statuses: [] }, outcomes: [] };
 }
 
 function record({ entry, outcomes }: Track, result: CaseResult, run: RunResult): void {
@@ -82,26 +127,34 @@ function record({ entry, outcomes }: Track, result: CaseResult, run: RunResult):
   if (valid === 0) return;
   entry.passes += passes;
   entry.valid += valid;
-  const conditions = JSON.stringify([
-    result.fingerprint,
-    run.engine_name,
-    run.engine_version,
-    run.model_name,
-    run.scripted,
-  ]);
-  const seen = [...(outcomes.get(conditions) ?? []), passes > 0];
-  outcomes.set(conditions, seen);
+  const { endpoint, runtime } = run;
+  const agent = JSON.stringify([run.engine_name, run.engine_version, run.model_name, run.scripted]);
+  const conditions = { fingerprint: result.fingerprint, agent, endpoint, runtime };
+  const earlier = outcomes.findLast((other) => sameConditions(other.conditions, conditions));
+  const seen = [...(earlier?.seen ?? []), passes > 0];
+  // The newest conditions are kept, since they may know what older runs did not record.
+  if (earlier) Object.assign(earlier, { conditions, seen });
+  else outcomes.push({ conditions, seen });
   const flips = seen.filter((passed, index) => index > 0 && passed !== seen[index - 1]).length;
   // The Go skill-up stores no fingerprint, so there one flip may be an edit's doing.
   entry.flaky ||= (passes > 0 && passes < valid) || flips >= (result.fingerprint ? 1 : 2);
 }
 
-function skillChanged(before: Map<string, string | undefined>, cases: CaseResult[]): boolean | null {
-  const known = cases.filter((result) => result.fingerprint && before.get(result.case_id));
-  return known.length === 0 ? null : known.some((result) => result.fingerprint?.skill !== before.get(result.case_id));
+function sameConditions(old: Conditions, now: Conditions): boolean {
+  const sameCase = old.fingerprint || now.fingerprint ? sameDigests({ old, new: now }) : true;
+  return (
+    sameCase && !(["agent", "endpoint", "runtime"] as const).some((key) => differ({ old: old[key], new: now[key] }))
+  );
 }
 
-function describeRun({ dir, result }: StoredRun, cases: CaseResult[]): Omit<HistoryRun, "skill_changed"> {
+function skillChanged(before: Map<string, Fingerprint | undefined>, cases: CaseResult[]): boolean | null {
+  const known = cases
+    .map((result) => digests({ old: { fingerprint: before.get(result.case_id) }, new: result }, "skill"))
+    .filter((skills) => skills.old && skills.new);
+  return known.length === 0 ? null : known.some(differ);
+}
+
+function describeRun({ dir, result, filter }: RunWithPlan, cases: CaseResult[]): Omit<HistoryRun, "skill_changed"> {
   const { kind, skill_name, start_time, engine_name, model_name, scripted, partial, shard, summary } = result;
   const samples = cases.map(sampleTrials);
   return {
@@ -115,6 +168,7 @@ function describeRun({ dir, result }: StoredRun, cases: CaseResult[]): Omit<Hist
     scripted,
     partial,
     shard,
+    filtered: filter,
     ...summary,
     duration_ms: wallTime(result),
     agent_ms: sum(samples.map((trials) => median(trials.filter(ranToEnd).map((trial) => trial.duration_ms)))),

@@ -67,8 +67,12 @@ export function findDifferences(results: Sides<RunResult>, pairs: CasePair[]): s
 
 /** False only if every case is known to have had the same inputs, checks and skill on both sides. */
 export function anyEdited(pairs: CasePair[]): boolean {
-  return pairs.some((pair) =>
-    PARTS.map((part) => digests(pair, part)).some((values) => values.old === undefined || values.old !== values.new),
+  return !pairs.every(sameDigests);
+}
+
+export function sameDigests(pair: Sides<{ fingerprint?: Fingerprint }>): boolean {
+  return PARTS.map((part) => digests(pair, part)).every(
+    (values) => values.old !== undefined && values.old === values.new,
   );
 }
 

@@ -1,10 +1,11 @@
 import { UsageError } from "../errors/problems.js";
 import { primaryResults } from "../results/primary.js";
 import { wallTime } from "../results/times.js";
-import type { CaseResult, RunResult, StoredRun } from "../results/types.js";
-import { LEVELS } from "../stats/alarms.js";
+import type { CaseResult, RunResult } from "../results/types.js";
+import { type DropEvidence, LEVELS } from "../stats/alarms.js";
 import { sum } from "../stats/describe.js";
 import { DEFAULT_MARGIN } from "../stats/verdict.js";
+import type { RunWithPlan } from "../store/find-runs.js";
 import { checkGates, hasGates } from "./gates.js";
 import { compareMetadata, findDifferences } from "./likeness.js";
 import { measureCases } from "./measures.js";
@@ -13,20 +14,24 @@ import { testPassRate } from "./pass-rate.js";
 import { sortTransitions } from "./transitions.js";
 import type { CompareOptions, CompareReport, Comparison, Metrics, Source } from "./types.js";
 
-interface Input {
+export interface Input {
   source: Source;
   result: RunResult;
+  filter?: string;
   cases: CaseResult[];
   metrics: Metrics;
 }
 
 /** Compares each later run with the first. */
-export function compareRuns(runs: StoredRun[], options: CompareOptions = {}): CompareReport {
-  const inputs = runs.map((run, index) => toInput(run, index, options));
+export function compareRuns(runs: RunWithPlan[], options: CompareOptions = {}): CompareReport {
+  const inputs = runs.map((run, index) => {
+    const path = options.paths?.[index] ?? run.dir;
+    return toInput(run, { id: index + 1, label: options.labels?.[index] ?? path, path });
+  });
   const [baseline, ...candidates] = inputs;
   if (!baseline || candidates.length === 0)
     throw new UsageError(`Comparing needs two or more runs, got ${runs.length}.`);
-  const comparisons = candidates.map((candidate) => compare({ old: baseline, new: candidate }, options));
+  const comparisons = candidates.map((candidate) => compareInputs({ old: baseline, new: candidate }, options));
   const failures = comparisons.flatMap(({ candidate, gates }) =>
     gates.failures.map((failure) => (comparisons.length > 1 ? `${candidate.label}: ${failure}` : failure)),
   );
@@ -39,18 +44,17 @@ export function compareRuns(runs: StoredRun[], options: CompareOptions = {}): Co
   };
 }
 
-function toInput({ dir, result }: StoredRun, index: number, { labels, paths }: CompareOptions): Input {
-  const path = paths?.[index] ?? dir;
+export function toInput({ result, filter }: RunWithPlan, source: Source): Input {
+  const { path } = source;
   const cases = primaryResults(result.case_results);
   // A run that stopped before its first result is still a run: it fails the gate, as any partial one does.
   if (cases.length === 0 && !result.partial) throw new UsageError(`${path} has no case to compare.`);
   const blank = (["schema_version", "engine_name"] as const).find((key) => result[key].trim() === "");
   if (blank) throw new UsageError(`${path} has an empty ${blank}, so it cannot be compared.`);
-  const source = { id: index + 1, label: labels?.[index] ?? path, path };
-  return { source, result, cases, metrics: metricsOf(result, cases) };
+  return { source, result, filter, cases, metrics: metricsOf(result, cases) };
 }
 
-function compare(inputs: Sides<Input>, options: CompareOptions): Comparison {
+export function compareInputs(inputs: Sides<Input>, options: CompareOptions, among?: DropEvidence): Comparison {
   const results = bothSides(inputs, (input) => input.result);
   const cases = bothSides(inputs, (input) => input.cases);
   const metrics = bothSides(inputs, (input) => input.metrics);
@@ -60,9 +64,10 @@ function compare(inputs: Sides<Input>, options: CompareOptions): Comparison {
   const comparison = {
     baseline: inputs.old.source,
     candidate: inputs.new.source,
-    ...testPassRate(pairs, options.margin ?? DEFAULT_MARGIN, LEVELS.alone),
+    ...testPassRate(pairs, options.margin ?? DEFAULT_MARGIN, LEVELS.alone, among),
     differences: findDifferences(results, pairs),
     partial: bothSides(results, (result) => result.partial),
+    filtered: bothSides(inputs, ({ filter }) => filter ?? null),
     scripted: bothSides(results, (result) => result.scripted !== undefined),
     coverage: { shared: pairs.length, added: transitions.added.length, removed: transitions.removed.length },
     metadata: compareMetadata(results),

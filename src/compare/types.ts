@@ -56,6 +56,8 @@ export interface Comparison {
   /** Why the runs are not like for like. Empty if they are. */
   differences: string[];
   partial: Sides<boolean>;
+  /** How a run left cases out, if it did. */
+  filtered: Sides<string | null>;
   /** Whether a script played the agent. */
   scripted: Sides<boolean>;
   coverage: { shared: number; added: number; removed: number };
@@ -73,6 +75,22 @@ export interface MatrixOutcome {
   error_kind?: ErrorKind;
 }
 
+/** A skill on an engine, in a comparison of two folders of runs. */
+export interface CellComparison {
+  name: string;
+  skill: string;
+  suite: string;
+  engine: string;
+  model: string;
+  verdict: VerdictName | "no_baseline" | "not_run";
+  /** Its place in `comparisons`, from 0. */
+  comparison: number | null;
+  /** The cases that do not pass and that the baseline lacks. */
+  new_failures: string[];
+  /** Why it fails the gates. */
+  failures: string[];
+}
+
 /** `skill-up compare --format json`. */
 export interface CompareReport {
   baseline: Source;
@@ -82,4 +100,6 @@ export interface CompareReport {
   comparisons: Comparison[];
   /** `checked` is false if no gate was asked for. */
   gates: Gates & { checked: boolean };
+  /** Set for folders of runs. Each comparison then has a baseline of its own, and `case_matrix` is empty. */
+  overview?: { line: string; cells: CellComparison[] };
 }

@@ -35,6 +35,10 @@ export interface CommandResults {
   unchanged: string[];
 }
 
+export function summaryPath(dir: string): string {
+  return join(dir, SUMMARY);
+}
+
 /** Gives the file's path. */
 export function writeSummary(
   { dir, runs, untested, unchanged }: CommandResults,
@@ -54,8 +58,8 @@ export function writeSummary(
     unchanged: unchanged.length > 0 ? unchanged : undefined,
   };
   mkdirSync(dir, { recursive: true });
-  writeJson(join(dir, SUMMARY), summary);
-  return join(dir, SUMMARY);
+  writeJson(summaryPath(dir), summary);
+  return summaryPath(dir);
 }
 
 /**
@@ -74,7 +78,7 @@ export function findSummaryDir(path: string): string | undefined {
 }
 
 export function readSummary(dir: string): Summary {
-  return readStoredFile(join(dir, SUMMARY), summarySchema, "summary");
+  return readStoredFile(summaryPath(dir), summarySchema, "summary");
 }
 
 /** Every listed run must open: an overview without one of them could pass where the command failed. */

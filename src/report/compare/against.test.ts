@@ -39,6 +39,13 @@ test("a confirmation that could not run, and a partial run, do not pass", () => 
   expect(against(gains, undefined, { unfinished: [{}] }).failures).toEqual(["the run is partial"]);
 });
 
+test("where few cases moved, lift rests on their repeats, or says that it cannot be tested", () => {
+  const of = (without, withSkill) => lift(storedRun({ "a/without_skill": without, a: withSkill }).result);
+  expect(of("FFFFF", "PPPPP")).toMatchObject({ significant: true, p_value: expect.closeTo(1 / 252, 9) });
+  expect(of("F", "P")).toMatchObject({ significant: false, too_few: true });
+  expect(of("FFPP", "PFPP")).toMatchObject({ significant: false, too_few: false });
+});
+
 test("lift is tested over cases, and names those that the skill does not help", () => {
   const helped = { ...manyCases(7, () => "FF", "/without_skill"), ...manyCases(7, () => "PP") };
   const others = { easy: ["PP", "PP"], hard: ["FF", "FF"], hurt: ["PP", "PF"], unknown: ["RR", "PP"] };

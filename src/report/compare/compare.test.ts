@@ -114,6 +114,51 @@ test("changes in both directions are within noise", () => {
   expect(renderCompareText(found)).toMatch(/within noise \(-\d+% to \+\d+%\)/);
 });
 
+test("a change that too few trials cannot test is not called noise, and repeats are evidence", () => {
+  const timed = (count, letters, ms) =>
+    manyCases(count, (index) => trials(letters).map((trial, at) => ({ ...trial, duration_ms: ms(index) + at })));
+  const slower = (count, letters, ms = () => 4380) =>
+    report(
+      timed(count, letters, () => 1000),
+      timed(count, letters, ms),
+    );
+  const time = (found) => found.comparisons[0].measures.duration_ms;
+  expect(renderCompareText(slower(3, "P"))).toMatch(/\+338% +too few cases or repeats to test/);
+  expect(time(slower(1, "PPP"))).toMatchObject({ within_noise: null, interval: null });
+  expect(renderCompareText(slower(2, "PPP"))).toMatch(/338% slower per case \(range 33\d% to 33\d%\)/);
+  expect(time(slower(8, "PPP"))).toMatchObject({ within_noise: false, evidence: "cases" });
+  const oneSlow = slower(8, "PPPPP", (index) => (index === 0 ? 30_000 : 1000));
+  expect(time(oneSlow)).toMatchObject({ within_noise: false, evidence: "repeats" });
+});
+
+test("a large gain that may be chance is shown as not worse", () => {
+  const found = report({ a: "F", b: "F" }, { a: "P", b: "P" });
+  expect(found.comparisons[0]).toMatchObject({ verdict: "inconclusive", pass_rate: { not_worse: true } });
+  for (const render of [renderCompareText, renderCompareMarkdown, renderCompareHtml])
+    expect(render(found)).toContain("not worse");
+});
+
+test("a new case that fails is named beside the verdict", () => {
+  const found = report(steady(), { ...steady(), added: "FFF", fine: "PPP" }, { gate: true });
+  expect(renderCompareText(found)).toContain("Verdict: unchanged; 1 new case did not pass: added\n");
+  expect(renderCompareMarkdown(found)).toContain("**Verdict: unchanged; 1 new case did not pass: added.**");
+});
+
+test("an endpoint, a runtime and exact digests differ only where both runs record them", () => {
+  const run = (mark) =>
+    storedRun(
+      { a: { trials: "P", fingerprint: { version: 2, exact: { inputs: mark, checks: "c", skill: "s" } } } },
+      { endpoint: `http://${mark}`, runtime: mark },
+    );
+  const differences = (old, now) => compareRuns([old, now]).comparisons[0].differences;
+  expect(differences(run("none"), run("sandbox"))).toEqual([
+    "endpoint: http://none → http://sandbox",
+    "runtime: none → sandbox",
+    "edited context, MCP servers or environment: a",
+  ]);
+  expect(differences(storedRun({ a: "P" }), run("sandbox"))).toEqual([]);
+});
+
 test("the duration gate reads shared cases only, and a timeout is no measurement but fails it when new", () => {
   const gate = (old, now) => compare(old, now, { maxDurationIncreasePercent: 10 });
   const taking = (duration_ms) => trials("P", { duration_ms });

@@ -50,10 +50,12 @@ export function movedCases(test: PassRateTest): Flip[] {
 }
 
 /** Those, and the cases that changed status, came or went. */
-export function flippedCases({ cases, pass_rate }: Comparison): Flip[] {
+export function flippedCases({ cases, pass_rate, filtered }: Comparison): Flip[] {
   const flips = new Map(movedCases(pass_rate).map((flip) => [flip.case_id, flip]));
+  // A case that a filter left out is still in the suite.
+  const removed = filtered.new ? [] : cases.removed;
   const repeated = pass_rate.old.valid + pass_rate.new.valid > 2 * pass_rate.cases;
-  for (const [list, transitions] of Object.entries(cases)) {
+  for (const [list, transitions] of Object.entries({ ...cases, removed })) {
     for (const entry of transitions) {
       const moved = flips.get(entry.case_id);
       const label = moved?.label ?? LABELS[list as keyof Transitions];

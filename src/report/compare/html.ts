@@ -1,7 +1,9 @@
 import type { CompareReport } from "../../compare/types.js";
+import { plural } from "../../text/printable.js";
 import { renderPage } from "../html/page.js";
 import style from "./compare.css";
 import body from "./compare.hbs";
+import { detailedComparisons, OVERVIEW_HEADER, overviewRows } from "./overview.js";
 import { matrixRows, runRows } from "./run-tables.js";
 import { type ComparisonView, comparisonView, FIGURES_NOTE } from "./view.js";
 
@@ -9,16 +11,24 @@ const OPEN_ROWS = 12;
 const MOST_ROWS = 1000;
 
 export function renderCompareHtml(report: CompareReport): string {
-  const skill = report.comparisons[0]?.metadata.skill_name.new ?? "";
+  const skills = [
+    ...new Set(report.overview?.cells.map((cell) => cell.skill) ?? [report.comparisons[0]?.metadata.skill_name.new]),
+  ];
+  const skill = skills.length === 1 ? (skills[0] ?? "") : plural(skills.length, "skill");
   const [runHeader = [], ...runs] = runRows(report);
   const [matrixHeader, ...matrix] = matrixRows(report);
   const view = {
     skill,
     figuresNote: FIGURES_NOTE,
     gates: report.gates,
+    overview: report.overview && {
+      line: report.overview.line,
+      header: OVERVIEW_HEADER.slice(2, -1),
+      rows: overviewRows(report),
+    },
     runHeader: runHeader.slice(2),
     runs: runs.map(([id, label, ...cells]) => ({ id, label, cells })),
-    comparisons: report.comparisons
+    comparisons: detailedComparisons(report)
       .map(comparisonView)
       .map((shown) => ({ ...shown, tables: shown.tables.map(withBars) })),
     matrixHeader,

@@ -1,5 +1,6 @@
 import type { CompareReport } from "../../compare/types.js";
 import { markdownTable, markdownText } from "../markdown-text.js";
+import { detailedComparisons, OVERVIEW_HEADER, overviewRows } from "./overview.js";
 import { matrixRows, runRows } from "./run-tables.js";
 import { type ComparisonView, comparisonView, FIGURES_NOTE } from "./view.js";
 
@@ -9,12 +10,14 @@ const safe = (text: string): string => markdownText(text, 1000);
 
 export function renderCompareMarkdown(report: CompareReport): string {
   const { checked, passed, failures } = report.gates;
+  const overview = overviewRows(report).map(({ name, verdict, figures, note }) => [name, verdict, ...figures, note]);
   const blocks = [
     "## skill-up compare",
     checked ? `**Gate ${passed ? "passed." : "failed:"}**` : "",
     bullets(failures),
-    table(runRows(report)),
-    ...report.comparisons.flatMap((comparison) => comparisonBlocks(comparisonView(comparison))),
+    report.overview ? `**Verdict: ${safe(report.overview.line)}.**` : "",
+    table(report.overview ? [OVERVIEW_HEADER, ...overview] : runRows(report)),
+    ...detailedComparisons(report).flatMap((comparison) => comparisonBlocks(comparisonView(comparison))),
     ...titled("### Cases by run", table(matrixRows(report))),
   ];
   return `${blocks.filter(Boolean).join("\n\n")}\n`;

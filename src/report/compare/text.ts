@@ -3,6 +3,7 @@ import { oneLine } from "../../text/printable.js";
 import { alignColumns } from "../columns.js";
 import { colors, paint, wrap } from "../terminal/style.js";
 import type { Flip } from "./flips.js";
+import { detailedComparisons, OVERVIEW_HEADER, overviewRows } from "./overview.js";
 import { matrixRows, runRows } from "./run-tables.js";
 import { type ComparisonView, comparisonView, FIGURES_NOTE, type Figure, type VerdictView } from "./view.js";
 
@@ -16,11 +17,22 @@ export function renderCompareText(report: CompareReport): string {
     alignColumns([header.map((cell) => cell && colors.dim(cell)), ...rows.map((row) => row.map(safe))], right);
   const matrix = matrixRows(report);
   return section([
-    table(runRows(report), [2, 3, 4, 5]),
-    ...report.comparisons.flatMap((comparison) => comparisonBlocks(comparisonView(comparison))),
+    report.overview ? overviewLines(report) : table(runRows(report), [2, 3, 4, 5]),
+    ...detailedComparisons(report).flatMap((comparison) => comparisonBlocks(comparisonView(comparison))),
     matrix.length > 0 ? table(matrix, []) : [],
+    report.overview ? [colors.bold(`Verdict: ${safe(report.overview.line)}`)] : [],
     gateLines(report.gates),
   ]);
+}
+
+function overviewLines(report: CompareReport): string[] {
+  const rows = overviewRows(report).map((row) => [
+    safe(row.name),
+    paint(row.tone, row.verdict),
+    ...row.figures,
+    row.note,
+  ]);
+  return alignColumns([OVERVIEW_HEADER.map((cell) => cell && colors.dim(cell)), ...rows], [2, 3, 4]);
 }
 
 /** Blocks of lines, with an empty line between them. */

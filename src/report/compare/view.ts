@@ -128,7 +128,7 @@ function presentMeasures(measures: Measures): [Measure, Unit][] {
   });
 }
 
-function notices({ partial, scripted, pass_rate }: Comparison): string[] {
+function notices({ partial, filtered, scripted, pass_rate }: Comparison): string[] {
   const untested = Object.entries(UNTESTED).flatMap(([reason, text]) => {
     const names = pass_rate.untested
       .filter((entry) => entry.reason === reason)
@@ -143,6 +143,10 @@ function notices({ partial, scripted, pass_rate }: Comparison): string[] {
       : []),
     ...(partial.old ? ["The baseline run is partial."] : []),
     ...(partial.new ? ["The candidate run is partial."] : []),
+    ...(filtered.old ? [`The baseline run is filtered (${filtered.old}).`] : []),
+    ...(filtered.new
+      ? [`The candidate run is filtered (${filtered.new}): the verdict is about those cases alone.`]
+      : []),
     ...untested,
   ];
 }

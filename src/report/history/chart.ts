@@ -1,4 +1,5 @@
 import type { HistoryRun } from "../../compare/history.js";
+import { runNumber } from "./view.js";
 
 export interface ChartSpec {
   title: string;
@@ -22,7 +23,8 @@ export function lineChart(runs: HistoryRun[], { title, value, format, short, top
   const points = runs.flatMap((run, index) => {
     const figure = value(run);
     if (figure === null) return [];
-    const apart = run.partial || run.shard !== undefined || kindOf(run) !== kindOf(mainRun(runs));
+    const apart =
+      run.partial || run.shard !== undefined || run.filtered !== undefined || kindOf(run) !== kindOf(mainRun(runs));
     return [
       {
         x: x(index),
@@ -41,7 +43,7 @@ export function lineChart(runs: HistoryRun[], { title, value, format, short, top
     latest: joined.at(-1)?.text,
     grid: [0, ceiling / 2, ceiling].map((figure) => ({ y: y(figure), text: figure === 0 ? "0" : format(figure) })),
     ticks: runs
-      .map((run, index) => ({ x: x(index), text: run.name.replace("iteration-", "") }))
+      .map((run, index) => ({ x: x(index), text: runNumber(run) }))
       .filter((_, index) => (runs.length - 1 - index) % step === 0),
     edits: runs.flatMap((run, index) => (run.skill_changed ? [x(index - 0.5)] : [])),
     lines: joined.slice(1).map((to, index) => ({ from: joined[index], to })),

@@ -1,4 +1,4 @@
-import type { History } from "../../compare/history.js";
+import type { Histories, History } from "../../compare/history.js";
 import { plural } from "../../text/printable.js";
 import { TONES } from "../describe/outcome.js";
 import { formatDuration, formatPercent } from "../format.js";
@@ -6,7 +6,7 @@ import { renderPage } from "../html/page.js";
 import { type ChartSpec, lineChart } from "./chart.js";
 import style from "./history.css";
 import body from "./history.hbs";
-import { runTable, unsteadyCases } from "./view.js";
+import { runNumber, runTable, unsteadyCases } from "./view.js";
 
 const SHOWN_RUNS = 30;
 const MOST_CASES = 500;
@@ -22,16 +22,27 @@ const CHARTS: ChartSpec[] = [
   },
 ];
 
-export function renderHistoryHtml(history: History): string {
-  const { skill_name, runs } = history;
+export function renderHistoryHtml(found: History | Histories): string {
+  const histories = "histories" in found ? found.histories : [{ ...found, name: found.skill_name }];
+  const names = [...new Set(histories.map(({ skill_name }) => skill_name))];
+  const title = `${names.length === 1 ? names[0] : plural(names.length, "skill")}: history`;
+  return renderPage({
+    title,
+    body: histories.map((history) => body(historyView(history, history.name))).join("\n"),
+    style,
+  });
+}
+
+function historyView(history: History, name: string): object {
+  const { runs } = history;
   const cases = unsteadyCases(history);
   const shownRuns = runs.slice(-SHOWN_RUNS);
-  const view = {
-    skill_name,
+  return {
+    name,
     counts: `${plural(runs.length, "run")}, ${plural(cases.filter(({ flaky }) => flaky).length, "flaky case")}`,
     charts: CHARTS.map((spec) => lineChart(runs, spec)),
     table: runTable(history),
-    numbers: shownRuns.map(({ name }) => name.replace("iteration-", "")),
+    numbers: shownRuns.map(runNumber),
     cases: cases.slice(0, MOST_CASES).map((entry) => ({
       ...entry,
       cells: entry.statuses
@@ -40,7 +51,6 @@ export function renderHistoryHtml(history: History): string {
     })),
     leftOut: Math.max(0, cases.length - MOST_CASES),
   };
-  return renderPage({ title: `${skill_name}: history`, body: body(view), style });
 }
 
 /** Up to a duration whose half is a round figure too. */

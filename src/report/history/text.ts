@@ -1,4 +1,4 @@
-import type { History } from "../../compare/history.js";
+import type { Histories, History } from "../../compare/history.js";
 import type { Status } from "../../results/types.js";
 import { oneLine, plural } from "../../text/printable.js";
 import { alignColumns } from "../columns.js";
@@ -9,11 +9,16 @@ import { runTable, unsteadyCases } from "./view.js";
 
 const SHOWN_RUNS = 30;
 
-export function renderHistoryText(history: History): string {
+export function renderHistoryText(found: History | Histories): string {
+  if (!("histories" in found)) return historyText(found, found.skill_name);
+  return found.histories.map((history) => historyText(history, history.name)).join("\n");
+}
+
+function historyText(history: History, title: string): string {
   const { header, rows } = runTable(history);
   const table = [
     ["Run", "Started (UTC)", ...header].map(colors.dim),
-    ...rows.map(({ name, started, figures, notes }) => [name, started, ...figures, oneLine(notes, 200)]),
+    ...rows.map(({ name, started, figures, notes }) => [oneLine(name, 200), started, ...figures, oneLine(notes, 200)]),
   ];
   const cases = unsteadyCases(history).map(({ case_id, flaky, passes, valid, statuses }) => [
     oneLine(case_id, 200),
@@ -22,14 +27,16 @@ export function renderHistoryText(history: History): string {
     flaky ? colors.yellow("flaky") : "",
   ]);
   const span = history.runs.length > SHOWN_RUNS ? `the last ${SHOWN_RUNS} runs` : "oldest run first";
-  const title = `${colors.bold("Cases that did not always pass")} ${colors.dim(`(${span}; Pass, Fail, Error, Skip)`)}`;
+  const heading = `${colors.bold("Cases that did not always pass")} ${colors.dim(`(${span}; Pass, Fail, Error, Skip)`)}`;
   return section([
-    [colors.bold(`${oneLine(history.skill_name, 200)}: ${plural(history.runs.length, "run")}`)],
+    [colors.bold(`${oneLine(title, 200)}: ${plural(history.runs.length, "run")}`)],
     alignColumns(
       table,
       header.map((_, index) => index + 2),
     ),
-    cases.length > 0 ? [title, ...alignColumns(cases, [2]).map((line) => `  ${line}`)] : ["No case failed in any run."],
+    cases.length > 0
+      ? [heading, ...alignColumns(cases, [2]).map((line) => `  ${line}`)]
+      : ["No case failed in any run."],
   ]);
 }
 

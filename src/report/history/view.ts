@@ -30,6 +30,10 @@ export function runTable({ runs }: History): RunTable {
   };
 }
 
+export function runNumber({ name }: HistoryRun): string {
+  return name.replace(/^(.*\/)?iteration-/, "");
+}
+
 /** The flaky cases, then the others that did not always pass. */
 export function unsteadyCases({ cases }: History): HistoryCase[] {
   return cases
@@ -45,6 +49,7 @@ function notes(run: HistoryRun, before: HistoryRun | undefined): string {
     run.kind !== "eval" && run.kind,
     run.scripted && "scripted",
     run.shard && `shard ${run.shard.index}/${run.shard.count}`,
+    run.filtered && `filtered (${run.filtered})`,
     run.partial && "partial",
     run.skill_changed && "skill edited",
     run.errored > 0 && `${run.errored} ERROR`,

@@ -1,0 +1,62 @@
+import type { Measure } from "../../compare/measures.js";
+import type { CellComparison, CompareReport, Comparison } from "../../compare/types.js";
+import { formatChange } from "../../text/figures.js";
+import { formatPercent } from "../format.js";
+import { flippedCases } from "./flips.js";
+import { type VerdictView, verdictView } from "./view.js";
+
+// What a comparison of two folders of runs begins with.
+
+export interface OverviewRow extends Pick<VerdictView, "tone"> {
+  name: string;
+  verdict: string;
+  /** The pass rate, the agent time and the tokens. */
+  figures: string[];
+  note: string;
+}
+
+export const OVERVIEW_HEADER = ["Run", "Verdict", "Pass rate", "Agent time", "Tokens", ""];
+
+export function overviewRows({ overview, comparisons }: CompareReport): OverviewRow[] {
+  return (overview?.cells ?? []).map((cell) => overviewRow(cell, comparisons[cell.comparison ?? -1]));
+}
+
+/** Of many comparisons, only those that have more to say than their row does. */
+export function detailedComparisons({ overview, comparisons }: CompareReport): Comparison[] {
+  if (!overview) return comparisons;
+  return comparisons.filter(
+    (entry) => !entry.gates.passed || entry.differences.length > 0 || flippedCases(entry).length > 0,
+  );
+}
+
+function overviewRow(cell: CellComparison, comparison: Comparison | undefined): OverviewRow {
+  const { name } = cell;
+  if (!comparison)
+    return { name, verdict: cell.verdict.replace("_", " "), tone: "skip", figures: ["", "", ""], note: "" };
+  const { verdict, tone } = verdictView(comparison);
+  const { pass_rate, measures, filtered, partial, scripted, differences } = comparison;
+  const rates = [pass_rate.old.rate, pass_rate.new.rate].flatMap((rate) => (rate === null ? [] : formatPercent(rate)));
+  const notes = {
+    filtered: filtered.old || filtered.new,
+    partial: partial.old || partial.new,
+    scripted: scripted.old || scripted.new,
+    "not like for like": differences.length > 0,
+    "same trials": pass_rate.cases === 0 && pass_rate.untested.some(({ reason }) => reason === "reused"),
+  };
+  return {
+    name,
+    verdict,
+    tone,
+    figures: [rates.join(" → "), ...[measures.duration_ms, measures.tokens].map(briefChange)],
+    note: Object.keys(notes)
+      .filter((key) => notes[key as keyof typeof notes])
+      .join(", "),
+  };
+}
+
+function briefChange(measure: Measure | null): string {
+  if (typeof measure?.change_percent !== "number") return "";
+  const change = formatChange(measure.change_percent);
+  if (measure.within_noise === false || measure.change_percent === 0) return change;
+  return `${change} (${measure.within_noise ? "noise" : "untested"})`;
+}
