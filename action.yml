@@ -1,5 +1,5 @@
 name: skill-up
-description: Run an Agent Skill's eval suite, with a step summary, annotations on failing cases and a JUnit file.
+description: Run Agent Skills' eval suites, with a step summary, annotations on failing cases and a JUnit file.
 
 inputs:
   path:
@@ -11,6 +11,14 @@ inputs:
   confirm:
     description: With against-base, how many fresh trials a side confirm a case that got worse. 0 is none.
     default: "5"
+  since:
+    description: >-
+      A git ref: only the skills whose inputs differ from it run. `auto` is the pull request's base with against-base,
+      and otherwise `none`, which runs every skill.
+    default: auto
+  matrix:
+    description: The engines to run every skill on, such as `claude_code:sonnet,codex`.
+    default: ""
   args:
     description: More arguments for `skill-up run`, split at white space.
     default: ""
@@ -42,5 +50,7 @@ runs:
         ARGS: ${{ inputs.args }}
         OUTPUT_DIR: ${{ inputs.output-dir }}
         CONFIRM: ${{ inputs.confirm }}
+        SINCE: ${{ inputs.since }}
+        MATRIX: ${{ inputs.matrix }}
         BASE: ${{ inputs.against-base == 'true' && github.event.pull_request.base.sha || '' }}
       run: bash "$GITHUB_ACTION_PATH/scripts/action.sh"

@@ -5,7 +5,7 @@ import { pathToFileURL } from "node:url";
 import { execa, execaSync } from "execa";
 import { describe, expect, test } from "vitest";
 import { parse } from "yaml";
-import { cleanEnv, pathWithSkillUp, REPO, readJson, tempDir, writeTree } from "./support/cli.js";
+import { cleanEnv, pathWithSkillUp, REPO, readJson, skillMd, tempDir, writeTree } from "./support/cli.js";
 import { shellSuite, statuses } from "./support/shell-suite.js";
 
 const read = (...path) => readFileSync(join(...path), "utf8");
@@ -29,7 +29,6 @@ describe("the action", () => {
     const fill = (expression) => {
       const [, name] = /inputs\.([\w-]+)/.exec(expression);
       const value = inputs[name] ?? action.inputs[name].default;
-      if (name === "since") return (value === "pull-request-base" && base) || value;
       if (name !== "against-base") return value;
       return value === "true" ? base : "";
     };
@@ -77,6 +76,40 @@ describe("the action", () => {
     const { outputs, summary, commands } = await runAction(repo, {});
     expect(outputs.junit).toBe("skill-up-results/report.xml");
     for (const text of [read(repo, outputs.junit), summary, commands.join()]) expect(text).toMatch(/in-one.*in-two/s);
+  });
+
+  test("runs only the edited skill, on each engine, and starts the summary with the overview", async () => {
+    const origin = tempDir();
+    const skill = (name) =>
+      shellSuite({ a: "echo ok" }, { dir: join(origin, "skills", name), files: { "SKILL.md": skillMd(name) } });
+    const [edited] = ["edited", "untouched"].map(skill);
+    git(origin, "init", "--quiet", "--initial-branch=main");
+    git(origin, "add", ".");
+    git(origin, "commit", "--message=base");
+    const base = git(origin, "rev-parse", "HEAD");
+    git(origin, "switch", "--create", "topic");
+    edited.setCase("added", "echo no");
+    git(origin, "add", ".");
+    git(origin, "commit", "--message=edit");
+    const repo = tempDir();
+    git(repo, "clone", "--depth=1", pathToFileURL(origin).href, ".");
+
+    const inputs = { path: "skills", matrix: "shell:small, shell:large", confirm: "0", args: "--repeat 1" };
+    const { exitCode, all, summary, commands } = await runAction(repo, { ...inputs, "against-base": "true" }, base);
+    expect(exitCode, all).toBe(0);
+    expect(readJson(repo, "skill-up-results/summary.json")).toMatchObject({
+      runs: ["small", "large"].map((model) => ({ skill: "edited", model })),
+      unchanged: ["untouched"],
+    });
+    expect(summary).toMatch(/^## .*\n\nPassed against .*1 case did not pass: edited\/added/);
+    expect(summary.match(/^## /gm)).toHaveLength(3);
+    expect(summary).not.toContain("[report]");
+    expect(commands.filter((line) => line.includes("cases/added.yaml"))).toHaveLength(2);
+
+    // The checkout lacks this branch, so the action fetches it.
+    const idle = await runAction(repo, { path: "skills/untouched", since: "origin/main" });
+    expect([idle.exitCode, idle.summary], idle.all).toEqual([0, expect.stringContaining("nothing ran")]);
+    expect(read(repo, idle.outputs.junit)).toContain('tests="0"');
   });
 
   test("finds the run in an output folder that is a link", async () => {

@@ -1,4 +1,4 @@
-# Fails a pull request that makes the skill worse. Copy it to .github/workflows/.
+# Fails a pull request that makes a skill worse, and runs only the skills that it touches. Copy it to .github/workflows/.
 name: skill
 on: pull_request
 permissions:
@@ -16,7 +16,7 @@ jobs:
       - id: evals
         uses: OWNER/skill-up@main
         with:
-          path: skills/release-planner
+          path: skills
           against-base: true
           args: --parallelism 4 --max-cost 10
         env:
