@@ -103,9 +103,10 @@ function trialsOf(inputs: Sides<Input>): RunTrials {
 function verdictLine(cells: CellComparison[]): string {
   const compared = cells.filter(({ comparison }) => comparison !== null);
   const regressed = compared.filter(({ verdict }) => verdict === "regressed").map(({ name }) => name);
-  const outcome = `${regressed.length} of ${plural(compared.length, "run")} regressed`;
-  const failing = cells.flatMap(({ name, new_failures }) => new_failures.map((id) => `${name}/${id}`));
-  return [regressed.length > 0 ? `${outcome}: ${listOf(regressed)}` : outcome, newFailuresText(failing)]
+  const outcome =
+    compared.length > 0 ? `${regressed.length} of ${plural(compared.length, "run")} regressed` : "nothing to compare";
+  const failing = new Set(cells.flatMap(({ skill, new_failures }) => new_failures.map((id) => `${skill}/${id}`)));
+  return [regressed.length > 0 ? `${outcome}: ${listOf(regressed)}` : outcome, newFailuresText([...failing])]
     .filter(Boolean)
     .join("; ");
 }

@@ -40,7 +40,7 @@ export function overviewOf(results: CommandResults, verdict: CommandVerdict): Ov
   const passed = new Set(runs.filter((_, index) => verdict.runs[index]?.passed));
   const grid = gridOf(suites, passed);
   const all = resultsOf(runs);
-  const total = (key: "passed" | "failed" | "errored" | "skipped"): number =>
+  const total = (key: "total" | "passed" | "failed" | "errored" | "skipped"): number =>
     sum(all.map(({ summary }) => summary[key]));
   const skills = new Set(all.map(({ skill_name, skill_path }) => `${skill_name} ${skill_path}`)).size;
   const counts = { passed: total("passed"), failed: total("failed"), errored: total("errored") };
@@ -50,7 +50,10 @@ export function overviewOf(results: CommandResults, verdict: CommandVerdict): Ov
     word: verdict.passed ? "Passed" : "Failed",
     line: verdict.line,
     title: runs.length > 0 ? `${plural(skills, "skill")} on ${plural(grid.columns.length, "engine")}` : "No skill ran",
-    counts: runs.length > 0 ? countsText({ ...counts, skipped: total("skipped") }) : "",
+    counts:
+      runs.length > 0
+        ? `${plural(total("total"), "case")}: ${countsText({ ...counts, skipped: total("skipped") })}`
+        : "",
     figures: runs.length > 0 ? figuresOf(suites, all) : [],
     notices: [...runNotices(suites), ...leftOutNotices(results)],
     suites,
