@@ -1,0 +1,83 @@
+import { readFileSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { skillMd, tempDir, writeTree } from "./support/cli.js";
+import { shellCase, shellSuite, statuses } from "./support/shell-suite.js";
+
+test("an edit during a run changes nothing in it, and the next --changed sees it", async () => {
+  const judge = { type: "script", script_path: "evals/judge.sh" };
+  const edits = ["SKILL.md", "evals/repo/data.txt", "evals/wanted.txt"].map((file) => `echo edited >> "$ROOT/${file}"`);
+  const dir = join(tempDir(), "demo");
+  const suite = shellSuite(
+    {
+      a: `${edits.join("; ")}; echo ok`,
+      b: shellCase("grep -q edited data.txt .agents/skills/demo/SKILL.md || echo ok", {
+        context: { repo_fixture: "evals/repo" },
+      }),
+      c: shellCase("echo ok", { judge }),
+    },
+    {
+      dir,
+      env: { ROOT: dir },
+      files: {
+        "evals/repo/data.txt": "",
+        "evals/wanted.txt": "",
+        "evals/judge.sh": '! grep edited "$(dirname "$0")/wanted.txt"',
+      },
+    },
+  );
+  await suite.run();
+  expect(statuses(suite.result())).toEqual({ a: "PASS", b: "PASS", c: "PASS" });
+  await suite.run("--changed");
+  expect(statuses(suite.result(2))).toEqual({ a: "PASS", b: "FAIL", c: "FAIL" });
+});
+
+test("a declared file that is edited during a run marks the trial, which is never reused", async () => {
+  const outside = writeTree({ "data.txt": "one" });
+  const file = join(outside, "data.txt");
+  const suite = shellSuite({ a: `printf two > ${file}; echo ok` }, { settings: { depends_on: [file] } });
+  const { all } = await suite.run();
+  expect(all).toContain("data.txt was edited during the run");
+  writeTree({ "data.txt": "one" }, outside);
+  await suite.run("--changed");
+  expect(suite.calls()).toEqual(["a", "a"]);
+});
+
+test("a fixture's links give their content, and never lead back to the original", async () => {
+  const script = "cat out.txt dir/in.txt near.txt; for f in out.txt dir/in.txt near.txt; do echo spoilt > $f; done";
+  const suite = shellSuite(
+    { a: { input: { prompt: script }, context: { repo_fixture: "evals/repo" }, expect: { must_contain: ["123"] } } },
+    { files: { "evals/shared/out.txt": "1", "evals/shared/dir/in.txt": "2", "evals/repo/real.txt": "3" } },
+  );
+  const at = (path) => join(suite.root, "evals", path);
+  symlinkSync("../shared/out.txt", at("repo/out.txt"));
+  symlinkSync(at("shared/dir"), at("repo/dir"));
+  symlinkSync(at("repo/real.txt"), at("repo/near.txt"));
+  await suite.run("--repeat", "2");
+  expect(statuses(suite.result())).toEqual({ a: "PASS" });
+  const originals = ["shared/out.txt", "shared/dir/in.txt", "repo/real.txt"];
+  expect(originals.map((path) => readFileSync(at(path), "utf8"))).toEqual(["1", "2", "3"]);
+});
+
+test("regrade judges an old skill's trials with the old skill installed", async () => {
+  const old = writeTree({ "SKILL.md": skillMd("demo", "Old.") });
+  const judge = { type: "script", script_path: "evals/judge.sh" };
+  const suite = shellSuite({ a: shellCase("echo ok", { judge }) }, { files: { "evals/judge.sh": "true" } });
+  await suite.run("--against", old, "--repeat", "1");
+  writeTree({ "evals/judge.sh": "grep Old .agents/skills/demo/SKILL.md" }, suite.root);
+  const { all } = await suite.cli(["regrade", suite.folder(), "-v"]);
+  const sides = ["with_skill", "old_skill"].map((side) => statuses(suite.result(2), side).a);
+  expect(sides, all).toEqual(["FAIL", "PASS"]);
+});
+
+test("--only-failed goes by each case's last result, and keeps a scripted run's failures scripted", async () => {
+  const reference = [{ say: "no" }];
+  const suite = shellSuite({ bad: shellCase("echo no", { reference }), good: "echo ok" });
+  await suite.run("--engine", "reference");
+  expect((await suite.run("--only-failed")).stderr).toContain("they run scripted again");
+  expect(suite.calls()).toEqual([]);
+  await suite.run();
+  await suite.run("--include-case-name", "good");
+  expect((await suite.run("--only-failed")).exitCode).toBe(1);
+  expect(suite.calls().slice(2)).toEqual(["good", "bad"]);
+});

@@ -1,0 +1,98 @@
+import { existsSync, readdirSync, symlinkSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, test, vi } from "vitest";
+import { skillMd } from "./support/cli.js";
+import { repository } from "./support/repository.js";
+
+const MATRIX = ["--matrix", "shell:big,shell:small"];
+const verdicts = ({ runs }) => runs.map(({ skill, model, passed }) => `${skill} ${model} ${passed}`);
+
+describe("a matrix", () => {
+  test("runs every skill on every entry in turns, and writes one summary", async () => {
+    const repo = repository({ alpha: { a: "echo ok", b: "echo ok" }, beta: { a: 'test "$MODEL" = big && echo ok; :' } });
+    repo.write({ "skills/bare/SKILL.md": skillMd("bare") });
+    const { exitCode, all } = await repo.run(...MATRIX);
+    expect(exitCode, all).toBe(1);
+    expect(repo.takeCalls()).toEqual(["alpha big", "beta big", "alpha small", "beta small", "alpha big", "alpha small"]);
+    const summary = repo.summary();
+    expect(summary).toMatchObject({ format_version: 1, passed: false, untested: ["bare"] });
+    expect(verdicts(summary)).toEqual(["alpha big true", "alpha small true", "beta big true", "beta small false"]);
+    const files = [...summary.runs.map(({ dir }) => `${dir}/result.json`), "report.html", "report.md", "report.xml"];
+    expect(files.filter((file) => !existsSync(join(repo.cwd, "out", file)))).toEqual([]);
+
+    await repo.run(...MATRIX, "--only-failed");
+    expect(repo.takeCalls()).toEqual(["beta small"]);
+  });
+
+  test("in the suite gives way to --engine, of which a second one warns", async () => {
+    const repo = repository({ alpha: { a: "echo ok" } }, { matrix: ["shell:big", "reference"] });
+    await repo.run();
+    expect(repo.summary().runs.map(({ engine }) => engine)).toEqual(["shell", "reference"]);
+    const { stderr } = await repo.run("--engine", "shell", "--engine", "reference");
+    expect(stderr).toContain("--matrix");
+    expect(repo.summary().runs.map(({ engine }) => engine)).toEqual(["reference"]);
+    expect(repo.takeCalls()).toEqual(["alpha big"]);
+  });
+
+  test("is resumed from its folder after a stop, and shared out among shards", async () => {
+    const repo = repository({ alpha: { a: 'test "$MODEL" = small && echo ok; :' }, beta: { a: "echo ok" } });
+    await repo.run(...MATRIX, "--bail");
+    expect(repo.takeCalls()).toEqual(["alpha big"]);
+    await repo.run("--resume");
+    expect(repo.takeCalls().sort()).toEqual(["alpha small", "beta big", "beta small"]);
+
+    const shard = (index) => repo.cli("run", "skills", ...MATRIX, "--shard", `${index}/2`, "--output-dir", `s${index}`);
+    await Promise.all([shard(1), shard(2)]);
+    expect(repo.takeCalls().sort()).toEqual(["alpha big", "alpha small", "beta big", "beta small"]);
+    const { exitCode, all } = await repo.cli("merge", "s1", "s2", "--output-dir", "merged");
+    expect([exitCode, verdicts(repo.summary("merged"))], all).toEqual([1, verdicts(repo.summary())]);
+  });
+
+  test("and a new skill lose no result, wherever in the folder it was stored", async () => {
+    const repo = repository({ alpha: { a: "echo ok" } });
+    await repo.run("--model", "big");
+    repo.addSkill("beta", { a: "echo ok" });
+    await repo.run(...MATRIX, "--changed");
+    await repo.run("--model", "small", "--changed");
+    expect(repo.takeCalls().sort()).toEqual(["alpha big", "alpha small", "beta big", "beta small"]);
+    expect(repo.summary().passed).toBe(true);
+  });
+});
+
+test("--since runs the skills whose inputs differ from the ref, wherever those lie", async () => {
+  const repo = repository({ alpha: { a: "echo ok" }, beta: { a: "echo ok" }, gamma: { a: "echo ok" } });
+  repo.write({ "shared/style.md": "one", "README.md": "one" });
+  symlinkSync("../../shared/style.md", join(repo.cwd, "skills/gamma/style.md"));
+  repo.commit();
+  repo.write({ "README.md": "two" });
+  const idle = await repo.run("--since", "HEAD");
+  expect([idle.exitCode, repo.takeCalls()], idle.all).toEqual([0, []]);
+  repo.write({ "skills/alpha/notes.md": "new", "shared/style.md": "two" });
+  await repo.run("--since", "HEAD");
+  expect(repo.takeCalls()).toEqual(["alpha", "gamma"]);
+  const { exitCode, stderr } = await repo.run("--since", "no-such-ref");
+  expect([exitCode, stderr]).toEqual([2, expect.stringContaining("git fetch origin no-such-ref")]);
+});
+
+test("--watch on many skills prints and stores only the one that was saved", async () => {
+  const repo = repository({ alpha: { a: "echo ok" }, beta: { a: "echo ok" } });
+  const watching = repo.run("--watch");
+  let output = "";
+  watching.all.on("data", (chunk) => {
+    output += chunk;
+  });
+  const round = async (count) => {
+    const rounds = () => output.split("Watching for changes");
+    await vi.waitFor(() => expect(rounds().length).toBeGreaterThan(count), { timeout: 120_000, interval: 20 });
+    return rounds()[count - 1];
+  };
+  await round(1);
+  writeFileSync(join(repo.cwd, "skills/beta/SKILL.md"), skillMd("beta", "Edited."));
+  const second = await round(2);
+  watching.kill("SIGINT");
+  await watching;
+  expect([second.includes("alpha"), second.includes("beta")], second).toEqual([false, true]);
+  expect(repo.takeCalls()).toEqual(["alpha", "beta", "beta"]);
+  expect(readdirSync(join(repo.cwd, "out/alpha")).filter((name) => name.startsWith("iter"))).toEqual(["iteration-1"]);
+  expect(repo.summary().runs.map(({ dir }) => dir)).toEqual(["alpha/iteration-1", "beta/iteration-2"]);
+});
