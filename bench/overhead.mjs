@@ -1,5 +1,5 @@
 // What skill-up itself costs, on an agent that takes no time.
-import { readFileSync } from "node:fs";
+import { readFileSync, renameSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
 import { CLI, exec, median, pair, runSuite, tempDir, textEngine, writeFiles, writeSuite } from "./measure.mjs";
 
@@ -29,16 +29,33 @@ export async function mockPair() {
   return { ours: median(mock), theirs: median(node) };
 }
 
-export async function scalePair() {
-  const [large, small] = [suiteOf(10_000), suiteOf(1000)];
+/** Times two runs in turns, and takes the runner's peak memory from them. */
+async function pairWithMemory(ours, theirs) {
   const probe = 'process.on("exit", () => console.error("peak", process.resourceUsage().maxRSS))';
   const peaks = [];
-  const measured = (root) => async () => {
-    const args = ["--import", `data:text/javascript,${probe}`, CLI, "run", root, "--output-dir", tempDir()];
+  const measured = (runArgs) => async () => {
+    const args = ["--import", `data:text/javascript,${probe}`, CLI, "run", ...runArgs, "--output-dir", tempDir()];
     peaks.push(Number(/peak (\d+)/.exec((await exec(process.execPath, args)).stderr)[1]));
   };
-  const times = await pair(3, measured(large), measured(small));
+  const times = await pair(3, measured(ours), measured(theirs));
   return { ...times, peakMegabytes: Math.round((Math.max(...peaks) * 1024) / 1e6) };
+}
+
+export const scalePair = () => pairWithMemory([suiteOf(10_000)], [suiteOf(1000)]);
+
+export function repositoryPair() {
+  const skills = tempDir();
+  for (let index = 0; index < 50; index++) renameSync(suiteOf(20), join(skills, `skill-${index}`));
+  return pairWithMemory([skills, "--matrix", "script:one,script:two"], [suiteOf(2000)]);
+}
+
+/** A dry run of `--changed` copies and digests the skill, and starts no agent. */
+export async function largeSkillPair() {
+  const files = Object.fromEntries(Array.from({ length: 10_000 }, (_, n) => [`assets/${n % 100}/${n}.txt`, `${n}\n`]));
+  const [root, out] = [writeSuite(1, { engine: textEngine(AGENT) }, files), tempDir()];
+  const plan = (repeat) => () =>
+    exec(process.execPath, [CLI, "run", root, "--output-dir", out, "--changed", "--dry-run", "--repeat", repeat]);
+  return pair(5, plan("100"), plan("1"));
 }
 
 /** Optional: PROMPTFOO is its executable, and PROMPTFOO_NODE a Node 22 for it. */

@@ -12,7 +12,8 @@ delete process.env.NODE_OPTIONS;
 delete process.env.FAST_FORWARD;
 
 const real = { now: Date.now, setTimeout, sleep: timers.setTimeout };
-let skippedMs = 0;
+// The clock starts early, so that it agrees with the times in an agent's own logs once the limit has passed.
+let skippedMs = -limitMs;
 Date.now = () => real.now() + skippedMs;
 
 /** How soon the time is to be up. Empty until something has said. */
@@ -20,7 +21,6 @@ const requestedMs = () => readFileSync(file, { encoding: "utf8", flag: "a+" });
 
 globalThis.setTimeout = (callback, ms, ...args) => {
   if (ms !== limitMs) return real.setTimeout(callback, ms, ...args);
-  const end = Date.now() + ms;
   let due;
   // An interval, which the caller's clearTimeout ends as well.
   const poll = setInterval(() => {
@@ -30,7 +30,7 @@ globalThis.setTimeout = (callback, ms, ...args) => {
     if (real.now() < due) return;
     clearInterval(poll);
     rmSync(file);
-    skippedMs += end - Date.now();
+    skippedMs += ms;
     callback(...args);
   }, 10);
   return poll;

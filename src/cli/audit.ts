@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import colors from "picocolors";
 import { type Audit, auditSuite } from "../commands/audit.js";
-import type { Finding } from "../commands/audit-files.js";
+import type { AuditFinding } from "../commands/audit-files.js";
 import { shortPath } from "../errors/problems.js";
 import { loadAllChosen } from "../plan/chosen.js";
 import { findSuites } from "../suite/load.js";
@@ -43,7 +43,7 @@ export function define(command: Command): void {
 }
 
 function render(suite: Suite, { findings, notes }: Audit): string {
-  const line = ({ case_id, kind, message }: Finding): string =>
+  const line = ({ case_id, kind, message }: AuditFinding): string =>
     `${kind.padEnd(16)} ${oneLine(`${case_id}: ${message}`, 600)}`;
   const verdict = findings.length > 0 ? colors.red(plural(findings.length, "finding")) : colors.green("no findings");
   return [

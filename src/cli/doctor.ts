@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import type { Command } from "commander";
-import { examineMachine, examineSuite, type Finding } from "../commands/doctor.js";
+import { examineMachine, examineSuite, type Diagnosis } from "../commands/doctor.js";
 import { checkEngine } from "../engines/index.js";
 import { shortPath, UsageError } from "../errors/problems.js";
 import { colors, paint } from "../report/terminal/style.js";
@@ -38,7 +38,7 @@ function suitesAt(path: string | undefined): string[] {
 }
 
 /** Prints each finding as it comes, and gives the number of problems. */
-async function show(title: string, findings: AsyncIterable<Finding>): Promise<number> {
+async function show(title: string, findings: AsyncIterable<Diagnosis>): Promise<number> {
   console.log(colors.bold(inert(title)));
   let problems = 0;
   for await (const { level, subject, detail } of findings) {

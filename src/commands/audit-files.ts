@@ -11,7 +11,7 @@ import { isEvalFile, listCases, readCaseId } from "../suite/load.js";
 import type { Case, McpServer, Suite } from "../suite/types.js";
 import { didYouMean, nearest } from "../text/nearest.js";
 
-export interface Finding {
+export interface AuditFinding {
   case_id: string;
   kind:
     | "passes_empty"
@@ -27,14 +27,14 @@ export interface Finding {
 }
 
 /** A rule on a tool that does not exist can never hold, or never fail. */
-export function unknownTools({ id, judges, mcpServers }: Case): Finding[] {
+export function unknownTools({ id, judges, mcpServers }: Case): AuditFinding[] {
   const declared = mcpServers.flatMap((server) =>
     toolsOf(server).map((tool) => ({ tool, name: mcpToolName(server.name, tool) })),
   );
   const names = declared.map(({ name }) => name);
   const real = mcpServers.filter(({ mode }) => mode === "real").map(({ name }) => mcpToolName(name, ""));
   const named = new Set(rulesOf(judges).flatMap((rule) => ruleFacts(rule).tools));
-  return [...named].flatMap((pattern): Finding[] => {
+  return [...named].flatMap((pattern): AuditFinding[] => {
     // Any other bare name may be one of the agent's own tools, such as Read.
     const meant =
       /[_-]/.test(pattern) && real.length === 0
@@ -61,14 +61,14 @@ export function unknownTools({ id, judges, mcpServers }: Case): Finding[] {
 }
 
 /** Case files near the suite's own that neither it nor another eval file of the skill lists. */
-export function unlistedCases({ root, file, cases }: Suite): Finding[] {
+export function unlistedCases({ root, file, cases }: Suite): AuditFinding[] {
   const folders = new Set([join(root, "evals", "cases"), ...cases.map(({ at }) => dirname(at.file))]);
   const listed = new Set(cases.map(({ at }) => at.file));
   const candidates = [...folders].flatMap((folder) => yamlIn(folder, "**/")).filter((path) => !listed.has(path));
   if (candidates.length === 0) return [];
   const others = new Set([...yamlIn(join(root, "evals"), "{,*/}"), ...yamlIn(dirname(file), "")]);
   for (const other of others) if (!listed.has(other)) for (const path of caseFilesOf(other)) listed.add(path);
-  return [...new Set(candidates)].sort().flatMap((path): Finding[] => {
+  return [...new Set(candidates)].sort().flatMap((path): AuditFinding[] => {
     const case_id = listed.has(path) ? undefined : readCaseId(path);
     return case_id
       ? [

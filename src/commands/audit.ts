@@ -20,12 +20,12 @@ import { needsSimulator, onlyForbids } from "../suite/case-rules.js";
 import type { Case, Suite } from "../suite/types.js";
 import { oneLine } from "../text/printable.js";
 import { TEMP_PREFIX } from "../workspace/process/watchdog.js";
-import { type Finding, unknownTools, unlistedCases } from "./audit-files.js";
+import { type AuditFinding, unknownTools, unlistedCases } from "./audit-files.js";
 
 export interface Audit {
-  findings: Finding[];
+  findings: AuditFinding[];
   /** What was not checked, or is not to blame. */
-  notes: Finding[];
+  notes: AuditFinding[];
 }
 
 /** Agents that any real check must fail. */
@@ -34,7 +34,7 @@ const LAZY_AGENTS = {
   passes_echo: { answer: (prompt: string) => prompt, message: "passes when the agent only repeats the prompt" },
 };
 
-const NOTE_KINDS: Finding["kind"][] = ["forbids_only", "not_audited"];
+const NOTE_KINDS: AuditFinding["kind"][] = ["forbids_only", "not_audited"];
 
 type Play = (testCase: Case, engine: Engine) => Promise<Outcome>;
 
@@ -66,7 +66,7 @@ export function auditSuite(suite: Suite, given: RunSettings): Promise<Audit> {
       );
       executor.throwIfFailed();
       const all = [...found.flat(), ...unlistedCases(suite)];
-      const isNote = ({ kind }: Finding): boolean => NOTE_KINDS.includes(kind);
+      const isNote = ({ kind }: AuditFinding): boolean => NOTE_KINDS.includes(kind);
       return { findings: all.filter((item) => !isNote(item)), notes: all.filter(isNote) };
     } finally {
       await job.close();
@@ -99,7 +99,7 @@ function player(job: Job, executor: Executor, batch: Omit<Batch, "trials">): Pla
   };
 }
 
-async function lazyFindings(testCase: Case, play: Play): Promise<Finding[]> {
+async function lazyFindings(testCase: Case, play: Play): Promise<AuditFinding[]> {
   const case_id = testCase.id;
   if (!hasChecks(testCase)) return [{ case_id, kind: "no_checks", message: "has no checks, so any answer passes" }];
   if (needsModel(testCase) || needsSimulator(testCase)) {
@@ -108,7 +108,7 @@ async function lazyFindings(testCase: Case, play: Play): Promise<Finding[]> {
   if (onlyForbids(testCase)) {
     return [{ case_id, kind: "forbids_only", message: "only forbids something, so an agent that does nothing passes" }];
   }
-  const findings: Finding[] = [];
+  const findings: AuditFinding[] = [];
   for (const [kind, { answer, message }] of Object.entries(LAZY_AGENTS)) {
     const { status, error, error_kind, turn_results } = await play({ ...testCase, mcpServers: [] }, lazyEngine(answer));
     if (status === "PASS") findings.push({ case_id, kind: kind as keyof typeof LAZY_AGENTS, message });
@@ -119,7 +119,7 @@ async function lazyFindings(testCase: Case, play: Play): Promise<Finding[]> {
   return findings;
 }
 
-async function referenceFindings(testCase: Case, play: Play, canServe: boolean): Promise<Finding[]> {
+async function referenceFindings(testCase: Case, play: Play, canServe: boolean): Promise<AuditFinding[]> {
   const case_id = testCase.id;
   if (!testCase.reference || needsSimulator(testCase)) return [];
   if (!canServe) {

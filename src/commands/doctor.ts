@@ -15,7 +15,7 @@ import type { EngineSpec, Environment, McpServer, Suite } from "../suite/types.j
 import { plural } from "../text/printable.js";
 import { checkEnvironment, openWorkspace } from "../workspace/open.js";
 
-export interface Finding {
+export interface Diagnosis {
   /** A `note` is worth knowing; a `problem` would stop a run. */
   level: "ok" | "note" | "problem";
   subject: string;
@@ -25,7 +25,7 @@ export interface Finding {
 type Env = UserConfig["env"];
 
 /** What this machine offers, whatever the suite. */
-export async function* examineMachine({ env, mcp }: UserConfig): AsyncGenerator<Finding> {
+export async function* examineMachine({ env, mcp }: UserConfig): AsyncGenerator<Diagnosis> {
   const { engine, environment } = plainSuite(process.cwd());
   let usable = 0;
   for (const { name } of BUILT_IN_ENGINES) {
@@ -46,7 +46,7 @@ export async function* examineMachine({ env, mcp }: UserConfig): AsyncGenerator<
 }
 
 /** What a run of this suite needs. It calls no model and no tool. */
-export async function* examineSuite(suite: Suite, { env, mcp }: UserConfig): AsyncGenerator<Finding> {
+export async function* examineSuite(suite: Suite, { env, mcp }: UserConfig): AsyncGenerator<Diagnosis> {
   const judges = suite.cases.flatMap((testCase) => testCase.judges.members);
   const engines = [suite.engine, ...judges.flatMap((judge) => (judge.type === "agent_judge" && judge.engine) || [])];
   for (const spec of distinct(engines)) yield* await examineEngine(spec, suite.environment, env);
@@ -66,7 +66,7 @@ export async function* examineSuite(suite: Suite, { env, mcp }: UserConfig): Asy
   }
 }
 
-async function examineEngine(spec: EngineSpec, environment: Environment, env: Env): Promise<Finding[]> {
+async function examineEngine(spec: EngineSpec, environment: Environment, env: Env): Promise<Diagnosis[]> {
   const subject = `engine ${spec.name}`;
   let engine: Engine;
   try {
@@ -84,20 +84,20 @@ async function examineEngine(spec: EngineSpec, environment: Environment, env: En
         : "custom, not started",
     engine.model && `model ${engine.model}`,
   ];
-  const findings: Finding[] = [{ level: "ok", subject, detail: facts.filter(Boolean).join(", ") }];
+  const findings: Diagnosis[] = [{ level: "ok", subject, detail: facts.filter(Boolean).join(", ") }];
   if (cli) findings.push(credentialFinding(engine, cli.keyVariables?.[0] ?? cli.loginVariables[0]));
-  findings.push(...engine.warnings.map((detail): Finding => ({ level: "note", subject, detail })));
+  findings.push(...engine.warnings.map((detail): Diagnosis => ({ level: "note", subject, detail })));
   return createRedactor(engine.secrets).value(findings);
 }
 
-function credentialFinding({ name, credential }: Engine, variable: string | undefined): Finding {
+function credentialFinding({ name, credential }: Engine, variable: string | undefined): Diagnosis {
   const subject = `credential ${name}`;
   if (credential !== OWN_LOGIN) return { level: "ok", subject, detail: `present, from ${credential}` };
   const advice = variable ? ` To use a key, set ${variable}.` : "";
   return { level: "note", subject, detail: `No key is set, so a run needs ${OWN_LOGIN} (not checked).${advice}` };
 }
 
-function examineEnvironment(environment: Environment): Promise<Finding> {
+function examineEnvironment(environment: Environment): Promise<Diagnosis> {
   return attempt(environment.type === "sandbox" ? "sandbox" : "environment", async () => {
     await checkEnvironment(environment);
     return "bubblewrap works";
@@ -110,7 +110,7 @@ async function examineServer(
   suite: Suite,
   env: Env,
   timeout: number | undefined,
-): Promise<Finding> {
+): Promise<Diagnosis> {
   const { problems, secrets } = checkVariables([server], env);
   if (problems.length > 0) return { level: "problem", subject, detail: problems.map(formatProblem).join("\n") };
   const redactor = createRedactor([...secrets, ...secretsIn({ ...env, ...suite.environment.env })]);
@@ -158,7 +158,7 @@ async function shakeHands(target: Target, timeoutSeconds = HANDSHAKE_SECONDS): P
   }
 }
 
-function attempt(subject: string, check: () => Promise<string>): Promise<Finding> {
+function attempt(subject: string, check: () => Promise<string>): Promise<Diagnosis> {
   return check().then(
     (detail) => ({ level: "ok", subject, detail }),
     (error: unknown) => ({ level: "problem", subject, detail: messageOf(error) }),
@@ -166,7 +166,7 @@ function attempt(subject: string, check: () => Promise<string>): Promise<Finding
 }
 
 /** Without a suite, nothing says that it is needed. */
-function optional(finding: Finding): Finding {
+function optional(finding: Diagnosis): Diagnosis {
   return finding.level === "problem" ? { ...finding, level: "note" } : finding;
 }
 

@@ -12,6 +12,9 @@ import { createRunFolder, writeResult } from "../store/store.js";
 import { carryOver, storedTrials } from "../store/trials.js";
 import { listOf } from "../text/printable.js";
 
+/** Shards may run on different kinds of machine, where one version of a CLI is another binary. */
+const BY_MACHINE = ["program"];
+
 export interface MergedRun {
   run: StoredRun;
   /** The suite's. */
@@ -63,7 +66,7 @@ export function requireSameRun(first: RunFolder, shard: RunFolder): void {
     ...(shardOf(first).count === shardOf(shard).count
       ? []
       : [`it is one of ${shardOf(shard).count} shards, not of ${shardOf(first).count}`]),
-    ...planChanges(unsharded(first.manifest), unsharded(manifest)),
+    ...planChanges(unsharded(first.manifest), unsharded(manifest), BY_MACHINE),
   ];
   if (changes.length > 0) {
     throw new UsageError(

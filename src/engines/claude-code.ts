@@ -59,6 +59,10 @@ export const claudeCode: CliDescription = {
     },
   },
   ownAccess,
+  userSettings(userDir) {
+    const user = readUserJson(join(userDir, "settings.json"));
+    return { ...pick(user, MODEL_SETTINGS), env: pick(stringsOf(user.env), MODEL_VARIABLES) };
+  },
   loginFile: ({ userHome, userDir }, { CLAUDE_SECURESTORAGE_CONFIG_DIR: storage }) =>
     join(storage === undefined ? userDir : storage || join(userHome, ".claude"), LOGIN_FILE),
   loginExpiry(login) {

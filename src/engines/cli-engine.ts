@@ -56,6 +56,7 @@ export async function cliEngine(cli: CliDescription, settings: EngineSettings, o
     provider: settings.provider,
     model: settings.model,
     baseUrl: offline ? undefined : settings.baseUrl,
+    userSettings: usesHome ? cli.userSettings?.(user.userDir) : undefined,
     credential,
     secrets: keys.flatMap((key) => key || []),
     scripted: offline ? "offline" : undefined,

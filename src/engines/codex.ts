@@ -1,3 +1,4 @@
+import { readModelSettings } from "./codex-toml.js";
 import { join, resolve } from "node:path";
 import { stringify as toToml } from "smol-toml";
 import type { Dialect } from "../model/dictation.js";
@@ -84,6 +85,7 @@ export const codex: CliDescription = {
     "no MCP tool was called, and the model may have seen none: Codex sends them as a namespace, which some servers " +
       "drop, llama.cpp among them. With such a server, use another engine.",
   ownAccess: codexAccess,
+  userSettings: readModelSettings,
   loginExpiry,
   loginFile: ({ userDir }) => join(userDir, LOGIN_FILE),
   plan,

@@ -30,6 +30,8 @@ export interface CliDescription extends ModelAccess {
   /** The description for another edition of the CLI. */
   edition?(kwargs: Record<string, string>): CliDescription;
   ownAccess?(settings: EngineSettings, userDir: string, environment: Environment): OwnAccess;
+  /** What the user's own files say of the model and its provider. A stored result holds only while that is the same. */
+  userSettings?(userDir: string): unknown;
   /** The JSON file with the user's login, whose tokens are redacted. */
   loginFile?(user: { userHome: string; userDir: string }, env: Variables): string;
   /** When the tokens in that file expire, in `Date.now()` form. Undefined for a login that is never renewed. */

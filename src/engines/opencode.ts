@@ -51,6 +51,7 @@ export const openCode: CliDescription = {
     (apiKey || baseUrl) && !(model && (provider || splitModel(model)))
       ? ["opencode takes a key or base URL only with a provider and a model, so it uses its own settings"]
       : [],
+  userSettings,
   loginFile: ({ userHome }, env) => join(dataFolder(userHome, env), LOGIN_FILE),
   loginExpiry(logins, settings) {
     const { provider } = modelParts(settings);
@@ -131,9 +132,7 @@ function ownHome(launch: Launch): Omit<Plan, "args"> {
     listFolder(user).flatMap((name) => (name === "opencode" ? [] : [[join(own, name), join(user, name)]]));
   const mirrored =
     agentHome === "isolated" && !sandboxed ? [...mirror(config, userDir), ...mirror(data, userData)] : [];
-  const settings = (useLogin ? ["config.json", "opencode.json", "opencode.jsonc"] : []).map((name) =>
-    pick(readUserJson(join(userDir, "opencode", name)), MODEL_SETTINGS),
-  );
+  const settings = useLogin ? userSettings(userDir) : [];
   return {
     overrides: [homeOverride(launch, { XDG_CONFIG_HOME: config, XDG_DATA_HOME: data })],
     env: {
@@ -167,4 +166,10 @@ function serverOf(server: McpConnection): Values {
   return server.type === "http"
     ? { type: "remote", url: server.url, headers: server.headers, oauth: false }
     : { type: "local", command: [server.command, ...server.args], environment: server.env };
+}
+
+function userSettings(userDir: string): Values[] {
+  return ["config.json", "opencode.json", "opencode.jsonc"].map((name) =>
+    pick(readUserJson(join(userDir, "opencode", name)), MODEL_SETTINGS),
+  );
 }

@@ -12,6 +12,8 @@ import { asObject, pick, readUserDotenv, readUserJson, readUserText, stringsOf }
 
 const LOGIN_FILE = "oauth_creds.json";
 
+const MODEL_SETTINGS = /^(\$version|model|modelProviders|env|proxy|codingPlan)$/;
+
 export const qwenCode: CliDescription = {
   name: "qwen_code",
   aliases: ["qwen-code", "qwen"],
@@ -46,6 +48,10 @@ export const qwenCode: CliDescription = {
       stringsOf(readUserJson(join(userDir, "settings.json")).env),
     ].flatMap(secretsIn),
   }),
+  userSettings: (userDir) => [
+    pick(readUserJson(join(userDir, "settings.json")), MODEL_SETTINGS),
+    readUserDotenv(join(userDir, ".env")),
+  ],
   loginFile: ({ userDir }) => join(userDir, LOGIN_FILE),
   loginExpiry: ({ refresh_token, expiry_date }) =>
     refresh_token && typeof expiry_date === "number" ? expiry_date : undefined,
@@ -95,7 +101,7 @@ function plan(launch: Launch): Plan {
 function settingsOf({ userDir, useLogin }: Launch): Values {
   const user = useLogin ? readUserJson(join(userDir, "settings.json")) : {};
   return {
-    ...pick(user, /^(\$version|model|modelProviders|env|proxy|codingPlan)$/),
+    ...pick(user, MODEL_SETTINGS),
     security: pick(asObject(user.security), /^auth$/),
     general: { enableAutoUpdate: false },
     // These would call the model again after the answer.

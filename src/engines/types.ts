@@ -14,6 +14,8 @@ export interface Engine {
   model: string | undefined;
   /** The address of the model, if not the vendor's own. */
   baseUrl: string | undefined;
+  /** What the CLI's own settings files say of the model. It may hold secrets. */
+  userSettings?: unknown;
   /** Where the key came from, in words: `ANTHROPIC_API_KEY`, `--api-key`, `the CLI's own login`. */
   credential: string;
   /** Values to keep out of everything that is stored. */

@@ -22,7 +22,7 @@ export interface Batch {
   retry?: Suite["retry"];
 }
 
-export interface TrialTurn {
+export interface AttemptStart {
   /** The parallel slot, from 1. */
   slot: number;
   /** From 1. */
@@ -36,7 +36,7 @@ export interface Performed extends AttemptResult {
 }
 
 /** Makes one attempt and stores it. It gives nothing for a trial that stays unfinished, and rejects if it cannot store. */
-export type PerformTrial = (planned: PlannedTrial, turn: TrialTurn) => Promise<Performed | undefined>;
+export type PerformTrial = (planned: PlannedTrial, start: AttemptStart) => Promise<Performed | undefined>;
 
 type ExecutorSettings = Pick<RunSettings, "signal" | "listener" | "maxCost" | "maxTotalTokens" | "bail">;
 

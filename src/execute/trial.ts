@@ -12,14 +12,14 @@ import type { PerformTrial } from "./executor.js";
 /** Has the agent play a plan's trials, and stores each attempt at once. */
 export function agentTrials({ job, variants }: Plan, runDir: string): PerformTrial {
   const cases = new Map(job.suite.cases.map((testCase) => [testCase.id, testCase]));
-  return async (planned, turn) => {
+  return async (planned, start) => {
     const { case_id, configuration } = planned.entry.identity;
     const [testCase, variant] = [cases.get(case_id) as Case, variantFor(variants, configuration)];
     const dir = join(runDir, planned.dir);
     const earlier = readTrial(runDir, planned);
     shelveAttempt(dir);
     const skipped = scriptedSkip(job, testCase);
-    const onActivity = (activity: string): void => turn.onActivity(job.redactor.text(activity));
+    const onActivity = (activity: string): void => start.onActivity(job.redactor.text(activity));
     onActivity("set-up");
     const attempt: AttemptResult = skipped
       ? { outcome: skipped }
@@ -28,9 +28,9 @@ export function agentTrials({ job, variants }: Plan, runDir: string): PerformTri
       trial: planned.trial,
       confirm: planned.confirm || undefined,
       ...attempt.outcome,
-      slot: turn.slot,
+      slot: start.slot,
       dir: planned.dir,
-      attempts: turn.attempt,
+      attempts: start.attempt,
       retry_usage:
         earlier && addUsage([earlier, earlier.retry_usage].filter((usage): usage is Usage => usage !== undefined)),
     };

@@ -7,7 +7,7 @@ import { didYouMean } from "../text/nearest.js";
 import type { ServerOffer } from "./snapshot.js";
 
 /** One sentence each. Drift means that a call which the mock takes may not work on the real server. */
-interface Findings {
+interface Drift {
   drift: string[];
   notes: string[];
 }
@@ -19,7 +19,7 @@ const BY_NAME = ["properties", "patternProperties", "$defs", "definitions"];
 const DATA = ["default", "const"];
 const UNORDERED = ["required", "enum", "type"];
 
-export function findDrift(fixture: Fixture, offer: ServerOffer): Findings {
+export function findDrift(fixture: Fixture, offer: ServerOffer): Drift {
   const all = [
     ...pairUp("tool", fixture.tools, offer.tools, compareTool),
     ...pairUp("prompt", fixture.prompts, offer.prompts, comparePrompt),
@@ -39,10 +39,10 @@ function pairUp<Mock extends { name: string }, Real extends { name: string }>(
   kind: string,
   mocks: Mock[],
   reals: Real[],
-  compare: (mock: Mock, real: Real) => Findings,
-): Findings[] {
+  compare: (mock: Mock, real: Real) => Drift,
+): Drift[] {
   const added = reals.map(({ name }) => name).filter((name) => !mocks.some((mock) => mock.name === name));
-  const paired = mocks.map((mock): Findings => {
+  const paired = mocks.map((mock): Drift => {
     const what = `${kind} "${mock.name}"`;
     const real = reals.find(({ name }) => name === mock.name);
     if (!real) return { drift: [`${what} is gone from the server.${didYouMean(mock.name, added)}`], notes: [] };
@@ -52,7 +52,7 @@ function pairUp<Mock extends { name: string }, Real extends { name: string }>(
   return [...paired, { drift: [], notes: added.map((name) => `${kind} "${name}" is new: the fixture lacks it`) }];
 }
 
-function compareTool(mock: MockTool, real: Tool): Findings {
+function compareTool(mock: MockTool, real: Tool): Drift {
   const schemas = (key: string, mocked: Values | undefined, actual: unknown): string[] =>
     mocked ? differences(key, essence(mocked), essence(actual)) : [];
   const reworded = mock.description !== undefined && mock.description.trim() !== real.description?.trim();
@@ -68,7 +68,7 @@ function compareTool(mock: MockTool, real: Tool): Findings {
   };
 }
 
-function comparePrompt(mock: MockPrompt, real: Prompt): Findings {
+function comparePrompt(mock: MockPrompt, real: Prompt): Drift {
   const byName = (list: Prompt["arguments"] = []): Values =>
     Object.fromEntries(list.map(({ name, required }) => [name, required ? "required" : "optional"]));
   return { drift: differences("arguments", byName(mock.arguments), byName(real.arguments)), notes: [] };

@@ -6,7 +6,7 @@ type Part = "inputs" | "checks" | "skill" | "variables";
 
 /** For the facts that are digests. */
 const CHANGE_WORDS: Record<string, string> = {
-  "engine settings": "the engine's kwargs, custom block, script or variables changed",
+  "engine settings": "the engine's kwargs, custom block, script, variables or own settings changed",
   "endpoint's query": "the endpoint's query changed",
   program: "the agent's program changed",
 };

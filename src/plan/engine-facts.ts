@@ -29,7 +29,7 @@ interface EngineFacts extends Pick<Engine, "name" | "version" | "provider" | "mo
 export function engineFacts(engine: Engine, spec: EngineSpec, job: Job): EngineFacts {
   // Where the key comes from and what the user is told do not matter. The abilities follow from the name.
   const { credential, secrets, warnings, triggerNote, resumes, reportsCost, connectsEagerly, ...played } = engine;
-  const { name, version, provider, model, scripted, baseUrl, ...rest } = played;
+  const { name, version, provider, model, scripted, baseUrl, userSettings, ...rest } = played;
   const { env } = job.settings;
   const cli = findCli(name);
   const custom = name === spec.name ? spec.custom : undefined;
@@ -47,6 +47,7 @@ export function engineFacts(engine: Engine, spec: EngineSpec, job: Job): EngineF
       ...rest,
       kwargs: { ...(cli && cli !== findCli(spec.name) ? {} : spec.kwargs), ...job.choices.kwargs },
       custom,
+      userSettings: withoutSecrets(userSettings),
       scripts: job.inputs.programsIn(words).map(({ digest }) => digest),
       variables: [variablesOf(custom, env), inherited.sort().map((key) => [key, env[key]])],
     },
@@ -59,6 +60,13 @@ export function variablesOf(templates: unknown, env: Env): [string, string | boo
   return [...new Set(names)].flatMap((name) => {
     const value = PASSING.test(name) ? undefined : env[name];
     return value === undefined ? [] : [[name, isSecretName(name) || value]];
+  });
+}
+
+function withoutSecrets(settings: unknown): string | undefined {
+  return JSON.stringify(settings, (key, value: unknown) => {
+    if (typeof value === "bigint") return String(value);
+    return typeof value === "string" && isSecretName(key) && !/^\d+$/.test(value) ? undefined : value;
   });
 }
 

@@ -1,3 +1,4 @@
+import { hiddenFromAgent } from "../suite/own-paths.js";
 import { createEngine, judgeEngine } from "../engines/index.js";
 import type { Engine } from "../engines/types.js";
 import { InputError } from "../errors/problems.js";
@@ -17,6 +18,8 @@ export interface Job extends FrozenCell {
   engine: Engine;
   judgeEngineFor(judge: AgentJudge): Engine;
   judgeWarnings: string[];
+  /** The suite's own files and folders, where they lay before they were frozen. */
+  suitePaths: string[];
   simulator: Simulator | undefined;
   redactor: Redactor;
   recorder: Recorder | undefined;
@@ -64,7 +67,8 @@ export async function openJob(cell: FrozenCell, settings: RunSettings, standIn?:
       : undefined;
     const judgeEngineFor = (judge: AgentJudge): Engine => judges.get(judgeKey(judge)) as Engine;
     const judgeWarnings = [...judges.values()].flatMap(({ warnings }) => warnings);
-    return { ...cell, settings, engine, judgeEngineFor, judgeWarnings, simulator, redactor, recorder, close };
+    const suitePaths = hiddenFromAgent(suite.ownPaths, [suite.root, ...cell.inputs.original.skills.map(({ path }) => path)]);
+    return { ...cell, settings, suitePaths, engine, judgeEngineFor, judgeWarnings, simulator, redactor, recorder, close };
   } catch (error) {
     await close();
     throw error;

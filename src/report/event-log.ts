@@ -11,7 +11,7 @@ const COUNTED = { PASS: "passed", FAIL: "failed", ERROR: "errored", SKIP: "skipp
 type Counts = Record<(typeof COUNTED)[Status], number>;
 type Ending = "COMPLETED" | "ERROR" | "CANCELLED";
 
-interface Plan {
+interface LoggedCommand {
   engine: string;
   skillName: string;
   iterations: number;
@@ -22,7 +22,7 @@ interface Plan {
 export function openEventLog(
   file: string,
   attributes: string[],
-  plan: Plan,
+  plan: LoggedCommand,
 ): { listener: RunListener; close(status: Ending): void } {
   const log = new EventLog(file, parseAttributes(attributes), plan);
   return { listener: (event) => log.handle(event), close: (status) => log.close(status) };
@@ -65,7 +65,7 @@ class EventLog {
   constructor(
     private readonly file: string,
     private readonly attributes: Record<string, string> | undefined,
-    { engine, skillName, iterations, taskTotal }: Plan,
+    { engine, skillName, iterations, taskTotal }: LoggedCommand,
   ) {
     this.descriptor = openFile(file);
     this.tasks.total = taskTotal;

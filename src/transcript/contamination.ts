@@ -5,6 +5,8 @@ import { type AnsweredCall, answeredCalls, describeCall, type SkillEvent, skillR
 interface OffLimits {
   /** The skill root. */
   root: string;
+  /** The suite's own files and folders, wherever they lie. */
+  suitePaths: string[];
   /** Skills that this trial was meant to do without. */
   withheld: SkillSigns[];
 }
@@ -13,7 +15,7 @@ interface OffLimits {
 export function contamination(
   transcript: Transcript,
   skillEvents: SkillEvent[],
-  { root, withheld }: OffLimits,
+  { root, suitePaths, withheld }: OffLimits,
 ): string | undefined {
   const calls = answeredCalls(transcript);
   const loaded = skillEvents.find(({ name }) => withheld.some(({ names }) => names.includes(name)));
@@ -21,10 +23,18 @@ export function contamination(
   const [read] = withheld.flatMap((skill) => skillRead(calls, skill) ?? []);
   if (read) return `this baseline read the skill (${describeCall(read)})`;
   const evalsRead = calls.find((call) => readsEvals(call, root.replaceAll("\\", "/")));
-  return evalsRead && `the agent read the suite's evals folder (${describeCall(evalsRead)})`;
+  if (evalsRead) return `the agent read the suite's evals folder (${describeCall(evalsRead)})`;
+  const paths = suitePaths.map((path) => path.replaceAll("\\", "/"));
+  const ownRead = calls.find(({ input, succeeded }) => succeeded && paths.some((path) => namesPath(input, path)));
+  return ownRead && `the agent read a file of the suite (${describeCall(ownRead)})`;
 }
 
 function readsEvals({ input, succeeded }: AnsweredCall, root: string): boolean {
   if (!succeeded || !input.includes(root)) return false;
   return input.includes(`${root}/evals`) || /(^|[\s"'])(\.\/)?evals\b/.test(input);
+}
+
+/** The path itself or one below it, and not a neighbour with a longer name. */
+function namesPath(input: string, path: string): boolean {
+  return input.split(path).some((rest, index) => index > 0 && !/^[\w.-]/.test(rest));
 }

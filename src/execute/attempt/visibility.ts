@@ -2,16 +2,14 @@ import { dirname, join } from "node:path";
 import { isWithin } from "../../files/confine.js";
 import { kindOf } from "../../files/text-file.js";
 import type { Job } from "../../plan/job.js";
-import { hiddenFromAgent } from "../../suite/own-paths.js";
 import { ancestors } from "../../suite/skill.js";
 import type { Case, Environment } from "../../suite/types.js";
 
 /** The suite's environment, and the folders that a sandbox hides: the suite's own, and earlier results. */
-export function agentView({ suite, inputs, topDir }: Job): { environment: Environment; hidden: string[] } {
-  const { environment, root, ownPaths } = suite;
+export function agentView({ suite, suitePaths, inputs, topDir }: Job): { environment: Environment; hidden: string[] } {
+  const { environment, root } = suite;
   if (environment.type !== "sandbox") return { environment, hidden: [] };
-  const skills = [root, ...inputs.original.skills.map(({ path }) => path)];
-  const own = hiddenFromAgent(ownPaths, skills).filter((path) => isWithin(root, path) && kindOf(path) === "folder");
+  const own = suitePaths.filter((path) => isWithin(root, path) && kindOf(path) === "folder");
   const hidden = [join(root, "evals"), ...own, topDir];
   // The copies lie in the temporary folder, which a sandbox hides. They show as their originals would.
   const { freezer } = inputs;
