@@ -1,7 +1,15 @@
 // npm run bench [-- name…]: each pair is measured in this one run, in turns, as medians.
 import { availableParallelism, cpus } from "node:os";
 import { agentPair } from "./agents.mjs";
-import { largeSkillPair, repositoryPair, mockPair, oneCasePair, promptfooPair, scalePair, versionPair } from "./overhead.mjs";
+import {
+  largeSkillPair,
+  mockPair,
+  oneCasePair,
+  promptfooPair,
+  repositoryPair,
+  scalePair,
+  versionPair,
+} from "./overhead.mjs";
 
 const BENCHMARKS = {
   version: { work: "`skill-up --version`", beside: "`node -e 0`", target: 2, measure: versionPair },
@@ -16,8 +24,18 @@ const BENCHMARKS = {
   codex: { work: "40 cases on Codex", beside: "`xargs -P2`", target: 1.15, measure: () => agentPair("codex") },
   promptfoo: { work: "1,000 cases", beside: "promptfoo", target: 0.5, measure: () => promptfooPair(process.env) },
   scale: { work: "10,000 cases", beside: "1,000 cases", target: 11, measure: scalePair },
-  repository: { work: "50 skills × 20 cases × 2 engines", beside: "2,000 cases of one skill", target: 1.5, measure: repositoryPair },
-  files: { work: "Planning 100 trials of a skill with 10,000 files", beside: "planning one", target: 1.2, measure: largeSkillPair },
+  repository: {
+    work: "50 skills × 20 cases × 2 engines",
+    beside: "2,000 cases of one skill",
+    target: 1.5,
+    measure: repositoryPair,
+  },
+  files: {
+    work: "Planning 100 trials of a skill with 10,000 files",
+    beside: "planning one",
+    target: 1.2,
+    measure: largeSkillPair,
+  },
 };
 
 const time = (ms) => (ms < 1000 ? `${ms.toFixed(0)} ms` : `${(ms / 1000).toFixed(1)} s`);

@@ -1,9 +1,9 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { seededRandom } from "../src/stats/random.js";
 import { runCells } from "../src/commands/run.js";
 import { select } from "../src/commands/select.js";
+import { seededRandom } from "../src/stats/random.js";
 import { cleanEnv, tempDir } from "./support/cli.js";
 import { editableWorld, INPUTS, LABELS } from "./support/editable-world.js";
 

@@ -9,11 +9,21 @@ const verdicts = ({ runs }) => runs.map(({ skill, model, passed }) => `${skill} 
 
 describe("a matrix", () => {
   test("runs every skill on every entry in turns, and writes one summary", async () => {
-    const repo = repository({ alpha: { a: "echo ok", b: "echo ok" }, beta: { a: 'test "$MODEL" = big && echo ok; :' } });
+    const repo = repository({
+      alpha: { a: "echo ok", b: "echo ok" },
+      beta: { a: 'test "$MODEL" = big && echo ok; :' },
+    });
     repo.write({ "skills/bare/SKILL.md": skillMd("bare") });
     const { exitCode, all } = await repo.run(...MATRIX);
     expect(exitCode, all).toBe(1);
-    expect(repo.takeCalls()).toEqual(["alpha big", "beta big", "alpha small", "beta small", "alpha big", "alpha small"]);
+    expect(repo.takeCalls()).toEqual([
+      "alpha big",
+      "beta big",
+      "alpha small",
+      "beta small",
+      "alpha big",
+      "alpha small",
+    ]);
     const summary = repo.summary();
     expect(summary).toMatchObject({ format_version: 1, passed: false, untested: ["bare"] });
     expect(verdicts(summary)).toEqual(["alpha big true", "alpha small true", "beta big true", "beta small false"]);

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import type { Command } from "commander";
-import { examineMachine, examineSuite, type Diagnosis } from "../commands/doctor.js";
+import { type Diagnosis, examineMachine, examineSuite } from "../commands/doctor.js";
 import { checkEngine } from "../engines/index.js";
 import { shortPath, UsageError } from "../errors/problems.js";
 import { colors, paint } from "../report/terminal/style.js";

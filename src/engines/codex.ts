@@ -1,4 +1,3 @@
-import { readModelSettings } from "./codex-toml.js";
 import { join, resolve } from "node:path";
 import { stringify as toToml } from "smol-toml";
 import type { Dialect } from "../model/dictation.js";
@@ -12,6 +11,7 @@ import { placeholderRemover } from "./codex-placeholders.js";
 import { isOn, LOGIN_FILE, profileOf } from "./codex-profile.js";
 import { requireSandbox } from "./codex-sandbox.js";
 import { SessionLog } from "./codex-session-log.js";
+import { readModelSettings } from "./codex-toml.js";
 import { codexWatcher } from "./codex-validity.js";
 import type { CliDescription, Kwarg, Launch, Plan } from "./description.js";
 import { serverFailure, skillFailure } from "./failures.js";

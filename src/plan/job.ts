@@ -1,4 +1,3 @@
-import { hiddenFromAgent } from "../suite/own-paths.js";
 import { createEngine, judgeEngine } from "../engines/index.js";
 import type { Engine } from "../engines/types.js";
 import { InputError } from "../errors/problems.js";
@@ -6,6 +5,7 @@ import type { Recorder } from "../mcp/recorder.js";
 import { checkVariables } from "../mcp/variables.js";
 import { createSimulator, type Simulator } from "../model/simulator.js";
 import { createRedactor, type Redactor, secretsIn } from "../secrets/redactor.js";
+import { hiddenFromAgent } from "../suite/own-paths.js";
 import type { AgentJudge, Suite } from "../suite/types.js";
 import { foldersRemoved } from "../workspace/folders.js";
 import { checkEnvironment } from "../workspace/open.js";
@@ -67,8 +67,22 @@ export async function openJob(cell: FrozenCell, settings: RunSettings, standIn?:
       : undefined;
     const judgeEngineFor = (judge: AgentJudge): Engine => judges.get(judgeKey(judge)) as Engine;
     const judgeWarnings = [...judges.values()].flatMap(({ warnings }) => warnings);
-    const suitePaths = hiddenFromAgent(suite.ownPaths, [suite.root, ...cell.inputs.original.skills.map(({ path }) => path)]);
-    return { ...cell, settings, suitePaths, engine, judgeEngineFor, judgeWarnings, simulator, redactor, recorder, close };
+    const suitePaths = hiddenFromAgent(suite.ownPaths, [
+      suite.root,
+      ...cell.inputs.original.skills.map(({ path }) => path),
+    ]);
+    return {
+      ...cell,
+      settings,
+      suitePaths,
+      engine,
+      judgeEngineFor,
+      judgeWarnings,
+      simulator,
+      redactor,
+      recorder,
+      close,
+    };
   } catch (error) {
     await close();
     throw error;

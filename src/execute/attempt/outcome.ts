@@ -83,7 +83,11 @@ export function outcomeOf(
     tool_calls: log.toolCalls,
     denied_tools: unlessEmpty(log.denied),
     skills_used: conduct.skillsUsed,
-    contaminated: contamination(log.transcript, log.skillEvents, { root: job.suite.root, suitePaths: job.suitePaths, withheld: variant.withheld }),
+    contaminated: contamination(log.transcript, log.skillEvents, {
+      root: job.suite.root,
+      suitePaths: job.suitePaths,
+      withheld: variant.withheld,
+    }),
     warnings: unlessEmpty([...new Set([...log.warnings, ...warnings])]),
     unknown: job.trigger && verdict.status === "ERROR" ? true : undefined,
   };

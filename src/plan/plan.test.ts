@@ -1,0 +1,91 @@
+import { join } from "node:path";
+import { describe, expect, test } from "vitest";
+import { cleanEnv, copyOf, readJson, skillMd, tempDir, writeTree } from "../../e2e/support/cli.js";
+import { findSuites } from "../suite/find.js";
+import { skillCells } from "./cells.js";
+import { planChanges } from "./changes.js";
+import { loadAllChosen } from "./chosen.js";
+import { chooseCells, withPlans } from "./index.js";
+
+const outputDir = tempDir();
+
+function plan(root, choices = {}, env = {}) {
+  const settings = { choices, mode: "new", env: cleanEnv(env), signal: new AbortController().signal, listener() {} };
+  const suites = loadAllChosen(findSuites([root], {}), choices, settings);
+  const cells = chooseCells(skillCells(suites, choices, outputDir, suites.length > 1), settings);
+  return withPlans(cells, settings, async ({ plans }) => plans);
+}
+
+const manifestOf = async (...args) => (await plan(...args))[0].manifest;
+
+function skill(settings = {}, files = {}) {
+  return writeTree({
+    "SKILL.md": skillMd("demo"),
+    "evals/eval.yaml": {
+      schema_version: "v1alpha1",
+      environment: { type: "none" },
+      engine: { name: "reference" },
+      ...settings,
+    },
+    "evals/cases/a.yaml": { input: { prompt: "Hi." }, expect: { must_contain: ["ok"] } },
+    ...files,
+  });
+}
+
+// digests.json is what the first release stored for that suite.
+test("format 1's digests are those of the release that made them, wherever the suite lies", async () => {
+  const dir = copyOf("e2e/testdata/format-1-digests");
+  expect(await manifestOf(join(dir, "rich"))).toMatchObject({
+    engine: readJson(dir, "digests.json").engine,
+    cases: readJson(dir, "digests.json").cases.map((fingerprint) => ({ identity: { fingerprint } })),
+  });
+});
+
+test("two copies of a suite have the same exact digests", async () => {
+  const [a, b] = [1, 2].map(() => join(copyOf("e2e/testdata/format-1-digests"), "rich"));
+  expect(planChanges(await manifestOf(a), await manifestOf(b))).toEqual([]);
+});
+
+test("a matrix, a baseline and repeats multiply the trials, and shards part them", async () => {
+  const root = skill();
+  const choices = { matrix: ["reference", "reference:a/b"], baseline: true, repeat: 3 };
+  const trials = async (shard) =>
+    (await plan(root, { ...choices, shard })).flatMap(({ job, pending }) =>
+      pending.map(({ dir }) => join(job.outputDir, dir)),
+    );
+  const all = await trials();
+  expect(new Set(all).size).toBe(12);
+  const parts = await Promise.all([1, 2, 3].map((index) => trials({ index, count: 3 })));
+  expect(parts.flat().sort()).toEqual(all.sort());
+  expect(parts.map((part) => part.length)).toEqual([4, 4, 4]);
+});
+
+describe("the variant of an agent CLI", () => {
+  const bin = writeTree({ claude: "#!/bin/sh\necho 2.1.0\n" });
+  const root = skill({ engine: { name: "claude_code" } });
+  const base = { PATH: `${bin}:/usr/bin:/bin`, ANTHROPIC_API_KEY: "made-up-key-1" };
+  const homeWith = (settings) => writeTree({ ".claude/settings.json": JSON.stringify(settings) });
+  const changes = async (before, after) =>
+    planChanges(
+      await manifestOf(root, {}, { ...base, ...before }),
+      await manifestOf(root, {}, { ...base, ...after }),
+    ).join();
+
+  test.each([
+    [
+      {},
+      { ANTHROPIC_BASE_URL: "http://u:pass@127.0.0.1:1/v1" },
+      "endpoint changed from default to http://127.0.0.1:1/v1",
+    ],
+    [{}, { ANTHROPIC_DEFAULT_SONNET_MODEL: "other" }, "variables or own settings changed"],
+    [{ HOME: homeWith({ model: "sonnet" }) }, { HOME: homeWith({ model: "opus" }) }, "own settings changed"],
+    [{}, { PATH: `${writeTree({ claude: "#!/bin/sh\necho 2.1.0 # patched\n" })}:/bin` }, "program changed"],
+  ])("differs between %j and %j", async (before, after, reason) => {
+    expect(await changes(before, after)).toContain(reason);
+  });
+
+  test("is the same after a new key or another theme", async () => {
+    const home = (theme) => homeWith({ theme, env: { ANTHROPIC_AUTH_TOKEN: `made-up-${theme}` } });
+    expect(await changes({ HOME: home("dark") }, { HOME: home("light"), ANTHROPIC_API_KEY: "made-up-key-2" })).toBe("");
+  });
+});
