@@ -153,3 +153,9 @@ test("Qwen Code's blocks are one reply, unless it dropped the reply and asked ag
   const turn = read("qwen_code", [piece("a"), retry(false), piece("b"), piece("c"), retry(true), piece("d")]);
   expect(turn.of("message").map(({ joint }) => joint)).toEqual([undefined, undefined, "", ""]);
 });
+
+test("what OpenCode prints after a call of the same step is no part of the answer", () => {
+  const [text, end] = [{ type: "text", part: { text: "x" } }, { type: "step_finish" }];
+  const turn = read("opencode", [{ type: "tool_use" }, text, end, text, end, text, end]);
+  expect(turn.of("message").map(({ joint }) => joint)).toEqual(["", undefined, ""]);
+});

@@ -83,12 +83,18 @@ export function partReader(
 ): (part: Part) => void {
   const toolName = mcpNamer(mcp, (server) => `${server}_`);
   const steps: Usage[] = [];
+  // A quick call is printed before the text that led to it, and that text is no part of the next reply.
+  let stepHasCall = false;
+  let continues = true;
   const handlers: Record<string, (part: Part) => void> = {
     text({ text, time }) {
-      if (text) emit({ type: "message", role: "assistant", text, joint: "", at: time?.end });
+      if (!text) return;
+      emit({ type: "message", role: "assistant", text, joint: continues ? "" : undefined, at: time?.end });
+      continues = true;
     },
     tool({ tool = "", callID: callId = "", state }) {
       const { status, input = {}, output = "", error, metadata, time } = state ?? {};
+      stepHasCall = true;
       // OpenCode replaces a call that it cannot make with one to this tool, and keeps only the name of the model's.
       const isInvalid = tool === "invalid";
       const name = toolName(isInvalid ? String(input.tool ?? tool) : tool);
@@ -101,6 +107,8 @@ export function partReader(
     },
     "step-finish"({ cost, tokens = {} }) {
       const { input = 0, output = 0, reasoning = 0, cache: { read = 0, write = 0 } = {} } = tokens;
+      if (stepHasCall) continues = false;
+      stepHasCall = false;
       steps.push({
         input_tokens: input + read + write,
         output_tokens: output + reasoning,
