@@ -12,7 +12,7 @@ const MODULES: Record<string, () => Promise<unknown>> = {
   rule: () => import("./grade/rule-judge.js"),
   glob: () => import("./patterns/glob.js"),
   schema: () => import("./patterns/json-schema.js"),
-  "mock-answer": () => import("./mcp/mock/decide.js"),
+  "mock-answer": () => import("./mocks/decide.js"),
   "mock-resource": () => import("./mcp/mock/resources.js"),
   "step-assertion": () => import("./mcp/scenario/assertions.js"),
 };

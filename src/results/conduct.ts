@@ -1,5 +1,5 @@
 import type { Transcript } from "./transcript.js";
-import type { SkillUse, TurnResult } from "./types.js";
+import type { MockCall, SkillUse, TurnResult } from "./types.js";
 
 /** All that checks may know of an attempt besides its workspace. A stored trial gives the same again. */
 export interface Conduct {
@@ -12,6 +12,8 @@ export interface Conduct {
   /** Input and output. */
   tokens: number;
   durationMs: number;
+  /** In order. Absent in a case that mocks no command or API. A command that the agent typed is in the transcript too. */
+  mockCalls?: MockCall[];
   skillsUsed: SkillUse[];
   /** Each installed skill's names (frontmatter, folder), so that a rule may use either. */
   skillNames: string[][];

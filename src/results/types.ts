@@ -4,6 +4,7 @@ import type { RunResult } from "./schema/run.js";
 export type * from "./schema/case.js";
 export type * from "./schema/grading.js";
 export { STATUSES } from "./schema/grading.js";
+export type * from "./schema/mock-calls.js";
 export type * from "./schema/run.js";
 export type * from "./schema/trial.js";
 

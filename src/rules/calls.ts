@@ -1,12 +1,12 @@
-import { isDeepStrictEqual } from "node:util";
 import picomatch from "picomatch";
 import * as z from "zod";
+import { differingKeys, valuePatternSchema } from "../patterns/value.js";
 import { gapIn, type ToolCall, toolCalls } from "../results/transcript.js";
 import { listOf, plural } from "../text/printable.js";
 import { byLikeness, quote } from "./excerpt.js";
 import { type Finding, type Subject, textSchema } from "./matcher.js";
 
-export const callShape = { name: textSchema, args: z.record(z.string(), z.unknown()).optional() };
+export const callShape = { name: textSchema, args: z.record(z.string(), valuePatternSchema).optional() };
 
 interface WantedCall {
   name: string;
@@ -75,7 +75,7 @@ export function nearestNames(name: string, calls: ToolCall[]): string {
 }
 
 function differingArguments({ args = {} }: WantedCall, call: ToolCall): string[] {
-  return Object.keys(args).filter((key) => !isDeepStrictEqual(call.arguments[key], args[key]));
+  return differingKeys(args, call.arguments, "whole");
 }
 
 function nearestArguments(wanted: WantedCall, calls: ToolCall[], { redactor }: Subject): string {

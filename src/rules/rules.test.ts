@@ -58,6 +58,7 @@ test.each([
   "tool_called: {name: Write, times: 0}",
   "tool_called: {name: '{Bash,command_execution}'}",
   "tool_not_called: {name: mcp__pm__get_project, args: {id: 9}}",
+  "tool_called: {name: mcp__pm__get_project, args: {id: {regex: '^7$'}, filter: {tags: {contains: a}, open: {equals: true}}}}",
   "tool_order: ['mcp__*', mcp__pm__get_project, Bash]",
   String.raw`files_exist: [out, 'out\plan.md']`,
   "files_not_exist: [plan.md, 'out/*.md']",

@@ -2,9 +2,9 @@ import { isUtf8 } from "node:buffer";
 import { readFileSync, statSync } from "node:fs";
 import { resolve } from "node:path";
 import { messageOf, shortPath } from "../errors/problems.js";
-import { isValues, type Values } from "../json/values.js";
-import { compileRegex } from "../patterns/regex.js";
+import type { Values } from "../json/values.js";
 import type { WrittenAnswer, WrittenRule } from "./fixture-schema.js";
+import { type Behaviour, type Effects, resolveEffects, resolveRule } from "./mock-rules.js";
 
 /** MCP clients refuse messages of about 10 MB. */
 const MAX_RESPONSE_FILE_BYTES = 8 * 1024 * 1024;
@@ -19,37 +19,15 @@ export type Reply =
   | { type: "error"; code: number; message: string; data?: unknown }
   | { type: "hang" | "disconnect" };
 
-export interface Answer {
+export interface Answer extends Effects {
   reply: Reply;
   isError: boolean;
   structured: Values | undefined;
-  set: Values;
-  delayMs: number;
-  literal: boolean;
-}
-
-export interface MockRule {
-  when: Values;
-  whenState: Values;
-  times: number | undefined;
-  answer: Answer;
-}
-
-/** How a tool, resource or prompt answers. */
-export interface Behaviour {
-  rules: MockRule[];
-  fallback: Answer | undefined;
 }
 
 export interface FixtureContext {
   baseDir: string;
   report(path: PropertyKey[], message: string, severity?: "error" | "warning"): void;
-}
-
-/** The source, if this part of a `when` is `{regex: …}`. */
-export function regexIn(pattern: unknown): string | undefined {
-  const alone = isValues(pattern) && Object.keys(pattern).length === 1;
-  return alone && ["string", "number"].includes(typeof pattern.regex) ? String(pattern.regex) : undefined;
 }
 
 export function hasReply(written: WrittenAnswer): boolean {
@@ -62,7 +40,7 @@ export function resolveBehaviour(
   written: WrittenAnswer & { rules?: WrittenRule[] },
   path: PropertyKey[],
   context: FixtureContext,
-): Behaviour {
+): Behaviour<Answer> {
   if (!hasReply(written)) {
     if (written.rules === undefined) context.report(path, `"${String(path.at(-1))}" needs a response or rules`);
     for (const key of ["set", "is_error", "literal"] as const) {
@@ -70,12 +48,10 @@ export function resolveBehaviour(
       context.report([...path, key], `"${key}" has no effect without a response beside it`, "warning");
     }
   }
-  const rules = (written.rules ?? []).map((rule, index): MockRule => {
+  const rules = (written.rules ?? []).map((rule, index) => {
     const at = [...path, "rules", index];
     if (!hasReply(rule)) context.report(at, "a rule needs a response, an error or a fault");
-    for (const key of ["when", "when_state"] as const) checkRegexes(rule[key], [...at, key], context);
-    const answer = resolveAnswer({ ...rule, delay_ms: rule.delay_ms ?? written.delay_ms }, at, context);
-    return { when: rule.when ?? {}, whenState: rule.when_state ?? {}, times: rule.times, answer };
+    return resolveRule(rule, resolveAnswer({ ...rule, delay_ms: rule.delay_ms ?? written.delay_ms }, at, context));
   });
   return { rules, fallback: hasReply(written) ? resolveAnswer(written, path, context) : undefined };
 }
@@ -87,9 +63,7 @@ function resolveAnswer(written: WrittenAnswer, path: PropertyKey[], context: Fix
     reply: resolveReply(written, path, context),
     isError: written.is_error ?? false,
     structured: written.structured_content ?? written.structuredContent,
-    set: written.set ?? {},
-    delayMs: written.delay_ms ?? 0,
-    literal: written.literal ?? false,
+    ...resolveEffects(written),
   };
 }
 
@@ -116,19 +90,5 @@ function readResponse(name: string, path: PropertyKey[], context: FixtureContext
   } catch (error) {
     context.report(path, `cannot use response_file ${shortPath(file)}: ${messageOf(error)}`);
     return "";
-  }
-}
-
-function checkRegexes(patterns: unknown, path: PropertyKey[], context: FixtureContext): void {
-  if (typeof patterns !== "object" || patterns === null) return;
-  for (const [key, pattern] of Object.entries(patterns)) {
-    const at = [...path, Array.isArray(patterns) ? Number(key) : key];
-    const source = regexIn(pattern);
-    try {
-      if (source === undefined) checkRegexes(pattern, at, context);
-      else compileRegex(source);
-    } catch (error) {
-      context.report([...at, "regex"], `"regex" is not a valid regex (Go syntax): ${messageOf(error)}`);
-    }
   }
 }

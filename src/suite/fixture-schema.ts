@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { MAX_DELAY_MS } from "../time/deadline.js";
+import { conditionShape, effectsShape, stateSchema } from "./mock-rules.js";
 
 const values = z.record(z.string(), z.unknown());
 const objectSchema = values.refine((schema) => schema.type === "object", "needs `type: object`");
@@ -13,9 +13,7 @@ const answerShape = {
     .optional()
     .describe("A JSON-RPC error in place of a result."),
   fault: z.enum(["hang", "disconnect"]).optional(),
-  delay_ms: z.number().min(0).max(MAX_DELAY_MS).optional(),
-  set: values.optional().describe("State to change before answering."),
-  literal: z.boolean().optional().describe("Leave templates in the answer as they are."),
+  ...effectsShape,
 };
 
 const toolAnswerShape = {
@@ -28,11 +26,6 @@ const toolAnswerShape = {
 const resourceAnswerShape = { ...answerShape, contents: z.array(values).optional().describe("MCP resource contents.") };
 const promptAnswerShape = { ...answerShape, messages: z.array(values).optional().describe("MCP prompt messages.") };
 
-const conditionShape = {
-  when: values.optional().describe("A deep partial match on the arguments. A value may be {regex: …}."),
-  when_state: values.optional(),
-  times: z.int().min(1).optional().describe("How many calls it answers before it is used up."),
-};
 const labelShape = { title: z.string().optional(), description: z.string().optional() };
 
 const toolSchema = z.strictObject({
@@ -62,7 +55,7 @@ const promptSchema = z.strictObject({
 
 export const fixtureShape = {
   instructions: z.string().optional().describe("What the server tells a client when it connects."),
-  state: values.optional().describe("The state at the start of each attempt."),
+  state: stateSchema,
   tool_responses: values.optional().describe("One fixed response per tool."),
   tools: z.record(z.string(), toolSchema).optional(),
   resources: z.record(z.string(), resourceSchema).optional().describe("By URI or URI template."),

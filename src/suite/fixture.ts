@@ -4,8 +4,9 @@ import { type Location, messageOf, type Problem } from "../errors/problems.js";
 import { isValues, type Values } from "../json/values.js";
 import { compileJsonSchema } from "../patterns/json-schema.js";
 import { loadFile } from "../yaml/load.js";
-import { type Behaviour, type FixtureContext, hasReply, resolveBehaviour } from "./fixture-answers.js";
+import { type Answer, type FixtureContext, hasReply, resolveBehaviour } from "./fixture-answers.js";
 import { fixtureFileSchema, type WrittenFixture, type WrittenTool } from "./fixture-schema.js";
+import { type Behaviour, initialState } from "./mock-rules.js";
 
 /** What a mocked server offers and how it answers, with the three forms of writing a tool made one. */
 export interface Fixture {
@@ -19,7 +20,7 @@ export interface Fixture {
   prompts: MockPrompt[];
 }
 
-interface Entry extends Behaviour {
+interface Entry extends Behaviour<Answer> {
   name: string;
   title: string | undefined;
   description: string | undefined;
@@ -79,7 +80,7 @@ export function resolveFixture(
   }));
   problems.push(...found);
   if (found.some((problem) => problem.severity === "error")) return undefined;
-  const state = written.state ?? ([...tools, ...resources, ...prompts].some(setsState) ? {} : undefined);
+  const state = initialState(written.state, [...tools, ...resources, ...prompts]);
   return { instructions: written.instructions, state, tools, resources, prompts };
 }
 
@@ -131,8 +132,4 @@ function unwrapDefault(response: unknown, path: PropertyKey[], context: FixtureC
     context.report([...path, ignored], message, "warning");
   }
   return response.default;
-}
-
-function setsState({ rules, fallback }: Behaviour): boolean {
-  return [fallback, ...rules.map((rule) => rule.answer)].some((answer) => Object.keys(answer?.set ?? {}).length > 0);
 }

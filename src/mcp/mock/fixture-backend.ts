@@ -1,19 +1,18 @@
 import { once } from "node:events";
-import { setTimeout as sleep } from "node:timers/promises";
 import { UriTemplate } from "@modelcontextprotocol/sdk/shared/uriTemplate.js";
 import { ContentBlockSchema } from "@modelcontextprotocol/sdk/types.js";
-import pLimit from "p-limit";
 import { messageOf } from "../../errors/problems.js";
 import { Unfinished } from "../../guard/guarded.js";
 import { asText, isValues, type Values } from "../../json/values.js";
+import { createAnswerer } from "../../mocks/answerer.js";
+import { shown } from "../../mocks/rules.js";
 import { schemaFaults } from "../../patterns/json-schema.js";
 import type { Fixture, MockResource } from "../../suite/fixture.js";
-import type { Answer, Behaviour } from "../../suite/fixture-answers.js";
+import type { Answer } from "../../suite/fixture-answers.js";
+import type { Behaviour } from "../../suite/mock-rules.js";
 import { didYouMean } from "../../text/nearest.js";
 import { type Backend, Disconnect, INVALID_PARAMS, ProtocolError, plainAnswer, textResult } from "../backend.js";
-import { decide } from "./decide.js";
 import { matchTemplates } from "./resources.js";
-import { shown, type Uses } from "./rules.js";
 
 const RESOURCE_NOT_FOUND = -32002;
 
@@ -34,43 +33,24 @@ export function fixtureBackend(
   warn: (message: string) => void,
   onUnfinished: (message: string) => void = warn,
 ): Backend {
-  const state: Values = structuredClone(fixture.state ?? {});
-  const uses = new Map<Behaviour, Uses>();
-  // Each call must see the state and the counts that the one before it left.
-  const inOrder = pLimit(1);
+  const ask = createAnswerer(fixture.state, warn);
 
   /** A string says why nothing answers. */
-  async function choose(
-    what: string,
-    behaviour: Behaviour,
-    params: Values,
-    signal: AbortSignal,
-  ): Promise<Answer | string> {
-    const typedResponse = "outputSchema" in behaviour && behaviour.outputSchema !== undefined;
-    const call = { behaviour, params, state: fixture.state && state, uses: uses.get(behaviour) ?? [], typedResponse };
-    const decided = await decide(call, { what: `the mock's search for a rule of ${what}`, signal });
-    if ("nearest" in decided) {
-      const refusal = `no rule of the mock answers ${what} with ${shown(params)}`;
-      warn(`${refusal}. ${decided.nearest}`);
-      return refusal;
-    }
-    if (decided.broken)
-      warn(`${what} answers with ${shown(decided.broken)} as it stands. Write "{{params.name}}", in quotes.`);
-    uses.set(behaviour, decided.uses);
-    Object.assign(state, decided.answer.set);
-    return decided.answer;
-  }
-
   async function answer(
     what: string,
-    behaviour: Behaviour,
+    behaviour: Behaviour<Answer>,
     params: Values,
     signal: AbortSignal,
   ): Promise<Rendered | string> {
-    const chosen = await inOrder(choose, what, behaviour, params, signal);
-    if (typeof chosen === "string") return chosen;
-    const { reply, structured, delayMs, isError } = chosen;
-    if (delayMs > 0) await sleep(delayMs, undefined, { signal });
+    const typedResponse = "outputSchema" in behaviour && behaviour.outputSchema !== undefined;
+    const typed = typedResponse ? ["structured", "reply.value"] : ["structured"];
+    const found = await ask({ what, behaviour, params, typed, signal });
+    if ("nearest" in found) {
+      const refusal = `no rule of the mock answers ${what} with ${shown(params)}`;
+      warn(`${refusal}. ${found.nearest}`);
+      return refusal;
+    }
+    const { reply, structured, isError } = found.answer;
     if (reply.type === "hang" && !signal.aborted) await once(signal, "abort");
     signal.throwIfAborted();
     if (reply.type === "disconnect") throw new Disconnect();

@@ -1,14 +1,14 @@
-import { asText, isValues, type Values } from "../../json/values.js";
-import { compileRegex } from "../../patterns/regex.js";
-import { type Answer, type Behaviour, type MockRule, regexIn } from "../../suite/fixture-answers.js";
-import { oneLine } from "../../text/printable.js";
+import { asText, type Values } from "../json/values.js";
+import { differingKeys } from "../patterns/value.js";
+import type { Behaviour, MockRule } from "../suite/mock-rules.js";
+import { oneLine } from "../text/printable.js";
 
 /** How many calls each rule has answered, by its place in the list. */
 export type Uses = number[];
 
 /** The first rule that matches and is not used up, which this uses once more; or else the fallback. */
-export function chooseAnswer(
-  { rules, fallback }: Behaviour,
+export function chooseAnswer<Answer>(
+  { rules, fallback }: Behaviour<Answer>,
   params: Values,
   state: Values,
   uses: Uses,
@@ -19,9 +19,9 @@ export function chooseAnswer(
 }
 
 /** Why the rule that came closest did not answer. */
-export function nearestRule({ rules }: Behaviour, params: Values, state: Values, uses: Uses): string {
+export function nearestRule({ rules }: Behaviour<unknown>, params: Values, state: Values, uses: Uses): string {
   // A rule for "7" is nearer to a call with 7 than a rule for 8 is.
-  const sameAsText = ({ when }: MockRule): number =>
+  const sameAsText = ({ when }: MockRule<unknown>): number =>
     Object.entries(when).filter(([key, pattern]) => asText(pattern) === asText(params[key] ?? null)).length;
   const [nearest] = rules
     .map((rule, index) => ({ rule, index, reasons: obstacles(rule, params, state, uses[index]) }))
@@ -34,31 +34,15 @@ export function shown(value: unknown): string {
   return oneLine(JSON.stringify(value) ?? "absent", 2000);
 }
 
-function obstacles(rule: MockRule, params: Values, state: Values, used = 0): string[] {
+function obstacles(rule: MockRule<unknown>, params: Values, state: Values, used = 0): string[] {
   const differing = (patterns: Values, values: Values, prefix: string): string[] =>
-    Object.entries(patterns)
-      .filter(([key, pattern]) => !matches(pattern, values[key]))
-      .map(([key, pattern]) => `${prefix}${key} is ${shown(values[key])}, not ${shown(pattern)}`);
+    differingKeys(patterns, values, "partial").map(
+      (key) => `${prefix}${key} is ${shown(values[key])}, not ${shown(patterns[key])}`,
+    );
   const usedUp = rule.times !== undefined && used >= rule.times;
   return [
     ...differing(rule.when, params, ""),
     ...differing(rule.whenState, state, "state."),
     ...(usedUp ? [`it is used up (times: ${rule.times})`] : []),
   ];
-}
-
-/** Maps may have more keys than the pattern; lists must be as long. */
-function matches(pattern: unknown, value: unknown): boolean {
-  const regex = regexIn(pattern);
-  if (regex !== undefined) return value !== undefined && compileRegex(regex).test(asText(value));
-  if (Array.isArray(pattern)) {
-    return (
-      Array.isArray(value) &&
-      value.length === pattern.length &&
-      pattern.every((item, index) => matches(item, value[index]))
-    );
-  }
-  if (isValues(pattern))
-    return isValues(value) && Object.entries(pattern).every(([key, item]) => matches(item, value[key]));
-  return pattern === (value ?? null);
 }

@@ -1,11 +1,11 @@
-import { asText, mapStrings, type Values } from "../../json/values.js";
+import { asText, mapStrings, type Values } from "../json/values.js";
 
 const PATH = String.raw`\s*(params|state)\.([\p{L}\p{N}_.$-]+)\s*`;
 const fallback = (end: string): string =>
   String.raw`(?:\|\s*((?:default\s*:\s*)?(?:'[^']*'|"[^"]*")|(?:(?!${end})[^\n])*?)\s*)?`;
 const TEMPLATE = new RegExp(String.raw`\{\{${PATH}${fallback("\\}\\}")}\}\}|<<${PATH}${fallback(">>")}>>`, "gu");
 
-interface Scope {
+export interface TemplateScope {
   params: Values;
   /** Where there is none, `{{state.x}}` is plain text. */
   state: Values | undefined;
@@ -29,7 +29,7 @@ export function brokenTemplate(value: unknown): string | undefined {
  * Fills the templates in every string of a value, in one pass, so that an argument is never expanded. With
  * `keepTypes`, a string that is one whole template becomes the value itself.
  */
-export function render(value: unknown, scope: Scope, keepTypes = false): unknown {
+export function render(value: unknown, scope: TemplateScope, keepTypes = false): unknown {
   return mapStrings(value, (text) => {
     const [first] = text.matchAll(TEMPLATE);
     if (keepTypes && first?.[0] === text) return valueFor(first, scope);
@@ -37,9 +37,9 @@ export function render(value: unknown, scope: Scope, keepTypes = false): unknown
   });
 }
 
-function valueFor([whole, ...groups]: (string | undefined)[], scope: Scope): unknown {
+function valueFor([whole, ...groups]: (string | undefined)[], scope: TemplateScope): unknown {
   const [source, path = "", written] = groups[0] === undefined ? groups.slice(3) : groups;
-  const root = scope[source as keyof Scope];
+  const root = scope[source as keyof TemplateScope];
   if (root === undefined) return whole;
   const found = path.split(".").reduce<unknown>(childOf, root);
   if (found !== undefined && found !== null && found !== "") return found;

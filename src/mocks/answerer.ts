@@ -1,0 +1,46 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import pLimit from "p-limit";
+import type { Values } from "../json/values.js";
+import type { Behaviour, Effects } from "../suite/mock-rules.js";
+import { decide } from "./decide.js";
+import { shown, type Uses } from "./rules.js";
+
+interface Question<Answer extends Effects> {
+  /** Names what was called, in warnings. */
+  what: string;
+  behaviour: Behaviour<Answer>;
+  /** What `when` and `{{params.…}}` see. */
+  params: Values;
+  /** See `decide`. */
+  typed?: string[];
+  signal: AbortSignal;
+}
+
+/** Gives the answer once its delay is over, or says how near the rules came. */
+export type Answerer = <Answer extends Effects>(
+  question: Question<Answer>,
+) => Promise<{ answer: Answer } | { nearest: string }>;
+
+/** Keeps one mock's state and counts, for one attempt. */
+export function createAnswerer(initial: Values | undefined, warn: (message: string) => void): Answerer {
+  const state = structuredClone(initial);
+  const uses = new Map<Behaviour<Effects>, Uses>();
+  // Each call must see the state and the counts that the one before it left.
+  const inOrder = pLimit(1);
+
+  return async <Answer extends Effects>({ what, behaviour, params, typed = [], signal }: Question<Answer>) => {
+    const decided = await inOrder(async () => {
+      const call = { behaviour, params, state, uses: uses.get(behaviour) ?? [], typed };
+      const found = await decide(call, { what: `the mock's search for a rule of ${what}`, signal });
+      if ("nearest" in found) return found;
+      uses.set(behaviour, found.uses);
+      if (state) Object.assign(state, found.answer.set);
+      return found;
+    });
+    if ("nearest" in decided) return decided;
+    const { answer, broken } = decided;
+    if (broken) warn(`${what} answers with ${shown(broken)} as it stands. Write "{{params.name}}", in quotes.`);
+    if (answer.delayMs > 0) await sleep(answer.delayMs, undefined, { signal });
+    return { answer: answer as Answer };
+  };
+}
