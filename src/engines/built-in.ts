@@ -1,9 +1,9 @@
-import { claudeCode } from "./claude-code.js";
-import { codex } from "./codex.js";
+import { claudeCode } from "./claude-code/index.js";
+import { codex } from "./codex/index.js";
 import type { CliDescription } from "./description.js";
-import { openCode } from "./opencode.js";
-import { qoder } from "./qoder.js";
-import { qwenCode } from "./qwen.js";
+import { openCode } from "./opencode/index.js";
+import { qoder } from "./qoder/index.js";
+import { qwenCode } from "./qwen/index.js";
 
 /** The agent CLIs. To add one, describe it in a file and list it here. */
 export const BUILT_IN_ENGINES: CliDescription[] = [claudeCode, codex, qoder, openCode, qwenCode];

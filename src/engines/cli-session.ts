@@ -8,18 +8,18 @@ import { TrialError } from "../results/trial-error.js";
 import type { Usage } from "../results/types.js";
 import { watchPath } from "../workspace/process/watchdog.js";
 import { printedBy, runTurn } from "./cli-turn.js";
-import type { AskCli, CliDescription, Launch, Plan, Turn } from "./description.js";
+import type { AskCli, CliDescription, SessionRecipe, SessionSetup, TurnState } from "./description.js";
 import { linkOrCopy } from "./links.js";
 import { type GuardedTurn, openLogin, type SessionLogin } from "./login/session-login.js";
 import { sharedVariables } from "./overrides.js";
-import type { Program } from "./program.js";
+import type { InstalledCli } from "./program.js";
 import { keepSessionFiles } from "./session-files.js";
 import type { EngineSettings, Variables } from "./settings.js";
 import type { Session, SessionContext, TurnReply } from "./types.js";
 
 interface Cli {
   cli: CliDescription;
-  program: Program;
+  program: InstalledCli;
   settings: EngineSettings;
   dictator: Dictator | undefined;
 }
@@ -57,7 +57,7 @@ export async function startSession(
       }
       if (turns > 1 && !sessionId) throw new TrialError("engine", `${cli.name} named no session to resume`);
       const outputDir = context.multiTurn ? join(context.outputDir, `turn-${turns}`) : context.outputDir;
-      const turn: Turn = { emit, sessionId, totals, text: "" };
+      const turn: TurnState = { emit, sessionId, totals, text: "" };
       const run = (guarded: GuardedTurn): Promise<TurnReply> => {
         turn.emit = guarded.emit;
         return runTurn(cli, context, turn, {
@@ -99,7 +99,7 @@ function launchOf(
   settings: EngineSettings,
   context: SessionContext,
   dictation: Dictation | undefined,
-): Omit<Launch, "loginDir"> {
+): Omit<SessionSetup, "loginDir"> {
   const { workspace, environment } = context;
   const agentHome = workspace.sandboxed && environment.agentHome === "inherited" ? "isolated" : environment.agentHome;
   // A judge's session shares the workspace with the agent's, but nothing else.
@@ -144,8 +144,8 @@ function namesUserFolder(path: string | undefined): boolean {
 /** Plans a session, and makes its files and its way to the user's login. */
 function prepare(
   cli: CliDescription,
-  basis: Omit<Launch, "loginDir">,
-): { launch: Launch; plan: Plan; login: SessionLogin | undefined; close(): void } {
+  basis: Omit<SessionSetup, "loginDir">,
+): { launch: SessionSetup; plan: SessionRecipe; login: SessionLogin | undefined; close(): void } {
   const { context, settings, home, userDir, useLogin } = basis;
   const { env, sandboxed } = context.workspace;
   const file = useLogin ? cli.loginFile?.({ userHome: home, userDir }, env) : undefined;

@@ -3,7 +3,7 @@ import { TrialError } from "../results/trial-error.js";
 import { printable } from "../text/printable.js";
 import { failureOf } from "../workspace/shell.js";
 import type { Command, Exit } from "../workspace/types.js";
-import type { CliDescription, Turn } from "./description.js";
+import type { CliDescription, TurnState } from "./description.js";
 import { engineFailure } from "./failures.js";
 import type { SessionContext, TurnReply } from "./types.js";
 
@@ -14,7 +14,7 @@ const EXIT_GRACE_MS = 5000;
 export async function runTurn(
   cli: CliDescription,
   context: SessionContext,
-  turn: Turn,
+  turn: TurnState,
   command: Command,
 ): Promise<TurnReply> {
   const readers = [cli.reader(turn, context), cli.watcher?.(turn, context, command.input ?? "")];
@@ -76,7 +76,7 @@ export async function printedBy({ workspace }: SessionContext, command: Command)
   return lines.join("\n");
 }
 
-function readLine(line: string, read: (event: never) => void, turn: Turn): void {
+function readLine(line: string, read: (event: never) => void, turn: TurnState): void {
   let event: unknown;
   try {
     event = line.trimStart().startsWith("{") && JSON.parse(line);
@@ -90,7 +90,12 @@ function readLine(line: string, read: (event: never) => void, turn: Turn): void 
   }
 }
 
-function exitFailure(cli: CliDescription, context: SessionContext, turn: Turn, exit: Exit): TrialError | undefined {
+function exitFailure(
+  cli: CliDescription,
+  context: SessionContext,
+  turn: TurnState,
+  exit: Exit,
+): TrialError | undefined {
   if (exit.exitCode === 0 ? turn.end : context.expectsExitCode) return undefined;
   const stderr = cli.noise ? exit.stderr.replace(cli.noise, "") : exit.stderr;
   return new TrialError(

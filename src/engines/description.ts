@@ -40,17 +40,17 @@ export interface CliDescription extends ModelAccess {
   warnings?(settings: EngineSettings): string[];
   triggerNote?(kwargs: Record<string, string>): string | undefined;
   unusedMcpWarning?(settings: EngineSettings): string | undefined;
-  plan(launch: Launch): Plan;
+  plan(launch: SessionSetup): SessionRecipe;
   /** Makes the function that takes one turn's output, a JSON line at a time. */
-  reader(turn: Turn, context: SessionContext): (event: never) => void;
+  reader(turn: TurnState, context: SessionContext): (event: never) => void;
   /** Like `reader`, and after it: whether a model answered, which one, and which skills the prompt brought in. */
-  watcher?(turn: Turn, context: SessionContext, prompt: string): (event: never) => void;
+  watcher?(turn: TurnState, context: SessionContext, prompt: string): (event: never) => void;
   /** Throws a `UsageError` if this machine would make every trial invalid. */
   requireUsable?(program: string, settings: EngineSettings, environment: Environment): Promise<void>;
   /** Lines of stderr that are never the cause of a failure. */
   noise?: RegExp;
   /** What stderr says was wrong with a turn, for faults that the CLI has no event for. */
-  diagnose?(exit: Exit, context: SessionContext, turn: Turn): TrialError | undefined;
+  diagnose?(exit: Exit, context: SessionContext, turn: TurnState): TrialError | undefined;
 }
 
 /** What the user's own settings add. */
@@ -78,7 +78,7 @@ export interface Kwarg {
   expected: string;
 }
 
-export interface Launch {
+export interface SessionSetup {
   settings: EngineSettings;
   context: SessionContext;
   agentHome: Environment["agentHome"];
@@ -96,7 +96,7 @@ export interface Launch {
 }
 
 /** What a session needs. Paths are absolute. */
-export interface Plan {
+export interface SessionRecipe {
   /** `resume` is the session's id, after its first turn. */
   args(resume: string | undefined): string[];
   /** Defaults: a variable that the suite sets wins over these. */
@@ -113,7 +113,7 @@ export interface Plan {
   /** What is made for the session outside `dir`. It is removed when the session ends, or the runner dies. */
   madeOutside?: string[];
   /** Adds what the CLI records only in its own files. It runs after every turn, however that ended. */
-  afterTurn?(turn: Turn, ask: AskCli): Promise<void>;
+  afterTurn?(turn: TurnState, ask: AskCli): Promise<void>;
   /** Runs after every turn, when the CLI's processes are gone. */
   tidy?(cutShort: boolean): void;
   /** The CLI's own logs of the session. Those that are JSON lines are kept with the raw files. */
@@ -126,7 +126,7 @@ export interface Plan {
 export type AskCli = (args: string[]) => Promise<string>;
 
 /** What a reader learns of a turn. */
-export interface Turn {
+export interface TurnState {
   emit(event: AgentEvent): void;
   sessionId: string | undefined;
   /** The session's totals, for a CLI that counts from the session's start. They carry over to the next turn. */

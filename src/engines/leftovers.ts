@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { globSync } from "tinyglobby";
-import type { Launch } from "./description.js";
+import type { SessionSetup } from "./description.js";
 
 /** The files and folders below `dir` that bear a session's id. */
 export function namedAfter(sessionId: string | undefined, dir: string, onlyFiles = false): string[] {
@@ -11,7 +11,11 @@ export function namedAfter(sessionId: string | undefined, dir: string, onlyFiles
 }
 
 /** A session's traces in a folder of the user's history. Only `inherited` may leave them there. */
-export function historyOf({ context, userDir, agentHome }: Launch, folder: string, id: string | undefined): string[] {
+export function historyOf(
+  { context, userDir, agentHome }: SessionSetup,
+  folder: string,
+  id: string | undefined,
+): string[] {
   return agentHome !== "inherited" || context.environment.cleanupSessions ? namedAfter(id, join(userDir, folder)) : [];
 }
 

@@ -1,17 +1,17 @@
 import type { Override, Variables } from "../workspace/variables.js";
-import type { CliDescription, Launch } from "./description.js";
+import type { CliDescription, SessionSetup } from "./description.js";
 
 const PROXY = /^(?:https?|all|wss?)_proxy$/i;
 const OFFLINE_REASON = "--offline sends the CLI to a scripted model, and nowhere else";
 
 /** The variables that lead a CLI to the run's model. */
-export function keyOverride({ offline, settings }: Launch, env: Variables): Override {
+export function keyOverride({ offline, settings }: SessionSetup, env: Variables): Override {
   const reason = `the run's own settings choose the model's address and key (the key: ${settings.credential})`;
   return { env, reason: offline ? OFFLINE_REASON : reason };
 }
 
 /** The variables that give a CLI folders of the session's own. */
-export function homeOverride({ agentHome, context }: Launch, env: Variables): Override {
+export function homeOverride({ agentHome, context }: SessionSetup, env: Variables): Override {
   const remedy = context.workspace.sandboxed ? "a sandbox hides yours" : "agent_home: inherited would use yours";
   return { env, reason: `with agent_home: ${agentHome} the CLI gets a folder of its own, and ${remedy}` };
 }
@@ -24,7 +24,7 @@ export function replacedInShell({ name: cli, shellVariables = {} }: CliDescripti
 }
 
 /** What every CLI's session changes of the workspace's variables. */
-export function sharedVariables(cli: CliDescription, launch: Launch): { env: Variables; overrides: Override[] } {
+export function sharedVariables(cli: CliDescription, launch: SessionSetup): { env: Variables; overrides: Override[] } {
   const { context, agentHome, home, offline } = launch;
   const { env } = context.workspace;
   const names = Object.keys(env);

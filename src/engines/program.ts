@@ -8,7 +8,7 @@ import type { CliDescription } from "./description.js";
 import type { Variables } from "./settings.js";
 import { readUserJson } from "./user-files.js";
 
-export interface Program {
+export interface InstalledCli {
   file: string;
   version: string | undefined;
   /** What a sandbox must show for it to start. */
@@ -25,7 +25,7 @@ export function locate(commands: string[], env: Variables): string | undefined {
   return file && resolve(file);
 }
 
-export async function findProgram({ commands, npmPackage }: CliDescription, env: Variables): Promise<Program> {
+export async function findProgram({ commands, npmPackage }: CliDescription, env: Variables): Promise<InstalledCli> {
   const file = locate(commands, env);
   if (!file)
     throw new UsageError(`${commands[0]} is not installed, or not on PATH. Install it: npm install -g ${npmPackage}`);

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { claudeWatcher } from "./claude-validity.js";
-import { codexWatcher } from "./codex-validity.js";
+import { codexWatcher } from "./codex/validity.js";
+import { claudeWatcher } from "./stream-json/validity.js";
 
 function watch(watcher, events) {
   const emitted = [];

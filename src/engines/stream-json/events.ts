@@ -1,14 +1,14 @@
 import { basename } from "node:path";
-import { ASK_DOCTOR, modelFailure } from "../model/failure.js";
-import { mcpToolName } from "../results/transcript.js";
-import type { TrialError } from "../results/trial-error.js";
-import { type Accent, type ResultUsage, settleUsage, type Tokens, total } from "./claude-usage.js";
-import type { Turn } from "./description.js";
-import { engineFailure, serverFailure, skillFailure } from "./failures.js";
-import { mcpNamer } from "./mcp-names.js";
-import { headerOf } from "./skill-header.js";
-import { outputText, type ToolOutput } from "./tool-output.js";
-import type { SessionContext } from "./types.js";
+import { ASK_DOCTOR, modelFailure } from "../../model/failure.js";
+import { mcpToolName } from "../../results/transcript.js";
+import type { TrialError } from "../../results/trial-error.js";
+import type { TurnState } from "../description.js";
+import { engineFailure, serverFailure, skillFailure } from "../failures.js";
+import { mcpNamer } from "../mcp-names.js";
+import { headerOf } from "../skill-header.js";
+import { outputText, type ToolOutput } from "../tool-output.js";
+import type { SessionContext } from "../types.js";
+import { type Accent, type ResultUsage, settleUsage, type Tokens, total } from "./usage.js";
 
 type Block =
   | { type: "text"; text: string }
@@ -51,7 +51,7 @@ const RESUMED = "resumed";
 const ANY_MESSAGE = "any";
 
 /** Reads Claude Code's stream-json, which Qoder and Qwen Code also speak. */
-export function claudeReader(turn: Turn, context: SessionContext, accent: Accent): (event: ClaudeEvent) => void {
+export function claudeReader(turn: TurnState, context: SessionContext, accent: Accent): (event: ClaudeEvent) => void {
   const toolName = mcpNamer(context.mcp, (server) => mcpToolName(server, ""));
   const skillCalls = new Map<string, string>();
   const denied = new Set<string | undefined>();

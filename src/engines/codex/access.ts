@@ -1,15 +1,15 @@
 import { join } from "node:path";
-import { UsageError } from "../errors/problems.js";
-import type { Values } from "../json/values.js";
-import { secretsIn } from "../secrets/redactor.js";
-import type { Environment } from "../suite/types.js";
-import type { Override } from "../workspace/variables.js";
-import { choosesOpenAi, KEY_VARIABLE } from "./codex-profile.js";
-import { readModelSettings } from "./codex-toml.js";
-import type { Launch, OwnAccess } from "./description.js";
-import { keyOverride } from "./overrides.js";
-import type { EngineSettings } from "./settings.js";
-import { asObject, parseObject, readUserDotenv } from "./user-files.js";
+import { UsageError } from "../../errors/problems.js";
+import type { Values } from "../../json/values.js";
+import { secretsIn } from "../../secrets/redactor.js";
+import type { Environment } from "../../suite/types.js";
+import type { Override } from "../../workspace/variables.js";
+import type { OwnAccess, SessionSetup } from "../description.js";
+import { keyOverride } from "../overrides.js";
+import type { EngineSettings } from "../settings.js";
+import { asObject, parseObject, readUserDotenv } from "../user-files.js";
+import { choosesOpenAi, KEY_VARIABLE } from "./profile.js";
+import { readModelSettings } from "./toml.js";
 
 const CHATGPT_ONLY = 'Codex\'s config.toml has forced_login_method = "chatgpt", and a key would make Codex log you out';
 /** When Codex renews a token that names no expiry. */
@@ -42,7 +42,7 @@ export function codexAccess(settings: EngineSettings, userDir: string, environme
   };
 }
 
-export function keyVariables(launch: Launch): Override[] {
+export function keyVariables(launch: SessionSetup): Override[] {
   const { apiKey, baseUrl } = launch.settings;
   const chatGptOnly = launch.useLogin && readModelSettings(launch.userDir).forced_login_method === "chatgpt";
   return [

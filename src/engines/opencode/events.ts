@@ -1,10 +1,10 @@
-import { modelFailure } from "../model/failure.js";
-import type { Usage } from "../results/types.js";
-import { addUsage } from "../results/usage.js";
-import type { Turn } from "./description.js";
-import { engineFailure } from "./failures.js";
-import { mcpNamer } from "./mcp-names.js";
-import type { AgentEvent, SessionContext } from "./types.js";
+import { modelFailure } from "../../model/failure.js";
+import type { Usage } from "../../results/types.js";
+import { addUsage } from "../../results/usage.js";
+import type { TurnState } from "../description.js";
+import { engineFailure } from "../failures.js";
+import { mcpNamer } from "../mcp-names.js";
+import type { AgentEvent, SessionContext } from "../types.js";
 
 /** The fields that are read, of every kind of part. */
 export interface Part {
@@ -36,7 +36,7 @@ interface OpenCodeEvent {
 const REFUSED = /^The user (rejected permission|has specified a rule)/;
 
 /** Reads `opencode run --format json`, which has no first or last event, and reports a call only once it has ended. */
-export function openCodeReader(turn: Turn, context: SessionContext): (event: OpenCodeEvent) => void {
+export function openCodeReader(turn: TurnState, context: SessionContext): (event: OpenCodeEvent) => void {
   const printed: AgentEvent[] = [];
   const subagents = new Map<string, string>();
   Object.assign(turn, { printed, subagents });

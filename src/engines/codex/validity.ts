@@ -1,10 +1,10 @@
 import { dirname, join } from "node:path";
-import { modelFailure } from "../model/failure.js";
-import { switchWarning } from "../model/switch.js";
-import type { InstalledSkill } from "../workspace/types.js";
-import type { Turn } from "./description.js";
-import { noModelFailure } from "./failures.js";
-import type { SessionContext } from "./types.js";
+import { modelFailure } from "../../model/failure.js";
+import { switchWarning } from "../../model/switch.js";
+import type { InstalledSkill } from "../../workspace/types.js";
+import type { TurnState } from "../description.js";
+import { noModelFailure } from "../failures.js";
+import type { SessionContext } from "../types.js";
 
 /** The fields that are read, of every kind of event. */
 interface CodexEvent {
@@ -20,7 +20,7 @@ const RETRYING = /^Reconnecting\b/;
 const REROUTED = /^model rerouted: (\S+) -> (\S+)/;
 
 /** Codex adds a skill's text to a prompt that has `$name` anywhere in it. */
-export function codexWatcher(turn: Turn, context: SessionContext, prompt: string): (event: CodexEvent) => void {
+export function codexWatcher(turn: TurnState, context: SessionContext, prompt: string): (event: CodexEvent) => void {
   const tokensBefore = turn.totals.input_tokens;
   const notices: string[] = [];
   let answered = false;

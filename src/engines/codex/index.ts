@@ -1,25 +1,25 @@
 import { join, resolve } from "node:path";
 import { stringify as toToml } from "smol-toml";
-import type { Dialect } from "../model/dictation.js";
-import { modelFailure } from "../model/failure.js";
-import type { TrialError } from "../results/trial-error.js";
-import type { Exit } from "../workspace/types.js";
-import { codexAccess, keyVariables, loginExpiry } from "./codex-access.js";
-import { codexReader } from "./codex-events.js";
-import { homeFiles, isolatedHome, sessionName } from "./codex-home.js";
-import { placeholderRemover } from "./codex-placeholders.js";
-import { isOn, LOGIN_FILE, profileOf } from "./codex-profile.js";
-import { requireSandbox } from "./codex-sandbox.js";
-import { SessionLog } from "./codex-session-log.js";
-import { readModelSettings } from "./codex-toml.js";
-import { codexWatcher } from "./codex-validity.js";
-import type { CliDescription, Kwarg, Launch, Plan } from "./description.js";
-import { serverFailure, skillFailure } from "./failures.js";
-import { historyOf, namedAfter } from "./leftovers.js";
-import { apiName } from "./mcp-names.js";
-import { homeOverride } from "./overrides.js";
-import { hasByteOrderMark } from "./skill-header.js";
-import type { SessionContext } from "./types.js";
+import type { Dialect } from "../../model/dictation.js";
+import { modelFailure } from "../../model/failure.js";
+import type { TrialError } from "../../results/trial-error.js";
+import type { Exit } from "../../workspace/types.js";
+import type { CliDescription, Kwarg, SessionRecipe, SessionSetup } from "../description.js";
+import { serverFailure, skillFailure } from "../failures.js";
+import { historyOf, namedAfter } from "../leftovers.js";
+import { apiName } from "../mcp-names.js";
+import { homeOverride } from "../overrides.js";
+import { hasByteOrderMark } from "../skill-header.js";
+import type { SessionContext } from "../types.js";
+import { codexAccess, keyVariables, loginExpiry } from "./access.js";
+import { codexReader } from "./events.js";
+import { homeFiles, isolatedHome, sessionName } from "./home.js";
+import { placeholderRemover } from "./placeholders.js";
+import { isOn, LOGIN_FILE, profileOf } from "./profile.js";
+import { requireSandbox } from "./sandbox.js";
+import { SessionLog } from "./session-log.js";
+import { readModelSettings } from "./toml.js";
+import { codexWatcher } from "./validity.js";
 
 const SWITCH: Kwarg = { accepts: /^(true|false|1|0)$/i, expected: "true or false" };
 const BYTES: Kwarg = { accepts: /^[1-9]\d*$/, expected: "a number of bytes" };
@@ -98,7 +98,7 @@ export const codex: CliDescription = {
   diagnose,
 };
 
-function plan(launch: Launch): Plan {
+function plan(launch: SessionSetup): SessionRecipe {
   const { context, settings, dir, userDir, agentHome } = launch;
   const inherited = agentHome === "inherited";
   const codexHome = inherited ? userDir : isolatedHome(launch);

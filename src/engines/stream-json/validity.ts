@@ -1,9 +1,9 @@
 import { basename } from "node:path";
-import { modelFailure } from "../model/failure.js";
-import { switchWarning } from "../model/switch.js";
-import type { Turn } from "./description.js";
-import { noModelFailure } from "./failures.js";
-import type { SessionContext } from "./types.js";
+import { modelFailure } from "../../model/failure.js";
+import { switchWarning } from "../../model/switch.js";
+import type { TurnState } from "../description.js";
+import { noModelFailure } from "../failures.js";
+import type { SessionContext } from "../types.js";
 
 /** The fields that are read, of every kind of event. */
 interface ClaudeEvent {
@@ -25,7 +25,7 @@ interface ClaudeEvent {
 const SYNTHETIC = "<synthetic>";
 
 /** For Claude Code, Qoder and Qwen Code. They put a skill's text in place of a `/name` that begins the prompt. */
-export function claudeWatcher(turn: Turn, context: SessionContext, prompt: string): (event: ClaudeEvent) => void {
+export function claudeWatcher(turn: TurnState, context: SessionContext, prompt: string): (event: ClaudeEvent) => void {
   const command = /^\/(\S+)/.exec(prompt)?.[1];
   const isFollowUp = turn.sessionId !== undefined;
   let init: ClaudeEvent | undefined;

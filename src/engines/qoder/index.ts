@@ -1,10 +1,10 @@
 import { join } from "node:path";
-import { claudeReader } from "./claude-events.js";
-import { claudeWatcher } from "./claude-validity.js";
-import type { CliDescription, Launch, Plan } from "./description.js";
-import { historyOf, namedAfter } from "./leftovers.js";
-import { mcpServersJson } from "./mcp-names.js";
-import { homeOverride } from "./overrides.js";
+import type { CliDescription, SessionRecipe, SessionSetup } from "../description.js";
+import { historyOf, namedAfter } from "../leftovers.js";
+import { mcpServersJson } from "../mcp-names.js";
+import { homeOverride } from "../overrides.js";
+import { claudeReader } from "../stream-json/events.js";
+import { claudeWatcher } from "../stream-json/validity.js";
 
 const shared = {
   name: "qodercli",
@@ -43,7 +43,7 @@ export const qoder: CliDescription = {
   plan: (launch) => plan(launch, "QODER"),
 };
 
-function plan(launch: Launch, prefix: string): Plan {
+function plan(launch: SessionSetup, prefix: string): SessionRecipe {
   const { context, settings, dir, userDir, agentHome, useLogin } = launch;
   const mcpFile = join(dir, "mcp.json");
   const inherited = agentHome === "inherited";

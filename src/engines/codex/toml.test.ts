@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { writeTree } from "../../e2e/support/cli.js";
-import { readModelSettings } from "./codex-toml.js";
+import { writeTree } from "../../../e2e/support/cli.js";
+import { readModelSettings } from "./toml.js";
 
 const CONFIG = `# Mine [old
 model = "gpt" # the [best

@@ -1,8 +1,8 @@
 import { createReadStream, rmSync } from "node:fs";
 import { join } from "node:path";
 import { Decompress } from "fzstd";
-import { jsonLines } from "./json-lines.js";
-import { listFolder, parseObject } from "./user-files.js";
+import { jsonLines } from "../json-lines.js";
+import { listFolder, parseObject } from "../user-files.js";
 
 /** A call as Codex's tool router saw it. Times are in `Date.now()` form. */
 export interface TracedCall {

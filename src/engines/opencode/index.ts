@@ -1,18 +1,18 @@
 import { join } from "node:path";
-import { confine } from "../files/confine.js";
-import type { Values } from "../json/values.js";
-import type { McpConnection } from "../mcp/types.js";
-import { ASK_DOCTOR, modelFailure } from "../model/failure.js";
-import type { CliDescription, Launch, Plan } from "./description.js";
-import { serverFailure, skillFailure } from "./failures.js";
-import { notYetThere } from "./leftovers.js";
-import { apiName } from "./mcp-names.js";
-import { openCodeReader } from "./opencode-events.js";
-import { subagentReader } from "./opencode-subagents.js";
-import { homeOverride } from "./overrides.js";
-import { modelParts, splitModel, type Variables, wireProtocol } from "./settings.js";
-import { headerOf } from "./skill-header.js";
-import { asObject, listFolder, pick, readUserJson } from "./user-files.js";
+import { confine } from "../../files/confine.js";
+import type { Values } from "../../json/values.js";
+import type { McpConnection } from "../../mcp/types.js";
+import { ASK_DOCTOR, modelFailure } from "../../model/failure.js";
+import type { CliDescription, SessionRecipe, SessionSetup } from "../description.js";
+import { serverFailure, skillFailure } from "../failures.js";
+import { notYetThere } from "../leftovers.js";
+import { apiName } from "../mcp-names.js";
+import { homeOverride } from "../overrides.js";
+import { modelParts, splitModel, type Variables, wireProtocol } from "../settings.js";
+import { headerOf } from "../skill-header.js";
+import { asObject, listFolder, pick, readUserJson } from "../user-files.js";
+import { openCodeReader } from "./events.js";
+import { subagentReader } from "./subagents.js";
 
 const MODEL_SETTINGS = /^(provider|model|small_model|(en|dis)abled_providers)$/;
 const SKILL_KEYS = [/^["']?name\b/m, /^["']?description\b/m];
@@ -73,7 +73,7 @@ export const openCode: CliDescription = {
   },
 };
 
-function plan(launch: Launch): Plan {
+function plan(launch: SessionSetup): SessionRecipe {
   const { context, dir, agentHome, offline } = launch;
   const configFile = join(dir, "opencode.json");
   const { id, providers } = modelOf(launch);
@@ -123,7 +123,7 @@ function dataFolder(home: string, env: Variables): string {
 }
 
 /** The XDG folders are every program's, so the session's own link to all that is the user's but OpenCode's. */
-function ownHome(launch: Launch): Omit<Plan, "args"> {
+function ownHome(launch: SessionSetup): Omit<SessionRecipe, "args"> {
   const { context, dir, home, userDir, useLogin, agentHome } = launch;
   const { env, sandboxed } = context.workspace;
   const userData = dataFolder(home, env);
@@ -149,7 +149,7 @@ function ownHome(launch: Launch): Omit<Plan, "args"> {
 }
 
 /** The model as `provider/name`, and what OpenCode must be told of that provider. */
-function modelOf({ settings, offline }: Launch): { id: string | undefined; providers: Values } {
+function modelOf({ settings, offline }: SessionSetup): { id: string | undefined; providers: Values } {
   const { provider, model } = offline ? SCRIPTED : modelParts(settings);
   const { apiKey } = settings;
   const baseUrl = provider === "openai" && OPENAI.test(settings.baseUrl ?? "") ? undefined : settings.baseUrl;

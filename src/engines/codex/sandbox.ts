@@ -2,9 +2,9 @@ import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { execa } from "execa";
-import { UsageError } from "../errors/problems.js";
-import { oneLine } from "../text/printable.js";
-import type { Variables } from "./settings.js";
+import { UsageError } from "../../errors/problems.js";
+import { oneLine } from "../../text/printable.js";
+import type { Variables } from "../settings.js";
 
 /** Any other failure of the probe, such as an older Codex's usage error, says nothing of the sandbox. */
 const SANDBOX_FAULT = /^.*(?:bwrap: |bubblewrap|sandbox-exec: |sandbox_apply|Landlock|Seccomp).*$/m;

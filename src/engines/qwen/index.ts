@@ -1,14 +1,14 @@
 import { join } from "node:path";
-import type { Values } from "../json/values.js";
-import type { McpConnection } from "../mcp/types.js";
-import { secretsIn } from "../secrets/redactor.js";
-import { claudeReader } from "./claude-events.js";
-import { claudeWatcher } from "./claude-validity.js";
-import type { CliDescription, Launch, Plan } from "./description.js";
-import { historyOf, namedAfter } from "./leftovers.js";
-import { apiName } from "./mcp-names.js";
-import { homeOverride, keyOverride } from "./overrides.js";
-import { asObject, pick, readUserDotenv, readUserJson, readUserText, stringsOf } from "./user-files.js";
+import type { Values } from "../../json/values.js";
+import type { McpConnection } from "../../mcp/types.js";
+import { secretsIn } from "../../secrets/redactor.js";
+import type { CliDescription, SessionRecipe, SessionSetup } from "../description.js";
+import { historyOf, namedAfter } from "../leftovers.js";
+import { apiName } from "../mcp-names.js";
+import { homeOverride, keyOverride } from "../overrides.js";
+import { claudeReader } from "../stream-json/events.js";
+import { claudeWatcher } from "../stream-json/validity.js";
+import { asObject, pick, readUserDotenv, readUserJson, readUserText, stringsOf } from "../user-files.js";
 
 const LOGIN_FILE = "oauth_creds.json";
 
@@ -61,7 +61,7 @@ export const qwenCode: CliDescription = {
     claudeReader(turn, context, { reportsCost: false, inputHasCache: true, tokensAddUp: true, idPerBlock: true }),
 };
 
-function plan(launch: Launch): Plan {
+function plan(launch: SessionSetup): SessionRecipe {
   const { context, settings, dir, userDir, agentHome, useLogin, offline } = launch;
   const [mcpFile, ownDir] = [join(dir, "mcp.json"), join(dir, "qwen")];
   const inherited = agentHome === "inherited";
@@ -98,7 +98,7 @@ function plan(launch: Launch): Plan {
   };
 }
 
-function settingsOf({ userDir, useLogin }: Launch): Values {
+function settingsOf({ userDir, useLogin }: SessionSetup): Values {
   const user = useLogin ? readUserJson(join(userDir, "settings.json")) : {};
   return {
     ...pick(user, MODEL_SETTINGS),

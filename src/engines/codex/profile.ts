@@ -1,17 +1,17 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { globSync } from "tinyglobby";
-import type { Values } from "../json/values.js";
-import type { McpConnection } from "../mcp/types.js";
-import type { Launch } from "./description.js";
-import { type EngineSettings, OWN_LOGIN } from "./settings.js";
-import type { SessionContext } from "./types.js";
+import type { Values } from "../../json/values.js";
+import type { McpConnection } from "../../mcp/types.js";
+import type { SessionSetup } from "../description.js";
+import { type EngineSettings, OWN_LOGIN } from "../settings.js";
+import type { SessionContext } from "../types.js";
 
 export const KEY_VARIABLE = "SKILL_UP_MODEL_KEY";
 export const LOGIN_FILE = "auth.json";
 
 /** The settings that a session lays over the user's config.toml. */
-export function profileOf(launch: Launch): Values {
+export function profileOf(launch: SessionSetup): Values {
   const { context, settings, agentHome, home, offline } = launch;
   const isolated = agentHome !== "inherited";
   return {
@@ -54,7 +54,7 @@ function globalSkills(home: string): string[] {
   });
 }
 
-function providerOf({ settings, offline, useLogin, userDir }: Launch): Values {
+function providerOf({ settings, offline, useLogin, userDir }: SessionSetup): Values {
   const { apiKey, baseUrl, kwargs, provider, credential } = settings;
   if (!baseUrl) return choosesOpenAi({ provider, credential }) ? { model_provider: "openai" } : {};
   // The login is OpenAI's, so another provider does not get it. Without one, the address may need no key.

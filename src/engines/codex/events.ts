@@ -1,11 +1,11 @@
 import { randomUUID } from "node:crypto";
-import { modelFailure } from "../model/failure.js";
-import { mcpToolName, type ToolCall } from "../results/transcript.js";
-import type { Usage } from "../results/types.js";
-import type { Turn } from "./description.js";
-import { outputText, type ToolOutput } from "./tool-output.js";
-import { usageSince } from "./turn-usage.js";
-import type { AgentEvent } from "./types.js";
+import { modelFailure } from "../../model/failure.js";
+import { mcpToolName, type ToolCall } from "../../results/transcript.js";
+import type { Usage } from "../../results/types.js";
+import type { TurnState } from "../description.js";
+import { outputText, type ToolOutput } from "../tool-output.js";
+import { usageSince } from "../turn-usage.js";
+import type { AgentEvent } from "../types.js";
 
 /** The fields that are read, of every kind of item. */
 interface Item {
@@ -70,7 +70,7 @@ const TOOLS: Record<string, (item: Item) => Omit<ToolCall, "id"> & { content: st
 };
 
 /** Reads `codex exec --json`, for what must be known while a turn runs. The session log has more. */
-export function codexReader(turn: Turn): (event: CodexEvent) => void {
+export function codexReader(turn: TurnState): (event: CodexEvent) => void {
   // Codex numbers its items from zero in every turn.
   const prefix = randomUUID().slice(0, 8);
   const started = new Set<string>();

@@ -1,6 +1,6 @@
-import type { Usage } from "../results/types.js";
-import type { Turn } from "./description.js";
-import { usageSince } from "./turn-usage.js";
+import type { Usage } from "../../results/types.js";
+import type { TurnState } from "../description.js";
+import { usageSince } from "../turn-usage.js";
 
 export interface Tokens {
   input_tokens?: number;
@@ -32,7 +32,7 @@ export interface Accent {
 }
 
 /** The turn's own usage, from its result. It moves the session's totals on. */
-export function settleUsage(result: ResultUsage, messages: Tokens[], turn: Turn, accent: Accent): Usage {
+export function settleUsage(result: ResultUsage, messages: Tokens[], turn: TurnState, accent: Accent): Usage {
   // Only these include subagents. They go with the cost, and like it count from the session's start.
   const byModel = Object.values((accent.reportsCost && result.modelUsage) || {}).map((model) => ({
     input_tokens: model.inputTokens,

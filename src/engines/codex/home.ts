@@ -2,11 +2,11 @@ import { accessSync, constants, realpathSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { parseEnv } from "node:util";
 import { stringify as toToml } from "smol-toml";
-import { isWithin } from "../files/confine.js";
-import { tryTo } from "../files/try-to.js";
-import { readModelSettings } from "./codex-toml.js";
-import type { Launch } from "./description.js";
-import { readUserText } from "./user-files.js";
+import { isWithin } from "../../files/confine.js";
+import { tryTo } from "../../files/try-to.js";
+import type { SessionSetup } from "../description.js";
+import { readUserText } from "../user-files.js";
+import { readModelSettings } from "./toml.js";
 
 /** A name that no other session on the machine has. */
 export function sessionName(dir: string): string {
@@ -14,7 +14,7 @@ export function sessionName(dir: string): string {
 }
 
 /** Codex puts `apply_patch` on the PATH only if its home is outside the temp folder. */
-export function isolatedHome({ dir, context, settings: { env } }: Launch): string {
+export function isolatedHome({ dir, context, settings: { env } }: SessionSetup): string {
   const { TMPDIR, TMP } = context.workspace.env;
   const temp = writableFolder((process.platform === "win32" ? TMP : TMPDIR) || "/tmp");
   const home = env.HOME ?? env.USERPROFILE;
@@ -31,7 +31,7 @@ function writableFolder(path: string | undefined): string | undefined {
 }
 
 /** What an isolated home takes from the user's: the way to their model, and the variables that hold its key. */
-export function homeFiles(codexHome: string, { userDir, useLogin, context }: Launch): Record<string, string> {
+export function homeFiles(codexHome: string, { userDir, useLogin, context }: SessionSetup): Record<string, string> {
   if (!useLogin) return {};
   // Codex lets this file replace variables that are set already.
   const dotenv = readUserText(join(userDir, ".env"))

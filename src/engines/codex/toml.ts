@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import { parse, TomlError } from "smol-toml";
-import { shortPath, UsageError } from "../errors/problems.js";
-import type { Values } from "../json/values.js";
-import { pick, readUserText } from "./user-files.js";
+import { shortPath, UsageError } from "../../errors/problems.js";
+import type { Values } from "../../json/values.js";
+import { pick, readUserText } from "../user-files.js";
 
 const MODEL_KEYS =
   /^(model|model_(?!instructions)\w+|\w+_base_url|oss_provider|service_tier|forced_\w+|cli_auth_credentials_store)$/;

@@ -1,10 +1,10 @@
-import type { Values } from "../json/values.js";
-import { type CallSetting, callEvents, type LoggedCall, type LoggedItem } from "./codex-calls.js";
-import { type CodexTokens, replyPieces } from "./codex-events.js";
-import type { TracedCall } from "./codex-trace.js";
-import { outputText, type ToolOutput } from "./tool-output.js";
-import type { AgentEvent } from "./types.js";
-import { asObject } from "./user-files.js";
+import type { Values } from "../../json/values.js";
+import { outputText, type ToolOutput } from "../tool-output.js";
+import type { AgentEvent } from "../types.js";
+import { asObject } from "../user-files.js";
+import { type CallSetting, callEvents, type LoggedCall, type LoggedItem } from "./calls.js";
+import { type CodexTokens, replyPieces } from "./events.js";
+import type { TracedCall } from "./trace.js";
 
 /** A line of a session log. The fields that are read, of every kind of record. */
 export interface LogRecord {

@@ -1,10 +1,10 @@
 import { rmdirSync } from "node:fs";
 import { join } from "node:path";
 import { globSync } from "tinyglobby";
-import { tryTo } from "../files/try-to.js";
-import type { Workspace } from "../workspace/types.js";
-import { notYetThere } from "./leftovers.js";
-import { readUserText } from "./user-files.js";
+import { tryTo } from "../../files/try-to.js";
+import type { Workspace } from "../../workspace/types.js";
+import { notYetThere } from "../leftovers.js";
+import { readUserText } from "../user-files.js";
 
 const NAMES = [".git", ".codex", ".agents", ".aws"];
 

@@ -1,7 +1,7 @@
-import { addUsage } from "../results/usage.js";
-import type { AskCli, Turn } from "./description.js";
-import { type Part, partReader } from "./opencode-events.js";
-import type { AgentEvent, SessionContext } from "./types.js";
+import { addUsage } from "../../results/usage.js";
+import type { AskCli, TurnState } from "../description.js";
+import type { AgentEvent, SessionContext } from "../types.js";
+import { type Part, partReader } from "./events.js";
 
 /** The fields that are read, of what `opencode export` prints. */
 interface Exported {
@@ -12,7 +12,7 @@ interface Exported {
  * Makes the function that adds to a turn what its subagents did and spent. `opencode run` prints none of that, but each
  * has a session of its own, which can be exported.
  */
-export function subagentReader(context: SessionContext): (turn: Turn, ask: AskCli) => Promise<void> {
+export function subagentReader(context: SessionContext): (turn: TurnState, ask: AskCli) => Promise<void> {
   // A subagent can be resumed, and its export then repeats what it did before.
   const seen = new Set<string>();
   return async ({ printed = [], subagents, emit }, ask) => {

@@ -1,15 +1,15 @@
 import { dirname, isAbsolute, join, resolve } from "node:path";
-import type { Values } from "../json/values.js";
-import { secretsIn } from "../secrets/redactor.js";
-import type { Environment } from "../suite/types.js";
-import { claudeReader } from "./claude-events.js";
-import { claudeWatcher } from "./claude-validity.js";
-import type { CliDescription, Launch, OwnAccess, Plan } from "./description.js";
-import { historyOf, namedAfter, notYetThere } from "./leftovers.js";
-import { apiName, mcpServersJson } from "./mcp-names.js";
-import { homeOverride, keyOverride } from "./overrides.js";
-import type { EngineSettings, Variables } from "./settings.js";
-import { asObject, pick, readUserJson, stringsOf } from "./user-files.js";
+import type { Values } from "../../json/values.js";
+import { secretsIn } from "../../secrets/redactor.js";
+import type { Environment } from "../../suite/types.js";
+import type { CliDescription, OwnAccess, SessionRecipe, SessionSetup } from "../description.js";
+import { historyOf, namedAfter, notYetThere } from "../leftovers.js";
+import { apiName, mcpServersJson } from "../mcp-names.js";
+import { homeOverride, keyOverride } from "../overrides.js";
+import type { EngineSettings, Variables } from "../settings.js";
+import { claudeReader } from "../stream-json/events.js";
+import { claudeWatcher } from "../stream-json/validity.js";
+import { asObject, pick, readUserJson, stringsOf } from "../user-files.js";
 
 /** Claude Code refuses to bypass permissions as root, so there each tool is allowed by name. */
 const TOOLS = [
@@ -74,7 +74,7 @@ export const claudeCode: CliDescription = {
   reader: (turn, context) => claudeReader(turn, context, { reportsCost: true }),
 };
 
-function plan(launch: Launch): Plan {
+function plan(launch: SessionSetup): SessionRecipe {
   const { context, dir, settings, agentHome } = launch;
   const [settingsFile, mcpFile] = [join(dir, "settings.json"), join(dir, "mcp.json")];
   const inherited = agentHome === "inherited";
@@ -127,7 +127,7 @@ function literal(json: string): string {
 }
 
 /** Where it keeps the logs of a workspace's MCP servers, whatever its config folder. */
-function logFolder({ context: { workspace }, home }: Launch): string {
+function logFolder({ context: { workspace }, home }: SessionSetup): string {
   const cache =
     process.platform === "darwin"
       ? join(home, "Library/Caches")
@@ -136,7 +136,7 @@ function logFolder({ context: { workspace }, home }: Launch): string {
 }
 
 /** A config folder that the suite names in the workspace is its own fixture, so it is used as it is. */
-function folderInWorkspace({ context: { environment, workspace } }: Launch): string | undefined {
+function folderInWorkspace({ context: { environment, workspace } }: SessionSetup): string | undefined {
   const named = environment.env.CLAUDE_CONFIG_DIR;
   return named && !isAbsolute(named) ? resolve(workspace.dir, named) : undefined;
 }
@@ -145,17 +145,17 @@ function folderInWorkspace({ context: { environment, workspace } }: Launch): str
  * Claude Code renews a login that it finds, even when it uses a key. So with a key it is shown the login only where
  * it may need the tokens of MCP servers, which are in the same store.
  */
-function showsLogin({ useLogin, settings, agentHome, context }: Launch): boolean {
+function showsLogin({ useLogin, settings, agentHome, context }: SessionSetup): boolean {
   if (!useLogin || !settings.apiKey) return useLogin;
   return agentHome === "inherited" || (!context.workspace.sandboxed && context.mcp.some(({ type }) => type === "http"));
 }
 
-function inheritedHome({ dir, offline }: Launch): Omit<Plan, "args"> {
+function inheritedHome({ dir, offline }: SessionSetup): Omit<SessionRecipe, "args"> {
   return { env: offline ? { CLAUDE_SECURESTORAGE_CONFIG_DIR: dir } : {}, overrides: [], files: {}, login: {} };
 }
 
 /** A config folder of the session's own, so that the user's is neither read nor written, but for the login. */
-function ownHome(launch: Launch, config: string): Omit<Plan, "args"> {
+function ownHome(launch: SessionSetup, config: string): Omit<SessionRecipe, "args"> {
   const { context, settings, home, userDir, useLogin, loginDir } = launch;
   const isSuites = folderInWorkspace(launch) !== undefined;
   // As it was written, for the keychain entry is named after that text.
@@ -185,7 +185,7 @@ function ownHome(launch: Launch, config: string): Omit<Plan, "args"> {
   };
 }
 
-function accessVariables({ settings, offline, context }: Launch): Variables {
+function accessVariables({ settings, offline, context }: SessionSetup): Variables {
   const { apiKey, baseUrl, credential } = settings;
   const { env } = context.workspace;
   const address = baseUrl ? { ANTHROPIC_BASE_URL: baseUrl } : {};
@@ -224,7 +224,10 @@ function ownAccess(settings: EngineSettings, userDir: string, environment: Envir
 }
 
 /** These outrank the user's and the project's settings, whose `env` would otherwise replace our variables. */
-function settingsOf({ context, agentHome, userDir, useLogin, settings, offline }: Launch, access: Variables): Values {
+function settingsOf(
+  { context, agentHome, userDir, useLogin, settings, offline }: SessionSetup,
+  access: Variables,
+): Values {
   const stored = readUserJson(join(userDir, "settings.json"));
   const user = useLogin && agentHome === "isolated" ? stored : {};
   const alsoSetBySuite = Object.entries(context.environment.env).filter(

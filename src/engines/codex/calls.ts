@@ -1,9 +1,9 @@
-import type { Values } from "../json/values.js";
-import { mcpToolName, type ToolCall } from "../results/transcript.js";
-import { SHELL } from "./codex-events.js";
-import { outputText, type ToolOutput } from "./tool-output.js";
-import type { AgentEvent } from "./types.js";
-import { asObject, parseObject } from "./user-files.js";
+import type { Values } from "../../json/values.js";
+import { mcpToolName, type ToolCall } from "../../results/transcript.js";
+import { outputText, type ToolOutput } from "../tool-output.js";
+import type { AgentEvent } from "../types.js";
+import { asObject, parseObject } from "../user-files.js";
+import { SHELL } from "./events.js";
 
 /** What Codex logs of a call that it carried out. The fields that are read, of every kind of item. */
 export interface LoggedItem {

@@ -1,12 +1,12 @@
-import { messageOf } from "../errors/problems.js";
-import { addUsage } from "../results/usage.js";
-import type { CallSetting } from "./codex-calls.js";
-import { usageOf } from "./codex-events.js";
-import { type LogRecord, threadEvents } from "./codex-thread.js";
-import { type TracedCall, takeTrace } from "./codex-trace.js";
-import type { Turn } from "./description.js";
-import { jsonLines } from "./json-lines.js";
-import { namedAfter } from "./leftovers.js";
+import { messageOf } from "../../errors/problems.js";
+import { addUsage } from "../../results/usage.js";
+import type { TurnState } from "../description.js";
+import { jsonLines } from "../json-lines.js";
+import { namedAfter } from "../leftovers.js";
+import type { CallSetting } from "./calls.js";
+import { usageOf } from "./events.js";
+import { type LogRecord, threadEvents } from "./thread.js";
+import { type TracedCall, takeTrace } from "./trace.js";
 
 interface Places {
   /** The folder with a log for each thread: the agent's, and each subagent's. */
@@ -32,7 +32,7 @@ export class SessionLog {
     this.#places = places;
   }
 
-  async retell(turn: Turn): Promise<void> {
+  async retell(turn: TurnState): Promise<void> {
     if (!turn.sessionId) return;
     const records = await this.#newRecords(turn.sessionId);
     const trace = await takeTrace(this.#places.trace, turn.sessionId).catch(() => new Map<string, TracedCall>());
@@ -89,6 +89,6 @@ function shellOf(records: LogRecord[]): string[] {
   return ran?.slice(0, -1) ?? [process.platform === "darwin" ? "/bin/zsh" : "/bin/bash", "-c"];
 }
 
-function speller({ printedCalls = [] }: Turn): CallSetting["mcpName"] {
+function speller({ printedCalls = [] }: TurnState): CallSetting["mcpName"] {
   return (spelled) => printedCalls.find((name) => name.replace(/\W/g, "_") === spelled) ?? spelled;
 }

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { Transcriber } from "../transcript/transcriber.js";
-import { openCodeReader } from "./opencode-events.js";
-import { subagentReader } from "./opencode-subagents.js";
+import { Transcriber } from "../../transcript/transcriber.js";
+import { openCodeReader } from "./events.js";
+import { subagentReader } from "./subagents.js";
 
 const context = { mcp: [] };
 const tool = (id, name, metadata) => ({ id, type: "tool", tool: name, callID: id, state: { input: {}, metadata } });
