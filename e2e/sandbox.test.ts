@@ -22,6 +22,7 @@ describe.skipIf(!hasSandbox)("a shell agent in the sandbox", () => {
     kernel: "test -r /proc/sys/kernel/hostname && test ! -w /proc/sys/kernel/hostname",
     exposed: `cat ${host}/demo/SKILL.md && ! touch ${host}/new && ! rm ${host}/demo/SKILL.md`,
     evals: `test -z "$(ls -A ${host}/demo/evals)"`,
+    copies: 'test -z "$(find /tmp -name wanted.txt)"',
     results: `test -z "$(ls -A ${host}/demo-workspace)"`,
     home: "test ! -e ~/.ssh && echo mine > ~/written && grep shown ~/shown/note && ! touch ~/shown/new",
     temp: `test ! -e ${unexposed} && test ! -e /tmp/seen && touch /tmp/seen && test "$TMPDIR" = /tmp`,

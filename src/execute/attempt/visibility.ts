@@ -6,17 +6,17 @@ import { ancestors } from "../../suite/skill.js";
 import type { Case, Environment } from "../../suite/types.js";
 
 /** The suite's environment, and the folders that a sandbox hides: the suite's own, and earlier results. */
-export function agentView({ suite, suitePaths, inputs, topDir }: Job): { environment: Environment; hidden: string[] } {
-  const { environment, root } = suite;
+export function agentView(job: Job): { environment: Environment; hidden: string[] } {
+  const { suite, inputs, topDir } = job;
+  const { environment } = suite;
   if (environment.type !== "sandbox") return { environment, hidden: [] };
-  const own = suitePaths.filter((path) => isWithin(root, path) && kindOf(path) === "folder");
-  const hidden = [join(root, "evals"), ...own, topDir];
+  const hidden = [...suiteFolders(job), topDir];
   // The copies lie in the temporary folder, which a sandbox hides. They show as their originals would.
   const { freezer } = inputs;
   const programs = [...inputs.programs.values()].flatMap((program) => [program, ...program.mentioned]);
   const copies = programs
     .map(({ path }) => path)
-    .filter((path) => isWithin(freezer.mirror, path) && !hidden.some((dir) => isWithin(freezer.inMirror(dir), path)));
+    .filter((path) => isWithin(freezer.mirror, path) && !hidden.some((dir) => isWithin(dir, path)));
   const packages = copies.flatMap((path) => ancestors(dirname(path)).map((dir) => join(dir, "node_modules")));
   const expose = [
     ...environment.expose.flatMap((path) => [path, freezer.inMirror(path)]),
@@ -27,10 +27,19 @@ export function agentView({ suite, suitePaths, inputs, topDir }: Job): { environ
 }
 
 /** The frozen skill root, and what a script judge sees in a sandbox: the copies, and the originals that they link to. */
-export function judgeView(
-  { suite: { root }, inputs: { freezer } }: Job,
-  { judges }: Case,
-): { skillRoot: string; expose: string[] } {
+export function judgeView(job: Job, { judges }: Case): { skillRoot: string; expose: string[] } {
+  const { root, environment } = job.suite;
+  const { freezer } = job.inputs;
   const folders = judges.members.flatMap((judge) => (judge.type === "script" ? dirname(judge.name) : []));
-  return { skillRoot: freezer.inMirror(root), expose: [freezer.mirror, root, join(root, "evals"), ...folders] };
+  const expose = environment.type === "sandbox" ? [freezer.mirror, root, ...suiteFolders(job), ...folders] : [];
+  return { skillRoot: freezer.inMirror(root), expose };
+}
+
+/** The outermost of the suite's own folders, and their copies. */
+function suiteFolders({ suite: { root }, suitePaths, inputs }: Job): string[] {
+  const own = suitePaths.filter((path) => isWithin(root, path) && kindOf(path) === "folder");
+  const folders = [...new Set([join(root, "evals"), ...own])];
+  return folders
+    .filter((folder) => !folders.some((other) => other !== folder && isWithin(other, folder)))
+    .flatMap((folder) => [folder, inputs.freezer.inMirror(folder)]);
 }
