@@ -39,14 +39,37 @@ interface ConnectOptions {
 }
 
 const STDERR_LINES = 15;
+/** What an HTTP server says to a revision or a method that it does not know. */
+const REFUSING_STATUSES = [400, 404];
 
 export function timeoutMs(seconds: number | undefined): number {
   return Math.min(seconds ? seconds * 1000 : MAX_DELAY_MS, MAX_DELAY_MS);
 }
 
 /** Connects and shakes hands. Throws a `ServerError`, a `UsageError` for a bad URL, or the signal's reason. */
-export async function connect(target: Target, { signal, timeoutSeconds }: ConnectOptions = {}): Promise<Connection> {
+export async function connect(target: Target, options: ConnectOptions = {}): Promise<Connection> {
   const openLink = await linkFor(target);
+  try {
+    return await connectOver(openLink, target, options);
+  } catch (refusal) {
+    // The handshake goes first, since some older servers exit on any other request.
+    if (!(refusal instanceof HandshakeRefused)) throw refusal;
+    const { statelessLink } = await import("./client-stateless.js");
+    return connectOver((lost) => statelessLink(openLink(lost), target), target, options).catch(() => {
+      options.signal?.throwIfAborted();
+      throw refusal;
+    });
+  }
+}
+
+/** The server answered `initialize`, with an error. */
+class HandshakeRefused extends ServerError {}
+
+async function connectOver(
+  openLink: (lost: OnLost) => Link,
+  target: Target,
+  { signal, timeoutSeconds }: ConnectOptions,
+): Promise<Connection> {
   signal?.throwIfAborted();
   const timeout = timeoutMs(timeoutSeconds);
   const client = new Client({ name: "skill-up", version: packageJson.version });
@@ -92,9 +115,12 @@ export async function connect(target: Target, { signal, timeoutSeconds }: Connec
     const explained = explain(error);
     await end("was closed");
     signal?.throwIfAborted();
-    throw explained instanceof ServerError
-      ? explained
-      : failure("unavailable", `refused the handshake: ${explained.message}`);
+    const problem =
+      explained instanceof ServerError
+        ? explained
+        : failure("unavailable", `refused the handshake: ${explained.message}`);
+    const refused = !(explained instanceof ServerError) || REFUSING_STATUSES.includes(Object(error).code);
+    throw refused ? new HandshakeRefused(problem.kind, problem.message) : problem;
   } finally {
     clearTimeout(timer);
   }

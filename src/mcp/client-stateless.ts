@@ -1,0 +1,78 @@
+import type * as Sdk from "@modelcontextprotocol/client";
+import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
+import { type JSONRPCRequest, type Result, ResultSchema } from "@modelcontextprotocol/sdk/types.js";
+import packageJson from "../../package.json" with { type: "json" };
+import { loadLibrary } from "../libraries/on-demand.js";
+import { MAX_DELAY_MS } from "../time/deadline.js";
+import type { Link } from "./client-link.js";
+import type { Target } from "./client-target.js";
+
+/** It has no `initialize` and no sessions, and only the SDK's second major version speaks it. */
+const STATELESS_REVISION = "2026-07-28";
+
+/** What that revision adds to every result. It says nothing of the server's answer, so it stays out of fixtures. */
+const ENVELOPE = ["resultType", "ttlMs", "cacheScope"];
+
+/** Makes a server of the stateless revision look like one with a handshake, so that the rest of the client is shared. */
+export function statelessLink(link: Link, target: Target): Link {
+  const sdk = loadLibrary<typeof Sdk>("@modelcontextprotocol/client");
+  const client = new sdk.Client(
+    { name: "skill-up", version: packageJson.version },
+    { versionNegotiation: { mode: { pin: STATELESS_REVISION } }, logger: {} },
+  );
+  const overHttp = "url" in target && /^https?:/i.test(target.url);
+  const wire = overHttp
+    ? new sdk.StreamableHTTPClientTransport(new URL(target.url), { requestInit: { headers: target.headers } })
+    : (link.transport as Sdk.Transport);
+  const pending = new Map<unknown, AbortController>();
+
+  async function answer({ method, params }: JSONRPCRequest, signal: AbortSignal): Promise<Result> {
+    // The client in front has the time limit, and cancels.
+    const options = { signal, timeout: MAX_DELAY_MS };
+    if (method === "ping") return {};
+    if (method === "initialize") {
+      await client.connect(wire, options);
+      return {
+        protocolVersion: params?.protocolVersion,
+        capabilities: client.getServerCapabilities(),
+        serverInfo: client.getServerVersion() ?? { name: "", version: "" },
+        instructions: client.getInstructions(),
+      };
+    }
+    // Over HTTP, `callTool` also copies the arguments that a tool marks into headers.
+    const result = await (method === "tools/call"
+      ? client.callTool(params as Sdk.CallToolRequest["params"], options)
+      : client.request({ method, params }, ResultSchema, options));
+    return withoutEnvelope(result);
+  }
+
+  const transport: Transport = {
+    start: async () => {},
+    async send(message) {
+      if (!("method" in message)) return;
+      if (message.method === "notifications/cancelled") pending.get(message.params?.requestId)?.abort();
+      if (!("id" in message)) return;
+      const [reply, cancel] = [{ jsonrpc: message.jsonrpc, id: message.id }, new AbortController()];
+      pending.set(message.id, cancel);
+      try {
+        transport.onmessage?.({ ...reply, result: await answer(message, cancel.signal) });
+      } catch (error) {
+        if (!(error instanceof sdk.ProtocolError)) throw error;
+        transport.onmessage?.({ ...reply, error: { code: error.code, message: error.message, data: error.data } });
+      } finally {
+        pending.delete(message.id);
+      }
+    },
+    async close() {
+      await wire.close();
+      transport.onclose?.();
+    },
+  };
+  return { ...link, transport };
+}
+
+function withoutEnvelope({ _meta = {}, ...result }: Result): Result {
+  const meta = Object.entries(_meta).filter(([key]) => !key.startsWith("io.modelcontextprotocol/"));
+  const fields = Object.entries(result).filter(([key]) => !ENVELOPE.includes(key));
+  return { ...Object.fromEntries(fields), ...(meta.length > 0 && { _meta: Object.fromEntries(meta) }) };
+}
