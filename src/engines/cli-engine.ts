@@ -1,5 +1,4 @@
 import { UsageError } from "../errors/problems.js";
-import type { Dictator } from "../model/dictation.js";
 import type { Environment } from "../suite/types.js";
 import { startSession, userFolders } from "./cli-session.js";
 import type { CliDescription } from "./description.js";
@@ -7,6 +6,7 @@ import { replacedInShell } from "./overrides.js";
 import { findProgram } from "./program.js";
 import { type EngineSettings, modelParts, OWN_LOGIN, reachesRival, wireProtocol } from "./settings.js";
 import type { Engine } from "./types.js";
+import { upstreamOf } from "./upstream.js";
 import { readUserJson, secretsWithin } from "./user-files.js";
 
 interface CliOptions {
@@ -48,7 +48,6 @@ export async function cliEngine(cli: CliDescription, settings: EngineSettings, o
   const login = usesHome && cli.loginFile ? secretsWithin(readUserJson(cli.loginFile(user, env))) : [];
   const credential = offline ? "none needed (offline)" : (own?.credential ?? credentialOf(cli, used, environment));
   const keys = [settings.apiKey, ...cli.loginVariables.map((name) => env[name]), ...(own?.secrets ?? []), ...login];
-  const dictator = offline ? await dictatorFor(cli) : undefined;
   return {
     name: cli.name,
     version: program.version,
@@ -67,14 +66,11 @@ export async function cliEngine(cli: CliDescription, settings: EngineSettings, o
     warnings,
     triggerNote: cli.triggerNote?.(settings.kwargs),
     unusedMcpWarning: offline ? undefined : cli.unusedMcpWarning?.(settings),
-    start: (context) => startSession({ cli, program, settings: used, dictator }, context),
-    close: async () => dictator?.close(),
+    upstream: (feature) => upstreamOf(cli, used, credential, feature),
+    start: (context) =>
+      startSession({ cli, program, settings: used, dialect: offline ? cli.offline?.dialect : undefined }, context),
+    close: async () => {},
   };
-}
-
-async function dictatorFor({ offline }: CliDescription): Promise<Dictator | undefined> {
-  const { startDictator } = await import("../model/dictation.js");
-  return offline && startDictator(offline.dialect);
 }
 
 function credentialOf(cli: CliDescription, settings: EngineSettings, environment: Environment): string {

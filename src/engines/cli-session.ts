@@ -3,7 +3,8 @@ import { homedir } from "node:os";
 import { basename, dirname, isAbsolute, join, resolve } from "node:path";
 import { messageOf } from "../errors/problems.js";
 import { kindOf } from "../files/text-file.js";
-import type { Dictation, Dictator } from "../model/dictation.js";
+import { type Dialect, dictate } from "../model/dictation.js";
+import { type GatewayAddress, startGateway } from "../model/gateway/gateway.js";
 import { TrialError } from "../results/trial-error.js";
 import type { Usage } from "../results/types.js";
 import { watchPath } from "../workspace/process/watchdog.js";
@@ -21,19 +22,25 @@ interface Cli {
   cli: CliDescription;
   program: InstalledCli;
   settings: EngineSettings;
-  dictator: Dictator | undefined;
+  /** Under `--offline`. */
+  dialect: Dialect | undefined;
 }
 
-const OFFLINE_KEY = "offline";
-
 export async function startSession(
-  { cli, program, settings, dictator }: Cli,
+  { cli, program, settings, dialect }: Cli,
   context: SessionContext,
 ): Promise<Session> {
-  const dictation = dictator?.open(context.reference ?? [], (name) => skillFile(name, cli, context));
-  const prepared = prepare(cli, launchOf(cli, settings, context, dictation));
+  const dictation = dialect && dictate(context.reference ?? [], dialect, (name) => skillFile(name, cli, context));
+  const scripted = dictation && (await startGateway(dictation));
+  let prepared: ReturnType<typeof prepare>;
+  try {
+    prepared = prepare(cli, launchOf(cli, settings, context, scripted));
+  } catch (error) {
+    await scripted?.close();
+    throw error;
+  }
   const { launch, plan, login } = prepared;
-  const shared = sharedVariables(cli, launch);
+  const shared = sharedVariables(cli, launch, settings.apiKey);
   const defaults = Object.entries({ ...shared.env, ...plan.env }).filter(
     ([name]) => !(name in context.environment.env),
   );
@@ -83,7 +90,7 @@ export async function startSession(
       }
     },
     async close() {
-      dictation?.close();
+      await scripted?.close();
       try {
         keepSessionFiles(plan.sessionFiles?.(sessionId) ?? [], context);
         for (const path of plan.leftovers?.(sessionId) ?? []) rmSync(path, { recursive: true, force: true });
@@ -98,7 +105,7 @@ function launchOf(
   cli: CliDescription,
   settings: EngineSettings,
   context: SessionContext,
-  dictation: Dictation | undefined,
+  scripted: GatewayAddress | undefined,
 ): Omit<SessionSetup, "loginDir"> {
   const { workspace, environment } = context;
   const agentHome = workspace.sandboxed && environment.agentHome === "inherited" ? "isolated" : environment.agentHome;
@@ -111,17 +118,19 @@ function launchOf(
   if (agentHome === "temporary") mkdirSync(home);
   // Anthropic's clients add this themselves.
   const version = cli.protocol === "anthropic" ? "" : "/v1";
+  const gateway = scripted ?? context.gateway;
   return {
-    settings: dictation
-      ? { ...settings, apiKey: OFFLINE_KEY, credential: "--offline", baseUrl: dictation.url + version }
+    settings: gateway
+      ? { ...settings, apiKey: gateway.token, credential: "the gateway's token", baseUrl: gateway.url + version }
       : settings,
     context,
     agentHome,
     dir,
     home,
     userDir: inWorkspace ? resolve(workspace.dir, named) : userDir,
-    useLogin: !dictation && agentHome !== "temporary",
-    offline: dictation !== undefined,
+    useLogin: !gateway && agentHome !== "temporary",
+    offline: scripted !== undefined,
+    gateway: gateway !== undefined,
   };
 }
 

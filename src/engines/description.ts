@@ -92,7 +92,10 @@ export interface SessionSetup {
   useLogin: boolean;
   /** The folder with the login file that the CLI may write: the user's, or in a sandbox that of a copy. */
   loginDir: string | undefined;
+  /** Whether a script plays the model. */
   offline: boolean;
+  /** Whether the address and key in `settings` are a gateway's, so that nothing may lead the CLI past it. */
+  gateway: boolean;
 }
 
 /** What a session needs. Paths are absolute. */

@@ -1,4 +1,6 @@
 import type { McpConnection } from "../mcp/types.js";
+import type { GatewayAddress } from "../model/gateway/gateway.js";
+import type { Upstream } from "../model/gateway/upstream.js";
 import type { ToolCall } from "../results/transcript.js";
 import type { Usage } from "../results/types.js";
 import type { Environment, ReferenceStep } from "../suite/types.js";
@@ -35,6 +37,8 @@ export interface Engine {
   triggerNote: string | undefined;
   /** For a trial that called no MCP tool: why the model may never have seen one. */
   unusedMcpWarning?: string;
+  /** Where a gateway forwards to, for `feature`. Throws a `UsageError` without a key. Absent if it takes no gateway. */
+  upstream?(feature: string): Upstream;
   start(context: SessionContext): Promise<Session>;
   close(): Promise<void>;
 }
@@ -57,6 +61,8 @@ export interface SessionContext {
   /** A non-zero exit is then returned for grading, unless the engine says that its model or a server failed. */
   expectsExitCode: boolean;
   reference: ReferenceStep[] | undefined;
+  /** In place of the model's address and key, for an engine that has an `upstream`. */
+  gateway?: GatewayAddress;
 }
 
 export interface Session {

@@ -1,6 +1,6 @@
-import { randomUUID } from "node:crypto";
 import type { ReferenceStep } from "../suite/types.js";
-import { type ModelRequest, startEndpoint } from "./endpoint.js";
+import { answering } from "./endpoint.js";
+import type { Mode } from "./gateway/gateway.js";
 import { fillResult, stepsByTurn } from "./reference.js";
 import { type ModelAnswer, type ModelCall, toolResults } from "./wire.js";
 
@@ -17,46 +17,14 @@ export interface Dialect {
   poll?(text: string): ModelCall | undefined;
 }
 
-/** One session's script, at an address of its own. */
-export interface Dictation {
-  url: string;
+/** One session's script. */
+export interface Dictation extends Mode {
   /** Call it before each user turn. False if the script has run out. */
   nextTurn(): boolean;
-  close(): void;
 }
 
-export interface Dictator {
-  open(steps: ReferenceStep[], skillFile: (name: string) => string): Dictation;
-  close(): Promise<void>;
-}
-
-/** One loopback endpoint that dictates each session's `reference` steps to a real CLI. */
-export async function startDictator(dialect: Dialect): Promise<Dictator> {
-  const players = new Map<string, Player>();
-  const endpoint = await startEndpoint(
-    (request) =>
-      players.get(request.path.split("/")[1] ?? "")?.answer(request) ?? {
-        status: 404,
-        error: { type: "not_found_error", message: "no such scripted session" },
-      },
-  );
-  return {
-    open(steps, skillFile) {
-      const id = randomUUID();
-      const player = createPlayer(steps, dialect, skillFile);
-      players.set(id, player);
-      return { url: `${endpoint.url}/${id}`, nextTurn: player.nextTurn, close: () => players.delete(id) };
-    },
-    close: endpoint.close,
-  };
-}
-
-interface Player {
-  nextTurn(): boolean;
-  answer(request: ModelRequest): ModelAnswer;
-}
-
-function createPlayer(steps: ReferenceStep[], dialect: Dialect, skillFile: (name: string) => string): Player {
+/** The gateway's mode that dictates a case's `reference` steps to a real CLI. */
+export function dictate(steps: ReferenceStep[], dialect: Dialect, skillFile: (name: string) => string): Dictation {
   const turns = stepsByTurn(steps);
   let remaining: ReferenceStep[] = [];
   let output = "";
@@ -71,7 +39,7 @@ function createPlayer(steps: ReferenceStep[], dialect: Dialect, skillFile: (name
       remaining = turns.shift() ?? [];
       return remaining.length > 0;
     },
-    answer({ wire, body }) {
+    handle: answering(({ wire, body }) => {
       // CLIs also ask for titles and summaries. Those requests offer no tools, or lack the result that is due.
       const aside = { text: "(scripted)" };
       if (wire !== "responses" && !body.tools?.length) return aside;
@@ -87,6 +55,6 @@ function createPlayer(steps: ReferenceStep[], dialect: Dialect, skillFile: (name
       if (step.type === "say") return { text: step.text || (dialect.silence ?? "") };
       output = "";
       return ask(dialect.call(step, skillFile));
-    },
+    }),
   };
 }

@@ -1,11 +1,12 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Dispatcher, EnvHttpProxyAgent } from "undici";
+import type { Dispatcher } from "undici";
 import { messageOf } from "../errors/problems.js";
 import { loadLibrary } from "../libraries/on-demand.js";
 import { TrialError } from "../results/trial-error.js";
 import { oneLine } from "../text/printable.js";
 import { MAX_DELAY_MS } from "../time/deadline.js";
 import { modelFailure } from "./failure.js";
+import { proxyOptions } from "./proxy.js";
 import { type Content, textOf } from "./wire.js";
 
 interface DirectModel {
@@ -109,18 +110,4 @@ async function post(
   } finally {
     await dispatcher?.destroy();
   }
-}
-
-/** From the run's environment, which has the user's settings too. An empty value keeps undici from reading ours. */
-function proxyOptions(env: DirectModel["env"]): EnvHttpProxyAgent.Options {
-  const read = (name: string): string => env[name.toLowerCase()] ?? env[name] ?? "";
-  const address = (name: string): string => read(name).replace(/^(?!$|\w+:\/\/)/, "http://");
-  return {
-    httpProxy: address("HTTP_PROXY"),
-    httpsProxy: address("HTTPS_PROXY"),
-    // No proxy can reach this machine's loopback.
-    noProxy: read("NO_PROXY") === "*" ? "*" : `${read("NO_PROXY")},127.0.0.1,localhost`,
-    // Many proxies open tunnels only to port 443.
-    proxyTunnel: false,
-  };
 }

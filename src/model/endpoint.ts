@@ -4,7 +4,7 @@ import { createServer, type IncomingHttpHeaders, type IncomingMessage, type Serv
 import type { AddressInfo } from "node:net";
 import { json } from "node:stream/consumers";
 import { messageOf } from "../errors/problems.js";
-import { type ModelAnswer, PROTOCOLS, type RequestBody, type Wire } from "./wire.js";
+import { type ModelAnswer, PROTOCOLS, type RequestBody, type Wire, wireAt } from "./wire.js";
 
 export interface ModelRequest {
   wire: Wire;
@@ -26,11 +26,26 @@ interface Endpoint {
 
 type Answerer = (request: ModelRequest) => ModelAnswer | ModelRefusal | Promise<ModelAnswer | ModelRefusal>;
 
+export type Handler = (request: IncomingMessage, response: ServerResponse) => Promise<void>;
+
 /** A model API on loopback whose every answer comes from `answer`. */
-export async function startEndpoint(answer: Answerer): Promise<Endpoint> {
+export function startEndpoint(answer: Answerer): Promise<Endpoint> {
+  return listen(answering(answer));
+}
+
+export function answering(answer: Answerer): Handler {
+  return (request, response) => serve(request, response, answer);
+}
+
+export async function listen(handle: Handler): Promise<Endpoint> {
   // An idle connection stays open, for the CLI may be about to reuse it.
   const server = createServer({ keepAliveTimeout: 0 }, (request, response) => {
-    serve(request, response, answer).catch((error: unknown) => refuse(response, badRequest(400, messageOf(error))));
+    // 426 sends a client that tries a WebSocket first on to plain HTTP.
+    if (request.headers.upgrade) return refuse(response, badRequest(426, "WebSockets are not served"));
+    handle(request, response).catch((error: unknown) =>
+      // A reply that broke off must not look whole.
+      response.headersSent ? response.destroy() : refuse(response, badRequest(400, messageOf(error))),
+    );
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
   return {
@@ -44,9 +59,7 @@ export async function startEndpoint(answer: Answerer): Promise<Endpoint> {
 
 async function serve(request: IncomingMessage, response: ServerResponse, answer: Answerer): Promise<void> {
   const path = request.url?.split("?")[0] ?? "";
-  const wire = (Object.keys(PROTOCOLS) as Wire[]).find((name) => PROTOCOLS[name].path.test(path));
-  // 426 sends a client that tries a WebSocket first on to plain HTTP.
-  if (request.headers.upgrade) return refuse(response, badRequest(426, "WebSockets are not served"));
+  const wire = wireAt(path);
   if (!wire || request.method !== "POST") return refuse(response, badRequest(404, `${path} is not served`));
   const body = (await json(request)) as RequestBody;
   const reply = await answer({ wire, path, headers: request.headers, body });
@@ -60,11 +73,11 @@ async function serve(request: IncomingMessage, response: ServerResponse, answer:
   response.end(events.join("") + (wire === "chat" ? "data: [DONE]\n\n" : ""));
 }
 
-function badRequest(status: number, message: string): ModelRefusal {
+export function badRequest(status: number, message: string): ModelRefusal {
   return { status, error: { type: "invalid_request_error", message } };
 }
 
-function refuse(response: ServerResponse, { status, error, headers }: ModelRefusal): void {
+export function refuse(response: ServerResponse, { status, error, headers }: ModelRefusal): void {
   sendJson(response, status, { type: "error", error }, headers);
 }
 

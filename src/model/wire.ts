@@ -118,6 +118,10 @@ export const PROTOCOLS: Record<Wire, Protocol> = {
   },
 };
 
+export function wireAt(path: string): Wire | undefined {
+  return (Object.keys(PROTOCOLS) as Wire[]).find((name) => PROTOCOLS[name].path.test(path));
+}
+
 /** What each tool call returned, by the call's id, oldest first. */
 export function toolResults(wire: Wire, body: RequestBody): Map<string, string> {
   return new Map(PROTOCOLS[wire].results(body).flatMap(([id, output]) => (id ? [[id, textOf(output)]] : [])));

@@ -5,7 +5,7 @@ import { secretFinder } from "./finder.js";
 export const REDACTED = "***REDACTED***";
 
 /** Shorter values would match ordinary text. */
-const MIN_SECRET_LENGTH = 8;
+export const MIN_SECRET_LENGTH = 8;
 const SECRET_WORD = /^(key|apikey|accesskey|token|secret|password|passwd|credentials?|authorization)$/i;
 /** As in PGPASSWORD. */
 const SECRET_ENDING = /(password|token|secret)$/i;

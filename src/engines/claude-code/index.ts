@@ -150,8 +150,8 @@ function showsLogin({ useLogin, settings, agentHome, context }: SessionSetup): b
   return agentHome === "inherited" || (!context.workspace.sandboxed && context.mcp.some(({ type }) => type === "http"));
 }
 
-function inheritedHome({ dir, offline }: SessionSetup): Omit<SessionRecipe, "args"> {
-  return { env: offline ? { CLAUDE_SECURESTORAGE_CONFIG_DIR: dir } : {}, overrides: [], files: {}, login: {} };
+function inheritedHome({ dir, gateway }: SessionSetup): Omit<SessionRecipe, "args"> {
+  return { env: gateway ? { CLAUDE_SECURESTORAGE_CONFIG_DIR: dir } : {}, overrides: [], files: {}, login: {} };
 }
 
 /** A config folder of the session's own, so that the user's is neither read nor written, but for the login. */
@@ -225,13 +225,13 @@ function ownAccess(settings: EngineSettings, userDir: string, environment: Envir
 
 /** These outrank the user's and the project's settings, whose `env` would otherwise replace our variables. */
 function settingsOf(
-  { context, agentHome, userDir, useLogin, settings, offline }: SessionSetup,
+  { context, agentHome, userDir, useLogin, settings, gateway }: SessionSetup,
   access: Variables,
 ): Values {
   const stored = readUserJson(join(userDir, "settings.json"));
   const user = useLogin && agentHome === "isolated" ? stored : {};
   const alsoSetBySuite = Object.entries(context.environment.env).filter(
-    ([name]) => name in asObject(stored.env) && !(offline && claudeCode.offline?.hide.test(name)),
+    ([name]) => name in asObject(stored.env) && !(gateway && claudeCode.offline?.hide.test(name)),
   );
   return {
     ...pick(user, MODEL_SETTINGS),

@@ -12,7 +12,7 @@ export const LOGIN_FILE = "auth.json";
 
 /** The settings that a session lays over the user's config.toml. */
 export function profileOf(launch: SessionSetup): Values {
-  const { context, settings, agentHome, home, offline } = launch;
+  const { context, settings, agentHome, home, gateway } = launch;
   const isolated = agentHome !== "inherited";
   return {
     approval_policy: "never",
@@ -32,7 +32,7 @@ export function profileOf(launch: SessionSetup): Values {
       unbounded_connection_retries: false,
       ...(isOn(settings.kwargs.skill_descriptions) && { omit_skill_descriptions: false }),
       ...(isolated && { shell_snapshot: false }),
-      ...((isolated || offline) && { plugins: false, apps: false }),
+      ...((isolated || gateway) && { plugins: false, apps: false }),
     },
     ...(isolated && {
       skills: {

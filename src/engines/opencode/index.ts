@@ -74,7 +74,7 @@ export const openCode: CliDescription = {
 };
 
 function plan(launch: SessionSetup): SessionRecipe {
-  const { context, dir, agentHome, offline } = launch;
+  const { context, dir, agentHome, offline, gateway } = launch;
   const configFile = join(dir, "opencode.json");
   const { id, providers } = modelOf(launch);
   const home = agentHome === "inherited" ? { env: {}, overrides: [], files: {}, login: {} } : ownHome(launch);
@@ -96,12 +96,12 @@ function plan(launch: SessionSetup): SessionRecipe {
     ],
     env: {
       OPENCODE_DISABLE_AUTOUPDATE: "1",
-      ...(offline && {
+      ...(gateway && {
         OPENCODE_DISABLE_MODELS_FETCH: "1",
         OPENCODE_DISABLE_LSP_DOWNLOAD: "1",
         OPENCODE_DISABLE_DEFAULT_PLUGINS: "1",
-        npm_config_offline: "true",
       }),
+      ...(offline && { npm_config_offline: "true" }),
       ...home.env,
     },
     overrides: [

@@ -1,0 +1,37 @@
+/** A provider's API, and what opens it. */
+export interface Upstream {
+  /** What the gateway's `/v1` stands for. */
+  url: string;
+  key: string;
+  /** The headers that carry the key. */
+  headers: Record<string, string>;
+  /** For its proxy variables. */
+  env: Record<string, string | undefined>;
+}
+
+interface Access {
+  baseUrl: string | undefined;
+  key: string;
+  /** Whether the user gave the key as a bearer token. */
+  bearer: boolean;
+}
+
+type Api = (access: Access) => Pick<Upstream, "url" | "headers">;
+
+const ANTHROPIC = "https://api.anthropic.com";
+
+/** By the protocol that an engine speaks. */
+export const UPSTREAMS: Record<string, Api> = {
+  openai: ({ baseUrl = "https://api.openai.com/v1", key }) => ({
+    url: baseUrl,
+    headers: { authorization: `Bearer ${key}` },
+  }),
+  anthropic: ({ baseUrl = ANTHROPIC, key, bearer }) => ({
+    url: baseUrl.replace(/(\/v1)?\/*(?=\?|$)/, "/v1"),
+    // Other gateways differ in the header that they read, so they get both. Anthropic's own API wants one.
+    headers: {
+      ...(!bearer && { "x-api-key": key }),
+      ...((bearer || !baseUrl.startsWith(ANTHROPIC)) && { authorization: `Bearer ${key}` }),
+    },
+  }),
+};
