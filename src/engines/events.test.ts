@@ -155,7 +155,7 @@ test("Qwen Code's blocks are one reply, unless it dropped the reply and asked ag
 });
 
 test("what OpenCode prints after a call of the same step is no part of the answer", () => {
-  const [text, end] = [{ type: "text", part: { text: "x" } }, { type: "step_finish" }];
-  const turn = read("opencode", [{ type: "tool_use" }, text, end, text, end, text, end]);
+  const [text, start] = [{ type: "text", part: { text: "x" } }, { type: "step_start" }];
+  const turn = read("opencode", [{ type: "tool_use" }, text, start, text, start, text]);
   expect(turn.of("message").map(({ joint }) => joint)).toEqual(["", undefined, ""]);
 });

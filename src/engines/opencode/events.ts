@@ -50,6 +50,7 @@ export function openCodeReader(turn: TurnState, context: SessionContext): (event
     step_start() {
       if (!ready) turn.emit({ type: "ready" });
       ready = true;
+      readPart({ type: "step-start" });
       turn.end = undefined;
     },
     text(part) {
@@ -87,6 +88,11 @@ export function partReader(
   let stepHasCall = false;
   let continues = true;
   const handlers: Record<string, (part: Part) => void> = {
+    // A step whose stream broke has no finish.
+    "step-start"() {
+      if (stepHasCall) continues = false;
+      stepHasCall = false;
+    },
     text({ text, time }) {
       if (!text) return;
       emit({ type: "message", role: "assistant", text, joint: continues ? "" : undefined, at: time?.end });
@@ -107,8 +113,6 @@ export function partReader(
     },
     "step-finish"({ cost, tokens = {} }) {
       const { input = 0, output = 0, reasoning = 0, cache: { read = 0, write = 0 } = {} } = tokens;
-      if (stepHasCall) continues = false;
-      stepHasCall = false;
       steps.push({
         input_tokens: input + read + write,
         output_tokens: output + reasoning,
