@@ -129,8 +129,11 @@ async function referenceFindings(testCase: Case, play: Play, canServe: boolean):
   }
   const { status, error, grading } = await play(testCase, referenceEngine());
   if (status === "PASS" || status === "SKIP") return [];
-  const failed = grading?.assertion_results.find(({ passed, skipped }) => !passed && !skipped);
-  const why = oneLine(error ?? `${failed?.text}: ${failed?.evidence}`, 300);
+  const failed = grading?.assertion_results.find(({ passed, skipped, weight }) => !passed && !skipped && weight !== 0);
+  const why = oneLine(
+    error ?? (failed ? `${failed.text}: ${failed.evidence}` : "its score is under the threshold"),
+    300,
+  );
   return [{ case_id, kind: "reference_fails", message: `fails its own reference steps: ${why}` }];
 }
 

@@ -7,6 +7,7 @@ import { anyEdited } from "./likeness.js";
 import { type Measures, measureCases } from "./measures.js";
 import { bothSides, type CasePair, pairConfigurations, type TalliedCase, tally, testableCases } from "./pairs.js";
 import { type PassRateTest, testPassRate } from "./pass-rate.js";
+import { compareScores, type ScoreChange } from "./scores.js";
 
 /** The old skill against the current one, within one run. */
 export interface AgainstVerdict {
@@ -24,6 +25,7 @@ export interface AgainstVerdict {
   pass_rate: PassRateTest;
   /** Set once there are fresh trials. */
   confirmation?: Confirmation;
+  score: ScoreChange | null;
   measures: Measures;
 }
 
@@ -65,6 +67,7 @@ export function againstVerdict(result: RunResult): AgainstVerdict {
     failing: failingCases(result),
     pass_rate: first.pass_rate,
     confirmation,
+    score: compareScores(pairs),
     get measures() {
       // Most callers want only the verdict, and the ranges take far longer than it does.
       return measureCases(pairs, true);

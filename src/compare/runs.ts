@@ -11,6 +11,7 @@ import { compareMetadata, findDifferences } from "./likeness.js";
 import { measureCases } from "./measures.js";
 import { bothSides, pairCases, type Sides } from "./pairs.js";
 import { testPassRate } from "./pass-rate.js";
+import { compareScores } from "./scores.js";
 import { sortTransitions } from "./transitions.js";
 import type { CompareOptions, CompareReport, Comparison, Metrics, Source } from "./types.js";
 
@@ -72,6 +73,7 @@ export function compareInputs(inputs: Sides<Input>, options: CompareOptions, amo
     coverage: { shared: pairs.length, added: transitions.added.length, removed: transitions.removed.length },
     metadata: compareMetadata(results),
     run: { ...metrics, delta },
+    score: compareScores(pairs),
     measures: measureCases(pairs, delta.input_tokens !== null && delta.output_tokens !== null),
     cases: transitions,
   };
@@ -105,9 +107,9 @@ function subtract(metrics: Sides<Metrics>): Metrics {
 function caseMatrix(inputs: Input[]): CompareReport["case_matrix"] {
   const rows = new Map<string, CompareReport["case_matrix"][number]>();
   for (const [index, { cases }] of inputs.entries()) {
-    for (const { case_id, title, status, configuration, error_kind } of cases) {
+    for (const { case_id, title, status, score, configuration, error_kind } of cases) {
       const row = rows.get(case_id) ?? { case_id, outcomes: inputs.map(() => null) };
-      row.outcomes[index] = { title, status, configuration, ...(status === "ERROR" && { error_kind }) };
+      row.outcomes[index] = { title, status, score, configuration, ...(status === "ERROR" && { error_kind }) };
       rows.set(case_id, row);
     }
   }

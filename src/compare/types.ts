@@ -4,6 +4,7 @@ import type { Metadata } from "./likeness.js";
 import type { Measures } from "./measures.js";
 import type { Sides } from "./pairs.js";
 import type { PassRateTest } from "./pass-rate.js";
+import type { ScoreChange } from "./scores.js";
 import type { Transitions } from "./transitions.js";
 
 export interface CompareOptions {
@@ -63,6 +64,8 @@ export interface Comparison {
   coverage: { shared: number; added: number; removed: number };
   metadata: Metadata;
   run: Sides<Metrics> & { delta: Metrics };
+  /** Null if no shared case has a score in both runs. */
+  score: ScoreChange | null;
   measures: Measures;
   cases: Transitions;
   gates: Gates;
@@ -71,6 +74,7 @@ export interface Comparison {
 export interface MatrixOutcome {
   title: string;
   status: Status;
+  score?: number;
   configuration: Configuration;
   error_kind?: ErrorKind;
 }

@@ -1,15 +1,18 @@
 import { messageOf } from "../errors/problems.js";
 import { gradingOf } from "../results/grading.js";
-import type { Assertion, Assessment, Grading, JudgeResult, Status } from "../results/types.js";
+import { isIndicator } from "../results/score.js";
+import type { Assertion, Assessment, Grading, JudgeResult } from "../results/types.js";
 import { sumKnown } from "../results/usage.js";
 import { skippedAssertion } from "../rules/assertion.js";
 import type { Subject } from "../rules/matcher.js";
 import { sum } from "../stats/describe.js";
 import { TRIAL_FILES } from "../store/paths.js";
+import { canFail } from "../suite/scoring.js";
 import type { Case, Judge } from "../suite/types.js";
 import { checkExpect, expectKeys } from "./expect.js";
 import { allPassed, type Judgement, malfunction } from "./grading.js";
-import { judgeByRules, ruleLabels } from "./rule-judge.js";
+import { judgeByRules, ruleChecks } from "./rule-judge.js";
+import { standingOf, vetoedStanding } from "./score.js";
 import { judgeByScript, scriptLabel } from "./script-judge.js";
 import type { GradeInput } from "./types.js";
 
@@ -20,7 +23,7 @@ export type Judged = Judgement & { judge: Judge; ms: number };
 
 export function hasChecks({ expect, judges, input }: Case): boolean {
   const conditions = input.type === "turns" && input.turns.some((turn) => turn.postCondition);
-  return conditions || expectKeys(expect).length > 0 || judges.members.some((judge) => labelsOf(judge).length > 0);
+  return conditions || expectKeys(expect).length > 0 || judges.members.some(canFail);
 }
 
 export function needsModel({ judges }: Case): boolean {
@@ -54,14 +57,15 @@ export async function gradeAttempt(input: GradeInput, history: Judged[]): Promis
   }
 
   const judged = testCase.judges.members.flatMap((judge) => history.findLast((each) => each.judge === judge) ?? []);
-  const status = failures.length > 0 ? "FAIL" : combinedStatus(judged);
+  const standing = failures.length > 0 ? vetoedStanding(testCase.threshold) : standingOf(judged, testCase.threshold);
+  const { status } = standing;
   const { list } = testCase.judges;
-  const own = list ? judged.map(memberAssertion) : judged.flatMap(({ assertions }) => assertions);
+  const own = list ? judged.map(memberAssertion) : judged.flatMap(ownAssertions);
   const assertions = [...(list && failures.length === 0 ? [] : expected.map(({ assertion }) => assertion)), ...own];
   const telling = judged.find((each) => each.status === status);
   const first = list ? undefined : judged[0];
   return {
-    status,
+    ...standing,
     error: telling?.error,
     error_kind: telling?.error_kind,
     skip_reason: telling?.skip_reason,
@@ -96,20 +100,31 @@ async function runJudge(judge: Judge, input: GradeInput, subject: Subject): Prom
   }
 }
 
-function labelsOf(judge: Judge): string[] {
-  if (judge.type === "rule_based") return ruleLabels(judge);
-  return judge.type === "script" ? [scriptLabel(judge)] : judge.criteria;
+function checksOf(judge: Judge): Pick<Assertion, "text" | "weight">[] {
+  if (judge.type === "rule_based") return ruleChecks(judge);
+  if (judge.type === "script") return [{ text: scriptLabel(judge) }];
+  return judge.criteria.map((text, index) => ({ text, weight: judge.weights?.[index] }));
 }
 
 function skipped(judge: Judge, skip_reason: string, why: string): Judgement {
-  return { status: "SKIP", skip_reason, assertions: labelsOf(judge).map((label) => skippedAssertion(label, why)) };
+  const assertions = checksOf(judge).map(({ text, weight }) => ({ ...skippedAssertion(text, why), weight }));
+  return { status: "SKIP", skip_reason, assertions };
 }
 
-function combinedStatus(judged: Judged[]): Status {
-  return (["ERROR", "FAIL", "SKIP"] as const).find((status) => judged.some((each) => each.status === status)) ?? "PASS";
+/** Every check of an indicator judge is an indicator. */
+function ownAssertions({ judge, assertions }: Judged): Assertion[] {
+  return isIndicator(judge) ? assertions.map((each) => ({ ...each, weight: 0 })) : assertions;
 }
 
-function memberAssertion({ judge, status, assertions, error, skip_reason }: Judged): Assertion {
+function memberAssertion(judged: Judged): Assertion {
+  return { ...memberFinding(judged), weight: judged.judge.weight, score: scoreOf(judged) };
+}
+
+function scoreOf({ status, score }: Judged): number | undefined {
+  return status === "ERROR" ? undefined : score;
+}
+
+function memberFinding({ judge, status, assertions, error, skip_reason }: Judged): Assertion {
   const text = `judge ${judge.id} (${judge.type})`;
   if (status === "SKIP")
     return skippedAssertion(text, skip_reason === GATE_FAILED ? "an expect check failed" : NO_MODEL);
@@ -120,8 +135,9 @@ function memberAssertion({ judge, status, assertions, error, skip_reason }: Judg
       passed: true,
       evidence: `${assertions.length - missed.length} of ${assertions.length} checks passed`,
     };
-  const evidence = error ?? missed.map((assertion) => `${assertion.text}: ${assertion.evidence}`).join("\n");
-  return { text, passed: false, evidence, error, expected: missed[0]?.expected, actual: missed[0]?.actual };
+  const causes = missed.filter((assertion) => !isIndicator(assertion));
+  const evidence = error ?? causes.map((assertion) => `${assertion.text}: ${assertion.evidence}`).join("\n");
+  return { text, passed: false, evidence, error, expected: causes[0]?.expected, actual: causes[0]?.actual };
 }
 
 function withReasons(grading: Grading, { skip_reason, error, context }: Partial<Judgement>): Grading {
@@ -129,13 +145,15 @@ function withReasons(grading: Grading, { skip_reason, error, context }: Partial<
 }
 
 function judgeResult(judged: Judged, { conduct }: GradeInput): JudgeResult {
-  const { judge, status, assertions, error, skip_reason, extras, ms } = judged;
+  const { judge, status, error, skip_reason, extras, ms } = judged;
   const graded = status === "PASS" || status === "FAIL";
   return {
     id: judge.id,
     type: judge.type,
     status,
-    result: graded ? withReasons(gradingOf(status, assertions, conduct.turns), judged) : undefined,
+    score: scoreOf(judged),
+    weight: judge.weight,
+    result: graded ? withReasons(gradingOf(status, ownAssertions(judged), conduct.turns), judged) : undefined,
     error,
     skip_reason,
     artifacts_dir: extras && `${TRIAL_FILES.judges}/${judge.id}`,

@@ -1,9 +1,13 @@
+import { isIndicator, reachesScore, scoreOfChecks } from "../results/score.js";
 import { TrialError } from "../results/trial-error.js";
 import type { Assertion, Assessment, Grading } from "../results/types.js";
+import type { Criteria } from "../suite/types.js";
 
 /** What one judge found. */
-export interface Judgement extends Pick<Assessment, "status" | "error" | "error_kind" | "skip_reason"> {
+export interface Judgement extends Pick<Assessment, "status" | "score" | "error" | "error_kind" | "skip_reason"> {
   assertions: Assertion[];
+  /** Why the trial fails under any threshold: a `failure` rule matched, or a metric is under its `min_score`. */
+  veto?: "forbidden" | "below_floor" | undefined;
   /** What lay behind an ERROR. */
   cause?: unknown;
   /** An agent judge's own figures. */
@@ -22,5 +26,20 @@ export function malfunction(error: string, cause: unknown): Judgement {
 export function allPassed(assertions: Assertion[]): Judgement {
   const error = assertions.find((assertion) => assertion.error)?.error;
   if (error) return { ...malfunction(error, undefined), assertions };
-  return { status: assertions.every(({ passed }) => passed) ? "PASS" : "FAIL", assertions };
+  const passed = assertions.every((each) => each.passed || isIndicator(each));
+  return { status: passed ? "PASS" : "FAIL", score: scoreOfChecks(assertions), assertions };
+}
+
+/** From one assertion for each criterion. The judge passes if their weighted share reaches its `pass_threshold`. */
+export function criteriaJudgement(judge: Criteria & { passThreshold: number }, found: Assertion[]): Judgement {
+  const { weights, passThreshold } = judge;
+  const assertions = found.map((each, index) => ({ ...each, weight: weights?.[index] }));
+  const score = scoreOfChecks(assertions);
+  if (score === undefined || reachesScore(score, passThreshold)) return { status: "PASS", score, assertions };
+  if (passThreshold - score >= 0.01) return { status: "FAIL", score, assertions };
+  const counted = weights ? "the score" : `${found.filter(({ passed }) => passed).length} of ${found.length}`;
+  const note = ` (${counted} is ${score.toFixed(4)}, just under pass_threshold ${passThreshold})`;
+  const noted = (each: Assertion): Assertion =>
+    each.passed ? each : { ...each, evidence: each.evidence + note, actual: each.actual + note };
+  return { status: "FAIL", score, assertions: assertions.map(noted) };
 }

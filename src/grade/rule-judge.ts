@@ -1,3 +1,4 @@
+import { scoreOfChecks } from "../results/score.js";
 import type { Assertion } from "../results/types.js";
 import { assertionOf, skippedAssertion } from "../rules/assertion.js";
 import { guardedCheck } from "../rules/guarded-check.js";
@@ -20,15 +21,20 @@ export async function judgeByRules(
   const matched = assertions.some(({ passed, error }) => !passed && !error);
   for (const rule of success) {
     const label = ruleLabel(rule);
-    assertions.push(
-      matched ? skippedAssertion(label, "a failure rule matched") : assertionOf(label, await check(rule)),
-    );
+    const assertion = matched
+      ? skippedAssertion(label, "a failure rule matched")
+      : assertionOf(label, await check(rule));
+    assertions.push({ ...assertion, weight: rule.weight });
   }
-  return allPassed(assertions);
+  const score = matched ? 0 : scoreOfChecks(assertions.slice(failure.length));
+  return { ...allPassed(assertions), score, veto: matched ? "forbidden" : undefined };
 }
 
-export function ruleLabels({ success, failure }: RuleJudge): string[] {
-  return [...failure.map(failureLabel), ...success.map(ruleLabel)];
+export function ruleChecks({ success, failure }: RuleJudge): Pick<Assertion, "text" | "weight">[] {
+  return [
+    ...failure.map((rule) => ({ text: failureLabel(rule) })),
+    ...success.map((rule) => ({ text: ruleLabel(rule), weight: rule.weight })),
+  ];
 }
 
 function failureLabel(rule: Rule): string {

@@ -1,11 +1,14 @@
 import { mkdtempSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { scoreOfChecks } from "../results/score.js";
 import { TrialError } from "../results/trial-error.js";
+import type { Assertion } from "../results/types.js";
 import type { ScriptJudge } from "../suite/types.js";
-import { clip } from "../text/printable.js";
+import { clip, listOf } from "../text/printable.js";
 import { within } from "../time/deadline.js";
 import { allPassed, type Judgement } from "./grading.js";
 import { commandFor } from "./interpreter.js";
+import { type MetricsChannel, metricsChannel } from "./metrics.js";
 import type { GradeInput } from "./types.js";
 
 /** Linux refuses a variable over 128 KiB, and Windows one over 32,767 characters. */
@@ -24,18 +27,19 @@ export async function judgeByScript(judge: ScriptJudge, input: GradeInput): Prom
   const reason = new TrialError("timeout", `the judge script timed out after ${seconds} s`);
   const text = scriptLabel(judge);
   const expose = [...input.expose, file].map((path) => ({ path }));
+  const dir = mkdtempSync(join(workspace.scratch, "judge-"));
+  const channel = judge.metrics && metricsChannel(judge.metrics, dir, redactor);
+  const env = { ...variablesFor(input, dir), ...channel?.env };
   try {
     const { exitCode, stdout, stderr } = await within({ signal: input.signal, seconds, reason }, (signal) =>
-      workspace.exec({ file, args, env: variablesFor(input), expose, signal }),
+      workspace.exec({ file, args, env, expose, signal }),
     );
     const said = clip(redactor.text([stdout.trim(), stderr.trim()].filter(Boolean).join("\n")), MAX_EVIDENCE);
     const actual = `exit code ${exitCode}${said && `: ${clip(said, 1000)}`}`;
     const evidence = (said || actual) + (Buffer.byteLength(conduct.output) > MAX_VARIABLE_BYTES ? CUT_NOTE : "");
-    return allPassed([
-      exitCode === 0
-        ? { text, passed: true, evidence }
-        : { text, passed: false, evidence, expected: "exit code 0", actual },
-    ]);
+    if (exitCode !== 0) return allPassed([{ text, passed: false, evidence, expected: "exit code 0", actual }]);
+    const ran = { text, passed: true, evidence };
+    return channel ? withMetrics(ran, channel, input) : allPassed([ran]);
   } catch (error) {
     // Under `judge` a script that hangs fails the case, since it often runs the agent's own code.
     if (error !== reason || testCase.judges.list) throw error;
@@ -45,9 +49,22 @@ export async function judgeByScript(judge: ScriptJudge, input: GradeInput): Prom
   }
 }
 
+/** The metrics make the judge's score, in place of its exit code. */
+function withMetrics(ran: Assertion, channel: MetricsChannel, { testCase }: GradeInput): Judgement {
+  const { checks, undeclared } = channel.read();
+  const note = undeclared.length > 0 ? `\n(ignored, since "metrics" lacks them: ${clip(listOf(undeclared), 300)})` : "";
+  const judgement = allPassed([{ ...ran, evidence: ran.evidence + note }, ...checks]);
+  if (testCase.threshold !== undefined && checks.every(({ skipped }) => skipped))
+    throw new TrialError("judge", "the script reported none of its metrics, so there is no score for the threshold");
+  return {
+    ...judgement,
+    score: scoreOfChecks(checks) ?? 1,
+    veto: judgement.status === "FAIL" ? "below_floor" : undefined,
+  };
+}
+
 /** The files are copies in the attempt's own folder: a sandbox hides the run's. */
-function variablesFor({ conduct, workspace }: GradeInput): Record<string, string> {
-  const dir = mkdtempSync(join(workspace.scratch, "judge-"));
+function variablesFor({ conduct }: GradeInput, dir: string): Record<string, string> {
   const [answer, transcript] = [join(dir, "final_message.txt"), join(dir, "transcript.json")];
   writeFileSync(answer, conduct.output);
   writeFileSync(transcript, JSON.stringify(conduct.transcript, null, 2));

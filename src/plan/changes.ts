@@ -45,11 +45,15 @@ export function planChanges(before: Manifest, after: Manifest, ignored: string[]
     void reasons.set(reason, (reasons.get(reason) ?? new Set()).add(id));
   let skillChanged = false;
   for (const [key, { identity }] of old) if (!now.has(key)) note("cases were removed", identity.case_id);
-  for (const [key, { identity, repeat, min_pass_rate }] of now) {
+  for (const [key, { identity, repeat, min_pass_rate, min_mean_score }] of now) {
     const was = old.get(key);
     const differs = (...parts: Part[]): boolean => differIn(parts, was?.identity.fingerprint, identity.fingerprint);
     if (!was) note("cases or configurations were added", identity.case_id);
-    else if (differs("inputs", "checks") || was.min_pass_rate !== min_pass_rate)
+    else if (
+      differs("inputs", "checks") ||
+      was.min_pass_rate !== min_pass_rate ||
+      was.min_mean_score !== min_mean_score
+    )
       note("cases changed", identity.case_id);
     else if (differs("variables")) note("variables that cases depend on changed", identity.case_id);
     else if (was.repeat !== repeat) note("the number of repeats changed", identity.case_id);

@@ -23,7 +23,7 @@ export type ExactDigests = NonNullable<Fingerprint["exact"]>;
 export function caseDigests(job: Job, testCase: Case): Omit<ExactDigests, "skill"> {
   const { inputs, suite, engine } = job;
   // Labels, and how many trials there are and when: none changes what a trial does.
-  const { title, description, tag, at, repeat, minPassRate, ...ofCase } = testCase;
+  const { title, description, tag, at, repeat, minPassRate, minMeanScore, ...ofCase } = testCase;
   const {
     file,
     root,
@@ -38,7 +38,7 @@ export function caseDigests(job: Job, testCase: Case): Omit<ExactDigests, "skill
     warnings,
     ...ofSuite
   } = suite;
-  const { expect, judges, collectArtifacts, reference, context, mcpServers, dependsOn, ...played } = ofCase;
+  const { expect, judges, threshold, collectArtifacts, reference, context, mcpServers, dependsOn, ...played } = ofCase;
   // The skills, the engine and the runtime are the variant's.
   const { skills, engine: written, environment, userSimulator, ...settings } = ofSuite;
   const { type, cleanupSessions, ...surroundings } = environment;
@@ -55,7 +55,7 @@ export function caseDigests(job: Job, testCase: Case): Omit<ExactDigests, "skill
       declared: dependsOn.files.map((path) => [inputs.portable(path), inputs.live(path).digest]),
     }),
     checks: digestFrozen(inputs, {
-      ...withoutEmpty({ ...expect, collectArtifacts }),
+      ...withoutEmpty({ ...expect, collectArtifacts, threshold }),
       judges: [judges.list, judges.members.map((judge) => judgeFacts(job, judge))],
     }),
     variables: digestFrozen(inputs, {

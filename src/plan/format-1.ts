@@ -58,6 +58,7 @@ export function format1Case(job: Job, original: Case, frozen: Case): Pick<Finger
       judges.list,
       judges.members.map(ofJudge),
       limits.collectArtifacts,
+      ...(limits.threshold === undefined ? [] : [limits.threshold]),
     ]),
   };
 }

@@ -32,6 +32,7 @@ export function manifestOf(job: Job, variants: Variant[], notes: string[]): Mani
           exact: { ...ofCase.exact, skill: exact },
         }),
         min_pass_rate: testCase.minPassRate,
+        min_mean_score: testCase.minMeanScore,
         repeat: repeatOf(testCase, choices, against),
       }),
     );

@@ -41,6 +41,7 @@ export async function planRegrade(job: Job, source: RunFolder): Promise<RegradeP
         ...was,
         identity: identityOf(job, testCase, configuration, fingerprint),
         min_pass_rate: testCase.minPassRate,
+        min_mean_score: testCase.minMeanScore,
       };
     });
   });

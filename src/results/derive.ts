@@ -2,6 +2,7 @@ import { median, sum } from "../stats/describe.js";
 import { passAtK, passHatK } from "../stats/repeats.js";
 import { wilson } from "../stats/wilson.js";
 import { primaryResults } from "./primary.js";
+import { meanScore, reachesScore } from "./score.js";
 import { ranToEnd } from "./times.js";
 import { summarizeTriggers } from "./trigger-summary.js";
 import {
@@ -21,6 +22,7 @@ import { addUsage, sumKnown, tokensOf } from "./usage.js";
 export interface CaseTrials {
   identity: CaseIdentity;
   min_pass_rate: number;
+  min_mean_score?: number | undefined;
   trials: TrialResult[];
 }
 
@@ -60,19 +62,23 @@ export function deriveResult({ info, end_time, cases, unfinished = [], stop_reas
 }
 
 /** `trials` must not be empty. */
-export function deriveCase({ identity, min_pass_rate, trials }: CaseTrials): CaseResult {
+export function deriveCase({ identity, min_pass_rate, min_mean_score, trials }: CaseTrials): CaseResult {
   const sample = sampleTrials({ trials });
-  const stats = trialStats(sample, min_pass_rate);
+  const stats = { ...trialStats(sample, min_pass_rate), min_mean_score };
   const status = caseStatus(sample, stats);
   const valid = sample.filter(isValidTrial);
   const telling = valid.length > 0 ? valid : sample;
   const shown =
-    telling.find((trial) => trial.status === status) ?? telling.find((trial) => trial.status !== "PASS") ?? trials[0];
+    telling.find((trial) => trial.status === status && trial.vetoed) ??
+    telling.find((trial) => trial.status === status) ??
+    telling.find((trial) => trial.status !== "PASS") ??
+    trials[0];
   const { trial: _number, confirm: _confirm, ...outcome } = shown as TrialResult;
   return {
     ...identity,
     ...outcome,
     status,
+    score: meanScore(valid),
     ...(sample.length > 1 && totals(sample, telling)),
     trial_stats: stats,
     trials,
@@ -92,14 +98,15 @@ export function sampleTrials({ trials }: Pick<CaseResult, "trials">): TrialResul
 export function summarize(caseResults: CaseResult[]): RunSummary {
   const primaries = primaryResults(caseResults);
   const count = (status: Status): number => primaries.filter((result) => result.status === status).length;
-  const valid = primaries.filter(isValidTrial).length;
+  const valid = primaries.filter(isValidTrial);
   return {
     total: primaries.length,
     passed: count("PASS"),
     failed: count("FAIL"),
     errored: count("ERROR"),
     skipped: count("SKIP"),
-    pass_rate: valid > 0 ? count("PASS") / valid : null,
+    pass_rate: valid.length > 0 ? count("PASS") / valid.length : null,
+    score: meanScore(valid),
   };
 }
 
@@ -123,11 +130,21 @@ export function reachesRate(passes: number, trials: number, rate: number): boole
   return passes / trials >= rate - 1e-9;
 }
 
-function caseStatus(sample: TrialResult[], { passes, valid, errors, min_pass_rate }: TrialStats): Status {
+function caseStatus(sample: TrialResult[], stats: TrialStats): Status {
+  const { passes, valid, errors, min_pass_rate, min_mean_score } = stats;
   if (valid === 0) return errors > 0 ? "ERROR" : "SKIP";
   const onlyTimeouts = passes === 0 && !sample.some((trial) => trial.status === "FAIL");
   if (onlyTimeouts) return "ERROR";
-  return reachesRate(passes, valid, min_pass_rate) ? "PASS" : "FAIL";
+  const reached =
+    min_mean_score === undefined
+      ? reachesRate(passes, valid, min_pass_rate)
+      : reachesMean(sample.filter(isValidTrial), min_mean_score);
+  return reached ? "PASS" : "FAIL";
+}
+
+/** Good trials make up for a low score, and never for a veto. */
+export function reachesMean(valid: Pick<Outcome, "status" | "score" | "vetoed">[], threshold: number): boolean {
+  return !valid.some(({ vetoed }) => vetoed) && reachesScore(meanScore(valid) ?? 0, threshold);
 }
 
 function totals(sample: TrialResult[], timed: TrialResult[]): Partial<Outcome> {

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { REPORT_FORMATS } from "../results/formats.js";
 import { caseIdentitySchema } from "../results/schema/case.js";
-import { amount, openEnum, optionalText, storedObject } from "../results/schema/fields.js";
+import { amount, openEnum, optionalText, share, storedObject } from "../results/schema/fields.js";
 import { runInfoSchema, shardSchema, stopReasonSchema } from "../results/schema/run.js";
 
 const texts = z.array(z.string());
@@ -33,6 +33,8 @@ const choices = storedObject({
 const plannedCase = storedObject({
   identity: caseIdentitySchema,
   min_pass_rate: amount,
+  /** Set if the mean score decides the case, in place of `min_pass_rate`. */
+  min_mean_score: share.optional(),
   repeat: trialCount,
   /** How many fresh trials `--confirm` added. */
   confirm: trialCount.optional(),

@@ -44,7 +44,7 @@ export function writeOutputs(trialDir: string, transcript: Transcript, response:
 export function writeTrial(runDir: string, planned: PlannedTrial, result: TrialResult): void {
   const dir = join(runDir, planned.dir);
   const { case_id, title, prompt, configuration } = planned.entry.identity;
-  const { grading, gates, judge_results, status } = result;
+  const { grading, gates, judge_results, status, threshold } = result;
   makeFolder(dir);
   if (grading) {
     const expectations = grading.assertion_results.map(({ text, passed, skipped, evidence }) => ({
@@ -56,7 +56,7 @@ export function writeTrial(runDir: string, planned: PlannedTrial, result: TrialR
     writeJson(trialPath(dir, "grading"), { expectations, summary: grading.summary });
   }
   if (judge_results) {
-    const aggregation = { strategy: "all_required", status };
+    const aggregation = { strategy: threshold === undefined ? "all_required" : "threshold", status };
     writeJson(trialPath(dir, "evaluation"), { version: 1, gates, judge_results, aggregation });
   }
   if (configuration === "with_skill") {
@@ -115,7 +115,7 @@ export function writeResult({ dir, manifest }: RunFolder, endTime = new Date().t
       .get(planned.entry)
       ?.push(room < 0 ? { ...trial, response: clip(trial.response ?? "", CLIPPED_ANSWER) } : trial);
   }
-  const cases = [...finished].map(([{ identity, min_pass_rate }, trials]) => ({ identity, min_pass_rate, trials }));
+  const cases = [...finished].map(([entry, trials]) => ({ ...entry, trials }));
   const result = deriveResult({
     info: manifest.info,
     end_time: endTime,

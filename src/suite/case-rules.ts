@@ -1,4 +1,6 @@
+import { isIndicator } from "../results/score.js";
 import { type Rule, ruleFacts } from "../rules/index.js";
+import { canFail } from "./scoring.js";
 import type { Case, Judge } from "./types.js";
 
 /** Whether a check looks at the exit code, so that a non-zero one is to be graded and is no engine failure. */
@@ -31,12 +33,12 @@ export function onlyForbids({ expect, judges, input }: Case): boolean {
   ];
   const banned = [mustNotContain, filesNotExist, rulesOf(judges), ...conditions.map(({ none }) => none)];
   const forbids = (judge: Judge): boolean =>
-    judge.type === "rule_based" && judge.success.every((rule) => ruleFacts(rule).forbidsOnly);
+    judge.type === "rule_based" && judge.success.every((rule) => isIndicator(rule) || ruleFacts(rule).forbidsOnly);
   return (
     goldenFile === undefined &&
     wanted.every((list) => list.length === 0) &&
     banned.some((list) => list.length > 0) &&
-    judges.members.every(forbids)
+    judges.members.filter(canFail).every(forbids)
   );
 }
 

@@ -6,6 +6,7 @@ import { checkRules, judgeResolver } from "./judges.js";
 import { checkReference, resolveStep } from "./reference.js";
 import type { WrittenCase, WrittenTurn } from "./schema/case.js";
 import { existing, type Scope } from "./scope.js";
+import { checkThreshold } from "./scoring.js";
 import { type FixtureCache, overrideServers, resolveServers } from "./servers.js";
 import { type CaseSource, labelledCase, type SuiteSource } from "./source.js";
 import type { Case, Context, SkillSource, Turn } from "./types.js";
@@ -37,6 +38,8 @@ export function caseResolver(
     const whole = source.state === "whole";
     const timeout = positive(constraints.timeout_seconds) ?? (defaults.timeout_seconds || plain.timeoutSeconds);
     const ownServers = resolveServers(written.mcp?.servers ?? [], scope.at("mcp", "servers"), fixtures);
+    const minPassRate = written.min_pass_rate ?? defaults.min_pass_rate ?? cases.min_pass_rate;
+    const threshold = written.threshold ?? defaults.threshold ?? cases.threshold;
     const testCase: Case = {
       ...plain,
       input: input?.turns?.length ? { type: "turns", turns: input.turns.map(resolveTurn) } : plain.input,
@@ -47,7 +50,9 @@ export function caseResolver(
       maxTurns: positive(constraints.max_turns) ?? positive(defaults.max_turns) ?? plain.maxTurns,
       maxSteps: written.max_steps || constraints.max_steps || defaults.max_steps || undefined,
       repeat: written.repeat ?? defaults.repeat ?? cases.repeat ?? plain.repeat,
-      minPassRate: written.min_pass_rate ?? defaults.min_pass_rate ?? cases.min_pass_rate ?? plain.minPassRate,
+      minPassRate: minPassRate ?? plain.minPassRate,
+      threshold,
+      minMeanScore: minPassRate === undefined ? threshold : undefined,
       collectArtifacts: unite(defaults.collect_artifacts, written.collect_artifacts),
       dependsOn: resolveDependencies(written.depends_on, scope.at("depends_on"), dependsOn),
       expect: resolveExpect(written.expect, scope.at("expect"), expect),
@@ -57,6 +62,7 @@ export function caseResolver(
     // With a key dropped for its own error, these would report things that are not so.
     if (whole && suite.whole) {
       checkConversation(testCase, suite.written.user_simulator !== undefined, scope);
+      if (written.threshold !== undefined) checkThreshold(testCase, scope.at("threshold"));
       checkRules(testCase, skillNames, written.judges || written.judge?.type ? scope : suite.scope);
     }
     if ((whole || written.mcp) && (suite.whole || mcp?.servers)) checkReference(testCase, skillNames, scope);

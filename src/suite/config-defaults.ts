@@ -42,8 +42,8 @@ function stillApplying(lower: WrittenEval, upper: WrittenEval): WrittenEval {
   if (model?.provider && model.provider !== kept.engine?.model?.provider) delete kept.engine?.model;
   // A custom engine is one program, and its schema has filled in the keys that were left out.
   if (upper.engine?.custom) delete kept.engine?.custom;
-  // These two can be set at two levels, and the inner one would otherwise win.
-  for (const key of ["repeat", "min_pass_rate"] as const) {
+  // These can be set at two levels, and the inner one would otherwise win.
+  for (const key of ["repeat", "min_pass_rate", "threshold"] as const) {
     if (upper.cases?.[key] !== undefined) delete kept.cases?.defaults?.[key];
   }
   return kept;

@@ -58,6 +58,8 @@ export function plainCase(id: string, prompt: string, at: Location): Case {
     maxSteps: undefined,
     repeat: 1,
     minPassRate: 1,
+    threshold: undefined,
+    minMeanScore: undefined,
     collectArtifacts: [],
     dependsOn: { files: [], env: [] },
     expect: {

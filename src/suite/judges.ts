@@ -4,6 +4,7 @@ import { didYouMean } from "../text/nearest.js";
 import { type EngineOptions, resolveEngine } from "./engine.js";
 import type { WrittenJudge, WrittenJudges } from "./schema/judge.js";
 import { existing, requireUnique, type Scope, warnUnused } from "./scope.js";
+import { checkWeights, resolveCriteria, resolveMetrics } from "./scoring.js";
 import { resolveSkills } from "./skill.js";
 import type { AgentJudge, Case, Judge } from "./types.js";
 
@@ -23,7 +24,7 @@ interface Placed {
 const SCRIPT_TIMEOUT_SECONDS = 30;
 const OWN_KEYS = {
   rule_based: ["success", "failure"],
-  script: ["script_path"],
+  script: ["script_path", "metrics"],
   agent_judge: ["criteria", "skills"],
 };
 const INHERITED_AGENT_KEYS = ["model", "engine", "pass_threshold", "output", "context"];
@@ -87,7 +88,13 @@ function resolveJudges(source: JudgeSource, parent: Placed | undefined, options:
   const placed = judges?.map((written, index) => ({ written, scope: source.scope.at("judges", index) })) ?? [
     { written: judge ?? {}, scope: source.scope.at("judge") },
   ];
-  const members = placed.flatMap((own) => resolveJudge(own, parent, source.whole, options) ?? []);
+  const members = placed.flatMap((own) => {
+    const resolved = resolveJudge(own, parent, source.whole, options);
+    if (!resolved) return [];
+    const member = { ...resolved, weight: own.written.weight };
+    if (source.whole) checkWeights(member, judges !== undefined, own.scope);
+    return member;
+  });
   return { list: judges !== undefined, members };
 }
 
@@ -112,7 +119,8 @@ function resolveJudge(
       const here = scope.at("script_path");
       if (whole && !written.script_path) here.error("is required for a script judge");
       const script = (written.script_path && existing(written.script_path, "file", here)) ?? "";
-      return { type, id, timeoutSeconds: timeoutSeconds ?? SCRIPT_TIMEOUT_SECONDS, script, name: script };
+      const metrics = resolveMetrics(written.metrics, scope.at("metrics"));
+      return { type, id, timeoutSeconds: timeoutSeconds ?? SCRIPT_TIMEOUT_SECONDS, script, name: script, metrics };
     }
     case "agent_judge":
       if (whole && !written.criteria?.length) scope.at("criteria").error("is required for an agent_judge");
@@ -120,7 +128,7 @@ function resolveJudge(
         type,
         id,
         timeoutSeconds,
-        criteria: written.criteria ?? [],
+        ...resolveCriteria(written.criteria),
         ...resolveModel(parent && !written.model && !written.engine ? parent : own, options),
         passThreshold: written.pass_threshold ?? parent?.written.pass_threshold ?? 0.7,
         skills: resolveSkills(written.skills ?? [], scope.at("skills")),

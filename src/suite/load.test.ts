@@ -162,7 +162,7 @@ describe("problems", () => {
     [{}, { context: { files: { "a/../../x": "" } } }, "inside the workspace"],
     [{}, { expect: { must_contain: [" "] } }, "must not be blank"],
     [{}, { expect: { golden_file: "../x" } }, "outside the skill root"],
-    [{}, { judge: { type: "script", script_path: "SKILL.md", metrics: [{ id: "m" }] } }, '"metrics" is not supported'],
+    [{}, { judge: { type: "script", script_path: "SKILL.md", metrics: [{ id: "m" }, { id: "m" }] } }, "must be unique"],
     [{}, { judge: { type: "agent_judge" } }, '"criteria" in judge is required'],
     [{ judges: [{ id: "a", type: "rule_based" }] }, { judge: { model: "m" } }, 'needs a "type"'],
     [{}, { judge: { type: "rule_based", success: { tool_called_in_turn: { turn: 2, name: "x" } } } }, "has only 1"],

@@ -132,6 +132,10 @@ export interface Case {
   maxSteps: number | undefined;
   repeat: number;
   minPassRate: number;
+  /** The score at which a trial passes. Without it, every judge must pass. */
+  threshold: number | undefined;
+  /** Set if the mean score of its trials decides the case, in place of `minPassRate`. */
+  minMeanScore: number | undefined;
   collectArtifacts: string[];
   dependsOn: Dependencies;
   expect: Expect;
@@ -192,12 +196,31 @@ interface JudgeBase {
   /** Empty under `judge`, unless given. */
   id: string;
   timeoutSeconds: number | undefined;
+  /** Among the case's judges. Here and on a check, absent is 1, and 0 makes an unscored indicator. */
+  weight?: number | undefined;
+}
+
+export type WeightedRule = Rule & { weight?: number | undefined };
+
+/** A score from 0 to 1 that a script reports. */
+export interface Metric {
+  id: string;
+  required: boolean;
+  minScore: number | undefined;
+  evidenceRequired: boolean;
+  weight: number | undefined;
+}
+
+export interface Criteria {
+  criteria: string[];
+  /** One for each criterion. Absent if none has a weight, which keeps the digests of such suites. */
+  weights?: number[] | undefined;
 }
 
 export interface RuleJudge extends JudgeBase {
   type: "rule_based";
-  success: Rule[];
-  failure: Rule[];
+  success: WeightedRule[];
+  failure: WeightedRule[];
 }
 
 export interface ScriptJudge extends JudgeBase {
@@ -205,13 +228,14 @@ export interface ScriptJudge extends JudgeBase {
   script: string;
   /** What reports call it: where the script was before the run froze it. */
   name: string;
+  /** Absent, and never empty. */
+  metrics?: Metric[] | undefined;
 }
 
 export type MaterialMode = "include" | "truncate" | "file_ref" | "omit";
 
-export interface AgentJudge extends JudgeBase {
+export interface AgentJudge extends JudgeBase, Criteria {
   type: "agent_judge";
-  criteria: string[];
   /** As written, for the suite's engine. With neither this nor `engine`, the run's own engine and model judge. */
   model: string | undefined;
   engine: EngineSpec | undefined;

@@ -147,7 +147,7 @@ async function perform(
     fault,
     warnings = [],
   }: Graded = conversation.failure
-    ? { verdict: haltedVerdict(conversation.failure, conversation.turns) }
+    ? { verdict: haltedVerdict(attempt, conversation.failure, conversation.turns) }
     : await judge(attempt, { conduct: conductOf(attempt, conversation), workspace, changes }, skills);
   progress.fault = fault;
   progress.warnings.push(...warnings);

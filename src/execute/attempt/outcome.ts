@@ -1,3 +1,4 @@
+import { vetoedStanding } from "../../grade/score.js";
 import type { Conduct } from "../../results/conduct.js";
 import { gradingOf } from "../../results/grading.js";
 import type { TrialError } from "../../results/trial-error.js";
@@ -40,8 +41,12 @@ export function errorVerdict(
   return { ...verdict, error: `${error.message}, waiting ${Math.round(pending.waited_ms / 1000)} s on ${on}`, pending };
 }
 
-export function haltedVerdict(failure: Assertion, turns: TurnResult[]): Assessment & Pick<Outcome, "halted"> {
-  return { status: "FAIL", grading: gradingOf("FAIL", [failure], turns), halted: true };
+export function haltedVerdict(
+  { testCase }: Attempt,
+  failure: Assertion,
+  turns: TurnResult[],
+): Assessment & Pick<Outcome, "halted"> {
+  return { ...vetoedStanding(testCase.threshold), grading: gradingOf("FAIL", [failure], turns), halted: true };
 }
 
 export function outcomeOf(

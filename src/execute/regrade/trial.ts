@@ -1,5 +1,6 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
+import { vetoedStanding } from "../../grade/score.js";
 import { variantFor } from "../../plan/plan.js";
 import type { RegradePlan } from "../../plan/regrade.js";
 import type { Assessment, TrialResult } from "../../results/types.js";
@@ -17,6 +18,9 @@ import { checksMeetRedaction } from "./redacted.js";
 
 /** Every key that the earlier grading may have set. */
 const UNGRADED = {
+  score: undefined,
+  threshold: undefined,
+  vetoed: undefined,
   error: undefined,
   error_kind: undefined,
   skip_reason: undefined,
@@ -43,8 +47,11 @@ export function regradedTrials(plan: RegradePlan, runDir: string): PerformTrial 
     const onlyFileRules =
       readsWorkspace(testCase) && testCase.judges.members.every(({ type }) => type === "rule_based");
     const stands = plan.sameChecks.has(case_id) && stored.result.status !== "ERROR" && (obstacle || onlyFileRules);
-    if (stands || !hasAnswer(stored.result))
-      return { result: carryOver(stored, runDir, planned, asReused(stored, runDir)), outcome: NOT_PLAYED };
+    if (stands || !hasAnswer(stored.result)) {
+      // A halted trial is not graded again, but the threshold that it is held to may be new.
+      const marks = { ...asReused(stored, runDir), ...(stored.result.halted && vetoedStanding(testCase.threshold)) };
+      return { result: carryOver(stored, runDir, planned, marks), outcome: NOT_PLAYED };
+    }
     const attempt = {
       job,
       testCase,
@@ -71,7 +78,8 @@ async function regradeTrial(attempt: Attempt, stored: StoredTrial, runDir: strin
   copyTrialFiles(join(stored.runDir, planned.dir), attempt.dir, GRADING_FILES);
   const assessment = attempt.job.redactor.value(await gradeAgain(attempt, stored));
   const incomplete = readsWorkspace(attempt.testCase) && before.changed_files?.some((file) => !file.stored);
-  if (incomplete && assessment.status !== before.status) {
+  const rescored = before.score !== undefined && assessment.score !== before.score;
+  if (incomplete && (assessment.status !== before.status || (rescored && assessment.threshold !== undefined))) {
     rmSync(attempt.dir, { recursive: true });
     return undefined;
   }

@@ -2,7 +2,7 @@ import { existsSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import { userMessages } from "../../results/transcript.js";
 import { TrialError } from "../../results/trial-error.js";
-import type { Assertion, Usage } from "../../results/types.js";
+import type { Usage } from "../../results/types.js";
 import { addUsage } from "../../results/usage.js";
 import { readInside } from "../../rules/files.js";
 import { trialPath } from "../../store/paths.js";
@@ -11,7 +11,7 @@ import type { AgentJudge } from "../../suite/types.js";
 import { within } from "../../time/deadline.js";
 import { locate, makeParents, removePlaced, removeTree } from "../../workspace/place.js";
 import type { Placed } from "../../workspace/types.js";
-import { type Judgement, malfunction } from "../grading.js";
+import { criteriaJudgement, type Judgement, malfunction } from "../grading.js";
 import type { AskJudge, GradeInput } from "../types.js";
 import { withInstructionsQuoted } from "./instruction-files.js";
 import { agentText, gatherMaterials, type Material } from "./materials.js";
@@ -75,21 +75,13 @@ export async function judgeByAgent(judge: AgentJudge, input: GradeInput, askJudg
   return { ...conclude(judge, reading, failure), extras, context };
 }
 
-function conclude({ passThreshold }: AgentJudge, reading: Reading, failure: Error | undefined): Judgement {
+function conclude(judge: AgentJudge, reading: Reading, failure: Error | undefined): Judgement {
   if (failure instanceof TrialError && failure.kind === "cancelled") return malfunction(failure.message, failure);
   if ("problem" in reading) {
     const unreadable = `the judge's verdict ${reading.problem}, even after a correction`;
     return malfunction(failure ? `the judge failed: ${failure.message}` : unreadable, failure);
   }
-  const { assertions } = reading;
-  const passed = assertions.filter((assertion) => assertion.passed).length;
-  const rate = passed / assertions.length;
-  if (rate >= passThreshold) return { status: "PASS", assertions };
-  if (passThreshold - rate >= 0.01) return { status: "FAIL", assertions };
-  const note = ` (${passed} of ${assertions.length} is ${rate.toFixed(4)}, just under pass_threshold ${passThreshold})`;
-  const noted = (each: Assertion): Assertion =>
-    each.passed ? each : { ...each, evidence: each.evidence + note, actual: each.actual + note };
-  return { status: "FAIL", assertions: assertions.map(noted) };
+  return criteriaJudgement(judge, reading.assertions);
 }
 
 function extrasOf({ skills }: AgentJudge, usage: Usage, survived: Error | undefined): Judgement["extras"] {

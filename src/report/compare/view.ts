@@ -2,12 +2,14 @@ import type { Cause } from "../../compare/cause.js";
 import { type CaseMeasure, type Measure, type Measures, timedOut } from "../../compare/measures.js";
 import type { Sides } from "../../compare/pairs.js";
 import type { PassRateTest, UntestedCase } from "../../compare/pass-rate.js";
+import type { ScoreChange } from "../../compare/scores.js";
 import { newFailures, newFailuresText } from "../../compare/transitions.js";
 import type { Comparison } from "../../compare/types.js";
 import type { VerdictName } from "../../stats/verdict.js";
 import { formatChange } from "../../text/figures.js";
 import { listOf, plural } from "../../text/printable.js";
 import type { Tone } from "../describe/outcome.js";
+import { formatScore } from "../describe/score.js";
 import { formatCost, formatDuration, formatPercent, formatTokens } from "../format.js";
 import { type Flip, flippedCases } from "./flips.js";
 import { describeRatio, formatPoints, formatTallies, verdictReason } from "./words.js";
@@ -87,8 +89,9 @@ export function comparisonView(comparison: Comparison): ComparisonView {
     notices: notices(comparison),
     figures: figures(comparison),
     flips: flippedCases(comparison),
-    tables: presentMeasures(comparison.measures)
-      .map(([measure, unit]) => ({
+    tables: [
+      scoreTable(comparison.score),
+      ...presentMeasures(comparison.measures).map(([measure, unit]) => ({
         title: `${unit.name} by case`,
         rows: measure.cases
           // A timeout is a matter of time; the other tables have nothing to add.
@@ -98,8 +101,8 @@ export function comparisonView(comparison: Comparison): ComparisonView {
               (timedOut(row) && unit === UNITS.duration_ms),
           )
           .map((row) => measureRow(row, unit)),
-      }))
-      .filter(({ rows }) => rows.length > 0),
+      })),
+    ].filter(({ rows }) => rows.length > 0),
   };
 }
 
@@ -113,10 +116,12 @@ export function verdictView({ verdict, pass_rate }: Pick<Comparison, "verdict" |
 export function figures({
   verdict,
   pass_rate,
+  score,
   measures,
-}: Pick<Comparison, "verdict" | "pass_rate" | "measures">): Figure[] {
+}: Pick<Comparison, "verdict" | "pass_rate" | "score" | "measures">): Figure[] {
   return [
     ...passRateFigure(verdict, pass_rate),
+    ...scoreFigure(score),
     ...presentMeasures(measures).flatMap(([measure, unit]) => measureFigure(measure, unit)),
   ];
 }
@@ -164,6 +169,30 @@ function passRateFigure(verdict: VerdictName, test: PassRateTest): Figure[] {
       cause: "",
     },
   ];
+}
+
+function scoreCells({ old, new: now }: Sides<number>): Sides<string> & { change: string } {
+  const change = Math.abs(now - old) < 1e-9 ? "" : `${now < old ? "-" : "+"}${formatScore(Math.abs(now - old))}`;
+  return { old: formatScore(old), new: formatScore(now), change };
+}
+
+function scoreFigure(score: ScoreChange | null): Figure[] {
+  if (!score?.telling) return [];
+  const detail = `mean of ${plural(score.measured, "case")}; no part of the verdict`;
+  return [{ name: "Score", ...scoreCells(score), tone: "skip", detail, cause: "" }];
+}
+
+function scoreTable(score: ScoreChange | null): ComparisonView["tables"][number] {
+  const rows = (score?.telling ? score.cases : []).map(
+    ({ case_id, ...values }): MeasureRow => ({
+      case_id,
+      ...scoreCells(values),
+      tone: values.new < values.old ? "fail" : "pass",
+      note: "",
+      values,
+    }),
+  );
+  return { title: "Score by case", rows };
 }
 
 function measureFigure(measure: Measure, unit: Unit): Figure[] {

@@ -26,7 +26,8 @@ export function failuresFirst(cases: CaseResult[]): CaseResult[] {
 
 /** Whether the verdict alone would mislead. Reuse is counted for the whole run instead. */
 export function isDoubtful(entry: CaseResult): boolean {
-  return entry.trial_stats.errors > 0 || caseMarks(entry).some((mark) => mark !== "reused");
+  const forgiven = entry.threshold !== undefined && (entry.score ?? 1) < 1;
+  return forgiven || entry.trial_stats.errors > 0 || caseMarks(entry).some((mark) => mark !== "reused");
 }
 
 export function caseMarks(entry: CaseResult): string[] {
@@ -48,10 +49,11 @@ export function passesText({ trial_stats: { passes, valid } }: CaseResult): stri
 /** `2/3 trials passed (95% interval 21–94%), pass^3 0%, pass@3 100%`. Empty for a single trial. */
 export function trialsText(entry: CaseResult): string {
   if (!isRepeated(entry)) return "";
-  const { valid, errors, interval, min_pass_rate, pass_hat_k, pass_at_k } = entry.trial_stats;
+  const { valid, errors, interval, min_pass_rate, min_mean_score, pass_hat_k, pass_at_k } = entry.trial_stats;
   return [
     `${passesText(entry)} trials passed${interval ? ` (${formatInterval(interval)})` : ""}`,
     min_pass_rate < 1 && `${entry.should_trigger === undefined ? formatPercent(min_pass_rate) : "a majority"} needed`,
+    min_mean_score !== undefined && "the mean score decides",
     valid > 1 && `pass^${valid} ${formatPercent(pass_hat_k.at(-1) ?? 0)}`,
     valid > 1 && `pass@${valid} ${formatPercent(pass_at_k.at(-1) ?? 0)}`,
     errors > 0 && `${plural(errors, "error")} not counted`,

@@ -1,6 +1,7 @@
 import { lift } from "../../compare/lift.js";
 import { isValidTrial } from "../../results/derive.js";
 import { primaryResults } from "../../results/primary.js";
+import { meanScore } from "../../results/score.js";
 import { wallTime } from "../../results/times.js";
 import type { Rate, RunResult } from "../../results/types.js";
 import { mean, sum } from "../../stats/describe.js";
@@ -9,6 +10,7 @@ import { listOf, plural } from "../../text/printable.js";
 import { formatP, formatPoints } from "../compare/words.js";
 import { formatCost, formatDuration, formatPercent, formatTokens } from "../format.js";
 import { formatInterval, isRepeated } from "./case.js";
+import { formatScore, showsScore } from "./score.js";
 
 interface Figure {
   label: string;
@@ -19,7 +21,7 @@ interface Figure {
 
 /** The headline figures, the same in every format. */
 export function figures(result: RunResult): Figure[] {
-  return [passRate, triggers, repeats, baseline, duration, usage].flatMap((figure) => figure(result));
+  return [passRate, score, triggers, repeats, baseline, duration, usage].flatMap((figure) => figure(result));
 }
 
 function known(...details: (string | false | undefined)[]): string[] {
@@ -39,6 +41,19 @@ function passRate({ summary, case_results, kind, scripted }: RunResult): Figure[
   return [
     { label: "Pass rate", value: summary.pass_rate === null ? "none" : formatPercent(summary.pass_rate), details },
   ];
+}
+
+function score({ summary, case_results }: RunResult): Figure[] {
+  const valid = primaryResults(case_results).filter(isValidTrial);
+  if (summary.score === undefined || !case_results.some(showsScore)) return [];
+  const without = meanScore(
+    case_results.filter((entry) => entry.configuration === "without_skill" && isValidTrial(entry)),
+  );
+  const details = known(
+    `mean of ${plural(valid.length, "case")}`,
+    without !== undefined && `${formatScore(without)} without the skill`,
+  );
+  return [{ label: "Score", value: formatScore(summary.score), details }];
 }
 
 function triggers({ trigger }: RunResult): Figure[] {

@@ -1,5 +1,7 @@
+import { isIndicator } from "../../results/score.js";
 import type { Assertion, Outcome, Status } from "../../results/types.js";
 import { oneLine } from "../../text/printable.js";
+import { scoreText } from "./score.js";
 
 export type Tone = "pass" | "fail" | "error" | "skip";
 
@@ -15,7 +17,24 @@ export function checksOf({ grading, gates, judge_results = [] }: Outcome): Asser
 }
 
 export function failedChecks(outcome: Outcome): Assertion[] {
-  return checksOf(outcome).filter((check) => !check.passed && !check.skipped);
+  return checksOf(outcome).filter((check) => !check.passed && !check.skipped && !isIndicator(check));
+}
+
+/** The checks themselves, also where a list of judges has only a line for each judge. */
+export function innerChecks(outcome: Outcome): Assertion[] {
+  return outcome.judge_results?.flatMap(({ result }) => result?.assertion_results ?? []) ?? checksOf(outcome);
+}
+
+export function missedIndicators(outcome: Outcome): Assertion[] {
+  return innerChecks(outcome).filter((check) => isIndicator(check) && !check.passed && !check.skipped);
+}
+
+/** What lowered the score without failing a judge: a metric under 1, or a miss within a judge's `pass_threshold`. */
+export function shortfalls(outcome: Outcome): Assertion[] {
+  const checks =
+    outcome.judge_results?.flatMap(({ status, result }) => (status === "PASS" && result?.assertion_results) || []) ??
+    checksOf(outcome).filter(({ passed }) => passed);
+  return checks.filter((check) => !isIndicator(check) && !check.skipped && (check.score ?? Number(check.passed)) < 1);
 }
 
 /** What shows why a check failed: the two values where it has them, otherwise its evidence. */
@@ -39,10 +58,11 @@ export function errorText({ error, error_kind, grading }: Outcome): string {
 const REASONS: Record<Status, (outcome: Outcome) => string> = {
   PASS: () => "",
   FAIL: (outcome) => {
-    const [first, ...others] = failedChecks(outcome);
+    const scored = outcome.threshold === undefined ? "" : `score ${scoreText(outcome)}: `;
+    const [first, ...others] = [...failedChecks(outcome), ...(scored ? shortfalls(outcome) : [])];
     if (!first) return outcome.error ?? unfinishedTurns(outcome)[0] ?? "no failed check was recorded";
     const more = others.length > 0 ? ` (and ${others.length} more)` : "";
-    return oneLine([first.text, first.evidence].filter(Boolean).join(": "), 270) + more;
+    return oneLine(scored + [first.text, first.evidence].filter(Boolean).join(": "), 270) + more;
   },
   ERROR: errorText,
   SKIP: ({ skip_reason, grading }) => skip_reason ?? grading?.skip_reason ?? "",
@@ -55,9 +75,10 @@ export function reasonOf(outcome: Outcome): string {
 
 /** All that went wrong, as plain lines. */
 export function problemLines(outcome: Outcome): string[] {
-  const checks = checksOf(outcome).flatMap((check) => {
-    if (check.passed) return [];
-    const head = `- ${check.text}${check.skipped ? " (skipped)" : ""}: ${check.evidence}`;
+  const missed = checksOf(outcome).filter(({ passed }) => !passed);
+  const checks = [...missed, ...shortfalls(outcome)].flatMap((check) => {
+    const note = check.skipped ? " (skipped)" : isIndicator(check) ? " (not scored)" : "";
+    const head = `- ${check.text}${note}: ${check.evidence}`;
     const values = checkDetails(check).filter(
       ({ label, text }) => label !== "evidence" && !check.evidence.includes(text),
     );
@@ -72,6 +93,7 @@ export function marksOf(trials: Outcome[]): string[] {
   const denied = new Set(trials.flatMap((trial) => trial.denied_tools ?? []));
   const marks: [boolean, string][] = [
     [trials.some(({ status, attempts = 1 }) => status === "PASS" && attempts > 1), "passed after a retry"],
+    [trials.some((trial) => missedIndicators(trial).length > 0), "indicator missed"],
     [trials.some((trial) => trial.reused_from), "reused"],
     [trials.some((trial) => trial.contaminated), "contaminated"],
     [denied.size > 0, oneLine(`denied: ${[...denied].join(", ")}`, 120)],

@@ -9,6 +9,7 @@ import { caseDiagnoser, type Diagnosis, diagnosisText } from "../describe/diagno
 import { figures } from "../describe/figures.js";
 import { problemLines, reasonOf, warningsOf } from "../describe/outcome.js";
 import { againstText, engineFacts, headline, notices, noticeText, partialNotice } from "../describe/run.js";
+import { formatScore, scoreText, showsScore } from "../describe/score.js";
 
 /** The testcase that turns a run red for a reason that belongs to no case. */
 const WHOLE_RUN = "(run)";
@@ -91,6 +92,7 @@ function fillCase(testCase: TestCase, entry: CaseResult, { scripted }: RunResult
   testCase.standardOutput(
     body([
       scripted ? `scripted run (${scripted}): no model was tested` : "",
+      showsScore(entry) ? `score ${scoreText(entry)}` : "",
       trials,
       ...caseMarks(entry),
       ...new Set(entry.trials.flatMap(warningsOf)),
@@ -112,9 +114,14 @@ function properties(result: RunResult, cases: CaseResult[]): [string, string][] 
       label.toLowerCase().replaceAll(" ", "_"),
       value && [value, ...details].join(", "),
     ]),
+    ...(cases.some(showsScore) ? cases.flatMap(scoreProperty) : []),
     ...cases.flatMap(judgeSkillProperties),
   ];
   return all.flatMap(([name, value]) => (value === undefined ? [] : [[name, String(value)]]));
+}
+
+function scoreProperty({ case_id, score }: CaseResult): [string, string][] {
+  return score === undefined ? [] : [[`${case_id}.score`, formatScore(score)]];
 }
 
 function judgeSkillProperties({ case_id, judge_skills = [] }: CaseResult): [string, string | number][] {

@@ -17,6 +17,7 @@ import { caseDiagnoser, type Diagnosis, diagnosisText } from "../describe/diagno
 import { figures } from "../describe/figures.js";
 import { problemLines, reasonOf, TONES, type Tone } from "../describe/outcome.js";
 import { againstText, engineFacts, headline, type Notice, notices } from "../describe/run.js";
+import { formatScore, scoreText, showsScore } from "../describe/score.js";
 import { formatDuration } from "../format.js";
 import { markdownBlock, markdownRow, markdownTable, markdownText } from "../markdown-text.js";
 
@@ -96,7 +97,13 @@ export function fit<Item>(
 
 function failure(entry: CaseResult, diagnosis: Diagnosis | undefined): string {
   const { status, case_id, title, file } = entry;
-  const facts = [title !== case_id && title, file, trialsText(entry), ...caseMarks(entry)].filter(Boolean);
+  const facts = [
+    title !== case_id && title,
+    file,
+    showsScore(entry) && `score ${scoreText(entry)}`,
+    trialsText(entry),
+    ...caseMarks(entry),
+  ].filter(Boolean);
   return [
     `#### ${ICONS[TONES[status]]} ${status} ${markdownText(case_id)}`,
     markdownText(facts.join(" · "), 600),
@@ -107,9 +114,10 @@ function failure(entry: CaseResult, diagnosis: Diagnosis | undefined): string {
     .join("\n\n");
 }
 
-function statusCell(entry: CaseResult | undefined): string {
+function statusCell(entry: CaseResult | undefined, scored: boolean): string {
   if (!entry) return "";
-  return `${ICONS[TONES[entry.status]]} ${entry.status}${isRepeated(entry) ? ` ${passesText(entry)}` : ""}`;
+  const score = scored && entry.score !== undefined ? `, score ${formatScore(entry.score)}` : "";
+  return `${ICONS[TONES[entry.status]]} ${entry.status}${isRepeated(entry) ? ` ${passesText(entry)}` : ""}${score}`;
 }
 
 function caseTable(result: RunResult, cases: CaseResult[]): string {
@@ -117,13 +125,14 @@ function caseTable(result: RunResult, cases: CaseResult[]): string {
   const others = result.case_results.filter((entry) => !primaries.has(entry));
   const baselines = [...new Set(others.map((entry) => entry.configuration))];
   const byCase = new Map(others.map((entry) => [`${entry.configuration} ${entry.case_id}`, entry]));
+  const scored = result.case_results.some(showsScore);
   const row = (entry: CaseResult | string): string[] =>
     typeof entry === "string"
       ? [markdownText(entry), "not run", ...baselines.map(() => ""), "", ""]
       : [
           markdownText(entry.case_id),
-          statusCell(entry),
-          ...baselines.map((name) => statusCell(byCase.get(`${name} ${entry.case_id}`))),
+          statusCell(entry, scored),
+          ...baselines.map((name) => statusCell(byCase.get(`${name} ${entry.case_id}`), scored)),
           entry.error_kind === "timeout" ? "timed out" : formatDuration(entry.duration_ms),
           markdownText(
             [...caseMarks(entry), trialsText(entry), entry.status === "SKIP" && reasonOf(entry)]

@@ -1,11 +1,20 @@
 import { shortPath } from "../../errors/problems.js";
 import { primaryResults } from "../../results/primary.js";
-import type { CaseResult, StoredRun } from "../../results/types.js";
+import type { Assertion, CaseResult, StoredRun } from "../../results/types.js";
 import { clip, listOf, oneLine, plural, printable } from "../../text/printable.js";
 import { caseMarks, failuresFirst, isDoubtful, isFailure, trialsText } from "../describe/case.js";
 import { caseDiagnoser, type Diagnosis } from "../describe/diagnosis.js";
 import { trialFile } from "../describe/files.js";
-import { checkDetails, errorText, failedChecks, reasonOf, unfinishedTurns } from "../describe/outcome.js";
+import {
+  checkDetails,
+  errorText,
+  failedChecks,
+  missedIndicators,
+  reasonOf,
+  shortfalls,
+  unfinishedTurns,
+} from "../describe/outcome.js";
+import { scoreText, showsScore } from "../describe/score.js";
 import { colors, columns, markLabels, statusLabel, wrap } from "./style.js";
 
 const INDENT = " ".repeat(9);
@@ -58,6 +67,19 @@ function diagnosisFields(diagnosis: Diagnosis | undefined): string[] {
   return [...field("time", diagnosis?.finding), ...field("advice", diagnosis?.advice)];
 }
 
+function checkFields(label: string, checks: Assertion[]): string[] {
+  return checks.flatMap(({ text, evidence }) => field(label, `${text}: ${evidence}`));
+}
+
+function scoreFields(entry: CaseResult): string[] {
+  const indicators = new Map(entry.trials.flatMap(missedIndicators).map((check) => [check.text, check]));
+  return [
+    ...checkFields("short", shortfalls(entry)),
+    ...checkFields("not scored", [...indicators.values()]),
+    ...field("score", showsScore(entry) ? scoreText(entry) : undefined),
+  ];
+}
+
 function failureBlock(run: StoredRun, group: Group, diagnosis: Diagnosis | undefined): string {
   const [entry] = group;
   const cross = (text: string): string => `${INDENT}${colors.red("✗")} ${wrap(oneLine(text, 300), `${INDENT}  `)}`;
@@ -76,6 +98,7 @@ function failureBlock(run: StoredRun, group: Group, diagnosis: Diagnosis | undef
       ...checkDetails(check).flatMap(({ label, text }) => field(`  ${label}`, text)),
     ]),
     ...unfinishedTurns(entry).map(cross),
+    ...scoreFields(entry),
     ...field("trials", trialsText(entry)),
     ...diagnosisFields(diagnosis),
     ...field("case", group.length === 1 ? entry.file : undefined),
@@ -96,6 +119,8 @@ function passBlock(entry: CaseResult, diagnosis: Diagnosis | undefined): string 
   const miss = entry.trials.find(({ status }) => status === "FAIL" || status === "ERROR");
   return [
     heading(entry),
+    ...checkFields("missed", failedChecks(entry)),
+    ...scoreFields(entry),
     ...field("trials", trialsText(entry)),
     ...field(`trial ${miss?.trial}`, miss && reasonOf(miss)),
     ...diagnosisFields(diagnosis),

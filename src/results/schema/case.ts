@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { amount, openEnum, optionalText, storedObject } from "./fields.js";
+import { amount, openEnum, optionalText, share, storedObject } from "./fields.js";
 import { outcomeSchema, trialSchema } from "./trial.js";
 
 export const configurationSchema = openEnum(["with_skill", "without_skill", "old_skill"]);
@@ -28,6 +28,8 @@ const trialStats = storedObject({
   /** Trials with any other ERROR. */
   errors: amount,
   min_pass_rate: amount,
+  /** Set if the mean score decides the case, in place of `min_pass_rate`. */
+  min_mean_score: share.optional(),
   /** Wilson, 95%. Absent with no valid trial. */
   interval: intervalSchema.optional(),
   flaky: z.boolean(),
@@ -63,7 +65,7 @@ export type Fingerprint = z.infer<typeof fingerprint>;
 export type TrialStats = z.infer<typeof trialStats>;
 export type CaseIdentity = z.infer<typeof caseIdentitySchema>;
 /**
- * One case in one configuration. With repeats, tokens and cost are sums, `duration_ms` is the median, and the
- * other keys are those of the first trial that shows the case's status.
+ * One case in one configuration. With repeats, tokens and cost are sums, `duration_ms` is the median, `score` is
+ * the mean, and the other keys are those of the first trial that shows the case's status.
  */
 export type CaseResult = z.infer<typeof caseResultSchema>;

@@ -19,5 +19,6 @@ export function nullableList<Item extends z.ZodType>(item: Item): z.ZodType<z.ou
 }
 
 export const amount = z.number().nonnegative();
+export const share = z.number().min(0).max(1);
 export const optionalText = z.string().optional();
 export const time = z.string().refine((value) => !Number.isNaN(Date.parse(value)), "expected an RFC 3339 time");

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { amount, nullableList, openEnum, optionalText, storedObject } from "./fields.js";
+import { amount, nullableList, openEnum, optionalText, share, storedObject } from "./fields.js";
 
 export const STATUSES = ["PASS", "FAIL", "ERROR", "SKIP"] as const;
 const status = z.enum(STATUSES);
@@ -26,6 +26,10 @@ const assertion = storedObject({
   /** On a failure: what was wanted and what came (the nearest miss), each short enough to print. */
   expected: optionalText,
   actual: optionalText,
+  /** Absent is 1. With 0 the check is an indicator: it counts for neither the score nor the status. */
+  weight: amount.optional(),
+  /** Of a check that can be met in part: a metric, or a judge in a list. */
+  score: share.optional(),
 });
 
 export const gradingSchema = storedObject({
@@ -51,6 +55,8 @@ const judgeResult = storedObject({
   id: z.string(),
   type: z.string(),
   status,
+  score: share.optional(),
+  weight: amount.optional(),
   result: gradingSchema.optional(),
   error: optionalText,
   skip_reason: optionalText,
@@ -62,6 +68,12 @@ const judgeResult = storedObject({
 
 export const assessmentSchema = storedObject({
   status,
+  /** The weighted share of the checks that were met. An ERROR or a SKIP has none, nor has a result from before scores. */
+  score: share.optional(),
+  /** The score that was needed to pass, if the case sets one. */
+  threshold: share.optional(),
+  /** Under a threshold: it failed `expect`, a `post_condition`, a `failure` rule or a `min_score`, which no score mends. */
+  vetoed: z.boolean().optional(),
   error: optionalText,
   error_kind: errorKind.optional(),
   skip_reason: optionalText,

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { caseResultSchema, configurationSchema, intervalSchema } from "./case.js";
-import { amount, openEnum, optionalText, storedObject, time } from "./fields.js";
+import { amount, openEnum, optionalText, share, storedObject, time } from "./fields.js";
 
 const engineConfiguration = storedObject({
   role: optionalText,
@@ -61,6 +61,8 @@ const runSummary = storedObject({
   skipped: amount,
   /** Passed cases among those that passed, failed or timed out. Null if there are none. */
   pass_rate: amount.nullable(),
+  /** The mean score of those cases. */
+  score: share.optional(),
 });
 
 const rate = storedObject({

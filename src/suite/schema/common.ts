@@ -44,6 +44,7 @@ export const skillsSchema = z.array(
 export const repeatShape = {
   repeat: z.int().min(1).max(1000).optional().describe("Trials per case."),
   min_pass_rate: share.optional().describe("The share of a case's trials that must pass. Default 1."),
+  threshold: share.optional().describe("The score, from 0 to 1, that passes. Without it, every judge must pass."),
 };
 
 export const maxSteps = z.int().min(0).optional().describe("The most tool calls that the agent may make.");

@@ -1,13 +1,38 @@
 import * as z from "zod";
-import { isSet } from "../../json/values.js";
 import { ruleSchema } from "../../rules/index.js";
+import type { WeightedRule } from "../types.js";
 import { path, seconds, share, skillsSchema, text } from "./common.js";
 import { engineSchema } from "./engine.js";
 
 const type = z.enum(["rule_based", "script", "agent_judge"]);
 const material = z.enum(["include", "truncate", "file_ref", "omit"]);
+const weight = z
+  .number()
+  .min(0)
+  .max(1e6)
+  .optional()
+  .describe("Its share of the score. Default 1; 0 is shown, not scored.");
+const weightedRule = (ruleSchema as z.ZodType as z.ZodObject).safeExtend({ weight }) as z.ZodType<WeightedRule>;
 // An id makes the JSON Schema define it once.
-const rules = z.array(ruleSchema.meta({ id: "rule" }));
+const rules = z.array(weightedRule.meta({ id: "weightedRule" }));
+const id = z.string().regex(/^[a-z][a-z0-9_-]{0,63}$/, "must be a-z, then up to 63 of a-z, 0-9, _ and -");
+const criterion = z.union([
+  text,
+  z
+    .strictObject({ text: text.optional(), weight })
+    .refine((item) => item.text !== undefined, {
+      message: `needs a "text". If it is one sentence with a colon in it, quote it`,
+      when: () => true,
+    })
+    .transform(({ text = "", weight }) => ({ text, weight })),
+]);
+const metric = z.strictObject({
+  id,
+  required: z.boolean().optional(),
+  min_score: share.optional(),
+  evidence_required: z.boolean().optional(),
+  weight,
+});
 const limit = z.int().min(0);
 
 const contextSchema = z
@@ -30,13 +55,12 @@ const judgeSchema = z
     type,
     id: z.string(),
     timeout_seconds: seconds,
+    weight,
     success: rules.describe("rule_based: every rule must hold."),
     failure: rules.describe("rule_based: no rule may hold."),
     script_path: z.union([z.literal(""), path]).describe("script: exit code 0 passes."),
-    metrics: z
-      .unknown()
-      .refine((metrics) => !isSet(metrics), "is not supported. Remove it, and let the script's exit code decide"),
-    criteria: z.array(text).describe("agent_judge: statements for a model to check."),
+    metrics: z.array(metric).describe("script: scores from 0 to 1 that it reports."),
+    criteria: z.array(criterion).describe("agent_judge: statements for a model to check."),
     model: z.string().describe("agent_judge: provider/name, run on the suite's engine."),
     engine: engineSchema,
     pass_threshold: share.describe("agent_judge: the share of criteria that must pass. Default 0.7."),
@@ -49,15 +73,10 @@ const judgeSchema = z
 export const judgesShape = {
   judge: judgeSchema.optional(),
   judges: z
-    .array(
-      judgeSchema.extend({
-        type,
-        id: z.string().regex(/^[a-z][a-z0-9_-]{0,63}$/, "must be a-z, then up to 63 of a-z, 0-9, _ and -"),
-      }),
-    )
+    .array(judgeSchema.extend({ type, id }))
     .min(1)
     .optional()
-    .describe("Several judges, all of which must pass."),
+    .describe("Several judges, all of which must pass unless the case has a threshold."),
 };
 
 export type WrittenJudge = z.output<typeof judgeSchema>;

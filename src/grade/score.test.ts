@@ -1,0 +1,42 @@
+import { expect, test } from "vitest";
+import { deriveCase } from "../results/derive.js";
+import { NOT_PLAYED } from "../results/usage.js";
+import { standingOf } from "./score.js";
+
+const judged = (status, score, weight) => ({ status, score, judge: { type: "script", weight }, assertions: [] });
+
+test.each([
+  ["is no pass, though the others reach the threshold", [judged("PASS", 1, 9), judged("SKIP")], "SKIP"],
+  ["is no failure while it could save the trial", [judged("FAIL", 0), judged("SKIP")], "SKIP"],
+  ["is a failure once it could not", [judged("FAIL", 0, 9), judged("SKIP")], "FAIL"],
+  ["changes nothing if it is an indicator", [judged("PASS", 1), judged("SKIP", undefined, 0)], "PASS"],
+])("a skipped judge %s", (_, judges, status) => {
+  expect(standingOf(judges, 0.5).status).toBe(status);
+});
+
+test("a judge's error is the trial's, with no score", () => {
+  expect(standingOf([judged("PASS", 1, 99), judged("ERROR", 1)], 0)).toEqual({ status: "ERROR" });
+});
+
+test("a threshold of 1 forgives no miss, however light", () => {
+  expect(standingOf([judged("PASS", 1, 1e6), judged("FAIL", 0, 1e-7)], 1).status).toBe("FAIL");
+});
+
+const caseOf = (...trials) =>
+  deriveCase({
+    identity: { case_id: "a", title: "a", configuration: "with_skill" },
+    min_pass_rate: 1,
+    min_mean_score: 0.6,
+    trials: trials.map((trial, index) => ({ ...NOT_PLAYED, trial: index + 1, ...trial })),
+  });
+
+test("in a case's mean a timeout counts as 0, and a provider's error not at all", () => {
+  const pass = { status: "PASS", score: 1 };
+  expect(caseOf(pass, { status: "ERROR", error_kind: "timeout" })).toMatchObject({ status: "FAIL", score: 0.5 });
+  expect(caseOf(pass, { status: "ERROR", error_kind: "provider" })).toMatchObject({ status: "PASS", score: 1 });
+  expect(caseOf({ status: "ERROR", error_kind: "timeout" })).toMatchObject({ status: "ERROR", score: undefined });
+});
+
+test("a case with a trial from before there were scores has none", () => {
+  expect(caseOf({ status: "PASS", score: 1 }, { status: "PASS" }).score).toBeUndefined();
+});

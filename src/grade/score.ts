@@ -1,0 +1,34 @@
+import { isIndicator, reachesScore, weightedMean } from "../results/score.js";
+import type { Assessment, Status } from "../results/types.js";
+import { hasScoredChecks } from "../suite/scoring.js";
+import type { Judge } from "../suite/types.js";
+import type { Judgement } from "./grading.js";
+
+type Judged = Judgement & { judge: Judge };
+type Standing = Pick<Assessment, "status" | "score" | "threshold" | "vetoed">;
+
+/** Of a trial that broke something that it must not break, whatever else it did. */
+export function vetoedStanding(threshold: number | undefined, score = 0): Standing {
+  return { status: "FAIL", score, threshold, vetoed: threshold === undefined ? undefined : true };
+}
+
+/** The status and score that a trial's judges give it. */
+export function standingOf(judged: Judged[], threshold: number | undefined): Standing {
+  if (judged.some(({ status }) => status === "ERROR")) return { status: "ERROR" };
+  const counted = judged.filter(({ judge }) => !isIndicator(judge));
+  const some = (status: Status): boolean => counted.some((each) => each.status === status);
+  const scoreIf = (skipped: number): number =>
+    weightedMean(
+      counted
+        .filter(({ judge }) => hasScoredChecks(judge))
+        .map(({ judge, status, score = 0 }) => ({ weight: judge.weight, score: status === "SKIP" ? skipped : score })),
+    ) ?? 1;
+  const score = scoreIf(0);
+  if (counted.some(({ veto }) => veto === "forbidden")) return vetoedStanding(threshold);
+  if (counted.some(({ veto }) => veto === "below_floor")) return vetoedStanding(threshold, score);
+  // A trial fails without the skipped judges only if they could not have saved it, and never passes without them.
+  const failed = threshold === undefined ? some("FAIL") : !reachesScore(scoreIf(1), threshold);
+  if (failed) return { status: "FAIL", score, threshold };
+  const undecided = counted.some(({ judge, status }) => status === "SKIP" && hasScoredChecks(judge));
+  return undecided ? { status: "SKIP" } : { status: "PASS", score, threshold };
+}
