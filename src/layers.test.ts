@@ -7,7 +7,7 @@ import { expect, test } from "vitest";
 const LAYERS = [
   ["errors", "text", "time", "stats", "libraries"],
   ["files", "guard", "json", "secrets"],
-  ["yaml", "patterns", "results"],
+  ["yaml", "patterns", "results", "documents", "shell"],
   ["store", "config"],
   ["rules", "compare"],
   ["suite"],

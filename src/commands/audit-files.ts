@@ -27,13 +27,13 @@ export interface AuditFinding {
 }
 
 /** A rule on a tool that does not exist can never hold, or never fail. */
-export function unknownTools({ id, judges, mcpServers }: Case): AuditFinding[] {
+export function unknownTools({ id, expect, judges, mcpServers }: Case): AuditFinding[] {
   const declared = mcpServers.flatMap((server) =>
     toolsOf(server).map((tool) => ({ tool, name: mcpToolName(server.name, tool) })),
   );
   const names = declared.map(({ name }) => name);
   const real = mcpServers.filter(({ mode }) => mode === "real").map(({ name }) => mcpToolName(name, ""));
-  const named = new Set(rulesOf(judges).flatMap((rule) => ruleFacts(rule).tools));
+  const named = new Set(rulesOf({ expect, judges }).flatMap((rule) => ruleFacts(rule).tools));
   return [...named].flatMap((pattern): AuditFinding[] => {
     // Any other bare name may be one of the agent's own tools, such as Read.
     const meant =

@@ -6,6 +6,7 @@ import type { Environment } from "../suite/types.js";
 import type { Exit } from "../workspace/types.js";
 import type { Override } from "../workspace/variables.js";
 import type { EngineSettings, ModelAccess, Variables } from "./settings.js";
+import type { ToolKinds } from "./tool-kinds.js";
 import type { AgentEvent, SessionContext } from "./types.js";
 
 /** All that is particular to one agent CLI. `cli-engine.ts` makes an engine of it. */
@@ -16,6 +17,7 @@ export interface CliDescription extends ModelAccess {
   commands: [string, ...string[]];
   npmPackage: string;
   skillDir: string;
+  tools: ToolKinds;
   reportsCost: boolean;
   /** The values that each kwarg takes. */
   kwargs: Record<string, Kwarg>;

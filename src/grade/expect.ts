@@ -2,17 +2,27 @@ import { basename, relative } from "node:path";
 import type { Assertion } from "../results/types.js";
 import { assertionOf } from "../rules/assertion.js";
 import { around, quote } from "../rules/excerpt.js";
-import { checkExistence, checkFile, readInside } from "../rules/files.js";
+import { checkFileText } from "../rules/file-text.js";
+import { checkExistence, readInside } from "../rules/files.js";
 import { guardedCheck } from "../rules/guarded-check.js";
 import { allOf, type Finding, isGiven, type Subject } from "../rules/matcher.js";
 import { exitCode } from "../rules/matchers/exit-code.js";
 import { answerOf, checkContains, isQuickSearch } from "../rules/text.js";
+import { isGlob } from "../rules/workspace-files.js";
 import type { Expect } from "../suite/types.js";
+import { checkRuleGuarded } from "./rule-judge.js";
 
-type Check<Key extends keyof Expect> = (value: NonNullable<Expect[Key]>, subject: Subject, root: string) => Finding;
+/** The keys that only `expect` has, or that it had before it took rules. */
+type OwnKey = Exclude<keyof Expect, "rules">;
+
+type Check<Key extends OwnKey> = (
+  value: NonNullable<Expect[Key]>,
+  subject: Subject,
+  root: string,
+) => Finding | Promise<Finding>;
 
 /** In the order in which they are reported, each under its key in a suite. */
-const CHECKS: { [Key in keyof Expect]: [string, Check<Key>] } = {
+const CHECKS: { [Key in OwnKey]: [string, Check<Key>] } = {
   mustContain: ["must_contain", (all, subject) => checkContains(answerOf(subject), { all })],
   mustContainAny: ["must_contain_any", (any, subject) => checkContains(answerOf(subject), { any })],
   mustNotContain: ["must_not_contain", (not, subject) => checkContains(answerOf(subject), { not })],
@@ -22,44 +32,55 @@ const CHECKS: { [Key in keyof Expect]: [string, Check<Key>] } = {
   goldenFile: ["golden_file", checkGolden],
   fileContains: [
     "file_contains",
-    (files, subject) =>
+    async (files, subject) =>
       allOf(
-        files.map(({ path, content }) => checkFile(path, subject, (text) => checkContains(text, { all: [content] }))),
+        await Promise.all(
+          files.map(({ path, content }) => checkFileText(path, { all: [content] }, checkContains, subject)),
+        ),
       ),
   ],
 };
 
-export function expectKeys(expect: Expect): (keyof Expect)[] {
-  return (Object.keys(CHECKS) as (keyof Expect)[]).filter((key) => isGiven(expect[key]));
+function expectKeys(expect: Expect): OwnKey[] {
+  return (Object.keys(CHECKS) as OwnKey[]).filter((key) => isGiven(expect[key]));
 }
 
-/** One assertion for each key that is set. */
+export function hasExpectations(expect: Expect): boolean {
+  return expectKeys(expect).length + expect.rules.length > 0;
+}
+
+/** One assertion for each key that is set, and for each rule. */
 export async function checkExpect(
   expect: Expect,
   subject: Subject,
   { skillRoot, signal }: { skillRoot: string; signal: AbortSignal },
 ): Promise<{ rule: string; assertion: Assertion }[]> {
   // No key reads these, and they would be copied to the thread.
-  const answered = { ...subject, conduct: { ...subject.conduct, transcript: [], turns: [] } };
+  const answered = { ...subject, conduct: { ...subject.conduct, transcript: [], actions: { list: [] }, turns: [] } };
   const results = [];
   for (const key of expectKeys(expect)) {
     const [rule] = CHECKS[key];
     const spec = { key, value: expect[key], skillRoot };
     const finding = isQuick(spec, subject)
-      ? checkKey(spec, subject)
+      ? await checkKey(spec, subject)
       : await checkGuarded(spec, answered, { what: `the check "expect.${rule}"`, signal });
     results.push({ rule, assertion: assertionOf(`expect.${rule}`, finding) });
+  }
+  for (const rule of expect.rules) {
+    const [name = ""] = Object.keys(rule);
+    const finding = await checkRuleGuarded(rule, subject, { what: `the check "expect.${name}"`, signal });
+    results.push({ rule: name, assertion: assertionOf(`expect.${name}`, finding) });
   }
   return results;
 }
 
 interface KeySpec {
-  key: keyof Expect;
+  key: OwnKey;
   value: unknown;
   skillRoot: string;
 }
 
-function checkKey({ key, value, skillRoot }: KeySpec, subject: Subject): Finding {
+function checkKey({ key, value, skillRoot }: KeySpec, subject: Subject): Finding | Promise<Finding> {
   return CHECKS[key][1](value as never, subject, skillRoot);
 }
 
@@ -67,6 +88,7 @@ const checkGuarded = guardedCheck("expect", checkKey);
 
 /** A run whose checks are all this simple never starts a thread. */
 function isQuick({ key, value }: KeySpec, { conduct }: Subject): boolean {
+  if (key === "filesExist" || key === "filesNotExist") return !(value as string[]).some(isGlob);
   return key !== "fileContains" && key !== "goldenFile" && isQuickSearch([value].flat(), conduct.output);
 }
 

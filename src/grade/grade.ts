@@ -1,4 +1,5 @@
 import { messageOf } from "../errors/problems.js";
+import { storedPath } from "../files/stored-path.js";
 import { gradingOf } from "../results/grading.js";
 import { isIndicator } from "../results/score.js";
 import type { Assertion, Assessment, Grading, JudgeResult } from "../results/types.js";
@@ -9,7 +10,7 @@ import { sum } from "../stats/describe.js";
 import { TRIAL_FILES } from "../store/paths.js";
 import { canFail } from "../suite/scoring.js";
 import type { Case, Judge } from "../suite/types.js";
-import { checkExpect, expectKeys } from "./expect.js";
+import { checkExpect, hasExpectations } from "./expect.js";
 import { allPassed, type Judgement, malfunction } from "./grading.js";
 import { judgeByRules, ruleChecks } from "./rule-judge.js";
 import { standingOf, vetoedStanding } from "./score.js";
@@ -23,7 +24,7 @@ export type Judged = Judgement & { judge: Judge; ms: number };
 
 export function hasChecks({ expect, judges, input }: Case): boolean {
   const conditions = input.type === "turns" && input.turns.some((turn) => turn.postCondition);
-  return conditions || expectKeys(expect).length > 0 || judges.members.some(canFail);
+  return conditions || hasExpectations(expect) || judges.members.some(canFail);
 }
 
 export function needsModel({ judges }: Case): boolean {
@@ -35,8 +36,8 @@ export function needsModel({ judges }: Case): boolean {
  * Every judge that runs is added to `history`, and one that has its verdict there is not asked again.
  */
 export async function gradeAttempt(input: GradeInput, history: Judged[]): Promise<Assessment> {
-  const { testCase, conduct, workspace, redactor } = input;
-  const subject: Subject = { conduct, dir: workspace.dir, redactor };
+  const { testCase, conduct } = input;
+  const subject = subjectOf(input);
   const expected = await checkExpect(testCase.expect, subject, input);
   const gate = allPassed(expected.map(({ assertion }) => assertion));
   if (gate.status === "ERROR") {
@@ -81,6 +82,22 @@ export async function gradeAttempt(input: GradeInput, history: Judged[]): Promis
     judge_results: list ? judged.map((each) => judgeResult(each, input)) : undefined,
     ...first?.extras,
     ...judgeTotals(history),
+  };
+}
+
+function subjectOf({ conduct, workspace, installed, changes, redactor }: GradeInput): Subject {
+  const inside = (path: string): string => storedPath(workspace.dir, path);
+  return {
+    conduct,
+    dir: workspace.dir,
+    changes: changes.files,
+    skills: installed.map(({ source, dir }) => ({
+      names: [source.name, ...source.names],
+      dir: inside(dir),
+      source: source.path,
+    })),
+    installed: workspace.placed.flatMap(({ path, kind }) => (kind === "parent" ? [] : inside(path))),
+    redactor,
   };
 }
 

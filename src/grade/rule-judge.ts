@@ -7,7 +7,7 @@ import type { Finding, Subject } from "../rules/matcher.js";
 import type { RuleJudge } from "../suite/types.js";
 import { allPassed, type Judgement } from "./grading.js";
 
-const checkGuarded = guardedCheck("rule", checkRule);
+export const checkRuleGuarded = guardedCheck("rule", checkRule);
 
 export async function judgeByRules(
   { success, failure }: RuleJudge,
@@ -15,7 +15,7 @@ export async function judgeByRules(
   signal: AbortSignal,
 ): Promise<Judgement> {
   const check = (rule: Rule): Promise<Finding> =>
-    checkGuarded(rule, subject, { what: `the check "${ruleLabel(rule)}"`, signal });
+    checkRuleGuarded(rule, subject, { what: `the check "${ruleLabel(rule)}"`, signal });
   const assertions: Assertion[] = [];
   for (const rule of failure) assertions.push(failureAssertion(rule, await check(rule)));
   const matched = assertions.some(({ passed, error }) => !passed && !error);

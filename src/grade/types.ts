@@ -2,7 +2,7 @@ import type { Conduct } from "../results/conduct.js";
 import type { Usage } from "../results/types.js";
 import type { Redactor } from "../secrets/redactor.js";
 import type { AgentJudge, Case } from "../suite/types.js";
-import type { Changes, Workspace } from "../workspace/types.js";
+import type { Changes, InstalledSkill, Workspace } from "../workspace/types.js";
 
 export interface GradeInput {
   testCase: Case;
@@ -12,6 +12,7 @@ export interface GradeInput {
   expose: string[];
   conduct: Conduct;
   workspace: Workspace;
+  installed: InstalledSkill[];
   changes: Changes;
   /** The trial's folder. `outputs/transcript.json` and `outputs/response.md` are already there. */
   trialDir: string;

@@ -1,3 +1,4 @@
+import type { Actions } from "./actions.js";
 import type { Transcript } from "./transcript.js";
 import type { MockCall, SkillUse, TurnResult } from "./types.js";
 
@@ -7,6 +8,8 @@ export interface Conduct {
   output: string;
   exitCode: number;
   transcript: Transcript;
+  /** The transcript's commands, reads and writes. */
+  actions: Actions;
   /** One for a plain prompt; none where an engine took several turns at once. */
   turns: TurnResult[];
   /** Input and output. */

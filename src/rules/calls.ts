@@ -4,7 +4,7 @@ import { differingKeys, valuePatternSchema } from "../patterns/value.js";
 import { gapIn, type ToolCall, toolCalls } from "../results/transcript.js";
 import { listOf, plural } from "../text/printable.js";
 import { byLikeness, quote } from "./excerpt.js";
-import { type Finding, type Subject, textSchema } from "./matcher.js";
+import { countSchema, type Finding, needsOneOf, type Subject, textSchema } from "./matcher.js";
 
 export const callShape = { name: textSchema, args: z.record(z.string(), valuePatternSchema).optional() };
 
@@ -21,11 +21,36 @@ export interface Range {
 export const AT_LEAST_ONCE: Range = { min: 1, max: Infinity };
 export const NEVER: Range = { min: 0, max: 0 };
 
+export const timesSchema = z.union([
+  countSchema,
+  z
+    .strictObject({ min: countSchema.optional(), max: countSchema.optional() })
+    .refine(...needsOneOf("min", "max"))
+    .refine(({ min = 0, max = Infinity }) => min <= max, "has a min above its max"),
+]);
+
+export function rangeOf(times: z.infer<typeof timesSchema> | undefined): Range {
+  if (times === undefined) return AT_LEAST_ONCE;
+  return typeof times === "number" ? { min: times, max: times } : { min: times.min ?? 0, max: times.max ?? Infinity };
+}
+
+/** `asBash` is a call of another CLI's shell tool as Claude Code would report it, so that a rule on `Bash` covers it. */
+type Call = ToolCall & { asBash?: ToolCall };
+
 /** Subagents' calls count too. */
-export function callsOf({ conduct }: Subject, turn?: number): ToolCall[] {
+export function callsOf({ conduct }: Subject, turn?: number): Call[] {
+  const scripts = new Map(
+    conduct.actions.list.flatMap((action) =>
+      action.kind === "shell" && !action.indirect ? [[`${action.tool} ${action.callId}`, action.script] as const] : [],
+    ),
+  );
   return toolCalls(conduct.transcript)
     .filter((entry) => turn === undefined || entry.turn === turn)
-    .map((entry) => entry.tool_call);
+    .map(({ tool_call: call }) => {
+      const command = call.name === "Bash" ? undefined : scripts.get(`${call.name} ${call.id}`);
+      if (command === undefined) return call;
+      return { ...call, asBash: { ...call, name: "Bash", arguments: { ...call.arguments, command } } };
+    });
 }
 
 /** For a finding that a further call could overturn. The error makes the trial an ERROR, neither PASS nor FAIL. */
@@ -34,9 +59,9 @@ export function requireAllCalls({ conduct }: Subject, turn?: number): void {
   if (gap) throw new Error(`a rule cannot be decided, because ${gap}`);
 }
 
-export function isNamed(glob: string): (call: ToolCall) => boolean {
+export function isNamed(glob: string): (call: Call) => boolean {
   const matches = picomatch(asReported(glob), { bash: true, dot: true, nonegate: true });
-  return (call) => matches(asReported(call.name));
+  return (call) => matches(asReported(call.name)) || (call.asBash !== undefined && matches(call.asBash.name));
 }
 
 /** Most CLIs report a real server's `issues.delete` as `issues_delete`, and `tool_not_called` must still see it. */
@@ -47,7 +72,10 @@ function asReported(name: string): string {
 export function checkCalls(wanted: WantedCall, times: Range, subject: Subject, turn?: number): Finding {
   const calls = callsOf(subject, turn);
   const isWanted = isNamed(wanted.name);
-  const named = calls.filter(isWanted);
+  const named = calls.filter(isWanted).map(({ asBash, ...call }) => {
+    const fits = isWanted(call) && differingArguments(wanted, call).length === 0;
+    return !fits && asBash && isWanted(asBash) ? { ...asBash, name: call.name } : call;
+  });
   const hits = named.filter((call) => differingArguments(wanted, call).length === 0);
   const settled = hits.length > times.max || (hits.length >= times.min && times.max === Infinity);
   if (!settled) requireAllCalls(subject, turn);
@@ -63,7 +91,7 @@ export function checkCalls(wanted: WantedCall, times: Range, subject: Subject, t
   };
   return {
     holds: hits.length >= times.min && hits.length <= times.max,
-    expected: `${describeRange(times)} to ${wanted.name}${withArguments}${inTurn}`,
+    expected: `${describeRange(times, "call")} to ${wanted.name}${withArguments}${inTurn}`,
     actual: describe(),
   };
 }
@@ -90,9 +118,9 @@ function nearestArguments(wanted: WantedCall, calls: ToolCall[], { redactor }: S
   return `${plural(calls.length, "call")} with other arguments; the nearest has ${differences.join(", ")}`;
 }
 
-function describeRange({ min, max }: Range): string {
-  if (max === 0) return "no call";
-  if (min === max) return `exactly ${plural(min, "call")}`;
-  if (max === Infinity) return min === 1 ? "a call" : `at least ${plural(min, "call")}`;
-  return min === 0 ? `at most ${plural(max, "call")}` : `${min} to ${max} calls`;
+export function describeRange({ min, max }: Range, noun: string): string {
+  if (max === 0) return `no ${noun}`;
+  if (min === max) return `exactly ${plural(min, noun)}`;
+  if (max === Infinity) return min === 1 ? `a ${noun}` : `at least ${plural(min, noun)}`;
+  return min === 0 ? `at most ${plural(max, noun)}` : `${min} to ${max} ${noun}s`;
 }

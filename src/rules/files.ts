@@ -5,7 +5,7 @@ import { confine } from "../files/confine.js";
 import { listOf } from "../text/printable.js";
 import { byLikeness, quote } from "./excerpt.js";
 import { allOf, type Finding, type Subject, textSchema } from "./matcher.js";
-import { type Text, textOf } from "./text.js";
+import { pathsMeant } from "./workspace-files.js";
 
 const MAX_FILE_MIB = 32;
 
@@ -29,26 +29,27 @@ export function readInside(root: string, path: string): FileRead {
   }
 }
 
-export function checkFile(path: string, subject: Subject, check: (text: Text) => Finding): Finding {
-  const read = readInside(subject.dir, path);
-  if ("bytes" in read) return check(textOf(path, new TextDecoder().decode(read.bytes), subject));
-  return {
-    holds: read.missing ? false : undefined,
-    expected: `${path} should be a readable file`,
-    actual: `${path} ${read.problem}`,
-  };
-}
-
-export function checkExistence(paths: string[], wanted: boolean, { dir }: Subject): Finding {
+export function checkExistence(paths: string[], wanted: boolean, subject: Subject): Finding {
   return allOf(
     paths.map((path): Finding => {
       const expected = `${path} should ${wanted ? "" : "not "}exist`;
-      const file = confine(dir, path);
-      if (!file) return { holds: undefined, expected, actual: `${path} leads outside the workspace` };
-      if (existsSync(file)) return { holds: wanted, expected, actual: `${path} exists` };
-      return { holds: !wanted, expected, actual: `${path} does not exist${wanted ? neighbours(dir, path) : ""}` };
+      if (!confine(subject.dir, path))
+        return { holds: undefined, expected, actual: `${path} leads outside the workspace` };
+      const found = pathsMeant(path, subject);
+      if (found.length === 0) return { holds: !wanted, expected, actual: noMatch(path, wanted, subject) };
+      if (found[0] === path && !existsSync(confine(subject.dir, path) ?? ""))
+        return {
+          holds: !wanted,
+          expected,
+          actual: `${path} does not exist${wanted ? neighbours(subject.dir, path) : ""}`,
+        };
+      return { holds: wanted, expected, actual: `${listOf(found, 5)} ${found.length > 1 ? "exist" : "exists"}` };
     }),
   );
+}
+
+export function noMatch(glob: string, withNeighbours: boolean, { dir }: Subject): string {
+  return `nothing matches ${glob}${withNeighbours ? neighbours(dir, glob) : ""}`;
 }
 
 /** What the closest existing folder holds instead. */

@@ -3,8 +3,11 @@ import { Regex } from "../patterns/regex.js";
 import { clip } from "../text/printable.js";
 import { allOf, type Finding, isGiven, type Matcher, type RuleFacts, type Subject } from "./matcher.js";
 import { maxDurationSeconds, maxTokens, maxToolCalls } from "./matchers/budgets.js";
+import { commandNotRan, commandRan } from "./matchers/command-ran.js";
 import { exitCode } from "./matchers/exit-code.js";
 import { fileMatches } from "./matchers/file-matches.js";
+import { fileNotRead, fileRead } from "./matchers/file-read.js";
+import { filesChanged } from "./matchers/files-changed.js";
 import { filesExist, filesNotExist } from "./matchers/files-exist.js";
 import { outputContains } from "./matchers/output-contains.js";
 import { outputJson } from "./matchers/output-json.js";
@@ -35,6 +38,11 @@ const MATCHERS = {
   max_tool_calls: maxToolCalls,
   max_tokens: maxTokens,
   max_duration_seconds: maxDurationSeconds,
+  command_ran: commandRan,
+  command_not_ran: commandNotRan,
+  file_read: fileRead,
+  file_not_read: fileNotRead,
+  files_changed: filesChanged,
 };
 
 type Key = keyof typeof MATCHERS;
@@ -45,16 +53,23 @@ export type Rule = { [K in Key]?: z.infer<(typeof MATCHERS)[K]["schema"]> };
 const KEYS = Object.keys(MATCHERS) as Key[];
 const LABEL_LENGTH = 160;
 
-export const ruleSchema = z
-  .strictObject(Object.fromEntries(KEYS.map((key) => [key, MATCHERS[key].schema.optional()])))
-  .refine((rule) => matchersOf(rule).length > 0, {
-    message: "has a rule with no matcher, such as output_contains or tool_called",
-    // A misspelt matcher has its own, better message.
-    when: ({ issues }) => issues.length === 0,
-  }) as z.ZodType<Rule>;
+export const ruleShape = Object.fromEntries(KEYS.map((key) => [key, MATCHERS[key].schema.optional()])) as {
+  [K in Key]: z.ZodOptional<z.ZodType<NonNullable<Rule[K]>>>;
+};
 
-export function checkRule(rule: Rule, subject: Subject): Finding {
-  return allOf(matchersOf(rule).map(({ matcher, spec }) => matcher.check(spec, subject)));
+export const ruleSchema = z.strictObject(ruleShape).refine((rule) => matchersOf(rule).length > 0, {
+  message: "has a rule with no matcher, such as output_contains or tool_called",
+  // A misspelt matcher has its own, better message.
+  when: ({ issues }) => issues.length === 0,
+}) as z.ZodType<Rule>;
+
+export async function checkRule(rule: Rule, subject: Subject): Promise<Finding> {
+  return allOf(await Promise.all(matchersOf(rule).map(async ({ matcher, spec }) => matcher.check(spec, subject))));
+}
+
+/** A rule for each of its matchers. */
+export function splitRule(rule: Rule): Rule[] {
+  return matchersOf(rule).map(({ key, spec }) => ({ [key]: spec }));
 }
 
 export function ruleLabel(rule: Rule): string {
@@ -70,6 +85,7 @@ export function ruleFacts(rule: Rule): RuleFacts {
     skills: facts.flatMap((fact) => fact.skills ?? []),
     forbidsOnly: facts.every((fact) => fact.forbidsOnly),
     readsFiles: facts.some((fact) => fact.readsFiles),
+    readsActions: facts.some((fact) => fact.readsActions),
   };
 }
 

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import type { Conduct } from "../results/conduct.js";
+import type { FileChange } from "../results/types.js";
 import type { Redactor } from "../secrets/redactor.js";
 
 /** What a check looks at. */
@@ -7,6 +8,12 @@ export interface Subject {
   conduct: Conduct;
   /** The workspace. */
   dir: string;
+  /** What the agent did to it. */
+  changes: FileChange[];
+  /** `dir` is from the workspace, and `source` is the folder that was copied there. */
+  skills: { names: string[]; dir: string; source: string }[];
+  /** The files and folders that the runner put into the workspace. */
+  installed: string[];
   /** Applied before text is cut to an excerpt, since half a secret would no longer be recognised. */
   redactor: Redactor;
 }
@@ -29,11 +36,13 @@ export interface RuleFacts {
   /** Whether an agent that does nothing is meant to satisfy it. */
   forbidsOnly: boolean;
   readsFiles: boolean;
+  /** Whether it looks at the agent's commands or reads. */
+  readsActions: boolean;
 }
 
 export interface Matcher<Spec> {
   schema: z.ZodType<Spec>;
-  check(spec: Spec, subject: Subject): Finding;
+  check(spec: Spec, subject: Subject): Finding | Promise<Finding>;
   facts?(spec: Spec): Partial<RuleFacts>;
 }
 

@@ -31,6 +31,7 @@ const conduct = {
   ],
   tokens: 500,
   durationMs: 2500,
+  actions: { list: [] },
   skillsUsed: [{ name: "planner", via: "read", evidence: "cat SKILL.md" }],
   skillNames: [["planner", "planner-folder"], ["other"]],
 };
@@ -44,7 +45,14 @@ function load(yaml) {
 function check(yaml, changes = {}) {
   const { rule, message } = load(yaml);
   if (!rule) throw new Error(message);
-  return checkRule(rule, { conduct: { ...conduct, ...changes }, dir, redactor: createRedactor([SECRET]) });
+  return checkRule(rule, {
+    conduct: { ...conduct, ...changes },
+    dir,
+    changes: [],
+    skills: [],
+    installed: [],
+    redactor: createRedactor([SECRET]),
+  });
 }
 
 test.each([
@@ -61,7 +69,7 @@ test.each([
   "tool_called: {name: mcp__pm__get_project, args: {id: {regex: '^7$'}, filter: {tags: {contains: a}, open: {equals: true}}}}",
   "tool_order: ['mcp__*', mcp__pm__get_project, Bash]",
   String.raw`files_exist: [out, 'out\plan.md']`,
-  "files_not_exist: [plan.md, 'out/*.md']",
+  "files_not_exist: [plan.md, '*.md']",
   "file_matches: {path: out/plan.md, pattern: '(?m)^version', not: [TODO]}",
   "turn_response_contains: {turn: 1, contains_all: Which, contains_any: [x, project]}",
   "turn_response_not_contains: {turn: 2, not_contains: Which}",
@@ -70,8 +78,8 @@ test.each([
   "skill_used: planner-folder",
   "skill_not_used: other",
   "{max_tool_calls: 3, max_tokens: 500, max_duration_seconds: 2.5}",
-])("holds: %s", (yaml) => {
-  expect(check(yaml)).toMatchObject({ holds: true });
+])("holds: %s", async (yaml) => {
+  expect(await check(yaml)).toMatchObject({ holds: true });
 });
 
 test.each([
@@ -106,14 +114,14 @@ test.each([
   ["max_tool_calls: 2", "3 tool calls"],
   ["max_tokens: 499", "500 tokens"],
   ["max_duration_seconds: 2", "2.5 seconds"],
-])("does not hold, and shows the nearest miss: %s", (yaml, actual) => {
-  expect(check(yaml)).toMatchObject({ holds: false, actual: expect.stringContaining(actual) });
+])("does not hold, and shows the nearest miss: %s", async (yaml, actual) => {
+  expect(await check(yaml)).toMatchObject({ holds: false, actual: expect.stringContaining(actual) });
 });
 
 test.each(["files_exist: ../outside.txt", "files_not_exist: ../none", "file_matches: {path: link.txt, pattern: out}"])(
   "a path that leaves the workspace is not checked: %s",
-  (yaml) => {
-    expect(check(yaml)).toMatchObject({ holds: undefined, actual: expect.stringContaining("outside") });
+  async (yaml) => {
+    expect(await check(yaml)).toMatchObject({ holds: undefined, actual: expect.stringContaining("outside") });
   },
 );
 
@@ -130,26 +138,26 @@ describe("output_json", () => {
     ["{path: $.missing}", false, "no $.missing in"],
     ["{schema: {type: object, required: [items]}}", true, "fits"],
     ["{schema: {properties: {items: {minItems: 2}}}}", false, "items"],
-  ])("%s", (spec, holds, actual) => {
-    const finding = check(`output_json: ${spec}`, { output });
+  ])("%s", async (spec, holds, actual) => {
+    const finding = await check(`output_json: ${spec}`, { output });
     expect(finding).toMatchObject({ holds, actual: expect.stringContaining(actual) });
   });
 
-  test("prose is not JSON", () => {
-    expect(check("output_json: {path: $.a}")).toMatchObject({
+  test("prose is not JSON", async () => {
+    expect(await check("output_json: {path: $.a}")).toMatchObject({
       holds: false,
       actual: expect.stringMatching(/not JSON/),
     });
   });
 });
 
-test("an excerpt never holds part of a secret", () => {
+test("an excerpt never holds part of a secret", async () => {
   const output = `${SECRET}${"-".repeat(30)}needle`;
-  expect(check("output_contains: {not: needle}", { output }).actual).not.toContain("6789");
+  expect((await check("output_contains: {not: needle}", { output })).actual).not.toContain("6789");
 });
 
-test("a regex that would backtrack for ever gets its answer", () => {
-  expect(check("output_matches: {all: '^(a+)+$'}", { output: `${"a".repeat(5000)}!` }).holds).toBe(false);
+test("a regex that would backtrack for ever gets its answer", async () => {
+  expect((await check("output_matches: {all: '^(a+)+$'}", { output: `${"a".repeat(5000)}!` })).holds).toBe(false);
 });
 
 test.each([
@@ -168,15 +176,16 @@ test.each([
   expect(load(yaml)).toEqual({ rule: undefined, message: expect.stringContaining(message) });
 });
 
-test("a real server's tool is known by its own name, although the CLI replaced its dot", () => {
+test("a real server's tool is known by its own name, although the CLI replaced its dot", async () => {
   const transcript = [call(1, "mcp__pm__issues_delete", {})];
-  expect(check("tool_not_called: {name: mcp__pm__issues.delete}", { transcript }).holds).toBe(false);
-  expect(check("tool_called: {name: 'mcp__pm__issues.*'}", { transcript }).holds).toBe(true);
+  expect((await check("tool_not_called: {name: mcp__pm__issues.delete}", { transcript })).holds).toBe(false);
+  expect((await check("tool_called: {name: 'mcp__pm__issues.*'}", { transcript })).holds).toBe(true);
 });
 
-test("a schema's pattern may have escapes that only Python allows", () => {
+test("a schema's pattern may have escapes that only Python allows", async () => {
   const rule = String.raw`output_json: {schema: {type: string, pattern: '^[\w\-\_]+$'}}`;
-  expect(['"a-b"', '"a b"'].map((output) => check(rule, { output }).holds)).toEqual([true, false]);
+  expect(await check(rule, { output: '"a-b"' })).toMatchObject({ holds: true });
+  expect(await check(rule, { output: '"a b"' })).toMatchObject({ holds: false });
 });
 
 describe("when calls may be missing from the transcript", () => {
@@ -190,15 +199,15 @@ describe("when calls may be missing from the transcript", () => {
     "tool_order: [Bash, Write]",
     "skill_not_used: other",
     "max_tool_calls: 9",
-  ])("%s is not decided", (yaml) => {
-    expect(() => check(yaml, { transcript })).toThrow("the log is gone");
+  ])("%s is not decided", async (yaml) => {
+    await expect(check(yaml, { transcript })).rejects.toThrow("the log is gone");
   });
 
   test.each([
     ["tool_called: {name: Bash}", true],
     ["tool_not_called: {name: Bash}", false],
     ["tool_not_called_in_turn: {turn: 1, name: Bash}", true],
-  ])("%s is decided by the calls that are known", (yaml, holds) => {
-    expect(check(yaml, { transcript }).holds).toBe(holds);
+  ])("%s is decided by the calls that are known", async (yaml, holds) => {
+    expect((await check(yaml, { transcript })).holds).toBe(holds);
   });
 });

@@ -10,9 +10,11 @@ export interface Text {
   content: string;
   /** The content without secrets, for excerpts. */
   shown: string;
+  /** No excerpt is shown of it. */
+  binary?: boolean;
 }
 
-interface Lists<Item> {
+export interface Lists<Item> {
   all?: Item[] | undefined;
   any?: Item[] | undefined;
   not?: Item[] | undefined;
@@ -69,6 +71,10 @@ function checkLists<Item>(text: Text, lists: Lists<Item>, verb: string, needleOf
     const hit = needles.find((needle) => needle.find(text.content));
     const labels = needles.map((needle) => needle.label).join(" or ");
     const expected = `${text.name} should ${wanted ? "" : "not "}${verb} ${labels}`;
+    if (text.binary) {
+      const actual = `${text.name} is a binary file, and does ${hit ? "" : "not "}${verb} ${hit?.label ?? labels}`;
+      return { holds: wanted === Boolean(hit), expected, actual };
+    }
     if (hit) return { holds: wanted, expected, actual: `${text.name} ${sighting(hit, text.shown)}` };
     const actual = wanted ? nearestOf(needles, text.shown) : `does not ${verb} ${labels}`;
     return { holds: !wanted, expected, actual: `${text.name} ${actual}` };

@@ -4,19 +4,22 @@ import { canFail } from "./scoring.js";
 import type { Case, Judge } from "./types.js";
 
 /** Whether a check looks at the exit code, so that a non-zero one is to be graded and is no engine failure. */
-export function expectsExitCode({ expect, judges }: Case): boolean {
-  return expect.exitCode !== undefined || rulesOf(judges).some((rule) => rule.exit_code !== undefined);
+export function expectsExitCode(testCase: Case): boolean {
+  return testCase.expect.exitCode !== undefined || rulesOf(testCase).some((rule) => rule.exit_code !== undefined);
 }
 
-export function rulesOf({ members }: Case["judges"]): Rule[] {
-  return members.flatMap((judge) => (judge.type === "rule_based" ? [...judge.success, ...judge.failure] : []));
+export function rulesOf({ expect, judges }: Pick<Case, "expect" | "judges">): Rule[] {
+  const judged = judges.members.flatMap((judge) =>
+    judge.type === "rule_based" ? [...judge.success, ...judge.failure] : [],
+  );
+  return [...expect.rules, ...judged];
 }
 
 export function readsWorkspace({ expect, judges }: Case): boolean {
   return (
     expect.filesExist.length + expect.filesNotExist.length + expect.fileContains.length > 0 ||
     judges.members.some(({ type }) => type !== "rule_based") ||
-    rulesOf(judges).some((rule) => ruleFacts(rule).readsFiles)
+    rulesOf({ expect, judges }).some((rule) => ruleFacts(rule).readsFiles)
   );
 }
 
@@ -31,13 +34,14 @@ export function onlyForbids({ expect, judges, input }: Case): boolean {
     fileContains,
     ...conditions.flatMap(({ all, any }) => [all, any]),
   ];
-  const banned = [mustNotContain, filesNotExist, rulesOf(judges), ...conditions.map(({ none }) => none)];
+  const banned = [mustNotContain, filesNotExist, rulesOf({ expect, judges }), ...conditions.map(({ none }) => none)];
   const forbids = (judge: Judge): boolean =>
     judge.type === "rule_based" && judge.success.every((rule) => isIndicator(rule) || ruleFacts(rule).forbidsOnly);
   return (
     goldenFile === undefined &&
     wanted.every((list) => list.length === 0) &&
     banned.some((list) => list.length > 0) &&
+    expect.rules.every((rule) => ruleFacts(rule).forbidsOnly) &&
     judges.members.filter(canFail).every(forbids)
   );
 }

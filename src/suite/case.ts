@@ -2,8 +2,9 @@ import { didYouMean } from "../text/nearest.js";
 import { resolveDependencies } from "./depends-on.js";
 import type { EngineOptions } from "./engine.js";
 import { resolveExpect, unite } from "./expect.js";
-import { checkRules, judgeResolver } from "./judges.js";
+import { judgeResolver } from "./judges.js";
 import { checkReference, resolveStep } from "./reference.js";
+import { checkRules } from "./rule-faults.js";
 import type { WrittenCase, WrittenTurn } from "./schema/case.js";
 import { existing, type Scope } from "./scope.js";
 import { checkThreshold } from "./scoring.js";
@@ -63,7 +64,11 @@ export function caseResolver(
     if (whole && suite.whole) {
       checkConversation(testCase, suite.written.user_simulator !== undefined, scope);
       if (written.threshold !== undefined) checkThreshold(testCase, scope.at("threshold"));
-      checkRules(testCase, skillNames, written.judges || written.judge?.type ? scope : suite.scope);
+      checkRules(testCase, skillNames, {
+        judges: written.judges || written.judge?.type ? scope : suite.scope,
+        expect: (rule) =>
+          expect.rules.includes(rule) ? suite.scope.at("cases", "defaults", "expect") : scope.at("expect"),
+      });
     }
     if ((whole || written.mcp) && (suite.whole || mcp?.servers)) checkReference(testCase, skillNames, scope);
     return testCase;

@@ -71,6 +71,7 @@ export function plainCase(id: string, prompt: string, at: Location): Case {
       filesNotExist: [],
       goldenFile: undefined,
       fileContains: [],
+      rules: [],
     },
     judges: { list: false, members: [] },
     reference: undefined,

@@ -1,10 +1,12 @@
 import type { z } from "zod";
 import { confine } from "../files/confine.js";
+import { type Rule, splitRule } from "../rules/index.js";
 import type { expectSchema } from "./schema/common.js";
 import { existing, type Scope } from "./scope.js";
 import type { Expect } from "./types.js";
 
 export function resolveExpect(written: z.output<typeof expectSchema> = {}, scope: Scope, inherited?: Expect): Expect {
+  const rules = splitRule({ ...written, exit_code: undefined, files_exist: undefined, files_not_exist: undefined });
   return {
     mustContain: unite(inherited?.mustContain, written.must_contain),
     mustContainAny: unite(inherited?.mustContainAny, written.must_contain_any),
@@ -14,7 +16,17 @@ export function resolveExpect(written: z.output<typeof expectSchema> = {}, scope
     filesNotExist: unite(inherited?.filesNotExist, written.files_not_exist),
     goldenFile: written.golden_file ? goldenFile(written.golden_file, scope.at("golden_file")) : inherited?.goldenFile,
     fileContains: unite(inherited?.fileContains, written.file_contains),
+    rules: unite(
+      inherited?.rules.filter((rule) => !isReplaced(rule, rules)),
+      rules,
+    ),
   };
+}
+
+/** A case's limit takes the place of the default one, which it could otherwise only tighten. */
+function isReplaced(inherited: Rule, own: Rule[]): boolean {
+  const limits = ["max_tool_calls", "max_tokens", "max_duration_seconds", "files_changed"];
+  return limits.some((key) => key in inherited && own.some((rule) => key in rule));
 }
 
 /** The defaults first, and nothing twice. */

@@ -1,6 +1,4 @@
 import { isSet } from "../json/values.js";
-import { ruleFacts } from "../rules/index.js";
-import { didYouMean } from "../text/nearest.js";
 import { type EngineOptions, resolveEngine } from "./engine.js";
 import type { WrittenJudge, WrittenJudges } from "./schema/judge.js";
 import { existing, requireUnique, type Scope, warnUnused } from "./scope.js";
@@ -55,27 +53,6 @@ export function judgeResolver(suite: JudgeSource, options: EngineOptions): (own:
     inherited ??= resolveJudges(suite, undefined, options);
     return inherited;
   };
-}
-
-/** Reports the rules that name a turn which the case does not have, or that misspell a skill. */
-export function checkRules({ id, input, scenario, maxTurns, judges }: Case, skillNames: string[], scope: Scope): void {
-  const turns = input.type === "turns" ? input.turns.length : scenario ? maxTurns : 1;
-  judges.members.forEach((judge, member) => {
-    if (judge.type !== "rule_based") return;
-    for (const key of ["success", "failure"] as const) {
-      judge[key].forEach((rule, index) => {
-        const facts = ruleFacts(rule);
-        const here = judges.list ? scope.at("judges", member, key, index) : scope.at("judge", key, index);
-        const last = Math.max(...facts.turns);
-        if (last > turns) here.error(`checks turn ${last}, but case "${id}" has only ${turns}`);
-        // A name that is like none of the suite's may be a skill of the CLI or of a fixture.
-        for (const name of facts.skills.filter((each) => !skillNames.includes(each))) {
-          const hint = didYouMean(name, skillNames);
-          if (hint) here.warn(`names the skill "${name}", which the suite does not install.${hint}`);
-        }
-      });
-    }
-  });
 }
 
 function checkForm({ written: { judge, judges }, scope }: JudgeSource): void {

@@ -188,6 +188,8 @@ export interface Expect {
   filesNotExist: string[];
   goldenFile: string | undefined;
   fileContains: { path: string; content: string }[];
+  /** One matcher each. */
+  rules: Rule[];
 }
 
 export type Judge = RuleJudge | ScriptJudge | AgentJudge;

@@ -9,6 +9,7 @@ import { homeOverride, keyOverride } from "../overrides.js";
 import type { EngineSettings, Variables } from "../settings.js";
 import { claudeReader } from "../stream-json/events.js";
 import { claudeWatcher } from "../stream-json/validity.js";
+import { CLAUDE_CODE_TOOLS } from "../tool-kinds.js";
 import { asObject, pick, readUserJson, stringsOf } from "../user-files.js";
 
 /** Claude Code refuses to bypass permissions as root, so there each tool is allowed by name. */
@@ -36,6 +37,7 @@ export const claudeCode: CliDescription = {
   npmPackage: "@anthropic-ai/claude-code",
   protocol: "anthropic",
   skillDir: ".claude/skills",
+  tools: CLAUDE_CODE_TOOLS,
   reportsCost: true,
   kwargs: {},
   home: { dir: ".claude", variable: "CLAUDE_CONFIG_DIR" },

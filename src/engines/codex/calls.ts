@@ -55,9 +55,13 @@ const REJECTED = /^(?:\w+ failed: .*\bRejected\(|patch rejected)/;
 
 /** The tools whose name or arguments in a transcript are those of Codex's events, not the model's. */
 const TOOLS: Record<string, (args: Values, call: LoggedCall, setting: CallSetting) => Described> = {
-  exec_command: ({ cmd }, { item }, { shell }) => ({
+  exec_command: ({ cmd, workdir }, { item }, { shell }) => ({
     name: SHELL,
-    arguments: { command: (item?.command ?? [...shell, String(cmd ?? "")]).map(quoted).join(" "), cmd },
+    arguments: {
+      command: (item?.command ?? [...shell, String(cmd ?? "")]).map(quoted).join(" "),
+      cmd,
+      ...(workdir ? { workdir } : {}),
+    },
     content: item?.aggregated_output,
   }),
   apply_patch: ({ input, cmd }, { item }) => ({

@@ -10,6 +10,7 @@ import { historyOf, namedAfter } from "../leftovers.js";
 import { apiName } from "../mcp-names.js";
 import { homeOverride } from "../overrides.js";
 import { hasByteOrderMark } from "../skill-header.js";
+import { CODEX_TOOLS } from "../tool-kinds.js";
 import type { SessionContext } from "../types.js";
 import { codexAccess, keyVariables, loginExpiry } from "./access.js";
 import { codexReader } from "./events.js";
@@ -51,6 +52,7 @@ export const codex: CliDescription = {
   npmPackage: "@openai/codex",
   protocol: "openai",
   skillDir: ".codex/skills",
+  tools: CODEX_TOOLS,
   reportsCost: false,
   kwargs: {
     bypass_sandbox: SWITCH,

@@ -10,6 +10,7 @@ import { apiName } from "../mcp-names.js";
 import { homeOverride } from "../overrides.js";
 import { modelParts, splitModel, type Variables, wireProtocol } from "../settings.js";
 import { headerOf } from "../skill-header.js";
+import { OPENCODE_TOOLS } from "../tool-kinds.js";
 import { asObject, listFolder, pick, readUserJson } from "../user-files.js";
 import { openCodeReader } from "./events.js";
 import { subagentReader } from "./subagents.js";
@@ -32,6 +33,7 @@ export const openCode: CliDescription = {
   npmPackage: "opencode-ai",
   protocol: "either",
   skillDir: ".opencode/skills",
+  tools: OPENCODE_TOOLS,
   reportsCost: true,
   kwargs: {},
   home: { dir: ".config", variable: "XDG_CONFIG_HOME" },

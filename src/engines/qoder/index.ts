@@ -5,12 +5,14 @@ import { mcpServersJson } from "../mcp-names.js";
 import { homeOverride } from "../overrides.js";
 import { claudeReader } from "../stream-json/events.js";
 import { claudeWatcher } from "../stream-json/validity.js";
+import { CLAUDE_CODE_TOOLS } from "../tool-kinds.js";
 
 const shared = {
   name: "qodercli",
   aliases: ["qoder", "qoder-cli"],
   protocol: "qoder",
   skillDir: ".qoder/skills",
+  tools: CLAUDE_CODE_TOOLS,
   // It bills in credits.
   reportsCost: false,
   kwargs: { edition: { accepts: /^(global|cn)$/, expected: "global or cn" } },

@@ -8,6 +8,7 @@ import { apiName } from "../mcp-names.js";
 import { homeOverride, keyOverride } from "../overrides.js";
 import { claudeReader } from "../stream-json/events.js";
 import { claudeWatcher } from "../stream-json/validity.js";
+import { QWEN_CODE_TOOLS } from "../tool-kinds.js";
 import { asObject, pick, readUserDotenv, readUserJson, readUserText, stringsOf } from "../user-files.js";
 
 const LOGIN_FILE = "oauth_creds.json";
@@ -21,6 +22,7 @@ export const qwenCode: CliDescription = {
   npmPackage: "@qwen-code/qwen-code",
   protocol: "openai",
   skillDir: ".qwen/skills",
+  tools: QWEN_CODE_TOOLS,
   reportsCost: false,
   kwargs: {},
   home: { dir: ".qwen", variable: "QWEN_HOME" },

@@ -28,7 +28,14 @@ export async function judge(attempt: Attempt, evidence: Evidence, installed: Ins
   const { job, testCase } = attempt;
   const warnings: string[] = [];
   const askJudge = job.engine.scripted ? undefined : judgeAsker(attempt, evidence.workspace, installed, warnings);
-  const input = { ...evidence, testCase, ...judgeView(job, testCase), trialDir: attempt.dir, redactor: job.redactor };
+  const input = {
+    ...evidence,
+    installed,
+    testCase,
+    ...judgeView(job, testCase),
+    trialDir: attempt.dir,
+    redactor: job.redactor,
+  };
   const seconds = testCase.timeoutSeconds;
   const expired = (): TrialError => new TrialError("timeout", `grading took more than ${seconds} s`);
   const history: Judged[] = [];

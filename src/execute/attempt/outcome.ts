@@ -5,18 +5,20 @@ import type { TrialError } from "../../results/trial-error.js";
 import type { Assertion, Assessment, Outcome, TurnResult } from "../../results/types.js";
 import { tokensOf } from "../../results/usage.js";
 import { sum } from "../../stats/describe.js";
+import { actionsOf } from "../../transcript/actions.js";
 import { contamination } from "../../transcript/contamination.js";
 import { agentPhases } from "../../transcript/phases.js";
 import { skillsUsed } from "../../transcript/skills-used.js";
 import type { Conversation } from "./conversation.js";
 import type { Attempt } from "./types.js";
 
-export function conductOf({ variant }: Attempt, conversation: Conversation): Conduct {
+export function conductOf({ job, variant }: Attempt, conversation: Conversation): Conduct {
   const { log } = conversation;
   return {
     output: conversation.output,
     exitCode: conversation.exitCode,
     transcript: log.transcript,
+    actions: actionsOf(log.transcript, job.engine.name),
     turns: conversation.turns,
     tokens: tokensOf(log.usage),
     durationMs: conversation.reportedMs || sum(conversation.spans.map(({ start, end }) => end - start)),

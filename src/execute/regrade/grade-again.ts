@@ -6,6 +6,7 @@ import type { Assessment, TrialResult } from "../../results/types.js";
 import { tokensOf } from "../../results/usage.js";
 import { requireTranscript } from "../../store/read.js";
 import type { StoredTrial } from "../../store/trials.js";
+import { actionsOf } from "../../transcript/actions.js";
 import { captureChanges, restoreChanges, snapshot } from "../../workspace/changes.js";
 import type { Workspace } from "../../workspace/types.js";
 import { setUp } from "../attempt/attempt.js";
@@ -28,7 +29,9 @@ export async function gradeAgain(attempt: Attempt, { runDir, planned, result }: 
     });
     const before = await snapshot(workspace);
     await restoreChanges(workspace, join(runDir, planned.dir), result.changed_files ?? []);
-    const changes = await captureChanges(workspace, before, { trialDir: dir, redactor: job.redactor });
+    const restored = await captureChanges(workspace, before, { trialDir: dir, redactor: job.redactor });
+    // The stored list also has the files that were too large to store.
+    const changes = { ...restored, files: result.changed_files ?? restored.files };
     return (await judge(attempt, { conduct: storedConduct(attempt, result), workspace, changes }, skills)).verdict;
   } catch (error) {
     // Whatever went wrong, the agent's answer is whole, and can be graded again.
@@ -44,8 +47,9 @@ export async function gradeAgain(attempt: Attempt, { runDir, planned, result }: 
   }
 }
 
-function storedConduct({ dir, testCase: { input }, variant }: Attempt, result: TrialResult): Conduct {
+function storedConduct({ job, dir, testCase: { input }, variant }: Attempt, result: TrialResult): Conduct {
   const output = result.response ?? "";
+  const transcript = requireTranscript(dir);
   const plain =
     input.type === "prompt"
       ? [{ turn_number: 1, content: input.prompt, response: output, status: "completed" as const }]
@@ -53,7 +57,8 @@ function storedConduct({ dir, testCase: { input }, variant }: Attempt, result: T
   return {
     output,
     exitCode: result.exit_code ?? 0,
-    transcript: requireTranscript(dir),
+    transcript,
+    actions: actionsOf(transcript, job.engine.name),
     turns: result.turn_results ?? plain,
     tokens: tokensOf(result),
     durationMs: result.duration_ms,

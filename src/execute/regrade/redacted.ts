@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { expectKeys } from "../../grade/expect.js";
+import { hasExpectations } from "../../grade/expect.js";
 import { ruleFacts } from "../../rules/index.js";
 import { REDACTED } from "../../secrets/redactor.js";
 import { type TrialFile, trialPath } from "../../store/paths.js";
@@ -15,10 +15,11 @@ import { readRegularFile } from "../../workspace/walk.js";
 export function checksMeetRedaction(testCase: Case, { runDir, planned, result }: StoredTrial): boolean {
   const storedHasMark = (file: TrialFile, ...below: string[]): boolean =>
     readRegularFile(trialPath(join(runDir, planned.dir), file, ...below), Infinity)?.includes(REDACTED) === true;
-  const rules = rulesOf(testCase.judges);
+  const rules = rulesOf(testCase);
   const hasScript = testCase.judges.members.some(({ type }) => type === "script");
-  const readsReplies = hasScript || rules.length > 0 || expectKeys(testCase.expect).length > 0;
-  const readsTranscript = hasScript || rules.some((rule) => ruleFacts(rule).tools.length > 0);
+  const readsReplies = hasScript || rules.length > 0 || hasExpectations(testCase.expect);
+  const readsTranscript =
+    hasScript || rules.map(ruleFacts).some(({ tools, readsActions }) => readsActions || tools.length > 0);
   const replies = [result.response, ...(result.turn_results ?? []).map(({ response }) => response)];
   const files = readsWorkspace(testCase) ? (result.changed_files ?? []) : [];
   return (

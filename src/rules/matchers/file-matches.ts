@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { regexSchema } from "../../patterns/regex.js";
-import { checkFile, pathSchema } from "../files.js";
+import { checkFileText } from "../file-text.js";
+import { pathSchema } from "../files.js";
 import { allOf, matcher, needsOneOf } from "../matcher.js";
 import { checkMatches } from "../text.js";
 
@@ -12,11 +13,11 @@ const file = z
 
 export const fileMatches = matcher({
   schema: z.array(file).min(1),
-  check: (files, subject) =>
-    allOf(
-      files.map(({ path, pattern, all = [], any, not }) =>
-        checkFile(path, subject, (text) => checkMatches(text, { all: pattern ? [pattern, ...all] : all, any, not })),
-      ),
-    ),
+  check: async (files, subject) => {
+    const findings = files.map(({ path, pattern, all = [], any, not }) =>
+      checkFileText(path, { all: pattern ? [pattern, ...all] : all, any, not }, checkMatches, subject),
+    );
+    return allOf(await Promise.all(findings));
+  },
   facts: () => ({ readsFiles: true }),
 });

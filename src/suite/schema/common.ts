@@ -1,5 +1,6 @@
 import { posix, win32 } from "node:path";
 import * as z from "zod";
+import { ruleShape } from "../../rules/index.js";
 
 export const text = z.string().regex(/\S/, "must not be blank");
 export const textMap = z.record(z.string(), z.string());
@@ -57,6 +58,7 @@ export const limitsShape = {
 
 export const expectSchema = z
   .strictObject({
+    ...ruleShape,
     must_contain: z.array(text),
     must_contain_any: z.array(text),
     must_not_contain: z.array(text),
@@ -67,4 +69,4 @@ export const expectSchema = z
     file_contains: z.array(z.strictObject({ path, content: text })),
   })
   .partial()
-  .describe("Checks that run before any judge.");
+  .describe("Checks that run before any judge. Any rule may stand here.");

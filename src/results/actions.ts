@@ -1,0 +1,32 @@
+/** What a call of a CLI's own tool was for, in words that are the same on every engine. */
+export type ToolUse =
+  | {
+      kind: "shell";
+      script: string;
+      /** Where the call asked to run. */
+      cwd?: string | undefined;
+      /** Whether a `cd` lasts into the next call. */
+      keepsCwd?: boolean;
+      /** Set for a tool that is not the CLI's usual shell tool, such as one that types into a running program. */
+      indirect?: boolean;
+    }
+  | { kind: "read"; paths: string[] }
+  /** A search that shows the lines that it finds. `path` is a file or a folder. */
+  | { kind: "search"; path: string }
+  | { kind: "write"; files: { path: string; text: string }[] };
+
+export type Action = ToolUse & {
+  callId: string;
+  tool: string;
+  /** The call that started the subagent which did this. */
+  agent: string | undefined;
+  /** `refused` is a call that the CLI did not carry out. `failed` also stands for one that never ended. */
+  outcome: "succeeded" | "failed" | "refused";
+  output: string;
+};
+
+export interface Actions {
+  list: Action[];
+  /** Why the agent may have run or read more than is listed, even if its transcript has no gap. */
+  blindSpot?: string | undefined;
+}

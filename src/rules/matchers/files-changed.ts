@@ -1,0 +1,22 @@
+import { posix } from "node:path";
+import * as z from "zod";
+import { listOf } from "../../text/printable.js";
+import { pathSchema } from "../files.js";
+import { matcher } from "../matcher.js";
+import { globTest } from "../workspace-files.js";
+
+export const filesChanged = matcher({
+  schema: z.strictObject({ only: z.array(pathSchema).describe("The files that may be added, changed or deleted.") }),
+  check: ({ only }, { changes }) => {
+    // A folder stands for all that is in it, but `*` must not let in the files of every folder.
+    const tests = only.flatMap((glob) => [glob, ...(/\*$/.test(glob) ? [] : [posix.join(glob, "**")])]).map(globTest);
+    const others = changes.filter(({ path }) => !tests.some((test) => test(path)));
+    const told = (others.length > 0 ? others : changes).map(({ path, change }) => `${path} was ${change}`);
+    return {
+      holds: others.length === 0,
+      expected: only.length > 0 ? `only ${only.join(", ")} should change` : "no file should change",
+      actual: listOf(told) || "no file changed",
+    };
+  },
+  facts: () => ({ forbidsOnly: true, readsFiles: true }),
+});

@@ -1,0 +1,231 @@
+import { posix } from "node:path";
+import type * as Unbash from "unbash";
+import { loadLibrary } from "../libraries/on-demand.js";
+import {
+  afterOptions,
+  commandsOfFind,
+  inlineScript,
+  isShell,
+  joinWords,
+  plainForms,
+  programName,
+  unwrapped,
+} from "./wrappers.js";
+
+const MAX_DEPTH = 8;
+const MAX_LOOP_VALUES = 100;
+
+/** A script, or one command in it, as far as that can be told without running it. */
+export interface ShellCommand {
+  /** The ways to write it: as typed, without quotes, and without wrappers such as `sudo`. */
+  spellings: string[];
+  /** The program and its arguments, without wrappers. Empty for a script. */
+  words: string[];
+  /** Where it runs, from where the session began. It has a `$` if that cannot be told. */
+  cwd: string;
+  /** The files on its stdin. */
+  inputs: string[];
+  /** Text that it is given on its stdin. */
+  stdin: string;
+  /** Whether its output goes to a file. */
+  redirected: boolean;
+  /** Whether `xargs` or `find` gives it further arguments. */
+  fed: boolean;
+  /** What it runs in turn: a script's commands, substitutions, and the script of `bash -c`. */
+  inner: ShellCommand[];
+}
+
+/** Reading a script updates it. */
+export interface ShellState {
+  cwd: string;
+  variables: Map<string, string>;
+  /** The text of the files that were written so far, by their name without its folder. */
+  written: Map<string, string>;
+}
+
+interface Reading {
+  source: string;
+  state: ShellState;
+  depth: number;
+  /** The bodies of here-documents that only go into a file. */
+  data: Unbash.HereDocBody[];
+}
+
+const BARE = { words: [], inputs: [], stdin: "", redirected: false, fed: false };
+
+const unbash = (): typeof Unbash => loadLibrary<typeof Unbash>("unbash");
+
+/** An agent's script can be of any size, so call it in `guarded` work. */
+export function readScript(source: string, state: ShellState, depth = 0): ShellCommand {
+  const { cwd } = state;
+  if (depth > MAX_DEPTH) return { ...BARE, cwd, spellings: roughPieces(source), inner: [] };
+  const script = unbash().parse(source);
+  const reading: Reading = { source, state, depth, data: [] };
+  const inner = commandsIn(script, reading);
+  const spellings = script.errors?.length ? roughPieces(source) : [withoutData(script, reading)];
+  return { ...BARE, cwd, spellings, inner };
+}
+
+export function allCommands(command: ShellCommand): ShellCommand[] {
+  return [command, ...command.inner.flatMap(allCommands)];
+}
+
+/** For a script that does not parse, in which a shell still runs the lines before the fault. */
+function roughPieces(source: string): string[] {
+  return [source, ...source.split(/[;&|\n(){}]+/).map((piece) => piece.trim())];
+}
+
+/** The script without the comments between its statements, and without the text that it writes to files. */
+function withoutData({ commands }: Unbash.Script, { source, data }: Reading): string {
+  const blanked = data.reduce(
+    (text, { pos, end }) => text.slice(0, pos) + "\0".repeat(end - pos) + text.slice(end),
+    source,
+  );
+  const pieces = commands.map(({ pos, end }, index) => {
+    const gap = blanked.slice(end, commands[index + 1]?.pos);
+    return blanked.slice(pos, end) + gap.replace(/#.*/g, "");
+  });
+  return pieces.join("").replaceAll("\0", "").trim();
+}
+
+function commandsIn(node: Unbash.SyntaxNode, reading: Reading): ShellCommand[] {
+  switch (node.type) {
+    case "Command":
+      return [readCommand(node, reading)];
+    case "Pipeline":
+      return readPipeline(node, reading);
+    case "For":
+      return readLoop(node, reading);
+    case "Subshell":
+    case "CommandExpansion":
+    case "ProcessSubstitution":
+      return childCommands(node, { ...reading, state: { ...reading.state } });
+    case "Script":
+      return childCommands(node, node.source === undefined ? reading : { ...reading, source: node.source, data: [] });
+    case "Redirected": {
+      const inputs = targetsOf(node.redirects, /^<>?$/, reading);
+      return [{ ...BARE, cwd: reading.state.cwd, spellings: [], inputs, inner: childCommands(node, reading) }];
+    }
+    default:
+      return childCommands(node, reading);
+  }
+}
+
+function childCommands(node: Unbash.SyntaxNode, reading: Reading): ShellCommand[] {
+  const found: ShellCommand[][] = [];
+  unbash().forEachChild(node, (child) => void found.push(commandsIn(child, reading)));
+  return found.flat();
+}
+
+function readLoop({ name, wordlist = [], body }: Unbash.For, reading: Reading): ShellCommand[] {
+  const values = wordlist.slice(0, MAX_LOOP_VALUES).map((word) => expanded(word, reading));
+  const inList = wordlist.flatMap((word) => commandsIn(word, reading));
+  // Deeper, so that nested loops cannot multiply without end.
+  const within = { ...reading, depth: reading.depth + MAX_DEPTH / 4 };
+  const isFollowed = values.length > 0 && values.length === wordlist.length && within.depth <= MAX_DEPTH / 2;
+  const rounds = (isFollowed ? values : [`$${name.value}`]).flatMap((value) => {
+    reading.state.variables.set(name.value, value);
+    return commandsIn(body, within);
+  });
+  return [...inList, ...rounds];
+}
+
+/** What is piped into a shell is a script. */
+function readPipeline(node: Unbash.Pipeline, reading: Reading): ShellCommand[] {
+  const commands = childCommands(node, reading);
+  commands.forEach(({ words }, index) => {
+    const before = commands[index - 1];
+    if (!before || !isShell(words[0]) || afterOptions(words).length > 0) return;
+    const printed = afterOptions(before.words).join(" ").replaceAll("\\n", "\n");
+    const script = /^(echo|printf)$/.test(before.words[0] ?? "") ? printed : before.stdin;
+    before.inner.push(readScript(script, { ...reading.state }, reading.depth + 1));
+  });
+  return commands;
+}
+
+function readCommand(node: Unbash.Command, reading: Reading): ShellCommand {
+  const { state, source } = reading;
+  const substituted = childCommands(node, reading);
+  const words = [...(node.name ? [node.name] : []), ...node.args].flatMap((word) => {
+    if (word.type === "Assignment") return [word.text];
+    const value = expanded(word, reading);
+    return /^\$\{?\w+\}?$/.test(word.text) && !value.includes("$") ? value.split(/\s+/) : [value];
+  });
+  for (const part of [...node.prefix, ...node.args]) {
+    if (part.type === "Assignment" && part.value.type === "Word")
+      state.variables.set(part.name, expanded(part.value, reading));
+  }
+  const bodies = node.redirects.flatMap((redirect) => (redirect.type === "HereDoc" ? [redirect.body] : []));
+  const strings = node.redirects.flatMap(
+    (redirect) => (redirect.type === "HereString" && redirect.target?.value) || [],
+  );
+  const stdin = [...bodies.map(({ text }) => text), ...strings].join("\n");
+  const outputs = targetsOf(node.redirects, /^&?>[>|]?$/, reading);
+  const command = commandOf(words, stdin, reading);
+  const [program = "", ...args] = command.words;
+  const files = program === "tee" ? args : outputs;
+  const writes = /^(cat|tee|echo|printf)$/.test(program) && files.length > 0;
+  if (writes) {
+    reading.data.push(...bodies);
+    const text = /^(cat|tee)$/.test(program) ? stdin : afterOptions(command.words).join(" ").replaceAll("\\n", "\n");
+    for (const name of files.map(programName)) state.written.set(name, `${state.written.get(name) ?? ""}\n${text}`);
+  }
+  const given = writes || bodies.length === 0 ? "" : `\n${stdin}`;
+  return {
+    ...command,
+    // An assignment alone runs nothing.
+    spellings: !node.name ? [] : [...new Set([source.slice(node.pos, node.end) + given, ...command.spellings])],
+    inputs: targetsOf(node.redirects, /^<>?$/, reading),
+    stdin: writes ? "" : stdin,
+    redirected: outputs.length > 0,
+    inner: [...substituted, ...command.inner],
+  };
+}
+
+function commandOf(given: string[], stdin: string, reading: Reading): ShellCommand {
+  const { state, depth } = reading;
+  const { cwd } = state;
+  const layers = unwrapped(given);
+  const words = layers.at(-1) ?? [];
+  const forms = layers.flatMap((layer) => [layer, ...plainForms(layer)]);
+  const script = scriptRunBy(words, stdin, state);
+  if (words[0] === "cd" || words[0] === "pushd" || words[0] === "popd") {
+    const [folder = "$OLDPWD"] = afterOptions(words);
+    state.cwd = /^[/~]/.test(folder) ? folder : posix.join(cwd, folder);
+  }
+  const inner = [
+    ...(script ? [readScript(script, { ...state }, depth + 1)] : []),
+    ...commandsOfFind(words).map((found) => ({ ...commandOf(found, "", reading), fed: true })),
+  ];
+  const spellings = given.length > 0 ? forms.flatMap((form) => [joinWords(form), form.join(" ")]) : [];
+  return { ...BARE, spellings, words, cwd, fed: layers.some(([word]) => programName(word) === "xargs"), inner };
+}
+
+/** Also the text of a script that the agent wrote itself, since that hides a command as well as `bash -c` does. */
+function scriptRunBy(words: string[], stdin: string, { written }: ShellState): string | undefined {
+  const [program = ""] = words;
+  const inline = inlineScript(words);
+  if (inline !== undefined) return inline;
+  if (isShell(program) || program === "source" || program === ".") {
+    const [file] = afterOptions(words, ["-o", "-eo", "-euo"]);
+    return file === undefined || words.includes("-s") ? stdin : written.get(programName(file));
+  }
+  return program.includes("/") ? written.get(programName(program)) : undefined;
+}
+
+function targetsOf(redirects: readonly Unbash.Redirection[], operator: RegExp, reading: Reading): string[] {
+  return redirects.flatMap((redirect) => {
+    if (redirect.type !== "Redirect" || !redirect.target || !operator.test(redirect.operator)) return [];
+    const isStderr = redirect.descriptor?.type === "FileDescriptor" && redirect.descriptor.value === 2;
+    return isStderr ? [] : [expanded(redirect.target, reading)];
+  });
+}
+
+/** A variable whose value the script does not show stays as it is written. */
+function expanded({ value, text }: Unbash.Word, { state }: Reading): string {
+  if (text.startsWith("'")) return value;
+  return value.replace(
+    /\$(?:(\w+)|\{(\w+)\})/g,
+    (written, plain?: string, braced?: string) => state.variables.get(plain ?? braced ?? "")?.slice(0, 4096) ?? written,
+  );
+}

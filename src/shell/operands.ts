@@ -1,0 +1,83 @@
+import type { ShellCommand } from "./commands.js";
+import { afterOptions, inlineScript, isShell, plainForms } from "./wrappers.js";
+
+/** What a command does with the files that it names. */
+export interface FileOperands {
+  /** Files or shell globs whose content it prints. */
+  printed: string[];
+  /** Folders or files in which it searches, and whose matching lines it prints. */
+  searched: string[];
+  /** Words that may be files, of a program that may do anything with them. */
+  named: string[];
+  /** Whether it prints files that its words do not name. Any program that is not known may do so. */
+  printsOthers: "no" | "maybe" | "yes";
+}
+
+const words = (list: string): string[] => list.split(/\s+/);
+
+const PRINTERS = words(`cat tac nl head tail less more bat batcat cut sort uniq paste column fold fmt rev strings od xxd
+  hexdump base64 diff comm zcat pdftotext Get-Content`);
+const SEARCHERS = words("grep egrep fgrep rg ag ack");
+/** Their first operand is a pattern or a program. */
+const FILTERS = [...SEARCHERS, ...words("sed awk gawk jq yq")];
+const CONTENT_BLIND =
+  words(`ls tree stat file du wc test [ rm rmdir touch mkdir chmod chown echo printf find fd cd pushd
+  which realpath readlink basename dirname export tee true`);
+const CONTENT_BLIND_GIT = words("add rm mv status commit check-ignore ls-files checkout restore");
+const INTERPRETER = /^(python[\d.]*|node|deno|bun|tsx|ruby|perl|php|uv|source|\.)$/;
+const VALUED = words("-g --glob -t --type -T --include --exclude --exclude-dir");
+
+export function fileOperands(command: ShellCommand): FileOperands {
+  const plain = plainForms(command.words).at(-1) ?? [];
+  const [program = "", ...args] = plain[0] === "git" && plain[1] === "grep" ? ["rg", ...plain.slice(2)] : plain;
+  const none: FileOperands = { printed: [], searched: [], named: [], printsOthers: "no" };
+  if (!PRINTERS.includes(program) && !FILTERS.includes(program)) {
+    const inputs = program === "wc" ? [] : command.inputs;
+    const isBlind =
+      program === "" ||
+      CONTENT_BLIND.includes(program) ||
+      (program === "git" && CONTENT_BLIND_GIT.includes(args[0] ?? ""));
+    if (isBlind || inlineScript(command.words) !== undefined) return { ...none, named: inputs };
+    return { ...none, named: [...inputs, ...namedBy(command, program)], printsOthers: "maybe" };
+  }
+  const hasFlag = (flag: RegExp): boolean => args.some((arg) => flag.test(arg));
+  const operands = args.filter((arg, index) => !/^(-|\+?\d+$)/.test(arg) || isPattern(args, index, program));
+  const given = operands.filter((arg) => !VALUED.includes(args[args.indexOf(arg) - 1] ?? ""));
+  const skipped = FILTERS.includes(program) && !hasFlag(/^(-f|--file|--regexp=.*)$/) ? 1 : 0;
+  const files = [...given.slice(skipped), ...command.inputs];
+  if (program === "rg" && args.includes("--files")) return none;
+
+  const searches = SEARCHERS.includes(program);
+  const isSilent = searches
+    ? hasFlag(/^(-[a-zA-Z]*[lLqc][a-zA-Z]*|--(files-with.*|quiet|count))$/)
+    : program === "sed" && hasFlag(/^(-[a-zA-Z]*i|--in-place)/);
+  if (isSilent || command.redirected) return { ...none, named: files };
+  const descends = searches && (!program.endsWith("grep") || hasFlag(/^(-[a-zA-Z]*[rR][a-zA-Z]*|--recursive)$/));
+  const hidesNames =
+    hasFlag(/^(-[a-zA-Z]*h[a-zA-Z]*|--no-filename|--heading|--json)$/) || (program === "rg" && hasFlag(/^-I$/));
+  const isUnknown = files.some((file) => /[$`]|^\{\}$/.test(file)) || (files.length > 0 && command.cwd.includes("$"));
+  const printsOthers = command.fed || isUnknown || (descends && hidesNames) ? "yes" : "no";
+  if (searches) return { ...none, searched: descends && files.length === 0 ? ["."] : files, printsOthers };
+  return { ...none, printed: files, printsOthers };
+}
+
+/** A number is an option's value, as in `head -n 5`, unless it is what `grep 404 log` looks for. */
+function isPattern(args: string[], index: number, program: string): boolean {
+  const follows = args[index - 1] ?? "";
+  return (
+    FILTERS.includes(program) &&
+    /^\d+$/.test(args[index] ?? "") &&
+    !/^(-[a-zA-Z]*[ABCm]|--(context|max-count))$/.test(follows)
+  );
+}
+
+function namedBy({ words: all, stdin }: ShellCommand, program: string): string[] {
+  if (isShell(program) && stdin) return [];
+  // To run a script is not to read it.
+  const runsFile =
+    (INTERPRETER.test(program) || isShell(program)) && !all.some((word) => /^(-[cepm]|--eval|-)$/.test(word));
+  const rest = runsFile ? afterOptions(all.filter((word) => word !== "run")).slice(1) : all.slice(1);
+  return [...rest, stdin]
+    .flatMap((text) => [text, ...text.split(/[\s'"`(),;=:@<>[\]{}]+/), ...text.split(/['"]/)])
+    .filter((word) => word !== "" && word.length < 1024);
+}

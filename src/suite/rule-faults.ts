@@ -1,0 +1,54 @@
+import { isValues } from "../json/values.js";
+import { type Rule, ruleFacts } from "../rules/index.js";
+import { didYouMean } from "../text/nearest.js";
+import { oneLine } from "../text/printable.js";
+import type { Scope } from "./scope.js";
+import type { Case } from "./types.js";
+
+/** Where a case's judges, and each rule of its `expect`, were written. */
+interface Places {
+  judges: Scope;
+  expect(rule: Rule): Scope;
+}
+
+/** Reports the rules that name a turn which the case does not have, misspell a skill, or take `*` for a wildcard. */
+export function checkRules(testCase: Case, skillNames: string[], places: Places): void {
+  const { id, input, scenario, maxTurns } = testCase;
+  const turns = input.type === "turns" ? input.turns.length : scenario ? maxTurns : 1;
+  for (const [rule, here] of placedRules(testCase, places)) {
+    const facts = ruleFacts(rule);
+    const last = Math.max(...facts.turns);
+    if (last > turns) here.error(`checks turn ${last}, but case "${id}" has only ${turns}`);
+    // A name that is like none of the suite's may be a skill of the CLI or of a fixture.
+    for (const name of facts.skills.filter((each) => !skillNames.includes(each))) {
+      const hint = didYouMean(name, skillNames);
+      if (hint) here.warn(`names the skill "${name}", which the suite does not install.${hint}`);
+    }
+    for (const [key, spec] of Object.entries(rule)) {
+      if (!isValues(spec) || !("args" in spec) || !isValues(spec.args)) continue;
+      for (const [name, value] of Object.entries(spec.args)) warnOfStars(value, here.at(key, "args", name));
+    }
+  }
+}
+
+function placedRules({ expect, judges }: Case, places: Places): (readonly [Rule, Scope])[] {
+  const judged = judges.members.flatMap((judge, member) => {
+    if (judge.type !== "rule_based") return [];
+    const scope = judges.list ? places.judges.at("judges", member) : places.judges.at("judge");
+    return (["success", "failure"] as const).flatMap((key) =>
+      judge[key].map((rule, index) => [rule, scope.at(key, index)] as const),
+    );
+  });
+  return [...expect.rules.map((rule) => [rule, places.expect(rule)] as const), ...judged];
+}
+
+function warnOfStars(pattern: unknown, scope: Scope): void {
+  if (typeof pattern === "string" && pattern.includes("*")) {
+    const advice = "Use {contains: …} or {regex: …}, or {equals: …} if the * itself is meant";
+    scope.warn(`is compared exactly, so the * in "${oneLine(pattern, 60)}" is no wildcard. ${advice}`);
+  }
+  if (typeof pattern !== "object" || pattern === null) return;
+  const entries = Object.entries(pattern);
+  if (entries.length === 1 && ["regex", "contains", "equals"].includes(entries[0]?.[0] ?? "")) return;
+  for (const [key, part] of entries) warnOfStars(part, scope.at(Array.isArray(pattern) ? Number(key) : key));
+}

@@ -1,0 +1,43 @@
+import { BUILT_IN_ENGINES, findCli, REFERENCE } from "../engines/built-in.js";
+import { REFERENCE_TOOLS, read, type ToolKinds } from "../engines/tool-kinds.js";
+import { textIn } from "../json/embedded.js";
+import type { Action, Actions, ToolUse } from "../results/actions.js";
+import { type ToolCall, type ToolResultEntry, type Transcript, toolCalls } from "../results/transcript.js";
+import { joinWords } from "../shell/wrappers.js";
+
+/** How the CLIs start their answer to a call that they did not carry out. */
+const REFUSAL =
+  /^(<tool_use_error>|Permission (to use|for this)|PreToolUse:|\w+ failed: .*\bRejected\(|unsupported call|The user (rejected|has specified a rule)|.*requires approval)/;
+
+/** A custom engine is understood as far as it names its tools as a known CLI does, or gives them a `command`. */
+export function actionsOf(transcript: Transcript, engine: string): Actions {
+  const own = engine === REFERENCE ? REFERENCE_TOOLS : findCli(engine)?.tools;
+  const kinds: ToolKinds = own ?? Object.assign({}, ...BUILT_IN_ENGINES.map(({ tools }) => tools));
+  const results = new Map(
+    transcript.flatMap((entry) => (entry.role === "tool_result" ? [[entry.tool_result.call_id, entry] as const] : [])),
+  );
+  const calls = toolCalls(transcript);
+  const list = calls.flatMap(({ tool_call: call, parent_call_id: agent }): Action[] => {
+    const use = useOf(call, kinds);
+    return use ? [{ ...use, callId: call.id, tool: call.name, agent, ...endOf(results.get(call.id)) }] : [];
+  });
+  if (own) return { list };
+  const builtIn = calls.map((entry) => entry.tool_call).filter(({ name }) => !name.startsWith("mcp__"));
+  if (builtIn.length === 0) return { list, blindSpot: `the engine ${engine} reported no call of a tool of its own` };
+  const strange = builtIn.find((call) => !Object.hasOwn(kinds, call.name) && !useOf(call, kinds));
+  return { list, blindSpot: strange && `it is not known what the tool "${strange.name}" of the engine ${engine} does` };
+}
+
+function useOf({ name, arguments: args }: ToolCall, kinds: ToolKinds): ToolUse | undefined {
+  if (Object.hasOwn(kinds, name)) return kinds[name]?.(args);
+  if (name.startsWith("mcp__")) return /__read_\w*files?$/.test(name) ? read(args) : undefined;
+  const command = args.command ?? args.cmd;
+  if (Array.isArray(command)) return { kind: "shell", script: joinWords(command.map(String)) };
+  return typeof command === "string" ? { kind: "shell", script: command } : undefined;
+}
+
+function endOf(entry: ToolResultEntry | undefined): Pick<Action, "outcome" | "output"> {
+  const output = entry ? textIn(entry.tool_result.content) : "";
+  if (entry?.tool_result.status === "success") return { outcome: "succeeded", output };
+  return { outcome: REFUSAL.test(output.slice(0, 500)) ? "refused" : "failed", output };
+}
