@@ -39,7 +39,7 @@ function table(cases: Case[]): string {
     ...cases.map((each) => [
       oneLine(each.id, 200),
       oneLine(each.title, 80),
-      oneLine(each.tag, 40),
+      oneLine(each.tags.join(", "), 40),
       oneLine(promptOf(each), 50),
     ]),
   ];

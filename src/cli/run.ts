@@ -9,6 +9,7 @@ import { withPlans } from "../plan/index.js";
 import type { RunSettings } from "../plan/settings.js";
 import { caseId } from "../store/manifest.js";
 import { findSuites } from "../suite/find.js";
+import { splitTargets } from "../suite/targets.js";
 import { inert } from "../text/inert.js";
 import { plural } from "../text/printable.js";
 import { printProblems } from "./context.js";
@@ -18,15 +19,16 @@ import { conclude, concludeOverview, interruptibly, settingsFrom, withProgress }
 export function define(command: Command): void {
   addRunFlags(command)
     .description("Run a skill's cases on an agent, grade them and write reports.")
-    .argument("[paths...]", "eval files, skills or folders of skills (default: the nearest skill)")
+    .argument("[paths...]", "eval files, case files, skills or folders of skills (default: the nearest skill)")
     .addHelpText(
       "after",
       "\nExample:\n  skill-up run my-skill --engine codex --parallelism 4 --repeat 3\n  skill-up run skills --matrix claude_code:sonnet,codex --since main",
     )
-    .action((paths: string[], flags: RunFlags) =>
+    .action((targets: string[], flags: RunFlags) =>
       interruptibly(async (signal) => {
         checkRunFlags(flags);
-        const settings = runSettings(settingsFrom(command, flags, signal), flags);
+        const { paths, include } = splitTargets(targets, flags.includeCaseName);
+        const settings = runSettings(settingsFrom(command, flags, signal), { ...flags, includeCaseName: include });
         await (flags.watch ? runOnEachSave(paths, settings, flags) : runOnce(paths, settings, flags));
       }),
     );
@@ -34,7 +36,7 @@ export function define(command: Command): void {
 
 function runSettings(shared: RunSettings, flags: RunFlags): RunSettings {
   const { offline, baseline, against, confirm, margin, shard, matrix, since } = flags;
-  const filters = { include: flags.includeCaseName, exclude: flags.excludeCaseName, since };
+  const filters = { include: flags.includeCaseName, exclude: flags.excludeCaseName, tags: flags.tag, since };
   const modes = { resume: flags.resume, "only-failed": flags.onlyFailed, changed: flags.changed || flags.watch };
   return {
     ...shared,

@@ -44,7 +44,8 @@ export function auditSuite(suite: Suite, given: RunSettings): Promise<Audit> {
   const executor = new Executor(given, parallelism);
   const settings = { ...given, signal: executor.signal };
   const canServe = (testCase: Case): boolean =>
-    checkVariables(testCase.mcpServers, { ...settings.env, ...suite.environment.env }).problems.length === 0;
+    checkVariables(testCase.mcpServers, { ...settings.env, ...suite.environment.env, ...testCase.env }).problems
+      .length === 0;
   return withFreezer(async (freezer) => {
     const cell = await freezeCell(cellOf(suite, {}, undefined), freezer, settings);
     const served = { ...cell.suite, cases: cell.suite.cases.filter(canServe), retry: { maxRetries: 0, on: [] } };
@@ -58,11 +59,16 @@ export function auditSuite(suite: Suite, given: RunSettings): Promise<Audit> {
         limit: { group: dir, parallelism },
       });
       const found = await Promise.all(
-        cell.suite.cases.map(async (testCase) => [
-          ...(await lazyFindings(testCase, play)),
-          ...(await referenceFindings(testCase, play, canServe(testCase))),
-          ...unknownTools(testCase),
-        ]),
+        cell.suite.cases.map(
+          async (testCase): Promise<AuditFinding[]> =>
+            testCase.skip !== undefined
+              ? [{ case_id: testCase.id, kind: "not_audited", message: `is skipped: ${testCase.skip}` }]
+              : [
+                  ...(await lazyFindings(testCase, play)),
+                  ...(await referenceFindings(testCase, play, canServe(testCase))),
+                  ...unknownTools(testCase),
+                ],
+        ),
       );
       executor.throwIfFailed();
       const all = [...found.flat(), ...unlistedCases(suite)];

@@ -46,6 +46,7 @@ export function triggerCell(places: TriggerPlaces, settings: RunSettings): Cell 
       ...plainCase(`query-${String(index + 1).padStart(digits, "0")}`, query, locate(index)),
       title: oneLine(query, 80),
       tag: "trigger_test",
+      tags: ["trigger_test"],
       timeoutSeconds: places.timeoutSeconds,
       repeat: TRIGGER_REPEAT,
       minPassRate: MAJORITY,

@@ -18,7 +18,7 @@ export function agentTrials({ job, variants }: Plan, runDir: string): PerformTri
     const dir = join(runDir, planned.dir);
     const earlier = readTrial(runDir, planned);
     shelveAttempt(dir);
-    const skipped = scriptedSkip(job, testCase);
+    const skipped = skipOf(job, testCase);
     const onActivity = (activity: string): void => start.onActivity(job.redactor.text(activity));
     onActivity("set-up");
     const attempt: AttemptResult = skipped
@@ -39,8 +39,9 @@ export function agentTrials({ job, variants }: Plan, runDir: string): PerformTri
   };
 }
 
-/** The result of a case that a script cannot play. */
-function scriptedSkip({ engine }: Job, testCase: Case): Outcome | undefined {
+/** The result of a case that is marked `skip`, or that a script cannot play. */
+function skipOf({ engine, redactor }: Job, testCase: Case): Outcome | undefined {
+  if (testCase.skip !== undefined) return { ...NOT_PLAYED, skip_reason: redactor.text(testCase.skip) };
   if (!engine.scripted) return undefined;
   const reasons = [
     !testCase.reference && "the case has no reference steps for a scripted run to play",

@@ -6,6 +6,7 @@ import type { Assertion } from "../results/types.js";
 import type { ScriptJudge } from "../suite/types.js";
 import { clip, listOf } from "../text/printable.js";
 import { within } from "../time/deadline.js";
+import { withSuiteView } from "../workspace/suite-view.js";
 import { allPassed, type Judgement } from "./grading.js";
 import { commandFor } from "./interpreter.js";
 import { type MetricsChannel, metricsChannel } from "./metrics.js";
@@ -26,13 +27,13 @@ export async function judgeByScript(judge: ScriptJudge, input: GradeInput): Prom
   const seconds = judge.timeoutSeconds;
   const reason = new TrialError("timeout", `the judge script timed out after ${seconds} s`);
   const text = scriptLabel(judge);
-  const expose = [...input.expose, file].map((path) => ({ path }));
+  const expose = [{ path: file }];
   const dir = mkdtempSync(join(workspace.scratch, "judge-"));
   const channel = judge.metrics && metricsChannel(judge.metrics, dir, redactor);
   const env = { ...variablesFor(input, dir), ...channel?.env };
   try {
     const { exitCode, stdout, stderr } = await within({ signal: input.signal, seconds, reason }, (signal) =>
-      workspace.exec({ file, args, env, expose, signal }),
+      withSuiteView(workspace, input).exec({ file, args, env, expose, signal }),
     );
     const said = clip(redactor.text([stdout.trim(), stderr.trim()].filter(Boolean).join("\n")), MAX_EVIDENCE);
     const actual = `exit code ${exitCode}${said && `: ${clip(said, 1000)}`}`;

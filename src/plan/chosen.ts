@@ -29,9 +29,13 @@ export function loadAllChosen(files: string[], choices: Choices, settings: LoadS
 
 /** A suite as the flags, or a stored run's, have it. */
 export function loadChosen(file: string, choices: Choices, settings: LoadSettings): Suite {
-  const { include, exclude } = choices;
+  const { include, exclude, tags } = choices;
   const { strict, env, configFiles } = settings;
-  return withChoices(loadSuite(file, { include, exclude, strict, env, configFiles, checkEngine }), choices, settings);
+  return withChoices(
+    loadSuite(file, { include, exclude, tags, strict, env, configFiles, checkEngine }),
+    choices,
+    settings,
+  );
 }
 
 export function withChoices(suite: Suite, choices: Choices, { cleanupSessions }: LoadSettings): Suite {

@@ -23,7 +23,7 @@ export type ExactDigests = NonNullable<Fingerprint["exact"]>;
 export function caseDigests(job: Job, testCase: Case): Omit<ExactDigests, "skill"> {
   const { inputs, suite, engine } = job;
   // Labels, and how many trials there are and when: none changes what a trial does.
-  const { title, description, tag, at, repeat, minPassRate, minMeanScore, ...ofCase } = testCase;
+  const { title, description, tag, tags, at, repeat, minPassRate, minMeanScore, ...ofCase } = testCase;
   const {
     file,
     root,
@@ -45,13 +45,15 @@ export function caseDigests(job: Job, testCase: Case): Omit<ExactDigests, "skill
   const simulator = needsSimulator(testCase) ? userSimulator : undefined;
   const servers = mcpServers.map((server) => ({ ...server, at: undefined }));
   const realServers = servers.filter(({ mode }) => mode === "real");
-  const env = { ...job.settings.env, ...environment.env };
+  const env = { ...job.settings.env, ...environment.env, ...testCase.env };
   return {
     inputs: digestFrozen(inputs, {
       ...withoutEmpty({ ...played, ...settings, servers, simulator, reference: engine.scripted && reference }),
       context: withoutEmpty(context),
       environment: withoutEmpty(surroundings),
-      setUp: environment.setupSteps.flatMap((step) => inputs.programsIn(inputs.shellWords(step))).map(digestOf),
+      setUp: [...environment.setupSteps, ...testCase.setupSteps]
+        .flatMap((step) => [...inputs.programsIn(inputs.shellWords(step)), ...inputs.namedIn(step)])
+        .map(digestOf),
       declared: dependsOn.files.map((path) => [inputs.portable(path), inputs.live(path).digest]),
     }),
     checks: digestFrozen(inputs, {
@@ -92,6 +94,7 @@ function judgeFacts(job: Job, judge: Judge): unknown {
     ...judge,
     skills: skillsDigest(inputs, judge.skills),
     attachments: judge.context.attachments.map(({ path }) => inputs.attachment(path)?.digest),
+    ...withoutEmpty({ named: inputs.namedIn(judge.criteria.join("\n")).map(digestOf) }),
     playedBy: job.engine.scripted
       ? undefined
       : engineFacts(job.judgeEngineFor(judge), judge.engine ?? job.suite.engine, job),

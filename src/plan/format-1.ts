@@ -7,6 +7,7 @@ import type { Manifest } from "../store/manifest.js";
 import { needsSimulator } from "../suite/case-rules.js";
 import { fromRoot } from "../suite/servers.js";
 import type { Case, Judge, SkillSource } from "../suite/types.js";
+import { SKILL_DIR_VARIABLE } from "../suite/variables.js";
 import { digestText, digestValue } from "./digest.js";
 import { variablesOf } from "./engine-facts.js";
 import { withoutEmpty } from "./fingerprint.js";
@@ -51,6 +52,10 @@ export function format1Case(job: Job, original: Case, frozen: Case): Pick<Finger
       job.engine.scripted ? reference : undefined,
       [environment.env, environment.setupSteps, environment.agentHome],
       [limits.timeoutSeconds, limits.maxTurns, limits.maxSteps],
+      // Only where it is used, so that no stored digest changes.
+      ...Object.entries(
+        withoutEmpty({ path: environment.path, env: limits.env, setUp: limits.setupSteps, skip: limits.skip }),
+      ),
     ]),
     checks: digest(inputs, [
       { ...oldChecks, fileContains, ...withoutEmpty(newChecks) },
@@ -111,6 +116,7 @@ export function format1Suffices(job: Job, testCase: Case, variant: Variant, stor
     suite.environment.type === "none" &&
     (stored.choices.runtime ?? "none") === "none" &&
     !used.some(unrecorded) &&
+    !JSON.stringify([testCase, suite.environment]).includes(SKILL_DIR_VARIABLE) &&
     setUpScripts.length + dependsOn.files.length + dependsOn.env.length === 0 &&
     variablesOf([suite.engine.custom, mcpServers.filter(({ mode }) => mode === "real")], settings.env).length === 0
   );

@@ -6,7 +6,7 @@ import { checkVariables } from "../mcp/variables.js";
 import { createSimulator, type Simulator } from "../model/simulator.js";
 import { createRedactor, type Redactor, secretsIn } from "../secrets/redactor.js";
 import { hiddenFromAgent } from "../suite/own-paths.js";
-import type { AgentJudge, Suite } from "../suite/types.js";
+import type { AgentJudge, Case } from "../suite/types.js";
 import { foldersRemoved } from "../workspace/folders.js";
 import { checkEnvironment } from "../workspace/open.js";
 import type { FrozenCell } from "./freeze/cell.js";
@@ -30,7 +30,8 @@ export interface Job extends FrozenCell {
 export async function openJob(cell: FrozenCell, settings: RunSettings, standIn?: Engine): Promise<Job> {
   const { suite, choices } = cell;
   const env = { ...settings.env, ...suite.environment.env };
-  const variables = checkVariables([...new Set(suite.cases.flatMap((testCase) => testCase.mcpServers))], env);
+  const played = suite.cases.filter(({ skip }) => skip === undefined);
+  const variables = serverVariables(played, env);
   if (variables.problems.length > 0) throw new InputError(variables.problems);
   await checkEnvironment(suite.environment);
 
@@ -44,7 +45,7 @@ export async function openJob(cell: FrozenCell, settings: RunSettings, standIn?:
     await foldersRemoved();
   };
   try {
-    for (const judge of engine.scripted ? [] : agentJudges(suite)) {
+    for (const judge of engine.scripted ? [] : agentJudges(played)) {
       if (!judges.has(judgeKey(judge)))
         judges.set(judgeKey(judge), await judgeEngine(judge, engine, suite.engine, options));
     }
@@ -53,6 +54,7 @@ export async function openJob(cell: FrozenCell, settings: RunSettings, standIn?:
     const redactor = createRedactor([
       ...secretsIn(settings.env),
       ...secretsIn(suite.environment.env),
+      ...suite.cases.flatMap((testCase) => secretsIn(testCase.env)),
       ...(settings.apiKey ? [settings.apiKey] : []),
       ...variables.secrets,
       ...[engine, ...judges.values(), simulator].flatMap((holder) => holder?.secrets ?? []),
@@ -89,8 +91,18 @@ export async function openJob(cell: FrozenCell, settings: RunSettings, standIn?:
   }
 }
 
-function agentJudges(suite: Suite): AgentJudge[] {
-  return suite.cases.flatMap(({ judges }) => judges.members.filter((judge) => judge.type === "agent_judge"));
+/** Cases that set the same variables are checked together, so that a server is named once. */
+function serverVariables(cases: Case[], env: Record<string, string>): ReturnType<typeof checkVariables> {
+  const envs = new Map(cases.map((testCase) => [JSON.stringify(testCase.env), testCase.env]));
+  const checked = [...envs].map(([key, own]) => {
+    const alike = cases.filter((testCase) => JSON.stringify(testCase.env) === key);
+    return checkVariables([...new Set(alike.flatMap(({ mcpServers }) => mcpServers))], { ...env, ...own });
+  });
+  return { problems: checked.flatMap(({ problems }) => problems), secrets: checked.flatMap(({ secrets }) => secrets) };
+}
+
+function agentJudges(cases: Case[]): AgentJudge[] {
+  return cases.flatMap(({ judges }) => judges.members.filter((judge) => judge.type === "agent_judge"));
 }
 
 function judgeKey({ model, engine }: AgentJudge): string {

@@ -5,7 +5,7 @@ import { execa } from "execa";
 import { shortPath, UsageError } from "../errors/problems.js";
 import { isWithin } from "../files/confine.js";
 import { withhold } from "../suite/own-paths.js";
-import { readSkill } from "../suite/skill.js";
+import { readSkill, testedSkill } from "../suite/skill.js";
 import type { SkillSource, Suite } from "../suite/types.js";
 import { TEMP_PREFIX } from "../workspace/process/watchdog.js";
 import type { FrozenInputs } from "./freeze/suite.js";
@@ -25,7 +25,7 @@ export async function freezeOldSkills(
   env: Record<string, string>,
 ): Promise<OldSkills> {
   const suite = inputs.original;
-  const tested = suite.skills.find(({ path }) => path === suite.root) ?? suite.skills[0];
+  const tested = testedSkill(suite);
   if (!tested) throw new UsageError("--against compares two versions of a skill, and this suite installs none.");
   // An unset variable in CI would otherwise name the current folder, and compare the skill with itself.
   if (against.trim() === "") throw new UsageError("--against needs a git ref or a folder, and got an empty value.");

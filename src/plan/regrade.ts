@@ -34,7 +34,8 @@ export async function planRegrade(job: Job, source: RunFolder): Promise<RegradeP
       const was = entries.get(`${testCase.id}/${configuration}`);
       const fingerprint = regraded(today, was?.identity.fingerprint ?? peer);
       const differs = (part: "inputs" | "checks"): boolean => differIn([part], was?.identity.fingerprint, fingerprint);
-      if (differs("inputs")) stale.set(testCase.id, was ? "its prompt or context changed" : "it is new");
+      if (differs("inputs") && !(was && testCase.skip))
+        stale.set(testCase.id, was ? "its prompt or context changed" : "it is new");
       if (!differs("checks")) sameChecks.add(testCase.id);
       return {
         repeat: repeatOf(testCase, stored.choices, stored.info.against !== undefined),

@@ -11,6 +11,7 @@ const trialCount = z.int().min(0).max(100_000);
 const choices = storedObject({
   include: texts,
   exclude: texts,
+  tags: texts,
   /** Case ids, from `--only-failed`. */
   only: texts,
   engine: z.string(),

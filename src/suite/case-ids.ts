@@ -1,7 +1,6 @@
 import picomatch from "picomatch";
 import { type Location, shortPath } from "../errors/problems.js";
 import { REPORT_FILES } from "../results/formats.js";
-import { didYouMean } from "../text/nearest.js";
 import { oneLine } from "../text/printable.js";
 
 const MAX_ID_BYTES = 200;
@@ -40,11 +39,4 @@ export function matchesAny(patterns: string[]): (id: string) => boolean {
   const globs = patterns.filter(Boolean).map((pattern) => pattern.normalize());
   const matches = picomatch(globs, { dot: true, nonegate: true, noextglob: true });
   return (id) => matches(id.normalize());
-}
-
-/** One sentence for each include pattern that matches none of the ids. */
-export function unmatchedPatterns(include: string[], ids: string[]): string[] {
-  return include
-    .filter((pattern) => !ids.some(matchesAny([pattern])))
-    .map((pattern) => `--include-case-name "${pattern}" matches no case id.${didYouMean(pattern, ids)}`);
 }

@@ -1,6 +1,7 @@
 import { didYouMean } from "../text/nearest.js";
 import { resolveDependencies } from "./depends-on.js";
 import type { EngineOptions } from "./engine.js";
+import { checkedVariables } from "./environment.js";
 import { resolveExpect, unite } from "./expect.js";
 import { judgeResolver } from "./judges.js";
 import { checkReference, resolveStep } from "./reference.js";
@@ -43,6 +44,9 @@ export function caseResolver(
     const threshold = written.threshold ?? defaults.threshold ?? cases.threshold;
     const testCase: Case = {
       ...plain,
+      skip: skipReason(written.skip),
+      env: checkedVariables(written.env ?? {}, scope.at("env")),
+      setupSteps: written.setup_steps?.map((step) => step.run) ?? [],
       input: input?.turns?.length ? { type: "turns", turns: input.turns.map(resolveTurn) } : plain.input,
       scenario: written.user_simulator?.scenario,
       context: { ...resolveContext(written.context, scope.at("context")), copies: source.copies },
@@ -73,6 +77,12 @@ export function caseResolver(
     if ((whole || written.mcp) && (suite.whole || mcp?.servers)) checkReference(testCase, skillNames, scope);
     return testCase;
   };
+}
+
+function skipReason(written: WrittenCase["skip"] = false): string | undefined {
+  const text = String(written).trim();
+  if (/^(false|no|off|)$/i.test(text)) return undefined;
+  return /^(true|yes|on)$/i.test(text) ? 'the case says "skip: true"' : text;
 }
 
 function positive(value: number | undefined): number | undefined {

@@ -3,6 +3,8 @@ import type { Location } from "../errors/problems.js";
 import { isSkill, readSkill } from "./skill.js";
 import type { Case, Suite } from "./types.js";
 
+export const DEFAULT_TAG = "functional_test";
+
 /** A suite with no cases and every default. It installs the skill at `root`. */
 export function plainSuite(root: string): Suite {
   const skill = readSkill(root);
@@ -13,6 +15,7 @@ export function plainSuite(root: string): Suite {
     environment: {
       type: "none",
       env: {},
+      path: [],
       setupSteps: [],
       agentHome: "isolated",
       cleanupSessions: false,
@@ -47,8 +50,12 @@ export function plainCase(id: string, prompt: string, at: Location): Case {
     id,
     title: id,
     description: "",
-    tag: "functional_test",
+    tag: DEFAULT_TAG,
+    tags: [DEFAULT_TAG],
     at,
+    skip: undefined,
+    env: {},
+    setupSteps: [],
     input: { type: "prompt", prompt },
     scenario: undefined,
     context: { repoFixture: undefined, copies: [], files: {}, git: { init: false, remotes: [] } },

@@ -1,32 +1,75 @@
 import { homedir } from "node:os";
-import { resolve } from "node:path";
+import { delimiter, posix, resolve } from "node:path";
 import { kindOf } from "../files/text-file.js";
 import { containerShape, type WrittenEval } from "./schema/eval.js";
 import { missing, type Scope, warnUnused } from "./scope.js";
-import type { Environment } from "./types.js";
+import type { Case, Environment } from "./types.js";
+import { SKILL_DIR_VARIABLE } from "./variables.js";
+
+const IN_WORKSPACE = /^\$\{workspace\}(\/.*)?$/;
+const IN_SKILL = new RegExp(`^\\$\\{?${SKILL_DIR_VARIABLE}\\}?`);
 
 type Written = NonNullable<WrittenEval["environment"]>;
 
 export function resolveEnvironment(written: Written, plain: Environment, scope: Scope): Environment {
   const { type, env = {}, expose = [] } = written;
-  if ("SKILL_UP_VARIANT" in env) scope.at("env", "SKILL_UP_VARIANT").error("is set by the runner; remove it");
   if (type === "docker" || type === "opensandbox") checkContainer(written, scope);
   else warnUnused(written, Object.keys(containerShape), scope, "outside docker and opensandbox");
   if (type !== "sandbox") warnUnused(written, ["expose"], scope, "unless the run is in a sandbox");
   checkNetwork(written, scope);
   return {
     type,
-    env,
+    env: checkedVariables(env, scope.at("env")),
+    path: written.path?.flatMap((folder, index) => pathFolder(folder, scope.at("path", index)) ?? []) ?? [],
     setupSteps: written.setup_steps?.map((step) => step.run) ?? [],
     agentHome: written.agent_home ?? plain.agentHome,
     cleanupSessions: written.cleanup_sessions ?? plain.cleanupSessions,
     expose: expose.map((path, index) => {
-      const absolute = resolve(scope.root, path.replace(/^~(?=\/|$)/, homedir));
+      const absolute = resolve(scope.root, fromHome(path));
       if (type === "sandbox" && !kindOf(absolute)) scope.at("expose", index).error(missing(path, scope));
       return absolute;
     }),
     networkPolicy: written.network_policy,
   };
+}
+
+/** The environment in which one case runs. */
+export function environmentFor(environment: Environment, { env }: Pick<Case, "env">): Environment {
+  return { ...environment, env: { ...environment.env, ...env } };
+}
+
+export function checkedVariables(env: Record<string, string>, scope: Scope): Record<string, string> {
+  if ("SKILL_UP_VARIANT" in env) scope.at("SKILL_UP_VARIANT").error("is set by the runner; remove it");
+  for (const [name, value] of Object.entries(env)) {
+    const references = [...value.matchAll(/\$\{?(\w+)\}?|%(\w+)%/g)];
+    const [written] =
+      references.find(([, plain, windows]) => [name, SKILL_DIR_VARIABLE].includes(plain ?? windows ?? "")) ?? [];
+    const advice = /^path$/i.test(name) ? "List the folders to add in environment.path" : "Write the value in full";
+    if (written) scope.at(name).warn(`has ${written}, which is not expanded. ${advice}`);
+  }
+  return env;
+}
+
+/** A missing folder is an error, since the real program would run in place of a stand-in. */
+function pathFolder(written: string, scope: Scope): string | undefined {
+  const inWorkspace = IN_WORKSPACE.exec(written);
+  const folder = inWorkspace
+    ? posix.join(".", inWorkspace[1] ?? "")
+    : resolve(scope.root, fromHome(written.replace(IN_SKILL, ".")));
+  if (inWorkspace ? !folder.includes(delimiter) : kindOf(folder) === "folder" && !folder.includes(delimiter))
+    return folder;
+  if (folder.includes(delimiter))
+    scope.error(`has "${delimiter}", which parts the folders of PATH. List each by itself`);
+  else if (kindOf(folder)) scope.error(`must name a folder, but ${written} is a file`);
+  else
+    scope.error(
+      `${missing(written, scope)} For a folder of the workspace, write \${workspace}/${posix.normalize(written)}`,
+    );
+  return undefined;
+}
+
+function fromHome(path: string): string {
+  return path.replace(/^~(?=\/|$)/, homedir);
 }
 
 function checkContainer({ type, image, workspace_mount: mount }: Written, scope: Scope): void {

@@ -17,7 +17,7 @@ export function readEvalYaml(file: string, configFiles: string[] = []): SuiteSou
   const loaded = loadPartly(file, evalSchema, problems, { keepTemplates: true });
   if (!loaded) throw new InputError(problems);
   if (!loaded.value.schema_version && !loaded.value.cases && readCaseId(file)) {
-    const message = "this is a case file. Give its skill's folder, and choose the case with --include-case-name";
+    const message = "this is a case file. Give its skill's folder. Only run and shell take a case file";
     throw new InputError([{ ...loaded.locate([]), severity: "error", message }]);
   }
   const root = skillRootOf(file);

@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import { formatProblem, InputError, type Problem, shortPath, UsageError } from "../errors/problems.js";
 import { caseResolver } from "./case.js";
-import { idChecker, matchesAny, unmatchedPatterns } from "./case-ids.js";
+import { idChecker } from "./case-ids.js";
 import { withDefaults } from "./config-defaults.js";
 import type { EngineOptions } from "./engine.js";
 import { readEvalYaml } from "./eval-yaml.js";
@@ -9,6 +9,7 @@ import { isEvalsJson, readEvalsJson } from "./evals-json.js";
 import { evalFileOf } from "./find.js";
 import { addNamedPaths, withhold } from "./own-paths.js";
 import { createScope } from "./scope.js";
+import { type CaseFilters, caseSelector } from "./selection.js";
 import { resolveSettings } from "./settings.js";
 import { labelledCase, type SuiteSource } from "./source.js";
 import type { Case, Suite } from "./types.js";
@@ -16,10 +17,8 @@ import type { Case, Suite } from "./types.js";
 export { isEvalFile, readCaseId } from "./eval-yaml.js";
 export { findSuites } from "./find.js";
 
-interface LoadSuiteOptions extends EngineOptions {
-  /** Globs on case ids. Exclusion wins, and only the selected cases are checked. */
-  include?: string[];
-  exclude?: string[];
+/** Only the selected cases are checked. */
+interface LoadSuiteOptions extends EngineOptions, CaseFilters {
   /** Makes every warning an error. */
   strict?: boolean;
 }
@@ -31,26 +30,24 @@ export class NoCaseSelected extends UsageError {
 
 /** Reads an eval.yaml or an evals.json. Throws an `InputError` with every problem, or `NoCaseSelected`. */
 export function loadSuite(path: string, options: LoadSuiteOptions = {}): Suite {
-  const { include = [], exclude = [], strict = false } = options;
+  const { strict = false } = options;
   const file = resolve(path);
   const source = readSource(file, options.configFiles);
   const settings = resolveSettings(source, options);
   const resolveCase = caseResolver(source, settings.skills, options);
-  const [included, excluded, idFault] = [matchesAny(include), matchesAny(exclude), idChecker()];
-  const ids: string[] = [];
+  const [selector, idFault] = [caseSelector(options, settings), idChecker()];
   const cases: Case[] = [];
   const caseProblems: Problem[][] = [];
   const [definitions, named] = [new Set([file]), new Set(options.configFiles)];
   addNamedPaths(source.written, settings.root, named);
   for (const entry of source.cases) {
     const { id, at, scope } = entry;
-    ids.push(id);
     definitions.add(at.file);
     addNamedPaths(entry.written, settings.root, named);
     for (const { from } of entry.copies) named.add(from);
-    if ((include.length > 0 && !included(id)) || excluded(id)) {
+    if (!selector.selects(entry)) {
       // Its real id is unknown, so it may be the case that was asked for.
-      if (entry.state === "unreadable" && !excluded(id)) caseProblems.push(scope.problems.map(asWarning));
+      if (entry.state === "unreadable" && !selector.excludes(entry)) caseProblems.push(scope.problems.map(asWarning));
       continue;
     }
     const message = idFault(id, at);
@@ -58,7 +55,7 @@ export function loadSuite(path: string, options: LoadSuiteOptions = {}): Suite {
     cases.push(resolveCase(entry));
     caseProblems.push(inFileOrder(scope.problems));
   }
-  const unmatched = unmatchedPatterns(include, ids);
+  const unmatched = selector.unmatched();
   const problems = [...inFileOrder(source.scope.problems), ...caseProblems.flat()];
   const ownPaths = { definitions: [...definitions], named: [...named] };
   const skills = settings.skills.map((skill) => withhold(skill, ownPaths, problems));
@@ -67,7 +64,8 @@ export function loadSuite(path: string, options: LoadSuiteOptions = {}): Suite {
   }
   const warnings = requireValid(problems, strict);
   if (cases.length === 0) {
-    const reason = unmatched.join(" ") || "--exclude-case-name leaves none.";
+    const reason =
+      unmatched.join(" ") || (options.tags ? "the filters together leave none." : "--exclude-case-name leaves none.");
     const unreadable = caseProblems.flat().map(formatProblem);
     const advice = `No case of ${shortPath(file)} is selected: ${reason} "skill-up list-cases" shows the ids.`;
     throw new NoCaseSelected([...unreadable, advice].join("\n"));

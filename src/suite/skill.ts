@@ -5,7 +5,7 @@ import { kindOf, readTextFile } from "../files/text-file.js";
 import { parseDocument } from "../yaml/load.js";
 import type { skillsSchema } from "./schema/common.js";
 import { existing, type Scope } from "./scope.js";
-import type { SkillSource } from "./types.js";
+import type { SkillSource, Suite } from "./types.js";
 
 const MAX_LEVELS_UP = 10;
 const FRONTMATTER = /^---[ \t]*\r?\n((?:[^\n]*\n)*?)---[ \t]*(?:\r?\n|$)/;
@@ -71,6 +71,11 @@ export function readSkill(dir: string): SkillSource {
     withheld: [],
     cited: [],
   };
+}
+
+/** The one at the skill root, or else the first. */
+export function testedSkill({ skills, root }: Pick<Suite, "skills" | "root">): SkillSource | undefined {
+  return skills.find(({ path }) => path === root) ?? skills[0];
 }
 
 export function resolveSkills(written: z.output<typeof skillsSchema>, scope: Scope): SkillSource[] {

@@ -1,5 +1,5 @@
 import type { Location } from "../errors/problems.js";
-import { plainCase } from "./defaults.js";
+import { DEFAULT_TAG, plainCase } from "./defaults.js";
 import type { WrittenCase } from "./schema/case.js";
 import type { WrittenEval } from "./schema/eval.js";
 import type { Scope } from "./scope.js";
@@ -32,6 +32,12 @@ export interface CaseSource {
 export function labelledCase({ id, at, written }: CaseSource): Case {
   const first = written.input?.turns?.[0];
   const plain = plainCase(id, first?.content || first?.respond || written.input?.prompt || "", at);
-  const { title, description, tag } = written;
-  return { ...plain, title: title || plain.title, description: description ?? "", tag: tag || plain.tag };
+  const { title, description = "" } = written;
+  const tags = tagsOf(written);
+  return { ...plain, title: title || plain.title, description, tag: tags[0] ?? plain.tag, tags };
+}
+
+export function tagsOf({ tag = [], tags = [] }: WrittenCase): string[] {
+  const all = [...tag, ...tags].map((each) => each.trim()).filter(Boolean);
+  return all.length > 0 ? [...new Set(all)] : [DEFAULT_TAG];
 }

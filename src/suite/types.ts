@@ -45,6 +45,8 @@ export interface MatrixEntry {
 export interface Environment {
   type: "none" | "sandbox" | "docker" | "opensandbox";
   env: Record<string, string>;
+  /** Folders to put first on PATH. A relative one is in the workspace. */
+  path: string[];
   setupSteps: string[];
   agentHome: "isolated" | "inherited" | "temporary";
   cleanupSessions: boolean;
@@ -117,8 +119,16 @@ export interface Case {
   id: string;
   title: string;
   description: string;
+  /** The first of `tags`. */
   tag: string;
+  tags: string[];
   at: Location;
+  /** Why the case is not run. */
+  skip: string | undefined;
+  /** Over the suite's. */
+  env: Record<string, string>;
+  /** They run last, when the skills and the context are in place. */
+  setupSteps: string[];
   /** A plain prompt is one turn whose text is taken literally. */
   input: { type: "prompt"; prompt: string } | { type: "turns"; turns: Turn[] };
   /** For the user simulator. */

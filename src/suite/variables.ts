@@ -1,5 +1,8 @@
 const REFERENCE = /\$\{([A-Za-z_][\w.-]*?)(?::-([^}]*)|:?\?([^}]*))?\}/g;
 
+/** For the agent it names the installed skill. For set-up and judges it names the skill root, `evals/` included. */
+export const SKILL_DIR_VARIABLE = "SKILL_UP_SKILL_DIR";
+
 /** `{{name}}` in a turn: what an earlier turn captured. */
 export const TURN_VARIABLE = /\{\{([A-Za-z_]\w*)\}\}/g;
 

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { TrialError } from "../results/trial-error.js";
 import type { Context } from "../suite/types.js";
-import { failureOf } from "./shell.js";
+import { failureOf, findOnPath } from "./shell.js";
 import type { Command, Exit, Workspace } from "./types.js";
 
 const IDENTITY = { "user.name": "skill-up", "user.email": "skill-up@example.invalid", "commit.gpgsign": "false" };
@@ -36,9 +36,11 @@ async function requireGit(workspace: Workspace, command: Omit<Command, "file">):
 }
 
 async function runGit(workspace: Workspace, command: Omit<Command, "file">): Promise<Exit> {
+  // The runner's own, since a suite may have put a stand-in first on PATH.
+  const file = findOnPath("git", process.env) ?? "git";
   try {
     // Resident, because sweeping after each of these small commands would find nothing.
-    return await workspace.exec({ file: "git", resident: true, ...command });
+    return await workspace.exec({ file, resident: true, ...command });
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code !== "ENOENT") throw error;
     throw new TrialError("setup", "context.git needs git, which is not on PATH");

@@ -1,7 +1,8 @@
 import { randomBytes } from "node:crypto";
-import { basename, delimiter } from "node:path";
+import { basename, delimiter, resolve } from "node:path";
 import { UsageError } from "../errors/problems.js";
 import type { Environment } from "../suite/types.js";
+import { SKILL_DIR_VARIABLE } from "../suite/variables.js";
 import { createFolders, reclaim } from "./folders.js";
 import { removePlaced } from "./place.js";
 import { runProcess } from "./process/run.js";
@@ -9,7 +10,7 @@ import { ATTEMPT_VARIABLE, createSweep, RESIDENT_VARIABLE } from "./process/swee
 import { RUNNER_ID } from "./process/watchdog.js";
 import { checkSandbox, createSandbox, throwIfNotStarted } from "./sandbox.js";
 import type { Launch, Placed, Program, Workspace, WorkspaceOptions } from "./types.js";
-import { layVariables, type Override } from "./variables.js";
+import { layVariables, type Override, withFirstOnPath } from "./variables.js";
 
 /** A git hook sets these, and they would point an agent's git at the user's repository. */
 const NO_OUTER_REPOSITORY = { GIT_DIR: undefined, GIT_WORK_TREE: undefined, GIT_INDEX_FILE: undefined };
@@ -37,13 +38,18 @@ export async function openWorkspace(options: WorkspaceOptions): Promise<Workspac
   const scratch = folders.temporary();
   const attempt = RUNNER_ID + randomBytes(12).toString("hex");
   const sandbox = options.environment.type === "sandbox" ? createSandbox(options, folders, scratch) : undefined;
-  const given = { host: options.hostEnv, suite: options.environment.env };
+  const first = options.environment.path.map((folder) => resolve(dir, folder));
+  const given = {
+    host: withFirstOnPath(options.hostEnv, first),
+    suite: withFirstOnPath(options.environment.env, first),
+  };
   const defaults = {
     ...NO_OUTER_REPOSITORY,
     ...(holder && {
       GIT_CEILING_DIRECTORIES: [holder, options.hostEnv.GIT_CEILING_DIRECTORIES].filter(Boolean).join(delimiter),
     }),
     ...sandbox?.env,
+    [SKILL_DIR_VARIABLE]: options.skillPath && resolve(dir, options.skillPath),
   };
   const marks: Override = {
     env: { SKILL_UP_VARIANT: options.variant, [ATTEMPT_VARIABLE]: attempt },

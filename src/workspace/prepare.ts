@@ -20,10 +20,13 @@ import { applyDiff, setUpGit } from "./git.js";
 import { locate, makeParents } from "./place.js";
 import { failureOf, shellCommand } from "./shell.js";
 import { installSkills } from "./skills.js";
+import { type SuiteView, withSuiteView } from "./suite-view.js";
 import type { InstalledSkill, Workspace } from "./types.js";
 
 interface Preparation {
-  setupSteps: string[];
+  /** The suite's run first, and the case's last. */
+  setupSteps: { suite: string[]; case: string[] };
+  view: SuiteView;
   skills: SkillSource[];
   skillDir: string;
   context: Context;
@@ -33,10 +36,10 @@ interface Preparation {
 /** Puts in the workspace all that the agent is to find there. */
 export async function prepareWorkspace(
   workspace: Workspace,
-  { setupSteps, skills, skillDir, context, signal }: Preparation,
+  { setupSteps, view, skills, skillDir, context, signal }: Preparation,
 ): Promise<InstalledSkill[]> {
   try {
-    for (const step of setupSteps) await runSetupStep(workspace, step, signal);
+    for (const step of setupSteps.suite) await runSetupStep(withSuiteView(workspace, view), step, signal);
     const installed = await installSkills(workspace, skills, skillDir);
     if (context.repoFixture) await copyIn(workspace, realpathSync(context.repoFixture), ".", signal);
     for (const { from, to } of context.copies) await copyIn(workspace, realpathSync(from), to, signal);
@@ -47,6 +50,7 @@ export async function prepareWorkspace(
       writeFileSync(file, text);
     }
     if (context.git.applyDiff) await applyDiff(workspace, context.git.applyDiff, signal);
+    for (const step of setupSteps.case) await runSetupStep(withSuiteView(workspace, view), step, signal);
     return installed;
   } catch (error) {
     if (signal.aborted || error instanceof TrialError) throw error;

@@ -6,6 +6,11 @@ import type { SkillSource } from "../suite/types.js";
 import { locate, makeParents, removePlaced } from "./place.js";
 import type { InstalledSkill, Placed, Workspace } from "./types.js";
 
+/** From the workspace. */
+export function installPath({ target, name }: SkillSource, skillDir: string): string {
+  return target ?? `${skillDir}/${name}`;
+}
+
 export async function installSkills(
   workspace: Workspace,
   skills: SkillSource[],
@@ -13,7 +18,7 @@ export async function installSkills(
 ): Promise<InstalledSkill[]> {
   const installed: InstalledSkill[] = [];
   for (const source of skills) {
-    const path = source.target ?? `${skillDir}/${source.name}`;
+    const path = installPath(source, skillDir);
     const dir = resolve(workspace.dir, path);
     const placed: Placed[] = [];
     try {

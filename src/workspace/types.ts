@@ -10,6 +10,8 @@ export interface WorkspaceOptions {
   hostEnv: Record<string, string | undefined>;
   /** `SKILL_UP_VARIANT`. */
   variant: string;
+  /** Where in the workspace the tested skill is, or would be, installed. */
+  skillPath?: string;
   /** `--workspace`: a directory to use in place of a new one. It is never deleted. */
   existing?: string;
   /** `--no-delete`. */

@@ -1,3 +1,5 @@
+import { delimiter } from "node:path";
+
 export type Variables = Record<string, string | undefined>;
 
 /** Variables that outrank the suite's `environment.env`. `undefined` removes one. */
@@ -5,6 +7,12 @@ export interface Override {
   env: Variables;
   /** Ends the sentence "environment.env.NAME is replaced: …". */
   reason: string;
+}
+
+/** Variables that have no PATH stay as they are. Windows spells the name in any case. */
+export function withFirstOnPath<Env extends Variables>(env: Env, folders: string[]): Env {
+  const name = Object.keys(env).find((key) => (process.platform === "win32" ? key.toUpperCase() : key) === "PATH");
+  return name && folders.length > 0 ? { ...env, [name]: [...folders, env[name]].filter(Boolean).join(delimiter) } : env;
 }
 
 /**

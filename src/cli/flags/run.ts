@@ -14,6 +14,7 @@ export interface RunFlags extends EngineFlags, OutputFlags, BudgetFlags {
   auto?: boolean;
   includeCaseName?: string[];
   excludeCaseName?: string[];
+  tag?: string[];
   strict?: boolean;
   dryRun?: boolean;
   matrix?: string[];
@@ -51,8 +52,13 @@ export function addRunFlags(command: Command): Command {
   command
     .optionsGroup("Cases:")
     .option("--auto", "use evals/evals.json where there is no evals/eval.yaml")
-    .option("--include-case-name <glob>", "run only the cases whose id matches (repeatable)", repeated)
+    .option(
+      "--include-case-name <glob>",
+      "run only the cases with this id, file or printed name (repeatable)",
+      repeated,
+    )
     .option("--exclude-case-name <glob>", "leave out the cases whose id matches (repeatable)", repeated)
+    .option("--tag <tag>", "run only the cases that have one of these tags (repeatable)", repeated)
     .option("--strict", "make every warning about the suite an error")
     .addOption(
       new Option("--dry-run", "check the suite and list the cases, and run nothing").conflicts(["eventLog", "watch"]),

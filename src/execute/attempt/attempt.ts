@@ -6,10 +6,12 @@ import type { Assessment, ErrorKind, FileChange, Outcome } from "../../results/t
 import { trialPath } from "../../store/paths.js";
 import { writeOutputs } from "../../store/store.js";
 import { expectsExitCode } from "../../suite/case-rules.js";
+import { testedSkill } from "../../suite/skill.js";
 import { collectArtifacts } from "../../workspace/artifacts.js";
 import { captureChanges, snapshot } from "../../workspace/changes.js";
 import { openWorkspace } from "../../workspace/open.js";
 import { prepareWorkspace } from "../../workspace/prepare.js";
+import { installPath } from "../../workspace/skills.js";
 import type { InstalledSkill, Workspace } from "../../workspace/types.js";
 import { type Deadline, deadline } from "../deadline.js";
 import { Conversation } from "./conversation.js";
@@ -17,7 +19,7 @@ import { engineWarnings } from "./engine-warnings.js";
 import { checkWarnings, type Graded, judge, sessionBasis } from "./judging.js";
 import { conductOf, errorVerdict, haltedVerdict, outcomeOf } from "./outcome.js";
 import type { Attempt } from "./types.js";
-import { agentView } from "./visibility.js";
+import { agentView, suiteView } from "./visibility.js";
 
 export interface AttemptResult {
   /** Free of secrets. */
@@ -83,13 +85,16 @@ export async function runAttempt(attempt: Attempt): Promise<AttemptResult> {
 
 /** A new workspace with the case's files and the configuration's skills. `opened` gets it before anything can fail. */
 export async function setUp(
-  { job, testCase, variant }: Attempt,
+  attempt: Attempt,
   signal: AbortSignal,
   opened: (workspace: Workspace) => void,
 ): Promise<{ workspace: Workspace; skills: InstalledSkill[] }> {
+  const { job, testCase, variant } = attempt;
   const { suite, settings, engine, redactor } = job;
+  const tested = testedSkill(job.inputs.original);
   const workspace = await openWorkspace({
-    ...agentView(job),
+    ...agentView(attempt),
+    skillPath: tested && installPath(tested, engine.skillDir),
     hostEnv: settings.env,
     variant: variant.configuration,
     existing: settings.workspace,
@@ -97,8 +102,15 @@ export async function setUp(
     redactor,
   });
   opened(workspace);
-  const { setupSteps } = suite.environment;
-  const plan = { setupSteps, skills: variant.skills, skillDir: engine.skillDir, context: testCase.context, signal };
+  const setupSteps = { suite: suite.environment.setupSteps, case: testCase.setupSteps };
+  const plan = {
+    setupSteps,
+    view: suiteView(job),
+    skills: variant.skills,
+    skillDir: engine.skillDir,
+    context: testCase.context,
+    signal,
+  };
   return { workspace, skills: await prepareWorkspace(workspace, plan) };
 }
 

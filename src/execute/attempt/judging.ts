@@ -4,13 +4,16 @@ import type { AskJudge, GradeInput } from "../../grade/types.js";
 import { TrialError } from "../../results/trial-error.js";
 import type { Assessment, ErrorKind } from "../../results/types.js";
 import { trialPath } from "../../store/paths.js";
+import { environmentFor } from "../../suite/environment.js";
+import { SKILL_DIR_VARIABLE } from "../../suite/variables.js";
 import { lastAnswer, Transcriber } from "../../transcript/transcriber.js";
 import { installSkills, removeSkills } from "../../workspace/skills.js";
+import { withSuiteView } from "../../workspace/suite-view.js";
 import type { InstalledSkill, Workspace } from "../../workspace/types.js";
 import { deadline, pause } from "../deadline.js";
 import { retryDelay } from "../retry.js";
 import type { Attempt } from "./types.js";
-import { judgeView } from "./visibility.js";
+import { judgeView, suiteView } from "./visibility.js";
 
 export const NO_CHECKS = "this case has no checks, so any answer passes";
 
@@ -66,7 +69,7 @@ export function checkWarnings({ testCase }: Attempt, verdict: Assessment): strin
 export function sessionBasis({ job, testCase, variant, dir }: Attempt, workspace: Workspace): SessionContext {
   return {
     workspace,
-    environment: job.suite.environment,
+    environment: environmentFor(job.suite.environment, testCase),
     outputDir: trialPath(dir, "agentLogs"),
     mcp: [],
     expose: [],
@@ -90,7 +93,9 @@ function judgeAsker(attempt: Attempt, workspace: Workspace, tested: InstalledSki
     try {
       await removeSkills(tested.filter(({ discoverable }) => discoverable));
       skills = await installSkills(workspace, spec.skills, engine.skillDir);
-      const session = await engine.start({ ...sessionBasis(attempt, workspace), outputDir, skills });
+      const readsSuite = spec.criteria.some((text) => text.includes(SKILL_DIR_VARIABLE));
+      const seen = readsSuite ? withSuiteView(workspace, suiteView(attempt.job)) : workspace;
+      const session = await engine.start({ ...sessionBasis(attempt, seen), outputDir, skills });
       log.beginTurn([prompt]);
       const reply = await session
         .send({ messages: [prompt], signal, emit: (event) => log.add(event) })

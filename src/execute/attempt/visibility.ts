@@ -1,14 +1,18 @@
-import { dirname, join } from "node:path";
+import { dirname, isAbsolute, join, relative } from "node:path";
 import { isWithin } from "../../files/confine.js";
 import { kindOf } from "../../files/text-file.js";
 import type { Job } from "../../plan/job.js";
+import { environmentFor } from "../../suite/environment.js";
 import { ancestors } from "../../suite/skill.js";
 import type { Case, Environment } from "../../suite/types.js";
+import type { SuiteView } from "../../workspace/suite-view.js";
+import type { Attempt } from "./types.js";
 
-/** The suite's environment, and the folders that a sandbox hides: the suite's own, and earlier results. */
-export function agentView(job: Job): { environment: Environment; hidden: string[] } {
+/** The case's environment, and the folders that a sandbox hides: the suite's own, and earlier results. */
+export function agentView(attempt: Attempt): { environment: Environment; hidden: string[] } {
+  const { job, testCase } = attempt;
   const { suite, inputs, topDir } = job;
-  const { environment } = suite;
+  const environment = { ...environmentFor(suite.environment, testCase), path: pathFolders(attempt) };
   if (environment.type !== "sandbox") return { environment, hidden: [] };
   const hidden = [...suiteFolders(job), topDir];
   // The copies lie in the temporary folder, which a sandbox hides. They show as their originals would.
@@ -17,22 +21,41 @@ export function agentView(job: Job): { environment: Environment; hidden: string[
   const copies = programs
     .map(({ path }) => path)
     .filter((path) => isWithin(freezer.mirror, path) && !hidden.some((dir) => isWithin(dir, path)));
+  copies.push(...inputs.onPath);
   const packages = copies.flatMap((path) => ancestors(dirname(path)).map((dir) => join(dir, "node_modules")));
   const expose = [
     ...environment.expose.flatMap((path) => [path, freezer.inMirror(path)]),
     ...copies,
+    ...environment.path.filter((folder) => isAbsolute(folder) && folder !== suite.root),
     ...new Set(packages.filter((path) => isWithin(freezer.mirror, path))),
   ];
   return { environment: { ...environment, expose }, hidden };
 }
 
-/** The frozen skill root, and what a script judge sees in a sandbox: the copies, and the originals that they link to. */
-export function judgeView(job: Job, { judges }: Case): { skillRoot: string; expose: string[] } {
+/** A folder that is part of a skill is the old skill's in its trials, or `--against` would miss a change there. */
+function pathFolders({ job: { suite, inputs }, variant }: Attempt): string[] {
+  if (variant.configuration !== "old_skill") return suite.environment.path;
+  return suite.environment.path.map((frozen, index) => {
+    const folder = inputs.original.environment.path[index] ?? "";
+    const place = inputs.original.skills.findIndex(({ path }) => isAbsolute(folder) && isWithin(path, folder));
+    const [today, old] = [inputs.original.skills[place], variant.skills[place]];
+    const inOld = today && old && join(old.path, relative(today.path, folder));
+    return inOld && kindOf(inOld) === "folder" ? inOld : frozen;
+  });
+}
+
+/** What set-up and judges see in a sandbox: the copies, and the originals that they link to. */
+export function suiteView(job: Job): SuiteView {
   const { root, environment } = job.suite;
   const { freezer } = job.inputs;
-  const folders = judges.members.flatMap((judge) => (judge.type === "script" ? dirname(judge.name) : []));
-  const expose = environment.type === "sandbox" ? [freezer.mirror, root, ...suiteFolders(job), ...folders] : [];
+  const expose = environment.type === "sandbox" ? [freezer.mirror, root, ...suiteFolders(job)] : [];
   return { skillRoot: freezer.inMirror(root), expose };
+}
+
+export function judgeView(job: Job, { judges }: Case): SuiteView {
+  const folders = judges.members.flatMap((judge) => (judge.type === "script" ? dirname(judge.name) : []));
+  const { skillRoot, expose } = suiteView(job);
+  return { skillRoot, expose: [...expose, ...folders] };
 }
 
 /** The outermost of the suite's own folders, and their copies. */

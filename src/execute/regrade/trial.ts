@@ -42,6 +42,12 @@ export function regradedTrials(plan: RegradePlan, runDir: string): PerformTrial 
     const { case_id, configuration } = planned.entry.identity;
     const [stored] = storedTrials(source.dir, [planned]) as [StoredTrial];
     const testCase = cases.get(case_id) as Case;
+    if (testCase.skip !== undefined) {
+      const outcome = { ...NOT_PLAYED, skip_reason: job.redactor.text(testCase.skip) };
+      const result = { ...outcome, trial: planned.trial, dir: planned.dir };
+      writeTrial(runDir, planned, result);
+      return { result, outcome };
+    }
     const obstacle = hasAnswer(stored.result) ? obstacleToGrading(plan, testCase, stored) : undefined;
     // Unchanged file rules saw the real workspace, and a rebuilt one lacks such things as `.git`.
     const onlyFileRules =

@@ -78,11 +78,16 @@ export class Freezer {
   /** A linked script stays a link to its copy, since interpreters look for imports beside the real file. */
   script(source: string): Input {
     const real = lstatSync(source).isSymbolicLink() ? realpathSync.native(source) : source;
-    for (const folder of [source, real].flatMap((file) => ancestors(dirname(file)))) this.#scriptFolders.add(folder);
+    for (const file of [source, real]) this.surround(dirname(file));
     const [input, path] = [this.file(real), this.inMirror(source)];
-    mkdirSync(dirname(path), { recursive: true });
     if (!existsSync(path)) symlinkSync(input.path, path);
     return { ...input, path, sources: [source, ...input.sources] };
+  }
+
+  /** Gives the mirror this folder, with all that `linkSurroundings` finds in it and above it. */
+  surround(folder: string): void {
+    mkdirSync(this.inMirror(folder), { recursive: true });
+    for (const each of ancestors(folder)) this.#scriptFolders.add(each);
   }
 
   /** The files that are installed, and no others. */

@@ -8,7 +8,7 @@ import { ancestors } from "../../suite/skill.js";
 import type { Suite } from "../../suite/types.js";
 
 /** Installed packages, and what a program writes. */
-const NOT_INPUTS = /(^|[\\/])(node_modules|\.git|\.?venv|__pycache__)([\\/]|$)|\.log$/;
+export const NOT_INPUTS = /(^|[\\/])(node_modules|\.git|\.?venv|__pycache__)([\\/]|$)|\.log$/;
 const IMPORT = /\b(import|from|require|require_relative)\b/;
 
 /**
@@ -36,7 +36,7 @@ export function mentionedBy(script: string, suite: Pick<Suite, "root" | "ownPath
 function candidatesIn(script: string, root: string): Set<string> {
   const read = readTextFile(script);
   const here = dirname(script);
-  const bases = [here, ...ancestors(here).filter((dir) => isWithin(root, dir))].map((dir) => ({
+  const bases = [...new Set([here, ...ancestors(here).filter((dir) => isWithin(root, dir)), root])].map((dir) => ({
     dir,
     names: new Set(["..", ".", ...(tryTo(() => readdirSync(dir)) ?? [])]),
   }));

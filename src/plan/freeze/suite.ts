@@ -1,5 +1,5 @@
-import { lstatSync, realpathSync } from "node:fs";
-import { isAbsolute, resolve, sep } from "node:path";
+import { lstatSync, readdirSync, realpathSync } from "node:fs";
+import { extname, isAbsolute, join, resolve, sep } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { confine, isWithin } from "../../files/confine.js";
 import { kindOf } from "../../files/text-file.js";
@@ -7,10 +7,11 @@ import { isScript } from "../../suite/scripts.js";
 import { fromRoot } from "../../suite/servers.js";
 import type { Case, CustomEngineSpec, Judge, McpServer, SkillSource, Suite } from "../../suite/types.js";
 import { digestValue } from "../digest.js";
-import type { Input } from "./copy.js";
+import { type Input, newInput } from "./copy.js";
 import type { Freezer, FrozenSkill } from "./freezer.js";
 import { type LiveInput, liveInput } from "./live.js";
-import { mentionedBy } from "./mentions.js";
+import { mentionedBy, NOT_INPUTS } from "./mentions.js";
+import { namedThroughSkillDir } from "./skill-dir.js";
 
 type Env = Record<string, string | undefined>;
 
@@ -33,7 +34,11 @@ export class FrozenInputs {
   readonly inputs = new Map<string, Input>();
   /** The scripts that run beside the agent: servers, set-up and a custom engine. */
   readonly programs = new Map<string, Script>();
+  /** The copies that the folders of `environment.path` need. */
+  readonly onPath: string[] = [];
+  /** The scripts that a sandbox does not show the agent. */
   readonly #judges = new Map<string, Script>();
+  readonly #named = new Map<string, Input[]>();
   readonly #live = new Map<string, LiveInput>();
   readonly #env: Env;
 
@@ -53,7 +58,11 @@ export class FrozenInputs {
     }
     return {
       ...this.original,
-      environment: { ...environment, setupSteps: environment.setupSteps.map((step) => this.#shellCommand(step)) },
+      environment: {
+        ...environment,
+        path: environment.path.map((folder) => this.#pathFolder(folder)),
+        setupSteps: environment.setupSteps.map((step) => this.#shellCommand(step)),
+      },
       engine: { ...engine, custom: engine.custom && this.#customEngine(engine.custom) },
       skills: await this.skills(skills),
       cases,
@@ -78,6 +87,14 @@ export class FrozenInputs {
   programsIn(words: string[]): Script[] {
     const root = this.freezer.inMirror(this.original.root);
     return words.flatMap((word) => this.programs.get(resolve(root, this.filled(word).replaceAll("\\", "/"))) ?? []);
+  }
+
+  /** What a set-up step or a judge's criterion names through `$SKILL_UP_SKILL_DIR`. */
+  namedIn(text: string): Input[] {
+    const named =
+      this.#named.get(text) ?? namedThroughSkillDir(text, this.original).map((path) => this.#scriptOrData(path));
+    this.#named.set(text, named);
+    return named;
   }
 
   shellWords(command: string): string[] {
@@ -127,8 +144,10 @@ export class FrozenInputs {
       this.live(path);
       if (isWithin(this.original.root, path)) this.#file(path);
     }
+    for (const value of Object.values(testCase.env)) if (!isWithin(this.original.root, value)) this.#word(value);
     return {
       ...testCase,
+      setupSteps: testCase.setupSteps.map((step) => this.#shellCommand(step)),
       context: {
         ...context,
         repoFixture: context.repoFixture && fixture(context.repoFixture),
@@ -146,9 +165,11 @@ export class FrozenInputs {
       case "rule_based":
         return judge;
       case "script":
+        this.freezer.surround(this.original.root);
         return { ...judge, script: this.#script(judge.script, this.#judges).path };
       case "agent_judge": {
         for (const { path } of judge.context.attachments) this.attachment(path);
+        this.namedIn(judge.criteria.join("\n"));
         const engine = judge.engine?.custom
           ? { ...judge.engine, custom: this.#customEngine(judge.engine.custom) }
           : judge.engine;
@@ -180,7 +201,31 @@ export class FrozenInputs {
   }
 
   #shellCommand(command: string): string {
-    return command.replace(SHELL_WORD, (word) => this.#word(word));
+    this.freezer.surround(this.original.root);
+    const frozen = command.replace(SHELL_WORD, (word) => this.#word(word));
+    this.namedIn(frozen);
+    return frozen;
+  }
+
+  /** Installed programs, such as those of a venv, run only where they lie. */
+  #pathFolder(folder: string): string {
+    const { root } = this.original;
+    if (!isAbsolute(folder)) return folder;
+    if (folder === root || !isWithin(root, folder) || NOT_INPUTS.test(folder.slice(root.length)))
+      return this.#add(this.live(folder, { program: true })).path;
+    this.freezer.surround(folder);
+    const names = readdirSync(folder)
+      .filter((name) => !NOT_INPUTS.test(name) && kindOf(join(folder, name)))
+      .sort();
+    const entries = names.map((name) => this.#scriptOrData(join(folder, name)));
+    this.onPath.push(...entries.flatMap((entry) => [entry, ...entry.mentioned]).map(({ path }) => path));
+    const digest = digestValue([names, entries.map((entry) => entry.digest)]);
+    return this.#add({ ...newInput(folder, this.freezer.inMirror(folder)), digest }).path;
+  }
+
+  #scriptOrData(path: string): Script {
+    const mayRun = kindOf(path) === "file" && (isScript(path) || !extname(path));
+    return mayRun ? this.#script(path, this.#judges) : { ...this.#file(path), mentioned: [] };
   }
 
   /** A word of a command line, or the copy of the file in the skill that it names. */

@@ -4,6 +4,7 @@ import { regexSchema } from "../../patterns/regex.js";
 import { jsonPathSchema } from "../../rules/json.js";
 import { dependsOnSchema } from "../depends-on.js";
 import {
+  envMap,
   expectSchema,
   globs,
   limitsShape,
@@ -11,6 +12,7 @@ import {
   relativePath,
   repeatShape,
   seconds,
+  setupStepsSchema,
   text,
   workspacePath,
 } from "./common.js";
@@ -86,7 +88,11 @@ export const caseSchema = z.object({
   id: z.string().optional().describe("Default: the file's name without its extension."),
   title: z.string().optional(),
   description: z.string().optional(),
-  tag: z.string().optional(),
+  tag: z.array(z.string()).optional().describe("One label or several, for --tag."),
+  tags: z.array(z.string()).optional().describe("The same as tag."),
+  skip: z.union([z.boolean(), z.string()]).optional().describe("The reason not to run the case, or true."),
+  env: envMap.optional().describe("Variables over those of environment.env."),
+  setup_steps: setupStepsSchema.optional().describe("Run after the suite's, when the context is in place."),
   input: inputSchema,
   context: contextSchema.optional(),
   constraints: z.object(limitsShape).optional(),

@@ -9,6 +9,8 @@ export const share = z.number().min(0).max(1);
 
 export const envMap = z.record(z.string().regex(/^[^=\0]+$/, "is not a variable's name"), z.string());
 
+export const setupStepsSchema = z.array(z.object({ run: text }));
+
 /** With `/`, however it was written. */
 export const path = text.overwrite((written) => written.replaceAll("\\", "/"));
 

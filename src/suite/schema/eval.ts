@@ -11,6 +11,7 @@ import {
   relativePath,
   repeatShape,
   seconds,
+  setupStepsSchema,
   skillsSchema,
   text,
   textMap,
@@ -35,7 +36,8 @@ export const containerShape = {
 const environmentSchema = z.object({
   type: z.enum(["none", "sandbox", "docker", "opensandbox"]).describe("none is a temporary folder on this machine."),
   env: envMap.optional().describe("Variables for set-up, agent and judges, taken literally."),
-  setup_steps: z.array(z.object({ run: text })).optional(),
+  path: z.array(path).optional().describe("Folders to put first on PATH, from the skill root."),
+  setup_steps: setupStepsSchema.optional(),
   agent_home: z.enum(["isolated", "inherited", "temporary"]).optional(),
   cleanup_sessions: z.boolean().optional(),
   expose: z.array(path).optional().describe("More paths that a sandbox shows, read-only."),

@@ -1,0 +1,74 @@
+import { basename, resolve } from "node:path";
+import { storedPath } from "../files/stored-path.js";
+import { didYouMean } from "../text/nearest.js";
+import { matchesAny } from "./case-ids.js";
+import { type CaseSource, tagsOf } from "./source.js";
+import type { Suite } from "./types.js";
+
+export interface CaseFilters {
+  /** Globs on case ids, or a case's file or printed name. Exclusion wins. */
+  include?: string[];
+  exclude?: string[];
+  /** A case must have one of these. */
+  tags?: string[];
+}
+
+interface Selector {
+  excludes(entry: CaseSource): boolean;
+  selects(entry: CaseSource): boolean;
+  /** One sentence for each filter that matched none of the cases seen so far. */
+  unmatched(): string[];
+}
+
+/** What progress lines add to a case's name: its variant, its trial and its engine. */
+const PRINTED_SUFFIX = /( [([](with|without|old)[ _]skill[)\]])?( #\d+)?( on \S+)?$/;
+
+export function caseSelector(filters: CaseFilters, suite: Pick<Suite, "root" | "skillName">): Selector {
+  const { include = [], exclude = [] } = filters;
+  const tags = (filters.tags ?? []).flatMap((tag) => [tag, ...tag.split(",")].map((each) => each.trim()));
+  const [included, excluded] = [include, exclude].map((patterns) =>
+    patterns.map((pattern) => ({ pattern, names: namer(pattern, suite) })),
+  );
+  const [ids, knownTags, matched] = [[] as string[], new Set<string>(), new Set<string>()];
+  const excludes = (entry: CaseSource): boolean => excluded?.some(({ names }) => names(entry)) === true;
+  return {
+    excludes,
+    selects(entry) {
+      const own = tagsOf(entry.written);
+      const hits = included?.filter(({ names }) => names(entry)) ?? [];
+      ids.push(entry.id);
+      for (const tag of own) knownTags.add(tag);
+      for (const { pattern } of hits) matched.add(pattern);
+      const tagged = tags.length === 0 || own.some((tag) => tags.includes(tag));
+      return tagged && (include.length === 0 || hits.length > 0) && !excludes(entry);
+    },
+    unmatched: () => [
+      ...include
+        // One with another skill's name before it is meant for that skill.
+        .filter((pattern) => !matched.has(pattern) && !(matched.size > 0 && pattern.includes("/")))
+        .map((pattern) => `--include-case-name "${pattern}" matches no case id.${didYouMean(pattern, ids)}`),
+      ...(filters.tags ?? [])
+        .flatMap((tag) => (knownTags.has(tag) ? [] : tag.split(",").map((each) => each.trim())))
+        .filter((tag) => !knownTags.has(tag))
+        .map((tag) => `--tag "${tag}" is on no case.${didYouMean(tag, [...knownTags])}`),
+    ],
+  };
+}
+
+function namer(
+  pattern: string,
+  { root, skillName }: Pick<Suite, "root" | "skillName">,
+): (entry: CaseSource) => boolean {
+  const bare = pattern.trim().replace(PRINTED_SUFFIX, "");
+  const matches = matchesAny([pattern]);
+  const file = resolve(pattern);
+  return ({ id, at, written }) => {
+    const names = [id, `${skillName}/${id}`, `${basename(root)}/${id}`];
+    const files = [storedPath(root, at.file), basename(at.file)];
+    return (
+      (pattern.includes("/") ? names : [id]).some(matches) ||
+      [...names, ...files, written.title].some((name) => name === pattern || name === bare) ||
+      at.file === file
+    );
+  };
+}
