@@ -9,7 +9,7 @@ const CONFIRM = 5;
 
 const { outputFiles } = await build({
   stdin: {
-    contents: ["alarms", "random", "shuffle-interval", "sign-flip", "tails", "verdict"]
+    contents: ["alarms", "random", "rounds", "shuffle-interval", "sign-flip", "tails", "verdict"]
       .map((name) => `export * from "./${name}.ts";`)
       .join(""),
     resolveDir: join(import.meta.dirname, "../src/stats"),
@@ -21,6 +21,7 @@ const { outputFiles } = await build({
 const stats = await import(`data:text/javascript,${encodeURIComponent(outputFiles[0].text)}`);
 const { confirmsDrop, decide, DEFAULT_MARGIN, LEVELS, rateChange, seededRandom } = stats;
 const { shuffleInterval, signFlipTest, significant, weighDrops } = stats;
+const { DEFAULT_ROUNDS, firstLevels, needsAnotherRound, roundLevels } = stats;
 
 const random = seededRandom(2026);
 const times = (count, make) => Array.from({ length: count }, make);
@@ -51,16 +52,19 @@ function runSuite(change, count, repeats, edited = true) {
   const before = times(count, passChance);
   const chances = CHANGES[change](before).map((after, index) => [before[index], after]);
   const cases = chances.map((pair) => runCase(pair, repeats));
-  const fresh = cases.flatMap((first, index) =>
+  return { cases, fresh: freshTrials(cases, chances), edited };
+}
+
+function freshTrials(cases, chances) {
+  return cases.flatMap((first, index) =>
     rateChange(first) < 0 ? [{ ...runCase(chances[index], CONFIRM), first }] : [],
   );
-  return { cases, fresh, edited };
 }
 
 const failsGate = (evidence) => significant(evidence.p_drop, LEVELS.alone);
 const failsConfirmed = (evidence) => significant(evidence.p_drop, LEVELS.first) || confirmsDrop(evidence);
 
-/** How often each of `observe`'s answers is true. */
+/** The mean of each of `observe`'s answers: for a yes or no, how often it is yes. */
 function shares(count, observe) {
   const totals = [];
   for (let round = 0; round < count; round++) {
@@ -83,6 +87,29 @@ function simulateCommand(change, count, repeats, edited) {
   const alone = runs.slice(0, counted).map((run) => weighDrops([{ ...run, fresh: [] }])[0]);
   const shared = weighDrops(runs).slice(0, counted);
   return [alone.some(failsGate), shared.some(failsGate), shared.some(failsConfirmed)];
+}
+
+/** Whether the gate fails, whether it says `unchanged`, and the trials that it took. */
+function simulateRounds(change, count, confirms) {
+  const before = times(count, passChance);
+  const chances = CHANGES[change](before).map((after, index) => [before[index], after]);
+  const add = (a, b) => ({ passes: a.passes + b.passes, valid: a.valid + b.valid });
+  let cases = chances.map((pair) => runCase(pair, 0));
+  for (let round = 1; ; round++) {
+    const more = chances.map((pair) => runCase(pair, 1));
+    cases = cases.map((entry, index) => ({
+      old: add(entry.old, more[index].old),
+      new: add(entry.new, more[index].new),
+    }));
+    const rounds = { round, rounds: DEFAULT_ROUNDS, share: 1 };
+    const levels = roundLevels(rounds, firstLevels(confirms));
+    if (needsAnotherRound(cases, rounds, levels)) continue;
+    const { verdict } = decide(cases, DEFAULT_MARGIN, levels);
+    const fresh = confirms ? freshTrials(cases, chances) : [];
+    const confirmed = confirms && confirmsDrop(weighDrops([{ cases, fresh, edited: true }])[0]);
+    const unchanged = verdict === "unchanged" && !confirmed;
+    return [verdict === "regressed" || confirmed, unchanged, 2 * (count * round + fresh.length * CONFIRM)];
+  }
 }
 
 const percent = (share) => `${(share * 100).toFixed(1)}%`;
@@ -128,7 +155,29 @@ for (const [change, edited, count, repeats] of [
   const [each, gate, confirm] = shares(COMMANDS, () => simulateCommand(change, count, repeats, edited));
   const row = `${change} | ${edited} | ${count} × ${repeats}`;
   console.log(`| ${row} | ${[each, gate, confirm].map(percent).join(" | ")} |`);
-  if (change === "none" && Math.max(gate, confirm) > 0.05) missed.push(`false alarms above 5%: ${row}`);
+  // This test uses nearly all of its 5%, so a sample of commands may land just above it.
+  const twoErrors = 2 * Math.sqrt((0.05 * 0.95) / COMMANDS);
+  if (change === "none" && Math.max(gate, confirm) > 0.05 + twoErrors) missed.push(`false alarms above 5%: ${row}`);
+}
+
+console.log("\n| Change | Cases | --adaptive fails | Says unchanged | Trials | With --confirm: fails | Trials |");
+console.log("|---|---|---|---|---|---|---|");
+for (const [change, count] of [
+  ["none", 5],
+  ["none", 20],
+  ["none", 50],
+  ["80% → 60%", 20],
+  ["best case breaks", 20],
+]) {
+  const [fails, unchanged, trials] = shares(SUITES, () => simulateRounds(change, count, false));
+  const [confirmed, , allTrials] = shares(SUITES, () => simulateRounds(change, count, true));
+  const row = `${change} | ${count}`;
+  const cells = [percent(fails), percent(unchanged), trials.toFixed(0), percent(confirmed), allTrials.toFixed(0)];
+  console.log(`| ${row} | ${cells.join(" | ")} |`);
+  if (change === "none" && Math.max(fails, confirmed) > 0.05) missed.push(`false alarms above 5% in rounds: ${row}`);
+  if (row === "none | 20" && trials > 80) missed.push(`more than 80 trials: ${row}`);
+  if (row === "80% → 60% | 20" && fails < 0.78) missed.push(`detection below 78% in rounds: ${row}`);
+  if (change === "best case breaks" && confirmed < 0.95) missed.push(`detection below 95% in rounds: ${row}`);
 }
 
 console.log();

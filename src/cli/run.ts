@@ -35,12 +35,12 @@ export function define(command: Command): void {
 }
 
 function runSettings(shared: RunSettings, flags: RunFlags): RunSettings {
-  const { offline, baseline, against, confirm, margin, shard, matrix, since } = flags;
+  const { offline, baseline, against, adaptive, confirm, margin, shard, matrix, since } = flags;
   const filters = { include: flags.includeCaseName, exclude: flags.excludeCaseName, tags: flags.tag, since };
   const modes = { resume: flags.resume, "only-failed": flags.onlyFailed, changed: flags.changed || flags.watch };
   return {
     ...shared,
-    choices: { ...shared.choices, ...filters, matrix, offline, baseline, against, confirm, margin, shard },
+    choices: { ...shared.choices, ...filters, matrix, offline, baseline, against, adaptive, confirm, margin, shard },
     mode: (Object.keys(modes) as (keyof typeof modes)[]).find((mode) => modes[mode]) ?? "new",
     strict: flags.strict,
     workspace: flags.workspace && resolve(flags.workspace),

@@ -4,6 +4,7 @@ import { UsageError } from "../errors/problems.js";
 import { Executor } from "../execute/executor.js";
 import { executePlans } from "../execute/run.js";
 import { confine } from "../files/confine.js";
+import { shareAlarms } from "../plan/adaptive.js";
 import type { Cell } from "../plan/cells.js";
 import { withPlans } from "../plan/index.js";
 import type { Plan } from "../plan/plan.js";
@@ -44,9 +45,10 @@ export function runCells(cells: Cell[], given: RunSettings, options: RunOptions)
   const settings = { ...given, listener, signal: executor.signal };
   return withPlans(cells, settings, async ({ plans: all, unchanged }) => {
     const plans = all.filter((plan) => options.wanted?.(plan) ?? true);
+    shareAlarms(plans, options.iterations ?? 1);
     log = await openEventLog(plans, settings, options);
     try {
-      const runs = await executeRounds(plans, executor, options);
+      const runs = await executeIterations(plans, executor, options);
       log?.close(given.signal.aborted ? "CANCELLED" : "COMPLETED");
       return { runs, unchanged };
     } catch (error) {
@@ -56,16 +58,16 @@ export function runCells(cells: Cell[], given: RunSettings, options: RunOptions)
   });
 }
 
-/** `--iteration`: each round is reported as it ends, and all share one gate. */
-async function executeRounds(plans: Plan[], executor: Executor, options: RunOptions): Promise<ReportedRun[]> {
+/** `--iteration`: each is reported as it ends, and all share one gate. */
+async function executeIterations(plans: Plan[], executor: Executor, options: RunOptions): Promise<ReportedRun[]> {
   const { iterations = 1, formats } = options;
   const report = (runs: StoredRun[]): Promise<ReportedRun[]> =>
     reportTogether(runs, (index) => formats ?? (plans[index % plans.length] as Plan).job.suite.formats);
   const reported: ReportedRun[] = [];
-  // A stop between two rounds leaves the next as a partial run, so that it does not read as a pass.
+  // A stop between two iterations leaves the next as a partial run, so that it does not read as a pass.
   const over = (): boolean =>
     executor.stopReason !== undefined && reported.some(({ run }) => !resultPassed(run.result));
-  for (let round = 0; round < iterations && !over(); round++)
+  for (let done = 0; done < iterations && !over(); done++)
     reported.push(...(await report(await executePlans(plans, executor))));
   const runs = reported.map(({ run }) => run);
   return iterations > 1 && runs.some(({ result }) => result.against) ? report(runs) : reported;

@@ -1,6 +1,7 @@
 import { primaryResults } from "../results/primary.js";
 import type { RunResult } from "../results/types.js";
-import { confirmsDrop, type DropEvidence, LEVELS, type RunTrials, weighDrops } from "../stats/alarms.js";
+import { confirmsDrop, type DropEvidence, firstLevels, type RunTrials, weighDrops } from "../stats/alarms.js";
+import { needsAnotherRound, type Rounds, roundLevels } from "../stats/rounds.js";
 import { DEFAULT_MARGIN, type VerdictName } from "../stats/verdict.js";
 import { listed, verdictFailures } from "./gates.js";
 import { anyEdited } from "./likeness.js";
@@ -26,6 +27,8 @@ export interface AgainstVerdict {
   /** Set once there are fresh trials. */
   confirmation?: Confirmation;
   score: ScoreChange | null;
+  /** With `--adaptive`. `settled` is whether no further round is called for. */
+  adaptive?: Rounds & { settled: boolean };
   measures: Measures;
 }
 
@@ -38,9 +41,13 @@ export interface Confirmation {
 
 /** A run that shared its gate with others holds the evidence that allows for them: see `commandVerdict`. */
 export function againstVerdict(result: RunResult): AgainstVerdict {
-  const { ref = "the old skill", margin = DEFAULT_MARGIN, confirm, among } = result.against ?? {};
+  const { ref = "the old skill", margin = DEFAULT_MARGIN, confirm, among, adaptive } = result.against ?? {};
   const pairs = pairConfigurations(result, "old_skill");
-  const first = testPassRate(pairs, margin, confirm ? LEVELS.first : LEVELS.alone, among);
+  // An adaptive run has had its share of the gate from the start.
+  const shared = adaptive ? undefined : among;
+  const once = firstLevels(Boolean(confirm));
+  const levels = adaptive ? roundLevels(adaptive, once) : once;
+  const first = testPassRate(pairs, margin, levels, shared);
   const worse = first.pass_rate.worse.map((entry) => entry.case_id);
   const rerun = freshPairs(pairs);
   const fresh = testableCases(rerun);
@@ -49,12 +56,15 @@ export function againstVerdict(result: RunResult): AgainstVerdict {
   const checked = new Set(fresh.map((entry) => entry.case_id));
   // A partial run never reached its confirmation, and fails for that already.
   const owed = new Set([...rerun.map((pair) => pair.case_id), ...(confirm && !result.partial ? worse : [])]);
+  // Only a regrade leaves a whole run so: its verdicts are no longer those on which the rounds stopped.
+  const unsettled = adaptive !== undefined && needsAnotherRound(testableCases(pairs), adaptive, levels);
   const failures = [
     ...verdictFailures({ verdict, pass_rate: first.pass_rate }),
     ...listed(
       "without a valid fresh trial on one side",
       [...owed].filter((id) => !checked.has(id)),
     ),
+    ...(unsettled && !result.partial ? ["it needs another round, which --resume runs"] : []),
     ...(result.partial ? ["the run is partial"] : []),
   ];
   return {
@@ -67,6 +77,7 @@ export function againstVerdict(result: RunResult): AgainstVerdict {
     failing: failingCases(result),
     pass_rate: first.pass_rate,
     confirmation,
+    adaptive: adaptive && { ...adaptive, settled: !unsettled },
     score: compareScores(pairs),
     get measures() {
       // Most callers want only the verdict, and the ranges take far longer than it does.

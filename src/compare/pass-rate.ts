@@ -1,6 +1,6 @@
 import { isValidTrial, sampleTrials } from "../results/derive.js";
 import type { CaseResult } from "../results/types.js";
-import type { DropEvidence } from "../stats/alarms.js";
+import type { DropEvidence, Levels } from "../stats/alarms.js";
 import { sum } from "../stats/describe.js";
 import type { Tally } from "../stats/permutation.js";
 import { significant } from "../stats/tails.js";
@@ -45,14 +45,14 @@ export interface UntestedCase {
 export function testPassRate(
   pairs: CasePair[],
   margin: number,
-  level: number,
+  levels: Levels,
   among?: DropEvidence,
 ): { verdict: VerdictName; pass_rate: PassRateTest } {
   const cases = testableCases(pairs);
   const { verdict, old_rate, new_rate, case_p_drop, case_p_gain, ...figures } = decide(
     cases,
     margin,
-    level,
+    levels,
     among?.p_drop,
   );
   const tested = new Set(cases.map((entry) => entry.case_id));
@@ -67,7 +67,7 @@ export function testPassRate(
       old: { ...total("old"), rate: old_rate },
       new: { ...total("new"), rate: new_rate },
       margin,
-      level,
+      level: levels.drop,
       ...figures,
       among: among && { runs: among.runs, p_drop: among.p_drop },
       worse: moved(cases, case_p_drop, -1),

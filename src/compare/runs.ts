@@ -2,7 +2,7 @@ import { UsageError } from "../errors/problems.js";
 import { primaryResults } from "../results/primary.js";
 import { wallTime } from "../results/times.js";
 import type { CaseResult, RunResult } from "../results/types.js";
-import { type DropEvidence, LEVELS } from "../stats/alarms.js";
+import { type DropEvidence, firstLevels } from "../stats/alarms.js";
 import { sum } from "../stats/describe.js";
 import { DEFAULT_MARGIN } from "../stats/verdict.js";
 import type { RunWithPlan } from "../store/find-runs.js";
@@ -65,7 +65,7 @@ export function compareInputs(inputs: Sides<Input>, options: CompareOptions, amo
   const comparison = {
     baseline: inputs.old.source,
     candidate: inputs.new.source,
-    ...testPassRate(pairs, options.margin ?? DEFAULT_MARGIN, LEVELS.alone, among),
+    ...testPassRate(pairs, options.margin ?? DEFAULT_MARGIN, firstLevels(), among),
     differences: findDifferences(results, pairs),
     partial: bothSides(results, (result) => result.partial),
     filtered: bothSides(inputs, ({ filter }) => filter ?? null),

@@ -39,6 +39,7 @@ async function executePlan(plan: Plan, executor: Executor): Promise<StoredRun> {
       ...counts,
     });
     await runTrials(plan, folder, owed, executor);
+    await runRounds(plan, folder, executor);
     await confirmWorse(plan, folder, executor);
     for (const file of (await job.recorder?.save()) ?? [])
       listener({ type: "notice", level: "info", message: `Recorded ${shortPath(file)}` });
@@ -60,7 +61,7 @@ function openFolder(plan: Plan): RunFolder {
     writeManifest(folder);
     return folder;
   }
-  const info = { ...manifest.info, start_time: new Date().toISOString() };
+  const info = { ...structuredClone(manifest.info), start_time: new Date().toISOString() };
   const folder = createRunFolder(
     job.outputDir,
     { ...manifest, info, cases: structuredClone(manifest.cases) },
@@ -87,6 +88,22 @@ function runTrials(
   const limit = { group: suite.file, parallelism: settings.parallelism ?? suite.parallelism };
   const batch = { dir, info: manifest.info, engineLabel, limit, retry: suite.retry };
   return executor.execute({ ...batch, trials: startOrder(trials, plan.durations) }, agentTrials(plan, dir));
+}
+
+/** `--adaptive`: one more trial a side for each case, until the verdict is settled. Each round joins the stored plan. */
+async function runRounds(plan: Plan, folder: RunFolder, executor: Executor): Promise<void> {
+  const adaptive = folder.manifest.info.against?.adaptive;
+  while (adaptive) {
+    const { result } = writeResult(folder);
+    if (result.partial || againstVerdict(result).adaptive?.settled) return;
+    adaptive.round++;
+    writeManifest(folder);
+    const added = plannedTrials(folder.manifest).filter(({ trial }) => trial === adaptive.round);
+    reuse(plan, folder, added);
+    const owed = added.filter(({ dir }) => !plan.reusable.has(dir));
+    if (owed.length > 0) plan.job.settings.listener({ type: "trials_added", count: owed.length });
+    await runTrials(plan, folder, owed, executor);
+  }
 }
 
 /**

@@ -7,6 +7,7 @@ import {
   type RunInfo,
 } from "../results/types.js";
 import { isSecretName } from "../secrets/redactor.js";
+import { DEFAULT_ROUNDS } from "../stats/rounds.js";
 import { DEFAULT_MARGIN } from "../stats/verdict.js";
 import type { Choices, Manifest, PlannedCase } from "../store/manifest.js";
 import type { Case, SkillSource } from "../suite/types.js";
@@ -72,6 +73,7 @@ export function skillFingerprint({ inputs }: Job, skills: SkillSource[]): { form
 }
 
 export function repeatOf({ repeat }: Case, choices: Choices, against: boolean): number {
+  if (against && choices.adaptive) return choices.repeat ?? DEFAULT_ROUNDS;
   return choices.repeat ?? (against && repeat === 1 ? AGAINST_REPEAT : repeat);
 }
 
@@ -95,6 +97,7 @@ export function identityOf(
 function describeRun({ suite, engine, choices, trigger }: Job, against: boolean): RunInfo {
   const { name, protocol, provider, model, version } = engine;
   const margin = choices.margin ?? DEFAULT_MARGIN;
+  const adaptive = choices.adaptive ? { round: 1, rounds: choices.repeat ?? DEFAULT_ROUNDS, share: 1 } : undefined;
   return {
     kind: trigger ? "trigger" : "eval",
     skill_name: suite.skillName,
@@ -113,7 +116,7 @@ function describeRun({ suite, engine, choices, trigger }: Job, against: boolean)
     applied_configuration: { role: "runner", engine: name, protocol, provider, model, version },
     scripted: engine.scripted,
     shard: choices.shard,
-    against: against ? { ref: choices.against as string, margin, confirm: choices.confirm } : undefined,
+    against: against ? { ref: choices.against as string, margin, confirm: choices.confirm, adaptive } : undefined,
     start_time: new Date().toISOString(),
   };
 }

@@ -64,8 +64,9 @@ function failedCases(cell: Cell, earlier: EarlierRuns, counts: (run: RunFolder) 
       if (configuration !== "with_skill" || !open.has(case_id)) continue;
       const trials = storedTrials(run.dir, trialsOf(entry)).map(({ result }) => result);
       const status = trials.length > 0 ? deriveCase({ ...entry, trials }).status : "SKIP";
+      const owed = run.manifest.info.against?.adaptive?.round ?? entry.repeat;
       // The trials that a shard or a stopped run lacks may have failed before.
-      if (status === "SKIP" || (status === "PASS" && trials.length < entry.repeat)) continue;
+      if (status === "SKIP" || (status === "PASS" && trials.length < owed)) continue;
       open.delete(case_id);
       if (status !== "PASS") failed.push(case_id);
     }

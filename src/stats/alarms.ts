@@ -5,8 +5,21 @@ import { significant } from "./tails.js";
 /** With a confirmation three tests can raise the alarm, so they share the 5%. */
 export const LEVELS = { alone: 0.05, first: 0.02, freshTogether: 0.01, freshWorstCase: 0.02 };
 
+/** The p-values at or below which a drop and a gain count. */
+export interface Levels {
+  drop: number;
+  gain: number;
+}
+
+/** For the first trials of a run, which a confirmation may follow. */
+export function firstLevels(confirms = false): Levels {
+  return { drop: confirms ? LEVELS.first : LEVELS.alone, gain: LEVELS.alone };
+}
+
 /** A run whose two sides look the same can still differ in what no digest sees, so it keeps a small share. */
-const UNEDITED_WEIGHT = 1 / 50;
+export function alarmWeight(edited: boolean): number {
+  return edited ? 1 : 1 / 50;
+}
 
 /** One run's old side against its new one. */
 export interface RunTrials {
@@ -32,7 +45,7 @@ export interface DropEvidence {
  * edited, and among fresh trials, to those whose first trials looked worst.
  */
 export function weighDrops(runs: RunTrials[]): DropEvidence[] {
-  const weightOf = ({ edited }: RunTrials): number => (edited ? 1 : UNEDITED_WEIGHT);
+  const weightOf = ({ edited }: RunTrials): number => alarmWeight(edited);
   const suspicion = (run: RunTrials, first: Paired[]): number =>
     weightOf(run) / Math.max(1e-3, permutationTest(first).drop);
   const first = adjustDrops(runs.map((run) => ({ cases: run.cases, weight: weightOf(run) })));

@@ -1,4 +1,4 @@
-import { LEVELS } from "./alarms.js";
+import { firstLevels, type Levels } from "./alarms.js";
 import { mean, sum } from "./describe.js";
 import { holm } from "./holm.js";
 import { newcombe, type Share } from "./newcombe.js";
@@ -31,10 +31,10 @@ interface Decision {
 }
 
 /**
- * Every case has valid trials on both sides. `margin` is in points; `level` is the accepted rate of false alarms.
+ * Every case has valid trials on both sides. `margin` is in points.
  * `sharedDrop` is the p-value that allows for the other runs under the same gate.
  */
-export function decide(cases: Paired[], margin: number, level: number = LEVELS.alone, sharedDrop?: number): Decision {
+export function decide(cases: Paired[], margin: number, levels: Levels = firstLevels(), sharedDrop?: number): Decision {
   const { drop, gain } = permutationTest(cases);
   const each = cases.map((entry) => permutationTest([entry]));
   const caseDrops = holm(each.map((tails) => tails.drop));
@@ -45,8 +45,8 @@ export function decide(cases: Paired[], margin: number, level: number = LEVELS.a
   const noDrop = bound !== null && bound >= -margin / 100 && !brokenCase;
   const largeGain = after.rate - before.rate > margin / 100 + 1e-9;
   const inOrder: [VerdictName, boolean][] = [
-    ["regressed", significant(sharedDrop ?? drop, level)],
-    ["improved", significant(gain) && !brokenCase],
+    ["regressed", significant(sharedDrop ?? drop, levels.drop)],
+    ["improved", significant(gain, levels.gain) && !brokenCase],
     ["unchanged", noDrop && !largeGain],
   ];
   const verdict = inOrder.find(([, holds]) => holds)?.[0] ?? "inconclusive";

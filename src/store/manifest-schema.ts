@@ -25,6 +25,7 @@ const choices = storedObject({
   repeat: trialCount,
   baseline: z.boolean(),
   against: z.string(),
+  adaptive: z.boolean(),
   since: z.string(),
   confirm: trialCount,
   margin: z.number(),

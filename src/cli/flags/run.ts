@@ -28,6 +28,7 @@ export interface RunFlags extends EngineFlags, OutputFlags, BudgetFlags {
   iteration?: number;
   baseline?: boolean;
   against?: string;
+  adaptive?: boolean;
   confirm?: number;
   margin?: number;
   resume?: boolean;
@@ -42,6 +43,7 @@ export interface RunFlags extends EngineFlags, OutputFlags, BudgetFlags {
 
 /** A flag, and the one that it has no meaning without. */
 const NEEDS: [keyof RunFlags, keyof RunFlags][] = [
+  ["adaptive", "against"],
   ["confirm", "against"],
   ["margin", "against"],
   ["timings", "shard"],
@@ -83,6 +85,12 @@ export function addRunFlags(command: Command): Command {
     .option(
       "--against <ref|dir>",
       "also run the skill as it was at a git ref or is in a folder, and gate on the change",
+    )
+    .addOption(
+      new Option(
+        "--adaptive",
+        "run in rounds, and stop once the verdict is settled; --repeat is then the most (6)",
+      ).conflicts("shard"),
     )
     .addOption(
       new Option("--confirm [n]", "then run n fresh trials a side of the cases that got worse")

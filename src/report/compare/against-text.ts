@@ -1,4 +1,5 @@
 import type { AgainstVerdict, Confirmation } from "../../compare/against.js";
+import type { Rounds } from "../../stats/rounds.js";
 import { listOf, oneLine, plural } from "../../text/printable.js";
 import { colors } from "../terminal/style.js";
 import { movedCases } from "./flips.js";
@@ -17,12 +18,20 @@ export function renderAgainst(against: AgainstVerdict): string {
   const hint = pass_rate.worse.length > 0 && passed && !confirmation;
   return section([
     [colors.bold(`Against ${oneLine(ref, 200)} (old skill → current skill)`), verdictLine(shown)],
+    against.adaptive?.settled ? [describeRounds(against.adaptive, against)] : [],
     figureLines(figures(against)),
     flipLines(flips),
     confirmation ? [describeConfirmation(confirmation, pass_rate.among?.runs)] : [],
     hint ? ["Add --confirm to test the cases that got worse on fresh trials."] : [],
     gateLines({ checked: against.gated, passed, failures }),
   ]);
+}
+
+function describeRounds({ round, rounds }: Rounds, { verdict, pass_rate }: AgainstVerdict): string {
+  const level = `In that round a drop counts at ${formatP(pass_rate.level)} or less.`;
+  if (round >= rounds) return `All ${plural(rounds, "round")} ran. ${level}`;
+  const found = verdict === "regressed" || verdict === "improved";
+  return `Stopped after round ${round} of ${rounds}${found ? "" : ": more were unlikely to show a change"}. ${level}`;
 }
 
 function describeConfirmation({ confirmed, cases, p_together, p_worst_case }: Confirmation, runs?: number): string {

@@ -39,7 +39,7 @@ export function verdictReason(verdict: VerdictName, test: PassRateTest): string 
 function unproven({ old, new: now, p_drop, p_gain }: PassRateTest): string {
   const points = Math.round(100 * ((now.rate ?? 0) - (old.rate ?? 0)));
   const [moved, p] = points < 0 ? ["fell", p_drop] : ["rose", p_gain];
-  if (points === 0 || significant(p)) return "";
+  if (points === 0 || (points < 0 && significant(p))) return "";
   return `The pass rate ${moved} by ${plural(Math.abs(points), "point")}, which may be chance (${formatP(p)}).`;
 }
 

@@ -39,6 +39,8 @@ export const runInfoSchema = storedObject({
     ref: z.string(),
     margin: z.number(),
     confirm: amount.optional(),
+    /** With `--adaptive`: the round that it has reached, the most there may be, and its part of the false alarms. */
+    adaptive: storedObject({ round: amount, rounds: amount, share: amount }).optional(),
     verdict: openEnum(["regressed", "improved", "unchanged", "inconclusive"]).optional(),
     /** If several runs shared the command's gate: how many, and this run's p-values, allowing for them all. */
     among: storedObject({ runs: amount, p_drop: amount, p_together: amount, p_worst_case: amount }).optional(),

@@ -1,0 +1,31 @@
+import { alarmWeight } from "../stats/alarms.js";
+import { sum } from "../stats/describe.js";
+import type { Manifest } from "../store/manifest.js";
+import { plural } from "../text/printable.js";
+import type { Plan } from "./plan.js";
+
+/**
+ * Adaptive runs stop at different rounds, so they cannot be weighed against each other afterwards. Each gets its share
+ * of the command's false alarms now, and says what it may cost.
+ */
+export function shareAlarms(plans: Plan[], iterations: number): void {
+  const adaptive = plans.filter(({ manifest, resumed }) => manifest.info.against?.adaptive && !resumed);
+  const weightOf = ({ manifest }: Plan): number => alarmWeight(isEdited(manifest));
+  const total = sum(plans.filter(({ manifest }) => manifest.info.against).map(weightOf)) * iterations;
+  for (const plan of adaptive) {
+    const rounds = plan.manifest.info.against?.adaptive;
+    if (rounds) rounds.share = weightOf(plan) / total;
+  }
+  const [first] = adaptive;
+  if (!first) return;
+  const each = sum(adaptive.map(({ manifest }) => manifest.cases.length)) * iterations;
+  const most = sum(adaptive.flatMap(({ manifest }) => manifest.cases.map(({ repeat }) => repeat))) * iterations;
+  const message = `--adaptive runs ${plural(each, "trial")} a round, and at most ${most} in all, besides any of --confirm.`;
+  first.job.settings.listener({ type: "notice", level: "info", message });
+}
+
+function isEdited({ cases }: Manifest): boolean {
+  const skillOf = (side: string): string | undefined =>
+    cases.find(({ identity }) => identity.configuration === side)?.identity.fingerprint?.exact?.skill;
+  return skillOf("with_skill") !== skillOf("old_skill");
+}
