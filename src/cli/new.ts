@@ -5,7 +5,7 @@ import { printable } from "../text/printable.js";
 
 export function define(command: Command): void {
   command
-    .description("Write a starter suite, and a SKILL.md if there is none.")
+    .description("Write a starter suite, and a SKILL.md if there is no skill or plugin.")
     .argument("<skill-dir>")
     .addHelpText("after", "\nExample:\n  skill-up new my-skill")
     .action((dir: string) => {

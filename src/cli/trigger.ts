@@ -27,7 +27,11 @@ export function define(command: Command): void {
     .description("Test whether a skill fires on the queries that should use it, and only on those.")
     .argument("<queries>", "a JSON file of [{query, should_trigger}]")
     .option("--skill <dir>", "the skill to test (default: the nearest above the queries, or here)")
-    .option("--neighbour <dir>", "another skill to install beside it, to compete (repeatable)", repeated)
+    .option(
+      "--neighbour <dir>",
+      "a skill, plugin, folder of skills or glob to install beside it, to compete (repeatable)",
+      repeated,
+    )
     .option("--timeout <seconds>", "for each trial", wholeNumber(1, 86_400), 120)
     .option("--resume", "go on with the latest trigger test; give the same flags")
     .option("--no-delete", "keep the workspaces");

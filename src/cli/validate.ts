@@ -5,6 +5,7 @@ import { checkEngine } from "../engines/index.js";
 import { InputError, type Problem, shortPath, UsageError } from "../errors/problems.js";
 import { hasChecks } from "../grade/grade.js";
 import { findSuites, loadSuite, requireValid } from "../suite/load.js";
+import { skillsIn } from "../suite/plugin.js";
 import { checkSkill, checkSkillHeader, skillsAt } from "../suite/skill-check.js";
 import { inert } from "../text/inert.js";
 import { plural } from "../text/printable.js";
@@ -46,7 +47,7 @@ function validateSuite(file: string, { env, configFiles }: UserConfig, { strict 
         return { ...at, severity: "warning", message: `case "${id}" has no checks, so any answer passes` };
       });
     const all = requireValid(
-      [...warnings, ...skills.flatMap(({ path }) => checkSkillHeader(path)), ...unchecked],
+      [...warnings, ...skillsIn(skills).flatMap(({ path }) => checkSkillHeader(path)), ...unchecked],
       strict,
     );
     printProblems(all);

@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
+import { findCli } from "../engines/built-in.js";
 import { referenceEngine } from "../engines/reference.js";
 import { shortPath, UsageError } from "../errors/problems.js";
 import { Executor } from "../execute/executor.js";
@@ -83,6 +84,13 @@ async function openGradingJob(cell: FrozenCell, manifest: Manifest, settings: Ru
   const cases = cell.suite.cases.map((testCase) => ({ ...testCase, mcpServers: [] }));
   const { scripted } = manifest.info;
   const judged = !scripted && cases.some(needsModel);
-  const standIn = judged ? undefined : { ...referenceEngine(), skillDir: manifest.skill_dir, scripted };
+  const standIn = judged
+    ? undefined
+    : {
+        ...referenceEngine(),
+        skillDir: manifest.skill_dir,
+        loadsPlugins: findCli(manifest.info.engine_name)?.loadsPlugins,
+        scripted,
+      };
   return { ...(await openJob({ ...cell, suite: { ...cell.suite, cases } }, settings, standIn)), suite: cell.suite };
 }

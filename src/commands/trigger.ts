@@ -2,12 +2,15 @@ import { resolve } from "node:path";
 import * as z from "zod";
 import { checkEngine } from "../engines/index.js";
 import { InputError, type Location, type Problem, shortPath, UsageError } from "../errors/problems.js";
+import { isWithin } from "../files/confine.js";
 import { type Cell, cellOf } from "../plan/cells.js";
 import { withChoices } from "../plan/chosen.js";
 import type { RunSettings } from "../plan/settings.js";
 import { plainCase, plainSuite } from "../suite/defaults.js";
 import { loadSettings } from "../suite/load.js";
+import { evalFolders, isPlugin, readPlugin, skillsIn } from "../suite/plugin.js";
 import { isSkill, readSkill, skillAbove } from "../suite/skill.js";
+import { skillFolders } from "../suite/skill-list.js";
 import type { Case, SkillSource, Suite } from "../suite/types.js";
 import { oneLine } from "../text/printable.js";
 import { loadFile } from "../yaml/load.js";
@@ -34,8 +37,8 @@ export function triggerCell(places: TriggerPlaces, settings: RunSettings): Cell 
   const file = resolve(places.file);
   const { items, warnings, locate } = readQueries(file);
   const tested = skillIn(places.skill ?? skillAbove(file) ?? skillAbove(resolve("here")), "--skill");
-  const skills = [tested, ...places.neighbours.map((dir) => skillIn(dir, "--neighbour"))];
-  const twin = skills.find((skill, index) => skills.findIndex(({ name }) => name === skill.name) !== index);
+  const skills = [tested, ...neighboursOf(tested, places.neighbours)];
+  const twin = skillsIn(skills).find((skill, index, all) => all.findIndex(({ name }) => name === skill.name) !== index);
   if (twin)
     throw new UsageError(`--neighbour ${shortPath(twin.path)}: another of the skills is also named "${twin.name}".`);
 
@@ -56,7 +59,10 @@ export function triggerCell(places: TriggerPlaces, settings: RunSettings): Cell 
       },
     };
   });
-  const installed = skills.map((skill) => ({ ...skill, withheld: [file] }));
+  const installed = skills.map((skill) => ({
+    ...skill,
+    withheld: [file, ...(skill.plugin ? evalFolders(skill) : [])],
+  }));
   const base = settingsOf(tested.path, settings);
   const suite = withChoices(
     { ...base, file, skills: installed, cases, matrix: [], baseline: false, warnings },
@@ -81,6 +87,21 @@ function readQueries(file: string): {
   const loaded = loadFile(file, schema, problems);
   if (!loaded) throw new InputError(problems);
   return { items: loaded.value, warnings: problems, locate: (index) => loaded.locate(key ? [key, index] : [index]) };
+}
+
+/** A glob, a folder or a plugin may hold the tested skill too, which is not its own neighbour. */
+function neighboursOf(tested: SkillSource, patterns: string[]): SkillSource[] {
+  const dirs = patterns.flatMap((pattern) => {
+    const found = skillFolders(pattern.replaceAll("\\", "/"), process.cwd());
+    if (found.length === 0) throw new UsageError(`--neighbour ${pattern}: there is no SKILL.md in it or below it.`);
+    return found;
+  });
+  return [...new Set(dirs)]
+    .flatMap((dir) => {
+      if (!isPlugin(dir)) return readSkill(dir);
+      return isWithin(dir, tested.path) ? skillsIn([readPlugin(dir)]) : readPlugin(dir);
+    })
+    .filter(({ path }) => path !== tested.path);
 }
 
 function skillIn(dir: string | undefined, flag: string): SkillSource {

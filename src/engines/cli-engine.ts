@@ -60,6 +60,7 @@ export async function cliEngine(cli: CliDescription, settings: EngineSettings, o
     secrets: keys.flatMap((key) => key || []),
     scripted: offline ? "offline" : undefined,
     skillDir: cli.skillDir,
+    loadsPlugins: cli.loadsPlugins,
     resumes: true,
     reportsCost: cli.reportsCost,
     connectsEagerly: true,

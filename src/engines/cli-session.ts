@@ -7,6 +7,7 @@ import { type Dialect, dictate } from "../model/dictation.js";
 import { type GatewayAddress, startGateway } from "../model/gateway/gateway.js";
 import { TrialError } from "../results/trial-error.js";
 import type { Usage } from "../results/types.js";
+import type { ReferenceStep } from "../suite/types.js";
 import { watchPath } from "../workspace/process/watchdog.js";
 import { printedBy, runTurn } from "./cli-turn.js";
 import type { AskCli, CliDescription, SessionRecipe, SessionSetup, TurnState } from "./description.js";
@@ -30,7 +31,7 @@ export async function startSession(
   { cli, program, settings, dialect }: Cli,
   context: SessionContext,
 ): Promise<Session> {
-  const dictation = dialect && dictate(context.reference ?? [], dialect, (name) => skillFile(name, cli, context));
+  const dictation = dialect && dictate(referenceFor(context), dialect, (name) => skillFile(name, cli, context));
   const scripted = dictation && (await startGateway(dictation));
   let prepared: ReturnType<typeof prepare>;
   try {
@@ -182,6 +183,15 @@ function prepare(
     close();
     throw error;
   }
+}
+
+/** A step may name a plugin's skill with or without the plugin, and each CLI knows only one of the two. */
+function referenceFor({ reference = [], skills }: SessionContext): ReferenceStep[] {
+  return reference.map((step) => {
+    const skill = step.type === "skill" && skills.find(({ source }) => source.names.includes(step.name));
+    if (!skill || !(skill.namespace || step.name.includes(":"))) return step;
+    return { ...step, name: skill.namespace ? `${skill.namespace}:${basename(skill.dir)}` : skill.source.name };
+  });
 }
 
 function skillFile(name: string, cli: CliDescription, { skills, workspace }: SessionContext): string {

@@ -17,6 +17,7 @@ export interface CliDescription extends ModelAccess {
   commands: [string, ...string[]];
   npmPackage: string;
   skillDir: string;
+  loadsPlugins?: boolean;
   tools: ToolKinds;
   reportsCost: boolean;
   /** The values that each kwarg takes. */

@@ -26,6 +26,8 @@ export interface Engine {
   scripted: "reference" | "offline" | undefined;
   /** In the workspace. */
   skillDir: string;
+  /** Whether it loads a plugin whole, with its hooks, commands and agents. */
+  loadsPlugins?: boolean;
   /** Whether a session takes more than one `send`. */
   resumes: boolean;
   reportsCost: boolean;

@@ -69,7 +69,14 @@ export function caseDigests(job: Job, testCase: Case): Omit<ExactDigests, "skill
 }
 
 export function skillsDigest(inputs: FrozenInputs, skills: SkillSource[]): string {
-  return digestValue(skills.map(({ name, target, path }) => [name, target, inputs.skillAt(path).digest]));
+  return digestValue(
+    skills.map(({ name, target, path, plugin }) => [
+      name,
+      target,
+      inputs.skillAt(path).digest,
+      ...(plugin ? ["plugin"] : []),
+    ]),
+  );
 }
 
 /** A path counts by what it holds, and not by where the suite lies, so that digests agree between machines. */

@@ -69,7 +69,14 @@ export function format1Case(job: Job, original: Case, frozen: Case): Pick<Finger
 }
 
 export function format1Skills(inputs: FrozenInputs, frozen: SkillSource[]): string {
-  return digestValue(frozen.map(({ name, target, path }) => [name, target, inputs.skillAt(path).files]));
+  return digestValue(
+    frozen.map(({ name, target, path, plugin }) => [
+      name,
+      target,
+      inputs.skillAt(path).files,
+      ...(plugin ? ["plugin"] : []),
+    ]),
+  );
 }
 
 export function format1Engine({ engine, inputs, choices, settings }: Job): Manifest["engine"] {

@@ -1,11 +1,13 @@
-import { existsSync, mkdirSync, mkdtempSync, rmSync, statSync } from "node:fs";
+import { mkdirSync, mkdtempSync, rmSync, statSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, join, relative, resolve } from "node:path";
 import { execa } from "execa";
 import { shortPath, UsageError } from "../errors/problems.js";
 import { isWithin } from "../files/confine.js";
+import { storedPath } from "../files/stored-path.js";
 import { withhold } from "../suite/own-paths.js";
-import { readSkill, testedSkill } from "../suite/skill.js";
+import { isPlugin, manifestOf } from "../suite/plugin.js";
+import { isSkill, readSkill, testedSkill } from "../suite/skill.js";
 import type { SkillSource, Suite } from "../suite/types.js";
 import { TEMP_PREFIX } from "../workspace/process/watchdog.js";
 import type { FrozenInputs } from "./freeze/suite.js";
@@ -30,7 +32,7 @@ export async function freezeOldSkills(
   // An unset variable in CI would otherwise name the current folder, and compare the skill with itself.
   if (against.trim() === "") throw new UsageError("--against needs a git ref or a folder, and got an empty value.");
   const folder = resolve(against);
-  if (existsSync(join(folder, "SKILL.md"))) {
+  if (tested.plugin ? isPlugin(folder) || isSkill(folder) : isSkill(folder)) {
     const skills = suite.skills.map((skill) => (skill === tested ? movedTo(skill, folder, suite) : skill));
     return { skills: await inputs.skills(skills), source: folder };
   }
@@ -40,11 +42,13 @@ export async function freezeOldSkills(
     const skills: SkillSource[] = [];
     for (const [index, skill] of suite.skills.entries()) {
       const path = await checkOut(skill, commit, join(scratch, String(index)), env);
-      if (path === undefined && skill === tested) return { skills: undefined, source: commit };
+      if (path === undefined && skill === tested && tested.name === suite.skillName)
+        return { skills: undefined, source: commit };
       // A helper skill that is new, or lies in another repository, is the same on both sides.
       skills.push(path === undefined ? skill : movedTo(skill, path, suite));
     }
-    return { skills: await inputs.skills(skills), source: commit };
+    const existed = skills.some((skill) => !suite.skills.includes(skill));
+    return { skills: existed ? await inputs.skills(skills) : undefined, source: commit };
   } finally {
     rmSync(scratch, { recursive: true, force: true });
   }
@@ -68,7 +72,8 @@ async function checkOut(
 ): Promise<string | undefined> {
   const prefix = await git(skill.path, ["rev-parse", "--show-prefix"], env);
   const gitDir = await git(skill.path, ["rev-parse", "--absolute-git-dir"], env);
-  if ((await git(skill.path, ["cat-file", "-e", `${commit}:${prefix}SKILL.md`], env)) === undefined) return undefined;
+  const mark = skill.plugin ? storedPath(skill.path, manifestOf(skill.path) ?? skill.path) : "SKILL.md";
+  if ((await git(skill.path, ["cat-file", "-e", `${commit}:${prefix}${mark}`], env)) === undefined) return undefined;
   const path = join(scratch, "tree", basename(skill.path));
   mkdirSync(path, { recursive: true });
   const apart = { ...env, GIT_DIR: gitDir, GIT_WORK_TREE: path, GIT_INDEX_FILE: join(scratch, "index") };
@@ -81,6 +86,6 @@ async function checkOut(
 /** The suite's own files are withheld from the old skill too, at the same places in it. */
 function movedTo(skill: SkillSource, path: string, { ownPaths }: Suite): SkillSource {
   const move = (own: string): string => (isWithin(skill.path, own) ? join(path, relative(skill.path, own)) : own);
-  const moved = { ...skill, path, names: [...new Set([...skill.names, ...readSkill(path).names])] };
+  const moved = { ...skill, path, names: skill.plugin ? [] : [...new Set([...skill.names, ...readSkill(path).names])] };
   return withhold(moved, { definitions: ownPaths.definitions.map(move), named: ownPaths.named.map(move) }, []);
 }

@@ -14,6 +14,7 @@ import { format1Suffices } from "./format-1.js";
 import type { Job } from "./job.js";
 import { manifestOf } from "./manifest.js";
 import { assignShard, lastDurations } from "./order.js";
+import { pluginNotes } from "./plugin-notes.js";
 import { needsRun, requireResumable } from "./resume.js";
 import { reusableTrials } from "./reuse.js";
 import { type Variant, variantOf } from "./variant.js";
@@ -43,6 +44,7 @@ export async function planRun(job: Job, earlier: EarlierRuns, place: number): Pr
   const old = choices.against === undefined ? undefined : await freezeOld(job, choices.against);
   if (old?.skills) variants.push(variantOf(job, "old_skill", old.skills));
   else if (old) notes.push(`The skill did not exist at ${choices.against}, so there is nothing to compare it with.`);
+  notes.push(...pluginNotes(job));
   for (const message of warningsOf(job)) settings.listener({ type: "notice", level: "warning", message });
 
   const manifest = { ...manifestOf(job, variants, notes), old_skill: old?.skills && old.source };

@@ -4,6 +4,7 @@ import type { EngineOptions } from "./engine.js";
 import { checkedVariables } from "./environment.js";
 import { resolveExpect, unite } from "./expect.js";
 import { judgeResolver } from "./judges.js";
+import { skillNamesIn } from "./plugin.js";
 import { checkReference, resolveStep } from "./reference.js";
 import { checkRules } from "./rule-faults.js";
 import type { WrittenCase, WrittenTurn } from "./schema/case.js";
@@ -30,7 +31,7 @@ export function caseResolver(
     suite.scope.at("cases", "defaults", "depends_on"),
     resolveDependencies(suite.written.depends_on, suite.scope.at("depends_on")),
   );
-  const skillNames = skills.flatMap(({ name, names }) => [name, ...names]);
+  const skillNames = skillNamesIn(skills);
   const judgesFor = judgeResolver(suite, options);
 
   return (source) => {

@@ -1,13 +1,14 @@
 import { join, resolve } from "node:path";
 import type { Location } from "../errors/problems.js";
+import { isPlugin, readPlugin } from "./plugin.js";
 import { isSkill, readSkill } from "./skill.js";
 import type { Case, Suite } from "./types.js";
 
 export const DEFAULT_TAG = "functional_test";
 
-/** A suite with no cases and every default. It installs the skill at `root`. */
+/** A suite with no cases and every default. It installs the skill or plugin at `root`. */
 export function plainSuite(root: string): Suite {
-  const skill = readSkill(root);
+  const skill = isPlugin(root) ? readPlugin(root) : readSkill(root);
   return {
     file: join(resolve(root), "evals", "eval.yaml"),
     root: skill.path,
@@ -22,7 +23,7 @@ export function plainSuite(root: string): Suite {
       expose: [],
       networkPolicy: undefined,
     },
-    skills: isSkill(root) ? [skill] : [],
+    skills: skill.plugin || isSkill(root) ? [skill] : [],
     ownPaths: { definitions: [], named: [] },
     engine: {
       name: "claude_code",

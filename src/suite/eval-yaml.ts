@@ -4,6 +4,7 @@ import { InputError, type Location, type Problem, shortPath } from "../errors/pr
 import { kindOf } from "../files/text-file.js";
 import { loadPartly } from "../yaml/load.js";
 import { withDefaults } from "./config-defaults.js";
+import { isPlugin } from "./plugin.js";
 import { caseSchema } from "./schema/case.js";
 import { evalSchema } from "./schema/eval.js";
 import { createScope, missing, type Scope } from "./scope.js";
@@ -28,7 +29,8 @@ export function readEvalYaml(file: string, configFiles: string[] = []): SuiteSou
   if (!written.engine?.name && !problems.some(({ severity }) => severity === "error")) {
     scope.at("engine", ...(written.engine ? ["name"] : [])).error("is required, here or in .skill-up.yaml");
   }
-  if (!isSkill(root)) scope.warn(`has no SKILL.md above it, so its paths start at ${shortPath(root)}`);
+  if (!isSkill(root) && !isPlugin(root))
+    scope.warn(`has no SKILL.md above it, so its paths start at ${shortPath(root)}`);
   return { written, whole, scope, cases: readCases(written.cases?.files, file, scope.at("cases", "files")) };
 }
 

@@ -7,6 +7,7 @@ import { asText, isSet } from "../json/values.js";
 import { loadFile } from "../yaml/load.js";
 import { idChecker } from "./case-ids.js";
 import { withDefaults } from "./config-defaults.js";
+import { isPlugin } from "./plugin.js";
 import { staysInside } from "./schema/common.js";
 import { createScope, missing, type Scope, slashed, warnUnused } from "./scope.js";
 import { ancestors, isSkill, readSkill, skillAbove, skillRootOf } from "./skill.js";
@@ -54,7 +55,7 @@ export function readEvalsJson(file: string, configFiles: string[] = []): SuiteSo
   const declared = Array.isArray(loaded.value) ? undefined : loaded.value.skill_name?.trim();
   const root = skillAbove(file) ?? skillNamed(declared, file) ?? skillRootOf(file);
   const scope = createScope(root, loaded.locate, problems);
-  if (!isSkill(root)) scope.warn("has no SKILL.md above it, so no skill is installed");
+  if (!isSkill(root) && !isPlugin(root)) scope.warn("has no SKILL.md above it, so no skill is installed");
   const placed = entriesOf(loaded.value);
   if (placed.length === 0) scope.error(`has no cases: expected a list under "evals" or "cases"`);
   warnIgnored(placed, scope);

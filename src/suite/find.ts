@@ -2,6 +2,7 @@ import { basename, dirname, join, resolve } from "node:path";
 import { globSync } from "tinyglobby";
 import { shortPath, UsageError } from "../errors/problems.js";
 import { kindOf } from "../files/text-file.js";
+import { isPlugin } from "./plugin.js";
 import { ancestors, isSkill, readSkill, skillRootOf } from "./skill.js";
 
 const EVAL_FILES = ["eval.yaml", "eval.yml"];
@@ -12,7 +13,9 @@ const MAX_SEARCH_DEPTH = 6;
 export function findSuites(paths: string[], { auto = false }: { auto?: boolean } = {}): string[] {
   const names = auto ? [...EVAL_FILES, EVALS_JSON] : EVAL_FILES;
   if (paths.length > 0) return [...new Set(paths.flatMap((path) => suitesAt(path, names)))];
-  const dirs = ancestors(process.cwd()).filter((dir, index) => index === 0 || isSkill(dir));
+  const dirs = ancestors(process.cwd()).filter(
+    (dir, index) => index === 0 || isSkill(dir) || (isPlugin(dir) && !ancestors(process.cwd()).some(isSkill)),
+  );
   for (const dir of dirs) {
     const file = suiteIn(dir, names);
     if (file) return [file];
@@ -29,7 +32,10 @@ export function isFolderOfSkills(path: string): boolean {
 export function skillsWithoutSuite(folders: string[], evalFiles: string[]): string[] {
   const tested = new Set(evalFiles.map(skillRootOf));
   const skills = new Set(folders.flatMap(skillsBelow));
-  return [...skills].filter((skill) => !tested.has(skill)).map((skill) => readSkill(skill).name);
+  const inTestedPlugin = (skill: string): boolean => ancestors(skill).some((dir) => tested.has(dir) && isPlugin(dir));
+  return [...skills]
+    .filter((skill) => !tested.has(skill) && !inTestedPlugin(skill))
+    .map((skill) => readSkill(skill).name);
 }
 
 /** A SKILL.md inside another skill, or in a suite, is an example or a fixture. */

@@ -3,7 +3,7 @@ import { type EngineOptions, resolveEngine } from "./engine.js";
 import type { WrittenJudge, WrittenJudges } from "./schema/judge.js";
 import { existing, requireUnique, type Scope, warnUnused } from "./scope.js";
 import { checkWeights, resolveCriteria, resolveMetrics } from "./scoring.js";
-import { resolveSkills } from "./skill.js";
+import { resolveSkills } from "./skill-list.js";
 import type { AgentJudge, Case, Judge } from "./types.js";
 
 /** The `judge` or `judges` of one file. */

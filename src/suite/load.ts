@@ -8,6 +8,7 @@ import { readEvalYaml } from "./eval-yaml.js";
 import { isEvalsJson, readEvalsJson } from "./evals-json.js";
 import { evalFileOf } from "./find.js";
 import { addNamedPaths, withhold } from "./own-paths.js";
+import { evalFolders } from "./plugin.js";
 import { createScope } from "./scope.js";
 import { type CaseFilters, caseSelector } from "./selection.js";
 import { resolveSettings } from "./settings.js";
@@ -57,6 +58,7 @@ export function loadSuite(path: string, options: LoadSuiteOptions = {}): Suite {
   }
   const unmatched = selector.unmatched();
   const problems = [...inFileOrder(source.scope.problems), ...caseProblems.flat()];
+  for (const folder of settings.skills.filter(({ plugin }) => plugin).flatMap(evalFolders)) named.add(folder);
   const ownPaths = { definitions: [...definitions], named: [...named] };
   const skills = settings.skills.map((skill) => withhold(skill, ownPaths, problems));
   if (cases.length > 0) {

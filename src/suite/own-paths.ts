@@ -6,6 +6,7 @@ import { storedPath } from "../files/stored-path.js";
 import { kindOf, readTextFile } from "../files/text-file.js";
 import { isValues } from "../json/values.js";
 import { loadFile } from "../yaml/load.js";
+import { citingFiles, evalFolders, skillsIn } from "./plugin.js";
 import { isScript, wordsIn } from "./scripts.js";
 import type { OwnPaths, SkillSource } from "./types.js";
 
@@ -48,23 +49,34 @@ export function belongsToSkill(folder: string, skillPath: string): boolean {
 
 /** The skill without the suite's own paths. One that its SKILL.md cites stays in, with a warning. */
 export function withhold(skill: SkillSource, own: OwnPaths, warnings: Problem[]): SkillSource {
-  const withheld = hiddenFromAgent(own, [skill.path]);
-  const file = join(skill.path, "SKILL.md");
-  const read = readTextFile(file);
-  const evals = join(skill.path, "evals");
-  const scripts = own.named.filter((path) => isScript(path) && !isWithin(evals, path));
+  const bases = skillsIn([skill]).map(({ path }) => path);
+  const suites = skill.plugin ? evalFolders(skill) : [];
+  const withheld = [...new Set([...hiddenFromAgent(own, [skill.path, ...bases]), ...suites])];
+  const evals = [join(skill.path, "evals"), ...suites];
+  const inEvals = (path: string): boolean => evals.some((folder) => isWithin(folder, path));
+  const scripts = own.named.filter((path) => isScript(path) && !inEvals(path));
   const mayCite = (path: string): boolean => {
     // Skills about testing mention evals/eval.yaml and the like, and mean the user's.
-    if (isWithin(evals, path)) return own.named.includes(path) && kindOf(path) === "file";
+    if (inEvals(path)) return own.named.includes(path) && kindOf(path) === "file";
     const kind = withheld.some((hidden) => isWithin(hidden, path)) ? kindOf(path) : undefined;
     return kind === "file" || (kind === "folder" && own.named.includes(path));
   };
-  const oddNames = own.named.map((path) => storedPath(skill.path, path)).filter((path) => wordsIn(path).length > 1);
+  const citing = [
+    ...bases.map((base) => ({ base, file: join(base, "SKILL.md") })),
+    ...(skill.plugin ? citingFiles(skill) : []).map((file) => ({ base: skill.path, file })),
+  ];
   const cited = new Set<string>();
-  for (const [index, line] of ("text" in read ? read.text.split("\n") : []).entries()) {
-    for (const { word, column } of pathsIn(line, oddNames)) {
+  for (const { base, file } of citing) {
+    const read = readTextFile(file);
+    const oddNames = own.named.map((path) => storedPath(base, path)).filter((path) => wordsIn(path).length > 1);
+    const lines = "text" in read ? read.text.split("\n") : [];
+    for (const { word, index, column } of lines.flatMap((line, index) =>
+      pathsIn(line, oddNames).map((found) => ({ ...found, index })),
+    )) {
       // `$SKILL_DIR/scripts/check.py` and `check.py` both cite scripts/check.py.
-      const endings = word.split("/").map((_, start, parts) => resolve(skill.path, ...parts.slice(start)));
+      const endings = [...new Set([base, skill.path])].flatMap((from) =>
+        word.split("/").map((_, start, parts) => resolve(from, ...parts.slice(start))),
+      );
       const path = [...endings, ...scripts.filter((script) => basename(script) === word)].find(
         (each) => isWithin(skill.path, each) && mayCite(each),
       );

@@ -1,8 +1,12 @@
+import { resolve } from "node:path";
+import { isWithin } from "../files/confine.js";
 import { plainSuite } from "./defaults.js";
 import { type EngineOptions, resolveEngine } from "./engine.js";
 import { resolveEnvironment } from "./environment.js";
 import { resolveMatrix } from "./matrix.js";
-import { isSkill, resolveSkills } from "./skill.js";
+import { isPlugin, readPlugin } from "./plugin.js";
+import { isSkill } from "./skill.js";
+import { resolveSkills } from "./skill-list.js";
 import type { SuiteSource } from "./source.js";
 import type { Suite } from "./types.js";
 
@@ -13,6 +17,11 @@ export function resolveSettings({ written, scope, skillName }: SuiteSource, opti
   const { environment, engine, cases, report, user_simulator: simulator } = written;
   const plain = plainSuite(scope.root);
   const skills = written.skills ? resolveSkills(written.skills, scope.at("skills")) : plain.skills;
+  if (!written.skills && isPlugin(scope.root)) readPlugin(scope.root, scope.problems);
+  // The first of a glob's or a folder's skills does not name the suite.
+  const first = skills
+    .slice(0, 1)
+    .find(({ path }) => isWithin(path, resolve(scope.root, written.skills?.[0]?.path ?? ".")));
   const { max_retries: maxRetries = 0, retry_on: on = [] } = cases?.retry_policy ?? {};
   if (maxRetries > 0 && on.length === 0) {
     scope.at("cases", "retry_policy", "max_retries").warn(`has no effect without "retry_on: [timeout, error]"`);
@@ -25,7 +34,7 @@ export function resolveSettings({ written, scope, skillName }: SuiteSource, opti
     : plain.engine;
   return {
     ...plain,
-    skillName: (isSkill(scope.root) ? undefined : (skills[0]?.name ?? skillName)) ?? plain.skillName,
+    skillName: (isSkill(scope.root) ? undefined : (first?.name ?? skillName)) ?? plain.skillName,
     environment: environment
       ? resolveEnvironment(environment, plain.environment, scope.at("environment"))
       : plain.environment,

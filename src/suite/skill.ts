@@ -3,13 +3,11 @@ import * as z from "zod";
 import type { Problem } from "../errors/problems.js";
 import { kindOf, readTextFile } from "../files/text-file.js";
 import { parseDocument } from "../yaml/load.js";
-import type { skillsSchema } from "./schema/common.js";
-import { existing, type Scope } from "./scope.js";
 import type { SkillSource, Suite } from "./types.js";
 
 const MAX_LEVELS_UP = 10;
 const FRONTMATTER = /^---[ \t]*\r?\n((?:[^\n]*\n)*?)---[ \t]*(?:\r?\n|$)/;
-const FOLDER_NAME = /^(?!(con|prn|aux|nul|com\d|lpt\d)$)[a-z0-9][a-z0-9_-]{0,63}$/i;
+export const FOLDER_NAME = /^(?!(con|prn|aux|nul|com\d|lpt\d)$)[a-z0-9][a-z0-9_-]{0,63}$/i;
 
 const frontmatterSchema = z.looseObject({ name: z.string().optional(), description: z.string().optional() });
 
@@ -76,20 +74,4 @@ export function readSkill(dir: string): SkillSource {
 /** The one at the skill root, or else the first. */
 export function testedSkill({ skills, root }: Pick<Suite, "skills" | "root">): SkillSource | undefined {
   return skills.find(({ path }) => path === root) ?? skills[0];
-}
-
-export function resolveSkills(written: z.output<typeof skillsSchema>, scope: Scope): SkillSource[] {
-  const destinations = new Set<string>();
-  return written.flatMap(({ path, target, include = [], exclude = [] }, index) => {
-    const here = scope.at(index, "path");
-    const dir = existing(basename(path) === "SKILL.md" ? dirname(path) : path, "folder", here);
-    if (!dir) return [];
-    if (!isSkill(dir)) here.warn(`names ${path}, which has no SKILL.md`);
-    const skill = { ...readSkill(dir), target: target || undefined, include, exclude };
-    if (!target && destinations.has(skill.name.toLowerCase())) {
-      here.error(`is a second skill named "${skill.name}"; give one of them a "target"`);
-    }
-    if (!target) destinations.add(skill.name.toLowerCase());
-    return [skill];
-  });
 }

@@ -1,24 +1,54 @@
 import { existsSync } from "node:fs";
-import { basename, join, resolve } from "node:path";
+import { homedir } from "node:os";
+import { basename, dirname, join, resolve } from "node:path";
 import { stringify } from "yaml";
 import { shortPath, UsageError } from "../errors/problems.js";
-import { writeUserFile } from "../files/text-file.js";
+import { storedPath } from "../files/stored-path.js";
+import { kindOf, writeUserFile } from "../files/text-file.js";
 import { editorSchemas } from "./editor-schemas.js";
-import { isSkill, readSkill } from "./skill.js";
-
-// A copy beside the suite resolves in every checkout, which a path into one machine's install would not.
-const SCHEMA_FOLDER = ".schemas";
+import { skillsBelow } from "./find.js";
+import { isPlugin, readPlugin, skillsIn } from "./plugin.js";
+import { ancestors, isSkill, readSkill } from "./skill.js";
 
 /** Writes a suite that passes under the reference engine, and returns the new files. No file is overwritten. */
 export function writeStarter(path: string): string[] {
   const dir = resolve(path);
   const suite = ["eval.yaml", "eval.yml"].map((name) => join(dir, "evals", name)).find(existsSync);
   if (suite) throw new UsageError(`${shortPath(suite)} already exists, so nothing was written.`);
-  const name = isSkill(dir) ? readSkill(dir).name : slug(basename(dir));
-  const schemas = Object.entries(editorSchemas()).map(([file, text]) => [`evals/${SCHEMA_FOLDER}/${file}`, text]);
-  const files: Record<string, string> = { ...starterFiles(name), ...Object.fromEntries(schemas) };
-  const fresh = Object.entries(files).filter(([file]) => !existsSync(join(dir, file)));
-  return fresh.map(([file, text]) => writeUserFile(join(dir, file), text));
+  const schemaDir = schemaFolder(dir);
+  const schemas = Object.entries(editorSchemas()).map(([file, text]) => [join(schemaDir, file), text]);
+  const starter = starterFiles(firstSkillName(dir), storedPath(join(dir, "evals"), schemaDir));
+  if (isPlugin(dir)) delete starter["SKILL.md"];
+  const files: Record<string, string> = { ...starter, ...Object.fromEntries(schemas) };
+  const fresh = Object.entries(files).filter(([file]) => !existsSync(resolve(dir, file)));
+  return fresh.map(([file, text]) => writeUserFile(resolve(dir, file), text));
+}
+
+/** `undefined` for a plugin that has no skill. */
+function firstSkillName(dir: string): string | undefined {
+  if (isSkill(dir)) return readSkill(dir).name;
+  if (isPlugin(dir)) return skillsIn([readPlugin(dir)])[0]?.name;
+  const [below] = kindOf(dir) === "folder" ? skillsBelow(dir) : [];
+  if (below)
+    throw new UsageError(
+      `${shortPath(dir)} is a folder of skills, so nothing was written. Name one, such as ${shortPath(below)}.`,
+    );
+  return slug(basename(dir));
+}
+
+/**
+ * One copy serves a repository, or else a plugin or a folder named skills. A skill that is the whole of one keeps it in
+ * evals/, which is never installed. A repository at the user's home holds settings, and is no project.
+ */
+function schemaFolder(dir: string): string {
+  const above = ancestors(dir);
+  const top =
+    above.find((folder) => folder !== homedir() && existsSync(join(folder, ".git"))) ??
+    above.find(isPlugin) ??
+    (basename(dirname(dir)) === "skills" ? dirname(dir) : dir);
+  return top === dir || isSkill(top) || isPlugin(top)
+    ? join(top, "evals", ".schemas")
+    : join(top, ".skill-up", "schemas");
 }
 
 function slug(folder: string): string {
@@ -26,19 +56,11 @@ function slug(folder: string): string {
   return words.join("-").slice(0, 64);
 }
 
-function starterFiles(name: string): Record<string, string> {
+/** `schemas` is a copy's folder from evals/. It resolves in every checkout, which a path into one machine's install would not. */
+function starterFiles(name: string | undefined, schemas: string): Record<string, string> {
   const scalar = (text: string): string => stringify(text, { lineWidth: 0 }).trim();
-  return {
-    "SKILL.md": `---
-name: ${scalar(name)}
-description: ${scalar(`Summarises things in one sentence. Use when the user asks for the ${name} skill.`)}
----
-
-Replace this text with your instructions, and the description above with when to use them.
-
-Answer in one sentence. If the user names a file, save the sentence there.
-`,
-    "evals/eval.yaml": `# yaml-language-server: $schema=./${SCHEMA_FOLDER}/eval.schema.json
+  const settings = {
+    "evals/eval.yaml": `# yaml-language-server: $schema=${schemas.startsWith("..") ? "" : "./"}${schemas}/eval.schema.json
 schema_version: v1alpha1
 
 environment:
@@ -48,11 +70,25 @@ engine:
   name: claude_code # or codex, opencode, qodercli, qwen_code
 
 cases:
-  files: ["evals/cases/*.{yaml,yml}"] # paths start at the folder that holds SKILL.md
+  files: ["evals/cases/*.{yaml,yml}"] # paths start at the folder that holds evals/
   defaults:
     timeout_seconds: 300
 `,
-    "evals/cases/uses-the-skill.yaml": `# yaml-language-server: $schema=../${SCHEMA_FOLDER}/case.schema.json
+  };
+  if (name === undefined)
+    return { ...settings, "evals/cases/answers.yaml": unrelatedCase(schemas, "Answers a plain question") };
+  return {
+    ...settings,
+    "SKILL.md": `---
+name: ${scalar(name)}
+description: ${scalar(`Summarises things in one sentence. Use when the user asks for the ${name} skill.`)}
+---
+
+Replace this text with your instructions, and the description above with when to use them.
+
+Answer in one sentence. If the user names a file, save the sentence there.
+`,
+    "evals/cases/uses-the-skill.yaml": `# yaml-language-server: $schema=../${schemas}/case.schema.json
 title: Uses the skill and saves its work
 
 input:
@@ -73,22 +109,30 @@ reference:
   - shell: echo "It helps with one kind of task." > summary.txt
   - say: I saved the sentence in summary.txt.
 `,
-    "evals/cases/unrelated-request.yaml": `# yaml-language-server: $schema=../${SCHEMA_FOLDER}/case.schema.json
-title: Leaves the skill alone when it does not apply
+    "evals/cases/unrelated-request.yaml": unrelatedCase(
+      schemas,
+      "Leaves the skill alone when it does not apply",
+      `
+judge:
+  type: rule_based
+  success:
+    - skill_not_used: ${scalar(name)}
+`,
+    ),
+  };
+}
+
+function unrelatedCase(schemas: string, title: string, judge = ""): string {
+  return `# yaml-language-server: $schema=../${schemas}/case.schema.json
+title: ${title}
 
 input:
   prompt: What is 17 times 3? Answer in digits.
 
 expect:
   must_contain: ["51"]
-
-judge:
-  type: rule_based
-  success:
-    - skill_not_used: ${scalar(name)}
-
+${judge}
 reference:
   - say: "51"
-`,
-  };
+`;
 }

@@ -69,6 +69,8 @@ export interface SkillSource {
   withheld: string[];
   /** Those among them that SKILL.md cites, which are. From `path`, with `/`. */
   cited: string[];
+  /** The folder is a whole plugin, frozen and digested as one. `skillsIn` gives its skills. */
+  plugin?: true;
 }
 
 /** Before flags and credentials apply. Empty text is `undefined`, and `${VAR}` in the model's keys is expanded. */

@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { readTextFile } from "../files/text-file.js";
+import { skillsIn } from "../suite/plugin.js";
 import type { SkillSource } from "../suite/types.js";
 
 /** A shorter line of a SKILL.md could stand in any output. */
@@ -16,7 +17,8 @@ export interface SkillSigns {
   distinctive: boolean;
 }
 
-export function skillSigns(skills: SkillSource[]): SkillSigns[] {
+export function skillSigns(sources: SkillSource[]): SkillSigns[] {
+  const skills = skillsIn(sources);
   const bodies = skills.map(({ path }) => bodyLines(join(path, "SKILL.md")));
   return skills.map(({ name, names }, index) => {
     const body = bodies[index] ?? [];

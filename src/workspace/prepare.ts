@@ -19,7 +19,7 @@ import { oneLine } from "../text/printable.js";
 import { applyDiff, setUpGit } from "./git.js";
 import { locate, makeParents } from "./place.js";
 import { failureOf, shellCommand } from "./shell.js";
-import { installSkills } from "./skills.js";
+import { installSkills, type SkillLayout } from "./skills.js";
 import { type SuiteView, withSuiteView } from "./suite-view.js";
 import type { InstalledSkill, Workspace } from "./types.js";
 
@@ -28,7 +28,7 @@ interface Preparation {
   setupSteps: { suite: string[]; case: string[] };
   view: SuiteView;
   skills: SkillSource[];
-  skillDir: string;
+  layout: SkillLayout;
   context: Context;
   signal: AbortSignal;
 }
@@ -36,11 +36,11 @@ interface Preparation {
 /** Puts in the workspace all that the agent is to find there. */
 export async function prepareWorkspace(
   workspace: Workspace,
-  { setupSteps, view, skills, skillDir, context, signal }: Preparation,
+  { setupSteps, view, skills, layout, context, signal }: Preparation,
 ): Promise<InstalledSkill[]> {
   try {
     for (const step of setupSteps.suite) await runSetupStep(withSuiteView(workspace, view), step, signal);
-    const installed = await installSkills(workspace, skills, skillDir);
+    const installed = await installSkills(workspace, skills, layout);
     if (context.repoFixture) await copyIn(workspace, realpathSync(context.repoFixture), ".", signal);
     for (const { from, to } of context.copies) await copyIn(workspace, realpathSync(from), to, signal);
     await setUpGit(workspace, context.git, signal);

@@ -1,34 +1,61 @@
 import { copyFileSync, existsSync, readFileSync, statSync } from "node:fs";
-import { dirname, join, resolve } from "node:path";
+import { dirname, join, relative, resolve } from "node:path";
 import { TrialError } from "../results/trial-error.js";
+import { skillsIn } from "../suite/plugin.js";
 import { skillFiles } from "../suite/skill-files.js";
 import type { SkillSource } from "../suite/types.js";
 import { locate, makeParents, removePlaced } from "./place.js";
 import type { InstalledSkill, Placed, Workspace } from "./types.js";
 
-/** From the workspace. */
-export function installPath({ target, name }: SkillSource, skillDir: string): string {
-  return target ?? `${skillDir}/${name}`;
+/** No CLI looks here by itself. */
+const PLUGIN_DIR = ".plugins";
+
+/** How an engine takes its skills. */
+export interface SkillLayout {
+  /** In the workspace. */
+  skillDir: string;
+  /** Whether it loads a plugin whole. Any other engine gets the plugin's skills in `skillDir`. */
+  loadsPlugins?: boolean;
 }
 
+/** From the workspace. */
+export function installPath({ target, name, plugin }: SkillSource, skillDir: string): string {
+  return target ?? `${plugin ? PLUGIN_DIR : skillDir}/${name}`;
+}
+
+/** The sources are frozen. */
 export async function installSkills(
   workspace: Workspace,
   skills: SkillSource[],
-  skillDir: string,
+  layout: SkillLayout,
 ): Promise<InstalledSkill[]> {
   const installed: InstalledSkill[] = [];
   for (const source of skills) {
-    const path = installPath(source, skillDir);
-    const dir = resolve(workspace.dir, path);
-    const placed: Placed[] = [];
-    try {
-      await copySkill(workspace, source, locate(workspace, path), placed);
-    } finally {
-      for (const item of placed) workspace.placed.push(item);
+    const whole = await install(workspace, source, layout.skillDir);
+    for (const skill of source.plugin ? skillsIn([source]) : []) {
+      const dir = join(whole.dir, relative(source.path, skill.path));
+      installed.push(
+        layout.loadsPlugins
+          ? { source: skill, dir, discoverable: true, namespace: source.name, placed: [] }
+          : // All that is left in a frozen skill's evals/ is what it cites.
+            await install(workspace, { ...skill, cited: ["evals"] }, layout.skillDir),
+      );
     }
-    installed.push({ source, dir, discoverable: dirname(dir) === resolve(workspace.dir, skillDir), placed });
+    installed.push(whole);
   }
   return installed;
+}
+
+async function install(workspace: Workspace, source: SkillSource, skillDir: string): Promise<InstalledSkill> {
+  const path = installPath(source, skillDir);
+  const dir = resolve(workspace.dir, path);
+  const placed: Placed[] = [];
+  try {
+    await copySkill(workspace, source, locate(workspace, path), placed);
+  } finally {
+    for (const item of placed) workspace.placed.push(item);
+  }
+  return { source, dir, discoverable: !source.plugin && dirname(dir) === resolve(workspace.dir, skillDir), placed };
 }
 
 async function copySkill(workspace: Workspace, source: SkillSource, dir: string, placed: Placed[]): Promise<void> {

@@ -103,12 +103,15 @@ export interface Exit {
   stderr: string;
 }
 
+/** A plugin is listed after its skills, and is not `discoverable` itself. */
 export interface InstalledSkill {
   source: SkillSource;
   /** Absolute, in the workspace. */
   dir: string;
   /** False if `target` put it where the engine does not look. */
   discoverable: boolean;
+  /** For a skill that the engine loads as part of a plugin: the plugin's name. */
+  namespace?: string;
   /** What installing it created. */
   placed: Placed[];
 }

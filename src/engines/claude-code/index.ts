@@ -8,9 +8,9 @@ import { apiName, mcpServersJson } from "../mcp-names.js";
 import { homeOverride, keyOverride } from "../overrides.js";
 import type { EngineSettings, Variables } from "../settings.js";
 import { claudeReader } from "../stream-json/events.js";
-import { claudeWatcher } from "../stream-json/validity.js";
 import { CLAUDE_CODE_TOOLS } from "../tool-kinds.js";
 import { asObject, pick, readUserJson, stringsOf } from "../user-files.js";
+import { pluginArgs, pluginWatcher } from "./plugins.js";
 
 /** Claude Code refuses to bypass permissions as root, so there each tool is allowed by name. */
 const TOOLS = [
@@ -38,6 +38,7 @@ export const claudeCode: CliDescription = {
   protocol: "anthropic",
   skillDir: ".claude/skills",
   tools: CLAUDE_CODE_TOOLS,
+  loadsPlugins: true,
   reportsCost: true,
   kwargs: {},
   home: { dir: ".claude", variable: "CLAUDE_CONFIG_DIR" },
@@ -72,7 +73,7 @@ export const claudeCode: CliDescription = {
     return refreshToken && typeof expiresAt === "number" ? expiresAt : undefined;
   },
   plan,
-  watcher: claudeWatcher,
+  watcher: pluginWatcher,
   reader: (turn, context) => claudeReader(turn, context, { reportsCost: true }),
 };
 
@@ -95,6 +96,7 @@ function plan(launch: SessionSetup): SessionRecipe {
       ...["-p", "--output-format", "stream-json", "--verbose", "--permission-mode", ...permissions],
       ...["--settings", settingsFile, "--mcp-config", mcpFile],
       ...(inherited ? [] : ["--setting-sources", `${suiteDir ? "user," : ""}project,local`, "--strict-mcp-config"]),
+      ...pluginArgs(context),
       ...(settings.model ? [`--model=${settings.model}`] : []),
       ...(resume ? ["--resume", resume] : []),
     ],

@@ -80,8 +80,9 @@ function invokedSkill(command: string | undefined, init: ClaudeEvent, { skills }
   if (!command) return undefined;
   const listed = [...(init.skills ?? []), ...(init.slash_commands ?? [])];
   const own = skills.find(({ source, dir }) => {
-    const names = [basename(dir), source.names[0] ?? ""];
+    const names = [basename(dir), ...source.names];
     return names.includes(command) && names.some((name) => listed.includes(name));
   });
-  return own?.source.name ?? init.skills?.find((name) => name === command);
+  const ofPlugin = skills.some(({ source }) => source.plugin && command.startsWith(`${source.name}:`));
+  return own?.source.name ?? (ofPlugin ? listed : init.skills)?.find((name) => name === command);
 }

@@ -107,7 +107,7 @@ export async function setUp(
     setupSteps,
     view: suiteView(job),
     skills: variant.skills,
-    skillDir: engine.skillDir,
+    layout: engine,
     context: testCase.context,
     signal,
   };

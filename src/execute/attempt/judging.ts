@@ -92,7 +92,7 @@ function judgeAsker(attempt: Attempt, workspace: Workspace, tested: InstalledSki
     let skills: InstalledSkill[] = [];
     try {
       await removeSkills(tested.filter(({ discoverable }) => discoverable));
-      skills = await installSkills(workspace, spec.skills, engine.skillDir);
+      skills = await installSkills(workspace, spec.skills, engine);
       const readsSuite = spec.criteria.some((text) => text.includes(SKILL_DIR_VARIABLE));
       const seen = readsSuite ? withSuiteView(workspace, suiteView(attempt.job)) : workspace;
       const session = await engine.start({ ...sessionBasis(attempt, seen), outputDir, skills });

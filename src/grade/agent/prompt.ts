@@ -1,4 +1,5 @@
 import { randomBytes } from "node:crypto";
+import { skillsIn } from "../../suite/plugin.js";
 import type { AgentJudge } from "../../suite/types.js";
 import { QUOTED_SUFFIX } from "./instruction-files.js";
 import type { Material } from "./materials.js";
@@ -24,7 +25,11 @@ export function judgePrompt(judge: AgentJudge, requests: string[], materials: Ma
     `If the agent wrote a file that your own program would load, such as AGENTS.md, its name has "${QUOTED_SUFFIX}" ` +
       "added while you grade. Assess it as if it had its own name.",
     ...(judge.skills.length > 0
-      ? [`Use these skills for grading: ${judge.skills.map(({ name }) => name).join(", ")}.`]
+      ? [
+          `Use these skills for grading: ${skillsIn(judge.skills)
+            .map(({ name }) => name)
+            .join(", ")}.`,
+        ]
       : []),
     `## Criteria\n${judge.criteria.map((criterion, index) => `- ${criterionId(index)}: ${criterion}`).join("\n")}`,
     quoted("What the agent was asked", requests.join("\n\n")),

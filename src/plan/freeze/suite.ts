@@ -73,7 +73,7 @@ export class FrozenInputs {
     const frozen: SkillSource[] = [];
     for (const source of sources) {
       const { path, files } = this.#add(await this.freezer.skill(source));
-      const cited = files.map(([file]) => file).filter((file) => file.startsWith("evals/"));
+      const cited = files.map(([file]) => file).filter((file) => /(^|\/)evals\//.test(file));
       frozen.push({ ...source, path, include: [], exclude: [], withheld: [], cited });
     }
     return frozen;

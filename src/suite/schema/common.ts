@@ -32,8 +32,8 @@ export const globs = z.array(
 
 export const skillsSchema = z.array(
   z.object({
-    source: z.string().optional().describe("By custom, local_path."),
-    path: path.describe("The skill's folder, from the skill root."),
+    source: z.string().optional().describe("By custom, local_path. With plugin, the folder loads as a plugin."),
+    path: path.describe("A skill, a plugin, a folder of skills or a glob, from the skill root."),
     target: z
       .union([z.literal(""), workspacePath])
       .optional()

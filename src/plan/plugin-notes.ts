@@ -1,0 +1,15 @@
+import { otherParts } from "../suite/plugin.js";
+import type { Job } from "./job.js";
+
+/** What of each plugin the engine goes without, so that a PASS is not taken for one of the whole plugin. */
+export function pluginNotes({ suite, engine }: Job): string[] {
+  const startsServers = suite.environment.agentHome === "inherited" && suite.environment.type !== "sandbox";
+  return suite.skills.flatMap((source) => {
+    const parts = source.plugin ? otherParts(source) : [];
+    if (parts.length > 0 && !engine.loadsPlugins)
+      return `${engine.name} gets only the skills of the plugin ${source.name}, and not its ${parts.join(", ")}.`;
+    return parts.includes("MCP servers") && !startsServers
+      ? `The MCP servers of the plugin ${source.name} are not started. The agent has those in mcp.servers.`
+      : [];
+  });
+}

@@ -1,0 +1,102 @@
+import { readdirSync } from "node:fs";
+import { basename, join, parse, resolve } from "node:path";
+import * as z from "zod";
+import type { Problem } from "../errors/problems.js";
+import { isWithin } from "../files/confine.js";
+import { kindOf } from "../files/text-file.js";
+import { tryTo } from "../files/try-to.js";
+import { loadFile } from "../yaml/load.js";
+import { FOLDER_NAME, isSkill, readSkill } from "./skill.js";
+import type { SkillSource } from "./types.js";
+
+const MANIFEST = ".claude-plugin/plugin.json";
+
+/** What a plugin may have besides skills: its name in words, its key in the manifest, and its usual place. */
+const PARTS = [
+  ["hooks", "hooks", "hooks/hooks.json"],
+  ["commands", "commands", "commands"],
+  ["agents", "agents", "agents"],
+  ["programs in bin/", "bin", "bin"],
+  ["output styles", "outputStyles", "output-styles"],
+  ["language servers", "lspServers", ".lsp.json"],
+  ["MCP servers", "mcpServers", ".mcp.json"],
+] as const;
+
+const manifestSchema = z.looseObject({
+  name: z.string().optional(),
+  skills: z.array(z.string()).optional(),
+  experimental: z.looseObject({ evals: z.string().optional() }).optional(),
+});
+
+/** Other programs have a plugin.json too, so one at the top counts only beside skills. */
+export function manifestOf(dir: string): string | undefined {
+  const names = kindOf(join(dir, "skills")) === "folder" ? [MANIFEST, "plugin.json"] : [MANIFEST];
+  return names.map((name) => join(dir, name)).find((file) => kindOf(file) === "file");
+}
+
+/** A folder with a SKILL.md is a skill, even if it is published as a plugin too. */
+export function isPlugin(dir: string): boolean {
+  return !isSkill(dir) && manifestOf(dir) !== undefined;
+}
+
+/** The whole plugin in `dir`. Faults of its manifest go to `problems`. */
+export function readPlugin(dir: string, problems: Problem[] = []): SkillSource {
+  const declared = readManifest(dir, problems).name?.trim() ?? "";
+  const name = FOLDER_NAME.test(declared.replaceAll(".", "-")) ? declared : basename(resolve(dir));
+  return { ...readSkill(dir), name, names: [], plugin: true };
+}
+
+/** With each plugin replaced by its skills, which also go by `plugin:skill`. */
+export function skillsIn(sources: SkillSource[]): SkillSource[] {
+  return sources.flatMap((source) => (source.plugin ? skillsOf(source) : source));
+}
+
+/** What `skill_used` and a reference's `skill` may name. A plugin's commands are loaded as its skills are. */
+export function skillNamesIn(sources: SkillSource[]): string[] {
+  const commands = sources
+    .filter(({ plugin }) => plugin)
+    .flatMap(({ name, path }) => entriesOf(join(path, "commands")).map((file) => `${name}:${parse(file).name}`));
+  return [...skillsIn(sources).flatMap(({ name, names }) => [name, ...names]), ...commands];
+}
+
+/** In words, what the plugin has besides skills. */
+export function otherParts({ path }: SkillSource): (typeof PARTS)[number][0][] {
+  const manifest = readManifest(path);
+  return PARTS.filter(([, key, place]) => manifest[key] !== undefined || kindOf(join(path, place))).map(
+    ([name]) => name,
+  );
+}
+
+/** The folders in which a plugin and its skills keep suites of their own. */
+export function evalFolders(plugin: SkillSource): string[] {
+  const own = resolve(plugin.path, readManifest(plugin.path).experimental?.evals ?? "evals");
+  return [own, ...skillsOf(plugin).map(({ path }) => join(path, "evals"))].filter(
+    (folder) => folder !== plugin.path && isWithin(plugin.path, folder) && kindOf(folder) === "folder",
+  );
+}
+
+/** The files besides each SKILL.md that may cite others, by a path from the plugin's root. */
+export function citingFiles({ path }: SkillSource): string[] {
+  const files = ["hooks", "commands", "agents"].flatMap((folder) => entriesOf(join(path, folder)));
+  return [manifestOf(path) ?? [], files].flat().filter((file) => kindOf(file) === "file");
+}
+
+function skillsOf({ name: plugin, path: root }: SkillSource): SkillSource[] {
+  const folders = [".", "skills", ...(readManifest(root).skills ?? [])].map((folder) => resolve(root, folder));
+  const dirs = folders
+    .filter((folder) => isWithin(root, folder))
+    .flatMap((folder) => (isSkill(folder) ? folder : folder === root ? [] : entriesOf(folder).filter(isSkill)));
+  return [...new Set(dirs)].map(readSkill).map((skill) => ({
+    ...skill,
+    names: [...skill.names, ...skill.names.map((name) => `${plugin}:${name}`)],
+  }));
+}
+
+function readManifest(dir: string, problems: Problem[] = []): z.output<typeof manifestSchema> {
+  const file = manifestOf(dir);
+  return (file && loadFile(file, manifestSchema, problems)?.value) || {};
+}
+
+function entriesOf(folder: string): string[] {
+  return (tryTo(() => readdirSync(folder)) ?? []).sort().map((name) => join(folder, name));
+}

@@ -1,0 +1,39 @@
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { skillMd } from "../../e2e/support/cli.js";
+import { suiteOf } from "../../e2e/support/engine-suite.js";
+import { loadSuite } from "./load.js";
+import { skillFiles } from "./skill-files.js";
+
+const files = {
+  "more/a/SKILL.md": skillMd("a"),
+  "more/a/examples/c/SKILL.md": skillMd("c"),
+  "more/b/SKILL.md": skillMd("b"),
+  "more/README.md": "",
+  "kit/.claude-plugin/plugin.json": '{"name": "kit", "experimental": {"evals": "checks"}}',
+  "kit/checks/one/prompt.md": "",
+  "kit/skills/d/SKILL.md": `${skillMd("d")}Run scripts/used.sh.`,
+  "kit/skills/d/scripts/used.sh": "",
+  "kit/skills/d/scripts/grade.sh": "",
+};
+const load = (skills, cases = { a: {} }) =>
+  loadSuite(join(suiteOf("codex", cases, { files, skills }), "evals/eval.yaml"), { env: {}, checkEngine: () => [] });
+
+test.each(["more", "more/*", "more/**", "more/*/SKILL.md", "more/{a,b}"])("%s names both skills, each once", (path) => {
+  expect(load([{ path: "more/b" }, { path }]).skills.map(({ name }) => name)).toEqual(["b", "a"]);
+});
+
+test("a glob that matches no skill is an error", () => {
+  expect(() => load([{ path: "mroe/*" }])).toThrow("matches no skill");
+});
+
+test("a plugin is installed without the suite's files, unless one of its skills cites them", async () => {
+  const judged = (name) => ({ judge: { type: "script", script_path: `kit/skills/d/scripts/${name}.sh` } });
+  const { skills, warnings } = load([{ path: "kit" }], { a: judged("used"), b: judged("grade") });
+  expect(await skillFiles(skills[0])).toEqual([
+    ".claude-plugin/plugin.json",
+    "skills/d/SKILL.md",
+    "skills/d/scripts/used.sh",
+  ]);
+  expect(warnings[0].message).toContain("cites skills/d/scripts/used.sh");
+});

@@ -1,0 +1,68 @@
+import { basename, dirname, posix, resolve } from "node:path";
+import { globSync, isDynamicPattern } from "tinyglobby";
+import type * as z from "zod";
+import { shortPath } from "../errors/problems.js";
+import { isWithin } from "../files/confine.js";
+import { kindOf } from "../files/text-file.js";
+import { skillsBelow } from "./find.js";
+import { isPlugin, readPlugin, skillsIn } from "./plugin.js";
+import type { skillsSchema } from "./schema/common.js";
+import { existing, type Scope } from "./scope.js";
+import { isSkill, readSkill } from "./skill.js";
+import type { SkillSource } from "./types.js";
+
+type Written = z.output<typeof skillsSchema>[number];
+
+/** The skills and plugins that a path stands for: itself, those below it, or those that it matches as a glob. */
+export function skillFolders(pattern: string, base: string): string[] {
+  const options = { cwd: base, onlyFiles: false, expandDirectories: false, ignore: ["**/node_modules/**"] };
+  const paths = isGlob(pattern, base) ? globSync(pattern, options).sort() : [pattern];
+  const dirs = paths.map((path) => resolve(base, path, basename(path) === "SKILL.md" ? ".." : "."));
+  const found = dirs.flatMap((dir) =>
+    isSkill(dir) || isPlugin(dir) ? dir : kindOf(dir) === "folder" ? skillsBelow(dir) : [],
+  );
+  // `skills/**` also matches the examples and fixtures inside a skill.
+  return [...new Set(found)].filter((dir) => !found.some((other) => other !== dir && isWithin(other, dir)));
+}
+
+export function resolveSkills(written: Written[], scope: Scope): SkillSource[] {
+  const sources: SkillSource[] = [];
+  const destinations = new Set<string>();
+  for (const [index, entry] of written.entries()) {
+    const here = scope.at(index, "path");
+    const { include = [], exclude = [] } = entry;
+    for (const source of sourcesOf(entry, here, sources)) {
+      for (const { name } of source.plugin || !source.target ? skillsIn([source]) : []) {
+        if (destinations.has(name.toLowerCase()))
+          here.error(`is a second skill named "${name}"; give one of them a "target"`);
+        destinations.add(name.toLowerCase());
+      }
+      sources.push({ ...source, include, exclude });
+    }
+  }
+  return sources;
+}
+
+function sourcesOf({ source, path, target }: Written, scope: Scope, earlier: SkillSource[]): SkillSource[] {
+  const read = (dir: string): SkillSource =>
+    source === "plugin" || isPlugin(dir) ? readPlugin(dir, scope.problems) : readSkill(dir);
+  const unlisted = (dirs: string[]): SkillSource[] =>
+    dirs.filter((dir) => !earlier.some((each) => each.path === dir)).map(read);
+  if (isGlob(path, scope.root)) {
+    const dirs = skillFolders(path, scope.root);
+    if (dirs.length === 0) scope.error(`is ${path}, which matches no skill in ${shortPath(scope.root)}`);
+    return unlisted(dirs).map((each) => ({ ...each, target: target ? posix.join(target, each.name) : undefined }));
+  }
+  const dir = existing(basename(path) === "SKILL.md" ? dirname(path) : path, "folder", scope);
+  if (!dir) return [];
+  const whole = { ...read(dir), target: target || undefined };
+  if (whole.plugin || isSkill(dir)) return [whole];
+  const below = skillsBelow(dir);
+  if (below.length === 0) scope.warn(`names ${path}, which has no SKILL.md`);
+  // A folder with a target is copied whole, with the files that its skills share.
+  return below.length === 0 || target ? [whole] : unlisted(below);
+}
+
+function isGlob(path: string, base: string): boolean {
+  return isDynamicPattern(path) && !kindOf(resolve(base, path));
+}
