@@ -174,10 +174,11 @@ describe.skipIf(!CHROMIUM)("in Chromium", () => {
       page.evaluate((css) => [...document.querySelectorAll(css)].map((each) => each.textContent), css);
     expect(await texts(".case .name")).toHaveLength(1000);
     expect(await texts(".case[data-status=FAIL] .waterfall")).toHaveLength(10);
-    expect((await texts(".case:last-child"))[0]).toContain("too large to show every case");
     for (const key of ["Tab", "ArrowRight", "ArrowRight", "Tab"]) await page.keyboard.press(key);
     expect(await texts("#count")).toEqual(["10 of 1000 cases shown"]);
     await page.keyboard.type("c799");
     expect(await texts(".case:not([hidden]) .name > b")).toEqual(["c799"]);
+    await page.goto(`${page.url().split("#")[0]}#case=c998`);
+    await page.waitForSelector(".case:nth-child(1000)[open] .waterfall");
   });
 });

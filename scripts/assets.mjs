@@ -1,7 +1,7 @@
 // Turns a page's templates, styles and scripts into modules, the same way for the build and for the tests.
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { transformSync } from "esbuild";
+import { buildSync, transformSync } from "esbuild";
 import Handlebars from "handlebars";
 
 export const ASSET = /\.(hbs|css|client\.js)$/;
@@ -14,6 +14,8 @@ export function assetModule(file) {
     const compiled = Handlebars.precompile(source.replace(/^ +/gm, ""), { knownHelpersOnly: true });
     return `import { template } from ${JSON.stringify(RUNTIME)};\nexport default template(${compiled});`;
   }
-  const { code } = transformSync(source, { loader: file.endsWith(".css") ? "css" : "js", minify: true });
+  const code = file.endsWith(".css")
+    ? transformSync(source, { loader: "css", minify: true }).code
+    : buildSync({ entryPoints: [file], bundle: true, minify: true, write: false }).outputFiles[0].text;
   return `export default ${JSON.stringify(code)};`;
 }

@@ -6,7 +6,7 @@ import { makeFolder, writeJson, writeText } from "../store/write.js";
 import { benchmarkOf, renderBenchmark } from "./benchmark.js";
 
 interface Format {
-  write(run: StoredRun, path: string): void;
+  write(run: StoredRun, path: string): void | Promise<void>;
 }
 
 /** Gives the paths written. */
@@ -17,7 +17,7 @@ export async function writeReports(run: StoredRun, formats: ReportFormat[], outp
     // The build bundles every file that this can name, and a run loads only those that it writes.
     const { write }: Format = await import(`./formats/${format}.ts`);
     const path = join(outputDir, REPORT_FILES[format]);
-    write(run, path);
+    await write(run, path);
     paths.push(path);
   }
   return paths;

@@ -10,3 +10,6 @@ export const REPORT_FILES = {
 export type ReportFormat = keyof typeof REPORT_FILES;
 
 export const REPORT_FORMATS = Object.keys(REPORT_FILES) as ReportFormat[];
+
+/** The folder beside a report.html that holds the pages around it, and the details that do not fit in it. */
+export const REPORT_PARTS = "report.parts";

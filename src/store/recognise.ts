@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { tryTo } from "../files/try-to.js";
+import { REPORT_PARTS } from "../results/formats.js";
 import { iterationOf, RUN_FILES } from "./paths.js";
 import { readSummary } from "./summary.js";
 
@@ -18,7 +19,7 @@ export function holdsResults(dir: string, names: string[]): boolean {
 
 /** Whether runs put such an entry in their output folder. */
 export function isResultEntry(name: string): boolean {
-  return iterationOf(name) !== undefined || TOP_FILE.test(name);
+  return iterationOf(name) !== undefined || TOP_FILE.test(name) || name === REPORT_PARTS;
 }
 
 export function isInRunFolder(path: string): boolean {

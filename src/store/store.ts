@@ -99,7 +99,12 @@ export function copyTrialFiles(from: string, to: string, skip: string[] = []): v
 }
 
 /** Derives `result.json` from the files of a run folder. */
-export function writeResult({ dir, manifest }: RunFolder, endTime = new Date().toISOString()): StoredRun {
+export function writeResult(folder: RunFolder, endTime?: string): StoredRun {
+  return saveResult(readRunSoFar(folder, endTime));
+}
+
+/** The result of the trials that a run has finished, even while it goes on. It writes nothing. */
+export function readRunSoFar({ dir, manifest }: RunFolder, endTime = new Date().toISOString()): StoredRun {
   const finished = new Map<PlannedCase, TrialResult[]>(manifest.cases.map((entry) => [entry, []]));
   const unfinished = [];
   let room = MAX_ANSWER_CHARACTERS;
@@ -123,7 +128,7 @@ export function writeResult({ dir, manifest }: RunFolder, endTime = new Date().t
     unfinished,
     stop_reason: manifest.stop_reason,
   });
-  return saveResult({ dir, result });
+  return { dir, result };
 }
 
 export function saveResult(run: StoredRun): StoredRun {

@@ -10,6 +10,10 @@ export function makeFolder(dir: string): void {
   writing(dir, () => mkdirSync(dir, { recursive: true }));
 }
 
+export function removeFolder(dir: string): void {
+  writing(dir, () => rmSync(dir, { recursive: true, force: true }));
+}
+
 /** For a file that nothing reads before its trial's record exists, so that it need not be atomic. Makes its folder. */
 export function writeContent(file: string, content: string | Buffer, mode?: number): void {
   makeFolder(dirname(file));

@@ -1,6 +1,6 @@
 import picomatch from "picomatch";
 import { type Location, shortPath } from "../errors/problems.js";
-import { REPORT_FILES } from "../results/formats.js";
+import { REPORT_FILES, REPORT_PARTS } from "../results/formats.js";
 import { oneLine } from "../text/printable.js";
 
 const MAX_ID_BYTES = 200;
@@ -13,7 +13,7 @@ const ID_FAULTS: [(id: string) => boolean, string][] = [
   [
     (id) =>
       /^(result|report|benchmark|run|running)\.(json|xml|html|md)$/i.test(id) ||
-      Object.values(REPORT_FILES).includes(id.toLowerCase()),
+      [...Object.values(REPORT_FILES), REPORT_PARTS].includes(id.toLowerCase()),
     "is the name of a file that a run writes",
   ],
 ];

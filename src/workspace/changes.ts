@@ -3,6 +3,8 @@ import { posix } from "node:path";
 import { tryTo } from "../files/try-to.js";
 import type { FileChange } from "../results/types.js";
 import type { Redactor } from "../secrets/redactor.js";
+import { trialPath } from "../store/paths.js";
+import { writeContent } from "../store/write.js";
 import { LIMITS } from "./limits.js";
 import { storeChanges, storeEmptyFolders } from "./stored-changes.js";
 import type { Changes, Difference, Entry, Version, Workspace } from "./types.js";
@@ -54,6 +56,7 @@ export async function captureChanges(
   const stored = storeChanges(agents, trialDir, redactor);
   storeEmptyFolders([...emptyFolders], trialDir, redactor);
   agents.sort((a, b) => (a.path < b.path ? -1 : 1));
+  await storeEdits(agents, trialDir, redactor);
   return {
     files: agents.map(
       ({ path, before, after }): FileChange => ({
@@ -65,6 +68,13 @@ export async function captureChanges(
     ),
     diff: async () => (await import("./diff.js")).unifiedDiff(agents, redactor),
   };
+}
+
+/** A stored file does not show what it was before. A deleted file's content is not kept: it may be the user's own. */
+async function storeEdits(differences: Difference[], trialDir: string, redactor: Redactor): Promise<void> {
+  const edits = differences.filter(({ before, after }) => before && after).slice(0, LIMITS.storedDiffs);
+  if (edits.length > 0)
+    writeContent(trialPath(trialDir, "diff"), (await import("./diff.js")).unifiedDiff(edits, redactor));
 }
 
 function isFileOrLink({ stats }: Entry): boolean {

@@ -4,6 +4,7 @@ import { caseLabel } from "../describe/case.js";
 import { TONES } from "../describe/outcome.js";
 import { phaseTimes } from "../describe/phases.js";
 import { formatDuration, formatPercent } from "../format.js";
+import { caseAddress } from "./links.js";
 
 /** Beyond this many bars, neighbours that look the same are drawn as one. */
 const MOST_BARS = 1500;
@@ -17,9 +18,9 @@ export interface Span {
 
 /** Where a span lies within another, as CSS. */
 export function placed({ start, end }: Span, whole: Span): string {
-  const percent = (ms: number): string =>
-    `${Math.max(0, (100 * ms) / Math.max(1, whole.end - whole.start)).toFixed(2)}%`;
-  return `left:${percent(start - whole.start)};width:${percent(end - start)}`;
+  const percent = (at: number): number =>
+    Math.min(100, Math.max(0, (100 * (at - whole.start)) / Math.max(1, whole.end - whole.start)));
+  return `left:${percent(start).toFixed(2)}%;width:${Math.max(0, percent(end) - percent(start)).toFixed(2)}%`;
 }
 
 export function phaseRows(trials: Outcome[]): object[] {
@@ -33,17 +34,18 @@ export function phaseRows(trials: Outcome[]): object[] {
   }));
 }
 
-/** The trials that this run performed, by parallel slot. `anchors` has each case's element id. */
-export function timeline({ case_results }: RunResult, anchors: Map<string, string>): object | undefined {
+/** The trials that this run performed, by parallel slot. */
+export function timeline({ case_results }: RunResult): object | undefined {
   const bars = case_results
     .flatMap((entry) =>
-      entry.trials.flatMap(({ slot, start_time, end_time, reused_from, status }) => {
+      entry.trials.flatMap(({ trial, slot, start_time, end_time, reused_from, status }) => {
         if (!slot || !start_time || !end_time || reused_from) return [];
         const span = { start: Date.parse(start_time), end: Date.parse(end_time) };
         const title = `${caseLabel(entry)}: ${status}, ${formatDuration(span.end - span.start)}`;
         // A baseline that fails is no cause for alarm.
         const tone = entry.configuration === "with_skill" ? TONES[status] : "baseline";
-        return [{ ...span, slot, tone, title, label: entry.case_id, anchor: anchors.get(entry.case_id) }];
+        const address = caseAddress(entry.case_id, entry.trials.length > 1 ? { trial: `${entry.configuration}/${trial}` } : {});
+        return [{ ...span, slot, tone, title, label: entry.case_id, address }];
       }),
     )
     .sort((a, b) => a.start - b.start);

@@ -1,144 +1,127 @@
-import { relative, sep } from "node:path";
-import type { CaseResult, Outcome, StoredRun } from "../../results/types.js";
-import { tokensOf } from "../../results/usage.js";
-import type { TrialFile } from "../../store/paths.js";
-import { readTranscript } from "../../store/read.js";
-import { clip, plural } from "../../text/printable.js";
+import type { CaseResult, StoredRun, TrialResult } from "../../results/types.js";
 import { caseMarks, configurationName, isRepeated, passesText, trialsText } from "../describe/case.js";
 import type { Diagnosis } from "../describe/diagnosis.js";
-import { trialFile } from "../describe/files.js";
-import {
-  checkDetails,
-  checksOf,
-  errorText,
-  marksOf,
-  reasonOf,
-  TONES,
-  unfinishedTurns,
-  warningsOf,
-} from "../describe/outcome.js";
-import { formatCost, formatDuration, formatTokens } from "../format.js";
-import { waterfall } from "./waterfall.js";
+import { marksOf, reasonOf, TONES } from "../describe/outcome.js";
+import { formatDuration } from "../format.js";
+import renderRow from "./case.hbs";
+import renderBody from "./case-body.hbs";
+import type { FileOptions } from "./files.js";
+import { caseAddress } from "./links.js";
+import { textBlock } from "./text.js";
+import { renderTrial } from "./trial-view.js";
 
-const MOST_CHARACTERS = 4000;
-const MOST_FILES = 30;
+/** Of one text. */
+const MOST_CHARACTERS = 100_000;
+const LEAST_CHARACTERS = 4000;
+/** What a case's transcripts share, and its files again. A text that is cut for it says so. */
+const CASE_CHARACTERS = 3_000_000;
 
-export interface Page {
+/** A case's trials in one configuration of one run. */
+export interface Side {
   run: StoredRun;
-  /** The folder of the report, which its links start from. */
-  dir: string;
-  diagnose(entry: CaseResult): Diagnosis | undefined;
-  /** Characters that details may still use. Failures come first, so a large run drops those of its passes. */
-  room: number;
+  entry: CaseResult;
+  /** Starts its trials' names in addresses. */
+  key: string;
+  name: string;
+  /** Its run's own report, where this page is another. */
+  report?: string;
 }
 
-/** One case: `sides` has an entry per configuration, the primary one first. */
-export function caseView(sides: CaseResult[], anchor: string | undefined, page: Page): object {
-  const [primary, ...others] = sides as [CaseResult];
-  const marks = caseMarks(primary);
-  const diagnosis = page.diagnose(primary);
-  const row = {
-    anchor,
-    id: primary.case_id,
-    title: primary.title === primary.case_id ? "" : primary.title,
-    ...badgeOf(primary),
-    reason: reasonOf(primary),
-    wanted: primary.should_trigger !== undefined && (primary.should_trigger ? "should trigger" : "should not trigger"),
-    marks: diagnosis && !primary.trials.some(({ error_kind }) => error_kind === "timeout") ? [...marks, "slow"] : marks,
-    others: (others as CaseResult[]).map((side) => ({ name: configurationName(side.configuration), ...badgeOf(side) })),
-    time: primary.status === "SKIP" ? "" : formatDuration(primary.duration_ms),
-  };
-  if (page.room <= 0) return { ...row, transcriptLink: linkTo(page, primary, "transcript") };
-  const prompt = clip(primary.prompt ?? "", MOST_CHARACTERS);
-  page.room -= prompt.length;
-  return {
-    ...row,
-    whole: true,
-    prompt,
-    sides: sides.map((side) => ({
-      ...sideView(side, sides.length > 1, page),
-      diagnosis: side === primary && diagnosis,
-    })),
-  };
+export interface CaseView {
+  /** The first gives the row its status. */
+  sides: [Side, ...Side[]];
+  diagnosis?: Diagnosis;
+}
+
+/** A side of a run's own page. */
+export function ownSide(run: StoredRun, entry: CaseResult): Side {
+  return { run, entry, key: entry.configuration, name: configurationName(entry.configuration) };
+}
+
+/** The case's line in the list. Without a `body`, the page's script fetches it. */
+export function caseRow({ sides, diagnosis }: CaseView, details: { body?: string; open?: boolean }): string {
+  const [{ entry }, ...others] = sides;
+  const marks = caseMarks(entry);
+  const slow = diagnosis && !entry.trials.some(({ error_kind }) => error_kind === "timeout");
+  return renderRow({
+    ...details,
+    // With this id, a link to the case works without the script too.
+    anchor: caseAddress(entry.case_id).slice(1),
+    id: entry.case_id,
+    title: entry.title === entry.case_id ? "" : entry.title,
+    ...badgeOf(entry),
+    reason: reasonOf(entry),
+    wanted: entry.should_trigger !== undefined && (entry.should_trigger ? "should trigger" : "should not trigger"),
+    marks: slow ? [...marks, "slow"] : marks,
+    others: others.map((side) => ({ name: side.name, ...badgeOf(side.entry) })),
+    time: entry.status === "SKIP" ? "" : formatDuration(entry.duration_ms),
+  });
 }
 
 function badgeOf(entry: CaseResult): object {
   return { status: entry.status, tone: TONES[entry.status], passes: isRepeated(entry) ? passesText(entry) : "" };
 }
 
-function sideView(side: CaseResult, named: boolean, page: Page): object {
-  const { response = "", changed_files = [], trials } = side;
-  const transcript = side.status === "SKIP" && !side.response ? undefined : readTranscript(page.run, side);
-  const steps = transcript?.length ? waterfall(transcript, side) : undefined;
-  const checks = checksOf(side).map((check) => ({
-    text: check.text,
-    state: check.passed ? "passed" : check.skipped ? "skipped" : "failed",
-    tone: check.passed ? "pass" : check.skipped ? "skip" : "fail",
-    sign: check.passed ? "✓" : check.skipped ? "–" : "✕",
-    details: checkDetails(check).map(({ label, text }) => ({ label, text: clip(text, MOST_CHARACTERS) })),
-  }));
-  page.room -=
-    1500 + (steps?.characters ?? 0) + Math.min(response.length, MOST_CHARACTERS) + JSON.stringify(checks).length;
+/** All of a case's trials. One of each of its first two sides is shown at first. */
+export async function caseBody({ sides, diagnosis }: CaseView, page: Pick<FileOptions, "dir" | "images">): Promise<string> {
+  const { case_id: caseId, prompt } = sides[0].entry;
+  const all = sides.flatMap((side, index) => {
+    const telling = index < 2 ? tellingTrial(side.entry) : undefined;
+    return side.entry.trials.map((trial) => ({
+      side,
+      trial,
+      key: keyOf(side, trial),
+      name: [sides.length > 1 && side.name, side.entry.trials.length > 1 && `trial ${trial.trial}`]
+        .filter(Boolean)
+        .join(", "),
+      shown: trial === telling,
+    }));
+  });
+  const room = Math.floor(CASE_CHARACTERS / all.length);
+  const limit = Math.min(MOST_CHARACTERS, Math.max(LEAST_CHARACTERS, room));
+  const sections: string[] = [];
+  for (const { side, trial, key, name, shown } of all) {
+    const ownKey = `${side.entry.configuration}/${trial.trial}`;
+    const reportLink = side.report && side.report + caseAddress(caseId, { trial: ownKey });
+    sections.push(await renderTrial(side.run, trial, { ...page, limit, room, caseId, key, name, shown, reportLink }));
+  }
+  const own = all.filter(({ side }) => side === sides[0]);
+  const failing = own.find(({ trial }) => trial.status === "FAIL") ?? own.find(({ trial }) => trial.status === "ERROR");
+  const passing = own.find(({ trial }) => trial.status === "PASS");
+  return renderBody({
+    address: caseAddress(caseId),
+    prompt: prompt && textBlock(prompt, { limit: MOST_CHARACTERS }),
+    diagnosis,
+    lists: all.length > Math.min(2, sides.length) && sides.map((side) => trialList(side, sides.length > 1)),
+    choices: all.length > 1 && all.map(({ key, name, trial }) => ({ key, text: `${name}: ${trial.status}` })),
+    contrast: failing && passing && caseAddress(caseId, { trial: failing.key, vs: passing.key }),
+    paired: sides.length > 1,
+    trials: sections.join(""),
+  });
+}
+
+function keyOf(side: Side, { trial }: TrialResult): string {
+  return `${side.key}/${trial}`;
+}
+
+/** The trial that the case's result was taken from. */
+function tellingTrial({ trials, dir, status }: CaseResult): TrialResult | undefined {
+  const own = trials.filter((trial) => trial.dir === dir);
+  return own.find((trial) => trial.status === status) ?? own[0] ?? trials[0];
+}
+
+function trialList(side: Side, named: boolean): object {
+  const { entry } = side;
   return {
-    name: named ? configurationName(side.configuration) : "",
-    ...badgeOf(side),
-    facts: factsOf(side),
-    repeats: trialsText(side),
-    trials:
-      trials.length > 1
-        ? trials.map((trial) => ({
-            ...trial,
-            tone: TONES[trial.status],
-            note: [
-              trial.dir && trial.dir === side.dir && "shown here",
-              trial.confirm && "confirming",
-              reasonOf(trial),
-              ...marksOf([trial]),
-            ]
-              .filter(Boolean)
-              .join(" · "),
-            time: formatDuration(trial.duration_ms),
-            link: linkTo(page, trial, "transcript"),
-          }))
-        : [],
-    problems: [
-      ...(side.error || side.status === "ERROR" ? [errorText(side)] : []),
-      ...unfinishedTurns(side),
-      ...warningsOf(side),
-    ].map((text) => clip(text, MOST_CHARACTERS)),
-    skipReason: side.status === "SKIP" ? reasonOf(side) : "",
-    checks,
-    answer: clip(response, MOST_CHARACTERS),
-    answerLink: response.length > MOST_CHARACTERS ? linkTo(page, side, "response") : undefined,
-    files: changed_files.slice(0, MOST_FILES).map((file) => ({
-      ...file,
-      link: file.stored && file.change !== "deleted" ? linkTo(page, side, "changes", file.path) : undefined,
+    name: named ? side.name : "",
+    repeats: trialsText(entry),
+    trials: entry.trials.map((trial) => ({
+      trial: trial.trial,
+      status: trial.status,
+      tone: TONES[trial.status],
+      note: [trial.confirm && "confirming", reasonOf(trial), ...marksOf([trial])].filter(Boolean).join(" · "),
+      time: formatDuration(trial.duration_ms),
+      address: caseAddress(entry.case_id, { trial: keyOf(side, trial) }),
     })),
-    moreFiles: Math.max(0, changed_files.length - MOST_FILES),
-    waterfall: steps,
-    transcriptLink: transcript && linkTo(page, side, "transcript"),
   };
-}
-
-function factsOf(side: CaseResult): string {
-  const skills = side.skills_used?.map(({ name }) => name).join(", ");
-  return [
-    tokensOf(side) > 0 && `${formatTokens(tokensOf(side))} tokens`,
-    side.cost_usd && formatCost(side.cost_usd),
-    side.tool_calls && plural(side.tool_calls, "tool call"),
-    skills && `used ${skills}`,
-  ]
-    .filter(Boolean)
-    .join(" · ");
-}
-
-function linkTo({ run, dir }: Page, outcome: Outcome, name: TrialFile, below?: string): string | undefined {
-  const file = trialFile(run, outcome, name, below);
-  return (
-    file &&
-    `./${relative(dir, file)
-      .split(sep)
-      .map((part) => encodeURIComponent(Buffer.from(part).toString()))
-      .join("/")}`
-  );
 }

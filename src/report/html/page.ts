@@ -1,19 +1,25 @@
 import { createHash } from "node:crypto";
+import type { Link } from "./links.js";
 import page from "./page.hbs";
 import theme from "./theme.css";
 
-interface Page {
+export interface Page {
   title: string;
   /** Rendered HTML. It goes inside `<main>`. */
   body: string;
   /** Added to `theme.css`. */
   style?: string;
   script?: string;
+  /** Elements that only the script reads. */
+  data?: string;
+  /** The pages around this one. */
+  nav?: Link[];
 }
 
-/** One file that loads nothing and runs no script but its own, whatever text it shows. */
-export function renderPage({ title, body, style = "", script }: Page): string {
-  const scripts = script ? `'sha256-${createHash("sha256").update(script).digest("base64")}'` : "'none'";
-  const policy = `default-src 'none'; style-src 'unsafe-inline'; script-src ${scripts}; base-uri 'none'`;
-  return page({ title, body, style: theme + style, script, policy });
+/** A page that reaches no other site and runs no script but its own, whatever text it shows. */
+export function renderPage({ style = "", script, ...parts }: Page): string {
+  // 'strict-dynamic' lets the page's script load the details that lie beside a large page.
+  const hash = script && `'sha256-${createHash("sha256").update(script).digest("base64")}' 'strict-dynamic'`;
+  const policy = `default-src 'none'; style-src 'unsafe-inline'; img-src data: file: 'self'; script-src ${hash ?? "'none'"}; base-uri 'none'`;
+  return page({ ...parts, style: theme + style, script, policy });
 }

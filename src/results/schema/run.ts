@@ -45,6 +45,8 @@ export const runInfoSchema = storedObject({
     /** If several runs shared the command's gate: how many, and this run's p-values, allowing for them all. */
     among: storedObject({ runs: amount, p_drop: amount, p_together: amount, p_worst_case: amount }).optional(),
   }).optional(),
+  /** With `--against`: how the skill's files differ from the old skill's, as `git diff` prints it, without secrets. */
+  skill_diff: optionalText,
   /** Things that a reader of the report must know. */
   notes: z.array(z.string()).optional(),
   start_time: time,

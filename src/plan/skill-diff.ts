@@ -1,0 +1,54 @@
+import { statSync } from "node:fs";
+import { join } from "node:path";
+import type { Redactor } from "../secrets/redactor.js";
+import { skillFiles } from "../suite/skill-files.js";
+import type { SkillSource } from "../suite/types.js";
+import { unifiedDiff } from "../workspace/diff.js";
+import { LIMITS } from "../workspace/limits.js";
+import type { Difference, Version } from "../workspace/types.js";
+import { readRegularFile } from "../workspace/walk.js";
+
+/** It is stored in run.json and result.json, which many commands read. */
+const MOST_CHARACTERS = 200_000;
+const MOST_FILES = 500;
+
+/** How the installed files differ between two versions of a suite's skills, without secrets. A cut says so. */
+export async function skillDiff(old: SkillSource[], now: SkillSource[], redactor: Redactor): Promise<string> {
+  const [before, after] = [await filesOf(old), await filesOf(now)];
+  const isMain = (path: string): number => Number(/(^|\/)SKILL\.md$/.test(path));
+  const paths = [...new Set([...before.keys(), ...after.keys()])].sort().sort((a, b) => isMain(b) - isMain(a));
+  const changed = paths.filter((path) => !isSame(before.get(path), after.get(path)));
+  let diff = "";
+  for (const path of changed.slice(0, MOST_FILES)) {
+    const room = MOST_CHARACTERS - diff.length;
+    const read = (file: string | undefined): Version | undefined =>
+      file === undefined
+        ? undefined
+        : { path, file, stats: statSync(file), content: readRegularFile(file, room > 0 ? LIMITS.diffFileBytes : 0) };
+    const difference: Difference = { path, before: read(before.get(path)), after: read(after.get(path)) };
+    const whole = unifiedDiff([difference], redactor);
+    const kept = whole.slice(0, whole.lastIndexOf("\n", Math.max(room, 2000)) + 1);
+    diff += kept === whole ? whole : `${kept}\\ The rest of this file's diff is too long to keep\n`;
+  }
+  const more = changed.length - MOST_FILES;
+  return more > 0 ? `${diff}\\ ${more} more files differ\n` : diff;
+}
+
+/** By the path that the diff gives it. */
+async function filesOf(skills: SkillSource[]): Promise<Map<string, string>> {
+  const files = new Map<string, string>();
+  for (const skill of skills) {
+    for (const path of await skillFiles(skill))
+      files.set(skills.length > 1 ? `${skill.name}/${path}` : path, join(skill.path, path));
+  }
+  return files;
+}
+
+function isSame(a: string | undefined, b: string | undefined): boolean {
+  if (a === undefined || b === undefined) return false;
+  if (a === b) return true;
+  const [ours, theirs] = [statSync(a), statSync(b)];
+  if (ours.size !== theirs.size || (ours.mode & 0o100) !== (theirs.mode & 0o100)) return false;
+  const [content, other] = [a, b].map((file) => readRegularFile(file, LIMITS.artifactBytes));
+  return content !== undefined && other !== undefined && content.equals(other);
+}

@@ -1,0 +1,78 @@
+import { STATUSES, type Status } from "../../results/types.js";
+import { isFailure } from "../describe/case.js";
+import { TONES, type Tone } from "../describe/outcome.js";
+import renderList from "./case-list.hbs";
+import { type CaseView, caseBody, caseRow } from "./case-view.js";
+import { type ListData, type ListedCase, ROWS_AT_ONCE } from "./list-data.js";
+import type { Page } from "./page.js";
+import { Parts, type SavePart } from "./parts.js";
+import previewStyle from "./preview.css";
+import listStyle from "./report.css";
+import { formatCount } from "./text.js";
+import trialStyle from "./trial.css";
+import script from "./viewer.client.js";
+
+/** Details that are plain HTML, which can be read without the script. A long list has less time to spare for them. */
+const PLAIN_CHARACTERS = { short: 4_000_000, long: 1_000_000 };
+const IMAGE_BYTES = 5_000_000;
+
+export interface Place {
+  /** The page's folder, which its links start from. */
+  dir: string;
+  /** Without it, the page holds everything, however large. */
+  save?: SavePart;
+}
+
+export function statusCounts(cases: CaseView[]): { status: Status; tone: Tone; count: number }[] {
+  return STATUSES.map((status) => ({
+    status,
+    tone: TONES[status],
+    count: cases.filter(({ sides }) => sides[0].entry.status === status).length,
+  })).filter(({ count }) => count > 0);
+}
+
+/** Cases with all their trials, a filter and a search: the HTML, and what its page must carry. */
+export async function caseList(
+  title: string,
+  cases: CaseView[],
+  { dir, save }: Place,
+): Promise<Required<Pick<Page, "body" | "style" | "script" | "data">>> {
+  const page = { dir, images: { bytes: IMAGE_BYTES } };
+  const parts = new Parts(save);
+  const rows: string[] = [];
+  const listed: ListedCase[] = [];
+  let room = PLAIN_CHARACTERS[cases.length > ROWS_AT_ONCE ? "long" : "short"];
+  for (const [index, view] of cases.entries()) {
+    const { entry } = view.sides[0];
+    const named: ListedCase = [Buffer.from(entry.case_id).toString(), entry.status];
+    // A copy, since a piece of a 5 MB answer would keep all of it in memory.
+    const body = Buffer.from(await caseBody(view, page)).toString();
+    // More open failures would hide the list.
+    const open = index === 0 && isFailure(entry);
+    if (index >= ROWS_AT_ONCE) {
+      named.push(parts.add(body), caseRow(view, {}));
+    } else if (body.length > room) {
+      named.push(parts.add(body));
+      rows.push(caseRow(view, {}));
+    } else {
+      room -= body.length;
+      rows.push(caseRow(view, { body, open }));
+    }
+    listed.push(named);
+  }
+  parts.flush();
+  const data: ListData = { cases: listed, parts: parts.addresses };
+  const more = cases.length > rows.length && formatCount(cases.length - rows.length);
+  return {
+    body: renderList({ title, total: cases.length, filters: statusCounts(cases), rows: rows.join(""), more }),
+    style: listStyle + trialStyle + previewStyle,
+    script,
+    data: `<script type="application/json" id="list">${inertJson(data)}</script>${parts.embedded.join("")}`,
+  };
+}
+
+/** Nothing in it can end its element, or reach the page's source as a control character. */
+function inertJson(value: unknown): string {
+  const escaped = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
+  return JSON.stringify(value).replace(/<(?=\/?script|!)|[\u007f-\u009f\u061c\u200e-\u202e\u2066-\u2069]/gi, escaped);
+}

@@ -1,0 +1,87 @@
+import { type Address, formatAddress } from "./address.js";
+
+function sectionsOf(body: HTMLElement): HTMLElement[] {
+  return [...body.querySelectorAll<HTMLElement>(".sides > section")];
+}
+
+/** The trials on show, left first. */
+export function shownTrials(body: HTMLElement): string[] {
+  const shown = sectionsOf(body).filter((section) => !section.classList.contains("away"));
+  return shown.map(({ dataset }) => dataset.trial ?? "");
+}
+
+/** Shows the trials that the address names. Gives the step that it names, opened. */
+export function showTrials(body: HTMLElement, address: Address): HTMLElement | undefined {
+  const sides = body.querySelector<HTMLElement>(".sides");
+  if (!sides) return undefined;
+  sides.dataset.first ??= JSON.stringify(shownTrials(body));
+  const first: string[] = JSON.parse(sides.dataset.first);
+  const sections = sectionsOf(body);
+  // A bare number is a trial of the first side.
+  const find = (key = ""): HTMLElement[] =>
+    sections.filter(({ dataset }) => dataset.trial === key.replace(/^\d+$/, first[0]?.replace(/\d+$/, key) ?? ""));
+  const named = [...new Set([...find(address.trial), ...find(address.vs)])];
+  const shown = named.length > 0 ? named : first.flatMap(find);
+  const [left, right] = shown;
+  for (const section of sections) section.classList.toggle("away", !shown.includes(section));
+  if (left && right && right.compareDocumentPosition(left) & Node.DOCUMENT_POSITION_FOLLOWING) right.before(left);
+  sides.classList.toggle("paired", right !== undefined);
+  for (const [index, select] of body.querySelectorAll("select").entries()) select.value = shown[index]?.dataset.trial ?? "";
+  for (const step of body.querySelectorAll(".parts, .aimed")) step.classList.remove("parts", "aimed");
+  showParting(body, address.case, left, right);
+  const steps = [stepOf(left, address.step), stepOf(right, address["vs-step"])].flatMap((step) => step ?? []);
+  for (const step of steps) {
+    step.open = true;
+    step.classList.add("aimed");
+  }
+  return steps[0];
+}
+
+function stepOf(section: HTMLElement | undefined, number: string | undefined): HTMLDetailsElement | null | undefined {
+  return section?.querySelector<HTMLDetailsElement>(`[data-step="${Number(number)}"]`);
+}
+
+function showParting(body: HTMLElement, id: string | undefined, left?: HTMLElement, right?: HTMLElement): void {
+  const note = body.querySelector<HTMLElement>(".parting");
+  if (!note) return;
+  const [ours = [], theirs = []] = [left, right].map((section) => [
+    ...(section?.querySelectorAll<HTMLElement>("[data-key]") ?? []),
+  ]);
+  note.hidden = ours.length === 0 || theirs.length === 0;
+  if (note.hidden) return;
+  const longer = ours.length > theirs.length ? ours : theirs;
+  const at = longer.findIndex((_, index) => ours[index]?.dataset.key !== theirs[index]?.dataset.key);
+  if (at < 0) {
+    const cut = body.querySelector("section:not(.away) .waterfall > .cut") ? ", as far as they are shown" : "";
+    note.textContent = `These two made the same calls and gave the same answer${cut}.`;
+    return;
+  }
+  const [a, b] = [ours[at], theirs[at]];
+  for (const step of [a, b]) step?.classList.add("parts");
+  const [step, other] = [a?.dataset.step, b?.dataset.step];
+  const href = formatAddress({ case: id, trial: left?.dataset.trial, vs: right?.dataset.trial, step, "vs-step": other });
+  const place = step && other && step !== other ? `steps ${step} and ${other}` : `step ${step ?? other}`;
+  const link = Object.assign(document.createElement("a"), { href, textContent: `They part at ${place}` });
+  note.replaceChildren(link, `: ${differenceOf(a, b)}.`);
+}
+
+function differenceOf(a?: HTMLElement, b?: HTMLElement): string {
+  if (!a || !b) return `only the ${a ? "first" : "second"} goes on`;
+  const [ours, theirs] = [a, b].map((step) => {
+    const [action, result] = step.dataset.key?.split(".") ?? [];
+    const label = step.querySelector("code")?.textContent ?? "";
+    return { action, label, isCall: Boolean(result), deed: result ? `calls ${label}` : (DEEDS[label] ?? "ends") };
+  }) as [Deed, Deed];
+  if (ours.action === theirs.action) return `the same call to ${ours.label} has another result`;
+  if (ours.deed !== theirs.deed) return `the first ${ours.deed}, the second ${theirs.deed}`;
+  return ours.isCall ? `they call ${ours.label} with different arguments` : `the ${ours.label}'s words differ`;
+}
+
+interface Deed {
+  action: string | undefined;
+  label: string;
+  isCall: boolean;
+  deed: string;
+}
+
+const DEEDS: Record<string, string> = { assistant: "answers", user: "gets the user's next message", error: "fails" };

@@ -1,0 +1,26 @@
+import MarkdownIt from "markdown-it";
+import { printable } from "../../text/printable.js";
+
+const FOLLOWED = /^(https?:\/\/|mailto:)/i;
+
+const parser = new MarkdownIt({ html: false, breaks: true });
+const { rules } = parser.renderer;
+const { escapeHtml } = parser.utils;
+
+// A link to anything else stays as it was typed.
+parser.validateLink = (url: string): boolean => FOLLOWED.test(url);
+// Loading an image would tell its server that the report was read.
+rules.image = (tokens, index) => escapeHtml(`![${tokens[index]?.content}](${tokens[index]?.attrGet("src")})`);
+rules.link_open = (tokens, index) => {
+  const href = escapeHtml(String(tokens[index]?.attrGet("href")));
+  return `<a href="${href}" title="${href}" rel="noreferrer" target="_blank">`;
+};
+// The agent's headings stay out of the page's own outline.
+rules.heading_open = (tokens, index) => `<p class="title ${tokens[index]?.tag}">`;
+rules.heading_close = () => "</p>\n";
+
+/** HTML in which the text's own markup is text, and nothing loads or runs. */
+export function renderMarkdown(text: string): string {
+  // Again afterwards, since an entity can spell a bidi mark.
+  return printable(parser.render(printable(text)));
+}

@@ -1,0 +1,79 @@
+import { createHash } from "node:crypto";
+import type { ToolCall, ToolResultEntry, Transcript, TranscriptEntry } from "../../results/transcript.js";
+import type { Assertion } from "../../results/types.js";
+import { resultsByCall, valueText } from "../describe/calls.js";
+
+/** A message, or a call with its result. */
+export interface Step {
+  /** From 1. Addresses name it. */
+  number: number;
+  entry: Exclude<TranscriptEntry, ToolResultEntry>;
+  result?: ToolResultEntry["tool_result"];
+}
+
+/** Each trial has a temporary folder of its own. */
+const OWN_FOLDER = /(?<![^\s"'=])[^\s"'=]{0,200}\/(su-[\da-f]{10}|skill-up)-\w+(\/workspace)?\/?/g;
+/** The model's own words on a call to a built-in tool, which differ every time. */
+const COMMENTS = ["description", "justification"];
+
+export function stepsOf(transcript: Transcript): Step[] {
+  const results = resultsByCall(transcript);
+  return transcript
+    .filter((entry) => entry.role !== "tool_result")
+    .map((entry, index) => ({
+      number: index + 1,
+      entry,
+      result: entry.role === "tool_call" ? results.get(entry.tool_call.id) : undefined,
+    }));
+}
+
+/**
+ * `<what it did>.<what came back>`, equal for two trials that took the same step. What the agent says on the way has
+ * none: no two trials word it alike. Nor does a built-in tool's output count, which each engine lays out its own way.
+ */
+export function stepKey({ entry, result }: Step, isLast: boolean): string | undefined {
+  if (entry.role !== "tool_call")
+    return entry.role === "user" || isLast ? `${digest([entry.role, entry.content.trim()])}.` : undefined;
+  const content = entry.tool_call.name.startsWith("mcp__") ? valueText(result?.content) : "";
+  return `${digest(actionOf(entry.tool_call))}.${digest([result?.status, content])}`;
+}
+
+function actionOf({ name, arguments: args }: ToolCall): unknown {
+  if (name.startsWith("mcp__")) return [name, args];
+  // Engines name their shells differently, and some wrap the command.
+  const command = args.command ?? args.cmd;
+  if (typeof command === "string") return /^\S*sh -l?c (["']?)(.*)\1$/s.exec(command)?.[2] ?? command;
+  return [name.toLowerCase(), Object.fromEntries(Object.entries(args).filter(([key]) => !COMMENTS.includes(key)))];
+}
+
+function digest(value: unknown): string {
+  const sorted = (_key: string, item: unknown): unknown => {
+    if (typeof item === "string") return item.replace(OWN_FOLDER, "");
+    if (item === null || typeof item !== "object" || Array.isArray(item)) return item;
+    return Object.fromEntries(Object.entries(item).sort(([a], [b]) => (a < b ? -1 : 1)));
+  };
+  return createHash("sha1").update(JSON.stringify(value, sorted)).digest("base64url").slice(0, 8);
+}
+
+/**
+ * The step to look at for a failed check: the call that it names, or the last call that names its file, or else the
+ * answer. Results keep no such link, so it is read from the check's words, which works for any stored run.
+ */
+export function stepOfCheck(check: Assertion, steps: Step[], changedPaths: string[]): Step | undefined {
+  const turn = /\bturn:? (\d+)/.exec(check.text)?.[1];
+  const inTurn = steps.filter(({ entry }) => turn === undefined || entry.turn === Number(turn));
+  const answer = inTurn.findLast(({ entry }) => entry.role === "assistant" && !entry.parent_call_id) ?? inTurn.at(-1);
+  if (/\b(must_(not_)?contain|output_\w+|turn_response_\w+)\b/.test(check.text) && !/\btool_/.test(check.text))
+    return answer;
+  // The calls that were made instead of a missing one are not to blame.
+  const found = (check.actual ?? check.evidence).replace(/; the agent called .*/s, "");
+  const calls = inTurn.flatMap((step) => (step.entry.role === "tool_call" ? [{ step, ...step.entry.tool_call }] : []));
+  const words = new Set(`${check.text} ${check.expected ?? ""} ${found}`.match(/[\w.:/-]*\w/g));
+  const named = calls.filter(({ name }) => words.has(name));
+  const likeness = ({ arguments: args }: ToolCall): number =>
+    Object.values(args).filter((value) => found.includes(JSON.stringify(value)?.slice(0, 60))).length;
+  if (named.length > 0) return named.reduce((best, call) => (likeness(call) > likeness(best) ? call : best)).step;
+  const path = changedPaths.find((each) => check.text.includes(each) || found.includes(each));
+  const writer = path && calls.findLast((call) => JSON.stringify(call.arguments).includes(path));
+  return writer ? writer.step : answer;
+}

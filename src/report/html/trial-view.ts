@@ -1,0 +1,115 @@
+import type { Assertion, Outcome, StoredRun } from "../../results/types.js";
+import { tokensOf } from "../../results/usage.js";
+import { findOutput, readStart } from "../../store/outputs.js";
+import type { TrialFile } from "../../store/paths.js";
+import { readTranscript } from "../../store/read.js";
+import { clip, plural } from "../../text/printable.js";
+import { trialFile } from "../describe/files.js";
+import {
+  checkDetails,
+  checksOf,
+  errorText,
+  marksOf,
+  reasonOf,
+  TONES,
+  unfinishedTurns,
+  warningsOf,
+} from "../describe/outcome.js";
+import { formatCost, formatDuration, formatTokens } from "../format.js";
+import { type FileOptions, fileLists } from "./files.js";
+import { caseAddress, hrefFrom, type Link } from "./links.js";
+import { type Step, stepOfCheck, stepsOf } from "./steps.js";
+import { proseBlock } from "./text.js";
+import render from "./trial.hbs";
+import { waterfall } from "./waterfall.js";
+
+export interface TrialOptions extends FileOptions {
+  caseId: string;
+  /** Names the trial in addresses: `with_skill/2`. */
+  key: string;
+  /** Its heading. Empty for a case's only trial. */
+  name: string;
+  /** Whether it is shown when its case opens. */
+  shown: boolean;
+  /** Its run's own report, where this page is another. */
+  reportLink?: string;
+}
+
+/** One trial as a `<section>`. */
+export async function renderTrial(run: StoredRun, trial: Outcome, options: TrialOptions): Promise<string> {
+  return render({ ...(await evidenceView(run, trial, options)), ...options });
+}
+
+async function evidenceView(run: StoredRun, trial: Outcome, options: TrialOptions): Promise<object> {
+  const { dir, limit, room, caseId, key, name } = options;
+  const linkTo = (kind: TrialFile): string | undefined => {
+    const file = trialFile(run, trial, kind);
+    return file && hrefFrom(dir, file);
+  };
+  const transcript = trial.status === "SKIP" && !trial.response ? undefined : readTranscript(run, trial);
+  const steps = stepsOf(transcript ?? []);
+  const wanted = new Set<Step | undefined>();
+  const leadTo = (step: Step | undefined): Link | undefined => {
+    wanted.add(step);
+    return step && { text: `step ${step.number}`, href: caseAddress(caseId, { trial: key, step: step.number }) };
+  };
+  const paths = trial.changed_files?.map(({ path }) => path) ?? [];
+  const checks = checksOf(trial).map((check) => ({
+    ...checkView(check, limit),
+    step: check.passed || check.skipped ? undefined : leadTo(stepOfCheck(check, steps, paths)),
+  }));
+  const pending = steps.findLast(({ entry, result }) => entry.role === "tool_call" && !result);
+  const problems = [
+    ...(trial.error || trial.status === "ERROR" ? [{ text: clip(errorText(trial), limit), step: leadTo(pending) }] : []),
+    ...[...unfinishedTurns(trial), ...warningsOf(trial)].map((text) => ({ text: clip(text, limit) })),
+  ];
+  const transcriptLink = transcript && linkTo("transcript");
+  const answer = answerOf(run, trial, limit);
+  return {
+    status: trial.status,
+    tone: TONES[trial.status],
+    marks: marksOf([trial]),
+    facts: factsOf(trial),
+    problems,
+    skipReason: trial.status === "SKIP" ? reasonOf(trial) : "",
+    checks,
+    answer: answer && (await proseBlock(answer, { limit, href: linkTo("response") })),
+    steps: waterfall(steps, trial, { limit, room, href: transcriptLink, wanted, keyed: name !== "" }),
+    transcriptLink,
+    ...(await fileLists(run, trial, options)),
+  };
+}
+
+function checkView(check: Assertion, limit: number): object {
+  return {
+    text: check.text,
+    state: check.passed ? "passed" : check.skipped ? "skipped" : "failed",
+    tone: check.passed ? "pass" : check.skipped ? "skip" : "fail",
+    sign: check.passed ? "✓" : check.skipped ? "–" : "✕",
+    details: checkDetails(check).map(({ label, text }) => ({ label, text: clip(text, limit) })),
+  };
+}
+
+/** The result of a run with many long answers holds only the start of each. */
+function answerOf(run: StoredRun, trial: Outcome, limit: number): string {
+  const { response = "" } = trial;
+  const stored = response.endsWith("…") ? findOutput(run, trial, "response") : undefined;
+  return stored
+    ? readStart(stored.file, 4 * (limit + 1))
+        .toString()
+        .trimEnd()
+    : response;
+}
+
+function factsOf(trial: Outcome): string {
+  const skills = trial.skills_used?.map(({ name }) => name).join(", ");
+  return [
+    trial.status !== "SKIP" && formatDuration(trial.duration_ms),
+    tokensOf(trial) > 0 && `${formatTokens(tokensOf(trial))} tokens`,
+    trial.cost_usd && formatCost(trial.cost_usd),
+    trial.tool_calls && plural(trial.tool_calls, "tool call"),
+    skills && `used ${skills}`,
+  ]
+    .filter(Boolean)
+    .join(" · ");
+}

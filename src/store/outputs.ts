@@ -1,0 +1,49 @@
+import { closeSync, existsSync, openSync, readdirSync, readSync, statSync } from "node:fs";
+import { join, sep } from "node:path";
+import { confine } from "../files/confine.js";
+import { tryTo } from "../files/try-to.js";
+import type { Outcome, StoredRun } from "../results/types.js";
+import { type TrialFile, trialPath } from "./paths.js";
+
+export interface StoredOutput {
+  file: string;
+  bytes: number;
+}
+
+/** A regular file of a trial. A run folder may come from anyone, so no path or link leads out of it. */
+export function findOutput(
+  run: StoredRun,
+  { dir }: Pick<Outcome, "dir">,
+  name: TrialFile,
+  ...below: string[]
+): StoredOutput | undefined {
+  if (dir === undefined) return undefined;
+  const path = trialPath(dir, name, ...below);
+  const file = join(run.dir, path);
+  const stats = confine(run.dir, path) && tryTo(() => statSync(file));
+  return stats && stats.isFile() ? { file, bytes: stats.size } : undefined;
+}
+
+/** What `collect_artifacts` kept of a trial, by path from the workspace. */
+export function listArtifacts(run: StoredRun, trial: Pick<Outcome, "dir">): { path: string; stored: StoredOutput }[] {
+  if (trial.dir === undefined) return [];
+  const folder = trialPath(trial.dir, "artifacts");
+  if (!existsSync(join(run.dir, folder)) || !confine(run.dir, folder)) return [];
+  const paths = tryTo(() => readdirSync(join(run.dir, folder), { recursive: true, encoding: "utf8" })) ?? [];
+  return paths.sort().flatMap((path) => {
+    const stored = findOutput(run, trial, "artifacts", path);
+    return stored ? [{ path: path.replaceAll(sep, "/"), stored }] : [];
+  });
+}
+
+/** At most `bytes` of a file. One that cannot be read is empty. */
+export function readStart(file: string, bytes: number): Buffer {
+  const descriptor = tryTo(() => openSync(file, "r"));
+  if (descriptor === undefined) return Buffer.alloc(0);
+  try {
+    const buffer = Buffer.allocUnsafe(Math.min(bytes, statSync(file).size));
+    return buffer.subarray(0, readSync(descriptor, buffer, 0, buffer.length, 0));
+  } finally {
+    closeSync(descriptor);
+  }
+}
