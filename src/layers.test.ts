@@ -24,7 +24,7 @@ const LAYERS = [
 ];
 
 /** Reports read stored results and nothing else, so that every command shares them. */
-const REPORT_IMPORTS = [...LAYERS.slice(0, 2).flat(), "results", "store", "compare"];
+const REPORT_IMPORTS = [...LAYERS.slice(0, 2).flat(), "results", "documents", "store", "compare"];
 
 const partOf = (path) => path.split(/[/.]/)[0];
 const layerOf = (part) => LAYERS.findIndex((row) => row.includes(part));

@@ -10,6 +10,7 @@ const MODULES: Record<string, () => Promise<unknown>> = {
   "post-condition": () => import("./execute/attempt/turn-checks.js"),
   expect: () => import("./grade/expect.js"),
   rule: () => import("./grade/rule-judge.js"),
+  "document-start": () => import("./documents/preview.js"),
   glob: () => import("./patterns/glob.js"),
   schema: () => import("./patterns/json-schema.js"),
   "mock-answer": () => import("./mocks/decide.js"),

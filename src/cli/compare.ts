@@ -11,14 +11,15 @@ import { resultFile } from "../store/read.js";
 import { findSummaryDir, summaryPath } from "../store/summary.js";
 import { inert } from "../text/inert.js";
 import { percentUpTo, repeated } from "./flags/values.js";
-import { findOutputDir, formatFor, isOneRun, namedRun, warnOfRun, writeOutput } from "./stored-runs.js";
+import { findOutputDir, folderOf, formatFor, isOneRun, namedRun, warnOfRun, writeOutput } from "./stored-runs.js";
 
 const FORMATS = {
   text: async (report) => (await import("../report/compare/text.js")).renderCompareText(report),
   json: async (report) => `${JSON.stringify(report, null, 2)}\n`,
-  html: async (report) => (await import("../report/compare/html.js")).renderCompareHtml(report),
+  html: async (report, runs, dir) =>
+    (await import("../report/compare/page.js")).renderComparePage(report, runs, { dir }),
   markdown: async (report) => (await import("../report/compare/markdown.js")).renderCompareMarkdown(report),
-} satisfies Record<string, (report: CompareReport) => Promise<string>>;
+} satisfies Record<string, (report: CompareReport, runs: RunWithPlan[], dir: string) => Promise<string>>;
 
 interface Flags extends Omit<CompareOptions, "labels" | "paths"> {
   format: keyof typeof FORMATS;
@@ -71,7 +72,11 @@ async function compare(typed: string[], flags: Flags, command: Command): Promise
   const options = { ...flags, paths, labels: [flags.baselineLabel, ...candidates] };
   const report = "pairs" in chosen ? compareFolders(chosen.pairs, options) : compareRuns(chosen.runs, options);
   const inputs = "pairs" in chosen ? folderInputs(chosen.pairs, paths) : paths.map(resultFile);
-  writeOutput(await FORMATS[formatFor(command, FORMATS)](report), flags.output, inputs);
+  const runs =
+    "pairs" in chosen
+      ? chosen.pairs.flatMap((pair) => (pair.old && pair.new ? [pair.old, pair.new] : []))
+      : chosen.runs;
+  writeOutput(await FORMATS[formatFor(command, FORMATS)](report, runs, folderOf(flags.output)), flags.output, inputs);
   if (report.gates.passed) return;
   process.exitCode = 1;
   // A CI log must say why the job failed, wherever the report went.

@@ -5,13 +5,13 @@ import { shortPath, UsageError } from "../errors/problems.js";
 import { readRuns, requireRuns } from "../store/latest.js";
 import { runPath } from "../store/paths.js";
 import { findSummaryDir, readSummary, summaryPath } from "../store/summary.js";
-import { findOutputDir, formatFor, warnOfRun, writeOutput } from "./stored-runs.js";
+import { findOutputDir, folderOf, formatFor, warnOfRun, writeOutput } from "./stored-runs.js";
 
 const FORMATS = {
   text: async (history) => (await import("../report/history/text.js")).renderHistoryText(history),
   json: async (history) => `${JSON.stringify(history, null, 2)}\n`,
-  html: async (history) => (await import("../report/history/html.js")).renderHistoryHtml(history),
-} satisfies Record<string, (history: History | Histories) => Promise<string>>;
+  html: async (history, dir) => (await import("../report/history/html.js")).renderHistoryHtml(history, dir),
+} satisfies Record<string, (history: History | Histories, dir: string) => Promise<string>>;
 
 interface Flags {
   output?: string;
@@ -43,5 +43,5 @@ async function showHistory(path: string | undefined, flags: Flags, command: Comm
     throw new UsageError(`No run in ${shortPath(outputDir)} can be read.`);
   }
   const inputs = [summaryPath(outputDir), ...runs.map(({ dir }) => runPath(dir, "result"))];
-  writeOutput(await FORMATS[formatFor(command, FORMATS)](history), flags.output, inputs);
+  writeOutput(await FORMATS[formatFor(command, FORMATS)](history, folderOf(flags.output)), flags.output, inputs);
 }

@@ -64,7 +64,11 @@ async function runOnce(paths: string[], given: RunSettings, flags: RunFlags, wat
     if (flags.dryRun) return void process.stdout.write(inert(await describePlans(selection, settings)));
     return {
       selection,
-      ...(await runCells(selection.cells, settings, { ...runOptions(flags), wanted: watch?.wanted })),
+      ...(await runCells(selection.cells, settings, {
+        ...runOptions(flags),
+        overviewDir: selection.overview?.dir,
+        wanted: watch?.wanted,
+      })),
     };
   });
   if (!ran) return;

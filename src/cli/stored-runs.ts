@@ -54,6 +54,11 @@ export function warnOfRun(message: string): void {
   process.stderr.write(`warning: left out: ${inert(message)}\n`);
 }
 
+/** Where a page's links start from. One that goes to stdout is taken to be saved here. */
+export function folderOf(output: string | undefined): string {
+  return output === undefined ? process.cwd() : dirname(resolve(output));
+}
+
 /** To stdout, or to `file`, which must be none of `inputs` under any name. */
 export function writeOutput(text: string, file: string | undefined, inputs: string[]): void {
   if (file === undefined) return void process.stdout.write(text);

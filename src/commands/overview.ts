@@ -26,7 +26,7 @@ export async function writeOverview(
 ): Promise<ReportedOverview> {
   const { dir, runs } = results;
   const verdict = commandVerdict(runs.map(({ result }) => result));
-  for (const [index, { result }] of verdict.runs.entries()) await storeVerdict(runs[index] as StoredRun, result);
+  for (const [index, { result }] of verdict.runs.entries()) await storeVerdict(runs[index] as StoredRun, result, dir);
   // An earlier command's report, left beside the new summary, would show a verdict that no longer holds.
   const stale = findSummaryDir(dir) ? formatsIn(dir) : [];
   const summary = writeSummary(results, { command: verdict.passed, runs: verdict.runs.map(({ passed }) => passed) });
@@ -44,17 +44,17 @@ export async function rewriteReports(
 ): Promise<string[]> {
   const reportsOf = (run: StoredRun): string =>
     outputDir === results.dir ? run.dir : join(outputDir, placeOfRun(results.dir, run.dir));
-  for (const run of results.runs) await writeReports(run, formats, reportsOf(run));
+  for (const run of results.runs) await writeReports(run, formats, reportsOf(run), outputDir);
   const overview = overviewOf(results, commandVerdict(results.runs.map(({ result }) => result)));
   return writeOverviewReports(overview, formats, outputDir, reportsOf);
 }
 
 /** A run was judged alone when it was reported. Its files must agree with the gate of the whole command. */
-async function storeVerdict(run: StoredRun, gated: RunResult): Promise<void> {
+async function storeVerdict(run: StoredRun, gated: RunResult, overviewDir: string): Promise<void> {
   if (isDeepStrictEqual(run.result.against, gated.against)) return;
   run.result = gated;
   saveResult(run);
-  await writeReports(run, formatsIn(run.dir));
+  await writeReports(run, formatsIn(run.dir), run.dir, overviewDir);
 }
 
 function formatsIn(dir: string): ReportFormat[] {

@@ -14,17 +14,18 @@ export interface ReportedRun {
 export async function reportTogether(
   runs: StoredRun[],
   formatsOf: (index: number) => ReportFormat[],
+  overviewDir?: string,
 ): Promise<ReportedRun[]> {
   const reported: ReportedRun[] = [];
   for (const [index, { result }] of commandVerdict(runs.map((run) => run.result)).runs.entries()) {
     const run = { dir: (runs[index] as StoredRun).dir, result };
     if (result.against?.verdict) saveResult(run);
     writeBenchmark(run);
-    reported.push({ run, paths: await writeReports(run, formatsOf(index)) });
+    reported.push({ run, paths: await writeReports(run, formatsOf(index), run.dir, overviewDir) });
   }
   return reported;
 }
 
-export async function report(run: StoredRun, formats: ReportFormat[]): Promise<ReportedRun> {
-  return (await reportTogether([run], () => formats))[0] as ReportedRun;
+export async function report(run: StoredRun, formats: ReportFormat[], overviewDir?: string): Promise<ReportedRun> {
+  return (await reportTogether([run], () => formats, overviewDir))[0] as ReportedRun;
 }

@@ -20,6 +20,8 @@ export interface RunOptions {
   /** In place of each suite's own. */
   formats?: ReportFormat[];
   iterations?: number;
+  /** Where the command will write its overview, for the reports to link to. */
+  overviewDir?: string;
   eventLog?: { file: string; attributes: string[] };
   /** Leaves out the plans that it refuses. */
   wanted?(plan: Plan): boolean;
@@ -60,9 +62,9 @@ export function runCells(cells: Cell[], given: RunSettings, options: RunOptions)
 
 /** `--iteration`: each is reported as it ends, and all share one gate. */
 async function executeIterations(plans: Plan[], executor: Executor, options: RunOptions): Promise<ReportedRun[]> {
-  const { iterations = 1, formats } = options;
+  const { iterations = 1, formats, overviewDir } = options;
   const report = (runs: StoredRun[]): Promise<ReportedRun[]> =>
-    reportTogether(runs, (index) => formats ?? (plans[index % plans.length] as Plan).job.suite.formats);
+    reportTogether(runs, (index) => formats ?? (plans[index % plans.length] as Plan).job.suite.formats, overviewDir);
   const reported: ReportedRun[] = [];
   // A stop between two iterations leaves the next as a partial run, so that it does not read as a pass.
   const over = (): boolean =>

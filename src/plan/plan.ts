@@ -49,7 +49,11 @@ export async function planRun(job: Job, earlier: EarlierRuns, place: number): Pr
 
   const manifest = { ...manifestOf(job, variants, notes), old_skill: old?.skills && old.source };
   if (old?.skills)
-    manifest.info.skill_diff = await (await import("./skill-diff.js")).skillDiff(old.skills, suite.skills, job.redactor);
+    manifest.info.skill_diff = await (await import("./skill-diff.js")).skillDiff(
+      old.skills,
+      suite.skills,
+      job.redactor,
+    );
   if (choices.shard) manifest.assigned = assignShard(manifest, choices.shard, settings.timings, place);
   const resumed: RunFolder | undefined = settings.mode === "resume" ? earlier.ofCell(job).next().value : undefined;
   if (resumed) requireResumable(resumed, manifest);

@@ -55,11 +55,15 @@ function loginSecrets([login, user, password = ""]: RegExpExecArray): string[] {
   return isPlaceholder ? [login] : [...new Set([login, password, percentDecoded(password)])];
 }
 
+/** Those of every redactor in this process, for text that only a report brings to light, as from a zipped document. */
+export const secretsSeen = new Set<string>();
+
 export function createRedactor(known: Iterable<string>): Redactor {
   // A key that was pasted with a line end is sent without it.
   const secrets = [...new Set([...known].map((secret) => secret.trim()))].filter(
     ({ length }) => length >= MIN_SECRET_LENGTH,
   );
+  for (const secret of secrets) secretsSeen.add(secret);
   const findInText = secretFinder(secrets, (text) => text);
   const findInBytes = secretFinder(secrets, (text) => Buffer.from(text).toString("latin1"));
   const text = (input: string): string => masked(input, findInText(input));

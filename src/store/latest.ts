@@ -106,6 +106,11 @@ export function baselinesIn(dir: string, candidates: RunWithPlan[], warn: Warn):
   return [...listed, ...lacking.flatMap((run) => findBaseline(run, stored, cellOf, warnOnce) ?? [])];
 }
 
+/** The run that `compare` would hold this one against, among the earlier runs of its own folder. */
+export function baselineAmong(run: RunWithPlan, earlier: RunHeader[]): RunWithPlan | undefined {
+  return findBaseline(run, earlier, cellReader([]), () => {});
+}
+
 /**
  * The latest complete run of the same cell and kind that left no case out. Failing that, one with the very same filter:
  * a project may always exclude some cases.

@@ -20,8 +20,8 @@ export function findOutput(
   if (dir === undefined) return undefined;
   const path = trialPath(dir, name, ...below);
   const file = join(run.dir, path);
-  const stats = confine(run.dir, path) && tryTo(() => statSync(file));
-  return stats && stats.isFile() ? { file, bytes: stats.size } : undefined;
+  const stats = confine(run.dir, path) ? tryTo(() => statSync(file)) : undefined;
+  return stats?.isFile() ? { file, bytes: stats.size } : undefined;
 }
 
 /** What `collect_artifacts` kept of a trial, by path from the workspace. */

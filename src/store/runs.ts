@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { tryTo } from "../files/try-to.js";
-import { iterationOf } from "./paths.js";
+import { iterationOf, runPath } from "./paths.js";
 
 /** Beside the skill, so that results are never installed with it. */
 export function defaultOutputDir(skillRoot: string): string {
@@ -18,6 +18,22 @@ export function listRunDirs(outputDir: string): { iteration: number; dir: string
       return iteration === undefined || entry.isFile() ? [] : [{ iteration, dir: resolve(outputDir, entry.name) }];
     })
     .sort((a, b) => a.iteration - b.iteration);
+}
+
+/** A run and the finished ones before it in its folder, oldest first: as many as the limits on their results allow. */
+export function recentRuns(runDir: string, limits: { runs: number; bytes: number }): { dir: string }[] {
+  const all = tryTo(() => listRunDirs(dirname(runDir))) ?? [];
+  let room = limits.bytes;
+  return all
+    .slice(0, all.findIndex(({ dir }) => dir === runDir) + 1)
+    .slice(-limits.runs)
+    .reverse()
+    .filter(({ dir }) => {
+      const size = tryTo(() => statSync(runPath(dir, "result")).size);
+      room -= size ?? 0;
+      return size !== undefined && room >= 0;
+    })
+    .reverse();
 }
 
 /** An output folder, and the folders in it that can hold runs: one for each skill, and in that one for each engine. */

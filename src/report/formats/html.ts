@@ -1,16 +1,23 @@
 import { dirname, join } from "node:path";
-import type { StoredRun } from "../../results/types.js";
-import { removeFolder, writeContent, writeText } from "../../store/write.js";
 import { REPORT_PARTS } from "../../results/formats.js";
-import { hrefFrom } from "../html/links.js";
+import type { StoredRun } from "../../results/types.js";
+import { recentRuns } from "../../store/runs.js";
+import { removeFolder, writeText } from "../../store/write.js";
 import { renderRunPage } from "../html/run-page.js";
+import { overviewNav, placeOnDisk } from "../html/site.js";
 
-export async function write(run: StoredRun, file: string): Promise<void> {
+/** Every run reads these for its history, so they are bounded. `skill-up history` has them all. */
+const HISTORY = { runs: 30, bytes: 8_000_000 };
+
+export async function write(run: StoredRun, file: string, overviewDir?: string): Promise<void> {
   const dir = dirname(file);
-  removeFolder(join(dir, REPORT_PARTS));
-  const save = (name: string, text: string): string => {
-    writeContent(join(dir, REPORT_PARTS, name), text);
-    return hrefFrom(dir, join(dir, REPORT_PARTS, name));
-  };
-  writeText(file, await renderRunPage(run, { dir, save }));
+  const parts = join(dir, REPORT_PARTS);
+  removeFolder(parts);
+  // A report that is written elsewhere is meant to travel without the other runs.
+  const recent = dir === run.dir ? recentRuns(run.dir, HISTORY) : [];
+  const earlier =
+    recent.length > 1 ? (await import("../html/earlier-pages.js")).earlierPages(run, recent, overviewDir) : undefined;
+  const nav = [...overviewNav(dir, overviewDir), ...(earlier?.links(dir) ?? [])];
+  writeText(file, await renderRunPage(run, placeOnDisk(dir, parts), nav));
+  await earlier?.write();
 }

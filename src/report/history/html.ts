@@ -2,7 +2,9 @@ import type { Histories, History } from "../../compare/history.js";
 import { plural } from "../../text/printable.js";
 import { TONES } from "../describe/outcome.js";
 import { formatDuration, formatPercent } from "../format.js";
+import { caseAddress, type Link } from "../html/links.js";
 import { renderPage } from "../html/page.js";
+import { runPageHref } from "../html/site.js";
 import { type ChartSpec, lineChart } from "./chart.js";
 import style from "./history.css";
 import body from "./history.hbs";
@@ -22,32 +24,42 @@ const CHARTS: ChartSpec[] = [
   },
 ];
 
-export function renderHistoryHtml(found: History | Histories): string {
+/** `dir` is the page's folder, which its links start from. */
+export function renderHistoryHtml(found: History | Histories, dir = process.cwd(), nav: Link[] = []): string {
   const histories = "histories" in found ? found.histories : [{ ...found, name: found.skill_name }];
   const names = [...new Set(histories.map(({ skill_name }) => skill_name))];
   const title = `${names.length === 1 ? names[0] : plural(names.length, "skill")}: history`;
   return renderPage({
     title,
-    body: histories.map((history) => body(historyView(history, history.name))).join("\n"),
+    body: histories.map((history) => body(historyView(history, history.name, dir))).join("\n"),
     style,
+    nav,
   });
 }
 
-function historyView(history: History, name: string): object {
+function historyView(history: History, name: string, dir: string): object {
   const { runs } = history;
   const cases = unsteadyCases(history);
   const shownRuns = runs.slice(-SHOWN_RUNS);
+  const reports = runs.map(({ path }) => runPageHref(dir, path));
+  const shownReports = reports.slice(-SHOWN_RUNS);
+  const { header, rows } = runTable(history);
+  const comparisons = runs.map(({ path }) => runPageHref(dir, path, "comparison"));
   return {
     name,
     counts: `${plural(runs.length, "run")}, ${plural(cases.filter(({ flaky }) => flaky).length, "flaky case")}`,
     charts: CHARTS.map((spec) => lineChart(runs, spec)),
-    table: runTable(history),
+    table: {
+      header,
+      rows: rows.map((row, index) => ({ ...row, href: reports[index], comparison: comparisons[index] })),
+    },
     numbers: shownRuns.map(runNumber),
     cases: cases.slice(0, MOST_CASES).map((entry) => ({
       ...entry,
-      cells: entry.statuses
-        .slice(-SHOWN_RUNS)
-        .map((status) => status && { status, letter: status.charAt(0), tone: TONES[status] }),
+      cells: entry.statuses.slice(-SHOWN_RUNS).map((status, index) => {
+        const href = shownReports[index]?.concat(caseAddress(entry.case_id));
+        return status && { status, letter: status.charAt(0), tone: TONES[status], href };
+      }),
     })),
     leftOut: Math.max(0, cases.length - MOST_CASES),
   };

@@ -44,7 +44,10 @@ export function timeline({ case_results }: RunResult): object | undefined {
         const title = `${caseLabel(entry)}: ${status}, ${formatDuration(span.end - span.start)}`;
         // A baseline that fails is no cause for alarm.
         const tone = entry.configuration === "with_skill" ? TONES[status] : "baseline";
-        const address = caseAddress(entry.case_id, entry.trials.length > 1 ? { trial: `${entry.configuration}/${trial}` } : {});
+        const address = caseAddress(
+          entry.case_id,
+          entry.trials.length > 1 ? { trial: `${entry.configuration}/${trial}` } : {},
+        );
         return [{ ...span, slot, tone, title, label: entry.case_id, address }];
       }),
     )

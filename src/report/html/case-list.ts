@@ -7,6 +7,7 @@ import { type ListData, type ListedCase, ROWS_AT_ONCE } from "./list-data.js";
 import type { Page } from "./page.js";
 import { Parts, type SavePart } from "./parts.js";
 import previewStyle from "./preview.css";
+import type { Allowance } from "./preview.js";
 import listStyle from "./report.css";
 import { formatCount } from "./text.js";
 import trialStyle from "./trial.css";
@@ -14,7 +15,7 @@ import script from "./viewer.client.js";
 
 /** Details that are plain HTML, which can be read without the script. A long list has less time to spare for them. */
 const PLAIN_CHARACTERS = { short: 4_000_000, long: 1_000_000 };
-const IMAGE_BYTES = 5_000_000;
+const ALLOWANCE: Allowance = { imageBytes: 5_000_000, documentMs: 20_000 };
 
 export interface Place {
   /** The page's folder, which its links start from. */
@@ -22,6 +23,8 @@ export interface Place {
   /** Without it, the page holds everything, however large. */
   save?: SavePart;
 }
+
+export type CaseList = Required<Pick<Page, "body" | "style" | "script" | "data">>;
 
 export function statusCounts(cases: CaseView[]): { status: Status; tone: Tone; count: number }[] {
   return STATUSES.map((status) => ({
@@ -32,19 +35,15 @@ export function statusCounts(cases: CaseView[]): { status: Status; tone: Tone; c
 }
 
 /** Cases with all their trials, a filter and a search: the HTML, and what its page must carry. */
-export async function caseList(
-  title: string,
-  cases: CaseView[],
-  { dir, save }: Place,
-): Promise<Required<Pick<Page, "body" | "style" | "script" | "data">>> {
-  const page = { dir, images: { bytes: IMAGE_BYTES } };
+export async function caseList(title: string, cases: CaseView[], { dir, save }: Place): Promise<CaseList> {
+  const page = { dir, allowance: { ...ALLOWANCE } };
   const parts = new Parts(save);
   const rows: string[] = [];
   const listed: ListedCase[] = [];
   let room = PLAIN_CHARACTERS[cases.length > ROWS_AT_ONCE ? "long" : "short"];
   for (const [index, view] of cases.entries()) {
     const { entry } = view.sides[0];
-    const named: ListedCase = [Buffer.from(entry.case_id).toString(), entry.status];
+    const named: ListedCase = [Buffer.from(view.id).toString(), entry.status];
     // A copy, since a piece of a 5 MB answer would keep all of it in memory.
     const body = Buffer.from(await caseBody(view, page)).toString();
     // More open failures would hide the list.

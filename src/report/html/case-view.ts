@@ -2,6 +2,7 @@ import type { CaseResult, StoredRun, TrialResult } from "../../results/types.js"
 import { caseMarks, configurationName, isRepeated, passesText, trialsText } from "../describe/case.js";
 import type { Diagnosis } from "../describe/diagnosis.js";
 import { marksOf, reasonOf, TONES } from "../describe/outcome.js";
+import { formatScore, showsScore } from "../describe/score.js";
 import { formatDuration } from "../format.js";
 import renderRow from "./case.hbs";
 import renderBody from "./case-body.hbs";
@@ -28,6 +29,8 @@ export interface Side {
 }
 
 export interface CaseView {
+  /** Names it on this page. */
+  id: string;
   /** The first gives the row its status. */
   sides: [Side, ...Side[]];
   diagnosis?: Diagnosis;
@@ -39,18 +42,19 @@ export function ownSide(run: StoredRun, entry: CaseResult): Side {
 }
 
 /** The case's line in the list. Without a `body`, the page's script fetches it. */
-export function caseRow({ sides, diagnosis }: CaseView, details: { body?: string; open?: boolean }): string {
+export function caseRow({ id, sides, diagnosis }: CaseView, details: { body?: string; open?: boolean }): string {
   const [{ entry }, ...others] = sides;
   const marks = caseMarks(entry);
   const slow = diagnosis && !entry.trials.some(({ error_kind }) => error_kind === "timeout");
   return renderRow({
     ...details,
     // With this id, a link to the case works without the script too.
-    anchor: caseAddress(entry.case_id).slice(1),
-    id: entry.case_id,
+    anchor: caseAddress(id).slice(1),
+    id,
     title: entry.title === entry.case_id ? "" : entry.title,
     ...badgeOf(entry),
     reason: reasonOf(entry),
+    score: showsScore(entry) && formatScore(entry.score ?? 0),
     wanted: entry.should_trigger !== undefined && (entry.should_trigger ? "should trigger" : "should not trigger"),
     marks: slow ? [...marks, "slow"] : marks,
     others: others.map((side) => ({ name: side.name, ...badgeOf(side.entry) })),
@@ -63,8 +67,11 @@ function badgeOf(entry: CaseResult): object {
 }
 
 /** All of a case's trials. One of each of its first two sides is shown at first. */
-export async function caseBody({ sides, diagnosis }: CaseView, page: Pick<FileOptions, "dir" | "images">): Promise<string> {
-  const { case_id: caseId, prompt } = sides[0].entry;
+export async function caseBody(
+  { id: caseId, sides, diagnosis }: CaseView,
+  page: Pick<FileOptions, "dir" | "allowance">,
+): Promise<string> {
+  const { prompt } = sides[0].entry;
   const all = sides.flatMap((side, index) => {
     const telling = index < 2 ? tellingTrial(side.entry) : undefined;
     return side.entry.trials.map((trial) => ({
@@ -82,7 +89,7 @@ export async function caseBody({ sides, diagnosis }: CaseView, page: Pick<FileOp
   const sections: string[] = [];
   for (const { side, trial, key, name, shown } of all) {
     const ownKey = `${side.entry.configuration}/${trial.trial}`;
-    const reportLink = side.report && side.report + caseAddress(caseId, { trial: ownKey });
+    const reportLink = side.report && side.report + caseAddress(side.entry.case_id, { trial: ownKey });
     sections.push(await renderTrial(side.run, trial, { ...page, limit, room, caseId, key, name, shown, reportLink }));
   }
   const own = all.filter(({ side }) => side === sides[0]);
@@ -92,7 +99,7 @@ export async function caseBody({ sides, diagnosis }: CaseView, page: Pick<FileOp
     address: caseAddress(caseId),
     prompt: prompt && textBlock(prompt, { limit: MOST_CHARACTERS }),
     diagnosis,
-    lists: all.length > Math.min(2, sides.length) && sides.map((side) => trialList(side, sides.length > 1)),
+    lists: all.length > Math.min(2, sides.length) && sides.map((side) => trialList(caseId, side, sides.length > 1)),
     choices: all.length > 1 && all.map(({ key, name, trial }) => ({ key, text: `${name}: ${trial.status}` })),
     contrast: failing && passing && caseAddress(caseId, { trial: failing.key, vs: passing.key }),
     paired: sides.length > 1,
@@ -110,7 +117,7 @@ function tellingTrial({ trials, dir, status }: CaseResult): TrialResult | undefi
   return own.find((trial) => trial.status === status) ?? own[0] ?? trials[0];
 }
 
-function trialList(side: Side, named: boolean): object {
+function trialList(caseId: string, side: Side, named: boolean): object {
   const { entry } = side;
   return {
     name: named ? side.name : "",
@@ -121,7 +128,7 @@ function trialList(side: Side, named: boolean): object {
       tone: TONES[trial.status],
       note: [trial.confirm && "confirming", reasonOf(trial), ...marksOf([trial])].filter(Boolean).join(" · "),
       time: formatDuration(trial.duration_ms),
-      address: caseAddress(entry.case_id, { trial: keyOf(side, trial) }),
+      address: caseAddress(caseId, { trial: keyOf(side, trial) }),
     })),
   };
 }

@@ -3,7 +3,7 @@ import { findOutput, listArtifacts, readStart, type StoredOutput } from "../../s
 import { diffBlock, diffsByFile } from "./diff.js";
 import render from "./files.hbs";
 import { hrefFrom } from "./links.js";
-import { isSafeToOpen, previewOf } from "./preview.js";
+import { type Allowance, isSafeToOpen, previewOf } from "./preview.js";
 import { formatCount } from "./text.js";
 
 const LISTED_FILES = 30;
@@ -12,7 +12,6 @@ const PREVIEWED_FILES = 100;
 /** More open previews would hide the list. */
 const OPEN_FILES = 3;
 const MOST_DIFF_BYTES = 16 * 2 ** 20;
-const MOST_EMBEDDED_BYTES = 2_000_000;
 const LEAST_CHARACTERS = 1000;
 
 export interface FileOptions {
@@ -21,8 +20,7 @@ export interface FileOptions {
   /** The most characters of one text, and of all of them. */
   limit: number;
   room: number;
-  /** What the page's images may still take. */
-  images: { bytes: number };
+  allowance: Allowance;
 }
 
 interface Listed {
@@ -56,15 +54,13 @@ export async function fileLists(
 
 async function listOf(files: Listed[], options: FileOptions, diffHref?: string): Promise<string> {
   if (files.length === 0) return "";
-  const { dir, limit, images } = options;
+  const { dir, limit, allowance } = options;
   const rows: object[] = [];
   for (const [index, { path, change, stored, diff }] of files.entries()) {
     const href = stored && hrefFrom(dir, stored.file);
     let preview = diff ? diffBlock(diff, { limit, href: diffHref }) : "";
     if (stored && href && index < PREVIEWED_FILES) {
-      const embed = stored.bytes <= Math.min(images.bytes, MOST_EMBEDDED_BYTES);
-      const content = await previewOf({ ...stored, name: path, href, limit, embed });
-      if (embed && content.includes("<img")) images.bytes -= stored.bytes;
+      const content = await previewOf({ ...stored, name: path, href, limit, allowance });
       // The diff of a binary file says only that it differs.
       const folded = `<details class="source"><summary>The whole file</summary>${content}</details>`;
       preview += diff?.includes("@@") ? folded : content;

@@ -5,7 +5,15 @@ import { type ListData, type PartKind, partName } from "./list-data.js";
 const PART_CHARACTERS = 1_500_000;
 /** Packed. A page that holds more is slow to open, and too large to mail. */
 const EMBEDDED_CHARACTERS = 10_000_000;
-const ENTITIES: Record<string, string> = { amp: "&", lt: "<", gt: ">", quot: '"', "#x27": "'", "#x60": "`", "#x3d": "=" };
+const ENTITIES: Record<string, string> = {
+  amp: "&",
+  lt: "<",
+  gt: ">",
+  quot: '"',
+  "#x27": "'",
+  "#x60": "`",
+  "#x3d": "=",
+};
 
 /** Takes a file that belongs to the page, and gives its address from the page. */
 export type SavePart = (name: string, text: string) => string;
@@ -49,7 +57,9 @@ export class Parts {
       return;
     }
     // A page opened from a file can load a script, but cannot fetch.
-    const [address = ""] = named.map(({ name, text }) => save(`${name}.js`, `skillUpParts.set("${name}","${text}");\n`));
+    const [address = ""] = named.map(({ name, text }) =>
+      save(`${name}.js`, `skillUpParts.set("${name}","${text}");\n`),
+    );
     this.addresses.push(address.slice(0, -`${partName("details", part)}.js`.length));
   }
 }

@@ -1,4 +1,7 @@
 import { extname } from "node:path";
+import { documentStart } from "../../documents/preview.js";
+import { isDocument } from "../../documents/text.js";
+import { secretsIn, secretsSeen } from "../../secrets/redactor.js";
 import { readStart } from "../../store/outputs.js";
 import render from "./preview.hbs";
 import { formatCount, proseBlock, textBlock } from "./text.js";
@@ -18,9 +21,18 @@ const ACTIVE = /\.([sx]?html?|shtm|ehtml|xht[ml]?|mht(ml)?|svgz?|xml|xslt?|xbl|r
 const MOST_ROWS = 200;
 const MOST_COLUMNS = 50;
 const MOST_FRAME_BYTES = 1_000_000;
+const MOST_EMBEDDED_BYTES = 2_000_000;
+const MOST_DOCUMENT_BYTES = 20_000_000;
 const FRAME_START =
   `<!doctype html><meta http-equiv="Content-Security-Policy" ` +
   `content="default-src 'none'; style-src 'unsafe-inline'; img-src data:; form-action 'none'">`;
+
+/** What a page may still spend on its previews. Failures come first, so they get it. */
+export interface Allowance {
+  /** An image in the page shows when the page is sent alone. Later ones are loaded from the run's folder. */
+  imageBytes: number;
+  documentMs: number;
+}
 
 export interface Previewed {
   name: string;
@@ -30,8 +42,7 @@ export interface Previewed {
   href: string;
   /** The most characters to show. */
   limit: number;
-  /** Whether an image goes into the page, so that it shows when the page is sent alone. */
-  embed: boolean;
+  allowance: Allowance;
 }
 
 type Preview = (file: Previewed) => string | Promise<string>;
@@ -53,6 +64,7 @@ export function isSafeToOpen(name: string): boolean {
 /** A file that the agent made, as HTML in which nothing of the agent's loads or runs. */
 export function previewOf(file: Previewed): string | Promise<string> {
   if (file.bytes === 0) return render({ note: "It is empty." });
+  if (isDocument(file.name)) return document(file);
   return (PREVIEWS[extname(file.name).toLowerCase()] ?? plain)(file);
 }
 
@@ -73,10 +85,23 @@ function prose(file: Previewed): Promise<string> {
 
 /** In an `<img>`, an SVG runs no script and loads nothing. */
 function image(file: Previewed): string {
-  const { name, bytes, href, embed } = file;
+  const { name, bytes, href, allowance } = file;
+  const embed = bytes <= Math.min(allowance.imageBytes, MOST_EMBEDDED_BYTES);
+  if (embed) allowance.imageBytes -= bytes;
   const type = IMAGE_TYPES[extname(name).toLowerCase()];
   const source = embed ? `data:${type};base64,${readStart(file.file, bytes).toString("base64")}` : href;
   return render({ name, image: source, source: !isSafeToOpen(name) && plain(file) });
+}
+
+async function document({ file, bytes, limit, href, allowance }: Previewed): Promise<string> {
+  if (bytes > MOST_DOCUMENT_BYTES) return render({ note: "It is too large for a preview." });
+  if (allowance.documentMs <= 0) return render({ note: "The run has too many documents to preview each." });
+  const started = performance.now();
+  const wanted = { file, characters: limit + 1, secrets: [...secretsSeen, ...secretsIn(process.env)] };
+  const read = await documentStart(wanted, { what: "reading it" }).catch(() => ({ problem: "took too long to read" }));
+  allowance.documentMs -= performance.now() - started;
+  if ("problem" in read) return render({ note: `There is no preview: it ${read.problem}.` });
+  return render({ caption: "Its text, without layout or pictures:" }) + textBlock(read.text, { limit, href });
 }
 
 async function table(file: Previewed, delimiter: string): Promise<string> {
@@ -102,7 +127,7 @@ function frame(file: Previewed): string {
     .decode(readStart(file.file, MOST_FRAME_BYTES))
     .replace(/<(\/?)(link|meta|base|i?frame|object|embed)(?=[\s/>])/gi, "<$1x-$2")
     .replace(/(?<=[\s"'/:])href(?=\s*=\s*["']?[^\s"'#<>]*[/:&\\])(?!\s*=\s*["']?data:)/gi, "data-href");
-  const cut = file.bytes > MOST_FRAME_BYTES ? " Only its first megabyte is shown." : "";
-  const note = `Shown with no scripts and no network.${cut}`;
-  return render({ name: file.name, frame: FRAME_START + html, note, source: plain(file) });
+  const note = file.bytes > MOST_FRAME_BYTES && "Only its first megabyte is shown.";
+  const caption = "With no scripts and no network:";
+  return render({ name: file.name, frame: FRAME_START + html, caption, note, source: plain(file) });
 }

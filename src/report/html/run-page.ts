@@ -36,7 +36,8 @@ export function casesOf(run: StoredRun): CaseView[] {
   const cases = new Map<string, CaseView>();
   for (const entry of [...failuresFirst(primaryResults(case_results)), ...case_results]) {
     const known = cases.get(entry.case_id);
-    if (!known) cases.set(entry.case_id, { sides: [ownSide(run, entry)], diagnosis: diagnose(entry) });
+    if (!known)
+      cases.set(entry.case_id, { id: entry.case_id, sides: [ownSide(run, entry)], diagnosis: diagnose(entry) });
     else if (known.sides[0].entry !== entry) known.sides.push(ownSide(run, entry));
   }
   return [...cases.values()];

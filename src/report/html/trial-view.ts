@@ -1,3 +1,4 @@
+import { hasTellingScore, isIndicator } from "../../results/score.js";
 import type { Assertion, Outcome, StoredRun } from "../../results/types.js";
 import { tokensOf } from "../../results/usage.js";
 import { findOutput, readStart } from "../../store/outputs.js";
@@ -15,6 +16,7 @@ import {
   unfinishedTurns,
   warningsOf,
 } from "../describe/outcome.js";
+import { formatScore, scoreText } from "../describe/score.js";
 import { formatCost, formatDuration, formatTokens } from "../format.js";
 import { type FileOptions, fileLists } from "./files.js";
 import { caseAddress, hrefFrom, type Link } from "./links.js";
@@ -54,13 +56,16 @@ async function evidenceView(run: StoredRun, trial: Outcome, options: TrialOption
     return step && { text: `step ${step.number}`, href: caseAddress(caseId, { trial: key, step: step.number }) };
   };
   const paths = trial.changed_files?.map(({ path }) => path) ?? [];
-  const checks = checksOf(trial).map((check) => ({
+  const checks = allChecks(trial).map(({ check, inner }) => ({
     ...checkView(check, limit),
+    inner,
     step: check.passed || check.skipped ? undefined : leadTo(stepOfCheck(check, steps, paths)),
   }));
   const pending = steps.findLast(({ entry, result }) => entry.role === "tool_call" && !result);
   const problems = [
-    ...(trial.error || trial.status === "ERROR" ? [{ text: clip(errorText(trial), limit), step: leadTo(pending) }] : []),
+    ...(trial.error || trial.status === "ERROR"
+      ? [{ text: clip(errorText(trial), limit), step: leadTo(pending) }]
+      : []),
     ...[...unfinishedTurns(trial), ...warningsOf(trial)].map((text) => ({ text: clip(text, limit) })),
   ];
   const transcriptLink = transcript && linkTo("transcript");
@@ -80,11 +85,21 @@ async function evidenceView(run: StoredRun, trial: Outcome, options: TrialOption
   };
 }
 
+/** A list of judges has a line for each judge. Its own checks follow that line. */
+function allChecks(trial: Outcome): { check: Assertion; inner?: boolean }[] {
+  return checksOf(trial).flatMap((check) => {
+    const judge = trial.judge_results?.find(({ id, type }) => check.text === `judge ${id} (${type})`);
+    return [{ check }, ...(judge?.result?.assertion_results ?? []).map((own) => ({ check: own, inner: true }))];
+  });
+}
+
 function checkView(check: Assertion, limit: number): object {
+  const weight = isIndicator(check) ? "not scored" : (check.weight ?? 1) !== 1 && `weight ${check.weight}`;
   return {
     text: check.text,
+    notes: [check.score !== undefined && `score ${formatScore(check.score)}`, weight].filter(Boolean),
     state: check.passed ? "passed" : check.skipped ? "skipped" : "failed",
-    tone: check.passed ? "pass" : check.skipped ? "skip" : "fail",
+    tone: check.passed ? "pass" : check.skipped ? "skip" : isIndicator(check) ? "error" : "fail",
     sign: check.passed ? "✓" : check.skipped ? "–" : "✕",
     details: checkDetails(check).map(({ label, text }) => ({ label, text: clip(text, limit) })),
   };
@@ -104,6 +119,7 @@ function answerOf(run: StoredRun, trial: Outcome, limit: number): string {
 function factsOf(trial: Outcome): string {
   const skills = trial.skills_used?.map(({ name }) => name).join(", ");
   return [
+    hasTellingScore(trial) && `score ${scoreText(trial)}`,
     trial.status !== "SKIP" && formatDuration(trial.duration_ms),
     tokensOf(trial) > 0 && `${formatTokens(tokensOf(trial))} tokens`,
     trial.cost_usd && formatCost(trial.cost_usd),

@@ -119,7 +119,8 @@ function partsOf({ entry, result }: Step): { label: string; text: string }[] {
 function rowView(row: Row, whole: Span | undefined, excerpt: Excerpt): object {
   const { step, label, mark, server, modelFrom, start, end } = row;
   const parts = step ? partsOf(step) : [];
-  const spans = modelFrom === undefined ? [row] : [{ kind: "model", label: "model", start: modelFrom, end: start }, row];
+  const spans =
+    modelFrom === undefined ? [row] : [{ kind: "model", label: "model", start: modelFrom, end: start }, row];
   return {
     label,
     mark,

@@ -1,6 +1,7 @@
 import type { StoredRun } from "../../results/types.js";
 import { plural } from "../../text/printable.js";
 import { placed } from "../html/bars.js";
+import { caseAddress } from "../html/links.js";
 import { renderPage } from "../html/page.js";
 import shared from "../html/report.css";
 import type { Cell, Row } from "./grid.js";
@@ -14,7 +15,17 @@ const MOST_CASE_CELLS = 20_000;
 /** More open skills would hide the list. */
 const OPEN_SKILLS = 3;
 
-export function renderOverviewHtml(overview: Overview, linkTo: (run: StoredRun) => string): string {
+interface OtherPages {
+  /** By a row's name, the page that has its runs side by side. */
+  skills?: Map<string, string>;
+  historyOf?(run: StoredRun): string | undefined;
+}
+
+export function renderOverviewHtml(
+  overview: Overview,
+  linkTo: (run: StoredRun) => string,
+  pages: OtherPages = {},
+): string {
   const { rows, columns, word, title } = overview;
   const engines = columns.map(({ engine }) => {
     const [name, ...model] = engine.split(":");
@@ -25,15 +36,28 @@ export function renderOverviewHtml(overview: Overview, linkTo: (run: StoredRun) 
     const shown = cases.slice(0, room);
     room -= shown.length;
     const failing = cases.filter((entry) => entry.failing).length;
+    const skillPage = pages.skills?.get(name);
+    const reports = cells.flatMap((cell) =>
+      cell ? [cell.runs.length === 1 ? linkTo(cell.runs[0] as StoredRun) : skillPage] : [],
+    );
+    const caseLink = (page: string | undefined, id: string): string | undefined =>
+      page?.endsWith(".html") ? page + caseAddress(id) : undefined;
     return {
       name,
+      skillPage,
       anchor: `skill-${index + 1}`,
-      cells: cells.map((cell) => cell && cellView(cell, linkTo)),
+      cells: cells.map((cell) => cell && cellView(cell, linkTo, pages)),
       open: rows.length === 1 || (!passed && index < OPEN_SKILLS),
       count: plural(cases.length, "case"),
       failing,
       engines: engines.filter((_, column) => cells[column]),
-      cases: shown.map(({ id, cells: all }) => ({ id, cells: all.filter((_, column) => cells[column]).map(caseView) })),
+      cases: shown.map(({ id, cells: all }) => ({
+        id,
+        href: caseLink(skillPage ?? reports[0], id),
+        cells: all
+          .filter((_, column) => cells[column])
+          .map((cell, index) => caseView(cell, caseLink(reports[index], id))),
+      })),
       leftOut: cases.length - shown.length,
     };
   };
@@ -46,16 +70,27 @@ export function renderOverviewHtml(overview: Overview, linkTo: (run: StoredRun) 
   return renderPage({ title: `${word}: ${title}`, body: body(view), style: shared + style });
 }
 
-function cellView(cell: Cell, linkTo: (run: StoredRun) => string): object {
+function cellView(cell: Cell, linkTo: (run: StoredRun) => string, { historyOf }: OtherPages): object {
+  const history = historyOf?.(cell.runs.at(-1) as StoredRun);
   const links = cell.runs.map((run) => ({
     href: linkTo(run),
     text: cell.runs.length > 1 ? `run ${run.result.iteration}` : "report",
   }));
-  return { ...cell, ...tallyView(cell, cell.change), links };
+  return {
+    ...cell,
+    ...tallyView(cell, cell.change),
+    links: history ? [...links, { href: history, text: "history" }] : links,
+  };
 }
 
-function caseView(cell: CaseTally | undefined): object | undefined {
-  return cell && { ...cell, facts: [cell.interval, cell.time, cell.cost, ...cell.marks].filter(Boolean) };
+function caseView(cell: CaseTally | undefined, href: string | undefined): object | undefined {
+  return (
+    cell && {
+      ...cell,
+      href: cell.status !== "not run" && href,
+      facts: [cell.interval, cell.time, cell.cost, ...cell.marks].filter(Boolean),
+    }
+  );
 }
 
 function tallyView({ range, uncounted, time, cost }: Tally, change?: string): object {

@@ -5,13 +5,16 @@ import type { StoredRun } from "../../results/types.js";
 import { writeText } from "../../store/write.js";
 import { type Overview, reportLink } from "./overview.js";
 
-type Render = (overview: Overview, linkTo: (run: StoredRun) => string) => string;
+type Render = (overview: Overview, dir: string, reportsOf: (run: StoredRun) => string) => Promise<string>;
 
 const RENDERERS = {
-  html: async (): Promise<Render> => (await import("./html.js")).renderOverviewHtml,
-  markdown: async (): Promise<Render> => (await import("./markdown.js")).renderOverviewMarkdown,
-  junit: async (): Promise<Render> => (await import("./junit.js")).renderOverviewJunit,
-};
+  html: async (...given) => (await import("./site.js")).renderOverviewSite(...given),
+  markdown: async (overview, dir, reportsOf) =>
+    (await import("./markdown.js")).renderOverviewMarkdown(overview, (run) =>
+      reportLink(dir, reportsOf(run), "markdown"),
+    ),
+  junit: async (overview) => (await import("./junit.js")).renderOverviewJunit(overview),
+} satisfies Record<string, Render>;
 
 /** The other formats exist for single runs only. */
 export const OVERVIEW_FORMATS = Object.keys(RENDERERS) as (keyof typeof RENDERERS)[];
@@ -26,10 +29,8 @@ export async function writeOverviewReports(
   mkdirSync(dir, { recursive: true });
   const paths: string[] = [];
   for (const format of OVERVIEW_FORMATS.filter((each) => formats.includes(each))) {
-    const render = await RENDERERS[format]();
     const path = join(dir, REPORT_FILES[format]);
-    const linkTo = (run: StoredRun): string => reportLink(dir, reportsOf(run), format === "markdown" ? format : "html");
-    writeText(path, render(overview, linkTo));
+    writeText(path, await RENDERERS[format](overview, dir, reportsOf));
     paths.push(path);
   }
   return paths;

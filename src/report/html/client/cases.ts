@@ -70,7 +70,9 @@ export function hasWords(entry: Case, wanted: string[]): boolean {
 }
 
 function textOf(entry: Case): string {
-  entry.text ??= (entry.row ? `${entry.id} ${entry.row.replace(/<div.*|<[^>]*>/gs, " ")}` : ownText(entry)).toLowerCase();
+  entry.text ??= (
+    entry.row ? `${entry.id} ${entry.row.replace(/<div.*|<[^>]*>/gs, " ")}` : ownText(entry)
+  ).toLowerCase();
   return entry.text;
 }
 

@@ -22,7 +22,8 @@ let drawRest: number | undefined;
 
 function drawList(limit = mostRows): void {
   const wanted = address.q?.toLowerCase().split(/\s+/).filter(Boolean) ?? [];
-  const fits = (entry: Case): boolean => (!address.status || entry.status === address.status) && hasWords(entry, wanted);
+  const fits = (entry: Case): boolean =>
+    (!address.status || entry.status === address.status) && hasWords(entry, wanted);
   const matching = cases.filter((entry) => entry.id === address.case || fits(entry));
   const shown = matching.filter((entry, index) => index < limit || entry.id === address.case);
   const elements = elementsOf(shown);

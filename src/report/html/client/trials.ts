@@ -26,7 +26,8 @@ export function showTrials(body: HTMLElement, address: Address): HTMLElement | u
   for (const section of sections) section.classList.toggle("away", !shown.includes(section));
   if (left && right && right.compareDocumentPosition(left) & Node.DOCUMENT_POSITION_FOLLOWING) right.before(left);
   sides.classList.toggle("paired", right !== undefined);
-  for (const [index, select] of body.querySelectorAll("select").entries()) select.value = shown[index]?.dataset.trial ?? "";
+  for (const [index, select] of body.querySelectorAll("select").entries())
+    select.value = shown[index]?.dataset.trial ?? "";
   for (const step of body.querySelectorAll(".parts, .aimed")) step.classList.remove("parts", "aimed");
   showParting(body, address.case, left, right);
   const steps = [stepOf(left, address.step), stepOf(right, address["vs-step"])].flatMap((step) => step ?? []);
@@ -59,7 +60,13 @@ function showParting(body: HTMLElement, id: string | undefined, left?: HTMLEleme
   const [a, b] = [ours[at], theirs[at]];
   for (const step of [a, b]) step?.classList.add("parts");
   const [step, other] = [a?.dataset.step, b?.dataset.step];
-  const href = formatAddress({ case: id, trial: left?.dataset.trial, vs: right?.dataset.trial, step, "vs-step": other });
+  const href = formatAddress({
+    case: id,
+    trial: left?.dataset.trial,
+    vs: right?.dataset.trial,
+    step,
+    "vs-step": other,
+  });
   const place = step && other && step !== other ? `steps ${step} and ${other}` : `step ${step ?? other}`;
   const link = Object.assign(document.createElement("a"), { href, textContent: `They part at ${place}` });
   note.replaceChildren(link, `: ${differenceOf(a, b)}.`);

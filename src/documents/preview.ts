@@ -1,0 +1,20 @@
+import { readFileSync } from "node:fs";
+import { messageOf } from "../errors/problems.js";
+import { guarded } from "../guard/guarded.js";
+import { createRedactor } from "../secrets/redactor.js";
+import { documentText } from "./text.js";
+
+interface Wanted {
+  file: string;
+  characters: number;
+  /** A document is compressed, so the secrets in it outlived the redaction of its stored copy. */
+  secrets: string[];
+}
+
+/** The start of a stored document's text, or why it has none, in words that follow "it". */
+export const documentStart = guarded("document-start", ({ file, characters, secrets }: Wanted) =>
+  documentText(file, readFileSync(file)).then(
+    (text) => ({ text: createRedactor(secrets).text(text).slice(0, characters) }),
+    (error: unknown) => ({ problem: messageOf(error) }),
+  ),
+);

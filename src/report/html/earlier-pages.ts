@@ -1,0 +1,52 @@
+import { basename, join } from "node:path";
+import { buildHistory } from "../../compare/history.js";
+import { compareRuns } from "../../compare/runs.js";
+import { REPORT_FILES, REPORT_PARTS } from "../../results/formats.js";
+import type { StoredRun } from "../../results/types.js";
+import { headerOf, type RunWithPlan } from "../../store/find-runs.js";
+import { baselineAmong, readRuns } from "../../store/latest.js";
+import { writeContent } from "../../store/write.js";
+import { renderComparePage } from "../compare/page.js";
+import { renderHistoryHtml } from "../history/html.js";
+import { hrefFrom, type Link } from "./links.js";
+import { overviewNav, placeOnDisk, RUN_PAGES } from "./site.js";
+
+export interface EarlierPages {
+  /** For a page in `from`. */
+  links(from: string): Link[];
+  /** Call it once the run's own page exists, so that they link to it. */
+  write(): Promise<void>;
+}
+
+/** A run's history, and its comparison with the run before. `dirs` are the runs up to it, oldest first. */
+export function earlierPages(run: StoredRun, dirs: { dir: string }[], overviewDir?: string): EarlierPages | undefined {
+  const runs = [...readRuns(dirs, () => {})].filter(({ result }) => result.skill_name === run.result.skill_name);
+  const own = runs.at(-1);
+  if (runs.length < 2 || own?.dir !== run.dir) return undefined;
+  const baseline = baselineAmong(own, runs.slice(0, -1).map(headerOf));
+  const pair = baseline && [baseline, own].every(isComparable) ? [baseline, own] : undefined;
+  const parts = join(run.dir, REPORT_PARTS);
+  const links = (from: string): Link[] => [
+    { text: "History", href: hrefFrom(from, join(parts, RUN_PAGES.history)) },
+    ...(pair && baseline
+      ? [{ text: `Compared with ${basename(baseline.dir)}`, href: hrefFrom(from, join(parts, RUN_PAGES.comparison)) }]
+      : []),
+  ];
+  const write = async (): Promise<void> => {
+    const back = { text: basename(run.dir), href: hrefFrom(parts, join(run.dir, REPORT_FILES.html)) };
+    const nav = [...overviewNav(parts, overviewDir), ...links(parts), back];
+    if (pair) {
+      const report = compareRuns(pair, { paths: pair.map(({ dir }) => basename(dir)) });
+      const place = placeOnDisk(parts, parts, "comparison-");
+      const page = await renderComparePage(report, pair, place, { nav, changedOnly: true });
+      writeContent(join(parts, RUN_PAGES.comparison), page);
+    }
+    writeContent(join(parts, RUN_PAGES.history), renderHistoryHtml(buildHistory(runs), parts, nav));
+  };
+  return { links, write };
+}
+
+/** `compareRuns` refuses any other. */
+function isComparable({ result }: RunWithPlan): boolean {
+  return result.summary.total > 0 && result.schema_version.trim() !== "" && result.engine_name.trim() !== "";
+}

@@ -1,0 +1,44 @@
+import { primaryResults } from "../../results/primary.js";
+import type { Status, StoredRun } from "../../results/types.js";
+import { engineFacts, headline } from "../describe/run.js";
+import { caseList, type Place } from "../html/case-list.js";
+import type { CaseView, Side } from "../html/case-view.js";
+import type { Link } from "../html/links.js";
+import { renderPage } from "../html/page.js";
+import { groupBy, type SuiteRuns } from "./layout.js";
+import body from "./skill.hbs";
+
+const WORST_FIRST: Status[] = ["FAIL", "ERROR", "PASS", "SKIP"];
+
+/** One skill's cases, with the trials of all its engines and iterations. `reportOf` gives a run's own page. */
+export async function renderSkillPage(
+  { name, engines }: SuiteRuns,
+  place: Place,
+  reportOf: (run: StoredRun) => string | undefined,
+  nav: Link[],
+): Promise<string> {
+  const runs = [...engines].flatMap(([engine, own]) =>
+    own.map((run) => {
+      const key = own.length > 1 ? `${engine}@${run.result.iteration}` : engine;
+      return { run, key, name: key.replace(/@(\d+)$/, ", run $1"), report: reportOf(run) };
+    }),
+  );
+  const all = runs.flatMap((own) => primaryResults(own.run.result.case_results).map((entry) => ({ ...own, entry })));
+  const rank = ({ entry }: Side): number => WORST_FIRST.indexOf(entry.status);
+  const cases = groupBy(all, ({ entry }) => entry.case_id)
+    .map(([id, sides]): CaseView => ({ id, sides: worstAndBestFirst(sides.toSorted((a, b) => rank(a) - rank(b))) }))
+    .sort((a, b) => rank(a.sides[0]) - rank(b.sides[0]));
+  const list = await caseList("Cases", cases, place);
+  const rows = runs.map((own) => ({
+    ...own,
+    ...headline(own.run.result),
+    facts: engineFacts(own.run.result).join(" · "),
+  }));
+  return renderPage({ ...list, title: `${name}: side by side`, body: body({ name, rows, list: list.body }), nav });
+}
+
+/** The first two are shown, and they tell most if they disagree. */
+function worstAndBestFirst([worst, ...others]: Side[]): CaseView["sides"] {
+  const passed = ({ entry }: Side): number => Number(entry.status === "PASS");
+  return [worst as Side, ...others.toSorted((a, b) => passed(b) - passed(a))];
+}
