@@ -1,17 +1,13 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
-import { type Browser, chromium } from "playwright-core";
+import type { Browser } from "playwright-core";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { writeReports } from "../src/report/write.js";
-import { findOnPath } from "../src/workspace/shell.js";
-import { cleanEnv, copyOf, skillUp, tempDir, writeTree } from "./support/cli.js";
+import { CHROMIUM, launchBrowser } from "./support/browser.js";
+import { copyOf, skillUp, tempDir, writeTree } from "./support/cli.js";
 import { HOSTILE, hostileCases, MARKUP, RAW_CONTROL } from "./support/hostile.js";
 import { manyCases, saveResult, storedRun, trials } from "./support/stored-runs.js";
-
-const CHROMIUM = ["chromium", "chromium-browser", "google-chrome"]
-  .map((name) => findOnPath(name, process.env))
-  .find(Boolean);
 
 const files = {};
 let browser: Browser;
@@ -79,8 +75,7 @@ const shownIds = (page) => page.locator(".case:visible .name > b").allTextConten
 
 describe.skipIf(!CHROMIUM)("in Chromium", () => {
   beforeAll(async () => {
-    const launch = chromium.launch({ executablePath: CHROMIUM, env: cleanEnv() });
-    [browser] = await Promise.all([launch, runExample(), writeHostilePages()]);
+    [browser] = await Promise.all([launchBrowser(), runExample(), writeHostilePages()]);
   });
   afterAll(() => browser?.close());
 
@@ -98,7 +93,14 @@ describe.skipIf(!CHROMIUM)("in Chromium", () => {
   test("without JavaScript, the figures, checks and tool calls can all be read", async () => {
     const page = await open(files.example, { javaScriptEnabled: false });
     expect(await page.innerText("header")).toMatch(/Failed\s+4 passed, 1 failed/);
-    expect(await page.locator("dt").allInnerTexts()).toEqual(["Pass rate", "Lift", "Duration", "Tokens", "Cost"]);
+    expect(await page.locator("dt").allInnerTexts()).toEqual([
+      "Pass rate",
+      "Score",
+      "Lift",
+      "Duration",
+      "Tokens",
+      "Cost",
+    ]);
     expect(await page.innerText("main")).toContain("Scripted run");
     expect(await page.innerText(".phases")).toContain("project-mgmt (MCP)");
     expect(await page.locator(".timeline a").count()).toBe(10);

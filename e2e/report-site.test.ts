@@ -1,0 +1,163 @@
+import { randomBytes } from "node:crypto";
+import { once } from "node:events";
+import { copyFileSync, readdirSync, readFileSync } from "node:fs";
+import { createServer } from "node:net";
+import { join } from "node:path";
+import { globSync } from "tinyglobby";
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { writeReports } from "../src/report/write.js";
+import { CHROMIUM, launchBrowser, openFile } from "./support/browser.js";
+import { readJson, tempDir } from "./support/cli.js";
+import { runSiteSuite, SECRET } from "./support/site-suite.js";
+import { manyCases, storedRun, trials } from "./support/stored-runs.js";
+
+let [browser, out, report] = [];
+let connections = 0;
+const server = createServer((socket) => {
+  connections++;
+  socket.destroy();
+});
+
+const open = (file, address, options) => openFile(browser, file, address, options);
+const shownIds = (page) => page.$$eval(".case .name > b", (all) => all.map((each) => each.textContent));
+const shownTrials = (page) =>
+  page.$$eval(".case[open] section:not(.away)", (all) => all.map((each) => each.dataset.trial));
+const hashOf = (page) => page.evaluate("location.hash");
+
+async function reportOf(cases) {
+  const dir = tempDir();
+  await writeReports({ dir, result: storedRun(cases).result }, ["html"]);
+  return dir;
+}
+
+describe.skipIf(!CHROMIUM)("the site in Chromium", () => {
+  beforeAll(async () => {
+    await once(server.listen(0, "127.0.0.1"), "listening");
+    [browser, out] = await Promise.all([launchBrowser(), runSiteSuite(`http://127.0.0.1:${server.address().port}`)]);
+    report = join(out, readJson(out, "summary.json").runs[0].dir, "report.html");
+  });
+  afterAll(async () => {
+    server.close();
+    await browser?.close();
+  });
+
+  test("links lead from the overview to a run, its history, a comparison and the step of a failed check", async () => {
+    const page = await open(join(out, "report.html"));
+    const follow = (name) => page.getByRole("link", { name }).first().click();
+    await follow("report");
+    await follow("History");
+    await follow("what changed");
+    expect(await page.innerText(".flips")).toMatch(/worse\s+tidy.*tool_not_called/s);
+    await follow("tidy");
+    await page.waitForSelector(".parting a");
+    expect(await shownTrials(page)).toEqual(["new/2", "old/1"]);
+    await page.locator(".case[open] .to-step:visible").click();
+    expect(await page.innerText(".aimed")).toMatch(/mcp__tracker__close.*"id": 19/s);
+    expect(await hashOf(page)).toBe("#case=tidy&trial=new/2&vs=old/1&step=4");
+    await follow("its run");
+    await page.waitForSelector(".skill-diff");
+    expect(await shownTrials(page)).toEqual(["with_skill/2"]);
+    await follow("Overview");
+    await follow("side by side");
+    await page.waitForURL(/skill-1\.html/);
+    expect(await shownIds(page)).toEqual(["tidy", "deliver"]);
+  });
+
+  test("two engines' trials stand side by side, with the step where they part", async () => {
+    const page = await open(join(out, "report.parts/skill-1.html"), "#case=tidy&trial=agent:two/2&vs=agent:one/1");
+    expect(await page.innerText(".parting a")).toBe("They part at step 4");
+    expect(await page.innerText(".parting")).toContain("the first calls close, the second calls comment");
+    const [left, right] = await page.$$eval(".parts", (all) => all.map((step) => step.getBoundingClientRect().x));
+    expect(left).toBeLessThan(right);
+    await page.locator(".case[open] [name=vs]").selectOption("agent:two/1");
+    await page.getByText("These two made the same calls").waitFor();
+  });
+
+  test("the address holds the filter and the trials, by keyboard, through Back and a reload", async () => {
+    const page = await open(report);
+    await page.keyboard.press("/");
+    // Only the passing trial, which is not on show, says this.
+    await page.keyboard.type("still open");
+    expect([await shownIds(page), await hashOf(page)]).toEqual([["tidy"], "#q=still%20open"]);
+    await page.locator(".case[open] [name=trial]").press("ArrowUp");
+    await page.waitForSelector('[data-trial="with_skill/1"]:not(.away)');
+    await page.locator("a:visible", { hasText: "transcript.json" }).first().press("Enter");
+    await page.waitForURL(/transcript\.json$/);
+    await page.goBack();
+    await page.reload();
+    expect(await page.getByRole("searchbox").inputValue()).toBe("still open");
+    expect([await shownIds(page), await shownTrials(page)]).toEqual([["tidy"], ["with_skill/1", "old_skill/1"]]);
+    await page.goBack();
+    await page.goBack();
+    await page.waitForSelector(".case:nth-child(2)");
+    expect(await page.getByRole("searchbox").inputValue()).toBe("");
+  });
+
+  test("a page sent alone previews what the agent made, and nothing of it runs or connects", async () => {
+    const alone = join(tempDir(), "report.html");
+    copyFileSync(report, alone);
+    const page = await open(alone, "#case=deliver&trial=1", { viewport: { width: 360, height: 700 } });
+    const trial = page.locator("[id='case=deliver'] section:not(.away)");
+    const show = async (name) => {
+      const file = trial.locator(".files > details", { has: page.getByText(name, { exact: true }) }).first();
+      await file.locator("summary").first().click();
+      return file;
+    };
+    expect(await trial.locator(".markdown strong").innerText()).toBe("North");
+    expect(await trial.locator(".markdown :is(a, img)").evaluateAll((all) => all.map(({ href }) => href))).toEqual([
+      "https://example.com/",
+    ]);
+    expect(await (await show("sales.csv")).locator("th, td").allInnerTexts()).toEqual([
+      ...["region", "total", "North, upper", "120", "South", "<b>80</b>"],
+    ]);
+    expect(await (await show("settings.ini")).locator(".removed, .added").allInnerTexts()).toEqual([
+      ...["-retries = 3", "+retries = 5", "+token = ***REDACTED***"],
+    ]);
+    expect(await (await show("memo.docx")).innerText()).toContain("Quarterly memo ***REDACTED***");
+    expect(await (await show("broken.pdf")).innerText()).toContain("cannot be read as pdf");
+    const picture = (await show("chart.svg")).locator("img");
+    expect(await picture.evaluate((image) => image.decode().then(() => image.naturalWidth))).toBe(160);
+    const frame = (await show("page.html")).frameLocator("iframe");
+    await frame.getByText("away").click();
+    expect(await frame.locator("body").innerText()).toMatch(/^Sales page\s+away$/);
+    await trial.getByText("12 more").click();
+    expect(await (await show("z/45.txt")).innerText()).toContain("part 45");
+    expect(await trial.locator("h3:text('Artifacts') + .files").innerText()).toContain("North, upper");
+    expect(await trial.locator("a[href$='.html'], a[href$='.svg']").count()).toBe(0);
+    expect(await page.evaluate("[window.ran, document.documentElement.scrollWidth]")).toEqual([undefined, 360]);
+    expect(connections).toBe(0);
+  });
+
+  test("an --against page shows the skill's diff, and no stored text has the secret", async () => {
+    const page = await open(report);
+    expect(await page.innerText(".skill-diff .added")).toBe("+Hurry. Sign in with ***REDACTED***.");
+    const files = globSync("**/*.{html,json,diff}", { cwd: out, absolute: true });
+    expect(files.filter((file) => readFileSync(file, "utf8").includes(SECRET))).toEqual([]);
+  });
+
+  test("search and addresses reach cases past the first thousand, in one file", async () => {
+    const dir = await reportOf(manyCases(1200, (index) => trials("P", { response: `<word${index}&>` })));
+    expect(readdirSync(dir)).toEqual(["report.html"]);
+    const page = await open(join(dir, "report.html"), "#q=%3Cword1150%26");
+    await page.getByText(/^1 of 1200 cases shown$/).waitFor();
+    await page.locator(".case > summary").press("Enter");
+    await page.getByText("<word1150&>").waitFor();
+    expect(await hashOf(page)).toBe("#case=c1150&q=%3Cword1150%26");
+    await page.goto(`${page.url().split("#")[0]}#case=c1199`);
+    await page.getByText("<word1199&>").waitFor();
+  });
+
+  test("a run too large for one file loads its details from beside it, and says when they are missing", async () => {
+    const noise = () => randomBytes(70_000).toString("base64");
+    const dir = await reportOf(manyCases(130, (index) => trials("P", { response: `word${index}x ${noise()}` })));
+    const page = await open(join(dir, "report.html"), "#case=c129&q=word128x");
+    await page.getByText(/^2 of 130 cases shown$/).waitFor();
+    expect(await page.innerText(".case[open] section pre")).toMatch(/^word129x/);
+
+    const alone = join(tempDir(), "report.html");
+    copyFileSync(join(dir, "report.html"), alone);
+    const lonely = await open(alone, "#case=c129&q=word128x");
+    await lonely.getByText("which must be sent with the page").waitFor();
+    await lonely.getByText("were not searched").waitFor();
+  });
+});
