@@ -13,6 +13,7 @@ const MODULES: Record<string, () => Promise<unknown>> = {
   "document-start": () => import("./documents/preview.js"),
   glob: () => import("./patterns/glob.js"),
   schema: () => import("./patterns/json-schema.js"),
+  "replay-noise": () => import("./model/recording/noise.js"),
   "mock-answer": () => import("./mocks/decide.js"),
   "mock-resource": () => import("./mcp/mock/resources.js"),
   "step-assertion": () => import("./mcp/scenario/assertions.js"),

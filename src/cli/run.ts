@@ -35,12 +35,13 @@ export function define(command: Command): void {
 }
 
 function runSettings(shared: RunSettings, flags: RunFlags): RunSettings {
-  const { offline, baseline, against, adaptive, confirm, margin, shard, matrix, since } = flags;
+  const { offline, record, replay, baseline, against, adaptive, confirm, margin, shard, matrix, since } = flags;
   const filters = { include: flags.includeCaseName, exclude: flags.excludeCaseName, tags: flags.tag, since };
   const modes = { resume: flags.resume, "only-failed": flags.onlyFailed, changed: flags.changed || flags.watch };
+  const comparing = { baseline, against, adaptive, confirm, margin };
   return {
     ...shared,
-    choices: { ...shared.choices, ...filters, matrix, offline, baseline, against, adaptive, confirm, margin, shard },
+    choices: { ...shared.choices, ...filters, ...comparing, matrix, offline, record, replay, shard },
     mode: (Object.keys(modes) as (keyof typeof modes)[]).find((mode) => modes[mode]) ?? "new",
     strict: flags.strict,
     workspace: flags.workspace && resolve(flags.workspace),
@@ -73,6 +74,8 @@ async function runOnce(paths: string[], given: RunSettings, flags: RunFlags, wat
   });
   if (!ran) return;
   const { selection, runs, unchanged } = ran;
+  if (runs.length === 0 && flags.record && flags.changed)
+    return void process.stdout.write("No recording is stale, so nothing ran.\n");
   if (runs.length === 0 && unchanged.length > 0)
     process.stdout.write(inert(`No input of a skill differs from ${unchanged[0]?.choices.since}, so nothing ran.\n`));
   // `--only-failed` with nothing to do leaves the last command's overview as it is.

@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { findCli } from "../engines/built-in.js";
 import { referenceEngine } from "../engines/reference.js";
+import type { Engine } from "../engines/types.js";
 import { shortPath, UsageError } from "../errors/problems.js";
 import { Executor } from "../execute/executor.js";
 import { regradedTrials } from "../execute/regrade/trial.js";
@@ -33,7 +34,9 @@ export async function regrade(places: RegradePlaces, given: RunSettings): Promis
   const { info } = source.manifest;
   if (info.kind !== "eval")
     throw new UsageError(`${shortPath(source.dir)} is a ${info.kind} test, which has no checks to change.`);
-  const choices = overlay(source.manifest.choices, given.choices);
+  if (info.scripted === "replay")
+    throw new UsageError(`${shortPath(source.dir)} is a replay, which costs nothing: use run --replay again.`);
+  const choices = { ...overlay(source.manifest.choices, given.choices), record: undefined };
   const suite = loadChosen(suiteFile(source, places.path), choices, given);
   const executor = new Executor(given, given.parallelism ?? suite.parallelism);
   const settings = { ...given, signal: executor.signal };
@@ -82,7 +85,7 @@ function suiteFile({ dir, manifest }: RunFolder, path: string | undefined): stri
 /** The agent's CLI is needed only if a judge runs on it, and its MCP servers never. */
 async function openGradingJob(cell: FrozenCell, manifest: Manifest, settings: RunSettings): Promise<Job> {
   const cases = cell.suite.cases.map((testCase) => ({ ...testCase, mcpServers: [] }));
-  const { scripted } = manifest.info;
+  const scripted = manifest.info.scripted as Engine["scripted"];
   const judged = !scripted && cases.some(needsModel);
   const standIn = judged
     ? undefined

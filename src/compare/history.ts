@@ -124,7 +124,8 @@ function newTrack(case_id: string): Track {
 
 function record({ entry, outcomes }: Track, result: CaseResult, run: RunResult): void {
   const { passes, valid } = tally(sampleTrials(result).filter((trial) => trial.reused_from === undefined));
-  if (valid === 0) return;
+  // A replay repeats a trial that has been counted.
+  if (valid === 0 || run.scripted === "replay") return;
   entry.passes += passes;
   entry.valid += valid;
   const { endpoint, runtime } = run;

@@ -13,14 +13,19 @@ interface CliOptions {
   /** The exact version that the suite asks for. */
   version: string | undefined;
   offline: boolean;
+  replay: boolean | undefined;
   environment: Environment;
 }
 
 /** Makes an engine of a CLI's description. */
 export async function cliEngine(cli: CliDescription, settings: EngineSettings, options: CliOptions): Promise<Engine> {
-  const { environment, offline } = options;
+  const { environment } = options;
+  const script = options.offline ? cli.offline : undefined;
+  const offline = options.replay ? "replay" : options.offline && "offline";
   if (offline && !cli.offline) {
-    throw new UsageError(`--offline cannot run ${cli.name}, whose model cannot be replaced. Use --engine reference.`);
+    throw new UsageError(
+      `--${offline} cannot run ${cli.name}, whose model cannot be replaced. Use --engine reference.`,
+    );
   }
   const program = await findProgram(cli, settings.env);
   if (options.version && options.version !== program.version) {
@@ -46,7 +51,7 @@ export async function cliEngine(cli: CliDescription, settings: EngineSettings, o
   warnings.push(...(own?.warnings ?? []), ...replacedInShell(cli, environment.env));
   const used = own?.ignoresKey ? { ...settings, apiKey: undefined, credential: OWN_LOGIN } : settings;
   const login = usesHome && cli.loginFile ? secretsWithin(readUserJson(cli.loginFile(user, env))) : [];
-  const credential = offline ? "none needed (offline)" : (own?.credential ?? credentialOf(cli, used, environment));
+  const credential = offline ? `none needed (${offline})` : (own?.credential ?? credentialOf(cli, used, environment));
   const keys = [settings.apiKey, ...cli.loginVariables.map((name) => env[name]), ...(own?.secrets ?? []), ...login];
   return {
     name: cli.name,
@@ -58,7 +63,7 @@ export async function cliEngine(cli: CliDescription, settings: EngineSettings, o
     userSettings: usesHome ? cli.userSettings?.(user.userDir) : undefined,
     credential,
     secrets: keys.flatMap((key) => key || []),
-    scripted: offline ? "offline" : undefined,
+    scripted: script ? "offline" : undefined,
     skillDir: cli.skillDir,
     loadsPlugins: cli.loadsPlugins,
     resumes: true,
@@ -68,8 +73,7 @@ export async function cliEngine(cli: CliDescription, settings: EngineSettings, o
     triggerNote: cli.triggerNote?.(settings.kwargs),
     unusedMcpWarning: offline ? undefined : cli.unusedMcpWarning?.(settings),
     upstream: (feature) => upstreamOf(cli, used, credential, feature),
-    start: (context) =>
-      startSession({ cli, program, settings: used, dialect: offline ? cli.offline?.dialect : undefined }, context),
+    start: (context) => startSession({ cli, program, settings: used, dialect: script?.dialect }, context),
     close: async () => {},
   };
 }

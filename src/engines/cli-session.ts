@@ -122,7 +122,13 @@ function launchOf(
   const gateway = scripted ?? context.gateway;
   return {
     settings: gateway
-      ? { ...settings, apiKey: gateway.token, credential: "the gateway's token", baseUrl: gateway.url + version }
+      ? {
+          ...settings,
+          ...context.recordedModel,
+          apiKey: gateway.token,
+          credential: "the gateway's token",
+          baseUrl: gateway.url + version,
+        }
       : settings,
     context,
     agentHome,

@@ -22,6 +22,7 @@ export { checkEngine } from "./check.js";
 interface EngineOptions {
   flags: EngineFlags;
   offline: boolean;
+  replay?: boolean | undefined;
   env: Variables;
   environment: Environment;
 }
@@ -89,11 +90,11 @@ function settingsOf(spec: EngineSpec, { flags, env, environment }: EngineOptions
 }
 
 async function build(spec: EngineSpec, settings: EngineSettings, options: EngineOptions): Promise<Engine> {
-  const { offline, environment } = options;
+  const { offline, replay, environment } = options;
   const cli = findCli(spec.name);
   if (cli) {
     const version = exactVersion(spec.version);
-    return cliEngine(cli.edition?.(settings.kwargs) ?? cli, settings, { version, offline, environment });
+    return cliEngine(cli.edition?.(settings.kwargs) ?? cli, settings, { version, offline, replay, environment });
   }
   if (spec.name === REFERENCE) return (await import("./reference.js")).referenceEngine();
   if (!spec.custom) throw new UsageError(unknownEngine(spec.name));

@@ -65,6 +65,8 @@ export interface SessionContext {
   reference: ReferenceStep[] | undefined;
   /** In place of the model's address and key, for an engine that has an `upstream`. */
   gateway?: GatewayAddress;
+  /** In a replay, in place of the engine's own. */
+  recordedModel?: { provider: string | undefined; model: string | undefined };
 }
 
 export interface Session {

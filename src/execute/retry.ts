@@ -11,7 +11,7 @@ export function retryDelay(kinds: Outcome["error_kind"][], { maxRetries, on }: S
   const limited = kinds.filter((item) => item === "rate_limit").length;
   if (kind === "rate_limit") return limited <= RATE_LIMIT_RETRIES ? backoff(limited) : undefined;
   // A judge has had its retries, without the agent.
-  if (kind === undefined || kind === "judge" || kind === "cancelled") return undefined;
+  if (kind === undefined || kind === "judge" || kind === "cancelled" || kind === "stale_recording") return undefined;
   const failures = kinds.length - limited;
   return on.includes(kind === "timeout" ? "timeout" : "error") && failures <= maxRetries
     ? backoff(failures)

@@ -8,6 +8,7 @@ import { needsSimulator } from "../suite/case-rules.js";
 import type { Case } from "../suite/types.js";
 import { type AttemptResult, runAttempt } from "./attempt/attempt.js";
 import type { PerformTrial } from "./executor.js";
+import { staleVerdict } from "./tape/verdict.js";
 
 /** Has the agent play a plan's trials, and stores each attempt at once. */
 export function agentTrials({ job, variants }: Plan, runDir: string): PerformTrial {
@@ -18,12 +19,15 @@ export function agentTrials({ job, variants }: Plan, runDir: string): PerformTri
     const dir = join(runDir, planned.dir);
     const earlier = readTrial(runDir, planned);
     shelveAttempt(dir);
-    const skipped = skipOf(job, testCase);
+    const recording = configuration === "with_skill" ? job.recordings?.get(case_id) : undefined;
+    const tape = recording && (await import("./tape/index.js")).openTape(job, testCase, recording, planned.trial);
+    const stale = tape && "stale" in tape;
+    const skipped = skipOf(job, testCase) ?? (stale ? { ...NOT_PLAYED, ...staleVerdict(tape.stale) } : undefined);
     const onActivity = (activity: string): void => start.onActivity(job.redactor.text(activity));
     onActivity("set-up");
     const attempt: AttemptResult = skipped
       ? { outcome: skipped }
-      : await runAttempt({ job, testCase, variant, dir, onActivity });
+      : await runAttempt({ job, testCase, variant, dir, tape: stale ? undefined : tape, onActivity });
     const result: TrialResult = {
       trial: planned.trial,
       confirm: planned.confirm || undefined,

@@ -27,8 +27,12 @@ export function hasChecks({ expect, judges, input }: Case): boolean {
   return conditions || hasExpectations(expect) || judges.members.some(canFail);
 }
 
-export function needsModel({ judges }: Case): boolean {
-  return judges.members.some(({ type }) => type === "agent_judge");
+export function needsModel(testCase: Case): boolean {
+  return modelJudges(testCase).length > 0;
+}
+
+export function modelJudges({ judges }: Case): Judge[] {
+  return judges.members.filter(({ type }) => type === "agent_judge");
 }
 
 /**

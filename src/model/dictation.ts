@@ -2,7 +2,7 @@ import type { ReferenceStep } from "../suite/types.js";
 import { answering } from "./endpoint.js";
 import type { Mode } from "./gateway/gateway.js";
 import { fillResult, stepsByTurn } from "./reference.js";
-import { type ModelAnswer, type ModelCall, toolResults } from "./wire.js";
+import { isAside, type ModelAnswer, type ModelCall, toolResults } from "./wire.js";
 
 export type ToolStep = Exclude<ReferenceStep, { type: "say" }>;
 
@@ -40,9 +40,9 @@ export function dictate(steps: ReferenceStep[], dialect: Dialect, skillFile: (na
       return remaining.length > 0;
     },
     handle: answering(({ wire, body }) => {
-      // CLIs also ask for titles and summaries. Those requests offer no tools, or lack the result that is due.
+      // A request that lacks the result that is due is no part of the conversation either.
       const aside = { text: "(scripted)" };
-      if (wire !== "responses" && !body.tools?.length) return aside;
+      if (isAside(wire, body)) return aside;
       if (awaited) {
         const result = toolResults(wire, body).get(awaited);
         if (result === undefined) return aside;

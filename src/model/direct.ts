@@ -58,6 +58,8 @@ const DROPPED = ["ECONNRESET", "EPIPE", "EAI_AGAIN", "UND_ERR_SOCKET", "UND_ERR_
 /** A reply, or why there is none. `waitSeconds` is the provider's Retry-After. */
 type Answer = ModelReply | { failure: TrialError; mayPass: boolean; waitSeconds?: number };
 
+export type AskModel = typeof askModel;
+
 /** One question to a model, with no agent around it. A fault that may pass is waited out, until `signal` aborts. */
 export async function askModel(
   model: DirectModel,

@@ -4,7 +4,15 @@ import { createServer, type IncomingHttpHeaders, type IncomingMessage, type Serv
 import type { AddressInfo } from "node:net";
 import { json } from "node:stream/consumers";
 import { messageOf } from "../errors/problems.js";
-import { type ModelAnswer, PROTOCOLS, type RequestBody, type Wire, wireAt } from "./wire.js";
+import {
+  type Encoded,
+  type ModelAnswer,
+  PROTOCOLS,
+  type ReplyHead,
+  type RequestBody,
+  type Wire,
+  wireAt,
+} from "./wire.js";
 
 export interface ModelRequest {
   wire: Wire;
@@ -24,7 +32,8 @@ interface Endpoint {
   close(): Promise<void>;
 }
 
-type Answerer = (request: ModelRequest) => ModelAnswer | ModelRefusal | Promise<ModelAnswer | ModelRefusal>;
+type Answer = ModelAnswer | ModelRefusal | { encode(head: ReplyHead): Encoded };
+type Answerer = (request: ModelRequest) => Answer | Promise<Answer>;
 
 export type Handler = (request: IncomingMessage, response: ServerResponse) => Promise<void>;
 
@@ -64,7 +73,8 @@ async function serve(request: IncomingMessage, response: ServerResponse, answer:
   const body = (await json(request)) as RequestBody;
   const reply = await answer({ wire, path, headers: request.headers, body });
   if ("status" in reply) return refuse(response, reply);
-  const { whole, frames } = PROTOCOLS[wire].encode(reply, { id: `msg_${randomUUID()}`, model: body.model });
+  const head = { id: `msg_${randomUUID()}`, model: body.model };
+  const { whole, frames } = "encode" in reply ? reply.encode(head) : PROTOCOLS[wire].encode(reply, head);
   if (!body.stream) return sendJson(response, 200, whole);
   const events = frames.map(
     (frame) => `${frame.type ? `event: ${frame.type}\n` : ""}data: ${JSON.stringify(frame)}\n\n`,

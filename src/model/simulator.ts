@@ -5,6 +5,7 @@ import { TrialError } from "../results/trial-error.js";
 import type { TurnResult } from "../results/types.js";
 import type { SimulatorSpec } from "../suite/types.js";
 import { within } from "../time/deadline.js";
+import type { AskModel } from "./direct.js";
 import { switchWarning } from "./switch.js";
 
 const VENDOR_URLS: Record<string, string> = {
@@ -31,6 +32,8 @@ export interface Situation {
   instruction: string | undefined;
   turns: TurnResult[];
   warn(message: string): void;
+  /** In place of a plain call, to record or replay it. */
+  asker?: AskModel | undefined;
 }
 
 /** A model that plays the user. */
@@ -54,8 +57,8 @@ export function createSimulator(
       if (!baseUrl)
         throw new TrialError("setup", `the user simulator needs its provider's address: set ${prefix}_BASE_URL`);
     },
-    async next({ scenario, instruction, turns, warn }, signal) {
-      const { askModel } = await import("./direct.js");
+    async next({ scenario, instruction, turns, warn, asker }, signal) {
+      const askModel = asker ?? (await import("./direct.js")).askModel;
       const exchanges = turns.map(({ content, response }) => ({ user: content, agent: response }));
       const question = JSON.stringify({ scenario, instruction, exchanges });
       const ask = async (system: string, limited: AbortSignal): Promise<Move | { problem: string }> => {

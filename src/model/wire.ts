@@ -31,12 +31,22 @@ export interface RequestBody {
 
 type Frame = { type?: string; [key: string]: unknown };
 
+export interface ReplyHead {
+  id: string;
+  model: string | undefined;
+}
+
+/** An answer as one object, and as the frames that stream it. */
+export interface Encoded {
+  whole: object;
+  frames: Frame[];
+}
+
 interface Protocol {
   path: RegExp;
   /** Each tool call's id with its output, oldest first. */
   results(body: RequestBody): [id: string | undefined, output: Content][];
-  /** The answer as one object, and as the frames that stream it. */
-  encode(answer: ModelAnswer, head: { id: string; model: string | undefined }): { whole: object; frames: Frame[] };
+  encode(answer: ModelAnswer, head: ReplyHead): Encoded;
 }
 
 export const PROTOCOLS: Record<Wire, Protocol> = {
@@ -120,6 +130,11 @@ export const PROTOCOLS: Record<Wire, Protocol> = {
 
 export function wireAt(path: string): Wire | undefined {
   return (Object.keys(PROTOCOLS) as Wire[]).find((name) => PROTOCOLS[name].path.test(path));
+}
+
+/** CLIs also ask for titles and summaries, and offer no tools then. Codex may offer none in its conversation. */
+export function isAside(wire: Wire, body: RequestBody): boolean {
+  return wire !== "responses" && !body.tools?.length;
 }
 
 /** What each tool call returned, by the call's id, oldest first. */

@@ -65,7 +65,7 @@ export function matrixCells(cell: Cell, { apiKey, listener }: RunSettings): Cell
 }
 
 /** A model that is no plain name gets a digest too, so that `a/b` and `a:b` do not share a folder. */
-function folderOf({ engine, model }: MatrixEntry): string {
+export function folderOf({ engine, model }: MatrixEntry): string {
   const name = model === undefined ? engine : `${engine}-${model}`;
   const plain = name.replace(/[^\w.-]|\.$/g, "-").slice(0, 80);
   return plain === name ? name : `${plain}-${digestText(name).slice(0, 6)}`;

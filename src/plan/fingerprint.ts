@@ -38,7 +38,18 @@ export function caseDigests(job: Job, testCase: Case): Omit<ExactDigests, "skill
     warnings,
     ...ofSuite
   } = suite;
-  const { expect, judges, threshold, collectArtifacts, reference, context, mcpServers, dependsOn, ...played } = ofCase;
+  const {
+    expect,
+    judges,
+    threshold,
+    collectArtifacts,
+    reference,
+    context,
+    mcpServers,
+    dependsOn,
+    replayIgnore,
+    ...played
+  } = ofCase;
   // The skills, the engine and the runtime are the variant's.
   const { skills, engine: written, environment, userSimulator, ...settings } = ofSuite;
   const { type, cleanupSessions, ...surroundings } = environment;
@@ -49,6 +60,10 @@ export function caseDigests(job: Job, testCase: Case): Omit<ExactDigests, "skill
   return {
     inputs: digestFrozen(inputs, {
       ...withoutEmpty({ ...played, ...settings, servers, simulator, reference: engine.scripted && reference }),
+      ...(job.choices.replay && {
+        replayIgnore,
+        recording: digestValue(job.recordings?.get(testCase.id)?.stored ?? ""),
+      }),
       context: withoutEmpty(context),
       environment: withoutEmpty(surroundings),
       setUp: [...environment.setupSteps, ...testCase.setupSteps]

@@ -13,7 +13,7 @@ import { variablesOf } from "./engine-facts.js";
 import { withoutEmpty } from "./fingerprint.js";
 import type { Input } from "./freeze/copy.js";
 import type { FrozenInputs } from "./freeze/suite.js";
-import type { Job } from "./job.js";
+import { type Job, scriptOf } from "./job.js";
 import type { Variant } from "./variant.js";
 
 // The digests of the first release. Runs still store them beside the exact ones, so that its runs can be compared,
@@ -79,14 +79,15 @@ export function format1Skills(inputs: FrozenInputs, frozen: SkillSource[]): stri
   );
 }
 
-export function format1Engine({ engine, inputs, choices, settings }: Job): Manifest["engine"] {
+export function format1Engine(job: Job): Manifest["engine"] {
+  const { engine, inputs, choices, settings } = job;
   const { kwargs, custom } = inputs.original.engine;
   return {
     engine: engine.name,
     "CLI version": engine.version,
     provider: engine.provider,
     model: engine.model,
-    script: engine.scripted,
+    script: scriptOf(job),
     "engine settings": digest(inputs, [
       { ...kwargs, ...choices.kwargs },
       custom,

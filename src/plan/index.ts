@@ -1,17 +1,19 @@
 import { type Cell, checkWorkspace, matrixCells } from "./cells.js";
+import { withChoices } from "./chosen.js";
 import { EarlierRuns } from "./earlier.js";
-import { freezeCell } from "./freeze/cell.js";
+import { type FrozenCell, freezeCell } from "./freeze/cell.js";
 import { withFreezer } from "./freeze/freezer.js";
 import { type Job, openJob } from "./job.js";
 import { failedCells } from "./only-failed.js";
 import { type Plan, planRun } from "./plan.js";
+import { recordingsOf } from "./recordings.js";
 import { resumedCells } from "./resume.js";
 import type { RunSettings } from "./settings.js";
 
 /** What a command will run. */
 export interface CommandPlan {
   plans: Plan[];
-  /** The cells that `--since` left out. */
+  /** The cells that `--since` or `--record --changed` left out. */
   unchanged: Cell[];
 }
 
@@ -44,8 +46,10 @@ export function withPlans<T>(
     const planned: CommandPlan = { plans: [], unchanged: [] };
     try {
       for (const cell of cells) {
-        const frozen = await freezeCell(cell, freezer, settings);
-        if (differs && !(await differs(frozen))) {
+        const whole = await freezeCell(cell, freezer, settings);
+        const frozen =
+          settings.mode === "changed" && cell.choices.record ? await onlyStale(cell, whole, settings) : whole;
+        if (!frozen || (differs && !(await differs(frozen)))) {
           planned.unchanged.push(cell);
           continue;
         }
@@ -58,4 +62,17 @@ export function withPlans<T>(
       for (const job of jobs) await job.close();
     }
   });
+}
+
+/** The cell with only the cases whose recordings are stale or missing, if it has any. */
+async function onlyStale(cell: Cell, frozen: FrozenCell, settings: RunSettings): Promise<FrozenCell | undefined> {
+  const recordings = recordingsOf(frozen);
+  const only = cell.suite.cases
+    .filter(({ id, skip }) => skip === undefined && "stale" in (recordings.get(id)?.stored ?? {}))
+    .map(({ id }) => id);
+  if (only.length === cell.suite.cases.length) return frozen;
+  if (only.length === 0) return undefined;
+  const choices = { ...cell.choices, only };
+  const suite = withChoices(cell.suite, choices, settings);
+  return freezeCell({ ...cell, choices, suite }, frozen.inputs.freezer, settings);
 }

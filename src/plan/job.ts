@@ -1,15 +1,17 @@
 import { createEngine, judgeEngine } from "../engines/index.js";
 import type { Engine } from "../engines/types.js";
-import { InputError } from "../errors/problems.js";
+import { InputError, UsageError } from "../errors/problems.js";
 import type { Recorder } from "../mcp/recorder.js";
 import { checkVariables } from "../mcp/variables.js";
 import { createSimulator, type Simulator } from "../model/simulator.js";
+import type { RunInfo } from "../results/types.js";
 import { createRedactor, type Redactor, secretsIn } from "../secrets/redactor.js";
 import { hiddenFromAgent } from "../suite/own-paths.js";
 import type { AgentJudge, Case } from "../suite/types.js";
 import { foldersRemoved } from "../workspace/folders.js";
 import { checkEnvironment } from "../workspace/open.js";
 import type { FrozenCell } from "./freeze/cell.js";
+import { type CaseRecording, recordingsOf } from "./recordings.js";
 import type { RunSettings } from "./settings.js";
 
 /** A frozen cell with its engines open: all that its trials share. */
@@ -23,12 +25,17 @@ export interface Job extends FrozenCell {
   simulator: Simulator | undefined;
   redactor: Redactor;
   recorder: Recorder | undefined;
+  /** By case id, under `--record` and `--replay`. */
+  recordings: Map<string, CaseRecording> | undefined;
   close(): Promise<void>;
 }
 
 /** Finds all that would stop a run, before any agent starts. `standIn` takes the place of the suite's engine. */
 export async function openJob(cell: FrozenCell, settings: RunSettings, standIn?: Engine): Promise<Job> {
   const { suite, choices } = cell;
+  // The flags exclude each other, but `--resume` adds them to a stored run's.
+  const modes = (["offline", "record", "replay"] as const).filter((mode) => choices[mode]);
+  if (modes.length > 1) throw new UsageError(`A run cannot have both --${modes.join(" and --")}.`);
   const env = { ...settings.env, ...suite.environment.env };
   const played = suite.cases.filter(({ skip }) => skip === undefined);
   const variables = serverVariables(played, env);
@@ -37,7 +44,13 @@ export async function openJob(cell: FrozenCell, settings: RunSettings, standIn?:
 
   const { engine: name, provider, model, kwargs } = choices;
   const flags = { engine: name, provider, model, kwargs, apiKey: settings.apiKey };
-  const options = { flags, offline: choices.offline ?? false, env: settings.env, environment: suite.environment };
+  const options = {
+    flags,
+    offline: choices.offline ?? false,
+    replay: choices.replay,
+    env: settings.env,
+    environment: suite.environment,
+  };
   const engine = standIn ?? (await createEngine(suite.engine, options));
   const judges = new Map<string, Engine>();
   const close = async (): Promise<void> => {
@@ -49,8 +62,12 @@ export async function openJob(cell: FrozenCell, settings: RunSettings, standIn?:
       if (!judges.has(judgeKey(judge)))
         judges.set(judgeKey(judge), await judgeEngine(judge, engine, suite.engine, options));
     }
-    const simulator =
+    const taping = (choices.record && "--record") || (choices.replay && "--replay");
+    if (taping) for (const each of [engine, ...judges.values()]) requireGateway(each, taping);
+    const recordings = taping ? recordingsOf(cell) : undefined;
+    const live =
       suite.userSimulator && !engine.scripted ? createSimulator(suite.userSimulator, settings.env) : undefined;
+    const simulator = live && choices.replay ? { ...live, requireReady() {} } : live;
     const redactor = createRedactor([
       ...secretsIn(settings.env),
       ...secretsIn(suite.environment.env),
@@ -83,12 +100,24 @@ export async function openJob(cell: FrozenCell, settings: RunSettings, standIn?:
       simulator,
       redactor,
       recorder,
+      recordings,
       close,
     };
   } catch (error) {
     await close();
     throw error;
   }
+}
+
+/** What takes the place of a live model, if anything does. Such a run is no sample of a model. */
+export function scriptOf({ engine, choices }: Job): RunInfo["scripted"] {
+  return choices.replay ? "replay" : engine.scripted;
+}
+
+function requireGateway({ name, upstream }: Engine, flag: "--record" | "--replay"): void {
+  if (!upstream)
+    throw new UsageError(`${flag} needs an agent CLI whose model skill-up can replace, and ${name} is none.`);
+  if (flag === "--record") upstream(flag);
 }
 
 /** Cases that set the same variables are checked together, so that a server is named once. */

@@ -13,7 +13,7 @@ import type { Choices, Manifest, PlannedCase } from "../store/manifest.js";
 import type { Case, SkillSource } from "../suite/types.js";
 import { caseDigests, type ExactDigests, FINGERPRINT_VERSION, skillsDigest } from "./fingerprint.js";
 import { format1Case, format1Engine, format1Skills } from "./format-1.js";
-import type { Job } from "./job.js";
+import { type Job, scriptOf } from "./job.js";
 import type { Variant } from "./variant.js";
 
 const AGAINST_REPEAT = 3;
@@ -94,7 +94,8 @@ export function identityOf(
   };
 }
 
-function describeRun({ suite, engine, choices, trigger }: Job, against: boolean): RunInfo {
+function describeRun(job: Job, against: boolean): RunInfo {
+  const { suite, engine, choices, trigger } = job;
   const { name, protocol, provider, model, version } = engine;
   const margin = choices.margin ?? DEFAULT_MARGIN;
   const adaptive = choices.adaptive ? { round: 1, rounds: choices.repeat ?? DEFAULT_ROUNDS, share: 1 } : undefined;
@@ -114,7 +115,7 @@ function describeRun({ suite, engine, choices, trigger }: Job, against: boolean)
       version: suite.engine.version,
     },
     applied_configuration: { role: "runner", engine: name, protocol, provider, model, version },
-    scripted: engine.scripted,
+    scripted: scriptOf(job),
     shard: choices.shard,
     against: against ? { ref: choices.against as string, margin, confirm: choices.confirm, adaptive } : undefined,
     start_time: new Date().toISOString(),

@@ -28,11 +28,12 @@ export function failedCells(cells: Cell[], earlier: EarlierRuns, settings: RunSe
       const what = `the ${plural(left, "trial")} that it never finished`;
       tell("warning", `${shortPath(last.dir)} is partial, and --only-failed leaves out ${what}. --changed runs those.`);
     }
-    const scripted = cell.choices.offline || (cell.choices.engine ?? cell.suite.engine.name) === REFERENCE;
+    const scripted =
+      cell.choices.offline || cell.choices.replay || (cell.choices.engine ?? cell.suite.engine.name) === REFERENCE;
     // A scripted pass says nothing of a live failure, and a scripted failure is no reason to pay for a model.
     const only = failedCases(cell, earlier, (run) => scripted || !run.manifest.info.scripted);
-    const staysScripted = only.length === 0 && !scripted && last.manifest.info.scripted;
-    const { engine, model, provider, offline } = last.manifest.choices;
+    const staysScripted = only.length === 0 && !scripted && !cell.choices.record && last.manifest.info.scripted;
+    const { engine, model, provider, offline, replay } = last.manifest.choices;
     const choices = staysScripted
       ? {
           ...cell.choices,
@@ -40,6 +41,7 @@ export function failedCells(cells: Cell[], earlier: EarlierRuns, settings: RunSe
           model,
           provider,
           offline,
+          replay,
           only: failedCases(cell, earlier, () => true),
         }
       : { ...cell.choices, only };

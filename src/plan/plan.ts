@@ -40,7 +40,9 @@ export async function planRun(job: Job, earlier: EarlierRuns, place: number): Pr
   const notes = trigger && engine.triggerNote ? [engine.triggerNote] : [];
   if (suite.warnings.length > 0) notes.push(warningsNote(suite));
   const variants = [variantOf(job, "with_skill", suite.skills)];
-  if (suite.baseline) variants.push(variantOf(job, "without_skill", []));
+  if (suite.baseline && choices.replay)
+    notes.push("The baseline is left out: only trials with the skill are recorded.");
+  else if (suite.baseline) variants.push(variantOf(job, "without_skill", []));
   const old = choices.against === undefined ? undefined : await freezeOld(job, choices.against);
   if (old?.skills) variants.push(variantOf(job, "old_skill", old.skills));
   else if (old) notes.push(`The skill did not exist at ${choices.against}, so there is nothing to compare it with.`);
@@ -60,7 +62,11 @@ export async function planRun(job: Job, earlier: EarlierRuns, place: number): Pr
   const cases = new Map(suite.cases.map((testCase) => [testCase.id, testCase]));
   const suffices = ({ identity }: PlannedCase, stored: Manifest): boolean =>
     format1Suffices(job, cases.get(identity.case_id) as Case, variantFor(variants, identity.configuration), stored);
-  const reusable = reusableTrials(manifest, settings.mode === "changed" ? earlier.of(job) : [], suffices);
+  const reusable = reusableTrials(
+    manifest,
+    settings.mode === "changed" && !choices.record ? earlier.of(job) : [],
+    suffices,
+  );
   const pending = resumed
     ? plannedTrials(resumed.manifest).filter((planned) => needsRun(readTrial(resumed.dir, planned)))
     : plannedTrials(manifest).filter(({ dir }) => !reusable.has(dir));

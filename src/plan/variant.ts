@@ -5,7 +5,7 @@ import { type SkillSigns, skillSigns } from "../transcript/skill-signs.js";
 import { digestText } from "./digest.js";
 import { engineFacts } from "./engine-facts.js";
 import { digestFrozen } from "./fingerprint.js";
-import type { Job } from "./job.js";
+import { type Job, scriptOf } from "./job.js";
 
 /** What a run's variants share, by the name that a message gives it: a value, or a digest where it may be long or secret. */
 export type VariantFacts = NonNullable<Manifest["variant"]>;
@@ -35,7 +35,7 @@ function factsOf(job: Job): VariantFacts {
   const facts = {
     engine: name,
     "CLI version": version,
-    script: scripted,
+    script: scriptOf(job),
     ...rest,
     endpoint: endpoint === undefined ? DEFAULT_ENDPOINT : job.redactor.text(publicPart(endpoint)),
     runtime: job.suite.environment.type,

@@ -21,6 +21,8 @@ const choices = storedObject({
   matrix: texts,
   kwargs: z.record(z.string(), z.string()),
   offline: z.boolean(),
+  record: z.boolean(),
+  replay: z.boolean(),
   runtime: openEnum(["none", "sandbox", "docker", "opensandbox"]),
   repeat: trialCount,
   baseline: z.boolean(),

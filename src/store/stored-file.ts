@@ -15,11 +15,17 @@ export function readStoredFile<T>(file: string, schema: z.ZodType<T>, kind: stri
   return parseStored(readJson(file), file, schema, kind);
 }
 
-export function parseStored<T>(data: unknown, file: string, schema: z.ZodType<T>, kind: string): T {
+export function parseStored<T>(
+  data: unknown,
+  file: string,
+  schema: z.ZodType<T>,
+  kind: string,
+  newest: number = FORMAT_VERSION,
+): T {
   const version = formatVersionOf(data);
-  if (version > FORMAT_VERSION) {
+  if (version > newest) {
     throw new UnreadableFile(
-      `${shortPath(file)} has format_version ${version}, and this skill-up reads up to ${FORMAT_VERSION}. Upgrade skill-up.`,
+      `${shortPath(file)} has format_version ${version}, and this skill-up reads up to ${newest}. Upgrade skill-up.`,
     );
   }
   const parsed = schema.safeParse(data, { error: (issue) => (issue.input === undefined ? "is missing" : undefined) });

@@ -43,6 +43,7 @@ export function caseResolver(
     const ownServers = resolveServers(written.mcp?.servers ?? [], scope.at("mcp", "servers"), fixtures);
     const minPassRate = written.min_pass_rate ?? defaults.min_pass_rate ?? cases.min_pass_rate;
     const threshold = written.threshold ?? defaults.threshold ?? cases.threshold;
+    const ignored = [...(defaults.replay?.ignore ?? []), ...(written.replay?.ignore ?? [])];
     const testCase: Case = {
       ...plain,
       skip: skipReason(written.skip),
@@ -64,6 +65,7 @@ export function caseResolver(
       expect: resolveExpect(written.expect, scope.at("expect"), expect),
       judges: judgesFor({ written, scope, whole }),
       reference: reference.length > 0 ? reference.map(resolveStep) : undefined,
+      replayIgnore: ignored.length > 0 ? ignored : undefined,
     };
     // With a key dropped for its own error, these would report things that are not so.
     if (whole && suite.whole) {

@@ -2,6 +2,7 @@ import { parse, resolve } from "node:path";
 import { globSync, isDynamicPattern } from "tinyglobby";
 import { InputError, type Location, type Problem, shortPath } from "../errors/problems.js";
 import { kindOf } from "../files/text-file.js";
+import { RECORDINGS_DIR } from "../store/recording.js";
 import { loadPartly } from "../yaml/load.js";
 import { withDefaults } from "./config-defaults.js";
 import { isPlugin } from "./plugin.js";
@@ -73,7 +74,7 @@ function* readCases(patterns: string[] | undefined, evalFile: string, scope: Sco
 }
 
 function matches(pattern: string, root: string): string[] {
-  const files = globSync(pattern, { cwd: root, expandDirectories: false });
+  const files = globSync(pattern, { cwd: root, expandDirectories: false, ignore: `${RECORDINGS_DIR}/**` });
   return files.sort().map((file) => resolve(root, file));
 }
 

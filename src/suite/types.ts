@@ -154,6 +154,8 @@ export interface Case {
   /** `list` is true for `judges`, which grades and reports differently from one `judge`. */
   judges: { list: boolean; members: Judge[] };
   reference: ReferenceStep[] | undefined;
+  /** What may differ between a recording and its replay, besides paths, ids and times. */
+  replayIgnore?: Regex[] | undefined;
 }
 
 /** What a result depends on that skill-up cannot see by itself. Both lists are sorted. */

@@ -20,6 +20,8 @@ export interface RunFlags extends EngineFlags, OutputFlags, BudgetFlags {
   matrix?: string[];
   since?: string;
   offline?: boolean;
+  record?: boolean;
+  replay?: boolean;
   runtimeKwarg?: Record<string, string>;
   workspace?: string;
   delete: boolean;
@@ -103,6 +105,20 @@ export function addRunFlags(command: Command): Command {
     .addOption(new Option("--resume", "go on with the latest run").conflicts(["onlyFailed", "changed", "watch"]))
     .addOption(
       new Option("--only-failed", "run the cases whose last result was a failure").conflicts(["changed", "watch"]),
+    )
+    .addOption(
+      new Option("--record", "store the model's replies of each passing trial in evals/recordings").conflicts([
+        "offline",
+        "replay",
+        "watch",
+      ]),
+    )
+    .addOption(
+      new Option("--replay", "run the real CLI and tools on the recorded replies; needs no key").conflicts([
+        "offline",
+        "baseline",
+        "against",
+      ]),
     )
     .option("--changed", "run only the cases whose inputs changed, and carry the others over")
     .option("--since <ref>", "run only the skills whose inputs differ from this git ref")

@@ -14,8 +14,10 @@ import { prepareWorkspace } from "../../workspace/prepare.js";
 import { installPath } from "../../workspace/skills.js";
 import type { InstalledSkill, Workspace } from "../../workspace/types.js";
 import { type Deadline, deadline } from "../deadline.js";
+import { departedVerdict } from "../tape/verdict.js";
 import { Conversation } from "./conversation.js";
 import { engineWarnings } from "./engine-warnings.js";
+import { startSession } from "./gateway-session.js";
 import { checkWarnings, type Graded, judge, sessionBasis } from "./judging.js";
 import { conductOf, errorVerdict, haltedVerdict, outcomeOf } from "./outcome.js";
 import type { Attempt } from "./types.js";
@@ -65,10 +67,16 @@ export async function runAttempt(attempt: Attempt): Promise<AttemptResult> {
     await progress.mcp?.close();
     await progress.workspace?.close();
   }
+  const taped = await attempt.tape?.finish(verdict.status === "PASS");
+  if (taped?.departure && verdict.error_kind !== "cancelled") {
+    verdict = departedVerdict(taped.departure, conversation.turns);
+    progress.fault = undefined;
+  }
   const edited = job.inputs.edited().map((path) => `${shortPath(path)} was edited during the run`);
   const warnings = [
     ...edited,
     ...progress.warnings,
+    ...(taped?.warnings ?? []),
     ...(progress.workspace?.warnings ?? []),
     ...(progress.mcp?.warnings() ?? []),
     ...checkWarnings(attempt, verdict),
@@ -176,7 +184,7 @@ async function runAgent(
   { workspace, skills, mcp }: { workspace: Workspace; skills: InstalledSkill[]; mcp: Provision },
 ): Promise<undefined> {
   const { job, testCase } = attempt;
-  const session = await job.engine.start({
+  const session = await startSession(attempt, "agent", job.engine, {
     ...sessionBasis(attempt, workspace),
     mcp: mcp.connections,
     expose: mcp.expose,

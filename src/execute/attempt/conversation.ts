@@ -64,6 +64,7 @@ export class Conversation {
         testCase,
         resumes: job.engine.resumes,
         simulator: job.simulator,
+        asker: this.#attempt.tape?.asker("simulator"),
         redactor: job.redactor,
         signal: this.#clock.signal,
         turns: this.turns,

@@ -1,4 +1,5 @@
 import { messageOf } from "../../errors/problems.js";
+import type { AskModel } from "../../model/direct.js";
 import type { Simulator } from "../../model/simulator.js";
 import { TrialError } from "../../results/trial-error.js";
 import type { Assertion, TurnResult } from "../../results/types.js";
@@ -14,6 +15,7 @@ interface Dialogue {
   /** One user turn. It gives the reply. */
   send(messages: string[], signal: AbortSignal): Promise<string>;
   simulator: Simulator | undefined;
+  asker?: AskModel | undefined;
   redactor: Redactor;
   signal: AbortSignal;
   /** Filled as the conversation goes, so that it is there after an error too. */
@@ -122,9 +124,12 @@ async function improvise(dialogue: Dialogue): Promise<void> {
 }
 
 function simulate(
-  { simulator, testCase, turns, signal, redactor, warn }: Dialogue,
+  { simulator, testCase, turns, signal, redactor, warn, asker }: Dialogue,
   instruction: string | undefined,
 ): ReturnType<Simulator["next"]> {
   if (!simulator) throw new TrialError("setup", "the suite has no user_simulator");
-  return simulator.next({ scenario: testCase.scenario, instruction, turns: redactor.value(turns), warn }, signal);
+  return simulator.next(
+    { scenario: testCase.scenario, instruction, turns: redactor.value(turns), warn, asker },
+    signal,
+  );
 }

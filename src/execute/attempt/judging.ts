@@ -1,5 +1,5 @@
 import type { SessionContext } from "../../engines/types.js";
-import { gradeAttempt, hasChecks, type Judged } from "../../grade/grade.js";
+import { gradeAttempt, hasChecks, type Judged, needsModel } from "../../grade/grade.js";
 import type { AskJudge, GradeInput } from "../../grade/types.js";
 import { TrialError } from "../../results/trial-error.js";
 import type { Assessment, ErrorKind } from "../../results/types.js";
@@ -12,6 +12,7 @@ import { withSuiteView } from "../../workspace/suite-view.js";
 import type { InstalledSkill, Workspace } from "../../workspace/types.js";
 import { deadline, pause } from "../deadline.js";
 import { retryDelay } from "../retry.js";
+import { startSession } from "./gateway-session.js";
 import type { Attempt } from "./types.js";
 import { judgeView, suiteView } from "./visibility.js";
 
@@ -30,6 +31,7 @@ export interface Graded {
 export async function judge(attempt: Attempt, evidence: Evidence, installed: InstalledSkill[]): Promise<Graded> {
   const { job, testCase } = attempt;
   const warnings: string[] = [];
+  if (needsModel(testCase)) await attempt.tape?.showFiles(evidence.workspace, evidence.changes.files);
   const askJudge = job.engine.scripted ? undefined : judgeAsker(attempt, evidence.workspace, installed, warnings);
   const input = {
     ...evidence,
@@ -95,7 +97,11 @@ function judgeAsker(attempt: Attempt, workspace: Workspace, tested: InstalledSki
       skills = await installSkills(workspace, spec.skills, engine);
       const readsSuite = spec.criteria.some((text) => text.includes(SKILL_DIR_VARIABLE));
       const seen = readsSuite ? withSuiteView(workspace, suiteView(attempt.job)) : workspace;
-      const session = await engine.start({ ...sessionBasis(attempt, seen), outputDir, skills });
+      const session = await startSession(attempt, `judge ${spec.id}`.trim(), engine, {
+        ...sessionBasis(attempt, seen),
+        outputDir,
+        skills,
+      });
       log.beginTurn([prompt]);
       const reply = await session
         .send({ messages: [prompt], signal, emit: (event) => log.add(event) })

@@ -1,6 +1,7 @@
 import type { Job } from "../../plan/job.js";
 import type { Variant } from "../../plan/variant.js";
 import type { Case } from "../../suite/types.js";
+import type { Tape } from "../tape/types.js";
 
 /** One try at a trial. */
 export interface Attempt {
@@ -9,5 +10,7 @@ export interface Attempt {
   variant: Variant;
   /** The trial's folder. */
   dir: string;
+  /** Under `--record` and `--replay`. */
+  tape?: Tape | undefined;
   onActivity(activity: string): void;
 }

@@ -22,6 +22,8 @@ export interface Mode {
 /** Where the model APIs carry a key. */
 export const KEY_HEADERS = ["authorization", "x-api-key", "api-key", "x-goog-api-key"];
 
+export const ANY_TOKEN = /skill-up-[\da-f]{48}/g;
+
 const NO_TOKEN = { type: "authentication_error", message: "skill-up's gateway takes only this attempt's token" };
 
 /** A model's address on loopback for one session of an attempt. */

@@ -10,6 +10,7 @@ import { listOf, plural } from "../../text/printable.js";
 import { formatP, formatPoints } from "../compare/words.js";
 import { formatCost, formatDuration, formatPercent, formatTokens } from "../format.js";
 import { formatInterval, isRepeated } from "./case.js";
+import { scriptedWord } from "./run.js";
 import { formatScore, showsScore } from "./score.js";
 
 interface Figure {
@@ -123,7 +124,8 @@ function usage({ kind, overall_tokens, judge_tokens, cost_usd, scripted }: RunRe
   const figure = (label: string, value: string | undefined, detail?: string | false): Figure => ({
     label,
     value,
-    details: value === undefined ? ["not reported"] : known(detail, scripted && "scripted, not billed"),
+    details:
+      value === undefined ? ["not reported"] : known(detail, scripted && `${scriptedWord(scripted)}, not billed`),
   });
   const judges = judge_tokens > 0 && `${formatTokens(judge_tokens)} by judges`;
   return [

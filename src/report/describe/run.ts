@@ -21,6 +21,7 @@ export interface Notice {
 const SCRIPTED = {
   reference: "The reference engine performed each case's reference steps.",
   offline: "A scripted model dictated each case's reference steps to the real agent CLI.",
+  replay: "The real agent CLI and its tools ran on a model's recorded replies.",
 };
 
 export function headline(result: RunResult): Headline {
@@ -53,7 +54,8 @@ export function countsText({ passed, failed, errored, skipped }: Omit<RunSummary
 export function engineFacts(info: RunInfo & Pick<RunResult, "observed_configuration">): string[] {
   if (info.kind === "scenario") return ["MCP scenario test"];
   const observed = info.observed_configuration;
-  const model = info.scripted ? "scripted model" : `model ${info.model_name || observed?.model || "default"}`;
+  const standIn = info.scripted === "replay" ? "recorded replies" : "scripted model";
+  const model = info.scripted ? standIn : `model ${info.model_name || observed?.model || "default"}`;
   return [
     [info.engine_name, info.engine_version ?? observed?.version].filter(Boolean).join(" "),
     info.scripted === "reference" ? "no model" : model,
@@ -63,7 +65,13 @@ export function engineFacts(info: RunInfo & Pick<RunResult, "observed_configurat
 
 export function scriptedNotice({ scripted }: RunInfo): Notice[] {
   if (!scripted) return [];
-  return [{ label: "Scripted run", text: `${SCRIPTED[scripted]} This tests fixtures and checks, not a model.` }];
+  const [label, tested] = scripted === "replay" ? ["Replay", "scripts, mocks"] : ["Scripted run", "fixtures"];
+  return [{ label, text: `${SCRIPTED[scripted]} This tests ${tested} and checks, not a model.` }];
+}
+
+/** The word that marks a run which had no live model. */
+export function scriptedWord(scripted: RunInfo["scripted"]): string | undefined {
+  return scripted && (scripted === "replay" ? "replayed" : "scripted");
 }
 
 export function partialNotice({ partial, stop_reason, unfinished = [] }: RunResult): Notice[] {

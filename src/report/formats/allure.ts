@@ -66,7 +66,7 @@ function testResult(result: RunResult, entry: CaseResult, remarks: string[]): ob
   const identity = uuidOf([result.skill_name, entry.case_id]);
   const start = Date.parse(entry.start_time ?? result.start_time);
   const tags = [
-    ...(result.scripted ? ["scripted"] : []),
+    ...(result.scripted ? [result.scripted === "replay" ? "replay" : "scripted"] : []),
     ...(result.partial ? ["partial run"] : []),
     ...caseMarks(entry),
   ];

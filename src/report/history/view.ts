@@ -1,5 +1,6 @@
 import type { History, HistoryCase, HistoryRun } from "../../compare/history.js";
 import { plural } from "../../text/printable.js";
+import { scriptedWord } from "../describe/run.js";
 import { formatCost, formatDuration, formatMinute, formatPercent, formatTokens } from "../format.js";
 
 /** A column that no run fills is left out. */
@@ -47,7 +48,7 @@ function notes(run: HistoryRun, before: HistoryRun | undefined): string {
     before && before.skill_name !== run.skill_name && `skill ${run.skill_name}`,
     (!before || agent(before) !== agent(run)) && agent(run),
     run.kind !== "eval" && run.kind,
-    run.scripted && "scripted",
+    scriptedWord(run.scripted),
     run.shard && `shard ${run.shard.index}/${run.shard.count}`,
     run.filtered && `filtered (${run.filtered})`,
     run.partial && "partial",

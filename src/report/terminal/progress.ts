@@ -4,7 +4,7 @@ import { inert, withoutCiCommands } from "../../text/inert.js";
 import { oneLine, plural, printable } from "../../text/printable.js";
 import { caseLabel } from "../describe/case.js";
 import { marksOf, reasonOf } from "../describe/outcome.js";
-import { engineFacts } from "../describe/run.js";
+import { engineFacts, scriptedWord } from "../describe/run.js";
 import { formatDuration } from "../format.js";
 import type { Board, LiveArea } from "./live.js";
 import { colors, columns, IS_TERMINAL, markLabels, statusLabel } from "./style.js";
@@ -116,7 +116,7 @@ function opening({ info, credential, pending, kept }: EventOf<"run_started">): s
     plural(pending, kind === "scenario" ? "step" : "trial"),
     kept > 0 && `${kept} kept from before`,
     parallelism > 1 && `${parallelism} at a time`,
-    scripted && "scripted run",
+    scripted && `${scriptedWord(scripted)} run`,
   ];
   const first = `${colors.bold(oneLine(skill_name, 200))} · ${oneLine(engine.join(" · "), 500)}`;
   return `${first}\n${colors.dim(plan.filter(Boolean).join(" · "))}\n`;

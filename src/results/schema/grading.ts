@@ -15,6 +15,7 @@ const errorKind = openEnum([
   "setup",
   "judge",
   "cancelled",
+  "stale_recording",
 ]);
 
 const assertion = storedObject({

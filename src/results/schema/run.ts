@@ -29,7 +29,7 @@ export const runInfoSchema = storedObject({
   requested_configuration: engineConfiguration.optional(),
   applied_configuration: engineConfiguration.optional(),
   /** Set when a script played the agent: the run tested fixtures and checks, not a model. */
-  scripted: openEnum(["reference", "offline"]).optional(),
+  scripted: openEnum(["reference", "offline", "replay"]).optional(),
   parallelism: amount.optional(),
   /** The N of `iteration-N`. */
   iteration: amount.optional(),

@@ -84,6 +84,10 @@ const stepSchema = z
   )
   .refine(({ args, call }) => !args || call, `has "args" but no "call"`);
 
+export const replaySchema = z
+  .strictObject({ ignore: z.array(regexSchema).describe("Regexes for text that may differ in tools' results.") })
+  .optional();
+
 export const caseSchema = z.object({
   id: z.string().optional().describe("Default: the file's name without its extension."),
   title: z.string().optional(),
@@ -104,6 +108,7 @@ export const caseSchema = z.object({
   depends_on: dependsOnSchema,
   mcp: mcpSchema.optional().describe("Each server replaces the suite's of the same name, or is added."),
   user_simulator: z.object({ scenario: text }).optional(),
+  replay: replaySchema,
   reference: z.array(stepSchema).optional().describe("What a correct agent would do."),
 });
 

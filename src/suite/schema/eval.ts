@@ -2,6 +2,7 @@ import * as z from "zod";
 import { REPORT_FORMATS } from "../../results/formats.js";
 import { dependsOnSchema } from "../depends-on.js";
 import { matrixSchema } from "../matrix.js";
+import { replaySchema } from "./case.js";
 import {
   envMap,
   expectSchema,
@@ -58,6 +59,7 @@ const casesSchema = z
         expect: expectSchema,
         collect_artifacts: globs,
         depends_on: dependsOnSchema,
+        replay: replaySchema,
       })
       .partial(),
     parallelism: z.int().min(0).max(256),

@@ -1,0 +1,137 @@
+import { cpSync, existsSync, readFileSync, rmSync, statSync } from "node:fs";
+import { delimiter, dirname, join } from "node:path";
+import { describe, expect, test } from "vitest";
+import { cleanEnv, NODE22, skillMd, skillUp, tempDir, writeTree } from "./support/cli.js";
+import { MOCK, runSuite, suiteOf } from "./support/engine-suite.js";
+import { FAKE_KEY, startModel } from "./support/model.js";
+
+const ENGINES = {
+  claude_code: { name: "claude_code" },
+  codex: { name: "codex" },
+  opencode: { name: "opencode", model: { provider: "openai", name: "made-up" } },
+  ...(NODE22 && { qwen_code: { name: "qwen_code", model: { provider: "openai", name: "made-up" } } }),
+};
+const totalScript = (total) => `#!/bin/sh\necho "in $PWD at $(date -u +%FT%TZ), run $$"\necho "total ${total}"\n`;
+const NEW_ID = `node -p 'const id = crypto.randomUUID(); fs.writeFileSync(id, "kept"); id'`;
+const STEPS = [
+  () => ({ skill: "demo" }),
+  () => ({ call: "notes/get", args: { id: 7 } }),
+  () => ({
+    shell: `env | grep -c ${FAKE_KEY.slice(0, 14)}; sh .*/skills/demo/scripts/total.sh && ls -la .*/skills/demo`,
+  }),
+  () => ({ shell: `echo $PWD/$(${NEW_ID})` }),
+  // As a model does, it repeats a path and an id that no other run will have.
+  ({ result }) => ({ shell: `cat ${result}` }),
+  () => "The file says {{result}}.",
+];
+
+const recordingOf = (root, id, engine = "claude_code") => join(root, "evals/recordings", engine, `${id}.yaml`);
+
+/** A copy in another folder, with no results beside it. */
+function moved(root, edits = {}) {
+  const copy = join(tempDir(), "elsewhere", "demo");
+  cpSync(root, copy, { recursive: true });
+  return writeTree(edits, copy);
+}
+
+describe.each(Object.keys(ENGINES))("%s", (engine) => {
+  test("a recording replays elsewhere with no key, and a broken script fails it", async () => {
+    const model = await startModel((request) => (request.body.tools?.length ? STEPS[request.step](request) : "Aside"));
+    const env = NODE22 ? { PATH: [dirname(NODE22), cleanEnv().PATH].join(delimiter) } : {};
+    const five = { expect: { must_contain: ["says kept"] }, replay: { ignore: ["run \\d+"] } };
+    const files = { "scripts/total.sh": totalScript(42) };
+    const root = suiteOf(ENGINES[engine], { five }, { files, mcp: { servers: [MOCK] } });
+    const live = await runSuite(root, ["--record"], { env: { ...env, ...model.env } });
+    expect(live.cases.five.status, live.all).toBe("PASS");
+    expect(live.result.scripted).toBeUndefined();
+    expect(model.requests.every(({ headers }) => headers.authorization === `Bearer ${FAKE_KEY}`)).toBe(true);
+    expect(model.requests.find(({ step }) => step === 3).result).toMatch(/^0\n/);
+    await model.close();
+    const text = readFileSync(recordingOf(root, "five", engine), "utf8");
+    expect(text).toContain("cat {{@workspace}}/");
+    expect(text).not.toMatch(/\/su-|made-up-key-for|system-reminder/);
+    expect(text.length).toBeLessThan(10_000);
+
+    const harmless = { "scripts/total.sh": totalScript(42).replace('"total 42"', "'total 42'") };
+    const replayed = await runSuite(moved(root, harmless), ["--replay"], { env: { ...env, TMPDIR: tempDir() } });
+    expect(replayed.cases.five.status, replayed.all).toBe("PASS");
+    expect(replayed.result).toMatchObject({ scripted: "replay", overall_tokens: live.result.overall_tokens });
+    expect(replayed.all).toContain("Replay");
+
+    const broken = await runSuite(moved(root, { "scripts/total.sh": totalScript(41) }), ["--replay"], { env });
+    expect([broken.exitCode, broken.cases.five.status], broken.all).toEqual([1, "FAIL"]);
+    expect(broken.cases.five.grading.assertion_results).toMatchObject([
+      { expected: '"total 42"', actual: '"total 41"' },
+    ]);
+  }, 300_000);
+});
+
+test("edited instructions and prompts are stale, and --record --changed pays only for those", async () => {
+  const model = await startModel(({ prompt }) => (prompt.includes("Do bad") ? "no" : "yes"));
+  const yes = { expect: { must_contain: ["yes"] } };
+  const root = suiteOf("claude_code", { a: yes, b: yes, bad: yes });
+  await runSuite(root, ["--record", "--parallelism", "3"], { env: model.env });
+  expect(existsSync(recordingOf(root, "bad"))).toBe(false);
+
+  const edited = moved(root, { "SKILL.md": `${skillMd("demo")}Be brief.\n` });
+  const { cases } = await runSuite(edited, ["--replay"]);
+  expect(Object.values(cases).map(({ error_kind }) => error_kind)).toEqual(Array(3).fill("stale_recording"));
+  expect([cases.a.error, cases.bad.error]).toEqual([
+    expect.stringContaining("demo/SKILL.md changed since"),
+    expect.stringContaining("there is no recording"),
+  ]);
+
+  rmSync(join(root, "evals/cases/bad.yaml"));
+  writeTree({ "evals/cases/b.yaml": { input: { prompt: "Do it again." }, ...yes } }, root);
+  const [paid, kept] = [model.requests.length, statSync(recordingOf(root, "a")).mtimeMs];
+  const refresh = (env) => skillUp(["run", root, "--record", "--changed"], { env });
+  expect((await refresh(model.env)).exitCode).toBe(0);
+  expect(model.requests.slice(paid).map(({ prompt }) => prompt)).toEqual([expect.stringContaining("Do it again.")]);
+  expect(statSync(recordingOf(root, "a")).mtimeMs).toBe(kept);
+  expect(await refresh({})).toMatchObject({ exitCode: 0, stdout: "No recording is stale, so nothing ran." });
+
+  // Neither kind of run stands for the other.
+  const replayed = await skillUp(["run", root, "--replay", "--changed", "--parallelism", "2"]);
+  expect([replayed.exitCode, replayed.all.includes("Reused")], replayed.all).toEqual([0, false]);
+  const plan = await skillUp(["run", moved(root), "--changed", "--dry-run", "--output-dir", `${root}-workspace`], {
+    env: { ...model.env, ANTHROPIC_BASE_URL: "" },
+  });
+  expect(plan.stdout).toContain("run 2 of 2");
+}, 300_000);
+
+test("a judge and a simulator are replayed, but no verdict on a file that came out otherwise", async () => {
+  const verdict = JSON.stringify({
+    results: [{ criterion_id: "criterion-1", passed: true, evidence: ["It is."], failures: [] }],
+  });
+  const model = await startModel(({ text, prompt, step }) => {
+    if (text.includes("You play the user")) return '{"action": "reply", "message": "In French."}';
+    if (prompt.includes("You are grading")) return verdict;
+    if (!prompt.includes("In French.")) return "Which language?";
+    return step === 0 ? { shell: "sh .claude/skills/demo/scripts/greet.sh" } : "Written.";
+  });
+  const talk = {
+    input: { turns: [{ content: "Greet." }, { respond: "Choose French." }] },
+    judge: { type: "agent_judge", criteria: ["The greeting is French."] },
+  };
+  const greeting = (word) => ({ "scripts/greet.sh": `echo ${word} > greeting.txt\n` });
+  const user_simulator = { provider: "openai", model: "made-up" };
+  const root = suiteOf("claude_code", { talk }, { files: greeting("Bonjour"), user_simulator });
+  const live = await runSuite(root, ["--record"], { env: model.env });
+  expect(live.cases.talk.status, live.all).toBe("PASS");
+  await model.close();
+  const replayed = await runSuite(moved(root), ["--replay"]);
+  expect(replayed.cases.talk.grading, replayed.all).toEqual(live.cases.talk.grading);
+  const { cases } = await runSuite(moved(root, greeting("Hello")), ["--replay"]);
+  expect(cases.talk.grading.assertion_results).toMatchObject([
+    { passed: false, expected: '"Bonjour"', actual: '"Hello"' },
+  ]);
+}, 300_000);
+
+test.each([
+  [[], {}, "the CLI's own login cannot go through it. Give a key: set ANTHROPIC_API_KEY, or pass --api-key."],
+  [[], { CLAUDE_CODE_USE_BEDROCK: "1", ANTHROPIC_API_KEY: FAKE_KEY }, "CLAUDE_CODE_USE_BEDROCK cannot go through it"],
+  [["--engine", "reference"], {}, "--record needs an agent CLI whose model skill-up can replace"],
+])("--record %j refuses what cannot go through the gateway: %j", async (args, env, message) => {
+  const { exitCode, all } = await skillUp(["run", suiteOf("claude_code", { one: {} }), "--record", ...args], { env });
+  expect([exitCode, all]).toEqual([2, expect.stringContaining(message)]);
+});

@@ -1,0 +1,94 @@
+import { type Content, textOf } from "../../wire.js";
+import { type ReplyFormat, readArguments, writeArguments } from "./format.js";
+
+interface Call {
+  index?: number;
+  id?: string;
+  function?: { name?: string; arguments?: string };
+}
+
+interface Message {
+  content?: Content;
+  tool_calls?: Call[] | null;
+}
+
+interface Completion {
+  choices?: { message?: Message; delta?: Message; finish_reason?: string | null }[];
+  usage?: { prompt_tokens?: number; completion_tokens?: number; prompt_tokens_details?: { cached_tokens?: number } };
+}
+
+/** OpenAI's Chat Completions API. */
+export const chat: ReplyFormat = {
+  assemble(frames: Completion[]) {
+    const choices = frames.flatMap((frame) => frame.choices?.[0] ?? []);
+    const finish_reason = choices.findLast((choice) => choice.finish_reason)?.finish_reason;
+    const message = {
+      content: choices.map(({ delta }) => textOf(delta?.content)).join(""),
+      tool_calls: joinCalls(choices.flatMap(({ delta }) => delta?.tool_calls ?? [])),
+    };
+    const usage = frames.findLast((frame) => frame.usage)?.usage;
+    return finish_reason && finish_reason !== "error" ? { choices: [{ message, finish_reason }], usage } : undefined;
+  },
+  read({ choices, usage }: Required<Completion>) {
+    const { message = {}, finish_reason } = choices[0] ?? {};
+    const say = textOf(message.content);
+    const calls = (message.tool_calls ?? []).map(({ id = "", function: called }) => ({
+      call: called?.name ?? "",
+      id,
+      ...readArguments(called?.arguments),
+    }));
+    return {
+      reply: [...(say ? [{ say }] : []), ...calls],
+      cut: finish_reason === "length" || undefined,
+      usage: {
+        input: usage?.prompt_tokens ?? 0,
+        output: usage?.completion_tokens ?? 0,
+        cache_read: usage?.prompt_tokens_details?.cached_tokens || undefined,
+      },
+    };
+  },
+  write({ reply, cut, usage: { input, output, cache_read = 0 } }, head) {
+    const calls = reply
+      .filter((block) => "call" in block)
+      .map((block, index) => ({
+        index,
+        id: block.id,
+        type: "function",
+        function: { name: block.call, arguments: writeArguments(block) },
+      }));
+    const content = reply.map((block) => ("say" in block ? block.say : "")).join("");
+    const message = { role: "assistant", content, ...(calls.length > 0 && { tool_calls: calls }) };
+    const finish_reason = cut ? "length" : calls.length > 0 ? "tool_calls" : "stop";
+    const usage = {
+      prompt_tokens: input,
+      prompt_tokens_details: { cached_tokens: cache_read },
+      completion_tokens: output,
+      total_tokens: input + output,
+    };
+    return {
+      whole: { ...head, choices: [{ index: 0, message, finish_reason }], usage },
+      frames: [
+        { ...head, choices: [{ index: 0, delta: message }] },
+        { ...head, choices: [{ index: 0, delta: {}, finish_reason }], usage },
+      ],
+    };
+  },
+};
+
+/** A piece belongs to the latest call with its index, unless it brings another id: some servers number every call 0. */
+function joinCalls(pieces: Call[]): Call[] {
+  const calls: Call[] = [];
+  for (const piece of pieces) {
+    const call = calls.findLast(({ index }) => index === piece.index);
+    if (!call || (piece.id && call.id && piece.id !== call.id)) {
+      calls.push({ ...piece });
+      continue;
+    }
+    call.id ||= piece.id;
+    call.function = {
+      name: call.function?.name || piece.function?.name,
+      arguments: (call.function?.arguments ?? "") + (piece.function?.arguments ?? ""),
+    };
+  }
+  return calls;
+}

@@ -1,0 +1,26 @@
+import { tryTo } from "../../../files/try-to.js";
+import { isValues, type Values } from "../../../json/values.js";
+import type { Reply } from "../../../store/recording.js";
+import type { Encoded, ReplyHead } from "../../wire.js";
+
+/** How one API's replies become a recording's, and back. Reasoning is left out: no tool acts on it. */
+export interface ReplyFormat {
+  /** The one object that a stream stands for. Undefined if the stream did not reach its end. */
+  assemble(frames: never[]): object | undefined;
+  read(whole: never): Reply;
+  write(reply: Reply, head: ReplyHead): Encoded;
+}
+
+interface CallInput {
+  input?: Values | string | undefined;
+  malformed?: string | undefined;
+}
+
+export function readArguments(json: string | Values = ""): CallInput {
+  const input: unknown = typeof json === "string" ? tryTo(() => JSON.parse(json || "{}")) : json;
+  return isValues(input) ? { input } : { malformed: String(json) };
+}
+
+export function writeArguments({ input = {}, malformed }: CallInput): string {
+  return malformed ?? JSON.stringify(input);
+}

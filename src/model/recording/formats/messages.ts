@@ -1,0 +1,101 @@
+import type { Values } from "../../../json/values.js";
+import type { ReplyBlock } from "../../../store/recording.js";
+import { type ReplyFormat, readArguments, writeArguments } from "./format.js";
+
+type Block = { type: string; text?: string; id?: string; name?: string; input?: Values | string };
+
+interface Message {
+  content: Block[];
+  stop_reason?: string | undefined;
+  usage?: Partial<Record<`${"input" | "output" | "cache_read_input" | "cache_creation_input"}_tokens`, number | null>>;
+}
+
+interface Frame {
+  type: string;
+  index: number;
+  message?: Message;
+  content_block: Block;
+  delta?: { text?: string; partial_json?: string; stop_reason?: string };
+  usage?: Message["usage"];
+}
+
+/** Anthropic's Messages API. */
+export const messages: ReplyFormat = {
+  assemble(frames: Frame[]) {
+    if (!frames.some(({ type }) => type === "message_stop")) return undefined;
+    const content = frames
+      .filter(({ type }) => type === "content_block_start")
+      .map(({ index, content_block: block }): Block => {
+        const deltas = frames.filter((frame) => frame.index === index).map(({ delta }) => delta);
+        const [text, json] = [deltas.map((one) => one?.text).join(""), deltas.map((one) => one?.partial_json).join("")];
+        return block.type === "text"
+          ? { ...block, text: (block.text ?? "") + text }
+          : json
+            ? { ...block, input: json }
+            : block;
+      });
+    const counts = frames.flatMap((frame) => Object.entries(frame.message?.usage ?? frame.usage ?? {}));
+    const stop_reason = frames.findLast(({ delta }) => delta?.stop_reason)?.delta?.stop_reason;
+    return { content, stop_reason, usage: Object.fromEntries(counts.filter(([, count]) => count)) };
+  },
+  read({ content, stop_reason, usage = {} }: Message) {
+    const [cache_read, cache_write] = [
+      usage.cache_read_input_tokens || undefined,
+      usage.cache_creation_input_tokens || undefined,
+    ];
+    const input = (usage.input_tokens ?? 0) + (cache_read ?? 0) + (cache_write ?? 0);
+    return {
+      reply: content.flatMap(readBlock),
+      cut: stop_reason === "max_tokens" || undefined,
+      usage: { input, output: usage.output_tokens ?? 0, cache_read, cache_write },
+    };
+  },
+  write({ reply, cut, usage: { input, output, cache_read = 0, cache_write = 0 } }, head) {
+    const usage = {
+      input_tokens: input - cache_read - cache_write,
+      output_tokens: output,
+      cache_read_input_tokens: cache_read,
+      cache_creation_input_tokens: cache_write,
+    };
+    const stop_reason = cut ? "max_tokens" : reply.some((block) => "call" in block) ? "tool_use" : "end_turn";
+    const message = { ...head, type: "message", role: "assistant", usage };
+    const blocks = reply.map(writeBlock);
+    return {
+      whole: { ...message, content: blocks.map(({ whole }) => whole), stop_reason },
+      frames: [
+        { type: "message_start", message: { ...message, content: [], usage: { ...usage, output_tokens: 0 } } },
+        ...blocks.flatMap(({ whole, empty, delta }, index) => [
+          { type: "content_block_start", index, content_block: { ...whole, ...empty } },
+          ...(delta ? [{ type: "content_block_delta", index, delta }] : []),
+          { type: "content_block_stop", index },
+        ]),
+        { type: "message_delta", delta: { stop_reason }, usage: { output_tokens: output } },
+        { type: "message_stop" },
+      ],
+    };
+  },
+};
+
+function readBlock(block: Block): ReplyBlock[] {
+  const { type, text = "", id = "", name = "", input } = block;
+  if (type.endsWith("thinking")) return [];
+  if (type === "text") return [{ say: text }];
+  if (type === "tool_use") return [{ call: name, id, ...readArguments(input) }];
+  return [{ item: input === undefined ? block : { ...block, ...readArguments(input) } }];
+}
+
+function writeBlock(block: ReplyBlock): { whole: object; empty?: object; delta?: object } {
+  if ("say" in block) {
+    return {
+      whole: { type: "text", text: block.say },
+      empty: { text: "" },
+      delta: { type: "text_delta", text: block.say },
+    };
+  }
+  if ("item" in block) return { whole: block.item };
+  return {
+    whole: { type: "tool_use", id: block.id, name: block.call, input: block.input ?? {} },
+    empty: { input: {} },
+    delta: { type: "input_json_delta", partial_json: writeArguments(block) },
+  };
+}

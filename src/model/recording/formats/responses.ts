@@ -1,0 +1,89 @@
+import type { ReplyBlock } from "../../../store/recording.js";
+import { type ReplyFormat, readArguments, writeArguments } from "./format.js";
+
+type Item = {
+  type: string;
+  content?: { text?: string; refusal?: string }[];
+  phase?: string | null;
+  call_id?: string;
+  name?: string;
+  namespace?: string | null;
+  arguments?: string;
+  input?: string;
+};
+
+interface Response {
+  status?: string;
+  output: Item[];
+  usage?: { input_tokens?: number; output_tokens?: number; input_tokens_details?: { cached_tokens?: number } };
+}
+
+/** OpenAI's Responses API. */
+export const responses: ReplyFormat = {
+  assemble(frames: { type: string; item: Item; response?: Response }[]) {
+    const end = frames.find(({ type }) => type === "response.completed" || type === "response.incomplete");
+    const items = frames.filter(({ type }) => type === "response.output_item.done").map(({ item }) => item);
+    const output = items.length > 0 ? items : (end?.response?.output ?? []);
+    return end && { ...end.response, status: end.type.replace("response.", ""), output };
+  },
+  read: ({ status, output, usage }: Response) => ({
+    reply: output.flatMap(readItem),
+    cut: status === "incomplete" || undefined,
+    usage: {
+      input: usage?.input_tokens ?? 0,
+      output: usage?.output_tokens ?? 0,
+      cache_read: usage?.input_tokens_details?.cached_tokens || undefined,
+    },
+  }),
+  write({ reply, cut, usage: { input, output, cache_read = 0 } }, head) {
+    const items = reply.map(writeItem);
+    const whole = {
+      ...head,
+      status: cut ? "incomplete" : "completed",
+      incomplete_details: cut ? { reason: "max_output_tokens" } : undefined,
+      output: items,
+      usage: {
+        input_tokens: input,
+        input_tokens_details: { cached_tokens: cache_read },
+        output_tokens: output,
+        total_tokens: input + output,
+      },
+    };
+    const done = items.map((item, output_index) => ({ type: "response.output_item.done", output_index, item }));
+    return {
+      whole,
+      frames: [
+        { type: "response.created", response: head },
+        ...done,
+        { type: `response.${whole.status}`, response: whole },
+      ],
+    };
+  },
+};
+
+function readItem(item: Item): ReplyBlock[] {
+  const { type, content = [], phase, call_id: id = "", name: call = "", namespace } = item;
+  if (type === "reasoning") return [];
+  if (type === "message") {
+    return [{ say: content.map(({ text, refusal }) => text ?? refusal).join(""), phase: phase ?? undefined }];
+  }
+  const named = { call, namespace: namespace ?? undefined, id };
+  if (type === "function_call") return [{ ...named, ...readArguments(item.arguments) }];
+  return [type === "custom_tool_call" ? { ...named, input: item.input ?? "" } : { item }];
+}
+
+function writeItem(block: ReplyBlock): object {
+  if ("item" in block) return block.item;
+  if ("say" in block) {
+    return {
+      type: "message",
+      role: "assistant",
+      phase: block.phase,
+      content: [{ type: "output_text", text: block.say }],
+    };
+  }
+  const named = { call_id: block.id, name: block.call, namespace: block.namespace };
+  return typeof block.input === "string"
+    ? { type: "custom_tool_call", ...named, input: block.input }
+    : { type: "function_call", ...named, arguments: writeArguments(block) };
+}

@@ -1,0 +1,141 @@
+import { guarded } from "../../guard/guarded.js";
+import { compileRegex } from "../../patterns/regex.js";
+
+/** What may differ between two runs of one tool, and mean nothing. */
+export interface NoiseRules {
+  /** The case's own, in Go's syntax. */
+  patterns: string[];
+  /** When the trial was recorded, and now. Only a date near one of them came from a clock. Any other is data. */
+  clocks: number[];
+}
+
+/** A text without its noise. `found` has what each rule took out, where a later reply may use it. */
+export interface Quiet {
+  text: string;
+  found: Record<string, string[]>;
+}
+
+interface Rule {
+  pattern: RegExp;
+  /** What takes its place. */
+  mark: string;
+  /** Whether a model may repeat it, as it does an id. */
+  repeatable?: boolean;
+  /** The call that gave the text is there as JSON. */
+  applies?(found: string, context: { clocks: number[]; call: string }): boolean;
+}
+
+/** A date with no time or zone may be this far from the moment at which it was printed. */
+const NEAR_MS = 38 * 3_600_000;
+const MONTH = "(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]{0,6}";
+const DAY = "(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]{0,6},? )?";
+const CLOCK = String.raw`\d\d?:\d\d(?::\d\d(?:[.,]\d{1,9})?)?(?: [AP]M)?`;
+const ZONE = String.raw`(?:Z| ?[+-]\d\d:?\d\d| [A-Z]{2,4}T(?:[+-]\d{4})?| UTC)?`;
+const DATES = [
+  String.raw`\d{4}[-/]\d\d[-/]\d\d(?:[T _]${CLOCK}${ZONE})?`,
+  String.raw`${DAY}${MONTH} {1,2}\d\d?(?: ${CLOCK}${ZONE})?,? \d{4}(?: ${CLOCK})?${ZONE}`,
+  String.raw`${DAY}\d\d? ${MONTH} \d{4}(?: ${CLOCK}${ZONE})?`,
+  String.raw`20\d{6}(?:[T_-]?\d{6}Z?)?`,
+  String.raw`[12]\d{9}(?:\d{3}|\d{6}|\d{9}|\.\d{1,9})?`,
+];
+
+const RULES: Rule[] = [
+  // What CLIs put around a tool's output.
+  {
+    pattern:
+      /^(?:Chunk ID: [\da-f]{6}|Wall time:? [\d.]+ seconds|Original token count: \d+|Process Group PGID: \S+)$\n?/gm,
+    mark: "",
+  },
+  { pattern: /^<skill_files>$[\s\S]{0,20000}?^<\/skill_files>$/gm, mark: "" },
+  { pattern: /^<usage>\w+_tokens: [\s\S]{0,400}?<\/usage>/gm, mark: "" },
+  {
+    pattern: /(?<=running with (?:session|cell) ID |^agentId: |SendMessage with to: ')\w+|\bses_\w{20,}/gm,
+    mark: "<id>",
+    repeatable: true,
+  },
+  { pattern: /(?<=\{\{@scratch\}\}\/)agent-\w{6}|(?<=\/tool-results\/)[\w-]+/g, mark: "<id>", repeatable: true },
+  // What tools print.
+  { pattern: /\{\{@tmp\}\}/g, mark: "/tmp" },
+  { pattern: /(?<=\/tmp\/)tmp\.?\w{8,10}\b/g, mark: "<id>", repeatable: true },
+  { pattern: /(?<=\b(?:127\.0\.0\.1|localhost):)\d{5}\b/g, mark: "<port>", repeatable: true },
+  { pattern: /\b[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}\b/gi, mark: "<id>", repeatable: true },
+  {
+    pattern: /(?<=^|^commit |^\[[^\]\n]{1,99} )[\da-f]{7,40}(?=[ \]]|$)/gm,
+    mark: "<commit>",
+    repeatable: true,
+    applies: (_, { call }) => /\bgit /.test(call),
+  },
+  // `ls -l`: a file keeps its size and whether it can be run.
+  { pattern: /(?<=^-[rwxsStT-]{3})[rwxsStT-]{6}[@+.]? +\d+ +\S+ +\S+ +/gm, mark: " " },
+  { pattern: /(?<=^[dl])[rwxsStT-]{9}[@+.]? +\d+ +\S+ +\S+ +\d+/gm, mark: " 0" },
+  {
+    pattern: new RegExp(String.raw`(?<=^(?:-[rwxsStT-]{3}|[dl]) \d{1,15} )${MONTH} +\d\d? +[\d:]{4,5}`, "gm"),
+    mark: "<time>",
+  },
+  { pattern: /^total \d+\w?\n(?=(?:-[rwxsStT-]{3}|[dl]) \d)/gm, mark: "" },
+  {
+    pattern: new RegExp(String.raw`(?<![A-Za-z\d])(?:${DATES.join("|")})(?![A-Za-z\d])`, "g"),
+    mark: "<time>",
+    repeatable: true,
+    applies: (found, { clocks }) => clocks.some((clock) => Math.abs(momentOf(found) - clock) < NEAR_MS),
+  },
+  {
+    pattern:
+      /(?<=\b(?:in|took|after|elapsed|duration|time|real|user|sys):?\s{1,8})(?:(?:\d{1,4}m)?\d{1,9}\.\d+ ?(?:m?s|sec(?:ond)?s?)|\d{1,9} ?ms)\b/gi,
+    mark: "<duration>",
+  },
+  { pattern: /(?<![ \t\r])[ \t\r]+$/gm, mark: "" },
+];
+
+/** Tools that list files in the order of the file system, or of their times. */
+const UNORDERED =
+  /^\{"call":"(?:glob|grep|grep_search|list|list_directory)"|"(?:command|cmd)":"(?:find|rg|grep -\w*r\w*) [^|;&]*$/i;
+
+/** Claude Code and Qwen Code add their own instructions to a tool's result. */
+export function withoutReminders(text: string): string {
+  const [first = "", ...rest] = text.split("<system-reminder>");
+  const after = (piece: string): string => piece.split("</system-reminder>")[1] ?? `<system-reminder>${piece}`;
+  return (first + rest.map(after).join("")).trimEnd();
+}
+
+export async function quieten(text: string, call: string, { patterns, clocks }: NoiseRules): Promise<Quiet> {
+  const quiet =
+    patterns.length > 0 ? await maskNamed({ text, patterns }, { what: "replay.ignore" }) : { text, found: {} };
+  for (const [index, { pattern, mark, repeatable, applies }] of RULES.entries()) {
+    const found: string[] = [];
+    quiet.text = quiet.text.replace(pattern, (match) => {
+      if (applies && !applies(match, { clocks, call })) return match;
+      found.push(match);
+      return mark;
+    });
+    if (repeatable) quiet.found = { ...quiet.found, [index]: found };
+  }
+  const lines = quiet.text.trim().split("\n");
+  return { ...quiet, text: (UNORDERED.test(call) ? lines.sort() : lines).join("\n") };
+}
+
+const maskNamed = guarded("replay-noise", ({ text, patterns }: { text: string; patterns: string[] }): Quiet => {
+  const quiet: Quiet = { text, found: {} };
+  for (const source of patterns) {
+    const matcher = compileRegex(source).matcher(quiet.text);
+    const [kept, found]: [string[], string[]] = [[], []];
+    let from = 0;
+    while (matcher.find()) {
+      if (matcher.end() === matcher.start()) continue;
+      kept.push(quiet.text.slice(from, matcher.start()));
+      found.push(quiet.text.slice(matcher.start(), matcher.end()));
+      from = matcher.end();
+    }
+    quiet.text = [...kept, quiet.text.slice(from)].join("<ignored>");
+    // A model repeats the number of "order 1234" without the word.
+    quiet.found[`named ${source}`] = found.flatMap((match) => match.split(/[\s:="',#]+/));
+  }
+  return quiet;
+});
+
+function momentOf(text: string): number {
+  if (/^[12]\d{9}(?:\d{3}|\d{6}|\d{9}|\.\d+)?$/.test(text)) return Number(text.slice(0, 10)) * 1000;
+  const day = /^(\d{4})[-/]?(\d\d)[-/]?(\d\d)/.exec(text)?.slice(1).join("-");
+  // The day is enough, and zones have names that no parser knows.
+  return Date.parse(day ?? `${text.replace(new RegExp(` ?(?:${CLOCK}${ZONE}|[+-]\\d{4})`, "g"), "")} UTC`);
+}

@@ -1,0 +1,75 @@
+import { createHash } from "node:crypto";
+import type { RecordedOutput } from "../../store/recording.js";
+import { type NoiseRules, quieten } from "./noise.js";
+
+/** Where a tool's result or a file first differs from the recording. */
+export interface Difference {
+  where: string;
+  expected: string;
+  actual: string;
+}
+
+/** A recorded id or time, and the one that this attempt has in its place. */
+export type Swap = [recorded: string, actual: string];
+
+/** So that five steps fit in 50 KB. */
+const KEPT_BYTES = 8000;
+/** A line in a block of YAML is indented by about this much. */
+const LINE_BYTES = 18;
+const SHOWN_CHARACTERS = 160;
+const END = "(nothing more)";
+
+export function shortDigest(text: string): string {
+  return createHash("sha256").update(text).digest("hex").slice(0, 16);
+}
+
+/** `text` has its marks. `call` is the JSON of the call that gave it, if one did. */
+export async function keepOutput(
+  { of, text, call }: { of: string; text: string; call: string },
+  noise: NoiseRules,
+  room = KEPT_BYTES,
+): Promise<RecordedOutput> {
+  let used = 0;
+  const kept = text.split("\n").filter((line) => {
+    used += Buffer.byteLength(line) + LINE_BYTES;
+    return used <= room;
+  });
+  if (used <= room) return { of, text };
+  return { of, text: kept.join("\n"), digest: shortDigest((await quieten(text, call, noise)).text) };
+}
+
+export async function compareOutput(
+  recorded: RecordedOutput,
+  { text, call }: { text: string; call: string },
+  noise: NoiseRules,
+): Promise<{ difference: Difference } | { swaps: Swap[] }> {
+  if (recorded.digest === undefined && recorded.text === text) return { swaps: [] };
+  const [was, now] = [await quieten(recorded.text, call, noise), await quieten(text, call, noise)];
+  if (recorded.digest === undefined ? was.text === now.text : recorded.digest === shortDigest(now.text)) {
+    const pairs = Object.entries(was.found).flatMap(([rule, found]) =>
+      found.map((value, index): Swap => [value, now.found[rule]?.[index] ?? value]),
+    );
+    return { swaps: pairs.filter(([before, after]) => before !== after) };
+  }
+  return { difference: firstDifference(was.text, now.text, recorded.digest !== undefined) };
+}
+
+function firstDifference(was: string, now: string, isCut: boolean): Difference {
+  const [before, after] = [was, now].map((text) => (text === "" ? [] : text.split("\n"))) as [string[], string[]];
+  const differing = before.findIndex((line, index) => line !== after[index]);
+  if (differing < 0 && isCut) {
+    const where = `past line ${before.length}, where the recording has only a digest`;
+    return { where, expected: "the same text", actual: `another, of ${after.length} lines` };
+  }
+  const index = differing < 0 ? before.length : differing;
+  const [expected, actual] = [before[index], after[index]];
+  let column = 0;
+  while (expected?.[column] !== undefined && expected[column] === actual?.[column]) column++;
+  const from = Math.max(0, column - SHOWN_CHARACTERS / 2);
+  const shown = (line: string | undefined): string => {
+    if (line === undefined) return END;
+    const [head, tail] = [from > 0, line.length > from + SHOWN_CHARACTERS].map((isLeftOut) => (isLeftOut ? "…" : ""));
+    return JSON.stringify(head + line.slice(from, from + SHOWN_CHARACTERS) + tail);
+  };
+  return { where: `at line ${index + 1}`, expected: shown(expected), actual: shown(actual) };
+}

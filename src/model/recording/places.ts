@@ -1,0 +1,34 @@
+import { mapStrings } from "../../json/values.js";
+import type { Redactor } from "../../secrets/redactor.js";
+import { ANY_TOKEN } from "../gateway/gateway.js";
+
+/** Puts marks such as `{{@workspace}}` for what differs between machines and attempts, and takes them out again. */
+export interface Places {
+  /** For a recording: with marks, and without secrets. */
+  marked<T>(value: T): T;
+  /** For this attempt. */
+  filled<T>(value: T): T;
+}
+
+const MARK = /\{\{@([\w.]+)\}\}/g;
+
+/** `named` has each mark's text in this attempt: a path, or a value that must not be stored. */
+export function createPlaces(named: Record<string, string | undefined>, redactor: Redactor): Places {
+  const entries = Object.entries(named).filter((entry): entry is [string, string] => (entry[1]?.length ?? 0) > 1);
+  const names = new Map(entries.toReversed().map(([name, text]) => [text, name]));
+  const texts = new Map(entries);
+  // The longest first, since a workspace lies in the temporary folder.
+  const choices = [...names.keys()].sort((a, b) => b.length - a.length).map(quoted);
+  const anyPlace = new RegExp(`(?<![\\w.])(?:${choices.join("|")})(?![\\w-])`, "g");
+  const mark = (text: string): string =>
+    text.replace(anyPlace, (found) => `{{@${names.get(found)}}}`).replace(ANY_TOKEN, "{{@token}}");
+  const fill = (text: string): string => text.replace(MARK, (whole, name: string) => texts.get(name) ?? whole);
+  return {
+    marked: <T>(value: T) => redactor.value(mapStrings(value, mark) as T),
+    filled: <T>(value: T) => mapStrings(value, fill) as T,
+  };
+}
+
+export function quoted(text: string): string {
+  return text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+}

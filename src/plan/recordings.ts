@@ -1,0 +1,124 @@
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { basename, join } from "node:path";
+import { findCli } from "../engines/built-in.js";
+import { shortPath } from "../errors/problems.js";
+import { kindOf } from "../files/text-file.js";
+import { modelJudges } from "../grade/grade.js";
+import { type Basis, RECORDINGS_DIR, type Recording, readRecording } from "../store/recording.js";
+import { tryReading, UnreadableFile } from "../store/stored-file.js";
+import { needsSimulator } from "../suite/case-rules.js";
+import { parseMatrix } from "../suite/matrix.js";
+import type { Case, Judge, SkillSource } from "../suite/types.js";
+import { listOf } from "../text/printable.js";
+import { folderOf } from "./cells.js";
+import { digestText, digestValue } from "./digest.js";
+import type { FrozenCell } from "./freeze/cell.js";
+import type { FrozenInputs } from "./freeze/suite.js";
+
+/** A case's recording, as it was when the run was planned. */
+export interface CaseRecording {
+  file: string;
+  /** What a recording made today would rest on. */
+  basis: Basis;
+  /** The recording, or why it cannot be replayed. */
+  stored: Recording | { stale: string };
+}
+
+/** A skill's files that are written for the model. Any other reaches it only in a tool's result, which replay compares. */
+const INSTRUCTIONS =
+  /^references?\/|^agents\/.*\.ya?ml$|^(?!(scripts|assets)\/|(README|CHANGELOG|LICEN[CS]E)\b).*\.mdx?$/i;
+/** What CLIs read in a workspace by themselves. */
+const MEMORY = /^(AGENTS(\.override)?|CLAUDE(\.local)?|QWEN|GEMINI|copilot-instructions)\.md$/i;
+
+/** By case id. Each is read once, so that an edit during the run changes nothing in it. */
+export function recordingsOf(cell: FrozenCell): Map<string, CaseRecording> {
+  const { suite, inputs } = cell;
+  const instructions = instructionsOf(inputs, suite.skills);
+  const dir = join(suite.root, RECORDINGS_DIR, engineFolder(cell));
+  return new Map(
+    suite.cases.map((testCase) => {
+      const file = join(dir, `${testCase.id}.yaml`);
+      const judges = modelJudges(testCase).map((judge) => judgeFacts(inputs, judge));
+      const basis = {
+        instructions,
+        prompt: promptDigest(testCase),
+        judges: judges.length > 0 ? digestValue(judges) : undefined,
+        noise: testCase.replayIgnore && digestValue(testCase.replayIgnore),
+      };
+      return [testCase.id, { file, basis, stored: readIfFresh(file, basis) }];
+    }),
+  );
+}
+
+/** Under a matrix with two models of one engine, each has a folder. */
+function engineFolder({ suite, choices }: FrozenCell): string {
+  const canonical = (name: string): string => findCli(name)?.name ?? name;
+  const engine = canonical(choices.engine ?? suite.engine.name);
+  const alike = parseMatrix(choices.matrix ?? []).filter((entry) => canonical(entry.engine) === engine);
+  return folderOf({ engine, model: alike.length > 1 ? choices.model : undefined });
+}
+
+function readIfFresh(file: string, today: Basis): CaseRecording["stored"] {
+  if (!existsSync(file)) return { stale: `there is no recording ${shortPath(file)}` };
+  const recording = tryReading(() => readRecording(file));
+  if (recording instanceof UnreadableFile) return { stale: recording.message.replace(/\.$/, "") };
+  const { basis, trials } = recording;
+  const paths = Object.keys({ ...basis.instructions, ...today.instructions });
+  const outputs = trials.flatMap(({ sessions, files = [] }) => [
+    ...files,
+    ...sessions.flatMap(({ exchanges }) => exchanges.flatMap(({ results = [] }) => results)),
+  ]);
+  const changed = [
+    ...paths.filter((path) => basis.instructions[path] !== today.instructions[path]),
+    ...(basis.prompt === today.prompt ? [] : ["the prompt"]),
+    ...(today.judges === undefined || basis.judges === today.judges ? [] : ["a model judge"]),
+    // A long output's digest was made without the noise that was named then.
+    ...(basis.noise !== today.noise && outputs.some(({ digest }) => digest) ? ["replay.ignore"] : []),
+  ];
+  return changed.length > 0 ? { stale: `${listOf(changed)} changed since ${shortPath(file)} was recorded` } : recording;
+}
+
+function instructionsOf(inputs: FrozenInputs, skills: SkillSource[]): Record<string, string> {
+  return Object.fromEntries(
+    skills.flatMap(({ name, path }) => {
+      const files = inputs.skillAt(path).files.map(([file]) => file);
+      // Claude Code runs a skill's !`command` itself, and its output is then part of the instructions.
+      const runsCommands = files.includes("SKILL.md") && /(?:^|\s)!`|^```!/m.test(textAt(join(path, "SKILL.md")));
+      return files
+        .filter((file) => runsCommands || INSTRUCTIONS.test(file))
+        .map((file) => [`${name}/${file}`, digestText(textAt(join(path, file)))]);
+    }),
+  );
+}
+
+function promptDigest(testCase: Case): string {
+  const { input, scenario, context } = testCase;
+  const { repoFixture, copies, files } = context;
+  const copied = [
+    ...(repoFixture ? readdirSync(repoFixture).sort() : []).map((to) => ({
+      from: join(repoFixture as string, to),
+      to,
+    })),
+    ...copies,
+  ];
+  const isMemory = (path: string): boolean => MEMORY.test(basename(path));
+  return digestValue([
+    input.type === "prompt" ? input.prompt : input.turns.map(({ type, text }) => [type, text]),
+    needsSimulator(testCase) ? scenario : undefined,
+    Object.entries(files).filter(([path]) => isMemory(path)),
+    copied.filter(({ from, to }) => isMemory(to) && kindOf(from) === "file").map(({ from, to }) => [to, textAt(from)]),
+  ]);
+}
+
+/** All that a judge is told. Which model it is, and how its verdict is weighed, are not. */
+function judgeFacts(inputs: FrozenInputs, judge: Judge): unknown {
+  if (judge.type !== "agent_judge") return { ...judge, timeoutSeconds: undefined };
+  const { model, engine, timeoutSeconds, passThreshold, skills, ...told } = judge;
+  const attached = judge.context.attachments.map(({ path }) => inputs.attachment(path)?.contentDigest);
+  return [told, engine?.name, instructionsOf(inputs, skills), attached];
+}
+
+/** Git may check a file out with either line end. */
+function textAt(file: string): string {
+  return readFileSync(file, "utf8").replaceAll("\r\n", "\n");
+}
