@@ -19,6 +19,11 @@ inputs:
   matrix:
     description: The engines to run every skill on, such as `claude_code:sonnet,codex`.
     default: ""
+  replay:
+    description: >-
+      `true` replays evals/recordings, with no key and no model. `forks` does so only on a pull request from a fork,
+      which gets no secrets.
+    default: "false"
   args:
     description: More arguments for `skill-up run`, split at white space.
     default: ""
@@ -52,5 +57,7 @@ runs:
         CONFIRM: ${{ inputs.confirm }}
         SINCE: ${{ inputs.since }}
         MATRIX: ${{ inputs.matrix }}
+        REPLAY: ${{ inputs.replay }}
+        FROM_FORK: ${{ github.event.pull_request != null && github.event.pull_request.head.repo.full_name != github.repository }}
         BASE: ${{ inputs.against-base == 'true' && github.event.pull_request.base.sha || '' }}
       run: bash "$GITHUB_ACTION_PATH/scripts/action.sh"

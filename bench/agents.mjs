@@ -4,6 +4,7 @@ import { buildSync } from "esbuild";
 import { exec, pair, REPO, runSuite, tempDir, writeSuite } from "./measure.mjs";
 
 const CASES = 40;
+const TAPED_CASES = 20;
 
 const SERVER = `import { createInterface } from "node:readline";
 const results = {
@@ -63,12 +64,13 @@ async function startModel() {
   });
 }
 
-export async function agentPair(engine) {
+async function agentSuite(engine, count = CASES, more = {}) {
   const mcp = { servers: [{ name: "demo", mode: "mocked", tool_responses: { greet: "hello" } }] };
   const root = writeSuite(
-    CASES,
+    count,
     { engine: { name: engine }, mcp },
     { "evals/server.mjs": SERVER, "evals/bare.sh": BARE[engine] },
+    more,
   );
   const model = await startModel();
   const key = "sk-made-up-key-for-benchmarks";
@@ -79,7 +81,33 @@ export async function agentPair(engine) {
     OPENAI_BASE_URL: `${model.url}/v1`,
     OPENAI_API_KEY: key,
   };
+  return { root, env, model };
+}
+
+export async function agentPair(engine) {
+  const { root, env, model } = await agentSuite(engine);
   const input = Array.from({ length: CASES }, (_, index) => index).join("\n");
   const loop = () => exec("xargs", ["-P2", "-n1", join(root, "evals/bare.sh")], { env, input });
   return pair(3, () => runSuite(root, env), loop).finally(() => model.close());
+}
+
+export async function recordPair() {
+  const { root, env, model } = await agentSuite("claude_code", TAPED_CASES);
+  return pair(
+    3,
+    () => runSuite(root, env, ["--record"]),
+    () => runSuite(root, env),
+  ).finally(() => model.close());
+}
+
+/** The reference steps are those that the recorded model takes. */
+export async function replayPair() {
+  const reference = [{ call: "demo/greet" }, { say: "Said {{result}}." }];
+  const { root, env, model } = await agentSuite("claude_code", TAPED_CASES, { reference });
+  await runSuite(root, env, ["--record"]).finally(() => model.close());
+  return pair(
+    3,
+    () => runSuite(root, {}, ["--replay"]),
+    () => runSuite(root, {}, ["--offline"]),
+  );
 }

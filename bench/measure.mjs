@@ -24,10 +24,10 @@ export function writeFiles(files) {
 }
 
 /** A skill with `count` cases that pass on an answer with "hello" in it. */
-export function writeSuite(count, settings, files = {}) {
+export function writeSuite(count, settings, files = {}, ofCase = {}) {
   const cases = Array.from({ length: count }, (_, index) => [
     `evals/cases/case-${index}.yaml`,
-    { input: { prompt: `Greet number ${index}.` }, expect: { must_contain: ["hello"] } },
+    { input: { prompt: `Greet number ${index}.` }, expect: { must_contain: ["hello"] }, ...ofCase },
   ]);
   return writeFiles({
     "SKILL.md": "---\nname: demo\ndescription: Greets.\n---\n\nSay hello.\n",
@@ -59,7 +59,8 @@ export function exec(file, args, { env, ...options } = {}) {
   });
 }
 
-export const runSuite = (root, env) => exec(process.execPath, [CLI, "run", root, "--output-dir", tempDir()], { env });
+export const runSuite = (root, env, flags = []) =>
+  exec(process.execPath, [CLI, "run", root, ...flags, "--output-dir", tempDir()], { env });
 
 export const median = (values) => values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)];
 

@@ -1,6 +1,6 @@
 // npm run bench [-- name…]: each pair is measured in this one run, in turns, as medians.
 import { availableParallelism, cpus } from "node:os";
-import { agentPair } from "./agents.mjs";
+import { agentPair, recordPair, replayPair } from "./agents.mjs";
 import {
   largeSkillPair,
   mockPair,
@@ -22,6 +22,8 @@ const BENCHMARKS = {
     measure: () => agentPair("claude_code"),
   },
   codex: { work: "40 cases on Codex", beside: "`xargs -P2`", target: 1.15, measure: () => agentPair("codex") },
+  record: { work: "Recording 20 cases on Claude Code", beside: "a plain run", target: 1.1, measure: recordPair },
+  replay: { work: "Replaying them", beside: "`--offline`", target: 1.1, measure: replayPair },
   promptfoo: { work: "1,000 cases", beside: "promptfoo", target: 0.5, measure: () => promptfooPair(process.env) },
   scale: { work: "10,000 cases", beside: "1,000 cases", target: 11, measure: scalePair },
   repository: {

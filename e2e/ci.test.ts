@@ -27,6 +27,7 @@ describe("the action", () => {
   /** Plays the runner: fills the step's variables from the inputs and their defaults. */
   async function runAction(cwd, inputs, base = "") {
     const fill = (expression) => {
+      if (expression.includes("head.repo")) return String(inputs.fromFork ?? false);
       const [, name] = /inputs\.([\w-]+)/.exec(expression);
       const value = inputs[name] ?? action.inputs[name].default;
       if (name !== "against-base") return value;
@@ -68,6 +69,18 @@ describe("the action", () => {
 
     const invalid = await runAction(repo, { path: "nowhere" });
     expect([invalid.exitCode, invalid.summary, invalid.outputs.junit]).toEqual([2, "", ""]);
+  });
+
+  test("replays on a pull request from a fork, and only there", async () => {
+    const repo = shellSuite({ a: "echo ok" }).root;
+    expect((await runAction(repo, { replay: "forks" })).exitCode).toBe(0);
+    const { exitCode, summary } = await runAction(repo, {
+      replay: "forks",
+      fromFork: true,
+      args: "--engine claude_code",
+    });
+    expect(exitCode).toBe(1);
+    expect(summary).toMatch(/Replay.*there is no recording/s);
   });
 
   test("gives a folder of skills one JUnit file", async () => {

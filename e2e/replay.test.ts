@@ -114,7 +114,7 @@ test("a judge and a simulator are replayed, but no verdict on a file that came o
     judge: { type: "agent_judge", criteria: ["The greeting is French."] },
   };
   const greeting = (word) => ({ "scripts/greet.sh": `echo ${word} > greeting.txt\n` });
-  const user_simulator = { provider: "openai", model: "made-up" };
+  const user_simulator = { provider: "openai", protocol: "openai", model: "made-up" };
   const root = suiteOf("claude_code", { talk }, { files: greeting("Bonjour"), user_simulator });
   const live = await runSuite(root, ["--record"], { env: model.env });
   expect(live.cases.talk.status, live.all).toBe("PASS");
@@ -135,3 +135,22 @@ test.each([
   const { exitCode, all } = await skillUp(["run", suiteOf("claude_code", { one: {} }), "--record", ...args], { env });
   expect([exitCode, all]).toEqual([2, expect.stringContaining(message)]);
 });
+
+test("a live trial becomes a reference that passes with no model, and the file keeps its comments", async () => {
+  const model = await startModel(({ step, text }) => {
+    const [skill] = /\/[^\s"\\]+\/\.claude\/skills\/demo/.exec(text) ?? [];
+    const write = { tool: "Write", input: { file_path: join(skill ?? "", "../../../out/a.txt"), content: "it's\n" } };
+    return [{ skill: "demo" }, write, { shell: `sh "${skill}/scripts/total.sh" | tail -1` }, "So: {{result}}"][step];
+  });
+  const written = "# Why\ninput: {prompt: Add.}  # how\nexpect: {must_contain: [total 42], files_exist: [out/a.txt]}\n";
+  const files = { "scripts/total.sh": totalScript(42), "evals/cases/add.yaml": written };
+  const root = suiteOf("claude_code", {}, { files });
+  const { dir } = await runSuite(root, [], { env: model.env });
+  const made = await skillUp(["reference", dir, "add"]);
+  expect(made.all).toContain("Wrote 4 steps");
+  const text = readFileSync(join(root, "evals/cases/add.yaml"), "utf8");
+  expect([text.startsWith(written), text.includes("/su-")], text).toEqual([true, false]);
+  expect((await skillUp(["reference", dir, "add"])).all).toContain("--force replaces it");
+  const status = async (edits) => (await runSuite(moved(root, edits), ["--engine", "reference"])).cases.add.status;
+  expect([await status(), await status({ "scripts/total.sh": totalScript(41) })]).toEqual(["PASS", "FAIL"]);
+}, 120_000);

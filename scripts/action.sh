@@ -2,7 +2,7 @@
 # The body of action.yml.
 set -euo pipefail
 # The agent inherits the environment, and these are not for it.
-export -n SUITE ARGS OUTPUT_DIR CONFIRM BASE SINCE MATRIX
+export -n SUITE ARGS OUTPUT_DIR CONFIRM BASE SINCE MATRIX REPLAY FROM_FORK
 
 # GitHub drops a step summary of more than 1 MiB.
 SUMMARY_BYTES=1000000
@@ -21,8 +21,18 @@ fetched() {
   fi
 }
 
-if [ -n "$BASE" ]; then
-  BASE=$(fetched "$BASE")
+case ${REPLAY:-false} in
+  true) replay=true ;;
+  false) replay=false ;;
+  forks) replay=${FROM_FORK:-false} ;;
+  *) echo "The input replay must be true, false or forks." >&2 && exit 2 ;;
+esac
+
+[ -z "$BASE" ] || BASE=$(fetched "$BASE")
+# A replay has nothing to compare: the base only says which skills were edited.
+if [ "$replay" = true ]; then
+  args+=(--replay)
+elif [ -n "$BASE" ]; then
   args+=(--against "$BASE")
   [ "$CONFIRM" = 0 ] || args+=(--confirm "$CONFIRM")
 fi

@@ -13,6 +13,7 @@ export const COMMANDS: Record<string, () => Promise<{ define(command: Command): 
   validate: () => import("./validate.js"),
   "list-cases": () => import("./list-cases.js"),
   import: () => import("./import.js"),
+  reference: () => import("./reference.js"),
   // Results
   report: () => import("./report.js"),
   compare: () => import("./compare.js"),

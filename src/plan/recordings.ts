@@ -54,7 +54,9 @@ export function recordingsOf(cell: FrozenCell): Map<string, CaseRecording> {
 function engineFolder({ suite, choices }: FrozenCell): string {
   const canonical = (name: string): string => findCli(name)?.name ?? name;
   const engine = canonical(choices.engine ?? suite.engine.name);
-  const alike = parseMatrix(choices.matrix ?? []).filter((entry) => canonical(entry.engine) === engine);
+  const alike = (choices.matrix ? parseMatrix(choices.matrix) : []).filter(
+    (entry) => canonical(entry.engine) === engine,
+  );
   return folderOf({ engine, model: alike.length > 1 ? choices.model : undefined });
 }
 

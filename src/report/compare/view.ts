@@ -142,7 +142,7 @@ function notices({ partial, filtered, scripted, pass_rate }: Comparison): string
   });
   const bothScripted = scripted.old && scripted.new;
   return [
-    ...(bothScripted ? ["Both runs are scripted: they tested fixtures and checks, not a model."] : []),
+    ...(bothScripted ? ["Both runs are scripted or replayed: they tested fixtures and checks, not a model."] : []),
     ...(bothScripted && pass_rate.worse.length > 0
       ? ["A script does not fail by chance: gate such runs with --fail-on-regression."]
       : []),
