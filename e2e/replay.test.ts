@@ -1,8 +1,9 @@
 import { cpSync, existsSync, readFileSync, rmSync, statSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { isAside } from "../src/model/wire.js";
 import { cleanEnv, NODE22, skillMd, skillUp, tempDir, writeTree } from "./support/cli.js";
-import { MOCK, runSuite, suiteOf } from "./support/engine-suite.js";
+import { MAIN_ENGINES, MOCK, runSuite, suiteOf } from "./support/engine-suite.js";
 import { FAKE_KEY, startModel } from "./support/model.js";
 
 const ENGINES = {
@@ -36,7 +37,9 @@ function moved(root, edits = {}) {
 
 describe.each(Object.keys(ENGINES))("%s", (engine) => {
   test("a recording replays elsewhere with no key, and a broken script fails it", async () => {
-    const model = await startModel((request) => (request.body.tools?.length ? STEPS[request.step](request) : "Aside"));
+    const model = await startModel((request) =>
+      isAside(request.wire, request.body) ? "Aside" : STEPS[request.step](request),
+    );
     const env = NODE22 ? { PATH: [dirname(NODE22), cleanEnv().PATH].join(delimiter) } : {};
     const five = { expect: { must_contain: ["says kept"] }, replay: { ignore: ["run \\d+"] } };
     const files = { "scripts/total.sh": totalScript(42) };
@@ -58,6 +61,8 @@ describe.each(Object.keys(ENGINES))("%s", (engine) => {
     expect(replayed.result).toMatchObject({ scripted: "replay", overall_tokens: live.result.overall_tokens });
     expect(replayed.all).toContain("Replay");
 
+    // Each start of the other CLIs takes many seconds.
+    if (!MAIN_ENGINES.includes(engine)) return;
     const broken = await runSuite(moved(root, { "scripts/total.sh": totalScript(41) }), ["--replay"], { env });
     expect([broken.exitCode, broken.cases.five.status], broken.all).toEqual([1, "FAIL"]);
     expect(broken.cases.five.grading.assertion_results).toMatchObject([
@@ -88,7 +93,10 @@ test("edited instructions and prompts are stale, and --record --changed pays onl
   expect((await refresh(model.env)).exitCode).toBe(0);
   expect(model.requests.slice(paid).map(({ prompt }) => prompt)).toEqual([expect.stringContaining("Do it again.")]);
   expect(statSync(recordingOf(root, "a")).mtimeMs).toBe(kept);
-  expect(await refresh({})).toMatchObject({ exitCode: 0, stdout: "No recording is stale, so nothing ran." });
+  expect(await refresh({})).toMatchObject({
+    exitCode: 0,
+    all: expect.stringContaining("demo has no stale recording."),
+  });
 
   // Neither kind of run stands for the other.
   const replayed = await skillUp(["run", root, "--replay", "--changed", "--parallelism", "2"]);

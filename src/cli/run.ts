@@ -74,8 +74,7 @@ async function runOnce(paths: string[], given: RunSettings, flags: RunFlags, wat
   });
   if (!ran) return;
   const { selection, runs, unchanged } = ran;
-  if (runs.length === 0 && flags.record && flags.changed)
-    return void process.stdout.write("No recording is stale, so nothing ran.\n");
+  if (flags.record && flags.changed && runs.length + unchanged.length === 0) return;
   if (runs.length === 0 && unchanged.length > 0)
     process.stdout.write(inert(`No input of a skill differs from ${unchanged[0]?.choices.since}, so nothing ran.\n`));
   // `--only-failed` with nothing to do leaves the last command's overview as it is.

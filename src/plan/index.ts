@@ -13,7 +13,7 @@ import type { RunSettings } from "./settings.js";
 /** What a command will run. */
 export interface CommandPlan {
   plans: Plan[];
-  /** The cells that `--since` or `--record --changed` left out. */
+  /** The cells that `--since` left out. */
   unchanged: Cell[];
 }
 
@@ -49,7 +49,8 @@ export function withPlans<T>(
         const whole = await freezeCell(cell, freezer, settings);
         const frozen =
           settings.mode === "changed" && cell.choices.record ? await onlyStale(cell, whole, settings) : whole;
-        if (!frozen || (differs && !(await differs(frozen)))) {
+        if (!frozen) continue;
+        if (differs && !(await differs(frozen))) {
           planned.unchanged.push(cell);
           continue;
         }
@@ -71,7 +72,11 @@ async function onlyStale(cell: Cell, frozen: FrozenCell, settings: RunSettings):
     .filter(({ id, skip }) => skip === undefined && "stale" in (recordings.get(id)?.stored ?? {}))
     .map(({ id }) => id);
   if (only.length === cell.suite.cases.length) return frozen;
-  if (only.length === 0) return undefined;
+  if (only.length === 0) {
+    const name = [cell.suite.skillName, cell.engineLabel].filter(Boolean).join(" on ");
+    settings.listener({ type: "notice", level: "info", message: `${name} has no stale recording.` });
+    return undefined;
+  }
   const choices = { ...cell.choices, only };
   const suite = withChoices(cell.suite, choices, settings);
   return freezeCell({ ...cell, choices, suite }, frozen.inputs.freezer, settings);

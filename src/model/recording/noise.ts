@@ -46,6 +46,7 @@ const RULES: Rule[] = [
       /^(?:Chunk ID: [\da-f]{6}|Wall time:? [\d.]+ seconds|Original token count: \d+|Process Group PGID: \S+)$\n?/gm,
     mark: "",
   },
+  { pattern: /"(?:chunk_id":"[\da-f]{6}"|wall_time_seconds":[\d.e-]+|original_token_count":\d+),?/g, mark: "" },
   { pattern: /^<skill_files>$[\s\S]{0,20000}?^<\/skill_files>$/gm, mark: "" },
   { pattern: /^<usage>\w+_tokens: [\s\S]{0,400}?<\/usage>/gm, mark: "" },
   {

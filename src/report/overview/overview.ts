@@ -77,6 +77,7 @@ function figuresOf(suites: SuiteRuns[], results: RunResult[]): Overview["figures
   );
   const tokens = sum(results.map(({ overall_tokens }) => overall_tokens));
   const unpriced = results.filter(({ cost_usd }) => cost_usd === undefined).length;
+  const unbilled = results.every(({ scripted }) => scripted) ? "not billed" : "";
   return [
     {
       label: "Pass rate",
@@ -88,8 +89,8 @@ function figuresOf(suites: SuiteRuns[], results: RunResult[]): Overview["figures
       value: formatDuration(elapsed(results)),
       detail: time === "reused" ? "every trial was reused" : `${time} of agent time`,
     },
-    { label: "Tokens", value: tokens > 0 ? formatTokens(tokens) : "", detail: "" },
-    { label: "Cost", value: cost, detail: unpriced > 0 ? `not reported for ${plural(unpriced, "run")}` : "" },
+    { label: "Tokens", value: tokens > 0 ? formatTokens(tokens) : "", detail: unbilled },
+    { label: "Cost", value: cost, detail: unpriced > 0 ? `not reported for ${plural(unpriced, "run")}` : unbilled },
   ].filter(({ value }) => value);
 }
 
