@@ -71,6 +71,34 @@ describe.each(Object.keys(ENGINES))("%s", (engine) => {
   }, 300_000);
 });
 
+test.each([
+  [
+    "codex",
+    { tool: "exec", script: 'text(await tools.exec_command({ cmd: "sh .codex/skills/demo/scripts/total.sh" }))' },
+  ],
+  [
+    "claude_code",
+    { tool: "Agent", input: { description: "Add", prompt: "As a helper, add.", subagent_type: "general-purpose" } },
+  ],
+])(
+  "%s: a call of a script or a subagent is replayed, and compared",
+  async (engine, outer) => {
+    const model = await startModel(({ prompt, step }) => {
+      if (step > 0) return "Added.";
+      return prompt.includes("As a helper") ? { shell: "sh .claude/skills/demo/scripts/total.sh" } : outer;
+    });
+    const files = { "scripts/total.sh": "echo total 42" };
+    const root = suiteOf(engine, { add: { expect: { must_contain: ["Added"] } } }, { files });
+    await runSuite(root, ["--record"], { env: model.env });
+    expect(readFileSync(recordingOf(root, "add", engine), "utf8")).toContain("total 42");
+    const same = await runSuite(moved(root), ["--replay"]);
+    expect(same.cases.add.status, same.all).toBe("PASS");
+    const broken = await runSuite(moved(root, { "scripts/total.sh": "echo total 41" }), ["--replay"]);
+    expect(broken.cases.add.grading.assertion_results[0].actual).toContain("total 41");
+  },
+  300_000,
+);
+
 test("edited instructions and prompts are stale, and --record --changed pays only for those", async () => {
   const model = await startModel(({ prompt }) => (prompt.includes("Do bad") ? "no" : "yes"));
   const yes = { expect: { must_contain: ["yes"] } };

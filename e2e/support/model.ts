@@ -1,6 +1,7 @@
 import { afterAll } from "vitest";
 import { findCli } from "../../src/engines/built-in.js";
 import { startEndpoint } from "../../src/model/endpoint.js";
+import { REPLY_FORMATS } from "../../src/model/recording/formats.js";
 import { textOf, toolResults } from "../../src/model/wire.js";
 
 export const FAKE_KEY = "sk-made-up-key-for-tests-0123456789";
@@ -18,6 +19,7 @@ afterAll(() => Promise.all([...open].map((model) => model.close())));
  *   "text" or { say }            the answer; `{{result}}` is the last tool's output
  *   { shell }, { skill }, { call: "server/tool", args }    in whichever form the calling CLI takes
  *   { tool, input }              any tool, by the CLI's own name
+ *   { tool, script }             a free-form tool, such as Codex's `exec`
  *   { status, message, type, headers }                     an API error
  *   { hang: true }               no answer
  * A request has `wire`, `path`, `headers`, `body`, `text` (the body as JSON), `prompt` (the user's latest words),
@@ -81,6 +83,10 @@ function answer(reply, request, id) {
   if (reply.hang) return new Promise(() => {});
   if (status) return { status, error: { type, message }, headers };
   if ("say" in reply) return { text: reply.say.replaceAll("{{result}}", () => request.result), usage };
+  if (reply.script) {
+    const script = { reply: [{ call: reply.tool, id, input: reply.script }], usage };
+    return { encode: (head) => REPLY_FORMATS.responses.write(script, head) };
+  }
   if (reply.tool) return { call: { id, name: reply.tool, input: reply.input ?? {} }, usage };
   const skillFile = (name) => `.codex/skills/${name}/SKILL.md`;
   return { call: { id, ...request.dialect.call(stepOf(reply), skillFile) }, usage };
