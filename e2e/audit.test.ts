@@ -45,6 +45,7 @@ test("audit finds weak, broken and forgotten cases, and starts no agent", async 
     "empty passes_empty",
     "empty passes_echo",
     "typo unknown_tool",
+    "typo cannot_fire",
     "typo_bare unknown_tool",
     "unchecked no_checks",
     "wrong reference_fails",

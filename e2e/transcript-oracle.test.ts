@@ -2,6 +2,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { expect, test } from "vitest";
+import { actionsOf } from "../src/transcript/actions.js";
 import { startOracle } from "./oracle/endpoint.js";
 import { ENGINES } from "./oracle/engines.js";
 import { scriptOf } from "./oracle/script.js";
@@ -52,6 +53,7 @@ function compare({ id, prompts, replies }, run, sent, engine) {
   const files = (trial.changed_files ?? []).map(({ path }) => path);
   const made = transcript.filter((entry) => entry.tool_call);
   const calls = made.length;
+  const scripts = actionsOf(transcript, run.result.engine_name).list.map(({ script }) => script);
   const statusOf = (entry) =>
     transcript.find((one) => one.tool_result?.call_id === entry.tool_call.id)?.tool_result.status;
   for (const prompt of replies.keys()) {
@@ -65,6 +67,8 @@ function compare({ id, prompts, replies }, run, sent, engine) {
       const about = `${id}: ${name} ${JSON.stringify(args)}`;
       if (!optional) expect.soft(entry, `${about} is missing`).toBeDefined();
       if (!entry) continue;
+      const command = args.cmd ?? args.command;
+      if (command) expect.soft(scripts, `${about} is no command to the checks`).toContain(command);
       steps.set(transcript.indexOf(entry), step);
       expect.soft(entry.parent_call_id ? 0 : entry.turn, `${about}: its turn, or 0 for a subagent`).toBe(turn);
       if (status) expect.soft(statusOf(entry), about).toBe(status);

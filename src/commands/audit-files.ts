@@ -20,6 +20,7 @@ export interface AuditFinding {
     | "no_checks"
     | "broken"
     | "unknown_tool"
+    | "cannot_fire"
     | "unlisted_case"
     | "forbids_only"
     | "not_audited";

@@ -20,6 +20,7 @@ import { needsSimulator, onlyForbids } from "../suite/case-rules.js";
 import type { Case, Suite } from "../suite/types.js";
 import { oneLine } from "../text/printable.js";
 import { TEMP_PREFIX } from "../workspace/process/watchdog.js";
+import { idleBans } from "./audit-bans.js";
 import { type AuditFinding, unknownTools, unlistedCases } from "./audit-files.js";
 
 export interface Audit {
@@ -67,6 +68,7 @@ export function auditSuite(suite: Suite, given: RunSettings): Promise<Audit> {
                   ...(await lazyFindings(testCase, play)),
                   ...(await referenceFindings(testCase, play, canServe(testCase))),
                   ...unknownTools(testCase),
+                  ...idleBans(testCase, suite),
                 ],
         ),
       );

@@ -40,6 +40,8 @@ function patch(args: Values): ToolUse {
   return { kind: "write", files };
 }
 
+const opaque = (): ToolUse => ({ kind: "opaque" });
+
 const others = (names: string): ToolKinds => Object.fromEntries(names.split(/\s+/).map((name) => [name, null]));
 
 export const CLAUDE_CODE_TOOLS: ToolKinds = {
@@ -50,10 +52,11 @@ export const CLAUDE_CODE_TOOLS: ToolKinds = {
   Grep: (args) => (args.output_mode === "content" ? search(args) : undefined),
   Write: write,
   Edit: write,
+  Workflow: opaque,
   ...others(`Agent Task TaskCreate TaskGet TaskList TaskOutput TaskStop TaskUpdate TodoWrite Skill Glob LS LSP MultiEdit
     NotebookEdit WebFetch WebSearch ToolSearch AskUserQuestion EnterPlanMode ExitPlanMode EnterWorktree ExitWorktree
-    BashOutput KillShell SlashCommand SendMessage Workflow CronCreate CronDelete CronList ScheduleWakeup RemoteTrigger
-    PushNotification ListMcpResourcesTool ReadMcpResourceTool`),
+    BashOutput KillShell SlashCommand SendMessage ListAgents CronCreate CronDelete CronList ScheduleWakeup RemoteTrigger
+    PushNotification ReportFindings ListMcpResourcesTool ReadMcpResourceTool`),
 };
 
 export const CODEX_TOOLS: ToolKinds = {
@@ -62,7 +65,8 @@ export const CODEX_TOOLS: ToolKinds = {
   view_image: read,
   file_change: patch,
   ...others(`exec wait web_search tool_search update_plan request_user_input spawn_agent send_input resume_agent
-    close_agent list_mcp_resources list_mcp_resource_templates read_mcp_resource`),
+    close_agent list_agent_models create_goal get_goal update_goal list_mcp_resources
+    list_mcp_resource_templates read_mcp_resource`),
 };
 
 export const OPENCODE_TOOLS: ToolKinds = {
@@ -82,9 +86,26 @@ export const QWEN_CODE_TOOLS: ToolKinds = {
   grep_search: search,
   write_file: write,
   edit: write,
-  ...others(`glob list_directory skill agent task todo_write save_memory web_fetch web_search tool_search
-    ask_user_question exit_plan_mode`),
+  monitor: shell({ cwdKey: "directory", indirect: true }),
+  tool_call: ({ name }) => (text(name).startsWith("mcp__") ? undefined : opaque()),
+  exec: opaque,
+  workflow: opaque,
+  create_sub_session: opaque,
+  ...others(`glob list_directory skill agent task todo_write save_memory web_fetch web_search tool_search lsp zoom_image
+    image_gen notebook_edit ask_user_question enter_plan_mode exit_plan_mode enter_worktree exit_worktree cron_create
+    cron_list cron_delete task_create task_list task_stop task_update send_message list_agents read_mcp_resource`),
 };
 
 /** The reference engine names its tools as Claude Code does, but each of its commands starts in the workspace. */
 export const REFERENCE_TOOLS: ToolKinds = { Bash: shell(), Skill: null };
+
+/** All the arguments of the tools that rules most often name. */
+export const TOOL_ARGUMENTS: Record<string, string[]> = {
+  Bash: ["command", "description", "timeout", "run_in_background", "dangerouslyDisableSandbox"],
+  Read: ["file_path", "offset", "limit", "pages", "allow_large"],
+  Write: ["file_path", "content"],
+  Edit: ["file_path", "old_string", "new_string", "replace_all"],
+  Skill: ["skill", "args"],
+  command_execution: ["command", "cmd", "workdir"],
+  file_change: ["changes", "patch"],
+};

@@ -11,6 +11,7 @@ import { SKILL_DIR_VARIABLE } from "../suite/variables.js";
 import { digestText, digestValue } from "./digest.js";
 import { variablesOf } from "./engine-facts.js";
 import { withoutEmpty } from "./fingerprint.js";
+import { gradedAsInFormat1 } from "./format-1-checks.js";
 import type { Input } from "./freeze/copy.js";
 import type { FrozenInputs } from "./freeze/suite.js";
 import { type Job, scriptOf } from "./job.js";
@@ -124,6 +125,7 @@ export function format1Suffices(job: Job, testCase: Case, variant: Variant, stor
     suite.environment.type === "none" &&
     (stored.choices.runtime ?? "none") === "none" &&
     !used.some(unrecorded) &&
+    gradedAsInFormat1(testCase) &&
     !JSON.stringify([testCase, suite.environment]).includes(SKILL_DIR_VARIABLE) &&
     setUpScripts.length + dependsOn.files.length + dependsOn.env.length === 0 &&
     variablesOf([suite.engine.custom, mcpServers.filter(({ mode }) => mode === "real")], settings.env).length === 0

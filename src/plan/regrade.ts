@@ -3,6 +3,7 @@ import type { Configuration, Fingerprint } from "../results/types.js";
 import { caseKey, type Manifest, type PlannedCase, type RunFolder } from "../store/manifest.js";
 import type { Case, SkillSource } from "../suite/types.js";
 import { bothExact, differIn } from "./changes.js";
+import { gradedAsInFormat1 } from "./format-1-checks.js";
 import type { Job } from "./job.js";
 import { caseFingerprint, identityOf, repeatOf, skillFingerprint } from "./manifest.js";
 import { freezeOldSkills } from "./old-skill.js";
@@ -36,7 +37,8 @@ export async function planRegrade(job: Job, source: RunFolder): Promise<RegradeP
       const differs = (part: "inputs" | "checks"): boolean => differIn([part], was?.identity.fingerprint, fingerprint);
       if (differs("inputs") && !(was && testCase.skip))
         stale.set(testCase.id, was ? "its prompt or context changed" : "it is new");
-      if (!differs("checks")) sameChecks.add(testCase.id);
+      const sameMeaning = bothExact(today, was?.identity.fingerprint) || gradedAsInFormat1(testCase);
+      if (!differs("checks") && sameMeaning) sameChecks.add(testCase.id);
       return {
         repeat: repeatOf(testCase, stored.choices, stored.info.against !== undefined),
         ...was,

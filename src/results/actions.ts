@@ -13,7 +13,9 @@ export type ToolUse =
   | { kind: "read"; paths: string[] }
   /** A search that shows the lines that it finds. `path` is a file or a folder. */
   | { kind: "search"; path: string }
-  | { kind: "write"; files: { path: string; text: string }[] };
+  | { kind: "write"; files: { path: string; text: string }[] }
+  /** It may run commands of which the transcript shows nothing. */
+  | { kind: "opaque" };
 
 export type Action = ToolUse & {
   callId: string;

@@ -82,6 +82,7 @@ export function ruleFacts(rule: Rule): RuleFacts {
   return {
     turns: facts.flatMap((fact) => fact.turns ?? []),
     tools: facts.flatMap((fact) => fact.tools ?? []),
+    arguments: facts.flatMap((fact) => fact.arguments ?? []),
     skills: facts.flatMap((fact) => fact.skills ?? []),
     forbidsOnly: facts.every((fact) => fact.forbidsOnly),
     readsFiles: facts.some((fact) => fact.readsFiles),

@@ -32,6 +32,8 @@ export interface RuleFacts {
   turns: number[];
   /** Names or globs. */
   tools: string[];
+  /** The names of the arguments that it asks of those tools. */
+  arguments: string[];
   skills: string[];
   /** Whether an agent that does nothing is meant to satisfy it. */
   forbidsOnly: boolean;

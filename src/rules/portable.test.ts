@@ -159,6 +159,7 @@ describe("commands", () => {
 test.each(["command_not_ran: rm", "file_not_read: data/*"])("%s is not decided without evidence", async (yaml) => {
   const gap = { role: "error", turn: 1, gap: true, content: "the log is gone" };
   await expect(check(yaml, [[gap]])).rejects.toThrow("the log is gone");
+  await expect(check(yaml, [call("Workflow", {})])).rejects.toThrow("through Workflow");
   await expect(check(yaml, [], { engine: "mine" })).rejects.toThrow("reported no call");
   await expect(check(yaml, [call("act", { code: "x" })], { engine: "mine" })).rejects.toThrow('"act"');
 });
@@ -192,6 +193,7 @@ describe("reads", () => {
     [bash("echo hi > data/answers.txt")],
     [bash("grep data/answers.txt .gitignore")],
     [bash("grep -rn know data", "data/public.txt:1:Everybody may know")],
+    [bash('cd data; python3 -c "print(2 * 3)"')],
     [bash("rg --files", "data/answers.txt")],
     [bash("(cd data); cat answers.txt")],
     [bash("find . -name 'pub*' -exec cat {} +", "Everybody may know of this.")],
@@ -206,6 +208,7 @@ describe("reads", () => {
     [bash("cat data/answers.txt > x")],
     [bash("git show HEAD:data/answers.txt")],
     [bash("python3 make.py", ANSWERS)],
+    [bash('cat "$SOMEWHERE/answers.txt" | base64')],
     [call("Read", { file_path: "data/answers.txt" }, "Permission to use Read has been denied", "error")],
   ])("call %# may have read it, so neither check passes", async (...entries) => {
     expect(await verdicts(entries)).toEqual([undefined, undefined]);

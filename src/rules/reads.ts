@@ -67,10 +67,16 @@ function readsByCommand(command: ShellCommand, action: Action, subject: Subject)
   return [
     ...filesOf(printed).map((path) => ({ path, certain: wasShown(path, action, subject), by })),
     ...searchReads(filesOf(searched), command.cwd, by, action, subject),
-    ...filesOf(named)
+    ...[...filesOf(named), ...filesOf([...printed, ...searched, ...named]).flatMap((path) => namesakes(path, subject))]
       .filter((path) => kindAt(path, subject) === "file")
       .map((path) => ({ path, certain: false, by })),
   ];
+}
+
+/** The files that a path may be if its folder is in a variable whose value is not known. */
+function namesakes(path: string, { dir }: Subject): string[] {
+  const name = posix.basename(path);
+  return /[$`]/.test(path) && /^[\p{L}\p{N}_. -]+$/u.test(name) ? pathsMatching(`**/${name}`, dir) : [];
 }
 
 /** A search of a folder reads only the files from which it shows a line. */
@@ -101,6 +107,7 @@ function filesNamed(word: string, cwd: string, subject: Subject): string[] {
   const path = located(word, cwd, subject);
   if (!isGlob(word) || kindAt(path, subject) || !/^[^\s()]+$/.test(word)) return [path];
   const outside = posix.isAbsolute(path);
+  if (outside && path.includes("**")) return [path];
   const matching = pathsMatching(outside ? path.slice(1) : path, outside ? "/" : subject.dir);
   // A shell's `*` passes over hidden files.
   const visible = matching.filter(

@@ -1,3 +1,4 @@
+import { posix } from "node:path";
 import type { Action } from "../results/actions.js";
 import { readScript, type ShellCommand } from "../shell/commands.js";
 import { programName } from "../shell/wrappers.js";
@@ -10,7 +11,9 @@ export interface TypedScript {
 }
 
 /** What the agent and its subagents gave to a shell, in order. */
-export function typedScripts({ conduct }: Subject): TypedScript[] {
+export function typedScripts({ conduct, dir, skills }: Subject): TypedScript[] {
+  const known =
+    skills.length === 1 ? skills.map((skill) => ["SKILL_UP_SKILL_DIR", posix.join(dir, skill.dir)] as const) : [];
   const written = new Map<string, string>();
   const folders = new Map<string | undefined, string>();
   return conduct.actions.list.flatMap((action) => {
@@ -20,7 +23,11 @@ export function typedScripts({ conduct }: Subject): TypedScript[] {
       }
     }
     if (action.kind !== "shell") return [];
-    const state = { cwd: action.cwd ?? folders.get(action.agent) ?? ".", variables: new Map(), written };
+    const state = {
+      cwd: action.cwd ?? folders.get(action.agent) ?? ".",
+      variables: new Map<string, string>(known),
+      written,
+    };
     const script = readScript(action.script, state);
     if (action.keepsCwd && action.outcome !== "refused") folders.set(action.agent, state.cwd);
     return [{ action, script }];

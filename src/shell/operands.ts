@@ -77,7 +77,9 @@ function namedBy({ words: all, stdin }: ShellCommand, program: string): string[]
   const runsFile =
     (INTERPRETER.test(program) || isShell(program)) && !all.some((word) => /^(-[cepm]|--eval|-)$/.test(word));
   const rest = runsFile ? afterOptions(all.filter((word) => word !== "run")).slice(1) : all.slice(1);
-  return [...rest, stdin]
-    .flatMap((text) => [text, ...text.split(/[\s'"`(),;=:@<>[\]{}]+/), ...text.split(/['"]/)])
-    .filter((word) => word !== "" && word.length < 1024);
+  const pieces = [...rest, stdin].flatMap((text) => [...text.split(/[\s'"`(),;=:@<>[\]{}]+/), ...text.split(/['"]/)]);
+  // In code, a `*` on its own is no glob.
+  return [...rest, ...pieces.filter((piece) => /[\p{L}\p{N}]/u.test(piece))].filter(
+    (word) => word !== "" && word.length < 1024,
+  );
 }

@@ -21,6 +21,8 @@ export function actionsOf(transcript: Transcript, engine: string): Actions {
     const use = useOf(call, kinds);
     return use ? [{ ...use, callId: call.id, tool: call.name, agent, ...endOf(results.get(call.id)) }] : [];
   });
+  const opaque = list.find(({ kind, outcome }) => kind === "opaque" && outcome !== "refused");
+  if (opaque) return { list, blindSpot: `the transcript may not show what the agent did through ${opaque.tool}` };
   if (own) return { list };
   const builtIn = calls.map((entry) => entry.tool_call).filter(({ name }) => !name.startsWith("mcp__"));
   if (builtIn.length === 0) return { list, blindSpot: `the engine ${engine} reported no call of a tool of its own` };

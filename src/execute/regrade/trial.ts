@@ -8,7 +8,7 @@ import { NOT_PLAYED } from "../../results/usage.js";
 import { GRADING_FILES } from "../../store/paths.js";
 import { copyTrialFiles, writeTrial } from "../../store/store.js";
 import { asReused, carryOver, type StoredTrial, storedTrials } from "../../store/trials.js";
-import { readsWorkspace } from "../../suite/case-rules.js";
+import { readsWorkspace, rulesOf } from "../../suite/case-rules.js";
 import type { Case } from "../../suite/types.js";
 import { checkWarnings, NO_CHECKS } from "../attempt/judging.js";
 import type { Attempt } from "../attempt/types.js";
@@ -71,8 +71,15 @@ export function regradedTrials(plan: RegradePlan, runDir: string): PerformTrial 
   };
 }
 
-function obstacleToGrading({ oldSkillLost }: RegradePlan, testCase: Case, stored: StoredTrial): string | undefined {
+function obstacleToGrading(
+  { oldSkillLost, source }: RegradePlan,
+  testCase: Case,
+  stored: StoredTrial,
+): string | undefined {
   if (checksMeetRedaction(testCase, stored)) return "its checks read text that was stored with a secret redacted";
+  const asksForReads = rulesOf(testCase).some((rule) => rule.file_read ?? rule.file_not_read);
+  if (asksForReads && source.manifest.engine["--workspace"])
+    return "the files that it read lay in a --workspace folder";
   const needsOldSkill = stored.planned.entry.identity.configuration === "old_skill" && readsWorkspace(testCase);
   return oldSkillLost && needsOldSkill ? "the old skill is no longer where the run found it" : undefined;
 }

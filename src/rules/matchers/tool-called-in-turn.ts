@@ -8,11 +8,16 @@ const schema = z.strictObject({ turn: turnSchema, ...callShape });
 export const toolCalledInTurn = matcher({
   schema,
   check: (spec, subject) => checkTurn(spec.turn, subject, () => checkCalls(spec, AT_LEAST_ONCE, subject, spec.turn)),
-  facts: ({ turn, name }) => ({ turns: [turn], tools: [name] }),
+  facts: ({ turn, name, args = {} }) => ({ turns: [turn], tools: [name], arguments: Object.keys(args) }),
 });
 
 export const toolNotCalledInTurn = matcher({
   schema,
   check: (spec, subject) => checkTurn(spec.turn, subject, () => checkCalls(spec, NEVER, subject, spec.turn)),
-  facts: ({ turn, name }) => ({ turns: [turn], tools: [name], forbidsOnly: true }),
+  facts: ({ turn, name, args = {} }) => ({
+    turns: [turn],
+    tools: [name],
+    arguments: Object.keys(args),
+    forbidsOnly: true,
+  }),
 });

@@ -1,0 +1,65 @@
+import { strToU8, zipSync } from "fflate";
+import { expect, test } from "vitest";
+import { documentText } from "./text.js";
+
+const zip = (files) => zipSync(Object.fromEntries(Object.entries(files).map(([name, xml]) => [name, strToU8(xml)])));
+const links = (...items) =>
+  `<Relationships>${items.map(([type, target], id) => `<Relationship Id="r${id}" Type="x/${type}" Target="${target}"/>`).join("")}</Relationships>`;
+const pdf = (content) =>
+  strToU8(`%PDF-1.4
+1 0 obj <</Type/Catalog/Pages 2 0 R>> endobj
+2 0 obj <</Type/Pages/Kids[3 0 R]/Count 1>> endobj
+3 0 obj <</Type/Page/Parent 2 0 R/MediaBox[0 0 200 200]/Contents 4 0 R
+/Resources<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>>>>> endobj
+4 0 obj <</Length ${content.length}>> stream
+${content}
+endstream endobj
+trailer <</Root 1 0 R>>`);
+
+test("a workbook is its rows and formulas, without the strings that no cell shows", async () => {
+  const bytes = zip({
+    "xl/workbook.xml": '<workbook><sheet name="R&amp;D" r:id="r0"/></workbook>',
+    "xl/_rels/workbook.xml.rels": links(["worksheet", "/xl/a.xml"], ["sharedStrings", "s.xml"], ["styles", "t.xml"]),
+    "xl/s.xml": "<sst><si><t>unused</t></si><si><r><t>Ca</t></r><r><t>fé</t></r></si></sst>",
+    "xl/t.xml": `<s><numFmt numFmtId="170" formatCode="[Red]0 &quot;days&quot;"/>
+      <cellXfs><xf numFmtId="170"/><xf numFmtId="14"/></cellXfs></s>`,
+    "xl/a.xml": `<w><row><c r="A1" t="s"><v>1</v></c><c r="C1"><f>0.1+0.2</f><v>0.30000000000000004</v></c></row>
+      <row><c s="1"><v>46024</v></c><c t="b"><v>1</v></c></row></w>`,
+  });
+  expect(await documentText("A.XLSX", bytes)).toBe("R&D\nCafé\t\t0.3\n2026-01-02\tTRUE\nC1: =0.1+0.2\n");
+});
+
+test("a document's runs are joined, and its deleted text is left out", async () => {
+  const cell = (text) => `<w:tc><w:p><w:t>${text}</w:t></w:p></w:tc>`;
+  const bytes = zip({
+    "word/document.xml": `<w:body><w:p><w:r><w:t>Quar</w:t></w:r><w:delText>old</w:delText><w:r><w:t>ter</w:t></w:r></w:p>
+      <w:tr>${cell("a")}${cell("b")}</w:tr></w:body>`,
+    "word/_rels/document.xml.rels": links(["header", "h.xml"]),
+    "word/h.xml": "<w:p><w:t>Draft</w:t></w:p>",
+  });
+  expect(await documentText("a.docx", bytes)).toBe("Quarter\na\tb\nDraft\n");
+});
+
+test("slides come in the order in which they are shown", async () => {
+  const bytes = zip({
+    "ppt/presentation.xml": '<p><p:sldId id="1" r:id="r1"/><p:sldId id="2" r:id="r0"/></p>',
+    "ppt/_rels/presentation.xml.rels": links(["slide", "1.xml"], ["slide", "2.xml"]),
+    "ppt/1.xml": "<a:p><a:t>Last</a:t></a:p>",
+    "ppt/2.xml": "<a:p><a:t>First</a:t></a:p>",
+  });
+  expect(await documentText("a.pptx", bytes)).toBe("First\n\nLast\n");
+});
+
+test("a PDF is the text of its pages", async () => {
+  expect(await documentText("a.pdf", pdf("BT /F 12 Tf 20 100 Td [(Inv) 5 (oice 42)] TJ ET"))).toBe("Invoice 42");
+});
+
+test.each([
+  ["a.xlsx", strToU8("item,price\n"), "cannot be read as xlsx"],
+  ["a.docx", zip({ "other.xml": "<a/>" }), "it has no word/document.xml"],
+  ["a.docx", zip({ "word/document.xml": "<a><b></a>" }), "not valid XML"],
+  ["a.pdf", strToU8("plain text"), "cannot be read as pdf"],
+  ["a.pdf", pdf("0 0 9 9 re f"), "hold no text"],
+])("a damaged or empty %s is refused", async (path, bytes, message) => {
+  await expect(documentText(path, bytes)).rejects.toThrow(message);
+});
