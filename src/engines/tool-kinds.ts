@@ -1,5 +1,6 @@
 import type { Values } from "../json/values.js";
 import type { ToolUse } from "../results/actions.js";
+import { withoutShell } from "../shell/commands.js";
 
 /** A CLI's own tools by name, each with what a call of it is for. `null` is a tool that no portable check looks at. */
 export type ToolKinds = Record<string, ((args: Values) => ToolUse | undefined) | null>;
@@ -10,8 +11,7 @@ const shell =
   (options: { cwdKey?: string; keepsCwd?: boolean; indirect?: boolean } = {}) =>
   (args: Values): ToolUse => ({
     kind: "shell",
-    // Codex has the command as the model gave it in `cmd`, and with `bash -lc` around it in `command`.
-    script: text(args.cmd) || text(args.command),
+    script: text(args.command),
     cwd: text(args[options.cwdKey ?? ""]) || undefined,
     keepsCwd: options.keepsCwd ?? false,
     indirect: options.indirect ?? false,
@@ -60,7 +60,12 @@ export const CLAUDE_CODE_TOOLS: ToolKinds = {
 };
 
 export const CODEX_TOOLS: ToolKinds = {
-  command_execution: shell({ cwdKey: "workdir" }),
+  // Only the session log has the command as the model gave it.
+  command_execution: ({ cmd, command, workdir }) => ({
+    kind: "shell",
+    script: text(cmd) || withoutShell(text(command)),
+    cwd: text(workdir) || undefined,
+  }),
   write_stdin: ({ chars }) => (text(chars) ? { kind: "shell", script: text(chars), indirect: true } : undefined),
   view_image: read,
   file_change: patch,

@@ -148,6 +148,10 @@ describe("commands", () => {
       true,
     );
     expect(await on("tool_order: [Bash]")).toBe(true);
+    const printed = call("command_execution", { command: "/bin/bash -lc 'git push'" });
+    expect(await holds("tool_called: {name: Bash, args: {command: git push}}", [printed], { engine: "codex" })).toBe(
+      true,
+    );
   });
 
   test("a bad regex is named as one", () => {

@@ -66,6 +66,13 @@ export function readScript(source: string, state: ShellState, depth = 0): ShellC
   return { ...BARE, cwd, spellings, inner };
 }
 
+/** The script in `bash -lc '…'`, or else the command as it is. */
+export function withoutShell(command: string): string {
+  const node = unbash().parse(command).commands[0]?.command;
+  const words = node?.type === "Command" && node.name ? [node.name, ...node.args] : [];
+  return inlineScript(words.map((word) => (word.type === "Word" ? word.value : word.text))) ?? command;
+}
+
 export function allCommands(command: ShellCommand): ShellCommand[] {
   return [command, ...command.inner.flatMap(allCommands)];
 }

@@ -14,8 +14,12 @@ import { judge } from "../attempt/judging.js";
 import type { Attempt } from "../attempt/types.js";
 import { deadline } from "../deadline.js";
 
-/** In a workspace made as the trial's was, with the agent's stored changes put back. */
-export async function gradeAgain(attempt: Attempt, { runDir, planned, result }: StoredTrial): Promise<Assessment> {
+/** In a workspace made as the trial's was, with the agent's stored changes put back. `engine` is the one that played it. */
+export async function gradeAgain(
+  attempt: Attempt,
+  { runDir, planned, result }: StoredTrial,
+  engine: string,
+): Promise<Assessment> {
   const { job, testCase, dir } = attempt;
   const clock = deadline(
     job.settings.signal,
@@ -32,7 +36,8 @@ export async function gradeAgain(attempt: Attempt, { runDir, planned, result }: 
     const restored = await captureChanges(workspace, before, { trialDir: dir, redactor: job.redactor });
     // The stored list also has the files that were too large to store.
     const changes = { ...restored, files: result.changed_files ?? restored.files };
-    return (await judge(attempt, { conduct: storedConduct(attempt, result), workspace, changes }, skills)).verdict;
+    return (await judge(attempt, { conduct: storedConduct(attempt, result, engine), workspace, changes }, skills))
+      .verdict;
   } catch (error) {
     // Whatever went wrong, the agent's answer is whole, and can be graded again.
     return {
@@ -47,7 +52,7 @@ export async function gradeAgain(attempt: Attempt, { runDir, planned, result }: 
   }
 }
 
-function storedConduct({ job, dir, testCase: { input }, variant }: Attempt, result: TrialResult): Conduct {
+function storedConduct({ dir, testCase: { input }, variant }: Attempt, result: TrialResult, engine: string): Conduct {
   const output = result.response ?? "";
   const transcript = requireTranscript(dir);
   const plain =
@@ -58,7 +63,7 @@ function storedConduct({ job, dir, testCase: { input }, variant }: Attempt, resu
     output,
     exitCode: result.exit_code ?? 0,
     transcript,
-    actions: actionsOf(transcript, job.engine.name),
+    actions: actionsOf(transcript, engine),
     turns: result.turn_results ?? plain,
     tokens: tokensOf(result),
     durationMs: result.duration_ms,

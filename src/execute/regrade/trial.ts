@@ -5,6 +5,7 @@ import { variantFor } from "../../plan/plan.js";
 import type { RegradePlan } from "../../plan/regrade.js";
 import type { Assessment, TrialResult } from "../../results/types.js";
 import { NOT_PLAYED } from "../../results/usage.js";
+import { ruleFacts } from "../../rules/index.js";
 import { GRADING_FILES } from "../../store/paths.js";
 import { copyTrialFiles, writeTrial } from "../../store/store.js";
 import { asReused, carryOver, type StoredTrial, storedTrials } from "../../store/trials.js";
@@ -15,6 +16,9 @@ import type { Attempt } from "../attempt/types.js";
 import type { Performed, PerformTrial } from "../executor.js";
 import { gradeAgain } from "./grade-again.js";
 import { checksMeetRedaction } from "./redacted.js";
+
+/** The first release lost Codex's refused commands, and the calls of both engines' subagents. */
+const LOSSY_IN_FORMAT_1 = ["codex", "opencode"];
 
 /** Every key that the earlier grading may have set. */
 const UNGRADED = {
@@ -65,31 +69,43 @@ export function regradedTrials(plan: RegradePlan, runDir: string): PerformTrial 
       dir: join(runDir, planned.dir),
       onActivity,
     };
-    const performed = obstacle ? undefined : await regradeTrial(attempt, stored, runDir);
+    const performed = obstacle
+      ? undefined
+      : await regradeTrial(attempt, stored, runDir, source.manifest.info.engine_name);
     if (!performed) stale.set(case_id, obstacle ?? "its checks need files that were too large to store");
     return performed;
   };
 }
 
 function obstacleToGrading(
-  { oldSkillLost, source }: RegradePlan,
+  { oldSkillLost, source: { manifest }, job }: RegradePlan,
   testCase: Case,
   stored: StoredTrial,
 ): string | undefined {
   if (checksMeetRedaction(testCase, stored)) return "its checks read text that was stored with a secret redacted";
-  const asksForReads = rulesOf(testCase).some((rule) => rule.file_read ?? rule.file_not_read);
-  if (asksForReads && source.manifest.engine["--workspace"])
-    return "the files that it read lay in a --workspace folder";
+  const rules = rulesOf(testCase);
+  const filesMoved = manifest.engine["--workspace"] || manifest.skill_dir !== job.engine.skillDir;
+  if (filesMoved && rules.some((rule) => rule.file_read ?? rule.file_not_read))
+    return "the files that it read lay in a --workspace folder, or in another engine's folder of skills";
+  const mayLackCalls =
+    !stored.planned.entry.identity.fingerprint?.exact && LOSSY_IN_FORMAT_1.includes(manifest.info.engine_name);
+  if (mayLackCalls && rules.some((rule) => ruleFacts(rule).readsActions))
+    return "the release that stored it did not record every command";
   const needsOldSkill = stored.planned.entry.identity.configuration === "old_skill" && readsWorkspace(testCase);
   return oldSkillLost && needsOldSkill ? "the old skill is no longer where the run found it" : undefined;
 }
 
 /** Gives nothing if too little of the trial was stored to trust a new verdict. */
-async function regradeTrial(attempt: Attempt, stored: StoredTrial, runDir: string): Promise<Performed | undefined> {
+async function regradeTrial(
+  attempt: Attempt,
+  stored: StoredTrial,
+  runDir: string,
+  engine: string,
+): Promise<Performed | undefined> {
   const { planned, result: before } = stored;
   attempt.onActivity("grading");
   copyTrialFiles(join(stored.runDir, planned.dir), attempt.dir, GRADING_FILES);
-  const assessment = attempt.job.redactor.value(await gradeAgain(attempt, stored));
+  const assessment = attempt.job.redactor.value(await gradeAgain(attempt, stored, engine));
   const incomplete = readsWorkspace(attempt.testCase) && before.changed_files?.some((file) => !file.stored);
   const rescored = before.score !== undefined && assessment.score !== before.score;
   if (incomplete && (assessment.status !== before.status || (rescored && assessment.threshold !== undefined))) {
