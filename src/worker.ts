@@ -11,6 +11,7 @@ const MODULES: Record<string, () => Promise<unknown>> = {
   expect: () => import("./grade/expect.js"),
   rule: () => import("./grade/rule-judge.js"),
   "document-start": () => import("./documents/preview.js"),
+  evidence: () => import("./grade/llm/evidence.js"),
   glob: () => import("./patterns/glob.js"),
   schema: () => import("./patterns/json-schema.js"),
   "replay-noise": () => import("./model/recording/noise.js"),

@@ -48,7 +48,7 @@ export async function* examineMachine({ env, mcp }: UserConfig): AsyncGenerator<
 /** What a run of this suite needs. It calls no model and no tool. */
 export async function* examineSuite(suite: Suite, { env, mcp }: UserConfig): AsyncGenerator<Diagnosis> {
   const judges = suite.cases.flatMap((testCase) => testCase.judges.members);
-  const engines = [suite.engine, ...judges.flatMap((judge) => (judge.type === "agent_judge" && judge.engine) || [])];
+  const engines = [suite.engine, ...judges.flatMap((judge) => ("engine" in judge && judge.engine) || [])];
   for (const spec of distinct(engines)) yield* await examineEngine(spec, suite.environment, env);
 
   const place = await examineEnvironment(suite.environment);

@@ -2,6 +2,7 @@ import { UsageError } from "../errors/problems.js";
 import type { Environment } from "../suite/types.js";
 import { startSession, userFolders } from "./cli-session.js";
 import type { CliDescription } from "./description.js";
+import { directAccess } from "./direct.js";
 import { replacedInShell } from "./overrides.js";
 import { findProgram } from "./program.js";
 import { type EngineSettings, modelParts, OWN_LOGIN, reachesRival, wireProtocol } from "./settings.js";
@@ -53,6 +54,8 @@ export async function cliEngine(cli: CliDescription, settings: EngineSettings, o
   const login = usesHome && cli.loginFile ? secretsWithin(readUserJson(cli.loginFile(user, env))) : [];
   const credential = offline ? `none needed (${offline})` : (own?.credential ?? credentialOf(cli, used, environment));
   const keys = [settings.apiKey, ...cli.loginVariables.map((name) => env[name]), ...(own?.secrets ?? []), ...login];
+  const userSettings = usesHome ? cli.userSettings?.(user.userDir) : undefined;
+  const { model } = cli.protocol === "either" ? modelParts(settings) : settings;
   return {
     name: cli.name,
     version: program.version,
@@ -60,7 +63,7 @@ export async function cliEngine(cli: CliDescription, settings: EngineSettings, o
     provider: settings.provider,
     model: settings.model,
     baseUrl: offline ? undefined : settings.baseUrl,
-    userSettings: usesHome ? cli.userSettings?.(user.userDir) : undefined,
+    userSettings,
     credential,
     secrets: keys.flatMap((key) => key || []),
     scripted: script ? "offline" : undefined,
@@ -73,6 +76,12 @@ export async function cliEngine(cli: CliDescription, settings: EngineSettings, o
     triggerNote: cli.triggerNote?.(settings.kwargs),
     unusedMcpWarning: offline ? undefined : cli.unusedMcpWarning?.(settings),
     upstream: (feature) => upstreamOf(cli, used, credential, feature),
+    judging: () => ({
+      direct: directAccess(cli, { ...used, env }, { credential, userSettings }),
+      model: cli.judging?.aliases?.test(model ?? "") ? undefined : model,
+      toolless: cli.judging !== undefined,
+      images: cli.judging?.images,
+    }),
     start: (context) => startSession({ cli, program, settings: used, dialect: script?.dialect }, context),
     close: async () => {},
   };

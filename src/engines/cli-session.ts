@@ -73,7 +73,7 @@ export async function startSession(
           args: plan.args(sessionId),
           signal: guarded.signal,
           outlivesRunner: guarded.outlivesRunner,
-          input: messages.join("\n\n"),
+          input: (plan.input ?? String)(messages.join("\n\n")),
           stdoutFile: join(outputDir, "stdout.jsonl"),
           stderrFile: join(outputDir, "stderr.txt"),
           maxLineBytes: Number(settings.kwargs.max_jsonl_record_bytes) || undefined,

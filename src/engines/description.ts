@@ -1,5 +1,6 @@
 import type { Values } from "../json/values.js";
 import type { Dialect } from "../model/dictation.js";
+import type { Wire } from "../model/wire.js";
 import type { TrialError } from "../results/trial-error.js";
 import type { Usage } from "../results/types.js";
 import type { Environment } from "../suite/types.js";
@@ -30,6 +31,16 @@ export interface CliDescription extends ModelAccess {
   shellVariables?: Record<string, string>;
   /** What `--offline` needs: the dialect, and the names of the variables that lead to a real model. */
   offline?: { dialect: Dialect; hide: RegExp };
+  /** Set if its `plan` honours a session's `question`. */
+  judging?: {
+    images: boolean;
+    /** Whose API it calls when given a key and no address. */
+    vendor?: string;
+    /** The wire that it speaks, if not its protocol's usual one. */
+    wire?: Wire;
+    /** Model names that the CLI resolves, and the API does not know. */
+    aliases?: RegExp;
+  };
   /** The description for another edition of the CLI. */
   edition?(kwargs: Record<string, string>): CliDescription;
   ownAccess?(settings: EngineSettings, userDir: string, environment: Environment): OwnAccess;
@@ -105,6 +116,8 @@ export interface SessionSetup {
 export interface SessionRecipe {
   /** `resume` is the session's id, after its first turn. */
   args(resume: string | undefined): string[];
+  /** What goes to its stdin for a prompt, if not the prompt itself. */
+  input?(prompt: string): string;
   /** Defaults: a variable that the suite sets wins over these. */
   env: Variables;
   /** What the session cannot work without. A suite that sets one of these is told why it lost. */

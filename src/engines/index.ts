@@ -1,8 +1,9 @@
 import { UsageError } from "../errors/problems.js";
-import type { AgentJudge, EngineSpec, Environment } from "../suite/types.js";
+import type { EngineSpec, Environment, ModelJudge } from "../suite/types.js";
 import { findCli, REFERENCE } from "./built-in.js";
 import { checkKwargs, exactVersion, unknownEngine } from "./check.js";
 import { cliEngine } from "./cli-engine.js";
+import { modelAlone } from "./direct.js";
 import { locate } from "./program.js";
 import {
   type EngineFlags,
@@ -13,6 +14,7 @@ import {
   resolveSettings,
   splitModel,
   type Variables,
+  wireProtocol,
 } from "./settings.js";
 import type { Engine } from "./types.js";
 
@@ -38,16 +40,18 @@ export async function createEngine(written: EngineSpec, options: EngineOptions):
   return { ...engine, warnings: [...modelWarnings, ...problems.map(({ message }) => message), ...engine.warnings] };
 }
 
-/** The engine for an agent judge. It is `runner` itself where the judge names no model. */
+/** The engine for a judge. It is `runner` itself where the judge names no model. */
 export async function judgeEngine(
-  judge: AgentJudge,
+  judge: ModelJudge,
   runner: Engine,
   written: EngineSpec,
   options: EngineOptions,
 ): Promise<Engine> {
   if (judge.engine) return createEngine(judge.engine, { ...options, flags: {} });
-  if (!judge.model) return runner;
   const { spec: running } = chooseEngine(written, options.flags);
+  const alone = judge.type === "llm" && withoutCli(judge.model, running, options);
+  if (alone) return alone;
+  if (!judge.model) return runner;
   const named = splitModel(judge.model) ?? { provider: undefined, model: judge.model };
   const fits = modelCarriesOver({ ...written, ...named, baseUrl: undefined }, accessOf(written), accessOf(running));
   // The model was named for the suite's engine, which goes on judging when another engine runs.
@@ -63,6 +67,17 @@ export async function judgeEngine(
     ? { ...base, provider: named.provider ?? base.provider, model: named.model }
     : settingsOf({ ...spec, ...named, baseUrl: undefined, kwargs: base.kwargs }, { ...options, flags: {} });
   return build(spec, settings, options);
+}
+
+/** For an llm judge: a model that its key reaches, though the running engine is no CLI that would call it. */
+function withoutCli(id: string | undefined, running: EngineSpec, options: EngineOptions): Engine | undefined {
+  const access = accessOf(running);
+  const base = settingsOf(running, options);
+  const { provider = base.provider, model = id ?? base.model } = splitModel(id ?? "") ?? {};
+  const sameProvider = provider === (base.provider ?? access.protocol);
+  if (provider === undefined || (sameProvider && !["custom", "qoder"].includes(access.protocol))) return undefined;
+  const protocol = provider === "anthropic" || provider === "openai" ? provider : wireProtocol(access, provider);
+  return modelAlone({ provider, model }, protocol, options.env, sameProvider ? base : {});
 }
 
 /** Under `--engine`, what the suite wrote for another engine is left behind. */

@@ -1,6 +1,8 @@
 import type { McpConnection } from "../mcp/types.js";
+import type { DirectAccess } from "../model/direct.js";
 import type { GatewayAddress } from "../model/gateway/gateway.js";
 import type { Upstream } from "../model/gateway/upstream.js";
+import type { Question } from "../model/question.js";
 import type { ToolCall } from "../results/transcript.js";
 import type { Usage } from "../results/types.js";
 import type { Environment, ReferenceStep } from "../suite/types.js";
@@ -41,11 +43,25 @@ export interface Engine {
   unusedMcpWarning?: string;
   /** Where a gateway forwards to, for `feature`. Throws a `UsageError` without a key. Absent if it takes no gateway. */
   upstream?(feature: string): Upstream;
+  /** How an llm judge can ask its model. Without this, only an ordinary session can. */
+  judging?(): Judging;
   start(context: SessionContext): Promise<Session>;
   close(): Promise<void>;
 }
 
+export interface Judging {
+  /** Set if a key reaches the model without the engine. */
+  direct: DirectAccess | undefined;
+  /** As the provider's API names it. Absent for the CLI's default, or for an alias that only the CLI knows. */
+  model: string | undefined;
+  /** Whether a session takes a `question`, and whether that may have images. */
+  toolless: boolean;
+  images?: boolean;
+}
+
 export interface SessionContext {
+  /** Set for an llm judge: the session has no tools, and this system prompt in place of the CLI's own. */
+  question?: Omit<Question, "user">;
   workspace: Workspace;
   environment: Environment;
   /** Where raw engine files go. It may not exist yet. */

@@ -8,6 +8,7 @@ import { skippedAssertion } from "../rules/assertion.js";
 import type { Subject } from "../rules/matcher.js";
 import { sum } from "../stats/describe.js";
 import { TRIAL_FILES } from "../store/paths.js";
+import { isModelJudge } from "../suite/case-rules.js";
 import { canFail } from "../suite/scoring.js";
 import type { Case, Judge } from "../suite/types.js";
 import { checkExpect, hasExpectations } from "./expect.js";
@@ -18,6 +19,7 @@ import { judgeByScript, scriptLabel } from "./script-judge.js";
 import type { GradeInput } from "./types.js";
 
 const NO_MODEL = "the agent judge needs a model, and this run is scripted";
+const NO_LLM = "the llm judge needs a model, and this run is scripted";
 const GATE_FAILED = "gate_failed";
 
 export type Judged = Judgement & { judge: Judge; ms: number };
@@ -32,7 +34,7 @@ export function needsModel(testCase: Case): boolean {
 }
 
 export function modelJudges({ judges }: Case): Judge[] {
-  return judges.members.filter(({ type }) => type === "agent_judge");
+  return judges.members.filter(isModelJudge);
 }
 
 /**
@@ -112,6 +114,9 @@ async function runJudge(judge: Judge, input: GradeInput, subject: Subject): Prom
         return await judgeByRules(judge, subject, input.signal);
       case "script":
         return await judgeByScript(judge, input);
+      case "llm":
+        if (!input.askLlm) return skipped(judge, NO_LLM, NO_LLM);
+        return await (await import("./llm/judge.js")).judgeByLlm(judge, input, input.askLlm);
       case "agent_judge":
         if (!input.askJudge) return skipped(judge, NO_MODEL, NO_MODEL);
         return await (await import("./agent/judge.js")).judgeByAgent(judge, input, input.askJudge);
@@ -148,7 +153,7 @@ function scoreOf({ status, score }: Judged): number | undefined {
 function memberFinding({ judge, status, assertions, error, skip_reason }: Judged): Assertion {
   const text = `judge ${judge.id} (${judge.type})`;
   if (status === "SKIP")
-    return skippedAssertion(text, skip_reason === GATE_FAILED ? "an expect check failed" : NO_MODEL);
+    return skippedAssertion(text, skip_reason === GATE_FAILED ? "an expect check failed" : (skip_reason ?? ""));
   const missed = assertions.filter((assertion) => !assertion.passed && !assertion.skipped);
   if (status === "PASS")
     return {

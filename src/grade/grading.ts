@@ -40,6 +40,6 @@ export function criteriaJudgement(judge: Criteria & { passThreshold: number }, f
   const counted = weights ? "the score" : `${found.filter(({ passed }) => passed).length} of ${found.length}`;
   const note = ` (${counted} is ${score.toFixed(4)}, just under pass_threshold ${passThreshold})`;
   const noted = (each: Assertion): Assertion =>
-    each.passed ? each : { ...each, evidence: each.evidence + note, actual: each.actual + note };
+    each.passed ? each : { ...each, evidence: each.evidence + note, actual: each.actual && each.actual + note };
   return { status: "FAIL", score, assertions: assertions.map(noted) };
 }

@@ -1,7 +1,8 @@
+import type { Question } from "../model/question.js";
 import type { Conduct } from "../results/conduct.js";
 import type { Usage } from "../results/types.js";
 import type { Redactor } from "../secrets/redactor.js";
-import type { AgentJudge, Case } from "../suite/types.js";
+import type { AgentJudge, Case, LlmJudge } from "../suite/types.js";
 import type { Changes, InstalledSkill, Workspace } from "../workspace/types.js";
 
 export interface GradeInput {
@@ -21,6 +22,28 @@ export interface GradeInput {
   signal: AbortSignal;
   /** Absent in a scripted run, where a judge that needs a model is skipped. */
   askJudge: AskJudge | undefined;
+  askLlm: AskLlm | undefined;
+  /** Tells the user of something that a judge could not see or count. */
+  warn(message: string): void;
+}
+
+/** Puts a question to an llm judge's model. A CLI's raw files go to `outputDir`. */
+export type AskLlm = (request: {
+  judge: LlmJudge;
+  question: Question;
+  outputDir: string;
+  signal: AbortSignal;
+}) => Promise<LlmReply>;
+
+export interface LlmReply {
+  text: string;
+  /** Also after a failure. */
+  usage: Usage;
+  /** `direct`, or the engine's name. */
+  via: string;
+  provider: string | undefined;
+  model: string | undefined;
+  failure?: Error;
 }
 
 /**

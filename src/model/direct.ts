@@ -5,51 +5,30 @@ import { loadLibrary } from "../libraries/on-demand.js";
 import { TrialError } from "../results/trial-error.js";
 import { oneLine } from "../text/printable.js";
 import { MAX_DELAY_MS } from "../time/deadline.js";
+import { DIRECT_WIRES, usageOf, type WireReply } from "./direct-wires.js";
 import { modelFailure } from "./failure.js";
+import { UPSTREAMS, type Upstream } from "./gateway/upstream.js";
 import { proxyOptions } from "./proxy.js";
-import { type Content, textOf } from "./wire.js";
+import type { ModelReply, Question } from "./question.js";
+import type { Wire } from "./wire.js";
 
-interface DirectModel {
+/** A provider's API, and its key. */
+export interface DirectAccess {
   protocol: "openai" | "anthropic";
-  model: string;
-  baseUrl: string;
+  /** Default: Anthropic's messages, or OpenAI's chat completions. */
+  wire?: Wire | undefined;
+  /** Default: the vendor's own. */
+  baseUrl: string | undefined;
   apiKey: string;
+  /** Whether the user gave the key as a bearer token. */
+  bearer?: boolean;
+}
+
+interface DirectModel extends DirectAccess {
+  model: string;
   /** For its proxy variables. */
   env: Record<string, string>;
 }
-
-interface ModelReply {
-  text: string;
-  /** The model that answered, by the provider's word. */
-  model: string | undefined;
-}
-
-interface Protocol {
-  url(base: string): string;
-  headers(key: string): Record<string, string>;
-  body(system: string, user: string): object;
-  text(reply: { content?: Content; choices?: { message?: { content?: Content } }[] }): string;
-}
-
-const PROTOCOLS: Record<DirectModel["protocol"], Protocol> = {
-  openai: {
-    url: (base) => `${base}/chat/completions`,
-    headers: (key) => ({ authorization: `Bearer ${key}` }),
-    body: (system, user) => ({
-      messages: [
-        { role: "system", content: system },
-        { role: "user", content: user },
-      ],
-    }),
-    text: (reply) => textOf(reply.choices?.[0]?.message?.content),
-  },
-  anthropic: {
-    url: (base) => `${base.replace(/\/v1$/, "")}/v1/messages`,
-    headers: (key) => ({ "x-api-key": key, "anthropic-version": "2023-06-01" }),
-    body: (system, user) => ({ system, max_tokens: 4096, messages: [{ role: "user", content: user }] }),
-    text: (reply) => textOf(reply.content),
-  },
-};
 
 /** Tries of one question, when the fault may pass. */
 const MAX_TRIES = 5;
@@ -61,14 +40,9 @@ type Answer = ModelReply | { failure: TrialError; mayPass: boolean; waitSeconds?
 export type AskModel = typeof askModel;
 
 /** One question to a model, with no agent around it. A fault that may pass is waited out, until `signal` aborts. */
-export async function askModel(
-  model: DirectModel,
-  system: string,
-  user: string,
-  signal: AbortSignal,
-): Promise<ModelReply> {
+export async function askModel(model: DirectModel, question: Question, signal: AbortSignal): Promise<ModelReply> {
   for (let tries = 1; ; tries++) {
-    const response = await post(model, system, user, signal);
+    const response = await post(model, question, signal);
     if (!("failure" in response)) return response;
     if (!response.mayPass || tries === MAX_TRIES) throw response.failure;
     const ms = Math.min(1000 * (response.waitSeconds ?? 2 ** (tries - 1)), MAX_DELAY_MS);
@@ -77,28 +51,28 @@ export async function askModel(
 }
 
 async function post(
-  { protocol, model, baseUrl, apiKey, env }: DirectModel,
-  system: string,
-  user: string,
+  { protocol, wire, model, baseUrl, apiKey, bearer = false, env }: DirectModel,
+  question: Question,
   signal: AbortSignal,
 ): Promise<Answer> {
-  const { url, headers, body, text } = PROTOCOLS[protocol];
+  const { path, headers, body, text } = DIRECT_WIRES[wire ?? (protocol === "openai" ? "chat" : "messages")];
+  const api = UPSTREAMS[protocol]?.({ baseUrl, key: apiKey, bearer }) as Pick<Upstream, "url" | "headers">;
   const { EnvHttpProxyAgent, request } = loadLibrary<typeof import("undici")>("undici");
   let dispatcher: Dispatcher | undefined;
   try {
     dispatcher = new EnvHttpProxyAgent(proxyOptions(env));
     // It follows no redirect, which could take the key to another host.
-    const response = await request(url(baseUrl.replace(/\/+$/, "")), {
+    const response = await request(api.url.replace(/\/*(?=\?|$)/, path), {
       method: "POST",
-      headers: { "content-type": "application/json", "user-agent": "skill-up", ...headers(apiKey) },
-      body: JSON.stringify({ model, ...body(system, user) }),
+      headers: { "content-type": "application/json", "user-agent": "skill-up", ...headers, ...api.headers },
+      body: JSON.stringify({ model, ...body(question) }),
       dispatcher,
       signal,
     });
     const status = response.statusCode;
     if (status < 300) {
-      const reply = (await response.body.json()) as { model?: string };
-      return { text: text(reply as object), model: reply.model };
+      const reply = (await response.body.json()) as WireReply;
+      return { text: text(reply), model: reply.model, usage: usageOf(reply) };
     }
     const said = (await response.body.text()).replaceAll(apiKey, "the key");
     const failure = modelFailure({ status, message: `HTTP ${status} from ${model}: ${said}` });

@@ -62,9 +62,11 @@ export function createSimulator(
       const exchanges = turns.map(({ content, response }) => ({ user: content, agent: response }));
       const question = JSON.stringify({ scenario, instruction, exchanges });
       const ask = async (system: string, limited: AbortSignal): Promise<Move | { problem: string }> => {
-        const reply = await askModel({ protocol, model, baseUrl, apiKey, env }, system, question, limited).catch(
-          (error: unknown) => Promise.reject(blame(error, limited)),
-        );
+        const reply = await askModel(
+          { protocol, model, baseUrl, apiKey, env },
+          { system, user: question },
+          limited,
+        ).catch((error: unknown) => Promise.reject(blame(error, limited)));
         const switched = switchWarning(model, reply.model);
         if (switched) warn(`the user simulator: ${switched}`);
         return readMove(reply.text, turns.map(({ response }) => response).join("\n"));

@@ -112,14 +112,16 @@ function judgeFacts(job: Job, judge: Judge): unknown {
   if (judge.type === "rule_based") return judge;
   if (judge.type === "script") return { ...judge, name: undefined };
   const { inputs } = job;
+  const playedBy = job.engine.scripted
+    ? undefined
+    : engineFacts(job.judgeEngineFor(judge), judge.engine ?? job.suite.engine, job);
+  if (judge.type === "llm") return { ...judge, playedBy };
   return {
     ...judge,
     skills: skillsDigest(inputs, judge.skills),
     attachments: judge.context.attachments.map(({ path }) => inputs.attachment(path)?.digest),
     ...withoutEmpty({ named: inputs.namedIn(judge.criteria.join("\n")).map(digestOf) }),
-    playedBy: job.engine.scripted
-      ? undefined
-      : engineFacts(job.judgeEngineFor(judge), judge.engine ?? job.suite.engine, job),
+    playedBy,
   };
 }
 

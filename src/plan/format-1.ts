@@ -119,7 +119,7 @@ export function format1Suffices(job: Job, testCase: Case, variant: Variant, stor
   const callsModel =
     findCli(engine.name) !== undefined ||
     needsSimulator(testCase) ||
-    judges.members.some((judge) => judge.type === "agent_judge" && judge.engine);
+    judges.members.some((judge) => judge.type === "llm" || (judge.type === "agent_judge" && judge.engine));
   return (
     !(callsModel && !engine.scripted) &&
     suite.environment.type === "none" &&

@@ -1,3 +1,4 @@
+import { MODEL_ALONE } from "../engines/direct.js";
 import { createEngine, judgeEngine } from "../engines/index.js";
 import type { Engine } from "../engines/types.js";
 import { InputError, UsageError } from "../errors/problems.js";
@@ -6,8 +7,9 @@ import { checkVariables } from "../mcp/variables.js";
 import { createSimulator, type Simulator } from "../model/simulator.js";
 import type { RunInfo } from "../results/types.js";
 import { createRedactor, type Redactor, secretsIn } from "../secrets/redactor.js";
+import { isModelJudge } from "../suite/case-rules.js";
 import { hiddenFromAgent } from "../suite/own-paths.js";
-import type { AgentJudge, Case } from "../suite/types.js";
+import type { Case, ModelJudge } from "../suite/types.js";
 import { foldersRemoved } from "../workspace/folders.js";
 import { checkEnvironment } from "../workspace/open.js";
 import type { FrozenCell } from "./freeze/cell.js";
@@ -18,7 +20,7 @@ import type { RunSettings } from "./settings.js";
 export interface Job extends FrozenCell {
   settings: RunSettings;
   engine: Engine;
-  judgeEngineFor(judge: AgentJudge): Engine;
+  judgeEngineFor(judge: ModelJudge): Engine;
   judgeWarnings: string[];
   /** The suite's own files and folders, where they lay before they were frozen. */
   suitePaths: string[];
@@ -58,12 +60,14 @@ export async function openJob(cell: FrozenCell, settings: RunSettings, standIn?:
     await foldersRemoved();
   };
   try {
-    for (const judge of engine.scripted ? [] : agentJudges(played)) {
+    for (const judge of engine.scripted ? [] : modelJudges(played)) {
       if (!judges.has(judgeKey(judge)))
         judges.set(judgeKey(judge), await judgeEngine(judge, engine, suite.engine, options));
     }
     const taping = (choices.record && "--record") || (choices.replay && "--replay");
-    if (taping) for (const each of [engine, ...judges.values()]) requireGateway(each, taping);
+    // A model with no CLI is recorded where it is asked.
+    const agents = [engine, ...judges.values()].filter(({ name }) => name !== MODEL_ALONE);
+    if (taping) for (const each of agents) requireGateway(each, taping);
     const recordings = taping ? recordingsOf(cell) : undefined;
     const live =
       suite.userSimulator && !engine.scripted ? createSimulator(suite.userSimulator, settings.env) : undefined;
@@ -84,7 +88,7 @@ export async function openJob(cell: FrozenCell, settings: RunSettings, standIn?:
           redactor,
         )
       : undefined;
-    const judgeEngineFor = (judge: AgentJudge): Engine => judges.get(judgeKey(judge)) as Engine;
+    const judgeEngineFor = (judge: ModelJudge): Engine => judges.get(judgeKey(judge)) as Engine;
     const judgeWarnings = [...judges.values()].flatMap(({ warnings }) => warnings);
     const suitePaths = hiddenFromAgent(suite.ownPaths, [
       suite.root,
@@ -130,10 +134,10 @@ function serverVariables(cases: Case[], env: Record<string, string>): ReturnType
   return { problems: checked.flatMap(({ problems }) => problems), secrets: checked.flatMap(({ secrets }) => secrets) };
 }
 
-function agentJudges(cases: Case[]): AgentJudge[] {
-  return cases.flatMap(({ judges }) => judges.members.filter((judge) => judge.type === "agent_judge"));
+function modelJudges(cases: Case[]): ModelJudge[] {
+  return cases.flatMap(({ judges }) => judges.members.filter(isModelJudge));
 }
 
-function judgeKey({ model, engine }: AgentJudge): string {
-  return JSON.stringify([model, engine]);
+function judgeKey({ type, model, engine }: ModelJudge): string {
+  return JSON.stringify([type, model, engine]);
 }

@@ -1,7 +1,8 @@
+import { posix } from "node:path";
 import { isIndicator } from "../results/score.js";
 import { type Rule, ruleFacts } from "../rules/index.js";
 import { canFail } from "./scoring.js";
-import type { Case, Judge } from "./types.js";
+import type { Case, Evidence, Judge, ModelJudge } from "./types.js";
 
 /** Whether a check looks at the exit code, so that a non-zero one is to be graded and is no engine failure. */
 export function expectsExitCode(testCase: Case): boolean {
@@ -18,9 +19,26 @@ export function rulesOf({ expect, judges }: Pick<Case, "expect" | "judges">): Ru
 export function readsWorkspace({ expect, judges }: Case): boolean {
   return (
     expect.filesExist.length + expect.filesNotExist.length + expect.fileContains.length > 0 ||
-    judges.members.some(({ type }) => type !== "rule_based") ||
+    judges.members.some((judge) =>
+      judge.type === "llm" ? judge.evidence.some(isOfFiles) : judge.type !== "rule_based",
+    ) ||
     rulesOf({ expect, judges }).some((rule) => ruleFacts(rule).readsFiles)
   );
+}
+
+function isOfFiles(item: Evidence): boolean {
+  return typeof item !== "string" || item === "diff" || item === "created_files";
+}
+
+/** Whether a change to this file of the workspace is in an llm judge's evidence. */
+export function judgeIsShown({ judges }: Case, path: string): boolean {
+  const shows = (item: Evidence): boolean =>
+    typeof item === "string" ? isOfFiles(item) : posix.normalize(item.file) === path;
+  return judges.members.some((judge) => judge.type === "llm" && judge.evidence.some(shows));
+}
+
+export function isModelJudge(judge: Judge): judge is ModelJudge {
+  return judge.type === "agent_judge" || judge.type === "llm";
 }
 
 /** Whether all that a case asks is that something does not happen, which an idle agent rightly satisfies. */

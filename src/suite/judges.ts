@@ -1,5 +1,6 @@
 import { isSet } from "../json/values.js";
 import { type EngineOptions, resolveEngine } from "./engine.js";
+import { unite } from "./expect.js";
 import type { WrittenJudge, WrittenJudges } from "./schema/judge.js";
 import { existing, requireUnique, type Scope, warnUnused } from "./scope.js";
 import { checkWeights, resolveCriteria, resolveMetrics } from "./scoring.js";
@@ -23,9 +24,12 @@ const SCRIPT_TIMEOUT_SECONDS = 30;
 const OWN_KEYS = {
   rule_based: ["success", "failure"],
   script: ["script_path", "metrics"],
+  llm: ["criteria", "votes", "evidence", "max_bytes"],
   agent_judge: ["criteria", "skills"],
 };
-const INHERITED_AGENT_KEYS = ["model", "engine", "pass_threshold", "output", "context"];
+const OWN_KEYS_OF_ANY = [...new Set(Object.values(OWN_KEYS).flat())];
+const INHERITED_MODEL_KEYS = ["model", "engine", "pass_threshold"];
+const INHERITED_AGENT_KEYS = ["output", "context"];
 const PROFILES = {
   standard: { finalMessage: "include", material: "file_ref", generatedFiles: "index" },
   minimal: { finalMessage: "truncate", material: "omit", generatedFiles: "omit" },
@@ -37,7 +41,7 @@ export function judgeResolver(suite: JudgeSource, options: EngineOptions): (own:
   const parent = suite.written.judge && { written: suite.written.judge, scope: suite.scope.at("judge") };
   checkForm(suite);
   if (parent && suite.whole && !parent.written.type) {
-    warnUnused(parent.written, Object.values(OWN_KEYS).flat(), parent.scope, `in a judge with no "type"`);
+    warnUnused(parent.written, OWN_KEYS_OF_ANY, parent.scope, `in a judge with no "type"`);
   }
   return (own) => {
     const { judge, judges } = own.written;
@@ -84,10 +88,12 @@ function resolveJudge(
   const { written, scope } = own;
   const { type, id = "" } = written;
   if (!type) return undefined;
-  const foreign = Object.entries(OWN_KEYS).flatMap(([owner, keys]) => (owner === type ? [] : keys));
-  warnUnused(written, foreign, scope, `in a ${type} judge`);
+  const foreign = OWN_KEYS_OF_ANY.filter((key) => !OWN_KEYS[type].includes(key));
+  const where = `in ${type === "llm" ? "an" : "a"} ${type} judge`;
+  warnUnused(written, foreign, scope, where);
   // Only under a parent is it certain that these are not defaults for the cases' judges.
-  if (parent && type !== "agent_judge") warnUnused(written, INHERITED_AGENT_KEYS, scope, `in a ${type} judge`);
+  if (parent && type !== "agent_judge" && type !== "llm") warnUnused(written, INHERITED_MODEL_KEYS, scope, where);
+  if (type === "llm" || (parent && type !== "agent_judge")) warnUnused(written, INHERITED_AGENT_KEYS, scope, where);
   const timeoutSeconds = (written.timeout_seconds ?? parent?.written.timeout_seconds) || undefined;
   switch (type) {
     case "rule_based":
@@ -99,6 +105,19 @@ function resolveJudge(
       const metrics = resolveMetrics(written.metrics, scope.at("metrics"));
       return { type, id, timeoutSeconds: timeoutSeconds ?? SCRIPT_TIMEOUT_SECONDS, script, name: script, metrics };
     }
+    case "llm":
+      if (whole && !written.criteria?.length) scope.at("criteria").error("is required for an llm judge");
+      return {
+        type,
+        id,
+        timeoutSeconds,
+        ...resolveCriteria(written.criteria),
+        ...resolveModel(parent && !written.model && !written.engine ? parent : own, options),
+        passThreshold: written.pass_threshold ?? parent?.written.pass_threshold ?? 1,
+        votes: written.votes ?? 3,
+        evidence: unite([], written.evidence ?? ["prompt", "answer"]),
+        maxBytes: written.max_bytes ?? 16_000,
+      };
     case "agent_judge":
       if (whole && !written.criteria?.length) scope.at("criteria").error("is required for an agent_judge");
       return {

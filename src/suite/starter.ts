@@ -103,6 +103,12 @@ judge:
   success:
     - skill_used: ${scalar(name)}
 
+# For what no rule can check, let a model vote. It has no tools, so it costs far less than an agent_judge:
+# judge:
+#   type: llm
+#   evidence: [answer, { file: summary.txt }]
+#   criteria: [summary.txt is one clear sentence]
+
 # What a correct agent would do. "--engine reference" plays it, to test the checks without a model.
 reference:
   - skill: ${scalar(name)}

@@ -206,7 +206,8 @@ export interface Expect {
   rules: Rule[];
 }
 
-export type Judge = RuleJudge | ScriptJudge | AgentJudge;
+export type Judge = RuleJudge | ScriptJudge | ModelJudge;
+export type ModelJudge = AgentJudge | LlmJudge;
 
 interface JudgeBase {
   /** Empty under `judge`, unless given. */
@@ -250,12 +251,28 @@ export interface ScriptJudge extends JudgeBase {
 
 export type MaterialMode = "include" | "truncate" | "file_ref" | "omit";
 
-export interface AgentJudge extends JudgeBase, Criteria {
-  type: "agent_judge";
+interface ModelJudgeBase extends JudgeBase, Criteria {
   /** As written, for the suite's engine. With neither this nor `engine`, the run's own engine and model judge. */
   model: string | undefined;
   engine: EngineSpec | undefined;
   passThreshold: number;
+}
+
+export type EvidenceKind = "prompt" | "answer" | "trace" | "mcp_calls" | "diff" | "created_files";
+/** A `file` is a path in the workspace: text, or an image. */
+export type Evidence = EvidenceKind | { file: string };
+
+export interface LlmJudge extends ModelJudgeBase {
+  type: "llm";
+  /** The most that are asked for. */
+  votes: number;
+  evidence: Evidence[];
+  /** Of each piece of evidence that is text. */
+  maxBytes: number;
+}
+
+export interface AgentJudge extends ModelJudgeBase {
+  type: "agent_judge";
   skills: SkillSource[];
   outputMode: "final_message" | "file";
   /** With the profile's defaults filled in. Limits of 0 are `undefined`. */

@@ -1,5 +1,6 @@
 import { dirname, isAbsolute, join, resolve } from "node:path";
 import type { Values } from "../../json/values.js";
+import { anthropicContent } from "../../model/question.js";
 import { secretsIn } from "../../secrets/redactor.js";
 import type { Environment } from "../../suite/types.js";
 import type { CliDescription, OwnAccess, SessionRecipe, SessionSetup } from "../description.js";
@@ -19,6 +20,9 @@ const TOOLS = [
   "ExitPlanMode SendMessage Workflow ListMcpResourcesTool ReadMcpResourceTool",
   "CronCreate CronDelete CronList ListAgents ReportFindings ScheduleWakeup",
 ].flatMap((names) => names.split(" "));
+
+/** For an llm judge. Only as JSON does stdin take images. */
+const QUESTION_FLAGS = ["--tools", "", "--disable-slash-commands", "--input-format", "stream-json"];
 
 /** Of the user's settings.json, what it takes to reach their model. */
 const MODEL_SETTINGS = /^(model|modelOverrides|effortLevel|apiKeyHelper|aws\w+|gcp\w+|forceLogin\w+|proxyAuthHelper)$/;
@@ -61,6 +65,11 @@ export const claudeCode: CliDescription = {
           .replace(/^\(\S+ completed with no output\)$|^Exit code \d+\n/, ""),
     },
   },
+  judging: {
+    images: true,
+    vendor: "anthropic",
+    aliases: /^(default|best|sonnet|opus|haiku|fable|opusplan)(\[\w+\])?$/,
+  },
   ownAccess,
   userSettings(userDir) {
     const user = readUserJson(join(userDir, "settings.json"));
@@ -86,6 +95,7 @@ function plan(launch: SessionSetup): SessionRecipe {
   const home = inherited ? inheritedHome(launch) : ownHome(launch, config);
   const access = accessVariables(launch);
   const logs = inherited && !context.environment.cleanupSessions ? [] : notYetThere([logFolder(launch)]);
+  const { question } = context;
   const permissions =
     process.getuid?.() === 0
       ? ["dontAsk", "--allowedTools", [...TOOLS, ...context.mcp.map(({ name }) => `mcp__${apiName(name)}`)].join(",")]
@@ -99,7 +109,14 @@ function plan(launch: SessionSetup): SessionRecipe {
       ...pluginArgs(context),
       ...(settings.model ? [`--model=${settings.model}`] : []),
       ...(resume ? ["--resume", resume] : []),
+      ...(question ? [...QUESTION_FLAGS, `--system-prompt=${question.system}`] : []),
     ],
+    ...(question && {
+      input(user) {
+        const message = { role: "user", content: anthropicContent({ ...question, user }) };
+        return `${JSON.stringify({ type: "user", message })}\n`;
+      },
+    }),
     env: {
       // Its own ten retries take three minutes, even for a wrong key.
       CLAUDE_CODE_MAX_RETRIES: context.workspace.env.CLAUDE_CODE_MAX_RETRIES ?? "4",

@@ -9,6 +9,7 @@ import { serverFailure, skillFailure } from "../failures.js";
 import { historyOf, namedAfter } from "../leftovers.js";
 import { apiName } from "../mcp-names.js";
 import { homeOverride } from "../overrides.js";
+import { imageFiles } from "../question-files.js";
 import { hasByteOrderMark } from "../skill-header.js";
 import { CODEX_TOOLS } from "../tool-kinds.js";
 import type { SessionContext } from "../types.js";
@@ -16,7 +17,7 @@ import { codexAccess, keyVariables, loginExpiry } from "./access.js";
 import { codexReader } from "./events.js";
 import { homeFiles, isolatedHome, sessionName } from "./home.js";
 import { placeholderRemover } from "./placeholders.js";
-import { isOn, LOGIN_FILE, profileOf } from "./profile.js";
+import { instructionsFile, isOn, LOGIN_FILE, profileOf } from "./profile.js";
 import { requireSandbox } from "./sandbox.js";
 import { SessionLog } from "./session-log.js";
 import { readModelSettings } from "./toml.js";
@@ -86,6 +87,7 @@ export const codex: CliDescription = {
     baseUrl &&
     "no MCP tool was called, and the model may have seen none: Codex sends them as a namespace, which some servers " +
       "drop, llama.cpp among them. With such a server, use another engine.",
+  judging: { images: true, vendor: "openai", wire: "responses" },
   ownAccess: codexAccess,
   userSettings: readModelSettings,
   loginExpiry,
@@ -111,13 +113,15 @@ function plan(launch: SessionSetup): SessionRecipe {
   const homeAsWritten = named && resolve(context.workspace.dir, named) === codexHome ? named : codexHome;
   // Its own sandbox does not nest inside ours.
   const bypass = context.workspace.sandboxed || isOn(settings.kwargs.bypass_sandbox);
+  const access = bypass ? ["--dangerously-bypass-approvals-and-sandbox"] : ["--sandbox", "workspace-write"];
+  const images = imageFiles(launch).map((file) => `--image=${file}`);
   const [sessions, trace] = [join(codexHome, "sessions"), join(dir, "trace")];
   const log = new SessionLog({ sessions, trace, sandboxed: !bypass });
   const threads = (id: string | undefined): (string | undefined)[] => [id, ...log.subagents.keys()];
   return {
     args: (resume) => [
-      ...["exec", "--json", "--skip-git-repo-check", "--profile", profile],
-      ...(bypass ? ["--dangerously-bypass-approvals-and-sandbox"] : ["--sandbox", "workspace-write"]),
+      ...["exec", ...images, "--json", "--skip-git-repo-check", "--profile", profile],
+      ...(context.question ? ["--sandbox", "read-only"] : access),
       ...(settings.model ? [`--model=${settings.model}`] : []),
       ...(resume ? ["resume", resume] : []),
       "-",
@@ -130,7 +134,11 @@ function plan(launch: SessionSetup): SessionRecipe {
       { env: { CODEX_ROLLOUT_TRACE_ROOT: trace }, reason: "the transcript is read from Codex's trace" },
       ...keyVariables(launch),
     ],
-    files: { [profileFile]: toToml(profileOf(launch)), ...(!inherited && homeFiles(codexHome, launch)) },
+    files: {
+      [profileFile]: toToml(profileOf(launch)),
+      ...(context.question && { [instructionsFile(launch)]: context.question.system }),
+      ...(!inherited && homeFiles(codexHome, launch)),
+    },
     login: settings.apiKey ? undefined : inherited ? {} : { path: join(codexHome, LOGIN_FILE), lock: "auth.lock" },
     writable: [codexHome],
     madeOutside: [inherited ? profileFile : codexHome],

@@ -10,11 +10,14 @@ import type { SessionContext } from "../types.js";
 export const KEY_VARIABLE = "SKILL_UP_MODEL_KEY";
 export const LOGIN_FILE = "auth.json";
 
+/** The features that give the model a tool. */
+const TOOL_FEATURES = "shell_tool unified_exec view_image multi_agent goals sleep_tool image_generation tool_suggest";
+
 /** The settings that a session lays over the user's config.toml. */
 export function profileOf(launch: SessionSetup): Values {
   const { context, settings, agentHome, home, gateway } = launch;
   const isolated = agentHome !== "inherited";
-  return {
+  const profile = {
     approval_policy: "never",
     // A login shell's profile would replace the PATH that the user or the suite set.
     allow_login_shell: false,
@@ -42,6 +45,21 @@ export function profileOf(launch: SessionSetup): Values {
     }),
     mcp_servers: Object.fromEntries(context.mcp.map((server) => [server.name, serverOf(server, context)])),
   };
+  if (!context.question) return profile;
+  return {
+    ...profile,
+    model_instructions_file: instructionsFile(launch),
+    include_permissions_instructions: false,
+    include_environment_context: false,
+    web_search: "disabled",
+    tools: { experimental_request_user_input: { enabled: false } },
+    features: { ...profile.features, ...Object.fromEntries(TOOL_FEATURES.split(" ").map((name) => [name, false])) },
+  };
+}
+
+/** Holds an llm judge's system prompt. */
+export function instructionsFile({ dir }: SessionSetup): string {
+  return join(dir, "instructions.md");
 }
 
 /** Those in the one folder that CODEX_HOME does not move. */

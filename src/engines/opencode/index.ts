@@ -8,6 +8,7 @@ import { serverFailure, skillFailure } from "../failures.js";
 import { notYetThere } from "../leftovers.js";
 import { apiName } from "../mcp-names.js";
 import { homeOverride } from "../overrides.js";
+import { imageFiles } from "../question-files.js";
 import { modelParts, splitModel, type Variables, wireProtocol } from "../settings.js";
 import { headerOf } from "../skill-header.js";
 import { OPENCODE_TOOLS } from "../tool-kinds.js";
@@ -53,6 +54,7 @@ export const openCode: CliDescription = {
     (apiKey || baseUrl) && !(model && (provider || splitModel(model)))
       ? ["opencode takes a key or base URL only with a provider and a model, so it uses its own settings"]
       : [],
+  judging: { images: true },
   userSettings,
   loginFile: ({ userHome }, env) => join(dataFolder(userHome, env), LOGIN_FILE),
   loginExpiry(logins, settings) {
@@ -81,10 +83,13 @@ function plan(launch: SessionSetup): SessionRecipe {
   const { id, providers } = modelOf(launch);
   const home = agentHome === "inherited" ? { env: {}, overrides: [], files: {}, login: {} } : ownHome(launch);
   const installed = notYetThere(PLUGIN_FILES.map((name) => join(context.workspace.dir, ".opencode", name)));
+  const { question } = context;
+  const images = imageFiles(launch).map((file) => `--file=${file}`);
   const config = {
     share: "disabled",
     snapshot: false,
     provider: providers,
+    agent: question && { judge: { mode: "primary", prompt: question.system, permission: { "*": "deny" } } },
     ...(offline && { enabled_providers: [SCRIPTED.provider] }),
     mcp: Object.fromEntries(context.mcp.map((server) => [server.name, serverOf(server)])),
   };
@@ -95,6 +100,7 @@ function plan(launch: SessionSetup): SessionRecipe {
       ...["run", "--format", "json", "--auto", "--title", "skill-up", "--print-logs", "--log-level", "WARN"],
       ...(id ? [`--model=${id}`] : []),
       ...(resume ? ["--session", resume] : []),
+      ...(question ? ["--agent", "judge", ...images] : []),
     ],
     env: {
       OPENCODE_DISABLE_AUTOUPDATE: "1",

@@ -18,6 +18,7 @@ const shared = {
   kwargs: { edition: { accepts: /^(global|cn)$/, expected: "global or cn" } },
   warnings: ({ apiKey, baseUrl }) =>
     apiKey || baseUrl ? ["qodercli takes no API key or base URL: it uses its login or a personal access token"] : [],
+  judging: { images: false },
   watcher: claudeWatcher,
   reader: (turn, context) => claudeReader(turn, context, { reportsCost: false }),
 } satisfies Partial<CliDescription>;
@@ -59,6 +60,7 @@ function plan(launch: SessionSetup, prefix: string): SessionRecipe {
       ...(inherited ? [] : ["--setting-sources", "project", "--strict-mcp-config"]),
       ...(settings.model ? [`--model=${settings.model}`] : []),
       ...(resume ? ["--resume", resume] : []),
+      ...(context.question ? ["--tools", "", `--system-prompt=${context.question.system}`] : []),
     ],
     env: {
       [`${prefix}_EXPOSE_TOKEN_USAGE`]: "true",

@@ -13,6 +13,13 @@ import { asObject, pick, readUserDotenv, readUserJson, readUserText, stringsOf }
 
 const LOGIN_FILE = "oauth_creds.json";
 
+/** For an llm judge. It has no flag for no tools, so none is allowed, and those that stay are excluded by name. */
+const QUESTION_FLAGS = [
+  "--core-tools=none",
+  "--exclude-tools=agent,get_goal,list_agents,skill,tool_call,tool_search,update_goal",
+  "--max-tool-calls=0",
+];
+
 const MODEL_SETTINGS = /^(\$version|model|modelProviders|env|proxy|codingPlan)$/;
 
 export const qwenCode: CliDescription = {
@@ -57,6 +64,7 @@ export const qwenCode: CliDescription = {
   loginFile: ({ userDir }) => join(userDir, LOGIN_FILE),
   loginExpiry: ({ refresh_token, expiry_date }) =>
     refresh_token && typeof expiry_date === "number" ? expiry_date : undefined,
+  judging: { images: false },
   plan,
   watcher: claudeWatcher,
   reader: (turn, context) =>
@@ -74,6 +82,7 @@ function plan(launch: SessionSetup): SessionRecipe {
       ...(settings.apiKey ? ["--auth-type", "openai"] : []),
       ...(model ? [`--model=${model}`] : []),
       ...(resume ? ["--resume", resume] : []),
+      ...(context.question ? [...QUESTION_FLAGS, `--system-prompt=${context.question.system}`] : []),
     ],
     env: {
       QWEN_CODE_SUPPRESS_YOLO_WARNING: "1",

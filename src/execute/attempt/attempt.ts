@@ -18,8 +18,9 @@ import { departedVerdict } from "../tape/verdict.js";
 import { Conversation } from "./conversation.js";
 import { engineWarnings } from "./engine-warnings.js";
 import { startSession } from "./gateway-session.js";
-import { checkWarnings, type Graded, judge, sessionBasis } from "./judging.js";
+import { checkWarnings, type Graded, judge } from "./judging.js";
 import { conductOf, errorVerdict, haltedVerdict, outcomeOf } from "./outcome.js";
+import { sessionBasis } from "./session-basis.js";
 import type { Attempt } from "./types.js";
 import { agentView, suiteView } from "./visibility.js";
 
@@ -168,7 +169,11 @@ async function perform(
     warnings = [],
   }: Graded = conversation.failure
     ? { verdict: haltedVerdict(attempt, conversation.failure, conversation.turns) }
-    : await judge(attempt, { conduct: conductOf(attempt, conversation), workspace, changes }, skills);
+    : await judge(
+        attempt,
+        { conduct: conductOf(attempt, conversation), workspace, changes, model: conversation.log.model },
+        skills,
+      );
   progress.fault = fault;
   progress.warnings.push(...warnings);
   progress.gradingMs = Date.now() - gradingFrom;

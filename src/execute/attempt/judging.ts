@@ -1,10 +1,7 @@
-import type { SessionContext } from "../../engines/types.js";
 import { gradeAttempt, hasChecks, type Judged, needsModel } from "../../grade/grade.js";
 import type { AskJudge, GradeInput } from "../../grade/types.js";
 import { TrialError } from "../../results/trial-error.js";
 import type { Assessment, ErrorKind } from "../../results/types.js";
-import { trialPath } from "../../store/paths.js";
-import { environmentFor } from "../../suite/environment.js";
 import { SKILL_DIR_VARIABLE } from "../../suite/variables.js";
 import { lastAnswer, Transcriber } from "../../transcript/transcriber.js";
 import { installSkills, removeSkills } from "../../workspace/skills.js";
@@ -13,12 +10,19 @@ import type { InstalledSkill, Workspace } from "../../workspace/types.js";
 import { deadline, pause } from "../deadline.js";
 import { retryDelay } from "../retry.js";
 import { startSession } from "./gateway-session.js";
+import { llmAsker } from "./llm-asker.js";
+import { sessionBasis } from "./session-basis.js";
 import type { Attempt } from "./types.js";
 import { judgeView, suiteView } from "./visibility.js";
 
 export const NO_CHECKS = "this case has no checks, so any answer passes";
+/** How a warning from grading begins. */
+export const JUDGE_WARNING = "the judge: ";
 
-type Evidence = Pick<GradeInput, "conduct" | "workspace" | "changes">;
+type Evidence = Pick<GradeInput, "conduct" | "workspace" | "changes"> & {
+  /** The model that played the agent, by its engine's word. */
+  model: string | undefined;
+};
 
 export interface Graded {
   verdict: Assessment;
@@ -33,6 +37,8 @@ export async function judge(attempt: Attempt, evidence: Evidence, installed: Ins
   const warnings: string[] = [];
   if (needsModel(testCase)) await attempt.tape?.showFiles(evidence.workspace, evidence.changes.files);
   const askJudge = job.engine.scripted ? undefined : judgeAsker(attempt, evidence.workspace, installed, warnings);
+  const warn = (message: string): void => void warnings.push(`${JUDGE_WARNING}${message}`);
+  const askLlm = job.engine.scripted ? undefined : llmAsker(attempt, evidence.model, warn);
   const input = {
     ...evidence,
     installed,
@@ -47,7 +53,9 @@ export async function judge(attempt: Attempt, evidence: Evidence, installed: Ins
   const faults: ErrorKind[] = [];
   while (true) {
     const clock = deadline(job.settings.signal, seconds, expired);
-    const verdict = await gradeAttempt({ ...input, signal: clock.signal, askJudge }, history).finally(clock.clear);
+    const verdict = await gradeAttempt({ ...input, signal: clock.signal, askJudge, askLlm, warn }, history).finally(
+      clock.clear,
+    );
     if (verdict.error_kind !== "judge") return { verdict, warnings };
     const cause = history.findLast(({ status }) => status === "ERROR")?.cause;
     const fault = cause instanceof TrialError ? cause : undefined;
@@ -65,25 +73,6 @@ function retryKind(fault: TrialError | undefined): ErrorKind {
 
 export function checkWarnings({ testCase }: Attempt, verdict: Assessment): string[] {
   return verdict.status === "PASS" && !hasChecks(testCase) ? [NO_CHECKS] : [];
-}
-
-/** What every session of an attempt has in common, the agent's and its judges'. */
-export function sessionBasis({ job, testCase, variant, dir }: Attempt, workspace: Workspace): SessionContext {
-  return {
-    workspace,
-    environment: environmentFor(job.suite.environment, testCase),
-    outputDir: trialPath(dir, "agentLogs"),
-    mcp: [],
-    expose: [],
-    skills: [],
-    multiTurn: false,
-    caseId: testCase.id,
-    configuration: variant.configuration,
-    maxTurns: testCase.maxTurns,
-    timeoutSeconds: testCase.timeoutSeconds,
-    expectsExitCode: false,
-    reference: undefined,
-  };
 }
 
 function judgeAsker(attempt: Attempt, workspace: Workspace, tested: InstalledSkill[], warnings: string[]): AskJudge {
@@ -106,7 +95,7 @@ function judgeAsker(attempt: Attempt, workspace: Workspace, tested: InstalledSki
       const reply = await session
         .send({ messages: [prompt], signal, emit: (event) => log.add(event) })
         .finally(() => session.close());
-      warnings.push(...log.warnings.map((warning) => `the judge: ${warning}`));
+      warnings.push(...log.warnings.map((warning) => JUDGE_WARNING + warning));
       return { ...about, model: log.switchedTo ?? about.model, text: log.endTurn(reply.text), usage: log.usage };
     } catch (error) {
       return { ...about, text: lastAnswer(log.transcript), usage: log.usage, failure: error as Error };

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { messageOf } from "../../errors/problems.js";
 import type { Conduct } from "../../results/conduct.js";
 import { TrialError } from "../../results/trial-error.js";
-import type { Assessment, TrialResult } from "../../results/types.js";
+import type { TrialResult } from "../../results/types.js";
 import { tokensOf } from "../../results/usage.js";
 import { requireTranscript } from "../../store/read.js";
 import type { StoredTrial } from "../../store/trials.js";
@@ -10,7 +10,7 @@ import { actionsOf } from "../../transcript/actions.js";
 import { captureChanges, restoreChanges, snapshot } from "../../workspace/changes.js";
 import type { Workspace } from "../../workspace/types.js";
 import { setUp } from "../attempt/attempt.js";
-import { judge } from "../attempt/judging.js";
+import { type Graded, judge } from "../attempt/judging.js";
 import type { Attempt } from "../attempt/types.js";
 import { deadline } from "../deadline.js";
 
@@ -19,7 +19,7 @@ export async function gradeAgain(
   attempt: Attempt,
   { runDir, planned, result }: StoredTrial,
   engine: string,
-): Promise<Assessment> {
+): Promise<Graded> {
   const { job, testCase, dir } = attempt;
   const clock = deadline(
     job.settings.signal,
@@ -36,16 +36,12 @@ export async function gradeAgain(
     const restored = await captureChanges(workspace, before, { trialDir: dir, redactor: job.redactor });
     // The stored list also has the files that were too large to store.
     const changes = { ...restored, files: result.changed_files ?? restored.files };
-    return (await judge(attempt, { conduct: storedConduct(attempt, result, engine), workspace, changes }, skills))
-      .verdict;
+    const conduct = storedConduct(attempt, result, engine);
+    return await judge(attempt, { conduct, workspace, changes, model: result.observed_model }, skills);
   } catch (error) {
     // Whatever went wrong, the agent's answer is whole, and can be graded again.
-    return {
-      status: "ERROR",
-      error_kind: "judge",
-      error: `cannot rebuild the workspace: ${messageOf(error)}`,
-      grading: null,
-    };
+    const message = `cannot rebuild the workspace: ${messageOf(error)}`;
+    return { verdict: { status: "ERROR", error_kind: "judge", error: message, grading: null } };
   } finally {
     clock.clear();
     await opened?.close();

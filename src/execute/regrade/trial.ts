@@ -9,9 +9,9 @@ import { ruleFacts } from "../../rules/index.js";
 import { GRADING_FILES } from "../../store/paths.js";
 import { copyTrialFiles, writeTrial } from "../../store/store.js";
 import { asReused, carryOver, type StoredTrial, storedTrials } from "../../store/trials.js";
-import { readsWorkspace, rulesOf } from "../../suite/case-rules.js";
+import { judgeIsShown, readsWorkspace, rulesOf } from "../../suite/case-rules.js";
 import type { Case } from "../../suite/types.js";
-import { checkWarnings, NO_CHECKS } from "../attempt/judging.js";
+import { checkWarnings, JUDGE_WARNING, NO_CHECKS } from "../attempt/judging.js";
 import type { Attempt } from "../attempt/types.js";
 import type { Performed, PerformTrial } from "../executor.js";
 import { gradeAgain } from "./grade-again.js";
@@ -91,6 +91,8 @@ function obstacleToGrading(
     !stored.planned.entry.identity.fingerprint?.exact && LOSSY_IN_FORMAT_1.includes(manifest.info.engine_name);
   if (mayLackCalls && rules.some((rule) => ruleFacts(rule).readsActions))
     return "the release that stored it did not record every command";
+  const unstored = stored.result.changed_files?.find((file) => !file.stored && judgeIsShown(testCase, file.path));
+  if (unstored) return `its judge reads ${unstored.path}, which was too large to store`;
   const needsOldSkill = stored.planned.entry.identity.configuration === "old_skill" && readsWorkspace(testCase);
   return oldSkillLost && needsOldSkill ? "the old skill is no longer where the run found it" : undefined;
 }
@@ -105,7 +107,8 @@ async function regradeTrial(
   const { planned, result: before } = stored;
   attempt.onActivity("grading");
   copyTrialFiles(join(stored.runDir, planned.dir), attempt.dir, GRADING_FILES);
-  const assessment = attempt.job.redactor.value(await gradeAgain(attempt, stored, engine));
+  const { verdict, warnings: fromJudges = [] } = await gradeAgain(attempt, stored, engine);
+  const assessment = attempt.job.redactor.value(verdict);
   const incomplete = readsWorkspace(attempt.testCase) && before.changed_files?.some((file) => !file.stored);
   const rescored = before.score !== undefined && assessment.score !== before.score;
   if (incomplete && (assessment.status !== before.status || (rescored && assessment.threshold !== undefined))) {
@@ -113,7 +116,8 @@ async function regradeTrial(
     return undefined;
   }
   const warnings = [
-    ...(before.warnings ?? []).filter((text) => text !== NO_CHECKS),
+    ...(before.warnings ?? []).filter((text) => text !== NO_CHECKS && !text.startsWith(JUDGE_WARNING)),
+    ...new Set(attempt.job.redactor.value(fromJudges)),
     ...checkWarnings(attempt, assessment),
   ];
   const marks = { ...asReused(stored, runDir), warnings: warnings.length > 0 ? warnings : undefined };

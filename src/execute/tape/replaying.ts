@@ -3,6 +3,7 @@ import { addSwaps, type Departure, type Playback, type Player, replay, swapIn } 
 import type { Surroundings } from "../../model/recording/requests.js";
 import type { Job } from "../../plan/job.js";
 import { TrialError } from "../../results/trial-error.js";
+import { addUsage } from "../../results/usage.js";
 import type { RecordedOutput, RecordedTrial } from "../../store/recording.js";
 import type { Case } from "../../suite/types.js";
 import { plural } from "../../text/printable.js";
@@ -39,8 +40,9 @@ export function replayingTape(job: Job, testCase: Case, trial: RecordedTrial): T
     },
     asker: (role) => async () => {
       const { text, model } = next(answers, role);
-      return { text: around.places.filled(swapIn(text, playback)), model };
+      return { text: around.places.filled(swapIn(text, playback)), model, usage: addUsage([]) };
     },
+    wasAsked: (role) => trial.answers?.some((answer) => answer.role === role) === true,
     async showFiles(workspace, changes) {
       const texts = changedTexts(workspace, changes, around.places);
       const departure = await compareFiles(trial.files ?? [], texts, around, playback);

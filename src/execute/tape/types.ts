@@ -10,6 +10,8 @@ export interface Tape {
   start(role: string, engine: Engine, context: SessionContext): Promise<Session>;
   /** For a model that is asked with no CLI. */
   asker(role: string): AskModel;
+  /** In a replay: whether this role was recorded as such a model, and not as a session. */
+  wasAsked?(role: string): boolean;
   /** Before a model judges: its recorded verdict holds only for the files that it was given. */
   showFiles(workspace: Workspace, files: FileChange[]): Promise<void>;
   /** Call it once, when the attempt is over. A `departure` replaces its verdict. */

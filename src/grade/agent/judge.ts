@@ -1,4 +1,3 @@
-import { existsSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import { userMessages } from "../../results/transcript.js";
 import { TrialError } from "../../results/trial-error.js";
@@ -11,6 +10,7 @@ import type { AgentJudge } from "../../suite/types.js";
 import { within } from "../../time/deadline.js";
 import { locate, makeParents, removePlaced, removeTree } from "../../workspace/place.js";
 import type { Placed } from "../../workspace/types.js";
+import { freshFolder } from "../fresh-folder.js";
 import { criteriaJudgement, type Judgement, malfunction } from "../grading.js";
 import type { AskJudge, GradeInput } from "../types.js";
 import { withInstructionsQuoted } from "./instruction-files.js";
@@ -127,12 +127,4 @@ async function placeContext(
   for (const { file, content } of files) writeContent(join(folder, "context", file), content);
   if (judge.outputMode === "file") writeContent(join(folder, "result.json"), verdictTemplate(judge.criteria));
   return placed;
-}
-
-/** A judge that is retried keeps the files of its earlier tries. */
-function freshFolder(dir: string): string {
-  for (let tries = 1; existsSync(dir); tries++) {
-    if (!existsSync(`${dir}.try-${tries}`)) renameSync(dir, `${dir}.try-${tries}`);
-  }
-  return dir;
 }

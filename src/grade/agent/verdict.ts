@@ -18,7 +18,10 @@ const resultSchema = z
     passed: z.union([z.boolean(), z.stringbool({ truthy: ["true"], falsy: ["false"] })], "expected true or false"),
     evidence: remarks,
     failures: remarks,
+    /** What an llm judge is asked for, in place of those two. */
+    reason: remarks,
   })
+  .transform(({ reason, ...result }) => ({ ...result, evidence: [...reason, ...result.evidence] }))
   .refine(({ passed, failures }) => !passed || failures.length === 0, "failures must be empty when passed is true");
 
 type CriterionResult = z.output<typeof resultSchema>;

@@ -167,12 +167,14 @@ export class FrozenInputs {
       case "script":
         this.freezer.surround(this.original.root);
         return { ...judge, script: this.#script(judge.script, this.#judges).path };
+      case "llm":
       case "agent_judge": {
-        for (const { path } of judge.context.attachments) this.attachment(path);
-        this.namedIn(judge.criteria.join("\n"));
         const engine = judge.engine?.custom
           ? { ...judge.engine, custom: this.#customEngine(judge.engine.custom) }
           : judge.engine;
+        if (judge.type === "llm") return { ...judge, engine };
+        for (const { path } of judge.context.attachments) this.attachment(path);
+        this.namedIn(judge.criteria.join("\n"));
         return { ...judge, engine, skills: await this.skills(judge.skills) };
       }
     }

@@ -29,6 +29,10 @@ export function missedIndicators(outcome: Outcome): Assertion[] {
   return innerChecks(outcome).filter((check) => isIndicator(check) && !check.passed && !check.skipped);
 }
 
+export function splitVotes(outcome: Outcome): Assertion[] {
+  return innerChecks(outcome).filter(({ votes }) => votes && votes.passed > 0 && votes.failed > 0);
+}
+
 /** What lowered the score without failing a judge: a metric under 1, or a miss within a judge's `pass_threshold`. */
 export function shortfalls(outcome: Outcome): Assertion[] {
   const checks =
@@ -93,6 +97,7 @@ export function marksOf(trials: Outcome[]): string[] {
   const denied = new Set(trials.flatMap((trial) => trial.denied_tools ?? []));
   const marks: [boolean, string][] = [
     [trials.some(({ status, attempts = 1 }) => status === "PASS" && attempts > 1), "passed after a retry"],
+    [trials.some((trial) => splitVotes(trial).length > 0), "split vote"],
     [trials.some((trial) => missedIndicators(trial).length > 0), "indicator missed"],
     [trials.some((trial) => trial.reused_from), "reused"],
     [trials.some((trial) => trial.contaminated), "contaminated"],

@@ -12,6 +12,7 @@ import {
   missedIndicators,
   reasonOf,
   shortfalls,
+  splitVotes,
   unfinishedTurns,
 } from "../describe/outcome.js";
 import { scoreText, showsScore } from "../describe/score.js";
@@ -74,6 +75,10 @@ function checkFields(label: string, checks: Assertion[]): string[] {
 function scoreFields(entry: CaseResult): string[] {
   const indicators = new Map(entry.trials.flatMap(missedIndicators).map((check) => [check.text, check]));
   return [
+    ...checkFields(
+      "close",
+      splitVotes(entry).filter(({ passed }) => passed),
+    ),
     ...checkFields("short", shortfalls(entry)),
     ...checkFields("not scored", [...indicators.values()]),
     ...field("score", showsScore(entry) ? scoreText(entry) : undefined),

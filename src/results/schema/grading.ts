@@ -31,6 +31,8 @@ const assertion = storedObject({
   weight: amount.optional(),
   /** Of a check that can be met in part: a metric, or a judge in a list. */
   score: share.optional(),
+  /** Of an llm judge's criterion: the votes that were cast. */
+  votes: storedObject({ passed: amount, failed: amount }).optional(),
 });
 
 export const gradingSchema = storedObject({

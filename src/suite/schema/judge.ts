@@ -1,10 +1,10 @@
 import * as z from "zod";
 import { ruleSchema } from "../../rules/index.js";
 import type { WeightedRule } from "../types.js";
-import { path, seconds, share, skillsSchema, text } from "./common.js";
+import { path, seconds, share, skillsSchema, text, workspacePath } from "./common.js";
 import { engineSchema } from "./engine.js";
 
-const type = z.enum(["rule_based", "script", "agent_judge"]);
+const type = z.enum(["rule_based", "script", "llm", "agent_judge"]);
 const material = z.enum(["include", "truncate", "file_ref", "omit"]);
 const weight = z
   .number()
@@ -25,6 +25,10 @@ const criterion = z.union([
       when: () => true,
     })
     .transform(({ text = "", weight }) => ({ text, weight })),
+]);
+const evidence = z.union([
+  z.enum(["prompt", "answer", "trace", "mcp_calls", "diff", "created_files"]),
+  z.strictObject({ file: workspacePath.describe("A file of the workspace: text, or an image.") }),
 ]);
 const metric = z.strictObject({
   id,
@@ -60,10 +64,13 @@ const judgeSchema = z
     failure: rules.describe("rule_based: no rule may hold."),
     script_path: z.union([z.literal(""), path]).describe("script: exit code 0 passes."),
     metrics: z.array(metric).describe("script: scores from 0 to 1 that it reports."),
-    criteria: z.array(criterion).describe("agent_judge: statements for a model to check."),
-    model: z.string().describe("agent_judge: provider/name, run on the suite's engine."),
+    criteria: z.array(criterion).describe("llm, agent_judge: statements for a model to check."),
+    votes: z.int().min(1).max(15).describe("llm: a criterion passes on more than half of them. Default 3."),
+    evidence: z.array(evidence).min(1).describe("llm: what the model is shown. Default: prompt and answer."),
+    max_bytes: z.int().min(100).describe("llm: each piece of evidence is cut to this. Default 16000."),
+    model: z.string().describe("llm, agent_judge: provider/name. Default: the run's model."),
     engine: engineSchema,
-    pass_threshold: share.describe("agent_judge: the share of criteria that must pass. Default 0.7."),
+    pass_threshold: share.describe("The share of criteria that must pass. Default 1 for llm, 0.7 for agent_judge."),
     skills: skillsSchema,
     output: z.strictObject({ mode: z.enum(["final_message", "file"]).optional() }),
     context: contextSchema,

@@ -1,0 +1,33 @@
+import type { Usage } from "../results/types.js";
+
+/** One request to a model that has no tools. */
+export interface Question {
+  system: string;
+  user: string;
+  images?: Image[];
+}
+
+export interface Image {
+  mediaType: `image/${"png" | "jpeg" | "gif" | "webp"}`;
+  bytes: Buffer;
+}
+
+export interface ModelReply {
+  text: string;
+  /** The model that answered, by the provider's word. */
+  model: string | undefined;
+  usage: Usage;
+}
+
+/** The user's message in Anthropic's form, which Claude Code also takes. */
+export function anthropicContent({ user, images = [] }: Omit<Question, "system">): string | object[] {
+  const blocks = images.map(({ mediaType, bytes }) => ({
+    type: "image",
+    source: { type: "base64", media_type: mediaType, data: bytes.toString("base64") },
+  }));
+  return blocks.length > 0 ? [...blocks, { type: "text", text: user }] : user;
+}
+
+export function dataUrl({ mediaType, bytes }: Image): string {
+  return `data:${mediaType};base64,${bytes.toString("base64")}`;
+}
