@@ -104,11 +104,11 @@ test("a scripted run skips it", async () => {
   expect((await runSuite(root)).cases.a).toMatchObject({ status: "SKIP", skip_reason: expect.stringContaining("llm") });
 });
 
-test.each(["claude_code", "codex"])(
-  "with %s's key and no model named, the trial's model is asked directly",
-  async (name) => {
+test.each([{ name: "claude_code" }, { name: "codex", model: { name: "gpt-5.4" } }])(
+  "with the key of $name, the trial's model is asked directly",
+  async (engine) => {
     const model = await startModel(({ text }) => (text.includes("You grade") ? YES : "hello"));
-    const root = suiteOf(name, { a: { judge: { type: "llm", votes: 1, criteria: ["It greets"] } } });
+    const root = suiteOf(engine, { a: { judge: { type: "llm", votes: 1, criteria: ["It greets"] } } });
     const { cases } = await runSuite(root, [], { env: model.env });
     expect(cases.a).toMatchObject({ status: "PASS", grading: { judge_context: { engine: "direct" } } });
     expect(model.requests.at(-1).body.model).toBe(model.requests[0].body.model);

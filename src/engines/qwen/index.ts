@@ -13,12 +13,13 @@ import { asObject, pick, readUserDotenv, readUserJson, readUserText, stringsOf }
 
 const LOGIN_FILE = "oauth_creds.json";
 
-/** For an llm judge. It has no flag for no tools, so none is allowed, and those that stay are excluded by name. */
-const QUESTION_FLAGS = [
-  "--core-tools=none",
-  "--exclude-tools=agent,get_goal,list_agents,skill,tool_call,tool_search,update_goal",
-  "--max-tool-calls=0",
-];
+/** The tools that `--core-tools` leaves in place. */
+const OTHER_TOOLS = [
+  "agent,list_agents,send_message,task_stop,skill,tool_call,tool_search,get_goal,update_goal",
+  "enter_worktree,exit_worktree,record_artifact,report_findings",
+].join(",");
+/** For an llm judge. Qwen Code has no flag for no tools, so a call to one that is left ends the session. */
+const QUESTION_FLAGS = ["--core-tools=none", `--exclude-tools=${OTHER_TOOLS}`, "--max-tool-calls=0"];
 
 const MODEL_SETTINGS = /^(\$version|model|modelProviders|env|proxy|codingPlan)$/;
 

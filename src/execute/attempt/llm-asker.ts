@@ -64,7 +64,7 @@ async function throughCli(
   // Some CLIs put a file in the place of `@path`. A word joiner before the sign keeps it text.
   const user = question.user.replace(/(?<!\w)@/g, "\u2060@");
   const prompt = toolless ? user : `${question.system}\n\n${user}`;
-  const { environment: suite, ...view } = agentView(job);
+  const { environment: suite, ...view } = agentView(attempt);
   const environment = { ...suite, agentHome: suite.agentHome === "inherited" ? "isolated" : suite.agentHome } as const;
   const workspace = await openWorkspace({
     ...view,
