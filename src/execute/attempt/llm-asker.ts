@@ -78,7 +78,12 @@ async function throughCli(
   try {
     if (question.images?.length && !engine.judging?.().images)
       throw new Error(`${engine.name} cannot show a judge an image. Name a model that has a key`);
-    const session = await startSession(attempt, roleOf(request), engine, { ...sessionBasis(attempt, workspace), environment, outputDir, question });
+    const session = await startSession(attempt, roleOf(request), engine, {
+      ...sessionBasis(attempt, workspace),
+      environment,
+      outputDir,
+      question,
+    });
     log.beginTurn([prompt]);
     const reply = await session
       .send({ messages: [prompt], signal, emit: (event) => log.add(event) })
