@@ -15,12 +15,19 @@ export function oneCasePair() {
 }
 
 /** The agent of this suite starts its mock as any agent would, and reports how long the first reply took. */
-export async function mockPair() {
+export function mockPair() {
   const mcp = { servers: [{ name: "demo", mode: "mocked", tool_responses: { greet: "hello" } }] };
-  const root = writeSuite(1, {
-    engine: textEngine(process.execPath, [join(import.meta.dirname, "mock-probe.mjs")]),
-    mcp,
-  });
+  return probedPair("mock-probe.mjs", { mcp });
+}
+
+export function mockedCommandPair() {
+  const rules = [{ when: { command: { regex: "^gh pr checks" } }, stdout: "build pass" }];
+  return probedPair("command-probe.mjs", { mocks: { commands: { gh: { rules } } } });
+}
+
+/** Runs one case whose engine takes the times itself. */
+async function probedPair(probe, settings) {
+  const root = writeSuite(1, { engine: textEngine(process.execPath, [join(import.meta.dirname, probe)]), ...settings });
   const out = tempDir();
   await exec(process.execPath, [CLI, "run", root, "--output-dir", out]);
   const { mock, node } = JSON.parse(

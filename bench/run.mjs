@@ -3,6 +3,7 @@ import { availableParallelism, cpus } from "node:os";
 import { agentPair, recordPair, replayPair } from "./agents.mjs";
 import {
   largeSkillPair,
+  mockedCommandPair,
   mockPair,
   oneCasePair,
   promptfooPair,
@@ -15,6 +16,7 @@ const BENCHMARKS = {
   version: { work: "`skill-up --version`", beside: "`node -e 0`", target: 2, measure: versionPair },
   one: { work: "One case, start to exit", beside: "`node -e 0`", target: 12, measure: oneCasePair },
   mock: { work: "A mock's start, to its first reply", beside: "`node -e 0`", target: 1.3, measure: mockPair },
+  command: { work: "A mocked command", beside: "`node -e 0`", target: 1.3, measure: mockedCommandPair },
   claude: {
     work: "40 cases on Claude Code",
     beside: "`xargs -P2`",

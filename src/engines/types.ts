@@ -69,6 +69,8 @@ export interface SessionContext {
   mcp: McpConnection[];
   /** Host paths that the MCP commands need in a sandbox. */
   expose: string[];
+  /** The workspace's variables that lead to mocked commands and APIs, which the agent's shell must get. */
+  mockEnv?: Record<string, string> | undefined;
   skills: InstalledSkill[];
   /** Whether `send` may be called again, so that the session must be kept. */
   multiTurn: boolean;

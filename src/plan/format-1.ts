@@ -55,7 +55,13 @@ export function format1Case(job: Job, original: Case, frozen: Case): Pick<Finger
       [limits.timeoutSeconds, limits.maxTurns, limits.maxSteps],
       // Only where it is used, so that no stored digest changes.
       ...Object.entries(
-        withoutEmpty({ path: environment.path, env: limits.env, setUp: limits.setupSteps, skip: limits.skip }),
+        withoutEmpty({
+          path: environment.path,
+          env: limits.env,
+          setUp: limits.setupSteps,
+          skip: limits.skip,
+          mocks: limits.mocks,
+        }),
       ),
     ]),
     checks: digest(inputs, [

@@ -9,6 +9,7 @@ import { fileMatches } from "./matchers/file-matches.js";
 import { fileNotRead, fileRead } from "./matchers/file-read.js";
 import { filesChanged } from "./matchers/files-changed.js";
 import { filesExist, filesNotExist } from "./matchers/files-exist.js";
+import { httpCalled, httpNotCalled } from "./matchers/http-called.js";
 import { outputContains } from "./matchers/output-contains.js";
 import { outputJson } from "./matchers/output-json.js";
 import { outputMatches } from "./matchers/output-matches.js";
@@ -26,6 +27,8 @@ const MATCHERS = {
   tool_called: toolCalled,
   tool_not_called: toolNotCalled,
   tool_order: toolOrder,
+  http_called: httpCalled,
+  http_not_called: httpNotCalled,
   files_exist: filesExist,
   files_not_exist: filesNotExist,
   file_matches: fileMatches,

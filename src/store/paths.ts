@@ -18,6 +18,7 @@ export const TRIAL_FILES = {
   grading: "grading.json",
   evaluation: "evaluation.json",
   transcript: "outputs/transcript.json",
+  mockCalls: "outputs/mock-calls.json",
   response: "outputs/response.md",
   agentLogs: "outputs/agent/run",
   artifacts: "outputs/workspace",

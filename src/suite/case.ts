@@ -1,9 +1,11 @@
 import { didYouMean } from "../text/nearest.js";
+import { rulesOf } from "./case-rules.js";
 import { resolveDependencies } from "./depends-on.js";
 import type { EngineOptions } from "./engine.js";
 import { checkedVariables } from "./environment.js";
 import { resolveExpect, unite } from "./expect.js";
 import { judgeResolver } from "./judges.js";
+import { checkHttpRules, resolveMocks } from "./mocks.js";
 import { skillNamesIn } from "./plugin.js";
 import { checkReference, resolveStep } from "./reference.js";
 import { checkRules } from "./rule-faults.js";
@@ -25,6 +27,7 @@ export function caseResolver(
   const { defaults = {} } = cases;
   const fixtures: FixtureCache = new Map();
   const servers = resolveServers(mcp?.servers ?? [], suite.scope.at("mcp", "servers"), fixtures);
+  const mocks = resolveMocks(suite.written.mocks, suite.scope.at("mocks"));
   const expect = resolveExpect(defaults.expect, suite.scope.at("cases", "defaults", "expect"));
   const dependsOn = resolveDependencies(
     defaults.depends_on,
@@ -53,6 +56,7 @@ export function caseResolver(
       scenario: written.user_simulator?.scenario,
       context: { ...resolveContext(written.context, scope.at("context")), copies: source.copies },
       mcpServers: overrideServers(servers, ownServers),
+      mocks: resolveMocks(written.mocks, scope.at("mocks"), mocks),
       timeoutSeconds: positive(timeout),
       maxTurns: positive(constraints.max_turns) ?? positive(defaults.max_turns) ?? plain.maxTurns,
       maxSteps: written.max_steps || constraints.max_steps || defaults.max_steps || undefined,
@@ -71,6 +75,7 @@ export function caseResolver(
     if (whole && suite.whole) {
       checkConversation(testCase, suite.written.user_simulator !== undefined, scope);
       if (written.threshold !== undefined) checkThreshold(testCase, scope.at("threshold"));
+      checkHttpRules(rulesOf(testCase), testCase.mocks, scope);
       checkRules(testCase, skillNames, {
         judges: written.judges || written.judge?.type ? scope : suite.scope,
         expect: (rule) =>

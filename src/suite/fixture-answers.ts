@@ -78,17 +78,18 @@ function resolveReply(written: WrittenAnswer, path: PropertyKey[], context: Fixt
   return written.response === undefined ? { type: "structured" } : { type: "value", value: written.response };
 }
 
-function readResponse(name: string, path: PropertyKey[], context: FixtureContext): string {
+export function readResponse(name: string, path: PropertyKey[], context: FixtureContext): string {
   const file = resolve(context.baseDir, name);
   try {
     const stats = statSync(file, { throwIfNoEntry: false });
     if (!stats?.isFile()) throw new Error("there is no such file");
     if (stats.size > MAX_RESPONSE_FILE_BYTES) throw new Error("it is over the limit of 8 MiB");
     const bytes = readFileSync(file);
-    if (!isUtf8(bytes)) throw new Error("it is not UTF-8 text (binary data goes in a content block, as base64)");
+    if (!isUtf8(bytes))
+      throw new Error("it is not UTF-8 text (for MCP, binary data goes in a content block, as base64)");
     return new TextDecoder().decode(bytes);
   } catch (error) {
-    context.report(path, `cannot use response_file ${shortPath(file)}: ${messageOf(error)}`);
+    context.report(path, `cannot use ${String(path.at(-1))} ${shortPath(file)}: ${messageOf(error)}`);
     return "";
   }
 }

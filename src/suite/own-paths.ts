@@ -11,7 +11,15 @@ import { isScript, wordsIn } from "./scripts.js";
 import type { OwnPaths, SkillSource } from "./types.js";
 
 /** The keys whose value is a path from the skill root. */
-const PATH_KEYS = ["config_ref", "response_file", "script_path", "golden_file", "repo_fixture", "apply_diff"];
+const PATH_KEYS = [
+  "config_ref",
+  "response_file",
+  "stdout_file",
+  "script_path",
+  "golden_file",
+  "repo_fixture",
+  "apply_diff",
+];
 /** The lists in a judge whose items have such a `path`. */
 const JUDGE_LISTS = ["attachments", "skills"];
 /** What the Agent Skills specification names. A suite may keep a file in such a folder, but the folder stays the skill's. */

@@ -3,6 +3,7 @@ import type { Regex } from "../patterns/regex.js";
 import type { ReportFormat } from "../results/formats.js";
 import type { Rule } from "../rules/index.js";
 import type { Fixture } from "./fixture.js";
+import type { Mocks } from "./mocks.js";
 
 /**
  * One eval file with its selected cases, resolved: defaults merged, paths on the host absolute, regexes compiled.
@@ -138,6 +139,8 @@ export interface Case {
   context: Context;
   /** The suite's servers after this case's overrides. */
   mcpServers: McpServer[];
+  /** The suite's mocked commands and APIs after this case's overrides. Absent if there are none. */
+  mocks?: Mocks | undefined;
   /** `undefined` is unlimited. */
   timeoutSeconds: number | undefined;
   maxTurns: number;

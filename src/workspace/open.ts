@@ -39,7 +39,7 @@ export async function openWorkspace(options: WorkspaceOptions): Promise<Workspac
   const attempt = RUNNER_ID + randomBytes(12).toString("hex");
   const sandbox = options.environment.type === "sandbox" ? createSandbox(options, folders, scratch) : undefined;
   const first = options.environment.path.map((folder) => resolve(dir, folder));
-  const given = {
+  let given = {
     host: withFirstOnPath(options.hostEnv, first),
     suite: withFirstOnPath(options.environment.env, first),
   };
@@ -55,7 +55,7 @@ export async function openWorkspace(options: WorkspaceOptions): Promise<Workspac
     env: { SKILL_UP_VARIANT: options.variant, [ATTEMPT_VARIABLE]: attempt },
     reason: "skill-up tells its trials apart by it",
   };
-  const common = layVariables(given, defaults, [marks]);
+  let common = layVariables(given, defaults, [marks]);
   const warnings = new Set(common.warnings);
 
   const launch = (program: Program, resident: boolean): Launch => {
@@ -87,7 +87,18 @@ export async function openWorkspace(options: WorkspaceOptions): Promise<Workspac
   return {
     dir,
     scratch,
-    env: common.env,
+    get env() {
+      return common.env;
+    },
+    addVariables(added) {
+      const before = { given, common };
+      const suite = Object.entries(given.suite).filter(([name]) => !(name in added));
+      given = { host: { ...given.host, ...added }, suite: Object.fromEntries(suite) };
+      common = layVariables(given, defaults, [marks]);
+      return () => {
+        ({ given, common } = before);
+      };
+    },
     warnings,
     sandboxed: sandbox !== undefined,
     redactor: options.redactor,

@@ -31,6 +31,8 @@ export interface Workspace {
   env: Record<string, string>;
   /** Which of the suite's variables a command did not get as written, and why. */
   warnings: Set<string>;
+  /** Lays variables over the host's and the suite's, until the function that it returns is called. */
+  addVariables(variables: Record<string, string>): () => void;
   sandboxed: boolean;
   /** For whatever is kept of the attempt. */
   redactor: Redactor;

@@ -17,10 +17,14 @@ const TOOL_FEATURES = "shell_tool unified_exec view_image multi_agent goals slee
 export function profileOf(launch: SessionSetup): Values {
   const { context, settings, agentHome, home, gateway } = launch;
   const isolated = agentHome !== "inherited";
+  // Codex adds its own tools to PATH.
+  const { PATH, ...mockEnv } = context.mockEnv ?? {};
   const profile = {
     approval_policy: "never",
     // A login shell's profile would replace the PATH that the user or the suite set.
     allow_login_shell: false,
+    // The user's policy may drop the variables that lead to mocks.
+    ...(context.mockEnv && { shell_environment_policy: { set: mockEnv } }),
     check_for_update_on_startup: false,
     ...providerOf(launch),
     // Codex deletes the stored login when a key goes against its rules. With this it has no store.
@@ -34,7 +38,7 @@ export function profileOf(launch: SessionSetup): Values {
       // Would retry a refused connection for ever.
       unbounded_connection_retries: false,
       ...(isOn(settings.kwargs.skill_descriptions) && { omit_skill_descriptions: false }),
-      ...(isolated && { shell_snapshot: false }),
+      ...((isolated || context.mockEnv) && { shell_snapshot: false }),
       ...((isolated || gateway) && { plugins: false, apps: false }),
     },
     ...(isolated && {

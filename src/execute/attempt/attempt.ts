@@ -1,8 +1,10 @@
 import { messageOf, shortPath } from "../../errors/problems.js";
 import { provision } from "../../mcp/provision.js";
 import type { Provision } from "../../mcp/types.js";
+import type { LiveMocks } from "../../mocks/start.js";
 import { ServerUnavailable, TrialError } from "../../results/trial-error.js";
 import type { Assessment, ErrorKind, FileChange, Outcome } from "../../results/types.js";
+import { writeMockCalls } from "../../store/mock-calls.js";
 import { trialPath } from "../../store/paths.js";
 import { writeOutputs } from "../../store/store.js";
 import { expectsExitCode } from "../../suite/case-rules.js";
@@ -37,6 +39,7 @@ interface Progress {
   stage: Extract<ErrorKind, "setup" | "engine" | "judge">;
   workspace?: Workspace;
   mcp?: Provision;
+  mocks?: LiveMocks | undefined;
   changedFiles?: FileChange[];
   gradingMs: number;
   fault?: TrialError;
@@ -65,6 +68,7 @@ export async function runAttempt(attempt: Attempt): Promise<AttemptResult> {
     storeOutputs(attempt, conversation);
   } finally {
     clock.clear();
+    progress.mocks?.close();
     await progress.mcp?.close();
     await progress.workspace?.close();
   }
@@ -80,6 +84,7 @@ export async function runAttempt(attempt: Attempt): Promise<AttemptResult> {
     ...(taped?.warnings ?? []),
     ...(progress.workspace?.warnings ?? []),
     ...(progress.mcp?.warnings() ?? []),
+    ...(progress.mocks?.warnings() ?? []),
     ...checkWarnings(attempt, verdict),
     ...engineWarnings(attempt, conversation.log),
   ];
@@ -143,12 +148,16 @@ async function perform(
   progress.mcp = mcp;
   const before = await snapshot(workspace);
   clock.signal.throwIfAborted();
+  const mocks = await openMocks(attempt, workspace, conversation, clock);
+  progress.mocks = mocks;
 
   progress.stage = "engine";
-  const failure = await runAgent(attempt, conversation, { workspace, skills, mcp }).catch((error: unknown) => ({
+  const failure = await runAgent(attempt, conversation, { workspace, skills, mcp, mocks }).catch((error: unknown) => ({
     error,
   }));
   clock.clear();
+  mocks?.close();
+  if (mocks) writeMockCalls(dir, job.redactor.value(mocks.calls));
 
   // Also after a failure: what the agent left is how one finds out why.
   const changes = await captureChanges(workspace, before, { trialDir: dir, redactor: job.redactor });
@@ -171,7 +180,12 @@ async function perform(
     ? { verdict: haltedVerdict(attempt, conversation.failure, conversation.turns) }
     : await judge(
         attempt,
-        { conduct: conductOf(attempt, conversation), workspace, changes, model: conversation.log.model },
+        {
+          conduct: { ...conductOf(attempt, conversation), mockCalls: mocks?.calls },
+          workspace,
+          changes,
+          model: conversation.log.model,
+        },
         skills,
       );
   progress.fault = fault;
@@ -183,16 +197,34 @@ async function perform(
   return verdict;
 }
 
+/** Only the agent meets them: set-up and judges get the real programs, and add nothing to the record. */
+async function openMocks(
+  { testCase }: Attempt,
+  workspace: Workspace,
+  { log }: Conversation,
+  clock: Deadline,
+): Promise<LiveMocks | undefined> {
+  if (!testCase.mocks) return undefined;
+  const { startMocks } = await import("../../mocks/start.js");
+  return startMocks(testCase.mocks, workspace, { turn: () => Math.max(1, log.spans.length), fail: clock.abort });
+}
+
 async function runAgent(
   attempt: Attempt,
   conversation: Conversation,
-  { workspace, skills, mcp }: { workspace: Workspace; skills: InstalledSkill[]; mcp: Provision },
+  {
+    workspace,
+    skills,
+    mcp,
+    mocks,
+  }: { workspace: Workspace; skills: InstalledSkill[]; mcp: Provision; mocks?: LiveMocks },
 ): Promise<undefined> {
   const { job, testCase } = attempt;
   const session = await startSession(attempt, "agent", job.engine, {
     ...sessionBasis(attempt, workspace),
     mcp: mcp.connections,
     expose: mcp.expose,
+    mockEnv: mocks?.env,
     skills,
     multiTurn: testCase.scenario !== undefined || (testCase.input.type === "turns" && testCase.input.turns.length > 1),
     expectsExitCode: expectsExitCode(testCase),

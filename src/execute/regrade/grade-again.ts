@@ -4,6 +4,7 @@ import type { Conduct } from "../../results/conduct.js";
 import { TrialError } from "../../results/trial-error.js";
 import type { TrialResult } from "../../results/types.js";
 import { tokensOf } from "../../results/usage.js";
+import { requireMockCalls } from "../../store/mock-calls.js";
 import { requireTranscript } from "../../store/read.js";
 import type { StoredTrial } from "../../store/trials.js";
 import { actionsOf } from "../../transcript/actions.js";
@@ -48,7 +49,11 @@ export async function gradeAgain(
   }
 }
 
-function storedConduct({ dir, testCase: { input }, variant }: Attempt, result: TrialResult, engine: string): Conduct {
+function storedConduct(
+  { dir, testCase: { input, mocks }, variant }: Attempt,
+  result: TrialResult,
+  engine: string,
+): Conduct {
   const output = result.response ?? "";
   const transcript = requireTranscript(dir);
   const plain =
@@ -63,6 +68,7 @@ function storedConduct({ dir, testCase: { input }, variant }: Attempt, result: T
     turns: result.turn_results ?? plain,
     tokens: tokensOf(result),
     durationMs: result.duration_ms,
+    mockCalls: mocks && requireMockCalls(dir),
     skillsUsed: result.skills_used ?? [],
     skillNames: variant.signs.map(({ names }) => names),
   };

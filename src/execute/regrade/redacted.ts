@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { hasExpectations } from "../../grade/expect.js";
 import { ruleFacts } from "../../rules/index.js";
 import { REDACTED } from "../../secrets/redactor.js";
+import { readMockCalls } from "../../store/mock-calls.js";
 import { type TrialFile, trialPath } from "../../store/paths.js";
 import type { StoredTrial } from "../../store/trials.js";
 import { readsWorkspace, rulesOf } from "../../suite/case-rules.js";
@@ -22,7 +23,14 @@ export function checksMeetRedaction(testCase: Case, { runDir, planned, result }:
     hasScript || rules.map(ruleFacts).some(({ tools, readsActions }) => readsActions || tools.length > 0);
   const replies = [result.response, ...(result.turn_results ?? []).map(({ response }) => response)];
   const files = readsWorkspace(testCase) ? (result.changed_files ?? []) : [];
+  const requests = rules.flatMap((rule) => [rule.http_called ?? [], rule.http_not_called ?? []].flat());
+  // Credentials in headers are always masked, which matters only to a check that looks at them.
+  const readsHeaders = requests.some(({ headers }) => headers);
+  const mockCalls = (
+    testCase.mocks && (hasScript || rules.length > 0) ? readMockCalls({ dir: runDir }, planned) : []
+  ).map((call) => ({ ...call, output: undefined, ...(!readsHeaders && { headers: undefined }) }));
   return (
+    JSON.stringify(mockCalls).includes(REDACTED) ||
     (readsReplies && replies.some((reply) => reply?.includes(REDACTED))) ||
     (readsTranscript && storedHasMark("transcript")) ||
     files.some(({ path, stored }) => path.includes(REDACTED) || (stored && storedHasMark("changes", path)))

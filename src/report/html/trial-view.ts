@@ -20,6 +20,7 @@ import { formatScore, scoreText } from "../describe/score.js";
 import { formatCost, formatDuration, formatTokens } from "../format.js";
 import { type FileOptions, fileLists } from "./files.js";
 import { caseAddress, hrefFrom, type Link } from "./links.js";
+import { mockCallsView } from "./mock-calls.js";
 import { type Step, stepOfCheck, stepsOf } from "./steps.js";
 import { proseBlock } from "./text.js";
 import render from "./trial.hbs";
@@ -81,6 +82,7 @@ async function evidenceView(run: StoredRun, trial: Outcome, options: TrialOption
     answer: answer && (await proseBlock(answer, { limit, href: linkTo("response") })),
     steps: waterfall(steps, trial, { limit, room, href: transcriptLink, wanted, keyed: name !== "" }),
     transcriptLink,
+    mocks: mockCallsView(run, trial, linkTo("mockCalls")),
     ...(await fileLists(run, trial, options)),
   };
 }

@@ -18,6 +18,7 @@ import {
 } from "./common.js";
 import { judgesShape } from "./judge.js";
 import { mcpSchema } from "./mcp.js";
+import { mocksSchema } from "./mocks.js";
 
 const optionalPath = z.union([z.literal(""), relativePath]);
 const gitName = z.string().regex(/^(?!-)/, `must not start with "-"`);
@@ -107,6 +108,7 @@ export const caseSchema = z.object({
   collect_artifacts: globs.optional().describe("Workspace files to keep with the results."),
   depends_on: dependsOnSchema,
   mcp: mcpSchema.optional().describe("Each server replaces the suite's of the same name, or is added."),
+  mocks: mocksSchema.optional(),
   user_simulator: z.object({ scenario: text }).optional(),
   replay: replaySchema,
   reference: z.array(stepSchema).optional().describe("What a correct agent would do."),

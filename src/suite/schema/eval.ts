@@ -20,6 +20,7 @@ import {
 import { engineSchema } from "./engine.js";
 import { judgesShape } from "./judge.js";
 import { mcpSchema } from "./mcp.js";
+import { mocksSchema } from "./mocks.js";
 
 /** Read so that suites for docker and opensandbox load. */
 export const containerShape = {
@@ -76,6 +77,7 @@ export const evalSchema = z.object({
   depends_on: dependsOnSchema,
   skills: skillsSchema.optional().describe("Default: the skill root."),
   mcp: mcpSchema.optional(),
+  mocks: mocksSchema.optional(),
   cases: casesSchema.optional(),
   ...judgesShape,
   user_simulator: z

@@ -1,0 +1,35 @@
+import { TrialError } from "../results/trial-error.js";
+import type { MockCall } from "../results/types.js";
+
+export const MAX_INPUT_BYTES = 8 * 2 ** 20;
+/** Calls are held in memory, so a script that never stops calling must be stopped. */
+const MAX_LOG_CHARACTERS = 64 * 2 ** 20;
+
+/** What a mock needs of its attempt. */
+export interface MockContext {
+  /** Adds a call, which the mock completes once it has answered. */
+  record(call: MockCall): void;
+  turn(): number;
+  warn(message: string): void;
+  /** Ends the attempt with an ERROR. */
+  fail(error: TrialError): void;
+  /** Aborts when the mocks close. */
+  signal: AbortSignal;
+}
+
+export function recorderInto(calls: MockCall[], fail: MockContext["fail"]): MockContext["record"] {
+  let characters = 0;
+  return (call) => {
+    characters += JSON.stringify(call).length;
+    if (characters > MAX_LOG_CHARACTERS)
+      fail(new TrialError("engine", "the calls to mocks passed the limit of 64 MiB"));
+    else calls.push(call);
+  };
+}
+
+/** Whole words only: a cut could leave half of a secret, which would not be recognised. */
+export function startOf(text: string, length = 2000): string {
+  if (text.length <= length) return text;
+  const start = text.slice(0, length);
+  return `${start.slice(0, Math.max(...[" ", "\n", '"'].map((mark) => start.lastIndexOf(mark))) + 1)}…`;
+}

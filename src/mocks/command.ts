@@ -1,0 +1,44 @@
+import { asText } from "../json/values.js";
+import type { CommandCall } from "../results/types.js";
+import type { CommandMock } from "../suite/mocks.js";
+import { createAnswerer } from "./answerer.js";
+import { type MockContext, startOf } from "./call-log.js";
+
+export interface Invocation {
+  args: string[];
+  stdin?: string | undefined;
+}
+
+export type CommandReply = { stdout: string; stderr: string; exitCode: number } | { passthrough: true };
+export type CommandResponder = (invocation: Invocation) => Promise<CommandReply>;
+
+/** Answers and records the calls to one mocked program, for one attempt. */
+export function commandResponder(mock: CommandMock, { record, turn, warn, signal }: MockContext): CommandResponder {
+  const { name } = mock;
+  const ask = createAnswerer(mock.state, (message) => warn(`the mocked command ${message}`));
+  return async ({ args, stdin }) => {
+    const params = { command: [name, ...args.map(quoted)].join(" "), args, stdin };
+    const call: CommandCall = { kind: "command", mock: name, turn: turn(), answered_by: "none", ...params };
+    record(call);
+    const found = await ask({ what: name, behaviour: mock, params, typed: ["stdout"], signal });
+    if ("answer" in found) {
+      const { stdout: printed, stderr, exitCode } = found.answer;
+      const stdout = typeof printed === "string" ? printed : `${asText(printed)}\n`;
+      Object.assign(call, { answered_by: "mock", exit_code: exitCode, output: startOf(stdout + stderr) });
+      return { stdout, stderr, exitCode };
+    }
+    if (mock.passthrough) {
+      call.answered_by = "passthrough";
+      return { passthrough: true };
+    }
+    // The agent is not told of the rules, which would give away the expected calls.
+    const refusal = `no rule of the mock answers: ${startOf(params.command)}`;
+    warn(`mocked command "${name}": ${refusal}. ${found.nearest}`);
+    call.exit_code = 1;
+    return { stdout: "", stderr: `${name}: ${refusal}\n`, exitCode: 1 };
+  };
+}
+
+function quoted(word: string): string {
+  return /^[\p{L}\p{N}_@%+=:,./-]+$/u.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
+}

@@ -1,0 +1,80 @@
+import { randomBytes } from "node:crypto";
+import { once } from "node:events";
+import { createServer as createHttpServer, type IncomingMessage, type ServerResponse } from "node:http";
+import { type AddressInfo, createServer, type Server, type Socket } from "node:net";
+import { join } from "node:path";
+import type { Readable } from "node:stream";
+import * as z from "zod";
+import { messageOf } from "../errors/problems.js";
+import { Unfinished } from "../guard/guarded.js";
+import { TrialError } from "../results/trial-error.js";
+import { MAX_INPUT_BYTES, type MockContext } from "./call-log.js";
+import type { CommandResponder } from "./command.js";
+import type { HttpResponder } from "./http.js";
+
+const invocationSchema = z.object({ name: z.string(), args: z.array(z.string()), stdin: z.string().optional() });
+
+/** Gives the path of the socket that the stand-ins call. Like an API's listener, it closes with the context's signal. */
+export async function listenForCommands(
+  responders: Map<string, CommandResponder>,
+  folder: string,
+  context: MockContext,
+): Promise<string> {
+  const windows = process.platform === "win32";
+  const path = windows ? `\\\\.\\pipe\\skill-up-${randomBytes(16).toString("hex")}` : join(folder, "s");
+  const serve = async (socket: Socket): Promise<void> => {
+    const { name, ...invocation } = invocationSchema.parse(JSON.parse((await readAll(socket)).toString()));
+    socket.end(JSON.stringify(await responders.get(name)?.(invocation)) ?? "");
+  };
+  const server = createServer({ allowHalfOpen: true }, (socket) => {
+    serve(socket.on("error", () => {})).catch((error: unknown) => giveUp(socket, error, context));
+  });
+  await opened(server.listen(path), context.signal);
+  return path;
+}
+
+/** Gives the address. */
+export async function listenForRequests(respond: HttpResponder, context: MockContext): Promise<string> {
+  const serve = async (request: IncomingMessage, response: ServerResponse): Promise<void> => {
+    const { method = "GET", url = "/" } = request;
+    const headers = Object.fromEntries(Object.entries(request.headers).map(([name, value]) => [name, String(value)]));
+    const reply = await respond({ method, url, headers, body: await readAll(request) });
+    if (reply === "disconnect") request.socket.destroy();
+    else if (reply !== "hang") response.writeHead(reply.status, reply.headers).end(reply.body);
+  };
+  const server = createHttpServer((request, response) => {
+    serve(request, response).catch((error: unknown) => giveUp(request.socket, error, context));
+  });
+  await opened(server.listen(0, "127.0.0.1"), context.signal);
+  return `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+}
+
+async function opened(server: Server, signal: AbortSignal): Promise<void> {
+  const sockets = new Set<Socket>();
+  server.on("connection", (socket) => sockets.add(socket.once("close", () => sockets.delete(socket))));
+  await once(server, "listening");
+  signal.addEventListener("abort", () => {
+    server.close();
+    for (const socket of sockets) socket.destroy();
+  });
+}
+
+async function readAll(stream: Readable): Promise<Buffer> {
+  const parts: Buffer[] = [];
+  let bytes = 0;
+  for await (const part of stream.iterator({ destroyOnReturn: false })) {
+    bytes += part.length;
+    // A call that is not recorded could slip past a forbidding check.
+    if (bytes > MAX_INPUT_BYTES) throw new TrialError("engine", "a call to a mock passed the limit of 8 MiB");
+    parts.push(part);
+  }
+  return Buffer.concat(parts);
+}
+
+function giveUp(socket: Socket, error: unknown, { signal, fail, warn }: MockContext): void {
+  socket.destroy();
+  if (signal.aborted) return;
+  if (error instanceof TrialError) fail(error);
+  else if (error instanceof Unfinished) fail(new TrialError("setup", error.message));
+  else warn(`a mock could not answer a call: ${messageOf(error)}`);
+}

@@ -1,0 +1,73 @@
+import { setMaxListeners } from "node:events";
+import { mkdtempSync } from "node:fs";
+import { join } from "node:path";
+import { TrialError } from "../results/trial-error.js";
+import type { MockCall } from "../results/types.js";
+import type { HttpMock, Mocks } from "../suite/mocks.js";
+import { type MockContext, recorderInto } from "./call-log.js";
+import { commandResponder } from "./command.js";
+import { writeCommandFiles } from "./command-files.js";
+import { httpResponder } from "./http.js";
+import { listenForCommands, listenForRequests } from "./listeners.js";
+
+const MOST_WARNINGS = 20;
+
+/** One attempt's mocked commands and APIs. */
+export interface LiveMocks {
+  /** What the mocks have changed in the workspace's environment, until they close. */
+  env: Record<string, string>;
+  calls: MockCall[];
+  warnings(): string[];
+  close(): void;
+}
+
+/** From now until `close`, whatever starts in the workspace meets the mocks. */
+export async function startMocks(
+  { commands, http }: Mocks,
+  workspace: { scratch: string; env: Record<string, string>; addVariables(env: Record<string, string>): () => void },
+  { turn, fail }: Pick<MockContext, "turn" | "fail">,
+): Promise<LiveMocks> {
+  const closing = new AbortController();
+  setMaxListeners(0, closing.signal);
+  const calls: MockCall[] = [];
+  const warnings = new Set<string>();
+  const warn = (message: string): void => {
+    warnings.add(warnings.size < MOST_WARNINGS ? message : "the mocks have more warnings; see outputs/mock-calls.json");
+  };
+  const context = { record: recorderInto(calls, fail), turn, warn, fail, signal: closing.signal };
+  const before = workspace.env;
+  const env: Record<string, string> = http.length > 0 ? withoutProxy(before) : {};
+  try {
+    for (const mock of http)
+      env[mock.env] = await listenForRequests(httpResponder(mock, upstreamOf(mock, before), context), context);
+    if (commands.length > 0) {
+      const folder = mkdtempSync(join(workspace.scratch, "m"));
+      const responders = new Map(commands.map((mock) => [mock.name, commandResponder(mock, context)]));
+      const socket = await listenForCommands(responders, folder, context);
+      Object.assign(env, writeCommandFiles(commands, { folder, socket, env: before }));
+    }
+  } catch (error) {
+    closing.abort();
+    throw error;
+  }
+  const restore = workspace.addVariables(env);
+  const close = (): void => {
+    closing.abort();
+    restore();
+  };
+  return { env, calls, warnings: () => [...warnings], close };
+}
+
+function upstreamOf({ name, passthrough, env: variable }: HttpMock, env: Record<string, string>): string | undefined {
+  if (!passthrough) return undefined;
+  if (/^https?:\/\//.test(env[variable] ?? "")) return env[variable];
+  const remedy = `Set ${variable} to the real API's address in environment.env`;
+  throw new TrialError("setup", `the mocked API "${name}" has passthrough: true, but nowhere to pass to. ${remedy}`);
+}
+
+/** A proxy cannot reach this machine's loopback. Programs differ in the spelling that they read. */
+function withoutProxy({ NO_PROXY, no_proxy }: Record<string, string>): Record<string, string> {
+  const extended = (hosts: string | undefined): string =>
+    hosts === "*" ? hosts : [hosts, "127.0.0.1"].filter(Boolean).join(",");
+  return { NO_PROXY: extended(NO_PROXY ?? no_proxy), no_proxy: extended(no_proxy ?? NO_PROXY) };
+}

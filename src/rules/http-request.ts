@@ -1,0 +1,58 @@
+import * as z from "zod";
+import { tryTo } from "../files/try-to.js";
+import { isValues, type Values } from "../json/values.js";
+import { valuePatternSchema } from "../patterns/value.js";
+
+/** A query, a header and a command's argument are text, so `page: 2` must match "2". */
+export function asTextPattern(pattern: unknown): unknown {
+  if (typeof pattern === "number" || typeof pattern === "boolean") return String(pattern);
+  if (Array.isArray(pattern)) return pattern.map(asTextPattern);
+  if (!isValues(pattern)) return pattern;
+  return Object.fromEntries(Object.entries(pattern).map(([key, part]) => [key, asTextPattern(part)]));
+}
+
+/** One text, or a matcher for it. Any other map could match nothing. */
+export const textPatternSchema = valuePatternSchema.refine(
+  (pattern) =>
+    !Array.isArray(pattern) && (!isValues(pattern) || /^(regex|contains|equals)$/.test(Object.keys(pattern).join())),
+  "must be text, {regex: …}, {contains: …} or {equals: …}",
+);
+
+/** `%2F` and the like stay, since they are not the characters that they stand for. */
+export function decodedPath(path: string): string {
+  return tryTo(() => decodeURI(path)) ?? path;
+}
+
+const pathSchema = textPatternSchema.refine(
+  (path) => isValues(path) || /^\/[^?*]*$/.test(String(path)),
+  'must start with "/" and hold no "?" or "*". Put a query under "query", and a pattern under {regex: …}',
+);
+
+/** What a mock's `when` and the HTTP checks may ask of a request. */
+export const requestShape = {
+  method: textPatternSchema.optional(),
+  path: pathSchema.optional(),
+  query: z.record(z.string(), valuePatternSchema).optional(),
+  headers: z.record(z.string(), textPatternSchema).optional(),
+  body: valuePatternSchema.optional().describe("Matched as data if the request sends JSON or a form."),
+};
+
+/** The pattern in the form that a recorded request has. */
+export function requestPattern({
+  method,
+  path,
+  query,
+  headers,
+  body,
+}: z.output<z.ZodObject<typeof requestShape>>): Values {
+  const lowered =
+    headers && Object.fromEntries(Object.entries(headers).map(([name, value]) => [name.toLowerCase(), value]));
+  const parts = {
+    method: typeof method === "string" ? method.toUpperCase() : method,
+    path: typeof path === "string" ? decodedPath(path) : path,
+    query: asTextPattern(query),
+    headers: asTextPattern(lowered),
+    body,
+  };
+  return Object.fromEntries(Object.entries(parts).filter(([, part]) => part !== undefined));
+}

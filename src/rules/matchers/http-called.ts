@@ -1,0 +1,52 @@
+import * as z from "zod";
+import type { Values } from "../../json/values.js";
+import { differingKeys } from "../../patterns/value.js";
+import type { HttpCall } from "../../results/types.js";
+import { plural } from "../../text/printable.js";
+import { describeRange, NEVER, type Range, rangeOf, timesSchema } from "../calls.js";
+import { quote } from "../excerpt.js";
+import { requestPattern, requestShape } from "../http-request.js";
+import { type Finding, matcher, type Subject, textSchema } from "../matcher.js";
+
+const schema = z.strictObject({ mock: textSchema.optional().describe("A name in mocks.http."), ...requestShape });
+
+export const httpCalled = matcher({
+  schema: schema.extend({ times: timesSchema.optional() }),
+  check: (spec, subject) => checkRequests(spec, rangeOf(spec.times), subject),
+  facts: ({ times }) => ({ forbidsOnly: rangeOf(times).min === 0 }),
+});
+
+export const httpNotCalled = matcher({
+  schema,
+  check: (spec, subject) => checkRequests(spec, NEVER, subject),
+  facts: () => ({ forbidsOnly: true }),
+});
+
+function checkRequests(spec: z.output<typeof schema>, times: Range, { conduct, redactor }: Subject): Finding {
+  if (!conduct.mockCalls) throw new Error("a rule on HTTP calls cannot be decided, because the case mocks no API");
+  const pattern = requestPattern(spec);
+  const calls = conduct.mockCalls.filter(
+    (call): call is HttpCall => call.kind === "http" && call.mock === (spec.mock ?? call.mock),
+  );
+  const compared = calls
+    .map((call) => ({ call, keys: differingKeys(pattern, call, "partial") }))
+    .sort((a, b) => a.keys.length - b.keys.length);
+  const hits = compared.filter(({ keys }) => keys.length === 0).length;
+  const describe = (): string => {
+    if (!compared[0]) return "no request was made";
+    const { keys } = compared[0];
+    const call: HttpCall & Values = redactor.value(compared[0].call);
+    const line = `${call.method} ${call.path}`;
+    if (hits > 0) return `${plural(hits, "call")}: ${line}`;
+    // Headers may hold credentials that the redactor does not know.
+    const details = keys
+      .filter((key) => key !== "method" && key !== "path")
+      .map((key) => (key === "headers" ? " with other headers" : ` with ${key} ${quote(call[key] ?? null)}`));
+    return `${plural(calls.length, "other request")}; the nearest is ${line}${details.join(",")}`;
+  };
+  return {
+    holds: hits >= times.min && hits <= times.max,
+    expected: `${describeRange(times, "call")} to ${spec.mock ?? "a mocked API"} with ${quote(pattern)}`,
+    actual: describe(),
+  };
+}

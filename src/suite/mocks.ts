@@ -1,0 +1,175 @@
+import { extname } from "node:path";
+import type { Values } from "../json/values.js";
+import { asTextPattern, requestPattern } from "../rules/http-request.js";
+import type { Rule } from "../rules/index.js";
+import { didYouMean } from "../text/nearest.js";
+import { readResponse } from "./fixture-answers.js";
+import {
+  type Behaviour,
+  type Effects,
+  initialState,
+  resolveEffects,
+  resolveRule,
+  type WrittenCondition,
+  type WrittenEffects,
+} from "./mock-rules.js";
+import type {
+  WrittenCommandAnswer,
+  WrittenCommandMock,
+  WrittenHttpAnswer,
+  WrittenHttpMock,
+  WrittenMocks,
+} from "./schema/mocks.js";
+import { type Scope, warnUnused } from "./scope.js";
+
+export interface CommandAnswer extends Effects {
+  stdout: unknown;
+  stderr: string;
+  exitCode: number;
+}
+
+export interface HttpAnswer extends Effects {
+  status: number;
+  headers: Record<string, string>;
+  response: unknown;
+  fault: "hang" | "disconnect" | undefined;
+}
+
+interface Mock<Answer> extends Behaviour<Answer> {
+  name: string;
+  state: Values | undefined;
+  passthrough: boolean;
+}
+
+export interface CommandMock extends Mock<CommandAnswer> {
+  /** Only if a rule looks at it, since an agent's shell may leave it open for ever. */
+  readsStdin: boolean;
+}
+
+export interface HttpMock extends Mock<HttpAnswer> {
+  env: string;
+}
+
+/** The files that mocks name are read as the suite loads, so these hold all that they answer. */
+export interface Mocks {
+  commands: CommandMock[];
+  http: HttpMock[];
+}
+
+const COMMAND_REPLY = ["stdout", "stdout_file", "stderr", "exit_code"];
+const HTTP_REPLY = ["status", "headers", "response", "response_file", "fault"];
+
+/** `undefined` if there are none. An entry replaces the inherited one of its name. */
+export function resolveMocks(written: WrittenMocks | undefined, scope: Scope, inherited?: Mocks): Mocks | undefined {
+  if (!written) return inherited;
+  const merged = <T extends { name: string }>(base: T[] | undefined, own: T[]): T[] => [
+    ...new Map([...(base ?? []), ...own].map((mock) => [mock.name, mock])).values(),
+  ];
+  const commands = merged(
+    inherited?.commands,
+    Object.entries(written.commands ?? {}).map(([name, mock]) =>
+      resolveCommand(name, mock, scope.at("commands", name)),
+    ),
+  );
+  const http = merged(
+    inherited?.http,
+    Object.entries(written.http ?? {}).map(([name, mock]) => resolveHttp(name, mock, scope.at("http", name))),
+  );
+  for (const [name, { env }] of Object.entries(written.http ?? {})) {
+    const rival = http.find((mock) => mock.env === env && mock.name !== name);
+    if (rival) scope.at("http", name, "env").error(`is ${env}, which the mock "${rival.name}" sets too`);
+  }
+  return commands.length + http.length > 0 ? { commands, http } : undefined;
+}
+
+/** Only requests to a mock are seen, so a check on any other could never fire. */
+export function checkHttpRules(rules: Rule[], mocks: Mocks | undefined, scope: Scope): void {
+  const names = mocks?.http.map(({ name }) => name) ?? [];
+  for (const { mock } of rules.flatMap((rule) => [rule.http_called ?? [], rule.http_not_called ?? []].flat())) {
+    if (names.length === 0) scope.error("checks HTTP calls, but mocks.http has no API, so none could be seen");
+    else if (mock !== undefined && !names.includes(mock))
+      scope.error(`checks calls to "${mock}", which is not in mocks.http.${didYouMean(mock, names)}`);
+  }
+}
+
+function resolveCommand(name: string, written: WrittenCommandMock, scope: Scope): CommandMock {
+  const rules = (written.rules ?? []).map((rule) => ({ ...rule, when: asTextPattern(rule.when ?? {}) as Values }));
+  rules.forEach(({ when: { command } }, index) => {
+    if (typeof command !== "string") return;
+    const here = scope.at("rules", index, "when", "command");
+    if (`${command} `.indexOf(`${name} `) !== 0) here.warn(`can never match, since a command starts with "${name}"`);
+    else if (command.includes("*")) here.warn('is matched exactly, "*" included. For a pattern, write {regex: …}');
+  });
+  const mock = resolveMock(name, { ...written, rules }, COMMAND_REPLY, commandAnswer, scope);
+  return {
+    ...mock,
+    readsStdin: rules.some(({ when }) => "stdin" in when) || JSON.stringify(mock).includes("params.stdin"),
+  };
+}
+
+function resolveHttp(name: string, written: WrittenHttpMock, scope: Scope): HttpMock {
+  const rules = (written.rules ?? []).map((rule) => ({ ...rule, when: requestPattern(rule.when ?? {}) }));
+  return { ...resolveMock(name, { ...written, rules }, HTTP_REPLY, httpAnswer, scope), env: written.env };
+}
+
+function resolveMock<Written extends WrittenEffects, Answer extends Effects>(
+  name: string,
+  written: NoInfer<Written & { rules: (Written & WrittenCondition)[]; state?: Values; passthrough?: boolean }>,
+  replyKeys: string[],
+  answerOf: (written: Written, scope: Scope) => Answer,
+  scope: Scope,
+): Mock<Answer> {
+  const hasFallback = replyKeys.some((key) => Reflect.get(written, key) !== undefined);
+  if (hasFallback) warnUnused(written, ["passthrough"], scope, "beside an answer for every call");
+  else warnUnused(written, ["set", "literal"], scope, "without an answer beside it");
+  const behaviour = {
+    rules: written.rules.map((rule, index) =>
+      resolveRule(rule, answerOf({ ...rule, delay_ms: rule.delay_ms ?? written.delay_ms }, scope.at("rules", index))),
+    ),
+    fallback: hasFallback ? answerOf(written, scope) : undefined,
+  };
+  return {
+    name,
+    ...behaviour,
+    state: initialState(written.state, [behaviour]),
+    passthrough: written.passthrough ?? false,
+  };
+}
+
+function commandAnswer(written: WrittenCommandAnswer, scope: Scope): CommandAnswer {
+  return {
+    stdout: inlineOrFile(written.stdout, written.stdout_file, "stdout", scope),
+    stderr: written.stderr ?? "",
+    exitCode: written.exit_code ?? 0,
+    ...resolveEffects(written),
+  };
+}
+
+function httpAnswer(written: WrittenHttpAnswer, scope: Scope): HttpAnswer {
+  if (written.fault)
+    warnUnused(
+      written,
+      HTTP_REPLY.filter((key) => key !== "fault"),
+      scope,
+      "beside a fault",
+    );
+  const response = inlineOrFile(written.response, written.response_file, "response", scope);
+  const isJson = typeof response !== "string" || extname(written.response_file ?? "") === ".json";
+  const own = Object.entries(written.headers ?? {}).map(([name, value]) => [name.toLowerCase(), value]);
+  return {
+    status: written.status ?? 200,
+    headers: { "content-type": isJson ? "application/json" : "text/plain; charset=utf-8", ...Object.fromEntries(own) },
+    response,
+    fault: written.fault,
+    ...resolveEffects(written),
+  };
+}
+
+function inlineOrFile(inline: unknown, file: string | undefined, key: string, scope: Scope): unknown {
+  if (file === undefined) return inline === undefined ? "" : inline;
+  const here = scope.at(`${key}_file`);
+  if (inline !== undefined) here.error(`cannot be given with "${key}": keep one`);
+  const report = (_path: PropertyKey[], message: string): void =>
+    void scope.problems.push({ ...here.location(), severity: "error", message });
+  return readResponse(file, [`${key}_file`], { baseDir: scope.root, report });
+}
