@@ -4,7 +4,7 @@ import { createServer } from "node:http";
 import { delimiter, join } from "node:path";
 import { execaSync } from "execa";
 import { beforeAll, describe, expect, test } from "vitest";
-import { cleanEnv, readJson, skillUp, writeTree } from "./support/cli.js";
+import { cleanEnv, copyOf, readJson, skillUp, writeTree } from "./support/cli.js";
 import { MAIN_ENGINES, runSuite, suiteOf } from "./support/engine-suite.js";
 
 const hasSandbox =
@@ -126,6 +126,15 @@ test("mocks and checks that could never act are refused", async () => {
 });
 
 describe.each(MAIN_ENGINES)("%s", (engine) => {
+  test("passes the example mend-ci", async () => {
+    const run = await runSuite(copyOf("examples/mend-ci"), ["--engine", engine, "--offline"]);
+    expect(
+      run.result.case_results.map(({ status }) => status),
+      run.all,
+    ).toEqual(["PASS", "PASS"]);
+    expect(run.all).not.toContain("no rule of the mock");
+  });
+
   test.each(hasSandbox ? ["none", "sandbox"] : ["none"])(
     "meets the mocks under %s, despite profiles and proxies",
     async (type) => {
