@@ -104,7 +104,7 @@ describe("on the reference engine", () => {
     rewrite("posted", rules({ http_not_called: { path: "/issues" } }));
     rewrite("forbidden", rules({ http_not_called: { method: "DELETE" } }));
     rewrite("state", { mocks: { commands: { gh: { stdout: "other" } } } });
-    const again = await skillUp(["regrade", root], { env });
+    const again = await skillUp(["regrade", run.dir], { env });
     const { case_results } = readJson(`${root}-workspace/iteration-2/result.json`);
     const statuses = Object.fromEntries(case_results.map(({ case_id, status }) => [case_id, status]));
     expect(statuses, again.all).toMatchObject({ posted: "FAIL", forbidden: "PASS" });
