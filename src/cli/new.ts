@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { ENGINE_NAMES } from "../engines/built-in.js";
 import { shortPath } from "../errors/problems.js";
 import { writeStarter } from "../suite/starter.js";
 import { printable } from "../text/printable.js";
@@ -9,7 +10,7 @@ export function define(command: Command): void {
     .argument("<skill-dir>")
     .addHelpText("after", "\nExample:\n  skill-up new my-skill")
     .action((dir: string) => {
-      const written = writeStarter(dir).map((file) => `Wrote ${shortPath(file)}\n`);
+      const written = writeStarter(dir, ENGINE_NAMES).map((file) => `Wrote ${shortPath(file)}\n`);
       const path = /^[\w./\\:-]+$/.test(dir) ? dir : `"${dir}"`;
       const next = [
         `Try it with no model:  skill-up run ${path} --engine reference`,

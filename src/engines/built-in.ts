@@ -5,8 +5,10 @@ import { openCode } from "./opencode/index.js";
 import { qoder } from "./qoder/index.js";
 import { qwenCode } from "./qwen/index.js";
 
-/** The agent CLIs. To add one, describe it in a file and list it here. */
+/** The agent CLIs. To add one, describe it in a folder and list it here. */
 export const BUILT_IN_ENGINES: CliDescription[] = [claudeCode, codex, qoder, openCode, qwenCode];
+
+export const ENGINE_NAMES = BUILT_IN_ENGINES.map(({ name }) => name);
 
 export const REFERENCE = "reference";
 

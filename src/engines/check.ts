@@ -1,6 +1,6 @@
 import type { EngineSpec } from "../suite/types.js";
 import { didYouMean } from "../text/nearest.js";
-import { BUILT_IN_ENGINES, findCli, REFERENCE } from "./built-in.js";
+import { BUILT_IN_ENGINES, ENGINE_NAMES, findCli, REFERENCE } from "./built-in.js";
 
 interface EngineProblem {
   severity: "error" | "warning";
@@ -41,7 +41,7 @@ export function exactVersion(version: string | undefined): string | undefined {
 }
 
 export function unknownEngine(name: string): string {
-  const names = [...BUILT_IN_ENGINES.map((cli) => cli.name), REFERENCE];
+  const names = [...ENGINE_NAMES, REFERENCE];
   const meant = BUILT_IN_ENGINES.find(({ commands }) => commands.includes(name.toLowerCase()))?.name ?? name;
   return `unknown engine "${name}".${didYouMean(meant, names)} Built in: ${names.join(", ")}. Any other needs engine.custom.`;
 }

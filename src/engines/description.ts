@@ -20,6 +20,10 @@ export interface CliDescription extends ModelAccess {
   skillDir: string;
   loadsPlugins?: boolean;
   tools: ToolKinds;
+  /** The paths in a workspace that the CLI loads on its own, as instructions or as settings. */
+  projectFiles: RegExp[];
+  /** How the variables begin by which the CLI chooses its model, such as `QWEN` for `QWEN_MODEL`. */
+  variablePrefixes: string[];
   reportsCost: boolean;
   /** The values that each kwarg takes. */
   kwargs: Record<string, Kwarg>;

@@ -1,5 +1,6 @@
 import { isAbsolute } from "node:path";
 import { findCli } from "../engines/built-in.js";
+import type { CliDescription } from "../engines/description.js";
 import { locate } from "../engines/program.js";
 import type { Engine } from "../engines/types.js";
 import { kindOf } from "../files/text-file.js";
@@ -12,9 +13,8 @@ type Env = Record<string, string | undefined>;
 
 /** `${NAME}`, `${NAME:-default}` and `$NAME`. */
 const VARIABLE = /\$\{?([A-Za-z_]\w*)/g;
-/** Inherited variables by which agent CLIs choose a model, its provider or its effort. */
-const MODEL_VARIABLE =
-  /^(ANTHROPIC|CLAUDE_CODE|OPENAI|CODEX|OPENCODE|QWEN|QODER)_(\w*(MODEL|BASE_URL|EFFORT_LEVEL)|USE_\w+)$/;
+/** How an inherited variable goes on after an engine's prefix, if it chooses a model, its provider or its effort. */
+const MODEL_CHOICE = /^(\w*(MODEL|MODEL_ID|BASE_URL|EFFORT_LEVEL)|(GENAI_)?USE_\w+|PROVIDER_(TYPE|WIRE_API))$/;
 /** They are set anew for each command or attempt. */
 const PASSING = /^(PWD|OLDPWD|SKILL_UP_\w+)$/;
 
@@ -34,7 +34,7 @@ export function engineFacts(engine: Engine, spec: EngineSpec, job: Job): EngineF
   const cli = findCli(name);
   const custom = name === spec.name ? spec.custom : undefined;
   const words = custom?.transport.type === "local" ? [custom.transport.command, ...custom.transport.args] : [];
-  const inherited = cli && !scripted ? Object.keys(env).filter((key) => choosesModel(key, cli.baseUrlVariable)) : [];
+  const inherited = cli && !scripted ? Object.keys(env).filter((key) => choosesModel(key, cli)) : [];
   return {
     name,
     version,
@@ -71,8 +71,10 @@ function withoutSecrets(settings: unknown): string | undefined {
 }
 
 /** The CLI's own address variable is in the endpoint already, unless the suite overrides it. */
-function choosesModel(name: string, baseUrlVariable: string | undefined): boolean {
-  return name !== baseUrlVariable && MODEL_VARIABLE.test(name);
+function choosesModel(name: string, { baseUrlVariable, variablePrefixes }: CliDescription): boolean {
+  const chooses = (prefix: string): boolean =>
+    name.startsWith(`${prefix}_`) && MODEL_CHOICE.test(name.slice(prefix.length + 1));
+  return name !== baseUrlVariable && variablePrefixes.some(chooses);
 }
 
 function urlOf(custom: CustomEngineSpec | undefined, env: Env): string | undefined {

@@ -1,9 +1,10 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
+import { ENGINE_NAMES } from "../engines/built-in.js";
 import { compileJsonSchema } from "../patterns/json-schema.js";
 import { editorSchemas } from "./editor-schemas.js";
 
-const schemas = editorSchemas();
+const schemas = editorSchemas(ENGINE_NAMES);
 
 test.each(Object.keys(schemas))("schemas/%s is current (npm run schemas)", (name) => {
   const stored = readFileSync(new URL(`../../schemas/${name}`, import.meta.url), "utf8");

@@ -10,14 +10,17 @@ import { skillsBelow } from "./find.js";
 import { isPlugin, readPlugin, skillsIn } from "./plugin.js";
 import { ancestors, isSkill, readSkill } from "./skill.js";
 
-/** Writes a suite that passes under the reference engine, and returns the new files. No file is overwritten. */
-export function writeStarter(path: string): string[] {
+/**
+ * Writes a suite that passes under the reference engine, and returns the new files. No file is overwritten. `engines`
+ * are the built-in ones, the default first.
+ */
+export function writeStarter(path: string, engines: string[]): string[] {
   const dir = resolve(path);
   const suite = ["eval.yaml", "eval.yml"].map((name) => join(dir, "evals", name)).find(existsSync);
   if (suite) throw new UsageError(`${shortPath(suite)} already exists, so nothing was written.`);
   const schemaDir = schemaFolder(dir);
-  const schemas = Object.entries(editorSchemas()).map(([file, text]) => [join(schemaDir, file), text]);
-  const starter = starterFiles(firstSkillName(dir), storedPath(join(dir, "evals"), schemaDir));
+  const schemas = Object.entries(editorSchemas(engines)).map(([file, text]) => [join(schemaDir, file), text]);
+  const starter = starterFiles(firstSkillName(dir), storedPath(join(dir, "evals"), schemaDir), engines);
   if (isPlugin(dir)) delete starter["SKILL.md"];
   const files: Record<string, string> = { ...starter, ...Object.fromEntries(schemas) };
   const fresh = Object.entries(files).filter(([file]) => !existsSync(resolve(dir, file)));
@@ -57,7 +60,11 @@ function slug(folder: string): string {
 }
 
 /** `schemas` is a copy's folder from evals/. It resolves in every checkout, which a path into one machine's install would not. */
-function starterFiles(name: string | undefined, schemas: string): Record<string, string> {
+function starterFiles(
+  name: string | undefined,
+  schemas: string,
+  [engine, ...others]: string[],
+): Record<string, string> {
   const scalar = (text: string): string => stringify(text, { lineWidth: 0 }).trim();
   const settings = {
     "evals/eval.yaml": `# yaml-language-server: $schema=${schemas.startsWith("..") ? "" : "./"}${schemas}/eval.schema.json
@@ -67,7 +74,7 @@ environment:
   type: none # a temporary folder, with the agent's approvals off; "sandbox" confines it
 
 engine:
-  name: claude_code # or codex, opencode, qodercli, qwen_code
+  name: ${engine} # or ${others.join(", ")}
 
 cases:
   files: ["evals/cases/*.{yaml,yml}"] # paths start at the folder that holds evals/

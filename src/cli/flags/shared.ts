@@ -1,5 +1,5 @@
 import { type Command, Option } from "commander";
-import { BUILT_IN_ENGINES, REFERENCE } from "../../engines/built-in.js";
+import { ENGINE_NAMES, REFERENCE } from "../../engines/built-in.js";
 import { REPORT_FORMATS, type ReportFormat } from "../../results/formats.js";
 import type { Choices } from "../../store/manifest.js";
 import type { Environment } from "../../suite/types.js";
@@ -34,7 +34,7 @@ export function addEngineFlags(command: Command): Command {
   acceptSwitchValues(command);
   command
     .optionsGroup("Engine:")
-    .option("--engine <name>", `${BUILT_IN_ENGINES.map(({ name }) => name).join(", ")} or ${REFERENCE}`, lastEngine)
+    .option("--engine <name>", `${ENGINE_NAMES.join(", ")} or ${REFERENCE}`, lastEngine)
     .option("--provider <name>", "the model's provider")
     .option("--model <name>", "the model, or provider/model")
     .option("--api-key <key>", "the provider's key (a variable is safer: other users can see arguments)")

@@ -43,6 +43,8 @@ export const claudeCode: CliDescription = {
   skillDir: ".claude/skills",
   tools: CLAUDE_CODE_TOOLS,
   loadsPlugins: true,
+  projectFiles: [/(^|\/)(AGENTS|CLAUDE(\.local)?)\.md$/i, /^\.claude\//, /^\.mcp\.json$/],
+  variablePrefixes: ["ANTHROPIC", "CLAUDE_CODE"],
   reportsCost: true,
   kwargs: {},
   home: { dir: ".claude", variable: "CLAUDE_CONFIG_DIR" },

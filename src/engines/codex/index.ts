@@ -54,6 +54,8 @@ export const codex: CliDescription = {
   protocol: "openai",
   skillDir: ".codex/skills",
   tools: CODEX_TOOLS,
+  projectFiles: [/(^|\/)AGENTS(\.override)?\.md$/i, /^\.(agents|codex)\//],
+  variablePrefixes: ["OPENAI", "CODEX"],
   reportsCost: false,
   kwargs: {
     bypass_sandbox: SWITCH,

@@ -35,6 +35,8 @@ export const openCode: CliDescription = {
   protocol: "either",
   skillDir: ".opencode/skills",
   tools: OPENCODE_TOOLS,
+  projectFiles: [/(^|\/)(AGENTS|CLAUDE)\.md$/i, /^\.(agents|claude|opencode)\//, /^opencode\.jsonc?$/],
+  variablePrefixes: ["ANTHROPIC", "OPENAI", "OPENCODE"],
   reportsCost: true,
   kwargs: {},
   home: { dir: ".config", variable: "XDG_CONFIG_HOME" },

@@ -13,6 +13,8 @@ const shared = {
   protocol: "qoder",
   skillDir: ".qoder/skills",
   tools: CLAUDE_CODE_TOOLS,
+  projectFiles: [/(^|\/)AGENTS\.md$/i, /^\.qoder\//, /^\.mcp\.json$/],
+  variablePrefixes: ["QODER"],
   // It bills in credits.
   reportsCost: false,
   kwargs: { edition: { accepts: /^(global|cn)$/, expected: "global or cn" } },

@@ -31,6 +31,8 @@ export const qwenCode: CliDescription = {
   protocol: "openai",
   skillDir: ".qwen/skills",
   tools: QWEN_CODE_TOOLS,
+  projectFiles: [/(^|\/)(AGENTS|QWEN)\.md$/i, /^\.(agents|qwen)\//],
+  variablePrefixes: ["ANTHROPIC", "GEMINI", "OPENAI", "QWEN"],
   reportsCost: false,
   kwargs: {},
   home: { dir: ".qwen", variable: "QWEN_HOME" },

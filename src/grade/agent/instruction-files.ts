@@ -1,17 +1,14 @@
 import { existsSync, renameSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
+import { BUILT_IN_ENGINES } from "../../engines/built-in.js";
 import { confine } from "../../files/confine.js";
 import { tryTo } from "../../files/try-to.js";
 import type { GradeInput } from "../types.js";
 
 export const QUOTED_SUFFIX = ".quoted";
 
-/** What agent CLIs load on their own, as instructions or as settings. */
-const LOADED = [
-  /(^|\/)(AGENTS(\.override)?|CLAUDE(\.local)?|QWEN)\.md$/i,
-  /^(opencode\.jsonc?|\.mcp\.json)$/,
-  /^\.(agents|claude|codex|opencode|qoder|qwen)\//,
-];
+/** What agent CLIs load on their own, as instructions or as settings. A custom judge may be built on any of them. */
+const LOADED = BUILT_IN_ENGINES.flatMap((cli) => cli.projectFiles);
 
 /** Renames those that the agent wrote for as long as `work` runs, so that they are evidence to a judge, not orders. */
 export async function withInstructionsQuoted<T>(

@@ -1,6 +1,9 @@
 import * as z from "zod";
 import { envMap, seconds, text, textMap, workspacePath } from "./common.js";
 
+/** The schemas for editors add the built-in names where they find this description. */
+export const ENGINE_NAME = "A built-in engine, or a name of your own with `custom`.";
+
 const optionalText = z.string().optional();
 
 const customSchema = z.object({
@@ -34,7 +37,7 @@ const customSchema = z.object({
 });
 
 export const engineSchema = z.object({
-  name: text.describe("claude_code, codex, opencode, qodercli, qwen_code, or a name of your own with `custom`."),
+  name: text.describe(ENGINE_NAME),
   version: optionalText.describe("The exact version that the CLI must have."),
   model: z
     .object({ provider: optionalText, name: optionalText, base_url: optionalText, params: z.unknown().optional() })
