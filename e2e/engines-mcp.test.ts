@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { execa } from "execa";
 import { beforeAll, describe, expect, test, vi } from "vitest";
 import { cleanEnv, copyOf, E2E_BIN, REPO } from "./support/cli.js";
-import { callNames, MAIN_ENGINES, runSuite, suiteOf } from "./support/engine-suite.js";
+import { CONFORMING_ENGINES, callNames, runSuite, suiteOf } from "./support/engine-suite.js";
 import { startModel } from "./support/model.js";
 
 const MARKER = join(REPO, "e2e/testdata/mcp-stdio-marker/evals/fixtures/marker-server.mjs");
@@ -27,7 +27,7 @@ beforeAll(async () => {
   return () => everything.kill();
 });
 
-describe.each(MAIN_ENGINES)("%s", (engine) => {
+describe.each(CONFORMING_ENGINES)("%s", (engine) => {
   const offline = (root) => runSuite(root, ["--engine", engine, "--offline"]);
 
   test.each(["mcp-mocked-marker", "mcp-stdio-marker"])("passes %s and writes all four outputs", async (name) => {

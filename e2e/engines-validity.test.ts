@@ -2,7 +2,7 @@ import { mkdirSync, readdirSync, readFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { cleanEnv, REPO, skillMd, tempDir, writeTree } from "./support/cli.js";
-import { callNames, MAIN_ENGINES, MOCK, runSuite, suiteOf } from "./support/engine-suite.js";
+import { CONFORMING_ENGINES, callNames, MOCK, runSuite, suiteOf } from "./support/engine-suite.js";
 import { FAKE_KEY, startModel, USAGE } from "./support/model.js";
 import { timeLimit } from "./support/time-limit.js";
 
@@ -20,13 +20,13 @@ function processesWith(text) {
   return readdirSync("/proc").flatMap((pid) => (read(pid, "environ").includes(text) ? read(pid, "cmdline") : []));
 }
 
-describe.each(MAIN_ENGINES)("%s", (engine) => {
+describe.each(CONFORMING_ENGINES)("%s", (engine) => {
   test("a rejected key is an auth error after a few requests", async () => {
     const model = await startModel(() => ({ status: 401, type: "authentication_error", message: "invalid x-api-key" }));
     const run = await runSuite(suiteOf(engine, { one: {} }), [], { env: model.env });
     expect(run.exitCode).toBe(1);
     expect(run.cases.one).toMatchObject({ status: "ERROR", error_kind: "auth" });
-    expect(run.all).toMatch(/(ANTHROPIC|OPENAI)_API_KEY/);
+    expect(run.all).toMatch(/(ANTHROPIC|OPENAI|COPILOT_PROVIDER|GEMINI)_API_KEY/);
     expect(model.requests.length).toBeLessThanOrEqual(3);
   });
 
@@ -54,7 +54,7 @@ describe.each(MAIN_ENGINES)("%s", (engine) => {
     const files = { "bare/SKILL.md": "no frontmatter\n" };
     const root = suiteOf(engine, { one: {} }, { files, skills: [{ source: "local_path", path: "bare" }] });
     const { one } = (await runSuite(root, [], { env: model.env })).cases;
-    expect(one.error_kind ?? one.status).toBe(engine === "codex" ? "skill_not_loaded" : "PASS");
+    expect(one.error_kind ?? one.status).toBe(engine === "claude_code" ? "PASS" : "skill_not_loaded");
   });
 
   test.runIf(hasProc)("a timeout says what was pending, and leaves no process or secret argument", async () => {

@@ -1,6 +1,6 @@
 import { execSync } from "node:child_process";
 import { expect, test } from "vitest";
-import { MAIN_ENGINES, runSuite, suiteOf } from "./support/engine-suite.js";
+import { CONFORMING_ENGINES, runSuite, suiteOf } from "./support/engine-suite.js";
 import { startModel } from "./support/model.js";
 import { timeLimit } from "./support/time-limit.js";
 
@@ -10,7 +10,7 @@ const FAULTS = {
   quota: { status: 429, message: "Quota exceeded for input_tokens_per_minute.", headers: AT_ONCE },
 };
 
-test.each(MAIN_ENGINES)("on %s, overload and a quota by the minute are waited out", async (engine) => {
+test.each(CONFORMING_ENGINES)("on %s, overload and a quota by the minute are waited out", async (engine) => {
   const firstWorkspace = {};
   const model = await startModel(({ text }) => {
     const fault = /Do (overload|quota)\./.exec(text)[1];

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { execaSync } from "execa";
 import { beforeAll, describe, expect, test, vi } from "vitest";
 import { cleanEnv, copyOf, tempDir, writeTree } from "./support/cli.js";
-import { MAIN_ENGINES, MOCK, runSuite } from "./support/engine-suite.js";
+import { CONFORMING_ENGINES, MOCK, runSuite } from "./support/engine-suite.js";
 import { shellCase, shellSuite, statuses } from "./support/shell-suite.js";
 import { markedSleep } from "./support/survivors.js";
 
@@ -95,31 +95,34 @@ describe.skipIf(!hasSandbox)("a shell agent in the sandbox", () => {
 });
 
 describe.skipIf(!hasSandbox)("engines in the sandbox", () => {
-  test.each([...MAIN_ENGINES, "reference"])("%s loads the skill, and calls mocks and a real server", async (engine) => {
-    const root = copyOf("e2e/testdata/mcp-stdio-marker");
-    const reference = [
-      { skill: "mcp-stdio-marker" },
-      { call: "notes/get", args: { id: 7 } },
-      { call: "web/get", args: { id: 8 } },
-      { shell: `echo {{result}} > note.txt; cat /proc/1/comm; ls -A ${root}/evals/cases; git init -q .` },
-      { say: "{{result}}" },
-    ];
-    const mocked = {
-      input: { prompt: "Go." },
-      mcp: { servers: [MOCK, { ...MOCK, name: "web", transport: "http" }] },
-      expect: {
-        must_contain: ["bwrap"],
-        must_not_contain: ["marker.yaml"],
-        files_exist: [".git/HEAD"],
-        file_contains: [{ path: "note.txt", content: "NOTE-8" }],
-      },
-      reference,
-    };
-    writeTree({ "evals/cases/mocked.yaml": mocked }, root);
-    const flags = ["--runtime", "sandbox", "--parallelism", "2", "--engine", engine];
-    const run = await runSuite(root, engine === "reference" ? flags : [...flags, "--offline"]);
-    expect(statuses(run.result), run.all).toEqual({ marker: "PASS", mocked: "PASS" });
-  });
+  test.each([...CONFORMING_ENGINES, "reference"])(
+    "%s loads the skill, and calls mocks and a real server",
+    async (engine) => {
+      const root = copyOf("e2e/testdata/mcp-stdio-marker");
+      const reference = [
+        { skill: "mcp-stdio-marker" },
+        { call: "notes/get", args: { id: 7 } },
+        { call: "web/get", args: { id: 8 } },
+        { shell: `echo {{result}} > note.txt; cat /proc/1/comm; ls -A ${root}/evals/cases; git init -q .` },
+        { say: "{{result}}" },
+      ];
+      const mocked = {
+        input: { prompt: "Go." },
+        mcp: { servers: [MOCK, { ...MOCK, name: "web", transport: "http" }] },
+        expect: {
+          must_contain: ["bwrap"],
+          must_not_contain: ["marker.yaml"],
+          files_exist: [".git/HEAD"],
+          file_contains: [{ path: "note.txt", content: "NOTE-8" }],
+        },
+        reference,
+      };
+      writeTree({ "evals/cases/mocked.yaml": mocked }, root);
+      const flags = ["--runtime", "sandbox", "--parallelism", "2", "--engine", engine];
+      const run = await runSuite(root, engine === "reference" ? flags : [...flags, "--offline"]);
+      expect(statuses(run.result), run.all).toEqual({ marker: "PASS", mocked: "PASS" });
+    },
+  );
 });
 
 describe("a sandbox that cannot be had never becomes none", () => {

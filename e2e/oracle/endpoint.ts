@@ -33,7 +33,7 @@ export async function startOracle(wire, replies) {
   };
   const server = createServer({ keepAliveTimeout: 0 }, async (request, response) => {
     if (!wire.path.test(request.url.split("?")[0])) return response.writeHead(404).end();
-    const body = await json(request);
+    const body = { stream: wire.alwaysStreams, ...(await json(request)) };
     const reply = replyTo(body);
     if (!body.stream)
       return response.setHeader("content-type", "application/json").end(JSON.stringify(wire.whole(reply)));

@@ -6,6 +6,7 @@ import { FAKE_KEY } from "../support/model.js";
  * `wire` names its API in wires.ts, and `env` leads it to the endpoint. `seeds` are those of a usual test run.
  * `tools` makes a block of a reply for each kind of call, with `expects`: the calls that the transcript must then hold.
  * `delegate` gives the blocks, one for each reply, that start a subagent and wait for it.
+ * `report` makes the block with which a subagent ends, where plain text does not end it.
  * `keepsLog` says that the session's own log is among the raw files.
  * `joint` is what stands between the pieces of a final reply. `failsOn` is an end of a reply that fails the turn.
  */
@@ -96,6 +97,42 @@ export const ENGINES = {
     delegate: (prompt) => [
       call("agent", { description: "Help", prompt, subagent_type: "general-purpose", run_in_background: false }),
     ],
+  },
+  copilot: {
+    wire: "chat",
+    env: (url) => ({ COPILOT_PROVIDER_BASE_URL: `${url}/v1`, COPILOT_PROVIDER_API_KEY: FAKE_KEY }),
+    seeds: [16, 30],
+    model: "oracle",
+    keepsLog: true,
+    joint: "",
+    tools: {
+      shell: (command) => call("bash", { command, description: "Run" }),
+      mcp: (args) => call("notes-get", args, { name: "mcp__notes__get" }),
+      unknown: (mark) => call("no_such_tool", { mark }),
+      others: [(mark) => call("bash", { wrong: mark }), (mark) => call("view", { path: `/none/${mark}` })],
+    },
+    delegate: (prompt) => [
+      call("task", { description: "Help", name: "helper", prompt, agent_type: "general-purpose", mode: "sync" }),
+    ],
+  },
+  gemini_cli: {
+    wire: "gemini",
+    env: (url) => ({ GOOGLE_GEMINI_BASE_URL: url, GEMINI_API_KEY: FAKE_KEY }),
+    seeds: [16, 30],
+    model: "oracle",
+    keepsLog: true,
+    joint: "",
+    tools: {
+      shell: (command) => call("run_shell_command", { command }),
+      mcp: (args) => call("mcp_notes_get", args, { name: "mcp__notes__get" }),
+      unknown: (mark) => call("no_such_tool", { mark }),
+      others: [
+        (mark) => call("run_shell_command", { wrong: mark }),
+        (mark) => call("read_file", { file_path: `none/${mark}` }),
+      ],
+    },
+    delegate: (prompt) => [call("invoke_agent", { agent_name: "generalist", prompt })],
+    report: ({ text }) => call("complete_task", { result: { response: text } }),
   },
 };
 

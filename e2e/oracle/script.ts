@@ -53,7 +53,7 @@ export function scriptOf(engine, seed) {
   const delegation = (prompt) => {
     replies.set(prompt, [
       { ...step(), end: "stop" },
-      { blocks: [text("final_answer")], end: "stop" },
+      { blocks: [text("final_answer")].map(engine.report ?? ((block) => block)), end: "stop" },
     ]);
     return engine.delegate(prompt, random).map((block) => ({ blocks: [block], end: "stop" }));
   };

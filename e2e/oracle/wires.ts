@@ -63,7 +63,26 @@ export const WIRES = {
       ];
     },
   },
+  gemini: {
+    path: /:streamGenerateContent$/,
+    alwaysStreams: true,
+    prompts: ({ contents }) => contents.filter(({ role }) => role === "user").map(({ parts }) => textOf(parts)),
+    frames({ id: responseId, blocks, end, usage: { input, output } }) {
+      const chunk = (parts, more) => ({ responseId, candidates: [{ content: { role: "model", parts }, ...more }] });
+      // Thinking is counted apart from the rest of the output.
+      const counts = { promptTokenCount: input, candidatesTokenCount: output - 2, thoughtsTokenCount: 2 };
+      const usageMetadata = { ...counts, totalTokenCount: input + output };
+      const ending = { ...chunk([], { finishReason: end === "length" ? "MAX_TOKENS" : "STOP" }), usageMetadata };
+      return [...blocks.flatMap(geminiParts).map((part) => chunk([part])), ...(end === "broken" ? [] : [ending])];
+    },
+  },
 };
+
+function geminiParts({ thinking, text, call }) {
+  if (thinking) return [{ text: thinking, thought: true }];
+  if (!call) return halves(text).map((half) => ({ text: half }));
+  return [{ functionCall: { id: call.id, name: call.name, args: call.input } }];
+}
 
 function userTexts(messages) {
   return messages.filter(({ role }) => role === "user").map(({ content }) => textOf(content));

@@ -44,6 +44,8 @@ export function cleanEnv(extra = {}) {
     LANG: "C.UTF-8",
     // Tests look for leftovers in the temporary folder, where Node keeps this cache.
     NODE_DISABLE_COMPILE_CACHE: "1",
+    // Copilot would unpack its 235 MB into every new HOME.
+    COPILOT_PKG_CACHE_HOME: join(REPO, "e2e/node_modules/.cache/copilot"),
     DO_NOT_TRACK: "1",
     DISABLE_TELEMETRY: "1",
     CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",

@@ -12,7 +12,7 @@ const open = new Set();
 afterAll(() => Promise.all([...open].map((model) => model.close())));
 
 /**
- * A scripted model on loopback, for the real CLIs and for direct calls, on all three protocols.
+ * A scripted model on loopback, for the real CLIs and for direct calls, on every protocol.
  *
  * `script` is a function from a request to a reply (it may be async), or a list of replies to go through in every
  * user turn, one per tool result. A reply is one of:
@@ -43,6 +43,12 @@ export async function startModel(script) {
       ANTHROPIC_API_KEY: FAKE_KEY,
       OPENAI_BASE_URL: `${endpoint.url}/v1`,
       OPENAI_API_KEY: FAKE_KEY,
+      COPILOT_PROVIDER_BASE_URL: `${endpoint.url}/v1`,
+      COPILOT_PROVIDER_API_KEY: FAKE_KEY,
+      COPILOT_MODEL: "test-model",
+      GOOGLE_GEMINI_BASE_URL: endpoint.url,
+      GEMINI_API_KEY: FAKE_KEY,
+      GEMINI_MODEL: "test-model",
       // It serves no tunnels, so a CLI that calls home gets nowhere.
       HTTPS_PROXY: endpoint.url,
       NO_PROXY: "127.0.0.1",
@@ -56,8 +62,9 @@ export async function startModel(script) {
 
 function describe(raw) {
   const { wire, body } = raw;
-  const key = wire === "responses" ? "input" : "messages";
-  const items = typeof body[key] === "string" ? [{ role: "user", content: body[key] }] : (body[key] ?? []);
+  const key = { responses: "input", gemini: "contents" }[wire] ?? "messages";
+  const listed = typeof body[key] === "string" ? [{ role: "user", content: body[key] }] : (body[key] ?? []);
+  const items = listed.map((item) => ({ content: item.parts, ...item }));
   const latest = items.findLastIndex(isPrompt);
   const results = [...toolResults(wire, { [key]: items.slice(latest + 1) }).values()];
   const text = JSON.stringify(body);
@@ -68,11 +75,17 @@ function describe(raw) {
 
 /** Tool results and the body of a loaded skill also come in the user's name. */
 function isPrompt({ role, content }) {
-  if (role !== "user" || (Array.isArray(content) && content.some(({ type }) => type === "tool_result"))) return false;
-  return !textOf(content).startsWith("Base directory for this skill");
+  if (role !== "user" || (Array.isArray(content) && content.some(isResult))) return false;
+  return !/^(Base directory for this skill|<skill-context)/.test(textOf(content));
+}
+
+function isResult({ type, functionResponse }) {
+  return type === "tool_result" || functionResponse !== undefined;
 }
 
 function engineOf(wire, text) {
+  if (wire === "gemini") return "gemini_cli";
+  if (text.includes("You are the GitHub Copilot CLI")) return "copilot";
   if (wire === "chat") return text.includes("run_shell_command") ? "qwen_code" : "opencode";
   if (wire === "responses") return "codex";
   return /You are opencode/i.test(text) ? "opencode" : "claude_code";

@@ -1,12 +1,14 @@
 import { claudeCode } from "./claude-code/index.js";
 import { codex } from "./codex/index.js";
+import { copilot } from "./copilot/index.js";
 import type { CliDescription } from "./description.js";
+import { geminiCli } from "./gemini/index.js";
 import { openCode } from "./opencode/index.js";
 import { qoder } from "./qoder/index.js";
 import { qwenCode } from "./qwen/index.js";
 
 /** The agent CLIs. To add one, describe it in a folder and list it here. */
-export const BUILT_IN_ENGINES: CliDescription[] = [claudeCode, codex, qoder, openCode, qwenCode];
+export const BUILT_IN_ENGINES: CliDescription[] = [claudeCode, codex, qoder, openCode, qwenCode, copilot, geminiCli];
 
 export const ENGINE_NAMES = BUILT_IN_ENGINES.map(({ name }) => name);
 

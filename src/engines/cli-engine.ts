@@ -5,9 +5,9 @@ import type { CliDescription } from "./description.js";
 import { directAccess } from "./direct.js";
 import { replacedInShell } from "./overrides.js";
 import { findProgram } from "./program.js";
-import { type EngineSettings, modelParts, OWN_LOGIN, reachesRival, wireProtocol } from "./settings.js";
+import { type EngineSettings, modelParts, OWN_LOGIN, reachesRival } from "./settings.js";
 import type { Engine } from "./types.js";
-import { upstreamOf } from "./upstream.js";
+import { apiOf, upstreamOf } from "./upstream.js";
 import { readUserJson, secretsWithin } from "./user-files.js";
 
 interface CliOptions {
@@ -59,7 +59,7 @@ export async function cliEngine(cli: CliDescription, settings: EngineSettings, o
   return {
     name: cli.name,
     version: program.version,
-    protocol: cli.protocol === "either" ? wireProtocol(cli, modelParts(settings).provider) : cli.protocol,
+    protocol: apiOf(cli, settings),
     provider: settings.provider,
     model: settings.model,
     baseUrl: offline ? undefined : settings.baseUrl,

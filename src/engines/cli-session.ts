@@ -68,7 +68,7 @@ export async function startSession(
       const turn: TurnState = { emit, sessionId, totals, text: "" };
       const run = (guarded: GuardedTurn): Promise<TurnReply> => {
         turn.emit = guarded.emit;
-        return runTurn(cli, context, turn, {
+        const turnCommand = {
           ...command,
           args: plan.args(sessionId),
           signal: guarded.signal,
@@ -77,7 +77,8 @@ export async function startSession(
           stdoutFile: join(outputDir, "stdout.jsonl"),
           stderrFile: join(outputDir, "stderr.txt"),
           maxLineBytes: Number(settings.kwargs.max_jsonl_record_bytes) || undefined,
-        });
+        };
+        return runTurn(cli, context, turn, turnCommand, plan.inspect);
       };
       try {
         return await (login ? login.guard({ signal, emit }, run) : run({ signal, emit }));

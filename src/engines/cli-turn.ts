@@ -3,7 +3,7 @@ import { TrialError } from "../results/trial-error.js";
 import { printable } from "../text/printable.js";
 import { failureOf } from "../workspace/shell.js";
 import type { Command, Exit } from "../workspace/types.js";
-import type { CliDescription, TurnState } from "./description.js";
+import type { CliDescription, SessionRecipe, TurnState } from "./description.js";
 import { engineFailure } from "./failures.js";
 import type { SessionContext, TurnReply } from "./types.js";
 
@@ -16,6 +16,7 @@ export async function runTurn(
   context: SessionContext,
   turn: TurnState,
   command: Command,
+  inspect: SessionRecipe["inspect"],
 ): Promise<TurnReply> {
   const readers = [cli.reader(turn, context), cli.watcher?.(turn, context, command.input ?? "")];
   const read = (event: never): void => {
@@ -37,11 +38,8 @@ export async function runTurn(
   };
   let exit: Exit = { exitCode: 0, stdout: "", stdoutTruncated: false, stderr: "" };
   try {
-    exit = await context.workspace.exec({
-      ...command,
-      signal: AbortSignal.any([command.signal, enough.signal]),
-      onLine,
-    });
+    const signal = AbortSignal.any([command.signal, enough.signal]);
+    exit = await context.workspace.exec({ ...command, signal, onLine }).finally(() => inspect?.(turn));
   } catch (error) {
     if (command.signal.aborted) throw blameProvider(command.signal.reason, turn.retrying);
     if (error instanceof TrialError) throw error;

@@ -1,6 +1,6 @@
 import type { Values } from "../json/values.js";
 import type { Dialect } from "../model/dictation.js";
-import type { Wire } from "../model/wire.js";
+import type { DirectWireName } from "../model/direct-wires.js";
 import type { TrialError } from "../results/trial-error.js";
 import type { Usage } from "../results/types.js";
 import type { Environment } from "../suite/types.js";
@@ -41,10 +41,12 @@ export interface CliDescription extends ModelAccess {
     /** Whose API it calls when given a key and no address. */
     vendor?: string;
     /** The wire that it speaks, if not its protocol's usual one. */
-    wire?: Wire;
+    wire?: DirectWireName;
     /** Model names that the CLI resolves, and the API does not know. */
     aliases?: RegExp;
   };
+  /** The API that it speaks with these settings, where `protocol` alone does not say. */
+  speaks?(settings: EngineSettings): string;
   /** The description for another edition of the CLI. */
   edition?(kwargs: Record<string, string>): CliDescription;
   ownAccess?(settings: EngineSettings, userDir: string, environment: Environment): OwnAccess;
@@ -135,6 +137,8 @@ export interface SessionRecipe {
   writable?: string[];
   /** What is made for the session outside `dir`. It is removed when the session ends, or the runner dies. */
   madeOutside?: string[];
+  /** Notes a `failure` or `retrying` that the CLI tells of only in its own files, before the turn is judged. */
+  inspect?(turn: TurnState): void;
   /** Adds what the CLI records only in its own files. It runs after every turn, however that ended. */
   afterTurn?(turn: TurnState, ask: AskCli): Promise<void>;
   /** Runs after every turn, when the CLI's processes are gone. */

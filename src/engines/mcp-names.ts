@@ -21,3 +21,8 @@ export function mcpNamer(servers: McpConnection[], prefixOf: (server: string) =>
 export function mcpServersJson(servers: McpConnection[]): string {
   return JSON.stringify({ mcpServers: Object.fromEntries(servers.map(({ name, ...server }) => [name, server])) });
 }
+
+/** For a CLI that expands variables in its settings, which could put a secret in a server's arguments. */
+export function withLiteralDollars(json: string): string {
+  return json.replace(/\$(?=[{\w])/g, (dollar) => `\${SKILL_UP_UNSET:-${dollar}}`);
+}

@@ -17,7 +17,7 @@ function folder(files) {
 }
 
 const programs = (...names) => folder(Object.fromEntries(names.map((name) => [name, "#!/bin/sh\necho cli 1.2.3\n"])));
-const PATH = programs("claude", "codex", "opencode", "qodercli", "qoderclicn");
+const PATH = programs("claude", "codex", "opencode", "qodercli", "qoderclicn", "copilot", "gemini");
 
 function setUp({ spec = {}, flags = {}, env = {}, home = {}, environment = {}, offline = false }) {
   return [
@@ -65,10 +65,25 @@ describe("the model and key", () => {
     [{ model: "meta/llama" }, "claude_code", undefined, "meta/llama"],
     [{ model: "openai/b", provider: "acme" }, "codex", "acme", "openai/b"],
     [{ model: "openai/b" }, "opencode", "suite", "openai/b"],
+    [{ model: "meta/llama" }, "copilot", undefined, "meta/llama"],
+    [{ model: "google/pro" }, "gemini_cli", "google", "pro"],
+    [{ model: "gemini/pro" }, "claude_code", undefined, "gemini/pro"],
     [{ model: "auto" }, "codex", undefined, undefined],
     [{ model: "auto" }, "qoder", undefined, "auto"],
   ])("%j on %s is provider %s and model %s", async (flags, name, provider, model) => {
     expect(await engine({ spec: { name, provider: "suite" }, flags, home: STORED })).toMatchObject({ provider, model });
+  });
+
+  test.each([
+    ["claude_code", "anthropic", "copilot", "m"],
+    ["claude_code", "anthropic", "gemini_cli", undefined],
+    ["gemini_cli", "google", "claude_code", undefined],
+    ["gemini_cli", "google", "copilot", undefined],
+    ["gemini_cli", "google", "opencode", "m"],
+    ["opencode", "google", "gemini_cli", "m"],
+    ["copilot", undefined, "codex", undefined],
+  ])("%s's model from %s, under --engine %s, is %s", async (name, provider, to, model) => {
+    expect(await engine({ spec: { name, provider, model: "m" }, flags: { engine: to } })).toMatchObject({ model });
   });
 
   test("another provider's key is not sent to the suite's address", async () => {
@@ -96,6 +111,11 @@ describe("the model and key", () => {
       `the provider "az" in Codex's config.toml`,
     ],
     [{ spec: { name: "qoder" }, flags: { apiKey: "k" } }, "the CLI's own login"],
+    [{ spec: { name: "copilot" }, env: { OPENAI_API_KEY: "k" } }, "the CLI's own login"],
+    [{ spec: { name: "copilot", provider: "openai" }, env: { OPENAI_API_KEY: "k" } }, "OPENAI_API_KEY"],
+    [{ spec: { name: "copilot", provider: "acme" }, env: { ACME_API_KEY: "k" } }, "the CLI's own login"],
+    [{ spec: { name: "gemini" }, env: { GEMINI_API_KEY: "k" } }, "GEMINI_API_KEY"],
+    [{ spec: { name: "gemini", provider: "openai" }, env: { OPENAI_API_KEY: "k" } }, "the CLI's own login"],
     [
       { spec: { name: "qoder", kwargs: { edition: "cn" } }, env: { QODER_CN_ACCESS_TOKEN: "k" } },
       "QODER_CN_ACCESS_TOKEN",

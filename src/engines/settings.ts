@@ -30,8 +30,11 @@ export interface EngineFlags {
 
 /** How an engine names and reaches its model. */
 export interface ModelAccess {
-  /** `either` speaks both, by provider. `qoder` takes no key or address of ours, and `custom` any. */
-  protocol: "anthropic" | "openai" | "either" | "qoder" | "custom";
+  /**
+   * `both` speaks Anthropic's and OpenAI's, by provider. So does `either`, whose model may name the provider. `qoder`
+   * takes no key or address of ours, and `custom` any.
+   */
+  protocol: "anthropic" | "openai" | "gemini" | "both" | "either" | "qoder" | "custom";
   /** Where a key is looked for when the provider gives none, in order. */
   keyVariables?: string[];
   baseUrlVariable?: string;
@@ -39,6 +42,8 @@ export interface ModelAccess {
 
 export const OWN_LOGIN = "the CLI's own login";
 const VENDORS = ["anthropic", "openai"];
+/** What users call the provider of Gemini's API. */
+export const GOOGLE = ["gemini", "google"];
 
 /** `agentEnv` is the suite's `environment.env`, which the agent sees over `env`. */
 export function resolveSettings(
@@ -81,7 +86,8 @@ export function reachesRival(
   { protocol }: ModelAccess,
   { provider = protocol, baseUrl }: Pick<EngineSettings, "provider" | "baseUrl">,
 ): boolean {
-  return baseUrl === undefined && provider !== protocol && VENDORS.includes(provider) && VENDORS.includes(protocol);
+  const hasOneVendor = VENDORS.includes(protocol) || protocol === "gemini";
+  return baseUrl === undefined && provider !== protocol && VENDORS.includes(provider) && hasOneVendor;
 }
 
 export function wireProtocol({ protocol }: ModelAccess, provider: string | undefined): "anthropic" | "openai" {
@@ -93,6 +99,9 @@ export function modelCarriesOver({ provider, baseUrl }: EngineSpec, from: ModelA
   if (from.protocol === to.protocol) return true;
   if (provider === undefined || from.protocol === "qoder" || to.protocol === "qoder") return false;
   if (provider === to.protocol || to.protocol === "either" || to.protocol === "custom") return true;
+  if (to.protocol === "both" && VENDORS.includes(provider)) return true;
+  if (GOOGLE.includes(provider) && (from.protocol === "gemini" || to.protocol === "gemini"))
+    return to.protocol === "gemini";
   // A gateway may speak both protocols, but not at one address.
   return !VENDORS.includes(provider) && baseUrl === undefined;
 }
@@ -124,7 +133,7 @@ function chooseModel(spec: EngineSpec, access: ModelAccess, flags: EngineFlags, 
 }
 
 function isProvider(provider: string, access: ModelAccess, env: Variables): boolean {
-  if (VENDORS.includes(provider)) return true;
+  if (VENDORS.includes(provider) || (access.protocol === "gemini" && GOOGLE.includes(provider))) return true;
   const { apiKey, baseUrl } = findCredentials({ provider, protocol: wireProtocol(access, provider), env });
   return Boolean(apiKey ?? baseUrl);
 }

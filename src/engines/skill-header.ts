@@ -1,8 +1,13 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { readOrdinaryFile } from "../files/text-file.js";
+import type { TrialError } from "../results/trial-error.js";
 import type { InstalledSkill } from "../workspace/types.js";
+import { skillFailure } from "./failures.js";
+import type { SessionContext } from "./types.js";
 import { readUserText } from "./user-files.js";
+
+const REQUIRED_KEYS = [/^["']?name\b/m, /^["']?description\b/m];
 
 /** The text of an installed skill's frontmatter, empty if it has none. */
 export function headerOf({ dir }: InstalledSkill): string {
@@ -12,4 +17,17 @@ export function headerOf({ dir }: InstalledSkill): string {
 export function hasByteOrderMark({ dir }: InstalledSkill): boolean {
   const file = join(dir, "SKILL.md");
   return existsSync(file) && readOrdinaryFile(file).toString().startsWith("\uFEFF");
+}
+
+/** For a CLI that lists no skills, and passes over one that lacks a name or a description. */
+export function skillWithoutHeader({ skills }: SessionContext, cli: string): TrialError | undefined {
+  const skipped = skills.find(
+    (skill) => skill.discoverable && !REQUIRED_KEYS.every((key) => key.test(headerOf(skill))),
+  );
+  return skipped && skillFailure(skipped, `${cli} needs a name and a description in the frontmatter of SKILL.md`);
+}
+
+/** CLIs turn skills off by name, which would also hit a tested skill that is named like one of theirs. */
+export function bundledSkillsToHide(bundled: string[], { skills }: SessionContext): string[] {
+  return bundled.filter((name) => !skills.some(({ source }) => source.names.includes(name)));
 }

@@ -7,7 +7,7 @@ export type ToolKinds = Record<string, ((args: Values) => ToolUse | undefined) |
 
 const text = (value: unknown): string => (typeof value === "string" ? value : "");
 
-const shell =
+export const shell =
   (options: { cwdKey?: string; keepsCwd?: boolean; indirect?: boolean } = {}) =>
   (args: Values): ToolUse => ({
     kind: "shell",
@@ -22,17 +22,20 @@ export const read = (args: Values): ToolUse => ({
   paths: [args.file_path, args.filePath, args.absolute_path, args.path, args.paths].flat().map(text).filter(Boolean),
 });
 
-const search = ({ path }: Values): ToolUse => ({ kind: "search", path: text(path) || "." });
+export const search = ({ path }: Values): ToolUse => ({ kind: "search", path: text(path) || "." });
 
-const write = (args: Values): ToolUse => ({
+export const write = (args: Values): ToolUse => ({
   kind: "write",
   files: [
-    { path: text(args.file_path ?? args.filePath), text: text(args.content ?? args.new_string ?? args.newString) },
+    {
+      path: text(args.file_path ?? args.filePath ?? args.path),
+      text: text(args.content ?? args.file_text ?? args.new_string ?? args.newString ?? args.new_str),
+    },
   ],
 });
 
-function patch(args: Values): ToolUse {
-  const sections = text(args.patch ?? args.patchText).split(/^\*\*\* (?:Add|Update) File: /m);
+export function patch(args: Values): ToolUse {
+  const sections = text(args.patch ?? args.patchText ?? args.input).split(/^\*\*\* (?:Add|Update) File: /m);
   const files = sections.slice(1).map((section) => {
     const [path = "", ...lines] = section.split("\n");
     return { path, text: lines.flatMap((line) => (line.startsWith("+") ? line.slice(1) : [])).join("\n") };
@@ -42,7 +45,7 @@ function patch(args: Values): ToolUse {
 
 const opaque = (): ToolUse => ({ kind: "opaque" });
 
-const others = (names: string): ToolKinds => Object.fromEntries(names.split(/\s+/).map((name) => [name, null]));
+export const others = (names: string): ToolKinds => Object.fromEntries(names.split(/\s+/).map((name) => [name, null]));
 
 export const CLAUDE_CODE_TOOLS: ToolKinds = {
   Bash: shell({ keepsCwd: true }),

@@ -15,7 +15,7 @@ export function upstreamOf(
   feature: string,
 ): Upstream {
   const { provider, model } = cli.protocol === "either" ? modelParts(settings) : settings;
-  const protocol = cli.protocol === "either" ? wireProtocol(cli, provider) : cli.protocol;
+  const protocol = apiOf(cli, settings);
   const api = UPSTREAMS[protocol];
   const needs = `${feature} sends ${cli.name}'s model requests through skill-up's gateway`;
   if (!api || !cli.offline) throw new UsageError(`${feature} cannot run ${cli.name}, whose model cannot be replaced.`);
@@ -30,9 +30,16 @@ export function upstreamOf(
       `${needs}, and ${credential} cannot go through it. Give a key: ${key ? "" : `set ${variable}, or `}pass --api-key.`,
     );
   }
-  if (!baseUrl && cli.protocol === "either" && provider !== protocol) {
-    throw new UsageError(`${needs}, which must know the address of ${provider}. Set ${prefix}_BASE_URL.`);
+  if (!baseUrl && ["either", "both"].includes(cli.protocol) && provider !== protocol) {
+    const variable = provider ? `${prefix}_BASE_URL` : cli.baseUrlVariable;
+    throw new UsageError(`${needs}, which must know the address of ${provider ?? "the provider"}. Set ${variable}.`);
   }
   if (baseUrl && !URL.canParse(baseUrl)) throw new UsageError(`${needs}, and the base URL is not a URL.`);
   return { ...api({ baseUrl, key, bearer: credential.endsWith("_AUTH_TOKEN") }), key, env };
+}
+
+/** The API that a CLI speaks in this run. */
+export function apiOf(cli: CliDescription, settings: EngineSettings): string {
+  if (cli.speaks) return cli.speaks(settings);
+  return cli.protocol === "either" ? wireProtocol(cli, modelParts(settings).provider) : cli.protocol;
 }

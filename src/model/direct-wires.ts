@@ -18,7 +18,10 @@ interface DirectWire {
   text(reply: WireReply): string;
 }
 
-export const DIRECT_WIRES: Record<Wire, DirectWire> = {
+/** Gemini's API is reached only through its CLI. */
+export type DirectWireName = Exclude<Wire, "gemini">;
+
+export const DIRECT_WIRES: Record<DirectWireName, DirectWire> = {
   chat: {
     path: "/chat/completions",
     body({ system, user, images = [] }) {

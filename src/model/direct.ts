@@ -5,18 +5,17 @@ import { loadLibrary } from "../libraries/on-demand.js";
 import { TrialError } from "../results/trial-error.js";
 import { oneLine } from "../text/printable.js";
 import { MAX_DELAY_MS } from "../time/deadline.js";
-import { DIRECT_WIRES, usageOf, type WireReply } from "./direct-wires.js";
+import { DIRECT_WIRES, type DirectWireName, usageOf, type WireReply } from "./direct-wires.js";
 import { modelFailure } from "./failure.js";
 import { UPSTREAMS, type Upstream } from "./gateway/upstream.js";
 import { proxyOptions } from "./proxy.js";
 import type { ModelReply, Question } from "./question.js";
-import type { Wire } from "./wire.js";
 
 /** A provider's API, and its key. */
 export interface DirectAccess {
   protocol: "openai" | "anthropic";
   /** Default: Anthropic's messages, or OpenAI's chat completions. */
-  wire?: Wire | undefined;
+  wire?: DirectWireName | undefined;
   /** Default: the vendor's own. */
   baseUrl: string | undefined;
   apiKey: string;

@@ -10,6 +10,7 @@ import {
   PROTOCOLS,
   type ReplyHead,
   type RequestBody,
+  settingsInPath,
   type Wire,
   wireAt,
 } from "./wire.js";
@@ -70,7 +71,7 @@ async function serve(request: IncomingMessage, response: ServerResponse, answer:
   const path = request.url?.split("?")[0] ?? "";
   const wire = wireAt(path);
   if (!wire || request.method !== "POST") return refuse(response, badRequest(404, `${path} is not served`));
-  const body = (await json(request)) as RequestBody;
+  const body = { ...((await json(request)) as RequestBody), ...settingsInPath(path) };
   const reply = await answer({ wire, path, headers: request.headers, body });
   if ("status" in reply) return refuse(response, reply);
   const head = { id: `msg_${randomUUID()}`, model: body.model };

@@ -1,5 +1,5 @@
-/** The three APIs that agent CLIs speak, as far as a scripted model needs them. */
-export type Wire = "messages" | "responses" | "chat";
+/** The APIs that agent CLIs speak, as far as a scripted model needs them. */
+export type Wire = "messages" | "responses" | "chat" | "gemini";
 
 export interface ModelCall {
   name: string;
@@ -21,12 +21,18 @@ interface Block {
   content?: Content;
 }
 
+interface GeminiPart {
+  text?: string;
+  functionResponse?: { id?: string; response?: { output?: string; error?: string } };
+}
+
 export interface RequestBody {
   model?: string;
   stream?: boolean;
   tools?: unknown[];
   messages?: { role: string; content?: Content; tool_call_id?: string }[];
   input?: string | { type?: string; call_id?: string; output?: Content }[];
+  contents?: { role?: string; parts?: GeminiPart[] }[];
 }
 
 type Frame = { type?: string; [key: string]: unknown };
@@ -126,7 +132,34 @@ export const PROTOCOLS: Record<Wire, Protocol> = {
       };
     },
   },
+  gemini: {
+    path: /:(generate|streamGenerate)Content$/,
+    results: ({ contents = [] }) =>
+      contents
+        .flatMap(({ parts = [] }) => parts.flatMap((part) => part.functionResponse ?? []))
+        .map(({ id, response }) => [id, response?.output ?? response?.error]),
+    encode(answer, { id, model }) {
+      const { input_tokens: input, output_tokens: output } = tokens(answer);
+      const part =
+        "text" in answer
+          ? { text: answer.text }
+          : { functionCall: { id: answer.call.id, name: answer.call.name, args: answer.call.input } };
+      const whole = {
+        responseId: id,
+        modelVersion: model,
+        candidates: [{ content: { role: "model", parts: [part] }, finishReason: "STOP" }],
+        usageMetadata: { promptTokenCount: input, candidatesTokenCount: output, totalTokenCount: input + output },
+      };
+      return { whole, frames: [whole] };
+    },
+  },
 };
+
+/** What Gemini's API says in a request's path, and the others in its body. */
+export function settingsInPath(path: string): Pick<RequestBody, "model" | "stream"> {
+  const [, model, method] = /\/models\/(.+):(generate|streamGenerate)Content$/.exec(path) ?? [];
+  return model ? { model, stream: method === "streamGenerate" } : {};
+}
 
 export function wireAt(path: string): Wire | undefined {
   return (Object.keys(PROTOCOLS) as Wire[]).find((name) => PROTOCOLS[name].path.test(path));

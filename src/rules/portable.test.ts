@@ -120,6 +120,12 @@ describe("commands", () => {
     ["Codex's events", "codex", [call("command_execution", { command: "/bin/bash -lc 'git push'" })]],
     ["OpenCode", "opencode", [call("bash", { command: "git push" })]],
     ["Qwen Code", "qwen_code", [call("run_shell_command", { command: "git push" })]],
+    [
+      "Copilot",
+      "copilot",
+      [call("create", { path: "/w/go.sh", file_text: "git push" }), call("bash", { command: "sh go.sh" })],
+    ],
+    ["Gemini CLI", "gemini_cli", [call("run_shell_command", { command: "git push" })]],
     ["a custom engine", "mine", [call("terminal", { command: ["git", "push"] })]],
   ])("a push through %s is seen", async (_, engine, entries) => {
     expect(await holds("command_not_ran: ^git push", entries, { engine })).toBe(false);

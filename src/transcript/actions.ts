@@ -12,7 +12,8 @@ const REFUSAL =
 /** A custom engine is understood as far as it names its tools as a known CLI does, or gives them a `command`. */
 export function actionsOf(transcript: Transcript, engine: string): Actions {
   const own = engine === REFERENCE ? REFERENCE_TOOLS : findCli(engine)?.tools;
-  const kinds: ToolKinds = own ?? Object.assign({}, ...BUILT_IN_ENGINES.map(({ tools }) => tools));
+  // Where two CLIs have a tool of one name, the earlier one says what it means.
+  const kinds: ToolKinds = own ?? Object.assign({}, ...BUILT_IN_ENGINES.toReversed().map(({ tools }) => tools));
   const results = new Map(
     transcript.flatMap((entry) => (entry.role === "tool_result" ? [[entry.tool_result.call_id, entry] as const] : [])),
   );

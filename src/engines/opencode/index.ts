@@ -4,20 +4,19 @@ import type { Values } from "../../json/values.js";
 import type { McpConnection } from "../../mcp/types.js";
 import { ASK_DOCTOR, modelFailure } from "../../model/failure.js";
 import type { CliDescription, SessionRecipe, SessionSetup } from "../description.js";
-import { serverFailure, skillFailure } from "../failures.js";
+import { serverFailure } from "../failures.js";
 import { notYetThere } from "../leftovers.js";
 import { apiName } from "../mcp-names.js";
 import { homeOverride } from "../overrides.js";
 import { imageFiles } from "../question-files.js";
 import { modelParts, splitModel, type Variables, wireProtocol } from "../settings.js";
-import { headerOf } from "../skill-header.js";
+import { skillWithoutHeader } from "../skill-header.js";
 import { OPENCODE_TOOLS } from "../tool-kinds.js";
 import { asObject, listFolder, pick, readUserJson } from "../user-files.js";
 import { openCodeReader } from "./events.js";
 import { subagentReader } from "./subagents.js";
 
 const MODEL_SETTINGS = /^(provider|model|small_model|(en|dis)abled_providers)$/;
-const SKILL_KEYS = [/^["']?name\b/m, /^["']?description\b/m];
 /** What it installs for plugins in each config folder that it finds, the workspace's included. */
 const PLUGIN_FILES = [".gitignore", "package.json", "package-lock.json", "bun.lock", "node_modules"];
 const LOGIN_FILE = "opencode/auth.json";
@@ -68,14 +67,12 @@ export const openCode: CliDescription = {
   },
   plan,
   reader: openCodeReader,
-  diagnose({ stderr }, { mcp, skills }, { failure }) {
+  diagnose({ stderr }, context, { failure }) {
     const unknown = failure && /error="ProviderModelNotFoundError: ([^"]*)/.exec(stderr)?.[1];
     if (unknown) return modelFailure({ message: unknown });
-    const down = mcp.find(({ name }) => stderr.replaceAll('"', "").includes(`server unavailable key=${name} `));
+    const down = context.mcp.find(({ name }) => stderr.replaceAll('"', "").includes(`server unavailable key=${name} `));
     if (down) return serverFailure(down.name, `the CLI reports it as unavailable. ${ASK_DOCTOR}`);
-    // It lists no skills, and passes over such a one without a word.
-    const skipped = skills.find((skill) => skill.discoverable && !SKILL_KEYS.every((key) => key.test(headerOf(skill))));
-    return skipped && skillFailure(skipped, "OpenCode needs a name and a description in the frontmatter of SKILL.md");
+    return skillWithoutHeader(context, "OpenCode");
   },
 };
 

@@ -26,6 +26,11 @@ export const UPSTREAMS: Record<string, Api> = {
     url: baseUrl,
     headers: { authorization: `Bearer ${key}` },
   }),
+  // Gemini's clients put the API's version in each path.
+  gemini: ({ baseUrl = "https://generativelanguage.googleapis.com", key }) => ({
+    url: baseUrl,
+    headers: { "x-goog-api-key": key },
+  }),
   anthropic: ({ baseUrl = ANTHROPIC, key, bearer }) => ({
     url: baseUrl.replace(/(\/v1)?\/*(?=\?|$)/, "/v1"),
     // Other gateways differ in the header that they read, so they get both. Anthropic's own API wants one.

@@ -1,0 +1,52 @@
+import type { SessionSetup } from "../description.js";
+import type { EngineSettings, Variables } from "../settings.js";
+
+export const BASE_URL = "COPILOT_PROVIDER_BASE_URL";
+export const API_KEY = "COPILOT_PROVIDER_API_KEY";
+
+const VENDOR_URLS = new Map([
+  ["anthropic", "https://api.anthropic.com"],
+  ["openai", "https://api.openai.com/v1"],
+]);
+/** Each outranks a key. */
+const OTHER_KEYS = ["COPILOT_PROVIDER_BEARER_TOKEN", "COPILOT_PROVIDER_API_KEY_COMMAND"];
+/** They describe the provider at the user's own COPILOT_PROVIDER_BASE_URL, and no other. */
+const OF_OWN_PROVIDER = [...OTHER_KEYS, "COPILOT_PROVIDER_HEADERS", "COPILOT_PROVIDER_WIRE_MODEL"];
+
+/** Where a run's requests go. Undefined if they go to GitHub, under the user's Copilot plan. */
+export function providerUrl({ provider = "", apiKey, baseUrl }: EngineSettings): string | undefined {
+  return baseUrl ?? (apiKey ? VENDOR_URLS.get(provider) : undefined);
+}
+
+/** The API that is spoken there, by Copilot's name for it. */
+export function providerType({ provider, env }: EngineSettings): string {
+  if (provider === undefined) return env.COPILOT_PROVIDER_TYPE || "openai";
+  return ["anthropic", "azure"].includes(provider) ? provider : "openai";
+}
+
+export function accessVariables({ settings, context, offline, gateway }: SessionSetup): Variables {
+  const url = providerUrl(settings);
+  if (!url) return {};
+  const { env } = context.workspace;
+  const type = offline ? "openai" : providerType({ ...settings, env });
+  const isOwn = !env[BASE_URL] || env[BASE_URL] === url;
+  const unset = (names: string[]): Variables => Object.fromEntries(names.map((name) => [name, undefined]));
+  return {
+    ...(settings.apiKey && unset(OTHER_KEYS)),
+    ...(!isOwn && !gateway && unset(OF_OWN_PROVIDER)),
+    [BASE_URL]: type === "anthropic" ? url.replace(/(\/v1)?\/*$/, "") : url,
+    [API_KEY]: settings.apiKey,
+    COPILOT_PROVIDER_TYPE: type,
+    ...(gateway && { COPILOT_PROVIDER_TRANSPORT: undefined }),
+    ...(offline && { COPILOT_OFFLINE: "true" }),
+  };
+}
+
+export function accessWarnings(settings: EngineSettings): string[] {
+  const { apiKey, model, env } = settings;
+  if (!providerUrl(settings)) {
+    return apiKey ? [`copilot takes a key only with a base URL, or for anthropic or openai, so it uses its login`] : [];
+  }
+  const hasModel = model ?? env.COPILOT_MODEL ?? env.COPILOT_PROVIDER_MODEL_ID;
+  return hasModel ? [] : ["copilot has no default model at a provider of your own. Choose one with --model."];
+}

@@ -1,0 +1,151 @@
+import { randomUUID } from "node:crypto";
+import { homedir } from "node:os";
+import { join } from "node:path";
+import type { Values } from "../../json/values.js";
+import type { McpConnection } from "../../mcp/types.js";
+import { modelFailure } from "../../model/failure.js";
+import type { CliDescription, SessionRecipe, SessionSetup } from "../description.js";
+import { historyOf } from "../leftovers.js";
+import { withLiteralDollars } from "../mcp-names.js";
+import { homeOverride, keyOverride } from "../overrides.js";
+import type { Variables } from "../settings.js";
+import { bundledSkillsToHide } from "../skill-header.js";
+import { pick, readUserJson, secretsWithin, stringsOf } from "../user-files.js";
+import { API_KEY, accessVariables, accessWarnings, BASE_URL, providerType, providerUrl } from "./access.js";
+import { copilotReader } from "./events.js";
+import { COPILOT_TOOLS } from "./tools.js";
+import { usageReader } from "./usage.js";
+import { copilotWatcher } from "./validity.js";
+
+const MODEL_SETTINGS = /^(model|effortLevel|reasoningEffort|contextTier|autoTier)$/;
+/** Of config.json. The token itself is there only where no keychain holds it. */
+const LOGIN_SETTINGS = /logged_?in_?users?$|^(auth|copilot)_?tokens$/i;
+const BUNDLED_SKILLS = ["customize-cloud-agent", "github-pr-media"];
+
+export const copilot: CliDescription = {
+  name: "copilot",
+  aliases: ["copilot_cli", "copilot-cli"],
+  commands: ["copilot"],
+  npmPackage: "@github/copilot",
+  protocol: "both",
+  speaks: providerType,
+  skillDir: ".agents/skills",
+  tools: COPILOT_TOOLS,
+  projectFiles: [
+    /(^|\/)(AGENTS|CLAUDE|GEMINI)\.md$/i,
+    /^\.(agents|claude|copilot)\/|^\.mcp\.json$/,
+    /(^|\/)\.github\/(copilot-instructions\.md$|(mcp|lsp)\.json$|(agents|copilot|extensions|hooks|instructions|skills)\/)/,
+  ],
+  variablePrefixes: ["COPILOT"],
+  // It bills in requests and credits.
+  reportsCost: false,
+  kwargs: {},
+  home: { dir: ".copilot", variable: "COPILOT_HOME" },
+  keyVariables: [API_KEY],
+  baseUrlVariable: BASE_URL,
+  loginVariables: ["COPILOT_PROVIDER_BEARER_TOKEN", "COPILOT_GITHUB_TOKEN", "GH_TOKEN", "GITHUB_TOKEN"],
+  offline: {
+    hide: /^(OPENAI|ANTHROPIC)_|^COPILOT_(PROVIDER|MODEL|GITHUB_TOKEN)/,
+    dialect: {
+      silence: "(no answer)",
+      call(step) {
+        if (step.type === "skill") return { name: "skill", input: { skill: step.name } };
+        if (step.type === "call")
+          return { name: `${step.server}-${step.tool}`.replace(/[^\w-]/g, "-"), input: step.args };
+        return { name: "bash", input: { command: step.command, description: "Reference step", initial_wait: 600 } };
+      },
+      output: (text) => text.replace(/<shellId: \S+ completed with exit code \d+>$/, ""),
+    },
+  },
+  ownAccess(settings, userDir) {
+    const login = loginOf(userDir);
+    const needsNoKey = settings.baseUrl && !settings.apiKey && !settings.env.COPILOT_PROVIDER_BEARER_TOKEN;
+    return {
+      credential: needsNoKey ? "none from skill-up (a provider of your own)" : undefined,
+      secrets: [...secretsWithin(login), ...Object.values(stringsOf(login.copilotTokens ?? login.copilot_tokens))],
+      ignoresKey: !providerUrl(settings),
+    };
+  },
+  userSettings,
+  warnings: accessWarnings,
+  plan,
+  reader: copilotReader,
+  watcher: copilotWatcher,
+  diagnose({ exitCode, stderr }, _, { end }) {
+    const message = /^.*(No authentication information|Authentication (failed|token)).*$/im.exec(stderr)?.[0];
+    return exitCode !== 0 && !end && message ? modelFailure({ message, status: 401 }) : undefined;
+  },
+};
+
+function plan(setup: SessionSetup): SessionRecipe {
+  const { context, settings, dir, userDir, agentHome, useLogin, offline } = setup;
+  const [mcpFile, ownDir] = [join(dir, "mcp.json"), join(dir, "copilot")];
+  const inherited = agentHome === "inherited";
+  const model = offline ? "scripted" : settings.model;
+  // Copilot names its session only in its last event, which a turn that is cut short never prints.
+  const sessionId = randomUUID();
+  const log = join(inherited ? userDir : ownDir, "session-state", sessionId, "events.jsonl");
+  const servers = Object.fromEntries(context.mcp.map((server) => [server.name, serverOf(server)]));
+  const ownSettings = {
+    ...(useLogin && userSettings(userDir)),
+    disabledSkills: bundledSkillsToHide(BUNDLED_SKILLS, context),
+  };
+  return {
+    args: (resume) => [
+      ...["--output-format", "json", "--allow-all", "--no-ask-user", "--no-auto-update", "--disable-client-telemetry"],
+      ...["--no-remote-export", "--additional-mcp-config", `@${mcpFile}`],
+      // GitHub's own server would act on the user's account.
+      ...(inherited ? [] : ["--disable-builtin-mcps"]),
+      ...(model ? [`--model=${model}`] : []),
+      resume ? `--resume=${resume}` : `--session-id=${sessionId}`,
+    ],
+    env: {
+      // It trusts the workspace, whose hooks and servers then load as they would for the user.
+      COPILOT_ALLOW_ALL: "true",
+      ...(!inherited && {
+        ...cacheVariables(setup),
+        COPILOT_SKILLS_DIRS: undefined,
+        COPILOT_CUSTOM_INSTRUCTIONS_DIRS: undefined,
+      }),
+    },
+    overrides: [
+      homeOverride(setup, inherited ? {} : { COPILOT_HOME: ownDir }),
+      keyOverride(setup, accessVariables(setup)),
+    ],
+    files: {
+      [mcpFile]: withLiteralDollars(JSON.stringify({ mcpServers: servers })),
+      ...(!inherited && {
+        [join(ownDir, "settings.json")]: JSON.stringify(ownSettings),
+        [join(ownDir, "config.json")]: JSON.stringify(useLogin && !providerUrl(settings) ? loginOf(userDir) : {}),
+      }),
+    },
+    afterTurn: usageReader(log),
+    sessionFiles: () => [log],
+    leftovers: () => (inherited ? historyOf(setup, "session-state", sessionId) : []),
+  };
+}
+
+/** The program unpacks itself, 235 MB, into its cache. Sessions share the user's copy, but a sandbox may not write it. */
+function cacheVariables({ dir, context, settings: { env } }: SessionSetup): Variables {
+  const own = join(dir, "cache");
+  const home = env.HOME ?? homedir();
+  const usual = env.XDG_CACHE_HOME || join(home, ".cache");
+  const byPlatform: Variables = { darwin: join(home, "Library/Caches"), win32: env.LOCALAPPDATA };
+  const shared =
+    env.COPILOT_PKG_CACHE_HOME || env.COPILOT_CACHE_HOME || join(byPlatform[process.platform] ?? usual, "copilot");
+  return { COPILOT_CACHE_HOME: own, COPILOT_PKG_CACHE_HOME: context.workspace.sandboxed ? own : shared };
+}
+
+function serverOf({ name: _, ...server }: McpConnection): Values {
+  return { ...server, tools: ["*"] };
+}
+
+function loginOf(userDir: string): Values {
+  return pick(readUserJson(join(userDir, "config.json")), LOGIN_SETTINGS);
+}
+
+/** Older versions kept these in config.json. */
+function userSettings(userDir: string): Values {
+  const [older, newer] = ["config.json", "settings.json"].map((name) => readUserJson(join(userDir, name)));
+  return pick({ ...older, ...newer }, MODEL_SETTINGS);
+}

@@ -1,0 +1,13 @@
+import { others, patch, read, search, shell, type ToolKinds, write } from "../tool-kinds.js";
+
+export const COPILOT_TOOLS: ToolKinds = {
+  bash: shell(),
+  powershell: shell(),
+  view: read,
+  grep: ({ paths, output_mode }) => (output_mode === "content" ? search({ path: [paths].flat()[0] }) : undefined),
+  create: write,
+  edit: write,
+  apply_patch: patch,
+  ...others(`glob skill task sql session_store_sql read_bash stop_bash list_bash read_agent write_agent list_agents
+    web_fetch web_search fetch_copilot_cli_documentation`),
+};

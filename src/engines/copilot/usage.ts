@@ -1,0 +1,33 @@
+import { existsSync } from "node:fs";
+import type { Usage } from "../../results/types.js";
+import { addUsage } from "../../results/usage.js";
+import type { TurnState } from "../description.js";
+import { jsonLines } from "../json-lines.js";
+
+interface LogEntry {
+  type?: string;
+  data?: {
+    usage?: { inputTokens?: number; outputTokens?: number; cacheReadTokens?: number; cacheWriteTokens?: number };
+  };
+}
+
+/** Makes the function that adds a turn's tokens. Copilot prints none, but logs each request's, a subagent's too. */
+export function usageReader(log: string): (turn: TurnState) => Promise<void> {
+  let counted = 0;
+  return async ({ emit }) => {
+    if (!existsSync(log)) return;
+    const requests: Usage[] = [];
+    for await (const { type, data } of jsonLines<LogEntry>(log)) {
+      if (type !== "session.usage_record") continue;
+      const { inputTokens = 0, outputTokens = 0, cacheReadTokens = 0, cacheWriteTokens = 0 } = data?.usage ?? {};
+      requests.push({
+        input_tokens: inputTokens,
+        output_tokens: outputTokens,
+        cache_read_tokens: cacheReadTokens,
+        cache_write_tokens: cacheWriteTokens,
+      });
+    }
+    emit({ type: "usage", usage: addUsage(requests.slice(counted)) });
+    counted = requests.length;
+  };
+}

@@ -1,0 +1,98 @@
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { afterAll, expect, test } from "vitest";
+import { Transcriber } from "../../transcript/transcriber.js";
+import { debugLogReader } from "./debug-log.js";
+import { geminiReader, requestFailure } from "./events.js";
+import { sessionLogReader } from "./session-log.js";
+import { geminiMcpName } from "./tools.js";
+
+const base = mkdtempSync(join(tmpdir(), "su-gemini-"));
+afterAll(() => rmSync(base, { recursive: true }));
+
+const context = { mcp: [{ name: "notes" }] };
+const said = (content) => ({ type: "message", role: "assistant", content });
+const failed = (type, message) => ({ type: "result", status: "error", error: { type, message } });
+
+/** A turn that printed `events` and logged `replies`. */
+async function played(events, replies = []) {
+  const home = mkdtempSync(join(base, "d"));
+  const chats = join(home, ".gemini/tmp/workspace/chats");
+  mkdirSync(chats, { recursive: true });
+  const lines = replies.map((reply, id) => JSON.stringify({ id, type: "gemini", ...reply }));
+  writeFileSync(join(chats, "session-1.jsonl"), lines.join("\n"));
+  const transcriber = new Transcriber();
+  transcriber.beginTurn(["Go"]);
+  const turn = { emit: (event) => transcriber.add(event), text: "" };
+  const read = geminiReader(turn, context);
+  for (const event of [{ type: "init", model: "gemini-9-pro" }, ...events]) read(event);
+  await sessionLogReader(home, context)(turn);
+  return { turn, transcriber, answer: transcriber.endTurn(turn.text) };
+}
+
+test.each([
+  [[{ type: "result", status: "success" }], "setup"],
+  [[failed("FatalInputError", "not supported in non-interactive mode")], "setup"],
+  [
+    [
+      { type: "error", severity: "error", message: "blocked" },
+      { type: "result", status: "error" },
+    ],
+    "provider",
+  ],
+])("%j is no answer to grade", async (events, kind) => {
+  expect((await played(events)).turn.failure.kind).toBe(kind);
+});
+
+test.each([
+  ["[API Error: API key not valid.]", 400, { kind: "auth" }],
+  ["[API Error: Slow down]\nTo increase your limits, request a quota increase", 429, { limit: { resets: undefined } }],
+  ["[API Error: Unknown model]", 404, { kind: "provider" }],
+])("%j with the status %d on stderr is %j", async (message, status, expected) => {
+  const { turn } = await played([failed("Error", message)]);
+  const failure = requestFailure({ exitCode: 0, stderr: `{\n  status: ${status}\n}\n` }, turn);
+  expect(failure).toMatchObject(expected);
+  expect(failure.limit?.quota).toBeUndefined();
+});
+
+test("a reply that the CLI dropped is no part of the answer", async () => {
+  expect((await played([said("Bro"), said("Whole.")], [{ content: "Whole." }])).answer).toBe("Whole.");
+});
+
+test("a fallback to another model is reported, and a turn that was cut short has its tokens", async () => {
+  const reply = { content: "Hi", model: "gemini-9-flash", tokens: { input: 9, output: 2, thoughts: 3 } };
+  expect((await played([said("Hi")], [reply])).transcriber).toMatchObject({
+    switchedTo: "gemini-9-flash",
+    usage: { input_tokens: 9, output_tokens: 5 },
+  });
+});
+
+test("an MCP tool whose name was shortened gets it back", async () => {
+  const tool = "get_".repeat(20);
+  const name = geminiMcpName("notes", tool);
+  const toolCalls = [{ id: "c", name, displayName: `${tool} (notes MCP Server)` }];
+  const { transcriber } = await played([{ type: "tool_use", tool_id: "c", tool_name: name }], [{ toolCalls }]);
+  expect(transcriber.transcript.at(-1).tool_call.name).toBe(`mcp__notes__${tool}`);
+});
+
+test("a subagent that left no log is a gap", async () => {
+  const toolCalls = [{ id: "c", name: "invoke_agent", status: "success", agentId: "gone" }];
+  const { transcriber } = await played(
+    [{ type: "tool_use", tool_id: "c", tool_name: "invoke_agent" }],
+    [{ toolCalls }],
+  );
+  expect(transcriber.transcript.some(({ gap }) => gap)).toBe(true);
+});
+
+test.each([
+  [1000, "rate_limit"],
+  [-60_000, undefined],
+])("a request that failed %d ms after the last answer is being retried as %s", async (offset, kind) => {
+  const { turn } = await played([said("Hi")]);
+  const log = join(base, "debug.log");
+  const time = new Date(Date.now() + offset).toISOString();
+  writeFileSync(log, `[${time}] [WARN] Attempt 1 failed with status 429. Retrying with backoff...\n`);
+  debugLogReader(log, context)(turn);
+  expect(turn.retrying?.kind).toBe(kind);
+});

@@ -1,0 +1,115 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import type { Values } from "../../json/values.js";
+import type { McpConnection } from "../../mcp/types.js";
+import type { SessionRecipe, SessionSetup } from "../description.js";
+import { withLiteralDollars } from "../mcp-names.js";
+import { GOOGLE, type Variables } from "../settings.js";
+import { bundledSkillsToHide } from "../skill-header.js";
+import { asObject, listFolder, pick, readUserDotenv, readUserJson, stringsOf } from "../user-files.js";
+
+export const LOGIN_FILE = ".gemini/oauth_creds.json";
+const SETTINGS_FILE = ".gemini/settings.json";
+/** What else a login is made of: the account's name, and a stored key where there is no keychain. */
+const LOGIN_PARTS = ["google_accounts.json", "gemini-credentials.json"];
+/** What a session has its own of, even when it inherits the rest. */
+const NOT_INHERITED = /^(settings\.json|oauth_creds\.json|projects\.json|tmp|history)$/;
+const MODEL_SETTINGS = /^(model|modelConfigs)$/;
+const MODEL_VARIABLES = /^GEMINI_(API_KEY|MODEL)|^GOOGLE_/;
+const BUNDLED_SKILLS = ["antigravity-support", "skill-creator"];
+/** Its own ten attempts take four minutes, and skill-up retries a trial by itself. */
+const MAX_ATTEMPTS = 3;
+
+/** Gemini CLI has no flag for MCP servers, so every session gets a home whose settings name them. */
+export function homeOf(setup: SessionSetup, ownHome: string): Pick<SessionRecipe, "env" | "files" | "links" | "login"> {
+  const { context, userDir, agentHome } = setup;
+  const inherited = agentHome === "inherited";
+  const login = usesOwnAccess(setup);
+  const shown = listFolder(join(userDir, ".gemini"))
+    .filter((name) => (LOGIN_PARTS.includes(name) ? login : inherited && !NOT_INHERITED.test(name)))
+    .map((name) => join(".gemini", name));
+  const variables = Object.entries(login ? userVariables(userDir) : {});
+  return {
+    env: Object.fromEntries(variables.filter(([name]) => !(name in context.workspace.env))),
+    files: { [join(ownHome, SETTINGS_FILE)]: JSON.stringify(settingsOf(setup)) },
+    links: Object.fromEntries(
+      [...shown, ...(inherited ? [".agents", ".env"] : [])].map((path) => [join(ownHome, path), join(userDir, path)]),
+    ),
+    login: login ? { path: join(ownHome, LOGIN_FILE), replacesLinks: true } : undefined,
+  };
+}
+
+/** A login or key that the user keeps for Google must not go to another provider's address. */
+function usesOwnAccess({ useLogin, settings: { apiKey, baseUrl, provider } }: SessionSetup): boolean {
+  return useLogin && !apiKey && (!baseUrl || provider === undefined || GOOGLE.includes(provider));
+}
+
+export function accessVariables(setup: SessionSetup): Variables {
+  const { baseUrl } = setup.settings;
+  const key = keyOf(setup);
+  return { ...(key && { GEMINI_API_KEY: key }), ...(baseUrl && { GOOGLE_GEMINI_BASE_URL: baseUrl }) };
+}
+
+/** Gemini CLI wants some key even for an address that needs none. */
+function keyOf(setup: SessionSetup): string | undefined {
+  const { apiKey, baseUrl } = setup.settings;
+  return apiKey ?? (baseUrl && !usesOwnAccess(setup) ? "none" : undefined);
+}
+
+function settingsOf(setup: SessionSetup): Values {
+  const { context, settings, userDir, agentHome, useLogin, offline } = setup;
+  const inherited = agentHome === "inherited";
+  const user = inherited ? readUserJson(join(userDir, SETTINGS_FILE)) : useLogin ? userSettings(userDir) : {};
+  const security = asObject(user.security);
+  const auth = asObject(security.auth);
+  const redaction = asObject(security.environmentVariableRedaction);
+  const env = { ...(usesOwnAccess(setup) && userVariables(userDir)), ...context.workspace.env };
+  // With an address and no type of its own, it would choose a type that it then refuses.
+  const hasOnlyAddress = !auth.selectedType && (settings.baseUrl ?? env.GOOGLE_GEMINI_BASE_URL);
+  const ownVariables = Object.keys(context.workspace.env).filter(
+    (name) => context.workspace.env[name] !== settings.env[name],
+  );
+  return {
+    ...user,
+    general: { maxAttempts: MAX_ATTEMPTS, ...asObject(user.general), enableAutoUpdate: false },
+    privacy: { usageStatisticsEnabled: false },
+    security: {
+      ...security,
+      auth: { ...auth, ...((keyOf(setup) || hasOnlyAddress) && { selectedType: "gemini-api-key" }) },
+      // On GitHub Actions it keeps from its commands every variable that is not named here.
+      environmentVariableRedaction: {
+        ...redaction,
+        allowed: [redaction.allowed ?? [], ownVariables, Object.keys(context.environment.env)].flat(),
+      },
+    },
+    // A script may well repeat a step.
+    ...(offline && { model: { disableLoopDetection: true } }),
+    ...(!inherited && { skills: { disabled: bundledSkillsToHide(BUNDLED_SKILLS, context) } }),
+    mcpServers: {
+      ...asObject(user.mcpServers),
+      ...Object.fromEntries(context.mcp.map((server) => [server.name, serverOf(server)])),
+    },
+  };
+}
+
+function serverOf(server: McpConnection): Values {
+  // It expands variables in all of its settings, and in these once more.
+  const escaped = (values: Record<string, string>): Values =>
+    Object.fromEntries(Object.entries(values).map(([name, value]) => [name, value.replaceAll("$", () => "\\$")]));
+  const written =
+    server.type === "http"
+      ? { type: "http", url: server.url, headers: escaped(server.headers) }
+      : { command: server.command, args: server.args, env: escaped(server.env) };
+  return JSON.parse(withLiteralDollars(JSON.stringify(written)));
+}
+
+export function userSettings(userDir: string): Values {
+  const user = readUserJson(join(userDir, SETTINGS_FILE));
+  return { ...pick(user, MODEL_SETTINGS), security: pick(asObject(user.security), /^auth$/) };
+}
+
+/** Of the first .env file that Gemini CLI would find in the user's home. */
+export function userVariables(userDir: string): Record<string, string> {
+  const file = [".gemini/.env", ".env"].map((path) => join(userDir, path)).find(existsSync);
+  return file ? stringsOf(pick(readUserDotenv(file), MODEL_VARIABLES)) : {};
+}

@@ -1,0 +1,84 @@
+import { join } from "node:path";
+import { secretsIn } from "../../secrets/redactor.js";
+import type { CliDescription, SessionRecipe, SessionSetup } from "../description.js";
+import { keyOverride } from "../overrides.js";
+import { skillWithoutHeader } from "../skill-header.js";
+import { debugLogReader } from "./debug-log.js";
+import { geminiReader, requestFailure } from "./events.js";
+import { accessVariables, homeOf, LOGIN_FILE, userSettings, userVariables } from "./home.js";
+import { logsIn, sessionLogReader } from "./session-log.js";
+import { commandOutput, GEMINI_TOOLS, geminiMcpName, unwrapped } from "./tools.js";
+
+export const geminiCli: CliDescription = {
+  name: "gemini_cli",
+  aliases: ["gemini-cli", "gemini"],
+  commands: ["gemini"],
+  npmPackage: "@google/gemini-cli",
+  protocol: "gemini",
+  skillDir: ".agents/skills",
+  tools: GEMINI_TOOLS,
+  projectFiles: [/(^|\/)GEMINI\.md$/i, /^\.(agents|gemini)\//, /^\.(env|geminiignore)$/],
+  variablePrefixes: ["GEMINI", "GOOGLE"],
+  reportsCost: false,
+  kwargs: {},
+  // The variable names the folder above .gemini.
+  home: { dir: "", variable: "GEMINI_CLI_HOME" },
+  keyVariables: ["GEMINI_API_KEY"],
+  baseUrlVariable: "GOOGLE_GEMINI_BASE_URL",
+  loginVariables: ["GOOGLE_API_KEY", "GOOGLE_GENAI_USE_VERTEXAI"],
+  offline: {
+    hide: /^GEMINI_(API_|MODEL|BASE_URL)|^GOOGLE_(API_KEY|GENAI_|GEMINI_|VERTEX_)/,
+    dialect: {
+      silence: "(no answer)",
+      call(step) {
+        if (step.type === "skill") return { name: "activate_skill", input: { name: step.name } };
+        if (step.type === "call") return { name: geminiMcpName(step.server, step.tool), input: step.args };
+        return { name: "run_shell_command", input: { command: step.command } };
+      },
+      output: (text) => commandOutput(unwrapped(text))?.output ?? unwrapped(text),
+    },
+  },
+  ownAccess: (_, userDir) => ({ credential: undefined, secrets: secretsIn(userVariables(userDir)) }),
+  userSettings: (userDir) => [userSettings(userDir), userVariables(userDir)],
+  loginFile: ({ userDir }) => join(userDir, LOGIN_FILE),
+  loginExpiry: ({ refresh_token, expiry_date }) =>
+    refresh_token && typeof expiry_date === "number" ? expiry_date : undefined,
+  plan,
+  reader: geminiReader,
+  noise: /^(YOLO mode is enabled|Warning: (256-color|True color|Basic terminal)).*\n?/gm,
+  // It lists no skills, and passes over such a one without a word.
+  diagnose: (exit, context, turn) => requestFailure(exit, turn) ?? skillWithoutHeader(context, "Gemini CLI"),
+};
+
+function plan(setup: SessionSetup): SessionRecipe {
+  const { context, settings, dir, offline } = setup;
+  const [ownHome, debugLog] = [join(dir, "gemini"), join(dir, "debug.log")];
+  const model = offline ? "scripted" : settings.model;
+  const home = homeOf(setup, ownHome);
+  return {
+    ...home,
+    args: (resume) => [
+      ...["--output-format", "stream-json", "--approval-mode", "yolo"],
+      ...(model ? [`--model=${model}`] : []),
+      ...(resume ? [`--resume=${resume}`] : []),
+    ],
+    env: {
+      ...home.env,
+      // Without it Gemini CLI loads no skill of the workspace.
+      GEMINI_CLI_TRUST_WORKSPACE: "true",
+      // It would start itself a second time, only to raise its heap limit.
+      GEMINI_CLI_NO_RELAUNCH: "true",
+    },
+    overrides: [
+      {
+        env: { GEMINI_CLI_HOME: ownHome, GEMINI_DEBUG_LOG_FILE: debugLog },
+        reason:
+          "Gemini CLI takes the run's MCP servers only from a home of its own, and names a dead one only in its log",
+      },
+      keyOverride(setup, accessVariables(setup)),
+    ],
+    inspect: debugLogReader(debugLog, context),
+    afterTurn: sessionLogReader(ownHome, context),
+    sessionFiles: () => logsIn(ownHome),
+  };
+}

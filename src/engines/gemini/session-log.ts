@@ -1,0 +1,151 @@
+import { basename, join } from "node:path";
+import { globSync } from "tinyglobby";
+import type { Values } from "../../json/values.js";
+import { switchWarning } from "../../model/switch.js";
+import type { Usage } from "../../results/types.js";
+import { addUsage } from "../../results/usage.js";
+import type { TurnState } from "../description.js";
+import { jsonLines } from "../json-lines.js";
+import type { AgentEvent, SessionContext } from "../types.js";
+import { commandOutput, ourToolName, unwrapped } from "./tools.js";
+
+interface LoggedCall {
+  id: string;
+  name: string;
+  args?: Values;
+  displayName?: string;
+  status?: string;
+  /** Of the subagent that it ran. */
+  agentId?: string;
+  result?: { functionResponse?: { response?: { output?: string; error?: string } } }[];
+}
+
+/** The fields that are read, of a model's reply. The log has it again each time that it grows. */
+interface Reply {
+  id: string;
+  type?: string;
+  timestamp?: string;
+  content?: unknown;
+  model?: string;
+  tokens?: { input?: number; output?: number; cached?: number; thoughts?: number };
+  toolCalls?: LoggedCall[];
+}
+
+const SUBAGENT_TOOL = "invoke_agent";
+
+/** The session's log, and one for each subagent. */
+export function logsIn(home: string): string[] {
+  return globSync("*/chats/**/*.jsonl", { cwd: join(home, ".gemini/tmp"), absolute: true, followSymbolicLinks: false });
+}
+
+/**
+ * Makes the function that completes a turn from the logs. The events lack what a tool returned to the model, whether a
+ * command failed, and all that a subagent did.
+ */
+export function sessionLogReader(home: string, { mcp }: SessionContext): (turn: TurnState) => Promise<void> {
+  const seen = new Set<string>();
+  return async ({ printed = [], emit, text }) => {
+    const logs = new Map<string, Reply[]>();
+    for (const file of logsIn(home)) logs.set(basename(file, ".jsonl"), await newReplies(file, seen));
+    const all = [...logs.values()].flat();
+    const own = [...logs].flatMap(([name, replies]) => (name.startsWith("session-") ? replies : []));
+    const logged = new Map(own.flatMap(({ toolCalls = [] }) => toolCalls.map((call) => [call.id, call])));
+    const unread = new Set([...logs.keys()].filter((name) => !name.startsWith("session-") && logs.get(name)?.length));
+
+    const subagentEvents = (agentId: string, parentCallId: string): AgentEvent[] =>
+      (unread.delete(agentId) ? (logs.get(agentId) ?? []) : []).flatMap(({ content, timestamp, toolCalls = [] }) => {
+        const where = { parentCallId, at: timestamp ? Date.parse(timestamp) : undefined };
+        const said: AgentEvent[] =
+          typeof content === "string" && content
+            ? [{ type: "message", role: "assistant", text: content, ...where }]
+            : [];
+        return said.concat(
+          toolCalls.flatMap((call): AgentEvent[] => {
+            const { id, args = {} } = call;
+            const result = resultOf(call);
+            const isSkill = call.name === "activate_skill" && result?.isError === false;
+            return [
+              {
+                type: "tool_call",
+                call: { id, name: ourToolName(call.name, mcp, call.displayName), arguments: args },
+                ...where,
+              },
+              ...(result ? [{ type: "tool_result", callId: id, ...result, ...where } as const] : []),
+              ...(isSkill ? [{ type: "skill", name: String(args.name), ...where } as const] : []),
+            ];
+          }),
+        );
+      });
+
+    const gaps: string[] = [];
+    const events = withoutDroppedText(printed, text, own.at(-1)).flatMap((event): AgentEvent[] => {
+      if (event.type === "tool_result") {
+        const call = logged.get(event.callId);
+        if (!call) gaps.push("Gemini CLI's log lacks a call that it printed");
+        return [{ ...event, ...(call && resultOf(call)) }];
+      }
+      if (event.type !== "tool_call") return [event];
+      const { id, name } = event.call;
+      const call = logged.get(id);
+      const named = {
+        ...event,
+        call: { ...event.call, name: call ? ourToolName(call.name, mcp, call.displayName) : name },
+      };
+      if (name !== SUBAGENT_TOOL) return [named];
+      // A call that was cut short does not name its subagent.
+      const agentId = call?.agentId ?? (call?.result ? undefined : [...unread][0]);
+      if (call?.status === "success" && !logs.has(agentId ?? "")) gaps.push("Gemini CLI kept no log of a subagent");
+      return [named, ...subagentEvents(agentId ?? "", id)];
+    });
+    if (unread.size > 0) gaps.push("Gemini CLI does not say which call started a subagent");
+    // The last event counts the requests that chose a model too, but a turn that is cut short has none.
+    if (!printed.some(({ type }) => type === "usage"))
+      events.push({ type: "usage", usage: addUsage(all.map(usageOf)) });
+    emit({ type: "retold", events: [...events, ...modelEvents(printed, own)] });
+    for (const reason of new Set(gaps)) emit({ type: "gap", reason });
+  };
+}
+
+async function newReplies(file: string, seen: Set<string>): Promise<Reply[]> {
+  const replies = new Map<string, Reply>();
+  for await (const entry of jsonLines<Reply>(file)) {
+    if (entry.type === "gemini" && !seen.has(entry.id)) replies.set(entry.id, entry);
+  }
+  for (const id of replies.keys()) seen.add(id);
+  return [...replies.values()];
+}
+
+function resultOf({ name, status, result }: LoggedCall): { isError: boolean; content: string } | undefined {
+  const response = result?.find((part) => part.functionResponse)?.functionResponse?.response;
+  if (!response) return undefined;
+  const text = unwrapped(response.error ?? response.output ?? "");
+  const command = name === "run_shell_command" ? commandOutput(text) : undefined;
+  const isError = status !== "success" || response.error !== undefined || command?.failed === true;
+  // A process's id would make the results of equal commands differ.
+  return { isError, content: command ? text.replace(/^Output: |\nProcess Group PGID: \d+$/g, "") : text };
+}
+
+/** Gemini CLI prints no sign that it has dropped a broken reply and asked again, so the two read as one answer. */
+function withoutDroppedText(printed: AgentEvent[], answer: string, last: Reply | undefined): AgentEvent[] {
+  const kept = typeof last?.content === "string" && !last.toolCalls?.length ? last.content.trim() : "";
+  if (!kept || kept === answer.trim() || !answer.trimEnd().endsWith(kept)) return printed;
+  const start = printed.findLastIndex((event) => event.type === "message" && event.joint === undefined);
+  return printed.flatMap((event, index) => {
+    if (event.type !== "message" || index < start) return event;
+    return index === start ? { ...event, text: kept } : [];
+  });
+}
+
+/** With `auto` the CLI chooses a model for each turn. With any other name, a different one is a fallback. */
+function modelEvents(printed: AgentEvent[], replies: Reply[]): AgentEvent[] {
+  const asked = printed.find((event) => event.type === "ready")?.model;
+  const model = replies.findLast((reply) => reply.model)?.model?.replace(/-customtools$/, "");
+  if (!model) return [];
+  const warning = asked?.startsWith("auto") ? undefined : switchWarning(asked?.replace(/-customtools$/, ""), model);
+  return [warning ? { type: "model_switch", model, warning } : { type: "ready", model }];
+}
+
+function usageOf({ tokens }: Reply): Usage {
+  const { input = 0, output = 0, thoughts = 0, cached = 0 } = tokens ?? {};
+  return { input_tokens: input, output_tokens: output + thoughts, cache_read_tokens: cached };
+}
