@@ -5,6 +5,7 @@ export const COMMANDS: Record<string, () => Promise<{ define(command: Command): 
   // Running
   run: () => import("./run.js"),
   trigger: () => import("./trigger.js"),
+  shell: () => import("./shell.js"),
   audit: () => import("./audit.js"),
   regrade: () => import("./regrade.js"),
   merge: () => import("./merge.js"),

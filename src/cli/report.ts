@@ -13,6 +13,7 @@ import { readRun } from "../store/read.js";
 import { findSummaryDir, readCommandResults } from "../store/summary.js";
 import { plural, printable } from "../text/printable.js";
 import { formats } from "./flags/values.js";
+import { findLatest } from "./stored-runs.js";
 
 interface Flags {
   format?: ReportFormat[];
@@ -23,7 +24,7 @@ interface Flags {
 export function define(command: Command): void {
   command
     .description("Write reports from stored results, the Go skill-up's too.")
-    .argument("<run>", "a result.json, its run folder, or an output folder with a summary.json")
+    .argument("[run]", "a result.json, a run or output folder, or a skill (default: the nearest skill's latest run)")
     .option(
       "--format <format>",
       `${REPORT_FORMATS.join(", ")} (repeatable; default: json; for a summary: ${OVERVIEW_FORMATS.join(", ")})`,
@@ -32,10 +33,11 @@ export function define(command: Command): void {
     .option("--output-dir <dir>", "where the reports go (default: beside the result)")
     .option("--github", "print a GitHub Actions annotation for each failing case")
     .addHelpText("after", "\nExample:\n  skill-up report my-skill-workspace/iteration-2 --format markdown")
-    .action((path: string, flags: Flags) => {
+    .action(async (typed: string | undefined, flags: Flags) => {
       if (flags.outputDir && statSync(flags.outputDir, { throwIfNoEntry: false })?.isFile()) {
         throw new UsageError(`--output-dir: expected a folder, but ${flags.outputDir} is a file.`);
       }
+      const path = await findLatest(typed);
       const top = findSummaryDir(path);
       return top ? reportCommand(top, flags) : reportRun(path, flags);
     });

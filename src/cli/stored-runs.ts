@@ -1,11 +1,11 @@
 import { existsSync, mkdirSync, statSync, writeFileSync } from "node:fs";
-import { dirname, extname, resolve } from "node:path";
+import { basename, dirname, extname, resolve } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import type { Command } from "commander";
 import { messageOf, shortPath, UsageError } from "../errors/problems.js";
 import { iterationOf } from "../store/paths.js";
 import { hasResult } from "../store/read.js";
-import { defaultOutputDir, listRunDirs } from "../store/runs.js";
+import { defaultOutputDir, listRunDirs, OVERVIEW_DIR } from "../store/runs.js";
 import { findSummaryDir } from "../store/summary.js";
 import { inert } from "../text/inert.js";
 
@@ -35,6 +35,20 @@ export async function findOutputDir(path: string | undefined, outputDir: string 
 export async function namedRun(typed: string): Promise<string> {
   if (iterationOf(typed) === undefined || existsSync(typed)) return typed;
   return shortPath(resolve(await findOutputDir(undefined, undefined), typed));
+}
+
+/** A run or a summary, as it is. For a skill, a suite or a folder of runs, what `run` stored last. */
+export async function findLatest(typed: string | undefined): Promise<string> {
+  const path = typed === undefined ? "." : await namedRun(typed);
+  if (findSummaryDir(path) || isOneRun(path) || !existsSync(path) || iterationOf(basename(resolve(path))) !== undefined)
+    return path;
+  const { isFolderOfSkills } = await import("../suite/find.js");
+  if (statSync(path).isFile() && !/(\.ya?ml|evals\.json|SKILL\.md)$/.test(path)) return path;
+  const ofMany = isFolderOfSkills(path) && listRunDirs(path).length === 0 && findSummaryDir(OVERVIEW_DIR);
+  const dir = ofMany || (await findOutputDir(typed ?? (listRunDirs(path).length > 0 ? path : undefined), undefined));
+  const latest = findSummaryDir(dir) ?? listRunDirs(dir).at(-1)?.dir;
+  if (latest) return shortPath(latest);
+  throw new UsageError(`No runs in ${shortPath(dir)}. Make one with "skill-up run", or name a run's folder.`);
 }
 
 /** Without `--format`, the name of the `--output` file chooses it. */

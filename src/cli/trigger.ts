@@ -1,7 +1,9 @@
 import type { Command } from "commander";
 import { runCells } from "../commands/run.js";
 import { triggerCell } from "../commands/trigger.js";
+import { skillCells } from "../plan/cells.js";
 import { chooseCells } from "../plan/index.js";
+import { findQueries } from "../suite/find-queries.js";
 import { printProblems } from "./context.js";
 import {
   addBudgetFlags,
@@ -25,7 +27,10 @@ interface Flags extends EngineFlags, BudgetFlags, OutputFlags {
 export function define(command: Command): void {
   command
     .description("Test whether a skill fires on the queries that should use it, and only on those.")
-    .argument("<queries>", "a JSON file of [{query, should_trigger}]")
+    .argument(
+      "[queries]",
+      "a JSON file of [{query, should_trigger}], a skill or a folder of skills (default: the nearest skill)",
+    )
     .option("--skill <dir>", "the skill to test (default: the nearest above the queries, or here)")
     .option(
       "--neighbour <dir>",
@@ -40,14 +45,22 @@ export function define(command: Command): void {
       "after",
       "\nExample:\n  skill-up trigger my-skill/evals/triggers.json --neighbour other-skill --parallelism 4",
     )
-    .action((file: string, flags: Flags) =>
+    .action((path: string | undefined, flags: Flags) =>
       interruptibly((signal) => {
         const given = { ...settingsFrom(command, flags, signal), keep: !flags.delete };
         return showRuns({ ...given, mode: flags.resume ? "resume" : "new" }, flags, async (settings) => {
           const { skill, neighbour: neighbours = [], outputDir, timeout: timeoutSeconds } = flags;
-          const cell = triggerCell({ file, skill, neighbours, outputDir, timeoutSeconds }, settings);
-          printProblems(cell.suite.warnings);
-          return (await runCells(chooseCells([cell], settings), settings, { formats: flags.format })).runs;
+          const files = findQueries(path ?? skill);
+          const cells = files.map((file) =>
+            triggerCell({ file, skill, neighbours, outputDir, timeoutSeconds }, settings),
+          );
+          const suites = cells.map(({ suite }) => suite);
+          const placed = skillCells(suites, settings.choices, outputDir, files.length > 1).map((cell, index) => ({
+            ...cells[index],
+            ...cell,
+          }));
+          printProblems(suites.flatMap(({ warnings }) => warnings));
+          return (await runCells(chooseCells(placed, settings), settings, { formats: flags.format })).runs;
         });
       }),
     );

@@ -6,11 +6,9 @@ import { chooseCells } from "../plan/index.js";
 import type { RunSettings } from "../plan/settings.js";
 import type { ReportFormat } from "../results/formats.js";
 import type { StoredRun } from "../results/types.js";
+import { OVERVIEW_DIR } from "../store/runs.js";
 import { findSuites, isFolderOfSkills, skillsWithoutSuite } from "../suite/find.js";
 import type { ReportedOverview } from "./overview.js";
-
-/** Where the overview of many skills goes, unless `--output-dir` says. */
-const OVERVIEW_DIR = "skill-up-workspace";
 
 /** What the paths and flags of a command stand for. */
 export interface Selection {

@@ -91,6 +91,10 @@ export async function startSession(
         });
       }
     },
+    async interact(request, attach) {
+      const run = (): Promise<number> => attach({ ...command, args: plan.args(undefined) });
+      return (login ? login.guard(request, run) : run()).finally(() => plan.tidy?.(true));
+    },
     async close() {
       await scripted?.close();
       try {

@@ -6,7 +6,7 @@ import type { Question } from "../model/question.js";
 import type { ToolCall } from "../results/transcript.js";
 import type { Usage } from "../results/types.js";
 import type { Environment, ReferenceStep } from "../suite/types.js";
-import type { InstalledSkill, Workspace } from "../workspace/types.js";
+import type { InstalledSkill, Program, Workspace } from "../workspace/types.js";
 
 /** An engine with its model and credentials settled, for one run. */
 export interface Engine {
@@ -81,6 +81,8 @@ export interface SessionContext {
   /** A non-zero exit is then returned for grading, unless the engine says that its model or a server failed. */
   expectsExitCode: boolean;
   reference: ReferenceStep[] | undefined;
+  /** The session is for `interact`, and not for `send`. */
+  interactive?: boolean;
   /** In place of the model's address and key, for an engine that has an `upstream`. */
   gateway?: GatewayAddress;
   /** In a replay, in place of the engine's own. */
@@ -90,6 +92,8 @@ export interface SessionContext {
 export interface Session {
   /** One user turn. Throws a `TrialError` if the turn was not valid, or the signal's reason. */
   send(request: TurnRequest): Promise<TurnReply>;
+  /** Has `attach` run the CLI on the user's terminal, and gives its exit code. */
+  interact?(request: Omit<TurnRequest, "messages">, attach: (program: Program) => Promise<number>): Promise<number>;
   close(): Promise<void>;
 }
 

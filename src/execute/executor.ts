@@ -27,7 +27,7 @@ export interface AttemptStart {
   slot: number;
   /** From 1. */
   attempt: number;
-  onActivity(activity: string): void;
+  onActivity(activity: string, detail?: string): void;
 }
 
 /** `outcome` is what the attempt spent. */
@@ -97,7 +97,8 @@ export class Executor {
   ): Promise<void> {
     const trial = labelOf(batch, planned);
     const kinds: Outcome["error_kind"][] = [];
-    const onActivity = (activity: string): void => this.#listener({ type: "trial_activity", trial, activity });
+    const onActivity = (activity: string, detail?: string): void =>
+      this.#listener({ type: "trial_activity", trial, activity, detail });
     let last: TrialResult | undefined;
     const finish = (result: TrialResult): void => {
       this.#listener({ type: "trial_finished", trial, result });

@@ -23,7 +23,8 @@ export function agentTrials({ job, variants }: Plan, runDir: string): PerformTri
     const tape = recording && (await import("./tape/index.js")).openTape(job, testCase, recording, planned.trial);
     const stale = tape && "stale" in tape;
     const skipped = skipOf(job, testCase) ?? (stale ? { ...NOT_PLAYED, ...staleVerdict(tape.stale) } : undefined);
-    const onActivity = (activity: string): void => start.onActivity(job.redactor.text(activity));
+    const onActivity = (activity: string, detail?: string): void =>
+      start.onActivity(job.redactor.text(activity), detail && job.redactor.text(detail));
     onActivity("set-up");
     const attempt: AttemptResult = skipped
       ? { outcome: skipped }

@@ -22,8 +22,8 @@ export type RunEvent =
   /** `--confirm` planned more. */
   | { type: "trials_added"; count: number }
   | { type: "trial_started"; trial: TrialLabel }
-  /** What a running trial is doing now: `set-up`, `model`, a tool's name, `grading`. */
-  | { type: "trial_activity"; trial: TrialLabel; activity: string }
+  /** What a running trial is doing now: `set-up`, `model`, a tool's name, `grading`. `detail` is a call or its output. */
+  | { type: "trial_activity"; trial: TrialLabel; activity: string; detail?: string }
   | { type: "trial_retried"; trial: TrialLabel; reason: string; wait_ms: number }
   | { type: "trial_finished"; trial: TrialLabel; result: TrialResult }
   /** It ended with no result to keep. */

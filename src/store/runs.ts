@@ -3,6 +3,9 @@ import { basename, dirname, join, resolve } from "node:path";
 import { tryTo } from "../files/try-to.js";
 import { iterationOf, runPath } from "./paths.js";
 
+/** Where the overview of many skills goes, unless `--output-dir` says. */
+export const OVERVIEW_DIR = "skill-up-workspace";
+
 /** Beside the skill, so that results are never installed with it. */
 export function defaultOutputDir(skillRoot: string): string {
   const root = resolve(skillRoot);

@@ -1,4 +1,5 @@
 import { basename, dirname, posix, resolve } from "node:path";
+import picomatch from "picomatch";
 import { globSync, isDynamicPattern } from "tinyglobby";
 import type * as z from "zod";
 import { shortPath } from "../errors/problems.js";
@@ -15,8 +16,7 @@ type Written = z.output<typeof skillsSchema>[number];
 
 /** The skills and plugins that a path stands for: itself, those below it, or those that it matches as a glob. */
 export function skillFolders(pattern: string, base: string): string[] {
-  const options = { cwd: base, onlyFiles: false, expandDirectories: false, ignore: ["**/node_modules/**"] };
-  const paths = isGlob(pattern, base) ? globSync(pattern, options).sort() : [pattern];
+  const paths = isGlob(pattern, base) ? matchesOf(pattern, base) : [pattern];
   const dirs = paths.map((path) => resolve(base, path, basename(path) === "SKILL.md" ? ".." : "."));
   const found = dirs.flatMap((dir) =>
     isSkill(dir) || isPlugin(dir) ? dir : kindOf(dir) === "folder" ? skillsBelow(dir) : [],
@@ -61,6 +61,13 @@ function sourcesOf({ source, path, target }: Written, scope: Scope, earlier: Ski
   if (below.length === 0) scope.warn(`names ${path}, which has no SKILL.md`);
   // A folder with a target is copied whole, with the files that its skills share.
   return below.length === 0 || target ? [whole] : unlisted(below);
+}
+
+/** From where the pattern's fixed part leads, since a glob never matches the folder that it starts in, or one above. */
+function matchesOf(pattern: string, base: string): string[] {
+  const { base: fixed, glob } = picomatch.scan(pattern);
+  const options = { onlyFiles: false, expandDirectories: false, absolute: true, ignore: ["**/node_modules/**"] };
+  return globSync(glob, { ...options, cwd: resolve(base, fixed) }).sort();
 }
 
 function isGlob(path: string, base: string): boolean {

@@ -21,7 +21,7 @@ import { locate, makeParents } from "./place.js";
 import { failureOf, shellCommand } from "./shell.js";
 import { installSkills, type SkillLayout } from "./skills.js";
 import { type SuiteView, withSuiteView } from "./suite-view.js";
-import type { InstalledSkill, Workspace } from "./types.js";
+import type { Exit, InstalledSkill, Workspace } from "./types.js";
 
 interface Preparation {
   /** The suite's run first, and the case's last. */
@@ -31,15 +31,27 @@ interface Preparation {
   layout: SkillLayout;
   context: Context;
   signal: AbortSignal;
+  /** Called before each set-up step, and again with how it ended. */
+  onStep(step: string, exit?: Exit): void;
 }
 
 /** Puts in the workspace all that the agent is to find there. */
 export async function prepareWorkspace(
   workspace: Workspace,
-  { setupSteps, view, skills, layout, context, signal }: Preparation,
+  { setupSteps, view, skills, layout, context, signal, onStep }: Preparation,
 ): Promise<InstalledSkill[]> {
+  const run = async (step: string): Promise<void> => {
+    onStep(step);
+    const exit = await withSuiteView(workspace, view).exec({
+      ...shellCommand(step, workspace.env),
+      signal,
+      resident: true,
+    });
+    onStep(step, exit);
+    if (exit.exitCode !== 0) throw new TrialError("setup", `setup step "${oneLine(step, 80)}" ${failureOf(exit)}`);
+  };
   try {
-    for (const step of setupSteps.suite) await runSetupStep(withSuiteView(workspace, view), step, signal);
+    for (const step of setupSteps.suite) await run(step);
     const installed = await installSkills(workspace, skills, layout);
     if (context.repoFixture) await copyIn(workspace, realpathSync(context.repoFixture), ".", signal);
     for (const { from, to } of context.copies) await copyIn(workspace, realpathSync(from), to, signal);
@@ -50,17 +62,12 @@ export async function prepareWorkspace(
       writeFileSync(file, text);
     }
     if (context.git.applyDiff) await applyDiff(workspace, context.git.applyDiff, signal);
-    for (const step of setupSteps.case) await runSetupStep(withSuiteView(workspace, view), step, signal);
+    for (const step of setupSteps.case) await run(step);
     return installed;
   } catch (error) {
     if (signal.aborted || error instanceof TrialError) throw error;
     throw new TrialError("setup", `could not prepare the workspace: ${messageOf(error)}`);
   }
-}
-
-async function runSetupStep(workspace: Workspace, step: string, signal: AbortSignal): Promise<void> {
-  const exit = await workspace.exec({ ...shellCommand(step, workspace.env), signal, resident: true });
-  if (exit.exitCode !== 0) throw new TrialError("setup", `setup step "${oneLine(step, 80)}" ${failureOf(exit)}`);
 }
 
 /** Keeps modes, and links as they are written. `fs.cp` would write through a link that is already there. */

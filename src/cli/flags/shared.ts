@@ -30,7 +30,7 @@ export interface BudgetFlags {
   bail?: boolean;
 }
 
-export function addEngineFlags(command: Command): Command {
+export function addEngineFlags(command: Command, options?: { parallelism: boolean }): Command {
   acceptSwitchValues(command);
   command
     .optionsGroup("Engine:")
@@ -39,7 +39,7 @@ export function addEngineFlags(command: Command): Command {
     .option("--model <name>", "the model, or provider/model")
     .option("--api-key <key>", "the provider's key (a variable is safer: other users can see arguments)")
     .option("--ek, --engine-kwarg <key=value>", "set one of engine.kwargs (repeatable)", keyValues);
-  return addRuntimeFlags(command);
+  return addRuntimeFlags(command, options);
 }
 
 function lastEngine(name: string, earlier: string | undefined): string {
@@ -49,17 +49,18 @@ function lastEngine(name: string, earlier: string | undefined): string {
   return name;
 }
 
-export function addRuntimeFlags(command: Command): Command {
-  return command
-    .addOption(
-      new Option("--runtime <type>", "in place of environment.type").choices([
-        "none",
-        "sandbox",
-        "docker",
-        "opensandbox",
-      ]),
-    )
-    .option("--parallelism <n>", "how many trials run at once, 1 to 256", wholeNumber(1, 256));
+export function addRuntimeFlags(command: Command, { parallelism } = { parallelism: true }): Command {
+  command.addOption(
+    new Option("--runtime <type>", "in place of environment.type").choices([
+      "none",
+      "sandbox",
+      "docker",
+      "opensandbox",
+    ]),
+  );
+  return parallelism
+    ? command.option("--parallelism <n>", "how many trials run at once, 1 to 256", wholeNumber(1, 256))
+    : command;
 }
 
 export function addBudgetFlags(command: Command): Command {
@@ -87,7 +88,7 @@ export function addOutputFlags(
     .option("--output-dir <dir>", outputDir)
     .option(
       "-v, --verbose",
-      "say more; twice for each step of each trial",
+      "say more; twice for each command and the start of its output",
       (_: string, level: number = 0) => level + 1,
     );
 }

@@ -105,7 +105,8 @@ function plan(launch: SessionSetup): SessionRecipe {
   return {
     login: showsLogin(launch) ? home.login : undefined,
     args: (resume) => [
-      ...["-p", "--output-format", "stream-json", "--verbose", "--permission-mode", ...permissions],
+      ...(context.interactive ? [] : ["-p", "--output-format", "stream-json", "--verbose"]),
+      ...["--permission-mode", ...permissions],
       ...["--settings", settingsFile, "--mcp-config", mcpFile],
       ...(inherited ? [] : ["--setting-sources", `${suiteDir ? "user," : ""}project,local`, "--strict-mcp-config"]),
       ...pluginArgs(context),

@@ -122,11 +122,12 @@ function plan(launch: SessionSetup): SessionRecipe {
   const threads = (id: string | undefined): (string | undefined)[] => [id, ...log.subagents.keys()];
   return {
     args: (resume) => [
-      ...["exec", ...images, "--json", "--skip-git-repo-check", "--profile", profile],
+      ...(context.interactive ? [] : ["exec", ...images, "--json", "--skip-git-repo-check"]),
+      ...["--profile", profile],
       ...(context.question ? ["--sandbox", "read-only"] : access),
       ...(settings.model ? [`--model=${settings.model}`] : []),
       ...(resume ? ["resume", resume] : []),
-      "-",
+      ...(context.interactive ? [] : ["-"]),
     ],
     env: {},
     overrides: [

@@ -96,7 +96,9 @@ function plan(launch: SessionSetup): SessionRecipe {
     ...home,
     args: (resume) => [
       // Without a title it asks the model for one.
-      ...["run", "--format", "json", "--auto", "--title", "skill-up", "--print-logs", "--log-level", "WARN"],
+      ...(context.interactive
+        ? []
+        : ["run", "--format", "json", "--auto", "--title", "skill-up", "--print-logs", "--log-level", "WARN"]),
       ...(id ? [`--model=${id}`] : []),
       ...(resume ? ["--session", resume] : []),
       ...(question ? ["--agent", "judge", ...images] : []),

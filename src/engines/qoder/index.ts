@@ -57,7 +57,8 @@ function plan(launch: SessionSetup, prefix: string): SessionRecipe {
   const login = join(userDir, ".auth");
   return {
     args: (resume) => [
-      ...["--print", "--output-format", "stream-json", "--permission-mode", "bypass_permissions"],
+      ...(context.interactive ? [] : ["--print", "--output-format", "stream-json"]),
+      ...["--permission-mode", "bypass_permissions"],
       ...["--mcp-config", mcpFile],
       ...(inherited ? [] : ["--setting-sources", "project", "--strict-mcp-config"]),
       ...(settings.model ? [`--model=${settings.model}`] : []),

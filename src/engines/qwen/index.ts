@@ -81,7 +81,8 @@ function plan(launch: SessionSetup): SessionRecipe {
   const model = settings.model ?? (offline ? "scripted" : undefined);
   return {
     args: (resume) => [
-      ...["--output-format", "stream-json", "--approval-mode", "yolo", "--mcp-config", mcpFile],
+      ...(context.interactive ? [] : ["--output-format", "stream-json"]),
+      ...["--approval-mode", "yolo", "--mcp-config", mcpFile],
       ...(settings.apiKey ? ["--auth-type", "openai"] : []),
       ...(model ? [`--model=${model}`] : []),
       ...(resume ? ["--resume", resume] : []),

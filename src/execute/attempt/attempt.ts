@@ -14,7 +14,7 @@ import { captureChanges, snapshot } from "../../workspace/changes.js";
 import { openWorkspace } from "../../workspace/open.js";
 import { prepareWorkspace } from "../../workspace/prepare.js";
 import { installPath } from "../../workspace/skills.js";
-import type { InstalledSkill, Workspace } from "../../workspace/types.js";
+import type { Exit, InstalledSkill, Workspace } from "../../workspace/types.js";
 import { type Deadline, deadline } from "../deadline.js";
 import { departedVerdict } from "../tape/verdict.js";
 import { Conversation } from "./conversation.js";
@@ -23,6 +23,7 @@ import { startSession } from "./gateway-session.js";
 import { checkWarnings, type Graded, judge } from "./judging.js";
 import { conductOf, errorVerdict, haltedVerdict, outcomeOf } from "./outcome.js";
 import { sessionBasis } from "./session-basis.js";
+import { setupDetail } from "./step-detail.js";
 import type { Attempt } from "./types.js";
 import { agentView, suiteView } from "./visibility.js";
 
@@ -123,6 +124,7 @@ export async function setUp(
     skills: variant.skills,
     layout: engine,
     context: testCase.context,
+    onStep: (step: string, exit?: Exit) => attempt.onActivity("set-up", setupDetail(step, exit)),
     signal,
   };
   return { workspace, skills: await prepareWorkspace(workspace, plan) };

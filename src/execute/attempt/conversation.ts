@@ -8,6 +8,7 @@ import { skillsUsed } from "../../transcript/skills-used.js";
 import { lastAnswer, Transcriber, type TurnSpan } from "../../transcript/transcriber.js";
 import type { Deadline } from "../deadline.js";
 import { converse } from "./converse.js";
+import { detailOf } from "./step-detail.js";
 import type { Attempt } from "./types.js";
 
 /** A transcript is held in memory, so an agent that never stops talking must be stopped. */
@@ -131,8 +132,8 @@ export class Conversation {
     if (this.#characters > MAX_TRANSCRIPT_CHARACTERS) {
       this.#clock.abort(new TrialError("engine", "the agent's transcript passed the limit of 128 MiB"));
     }
-    if (event.type === "tool_call") this.#attempt.onActivity(event.call.name);
-    if (event.type === "tool_result" || event.type === "ready") this.#attempt.onActivity("model");
+    if (event.type === "tool_call") this.#attempt.onActivity(event.call.name, detailOf(event));
+    if (event.type === "tool_result" || event.type === "ready") this.#attempt.onActivity("model", detailOf(event));
     if (event.type === "tool_call") this.#enforceSteps();
     if (event.type === "ready" || event.type === "skill" || event.type === "tool_result") this.#haltIfFired();
   }

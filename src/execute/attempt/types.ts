@@ -12,5 +12,5 @@ export interface Attempt {
   dir: string;
   /** Under `--record` and `--replay`. */
   tape?: Tape | undefined;
-  onActivity(activity: string): void;
+  onActivity(activity: string, detail?: string): void;
 }

@@ -1,7 +1,7 @@
 import type { RunEvent, RunListener, TrialLabel } from "../../results/events.js";
 import type { TrialResult } from "../../results/types.js";
 import { inert, withoutCiCommands } from "../../text/inert.js";
-import { oneLine, plural, printable } from "../../text/printable.js";
+import { clip, oneLine, plural, printable } from "../../text/printable.js";
 import { caseLabel } from "../describe/case.js";
 import { marksOf, reasonOf } from "../describe/outcome.js";
 import { engineFacts, scriptedWord } from "../describe/run.js";
@@ -13,6 +13,7 @@ type EventOf<Type> = Extract<RunEvent, { type: Type }>;
 
 /** The `-v` count from which a notice shows. */
 const VERBOSITY = { warning: 0, info: 0, debug: 1, trace: 2 };
+const TRACE_LINES = 5;
 
 /** A line per finished trial on stdout and, on a terminal, the running ones below. Warnings go to stderr. */
 export function createProgress({ verbose }: { verbose: number }): { listener: RunListener; close(): void } {
@@ -66,7 +67,12 @@ export function createProgress({ verbose }: { verbose: number }): { listener: Ru
       case "trial_activity": {
         const row = board.running.get(keyOf(event.trial));
         if (row) row.activity = event.activity;
-        notice({ type: "notice", level: "trace", message: `${label(event.trial)}: ${event.activity}` });
+        if (verbose < VERBOSITY.trace) return;
+        notice({
+          type: "notice",
+          level: "trace",
+          message: `${label(event.trial)}: ${firstLines(event.detail ?? event.activity)}`,
+        });
         return;
       }
       case "trial_retried": {
@@ -101,6 +107,12 @@ export function createProgress({ verbose }: { verbose: number }): { listener: Ru
       live = undefined;
     },
   };
+}
+
+function firstLines(text: string): string {
+  const lines = text.split("\n");
+  const shown = lines.slice(0, TRACE_LINES).map((line) => clip(line.trimEnd(), 300));
+  return shown.join("\n    ") + (lines.length > TRACE_LINES ? " …" : "");
 }
 
 function keyOf({ dir, case_id, configuration, trial }: TrialLabel): string {

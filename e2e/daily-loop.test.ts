@@ -1,0 +1,54 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { skillUp, writeTree } from "./support/cli.js";
+import { MOCK, runSuite, suiteOf } from "./support/engine-suite.js";
+import { shellSuite } from "./support/shell-suite.js";
+
+test.each(["none", "sandbox"])("shell opens the case's workspace in %s, and leaves nothing", async (type) => {
+  const a = {
+    env: { WHO: "case" },
+    setup_steps: [{ run: "echo made > made.txt" }],
+    mcp: { servers: [MOCK] },
+    skip: true,
+  };
+  const root = suiteOf("codex", { a, b: {} }, { environment: { type } });
+  const input = 'pwd; echo $WHO $(cat made.txt) $(ls .codex/skills); grep -o notes "$SKILL_UP_MCP_CONFIG"; exit 7';
+  const { stdout, stderr, exitCode } = await skillUp(["shell", "a"], { cwd: root, input });
+  const [dir, ...lines] = stdout.split("\n");
+  expect([exitCode, ...lines.slice(0, 2)], stderr).toEqual([7, "case made demo", "notes"]);
+  expect(stderr).toContain("Prompt: Do a.");
+  expect(stderr).not.toContain("warning");
+  expect([dir, `${root}-workspace`].filter(existsSync)).toEqual([]);
+});
+
+test("shell --agent starts the CLI with the trial's settings, and not in print mode", async () => {
+  const bin = writeTree({ claude: '#!/bin/sh\necho 2.1.0 "$@" $(ls .claude/skills)' });
+  const env = { PATH: `${bin}:/usr/bin:/bin`, ANTHROPIC_API_KEY: "made-up-key" };
+  const file = join(suiteOf("claude_code", { a: {} }), "evals/cases/a.yaml");
+  const { stdout, all } = await skillUp(["shell", file, "--agent", "--model", "small"], { env });
+  expect(stdout, all).toMatch(/^2.1.0 --permission-mode .* --mcp-config .* --model=small demo$/);
+});
+
+test("-vv shows each command and the start of its output, without secrets", async () => {
+  const a = {
+    env: { MY_TOKEN: "made-up-token-123456" },
+    setup_steps: [{ run: "echo $MY_TOKEN" }],
+    reference: [{ shell: "seq 100" }, { say: "done" }],
+  };
+  const { stderr } = await runSuite(suiteOf("reference", { a }), ["-vv"]);
+  expect(stderr).toContain("a: set-up $ echo $MY_TOKEN\n");
+  expect(stderr).toContain("a: Bash $ seq 100\ntrace: a: output: 1\n    2\n    3\n    4\n    5 …");
+  expect(stderr).not.toContain("made-up-token");
+});
+
+test("report and trigger find the nearest skill", async () => {
+  const files = { "evals/triggers.json": JSON.stringify([{ query: "echo no", should_trigger: false }]) };
+  const suite = shellSuite({ a: "echo ok" }, { files });
+  const cwd = join(suite.root, "evals/cases");
+  await suite.cli(["trigger", "--repeat", "1", "--neighbour", "../../../*"], { cwd });
+  expect(suite.calls()).toEqual(["query-1"]);
+  await suite.run();
+  const { all } = await suite.cli(["report", "--format", "markdown"], { cwd });
+  expect(existsSync(join(suite.folder(2), "report.md")), all).toBe(true);
+});

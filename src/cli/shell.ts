@@ -1,0 +1,67 @@
+import { constants } from "node:os";
+import type { Command } from "commander";
+import { execa } from "execa";
+import { type Attach, findCase, openShell } from "../commands/shell.js";
+import { inert } from "../text/inert.js";
+import { clip, listOf } from "../text/printable.js";
+import { printProblems } from "./context.js";
+import { addEngineFlags, type EngineFlags } from "./flags/shared.js";
+import { interruptibly, settingsFrom } from "./live.js";
+
+interface Flags extends EngineFlags {
+  agent?: boolean;
+  delete: boolean;
+}
+
+export function define(command: Command): void {
+  command
+    .description("Open a shell, or the agent itself, in a case's workspace with its mocks live.")
+    .argument("<case>", "a case's id, file or printed name")
+    .argument("[path]", "an eval file, a skill or a folder of skills (default: the nearest skill)")
+    .option("--agent", "start the engine's CLI in place of a shell")
+    .option("--no-delete", "keep the workspace");
+  addEngineFlags(command, { parallelism: false })
+    .addHelpText("after", "\nExample:\n  skill-up shell open-project my-skill --agent")
+    .action((name: string, path: string | undefined, flags: Flags) =>
+      interruptibly(async (signal) => {
+        const settings = { ...settingsFrom(command, flags, signal), keep: !flags.delete };
+        const suite = findCase(name, path, settings);
+        printProblems(suite.warnings);
+        if (!flags.agent && (flags.model ?? flags.provider ?? flags.apiKey ?? flags.engineKwarg) !== undefined)
+          say("warning: --model, --provider, --api-key and --engine-kwarg have no effect without --agent");
+        const { exitCode, error, warnings } = await openShell(
+          suite,
+          settings,
+          flags.agent === true,
+          attacher(flags, signal),
+        );
+        for (const warning of warnings) say(`warning: ${warning}`);
+        if (error !== undefined && !signal.aborted) say(`error: ${error}`);
+        process.exitCode = error === undefined ? exitCode : 1;
+      }),
+    );
+}
+
+function attacher(flags: Flags, signal: AbortSignal): Attach {
+  return async ({ file, args, cwd, env }, { prompt, servers }) => {
+    say(`Workspace: ${cwd}${flags.delete ? " (deleted when you leave)" : ""}`);
+    say(`Prompt: ${clip(prompt.trim(), 2000)}`);
+    if (servers.length > 0 && !flags.agent) say(`MCP servers, in the file $SKILL_UP_MCP_CONFIG: ${listOf(servers)}`);
+    // Ctrl-C is for what runs on the terminal, and must not take the workspace away.
+    const listeners = process.listeners("SIGINT");
+    process.removeAllListeners("SIGINT").on("SIGINT", ignore);
+    const options = { cwd, env, extendEnv: false, stdio: "inherit", reject: false } as const;
+    const ended = await execa(file, args, { ...options, cancelSignal: signal, killSignal: "SIGHUP" });
+    for (const listener of listeners) process.on("SIGINT", listener);
+    process.off("SIGINT", ignore);
+    if (ended.signal) return 128 + constants.signals[ended.signal];
+    if (ended.exitCode === undefined) throw new Error(ended.shortMessage);
+    return ended.exitCode;
+  };
+}
+
+function ignore(): void {}
+
+function say(line: string): void {
+  process.stderr.write(`${inert(line)}\n`);
+}

@@ -1,0 +1,123 @@
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { findCli } from "../engines/built-in.js";
+import { mcpServersJson } from "../engines/mcp-names.js";
+import { referenceEngine } from "../engines/reference.js";
+import type { Engine, SessionContext } from "../engines/types.js";
+import { UsageError } from "../errors/problems.js";
+import { runAttempt } from "../execute/attempt/attempt.js";
+import { NO_CHECKS } from "../execute/attempt/judging.js";
+import { cellOf } from "../plan/cells.js";
+import { loadAllChosen } from "../plan/chosen.js";
+import { freezeCell } from "../plan/freeze/cell.js";
+import { withFreezer } from "../plan/freeze/freezer.js";
+import { openJob } from "../plan/job.js";
+import { promptOf } from "../plan/manifest.js";
+import type { RunSettings } from "../plan/settings.js";
+import { variantOf } from "../plan/variant.js";
+import { plainCase } from "../suite/defaults.js";
+import { findSuites } from "../suite/find.js";
+import { splitTargets } from "../suite/targets.js";
+import type { Case, Suite } from "../suite/types.js";
+import { listOf } from "../text/printable.js";
+import { TEMP_PREFIX } from "../workspace/process/watchdog.js";
+import { shellCommand } from "../workspace/shell.js";
+import type { Launch, Program } from "../workspace/types.js";
+
+/** Runs a program on the user's terminal, and gives its exit code. */
+export type Attach = (launch: Launch, about: { prompt: string; servers: string[] }) => Promise<number>;
+
+export interface ShellEnd {
+  exitCode: number;
+  /** Why the workspace could not be made or used. */
+  error: string | undefined;
+  warnings: string[];
+}
+
+/** The suite, with the one case that `name` or its file stands for. */
+export function findCase(name: string, path: string | undefined, settings: RunSettings): Suite {
+  const byFile = splitTargets([name]);
+  const paths = byFile.include ? byFile.paths : path === undefined ? [] : [path];
+  const choices = { ...settings.choices, include: byFile.include ?? [name] };
+  const suites = loadAllChosen(findSuites(paths, { auto: true }), choices, settings);
+  const names = suites.flatMap(({ skillName, cases }) => cases.map(({ id }) => `${skillName}/${id}`));
+  if (names.length > 1) throw new UsageError(`"${name}" names several cases: ${listOf(names)}. Name one of them.`);
+  return suites[0] as Suite;
+}
+
+/** The user plays the agent's part in an ordinary attempt, so all is set up as for a trial. Nothing is graded or stored. */
+export function openShell(suite: Suite, settings: RunSettings, agent: boolean, attach: Attach): Promise<ShellEnd> {
+  const name = settings.choices.engine ?? suite.engine.name;
+  const cli = findCli(name);
+  if (agent && !cli)
+    throw new UsageError(`--agent needs an agent CLI, which ${name} is not. Choose one with --engine.`);
+  const [written] = suite.cases as [Case];
+  const standIn = { ...referenceEngine(), ...(cli && { skillDir: cli.skillDir, loadsPlugins: cli.loadsPlugins }) };
+  return withFreezer(async (freezer) => {
+    const cell = cellOf(
+      { ...suite, cases: [unchecked(written)], userSimulator: undefined },
+      settings.choices,
+      undefined,
+    );
+    const job = await openJob(await freezeCell(cell, freezer, settings), settings, agent ? undefined : standIn);
+    const dir = mkdtempSync(join(tmpdir(), `${TEMP_PREFIX}shell-`));
+    try {
+      freezer.linkSurroundings();
+      let exitCode = 0;
+      const engine = interactive(job.engine, async (program, { workspace, mcp }) => {
+        exitCode = await attach(workspace.resident(program), {
+          prompt: promptOf(written),
+          servers: mcp.map(({ name }) => name),
+        });
+        return exitCode;
+      });
+      const variant = variantOf(job, "with_skill", job.suite.skills);
+      const [testCase] = job.suite.cases as [Case];
+      const { outcome } = await runAttempt({ job: { ...job, engine }, testCase, variant, dir, onActivity: () => {} });
+      const warnings = (outcome.warnings ?? []).filter(
+        (text) => text !== NO_CHECKS && !text.includes("never connected"),
+      );
+      return { exitCode, error: outcome.error, warnings };
+    } finally {
+      await job.close();
+      rmSync(dir, { recursive: true, force: true });
+    }
+  });
+}
+
+function unchecked(testCase: Case): Case {
+  const { input, scenario, expect, judges, maxSteps, skip, collectArtifacts } = plainCase(testCase.id, "", testCase.at);
+  return { ...testCase, input, scenario, expect, judges, maxSteps, skip, collectArtifacts, timeoutSeconds: undefined };
+}
+
+function interactive(engine: Engine, run: (program: Program, context: SessionContext) => Promise<number>): Engine {
+  return {
+    ...engine,
+    connectsEagerly: false,
+    async start(context) {
+      const session = await engine.start({ ...context, interactive: true });
+      const attach = (program: Program): Promise<number> => run(program, context);
+      return {
+        async send(request) {
+          await (session.interact?.(request, attach) ?? attach(userShell(context)));
+          return { text: "", exitCode: 0 };
+        },
+        close: () => session.close(),
+      };
+    },
+  };
+}
+
+/** The shell of set-up and reference steps. A startup file could put the real programs back ahead of the mocks. */
+function userShell({ workspace, caseId, mcp, expose }: SessionContext): Program {
+  const { file } = shellCommand("", workspace.env);
+  const config = join(workspace.scratch, "mcp.json");
+  if (mcp.length > 0) writeFileSync(config, mcpServersJson(mcp), { mode: 0o600 });
+  const env = {
+    PS1: `(${caseId.replace(/[^\w.-]/g, "_")}) $ `,
+    HISTFILE: join(workspace.scratch, "history"),
+    SKILL_UP_MCP_CONFIG: mcp.length > 0 ? config : undefined,
+  };
+  return { file, args: /bash(\.exe)?$/.test(file) ? ["--norc"] : [], env, expose: expose.map((path) => ({ path })) };
+}

@@ -1,0 +1,29 @@
+import { basename, dirname, resolve } from "node:path";
+import { globSync } from "tinyglobby";
+import { shortPath, UsageError } from "../errors/problems.js";
+import { kindOf } from "../files/text-file.js";
+import { listOf } from "../text/printable.js";
+import { skillsBelow } from "./find.js";
+import { ancestors, isSkill, skillRootOf } from "./skill.js";
+
+/** The files of trigger queries that a path means: itself, a skill's, or those of a folder of skills. */
+export function findQueries(written: string | undefined): string[] {
+  const path = resolve(written ?? ancestors(process.cwd()).find(isSkill) ?? ".");
+  if (basename(path) === "SKILL.md") return findQueries(dirname(path));
+  if (kindOf(path) === "file" && /^eval\.ya?ml$/.test(basename(path))) return findQueries(skillRootOf(path));
+  if (kindOf(path) !== "folder") return [path];
+  const own = queriesIn(path);
+  const found = own.length > 0 || isSkill(path) ? own : skillsBelow(path).flatMap(queriesIn);
+  if (found.length > 0) return found;
+  throw new UsageError(`There is no evals/triggers.json in ${shortPath(path)}. Give a skill, or a file of queries.`);
+}
+
+/** `dir` is a skill, or its `evals` folder. */
+function queriesIn(dir: string): string[] {
+  const cwd = basename(dir) === "evals" ? dir : resolve(dir, "evals");
+  const names = globSync("*{trigger,queries}*.{json,yaml,yml}", { cwd }).sort();
+  const chosen = names.includes("triggers.json") ? ["triggers.json"] : names;
+  if (chosen.length > 1)
+    throw new UsageError(`${shortPath(cwd)} has several files of queries: ${listOf(names)}. Name one.`);
+  return chosen.map((name) => resolve(cwd, name));
+}
