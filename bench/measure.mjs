@@ -76,3 +76,15 @@ export async function pair(rounds, ours, theirs) {
   }
   return { ours: median(sides[0].times), theirs: median(sides[1].times) };
 }
+
+/** Times two commands in turns, and takes the runner's peak memory from them. */
+export async function pairWithMemory(ours, theirs) {
+  const probe = 'process.on("exit", () => console.error("peak", process.resourceUsage().maxRSS))';
+  const peaks = [];
+  const measured = (command) => async () => {
+    const args = ["--import", `data:text/javascript,${probe}`, CLI, ...command, "--output-dir", tempDir()];
+    peaks.push(Number(/peak (\d+)/.exec((await exec(process.execPath, args)).stderr)[1]));
+  };
+  const times = await pair(3, measured(ours), measured(theirs));
+  return { ...times, peakMegabytes: Math.round((Math.max(...peaks) * 1024) / 1e6) };
+}

@@ -1,7 +1,18 @@
 // What skill-up itself costs, on an agent that takes no time.
 import { readFileSync, renameSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
-import { CLI, exec, median, pair, runSuite, tempDir, textEngine, writeFiles, writeSuite } from "./measure.mjs";
+import {
+  CLI,
+  exec,
+  median,
+  pair,
+  pairWithMemory,
+  runSuite,
+  tempDir,
+  textEngine,
+  writeFiles,
+  writeSuite,
+} from "./measure.mjs";
 
 const AGENT = join(writeFiles({ "agent.sh": "#!/bin/sh\necho hello\n" }), "agent.sh");
 const suiteOf = (count) => writeSuite(count, { engine: textEngine(AGENT) });
@@ -36,24 +47,12 @@ async function probedPair(probe, settings) {
   return { ours: median(mock), theirs: median(node) };
 }
 
-/** Times two runs in turns, and takes the runner's peak memory from them. */
-async function pairWithMemory(ours, theirs) {
-  const probe = 'process.on("exit", () => console.error("peak", process.resourceUsage().maxRSS))';
-  const peaks = [];
-  const measured = (runArgs) => async () => {
-    const args = ["--import", `data:text/javascript,${probe}`, CLI, "run", ...runArgs, "--output-dir", tempDir()];
-    peaks.push(Number(/peak (\d+)/.exec((await exec(process.execPath, args)).stderr)[1]));
-  };
-  const times = await pair(3, measured(ours), measured(theirs));
-  return { ...times, peakMegabytes: Math.round((Math.max(...peaks) * 1024) / 1e6) };
-}
-
-export const scalePair = () => pairWithMemory([suiteOf(10_000)], [suiteOf(1000)]);
+export const scalePair = () => pairWithMemory(["run", suiteOf(10_000)], ["run", suiteOf(1000)]);
 
 export function repositoryPair() {
   const skills = tempDir();
   for (let index = 0; index < 50; index++) renameSync(suiteOf(20), join(skills, `skill-${index}`));
-  return pairWithMemory([skills, "--matrix", "script:one,script:two"], [suiteOf(2000)]);
+  return pairWithMemory(["run", skills, "--matrix", "script:one,script:two"], ["run", suiteOf(2000)]);
 }
 
 /** A dry run of `--changed` copies and digests the skill, and starts no agent. */

@@ -11,6 +11,7 @@ import {
   scalePair,
   versionPair,
 } from "./overhead.mjs";
+import { longAnswersPair, reportPair, viewerFigure } from "./viewer.mjs";
 
 const BENCHMARKS = {
   version: { work: "`skill-up --version`", beside: "`node -e 0`", target: 2, measure: versionPair },
@@ -40,6 +41,10 @@ const BENCHMARKS = {
     target: 1.2,
     measure: largeSkillPair,
   },
+  answers: { work: "100 answers of 5 MB", beside: "10 of them", target: 11, measure: longAnswersPair },
+  report: { work: "Writing the page of 10,000 trials", beside: "that of 1,000", target: 11, measure: reportPair },
+  open: { work: "Opening that page", beside: "its limit", target: 1, measure: () => viewerFigure("open") },
+  filter: { work: "Filtering that page", beside: "its limit", target: 1, measure: () => viewerFigure("filter") },
 };
 
 const time = (ms) => (ms < 1000 ? `${ms.toFixed(0)} ms` : `${(ms / 1000).toFixed(1)} s`);

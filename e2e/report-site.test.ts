@@ -66,7 +66,7 @@ describe.skipIf(!CHROMIUM)("the site in Chromium", () => {
   test("two engines' trials stand side by side, with the step where they part", async () => {
     const page = await open(join(out, "report.parts/skill-1.html"), "#case=tidy&trial=agent:two/2&vs=agent:one/1");
     expect(await page.innerText(".parting a")).toBe("They part at step 4");
-    expect(await page.innerText(".parting")).toContain("the first calls close, the second calls comment");
+    expect(await page.innerText(".parting")).toContain('the first calls "close", the second calls "comment"');
     const [left, right] = await page.$$eval(".parts", (all) => all.map((step) => step.getBoundingClientRect().x));
     expect(left).toBeLessThan(right);
     await page.locator(".case[open] [name=vs]").selectOption("agent:two/1");
@@ -76,7 +76,6 @@ describe.skipIf(!CHROMIUM)("the site in Chromium", () => {
   test("the address holds the filter and the trials, by keyboard, through Back and a reload", async () => {
     const page = await open(report);
     await page.keyboard.press("/");
-    // Only the passing trial, which is not on show, says this.
     await page.keyboard.type("still open");
     expect([await shownIds(page), await hashOf(page)]).toEqual([["tidy"], "#q=still%20open"]);
     await page.locator(".case[open] [name=trial]").press("ArrowUp");
@@ -136,14 +135,16 @@ describe.skipIf(!CHROMIUM)("the site in Chromium", () => {
   });
 
   test("search and addresses reach cases past the first thousand, in one file", async () => {
-    const dir = await reportOf(manyCases(1200, (index) => trials("P", { response: `<word${index}&>` })));
+    const dir = await reportOf(
+      manyCases(1200, (index) => [...trials("P"), { ...trials("P")[0], trial: 2, response: `<word${index}&>` }]),
+    );
     expect(readdirSync(dir)).toEqual(["report.html"]);
     const page = await open(join(dir, "report.html"), "#q=%3Cword1150%26");
     await page.getByText(/^1 of 1200 cases shown$/).waitFor();
     await page.locator(".case > summary").press("Enter");
     await page.getByText("<word1150&>").waitFor();
     expect(await hashOf(page)).toBe("#case=c1150&q=%3Cword1150%26");
-    await page.goto(`${page.url().split("#")[0]}#case=c1199`);
+    await page.goto(`${page.url().split("#")[0]}#case=c1199&trial=2`);
     await page.getByText("<word1199&>").waitFor();
   });
 

@@ -1,7 +1,7 @@
 import type { CompareReport, Source } from "../../compare/types.js";
 import { primaryResults } from "../../results/primary.js";
 import type { CaseResult, StoredRun } from "../../results/types.js";
-import { reasonOf } from "../describe/outcome.js";
+import { firstFailure } from "../describe/case.js";
 import { caseList, type Place } from "../html/case-list.js";
 import type { CaseView, Side } from "../html/case-view.js";
 import { caseAddress, type Link } from "../html/links.js";
@@ -66,12 +66,7 @@ export async function renderComparePage(
       if (views.has(id)) return caseAddress(id);
       return page && cases.has(caseId) ? page + caseAddress(caseId) : undefined;
     },
-    failure: (source, caseId) => {
-      const trial = of(source)
-        .cases.get(caseId)
-        ?.trials.find(({ status }) => status === "FAIL" || status === "ERROR");
-      return trial ? reasonOf(trial) : "";
-    },
+    failure: (source, caseId) => firstFailure(of(source).cases.get(caseId)),
   };
   const list = views.size > 0 ? await caseList("Trials side by side", [...views.values()], place) : undefined;
   return renderCompareHtml(report, { links, list, nav });

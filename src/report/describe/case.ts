@@ -3,7 +3,7 @@ import { primaryResults } from "../../results/primary.js";
 import type { CaseResult, Configuration, Interval, RunResult, Status } from "../../results/types.js";
 import { listOf, plural } from "../../text/printable.js";
 import { formatPercent } from "../format.js";
-import { marksOf, warningsOf } from "./outcome.js";
+import { marksOf, reasonOf, warningsOf } from "./outcome.js";
 
 const ORDER: Record<Status, number> = { FAIL: 0, ERROR: 1, PASS: 3, SKIP: 4 };
 
@@ -13,6 +13,12 @@ export function configurationName(configuration: Configuration): string {
 
 export function isFailure({ status }: CaseResult): boolean {
   return status === "FAIL" || status === "ERROR";
+}
+
+/** Why the first of its trials that went wrong did so, even if the case passed. */
+export function firstFailure(entry: CaseResult | undefined): string {
+  const trial = entry?.trials.find(({ status }) => status === "FAIL" || status === "ERROR");
+  return trial ? reasonOf(trial) : "";
 }
 
 /** Failures, then passes that carry a mark, then the rest, each in the suite's order. */

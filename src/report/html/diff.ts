@@ -1,3 +1,4 @@
+import { tryTo } from "../../files/try-to.js";
 import { clip } from "../../text/printable.js";
 import render from "./diff.hbs";
 import type { Excerpt } from "./text.js";
@@ -14,7 +15,10 @@ export function diffsByFile(patch: string): Map<string, string> {
       const name = names.slice((names.length + 1) / 2);
       const firstHunk = lines.findIndex((line) => line.startsWith("@@"));
       const shown = lines.filter((line, index) => index >= firstHunk || /^(old|new) mode/.test(line));
-      return [name.replace(/^"?b\/|"$/g, ""), shown.join("\n")];
+      return [
+        (name.startsWith('"') ? (tryTo(() => JSON.parse(name) as string) ?? name) : name).slice("b/".length),
+        shown.join("\n"),
+      ];
     }),
   );
 }

@@ -100,7 +100,7 @@ async function document({ file, bytes, limit, href, allowance }: Previewed): Pro
   const wanted = { file, characters: limit + 1, secrets: [...secretsSeen, ...secretsIn(process.env)] };
   const read = await documentStart(wanted, { what: "reading it" }).catch(() => ({ problem: "took too long to read" }));
   allowance.documentMs -= performance.now() - started;
-  if ("problem" in read) return render({ note: `There is no preview: it ${read.problem}.` });
+  if ("problem" in read) return render({ note: `There is no preview: it ${read.problem.replace(/\.$/, "")}.` });
   return render({ caption: "Its text, without layout or pictures:" }) + textBlock(read.text, { limit, href });
 }
 

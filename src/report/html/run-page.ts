@@ -4,20 +4,18 @@ import { listOf } from "../../text/printable.js";
 import { casesNotRun, failuresFirst, groupedWarnings } from "../describe/case.js";
 import { caseDiagnoser } from "../describe/diagnosis.js";
 import { figures } from "../describe/figures.js";
-import { againstText, engineFacts, headline, notices } from "../describe/run.js";
+import { engineFacts, headline, notices } from "../describe/run.js";
 import { formatMinute } from "../format.js";
+import { againstLines, skillDiffOf } from "./against.js";
 import { phaseRows, timeline } from "./bars.js";
 import { caseList, type Place, statusCounts } from "./case-list.js";
 import { type CaseView, ownSide } from "./case-view.js";
-import { diffBlock, diffsByFile } from "./diff.js";
 import type { Link } from "./links.js";
 import { renderPage } from "./page.js";
 import renderBody from "./report.hbs";
 
 /** Further details would stretch every tile, so they go on a line below. */
 const TILE_DETAILS = 2;
-/** More open diffs would hide the cases. */
-const OPEN_DIFF_CHARACTERS = 3000;
 
 /** A run's page. The run may be partial, as `readRunSoFar` gives one that is still going. */
 export async function renderRunPage(run: StoredRun, place: Place, nav: Link[] = []): Promise<string> {
@@ -55,21 +53,11 @@ function summaryOf(result: RunResult): object {
       details: details.slice(0, TILE_DETAILS),
       rest: details.slice(TILE_DETAILS).join(" · "),
     })),
-    against: againstText(result),
+    against: againstLines(result),
     skillDiff: skillDiffOf(result),
     warnings: groupedWarnings(result).slice(0, 50),
     notRun: listOf(casesNotRun(result), 20),
     phases: phaseRows(case_results.flatMap((entry) => entry.trials)),
     timeline: timeline(result),
   };
-}
-
-function skillDiffOf({ against, skill_diff }: RunResult): object | undefined {
-  if (!against || skill_diff === undefined) return undefined;
-  const files = [...diffsByFile(skill_diff)].map(([path, diff]) => ({
-    path,
-    html: diffBlock(diff, { limit: Infinity }),
-    open: skill_diff.length <= OPEN_DIFF_CHARACTERS,
-  }));
-  return { ref: against.ref, files };
 }

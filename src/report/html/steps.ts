@@ -66,14 +66,21 @@ export function stepOfCheck(check: Assertion, steps: Step[], changedPaths: strin
   if (/\b(must_(not_)?contain|output_\w+|turn_response_\w+)\b/.test(check.text) && !/\btool_/.test(check.text))
     return answer;
   // The calls that were made instead of a missing one are not to blame.
-  const found = (check.actual ?? check.evidence).replace(/; the agent called .*/s, "");
+  const found = (check.actual ?? check.evidence).replace(/; the agent (called|ran) .*/s, "");
   const calls = inTurn.flatMap((step) => (step.entry.role === "tool_call" ? [{ step, ...step.entry.tool_call }] : []));
   const words = new Set(`${check.text} ${check.expected ?? ""} ${found}`.match(/[\w.:/-]*\w/g));
   const named = calls.filter(({ name }) => words.has(name));
   const likeness = ({ arguments: args }: ToolCall): number =>
     Object.values(args).filter((value) => found.includes(JSON.stringify(value)?.slice(0, 60))).length;
   if (named.length > 0) return named.reduce((best, call) => (likeness(call) > likeness(best) ? call : best)).step;
+  const typed = calls.find(({ arguments: { command } }) => typeof command === "string" && quotes(found, command));
+  if (typed) return typed.step;
   const path = changedPaths.find((each) => check.text.includes(each) || found.includes(each));
   const writer = path && calls.findLast((call) => JSON.stringify(call.arguments).includes(path));
   return writer ? writer.step : answer;
+}
+
+/** Whether a check's words quote a part of this command. */
+function quotes(words: string, command: string): boolean {
+  return [...words.matchAll(/["`]([^"`…\\]{4,})/g)].some(([, quoted = ""]) => command.includes(quoted));
 }

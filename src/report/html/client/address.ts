@@ -16,3 +16,7 @@ export function formatAddress(address: Address): string {
   });
   return `#${pairs.join("&")}`;
 }
+
+export function searchWords({ q = "" }: Address): string[] {
+  return q.toLowerCase().split(/\s+/).filter(Boolean);
+}

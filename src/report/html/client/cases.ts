@@ -19,6 +19,8 @@ const data: ListData = JSON.parse(document.getElementById("list")?.textContent ?
 const drawn = [...list.children] as HTMLDetailsElement[];
 const byPart: Case[][] = data.parts.map(() => []);
 const owners = new WeakMap<Element, Case>();
+/** Neighbours are often opened one after another. */
+let latest: { part: number; details: Promise<string[] | undefined> } | undefined;
 
 export const cases = data.cases.map(([id, status, part, row], place): Case => {
   const entry: Case = { id, status, row, element: drawn[place] };
@@ -52,7 +54,9 @@ export async function detailsOf(entry: Case): Promise<HTMLElement> {
   if (!packed) return body;
   body.innerHTML = '<p class="muted">Loading…</p>';
   const start = data.parts[packed.part] ?? null;
-  const details = await readPart("details", packed.part, start).catch(() => undefined);
+  if (latest?.part !== packed.part)
+    latest = { part: packed.part, details: readPart("details", packed.part, start).catch(() => undefined) };
+  const details = await latest.details;
   // Another call may have been quicker.
   if (!entry.packed) return body;
   if (details) {

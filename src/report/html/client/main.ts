@@ -1,6 +1,6 @@
 // The first cases can be read without this script. It adds the filter, the addresses and the choice of trials.
 import { ROWS_AT_ONCE } from "../list-data.js";
-import { type Address, formatAddress, parseAddress } from "./address.js";
+import { type Address, formatAddress, parseAddress, searchWords } from "./address.js";
 import { type Case, caseAround, cases, detailsOf, elementsOf, hasParts, hasWords, list, loadWords } from "./cases.js";
 import { shownTrials, showTrials } from "./trials.js";
 
@@ -21,7 +21,7 @@ let searchNote = hasParts ? ", still searching the details" : "";
 let drawRest: number | undefined;
 
 function drawList(limit = mostRows): void {
-  const wanted = address.q?.toLowerCase().split(/\s+/).filter(Boolean) ?? [];
+  const wanted = searchWords(address);
   const fits = (entry: Case): boolean =>
     (!address.status || entry.status === address.status) && hasWords(entry, wanted);
   const matching = cases.filter((entry) => entry.id === address.case || fits(entry));
@@ -130,7 +130,7 @@ list.addEventListener("toggle", ({ target }) => opened(caseAround(target), targe
 async function opened(entry: Case | undefined, target: EventTarget | null): Promise<void> {
   if (!entry?.element?.open || target !== entry.element) return;
   const body = await detailsOf(entry);
-  showTrials(body, address.case === entry.id ? address : { case: entry.id });
+  showTrials(body, address.case === entry.id ? address : { case: entry.id, q: address.q });
 }
 
 addEventListener("keydown", (event) => {

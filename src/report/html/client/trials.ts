@@ -1,4 +1,12 @@
-import { type Address, formatAddress } from "./address.js";
+import { type Address, formatAddress, searchWords } from "./address.js";
+
+/** A frame gets the agent's page once it is on the screen: hundreds at once would stall the report. */
+const frames = new IntersectionObserver((entries) => {
+  for (const { target, isIntersecting } of entries) {
+    const frame = target as HTMLIFrameElement;
+    if (isIntersecting && !frame.srcdoc) frame.srcdoc = frame.dataset.page ?? "";
+  }
+});
 
 function sectionsOf(body: HTMLElement): HTMLElement[] {
   return [...body.querySelectorAll<HTMLElement>(".sides > section")];
@@ -21,7 +29,7 @@ export function showTrials(body: HTMLElement, address: Address): HTMLElement | u
   const find = (key = ""): HTMLElement[] =>
     sections.filter(({ dataset }) => dataset.trial === key.replace(/^\d+$/, first[0]?.replace(/\d+$/, key) ?? ""));
   const named = [...new Set([...find(address.trial), ...find(address.vs)])];
-  const shown = named.length > 0 ? named : first.flatMap(find);
+  const shown = named.length > 0 ? named : withWords(first.flatMap(find), sections, address);
   const [left, right] = shown;
   for (const section of sections) section.classList.toggle("away", !shown.includes(section));
   if (left && right && right.compareDocumentPosition(left) & Node.DOCUMENT_POSITION_FOLLOWING) right.before(left);
@@ -29,6 +37,7 @@ export function showTrials(body: HTMLElement, address: Address): HTMLElement | u
   for (const [index, select] of body.querySelectorAll("select").entries())
     select.value = shown[index]?.dataset.trial ?? "";
   for (const step of body.querySelectorAll(".parts, .aimed")) step.classList.remove("parts", "aimed");
+  for (const frame of shown.flatMap((section) => [...section.querySelectorAll("iframe")])) frames.observe(frame);
   showParting(body, address.case, left, right);
   const steps = [stepOf(left, address.step), stepOf(right, address["vs-step"])].flatMap((step) => step ?? []);
   for (const step of steps) {
@@ -36,6 +45,15 @@ export function showTrials(body: HTMLElement, address: Address): HTMLElement | u
     step.classList.add("aimed");
   }
   return steps[0];
+}
+
+/** The usual trials, unless the search found its words only in another. */
+function withWords(usual: HTMLElement[], all: HTMLElement[], address: Address): HTMLElement[] {
+  const wanted = searchWords(address);
+  const hasAll = ({ textContent }: HTMLElement): boolean =>
+    wanted.every((word) => textContent?.toLowerCase().includes(word));
+  const found = usual.some(hasAll) ? undefined : all.find(hasAll);
+  return found ? [found] : usual;
 }
 
 function stepOf(section: HTMLElement | undefined, number: string | undefined): HTMLDetailsElement | null | undefined {
@@ -77,11 +95,11 @@ function differenceOf(a?: HTMLElement, b?: HTMLElement): string {
   const [ours, theirs] = [a, b].map((step) => {
     const [action, result] = step.dataset.key?.split(".") ?? [];
     const label = step.querySelector("code")?.textContent ?? "";
-    return { action, label, isCall: Boolean(result), deed: result ? `calls ${label}` : (DEEDS[label] ?? "ends") };
+    return { action, label, isCall: Boolean(result), deed: result ? `calls "${label}"` : (DEEDS[label] ?? "ends") };
   }) as [Deed, Deed];
-  if (ours.action === theirs.action) return `the same call to ${ours.label} has another result`;
+  if (ours.action === theirs.action) return `the same call to "${ours.label}" has another result`;
   if (ours.deed !== theirs.deed) return `the first ${ours.deed}, the second ${theirs.deed}`;
-  return ours.isCall ? `they call ${ours.label} with different arguments` : `the ${ours.label}'s words differ`;
+  return ours.isCall ? `they call "${ours.label}" with different arguments` : `the ${ours.label}'s words differ`;
 }
 
 interface Deed {
