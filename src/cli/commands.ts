@@ -9,6 +9,10 @@ export const COMMANDS: Record<string, () => Promise<{ define(command: Command): 
   audit: () => import("./audit.js"),
   regrade: () => import("./regrade.js"),
   merge: () => import("./merge.js"),
+  // Better skills
+  coverage: () => import("./coverage.js"),
+  ablate: () => import("./ablate.js"),
+  improve: () => import("./improve.js"),
   // Suites
   new: () => import("./new.js"),
   validate: () => import("./validate.js"),

@@ -1,21 +1,57 @@
+import { resolve } from "node:path";
 import type { Command } from "commander";
 import { ENGINE_NAMES } from "../engines/built-in.js";
-import { shortPath } from "../errors/problems.js";
+import { shortPath, UsageError } from "../errors/problems.js";
+import type { RunSettings } from "../plan/settings.js";
 import { writeStarter } from "../suite/starter.js";
-import { printable } from "../text/printable.js";
+import { inert } from "../text/inert.js";
+import { oneLine, printable } from "../text/printable.js";
+import { addEngineFlags, addSpendingFlags, type BudgetFlags, type EngineFlags } from "./flags/shared.js";
+import { interruptibly, settingsFrom, withProgress } from "./live.js";
+
+interface Flags extends EngineFlags, BudgetFlags {
+  draft?: boolean;
+  outputDir?: string;
+}
 
 export function define(command: Command): void {
   command
     .description("Write a starter suite, and a SKILL.md if there is no skill or plugin.")
     .argument("<skill-dir>")
+    .option("--draft", "have your agent write cases, mocks and trigger queries from SKILL.md")
+    .option("--output-dir <dir>", "with --draft: where the agent's transcript is kept");
+  addEngineFlags(command).optionsGroup("Budgets, with --draft:");
+  addSpendingFlags(command)
     .addHelpText("after", "\nExample:\n  skill-up new my-skill")
-    .action((dir: string) => {
-      const written = writeStarter(dir, ENGINE_NAMES).map((file) => `Wrote ${shortPath(file)}\n`);
-      const path = /^[\w./\\:-]+$/.test(dir) ? dir : `"${dir}"`;
+    .action((dir: string, flags: Flags) => {
+      if (flags.draft) return interruptibly((signal) => writeDrafts(dir, settingsFrom(command, flags, signal), flags));
+      const stray = command.options.find((option) => option.attributeName() in flags);
+      if (stray) throw new UsageError(`${stray.long} needs --draft.`);
       const next = [
-        `Try it with no model:  skill-up run ${path} --engine reference`,
-        `Then on Claude Code:   skill-up run ${path}`,
+        `Try it with no model:  skill-up run ${quoted(dir)} --engine reference`,
+        `Then on Claude Code:   skill-up run ${quoted(dir)}`,
       ];
-      console.log(printable(`${written.join("")}\n${next.join("\n")}`));
+      console.log(printable([...writeStarter(dir, ENGINE_NAMES).map(wrote), "", ...next].join("\n")));
     });
+}
+
+async function writeDrafts(dir: string, given: RunSettings, { outputDir }: Flags): Promise<void> {
+  const { draft } = await import("../commands/draft/draft.js");
+  const drafts = await withProgress(given, {}, (settings) => draft(resolve(dir), settings, outputDir));
+  const dropped = drafts.dropped.map(({ path, reason }) => oneLine(`Dropped ${path}: ${reason}`, 400));
+  const next =
+    drafts.written.length > 0
+      ? `These are drafts: review them, then run them with  skill-up run ${quoted(dir)} --tag draft`
+      : "No draft was kept.";
+  const kept = dropped.length > 0 ? [`All that the agent wrote is in ${shortPath(drafts.dir)}`] : [];
+  console.log(inert([...drafts.written.map(wrote), ...dropped, "", next, ...kept].join("\n")));
+  process.exitCode = drafts.written.length > 0 ? 0 : 1;
+}
+
+function wrote(file: string): string {
+  return `Wrote ${shortPath(file)}`;
+}
+
+function quoted(dir: string): string {
+  return /^[\w./\\:-]+$/.test(dir) ? dir : `"${dir}"`;
 }

@@ -23,6 +23,8 @@ export interface RunOptions {
   /** Where the command will write its overview, for the reports to link to. */
   overviewDir?: string;
   eventLog?: { file: string; attributes: string[] };
+  /** That of a command which runs several times under one budget. */
+  executor?: Executor;
   /** Leaves out the plans that it refuses. */
   wanted?(plan: Plan): boolean;
 }
@@ -43,7 +45,7 @@ export function runCells(cells: Cell[], given: RunSettings, options: RunOptions)
     log?.listener(event);
   };
   const parallelism = given.parallelism ?? Math.max(1, ...cells.map(({ suite }) => suite.parallelism));
-  const executor = new Executor({ ...given, listener }, parallelism);
+  const executor = options.executor ?? new Executor({ ...given, listener }, parallelism);
   const settings = { ...given, listener, signal: executor.signal };
   return withPlans(cells, settings, async ({ plans: all, unchanged }) => {
     const plans = all.filter((plan) => options.wanted?.(plan) ?? true);

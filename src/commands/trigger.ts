@@ -73,7 +73,7 @@ export function triggerCell(places: TriggerPlaces, settings: RunSettings): Cell 
   return { ...cellOf(suite, settings.choices, places.outputDir), trigger: { skill: tested.name, positive } };
 }
 
-function readQueries(file: string): {
+export function readQueries(file: string): {
   items: z.output<typeof queries>;
   warnings: Problem[];
   locate(index: number): Location;
@@ -112,6 +112,6 @@ function skillIn(dir: string | undefined, flag: string): SkillSource {
 }
 
 /** The engine and environment of the skill's own suite, if it has one. */
-function settingsOf(root: string, { env, configFiles }: RunSettings): Suite {
+export function settingsOf(root: string, { env, configFiles }: RunSettings): Suite {
   return { ...plainSuite(root), ...loadSettings(root, { env, configFiles, checkEngine }) };
 }

@@ -84,7 +84,7 @@ function runTrials(
   trials: PlannedTrial[],
   executor: Executor,
 ): Promise<void> {
-  const { suite, settings, engineLabel } = plan.job;
+  const { suite, settings, step, engineLabel = step } = plan.job;
   const limit = { group: suite.file, parallelism: settings.parallelism ?? suite.parallelism };
   const batch = { dir, info: manifest.info, engineLabel, limit, retry: suite.retry };
   return executor.execute({ ...batch, trials: startOrder(trials, plan.durations) }, agentTrials(plan, dir));
@@ -101,7 +101,8 @@ async function runRounds(plan: Plan, folder: RunFolder, executor: Executor): Pro
     const added = plannedTrials(folder.manifest).filter(({ trial }) => trial === adaptive.round);
     reuse(plan, folder, added);
     const owed = added.filter(({ dir }) => !plan.reusable.has(dir));
-    if (owed.length > 0) plan.job.settings.listener({ type: "trials_added", count: owed.length });
+    if (owed.length > 0)
+      plan.job.settings.listener({ type: "trials_added", count: owed.length, round: adaptive.round });
     await runTrials(plan, folder, owed, executor);
   }
 }

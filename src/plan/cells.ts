@@ -20,6 +20,8 @@ export interface Cell {
   topDir: string;
   /** Under a matrix, its `engine[:model]`. */
   engineLabel?: string;
+  /** In an experiment: what this run tries, in words. Only the runs in its own `outputDir` are then its earlier ones. */
+  step?: string;
   /** In a trigger test: the skill whose firing ends a trial, and which queries should fire it. */
   trigger?: { skill: string; positive: Set<string> };
 }

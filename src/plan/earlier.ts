@@ -32,7 +32,7 @@ export class EarlierRuns {
   *of(cell: Cell, wanted: (choices: Choices) => boolean = () => true): Generator<RunFolder> {
     const { root, skillName, file } = cell.suite;
     const suite = suiteKey(cell.trigger ? "trigger" : "eval", skillName, storedPath(root, file));
-    for (const header of this.#in(cell.topDir)) {
+    for (const header of this.#in(cell.step === undefined ? cell.topDir : cell.outputDir)) {
       // Two skills of one command may have the same name. Otherwise a run may have come from another place.
       const ofNamesake = !header.roots.includes(root) && header.roots.some((other) => this.#roots.has(other));
       if (header.suite === suite && !ofNamesake && wanted(header.choices)) yield readRunFolder(header.dir);

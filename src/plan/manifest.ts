@@ -40,8 +40,6 @@ export function manifestOf(job: Job, variants: Variant[], notes: string[]): Mani
   });
   const [{ facts }] = variants as [Variant];
   const parallelism = settings.parallelism ?? suite.parallelism;
-  const kwargs =
-    choices.kwargs && Object.fromEntries(Object.entries(choices.kwargs).filter(([key]) => !isSecretName(key)));
   return {
     format_version: FORMAT_VERSION,
     info: {
@@ -57,8 +55,16 @@ export function manifestOf(job: Job, variants: Variant[], notes: string[]): Mani
     skill_dir: engine.skillDir,
     engine: format1Engine(job),
     variant: facts,
-    choices: { ...choices, kwargs: job.redactor.value(kwargs) },
+    choices: { ...choices, kwargs: job.redactor.value(storableChoices(choices).kwargs) },
     cases,
+  };
+}
+
+/** Without the engine's kwargs that are secrets by their names. */
+export function storableChoices({ kwargs, ...choices }: Choices): Choices {
+  return {
+    ...choices,
+    kwargs: kwargs && Object.fromEntries(Object.entries(kwargs).filter(([key]) => !isSecretName(key))),
   };
 }
 

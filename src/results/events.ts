@@ -20,7 +20,7 @@ export type RunEvent =
   /** Once per run folder. `pending` trials will run; `credential` says where the key came from, never what it is. */
   | { type: "run_started"; info: RunInfo; dir: string; credential: string; pending: number; kept: number }
   /** `--confirm` planned more. */
-  | { type: "trials_added"; count: number }
+  | { type: "trials_added"; count: number; round?: number }
   | { type: "trial_started"; trial: TrialLabel }
   /** What a running trial is doing now: `set-up`, `model`, a tool's name, `grading`. `detail` is a call or its output. */
   | { type: "trial_activity"; trial: TrialLabel; activity: string; detail?: string }

@@ -18,6 +18,11 @@ export interface Subject {
   redactor: Redactor;
 }
 
+/** What it takes to tell what an agent read and ran. A stored trial has this much too. */
+export type ReadingSubject = Pick<Subject, "dir" | "changes" | "skills"> & {
+  conduct: Pick<Conduct, "actions" | "skillsUsed">;
+};
+
 /** Both texts are filled in either way, because under `failure` it is a match that has to be explained. */
 export interface Finding {
   /** `undefined` if it could not be checked, which fails under `success` and `failure` alike. */

@@ -4,7 +4,7 @@ import { tryTo } from "../files/try-to.js";
 import type { Action } from "../results/actions.js";
 import { allCommands, type ShellCommand } from "../shell/commands.js";
 import { fileOperands } from "../shell/operands.js";
-import type { Subject } from "./matcher.js";
+import type { ReadingSubject } from "./matcher.js";
 import { typedScripts } from "./scripts.js";
 import { isBelow, isGlob, pathsMatching } from "./workspace-files.js";
 
@@ -28,7 +28,7 @@ export interface Reads {
   unnamed: { by: string; output: string; maybe: boolean }[];
 }
 
-export function readsOf(subject: Subject): Reads {
+export function readsOf(subject: ReadingSubject): Reads {
   const { conduct, skills } = subject;
   const loaded = skills
     .filter(({ names }) => conduct.skillsUsed.some(({ name }) => names.includes(name)))
@@ -49,7 +49,7 @@ export function readsOf(subject: Subject): Reads {
   };
 }
 
-function readsByTool(action: Action, subject: Subject): Read[] {
+function readsByTool(action: Action, subject: ReadingSubject): Read[] {
   const { tool: by, outcome } = action;
   if (action.kind === "search") return searchReads([located(action.path, ".", subject)], ".", by, action, subject);
   if (action.kind !== "read") return [];
@@ -59,7 +59,7 @@ function readsByTool(action: Action, subject: Subject): Read[] {
     .map((path) => ({ path, certain: outcome === "succeeded", by }));
 }
 
-function readsByCommand(command: ShellCommand, action: Action, subject: Subject): Read[] {
+function readsByCommand(command: ShellCommand, action: Action, subject: ReadingSubject): Read[] {
   const { printed, searched, named } = fileOperands(command);
   const by = command.spellings[0] ?? "a redirection";
   const filesOf = (words: string[]): string[] =>
@@ -74,13 +74,13 @@ function readsByCommand(command: ShellCommand, action: Action, subject: Subject)
 }
 
 /** The files that a path may be if its folder is in a variable whose value is not known. */
-function namesakes(path: string, { dir }: Subject): string[] {
+function namesakes(path: string, { dir }: ReadingSubject): string[] {
   const name = posix.basename(path);
   return /[$`]/.test(path) && /^[\p{L}\p{N}_. -]+$/u.test(name) ? pathsMatching(`**/${name}`, dir) : [];
 }
 
 /** A search of a folder reads only the files from which it shows a line. */
-function searchReads(places: string[], cwd: string, by: string, action: Action, subject: Subject): Read[] {
+function searchReads(places: string[], cwd: string, by: string, action: Action, subject: ReadingSubject): Read[] {
   const folders = places.filter((path) => kindAt(path, subject) === "folder");
   const names = new Set(places.length > 0 ? [...action.output.matchAll(FOUND_IN)].map(([, a, b]) => a ?? b ?? "") : []);
   const shown = [...names]
@@ -97,13 +97,13 @@ function searchReads(places: string[], cwd: string, by: string, action: Action, 
 }
 
 /** The status cannot tell: one command of a script may fail after another has printed the file. */
-function wasShown(path: string, { outcome, output }: Action, subject: Subject): boolean {
+function wasShown(path: string, { outcome, output }: Action, subject: ReadingSubject): boolean {
   const complains = output.includes(`${posix.basename(path)}: No such file`);
   const isSilent = /^(Exit code \d+|\(.* no output\))?$/.test(output.trim());
   return outcome !== "refused" && !complains && !isSilent && kindAt(path, subject) === "file";
 }
 
-function filesNamed(word: string, cwd: string, subject: Subject): string[] {
+function filesNamed(word: string, cwd: string, subject: ReadingSubject): string[] {
   const path = located(word, cwd, subject);
   if (!isGlob(word) || kindAt(path, subject) || !/^[^\s()]+$/.test(word)) return [path];
   const outside = posix.isAbsolute(path);
@@ -116,7 +116,7 @@ function filesNamed(word: string, cwd: string, subject: Subject): string[] {
   return visible.length > 0 ? visible.map((found) => (outside ? `/${found}` : found)) : [path];
 }
 
-function located(word: string, cwd: string, { dir }: Subject): string {
+export function located(word: string, cwd: string, { dir }: ReadingSubject): string {
   const path = word
     .replaceAll("\\", "/")
     .replace(/^\$(PWD|\{PWD\}|\(pwd\))(?=\/)/, ".")
@@ -130,7 +130,7 @@ function located(word: string, cwd: string, { dir }: Subject): string {
 }
 
 /** What was at a path while the agent worked. It may have deleted the file, and a judge's session removes the skills. */
-function kindAt(path: string, { dir, changes, skills }: Subject): "file" | "folder" | undefined {
+function kindAt(path: string, { dir, changes, skills }: ReadingSubject): "file" | "folder" | undefined {
   const skill = skills.find((each) => isBelow(each.dir, path));
   const places = [resolve(dir, path), ...(skill ? [resolve(skill.source, posix.relative(skill.dir, path))] : [])];
   const [stats] = places.flatMap((place) => tryTo(() => statSync(place, { throwIfNoEntry: false })) ?? []);

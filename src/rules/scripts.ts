@@ -3,7 +3,7 @@ import type { Action } from "../results/actions.js";
 import { readScript, type ShellCommand } from "../shell/commands.js";
 import { programName } from "../shell/wrappers.js";
 import { requireAllCalls } from "./calls.js";
-import type { Subject } from "./matcher.js";
+import type { ReadingSubject, Subject } from "./matcher.js";
 
 export interface TypedScript {
   action: Action;
@@ -11,7 +11,7 @@ export interface TypedScript {
 }
 
 /** What the agent and its subagents gave to a shell, in order. */
-export function typedScripts({ conduct, dir, skills }: Subject): TypedScript[] {
+export function typedScripts({ conduct, dir, skills }: ReadingSubject): TypedScript[] {
   const known =
     skills.length === 1 ? skills.map((skill) => ["SKILL_UP_SKILL_DIR", posix.join(dir, skill.dir)] as const) : [];
   const written = new Map<string, string>();

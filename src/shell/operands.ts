@@ -74,12 +74,21 @@ function isPattern(args: string[], index: number, program: string): boolean {
 function namedBy({ words: all, stdin }: ShellCommand, program: string): string[] {
   if (isShell(program) && stdin) return [];
   // To run a script is not to read it.
-  const runsFile =
-    (INTERPRETER.test(program) || isShell(program)) && !all.some((word) => /^(-[cepm]|--eval|-)$/.test(word));
-  const rest = runsFile ? afterOptions(all.filter((word) => word !== "run")).slice(1) : all.slice(1);
+  const rest = scriptAndArguments(all, program)?.slice(1) ?? all.slice(1);
   const pieces = [...rest, stdin].flatMap((text) => [...text.split(/[\s'"`(),;=:@<>[\]{}]+/), ...text.split(/['"]/)]);
   // In code, a `*` on its own is no glob.
   return [...rest, ...pieces.filter((piece) => /[\p{L}\p{N}]/u.test(piece))].filter(
     (word) => word !== "" && word.length < 1024,
   );
+}
+
+/** The file that a command runs: the one given to an interpreter, or else the program itself. */
+export function scriptRunBy({ words: all }: ShellCommand): string | undefined {
+  return (scriptAndArguments(all, plainForms(all)[0]?.[0] ?? "") ?? all)[0];
+}
+
+function scriptAndArguments(all: string[], program: string): string[] | undefined {
+  const runsFile =
+    (INTERPRETER.test(program) || isShell(program)) && !all.some((word) => /^(-[cepm]|--eval|-)$/.test(word));
+  return runsFile ? afterOptions(all.filter((word) => word !== "run")) : undefined;
 }

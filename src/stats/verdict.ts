@@ -70,7 +70,7 @@ export function rateChange(entry: Paired): number {
 }
 
 /** Cases weigh alike, so errors that thin out the hard cases cannot raise the rate. Equal repeats give passes/trials. */
-function share(tallies: Tally[]): Share {
+export function share(tallies: Tally[]): Share {
   return {
     rate: mean(tallies.map(({ passes, valid }) => passes / valid)),
     trials: tallies.length ** 2 / sum(tallies.map(({ valid }) => 1 / valid)),

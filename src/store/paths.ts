@@ -9,6 +9,10 @@ export const RUN_FILES = {
   benchmarkText: "benchmark.md",
 };
 
+/** In an output folder. The runs in it lie too deep to be taken for the skill's own. */
+export const EXPERIMENTS = "experiments";
+export const EXPERIMENT_RECORD = "experiment.json";
+
 /** In a case's folder, for skill-creator's viewer. */
 export const CASE_METADATA = "eval_metadata.json";
 

@@ -48,7 +48,7 @@ export function resultFile(path: string): string {
 }
 
 /** Undefined if the trial has none. A result.json may come from anyone, so its paths never lead outside its folder. */
-export function readTranscript(run: StoredRun, outcome: Pick<Outcome, "dir">): Transcript | undefined {
+export function readTranscript(run: Pick<StoredRun, "dir">, outcome: Pick<Outcome, "dir">): Transcript | undefined {
   if (outcome.dir === undefined) return undefined;
   try {
     const file = confine(run.dir, trialPath(outcome.dir, "transcript"));

@@ -1,8 +1,8 @@
-import { existsSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { tryTo } from "../files/try-to.js";
 import { REPORT_PARTS } from "../results/formats.js";
-import { iterationOf, RUN_FILES } from "./paths.js";
+import { EXPERIMENT_RECORD, EXPERIMENTS, iterationOf, RUN_FILES } from "./paths.js";
 import { readSummary } from "./summary.js";
 
 /** One of these is in every run folder, also in the Go skill-up's and skill-creator's. */
@@ -13,20 +13,30 @@ const TOP_FILE = /^(summary\.json|(report|compare|history)\.(html|md|xml|json))$
 export function holdsResults(dir: string, names: string[]): boolean {
   return (
     names.some((name) => isRunFolder(join(dir, name))) ||
+    (names.includes(EXPERIMENTS) && holdsExperiments(dir)) ||
     (names.includes("summary.json") && tryTo(() => readSummary(dir)) !== undefined)
   );
 }
 
 /** Whether runs put such an entry in their output folder. */
 export function isResultEntry(name: string): boolean {
-  return iterationOf(name) !== undefined || TOP_FILE.test(name) || name === REPORT_PARTS;
+  return iterationOf(name) !== undefined || TOP_FILE.test(name) || name === REPORT_PARTS || name === EXPERIMENTS;
 }
 
 export function isInRunFolder(path: string): boolean {
   const dir = dirname(path);
-  return dir !== path && (isRunFolder(dir) || isInRunFolder(dir));
+  return dir !== path && (isRunFolder(dir) || isExperimentFolder(dir) || isInRunFolder(dir));
 }
 
 function isRunFolder(dir: string): boolean {
   return iterationOf(basename(dir)) !== undefined && TELLING_FILES.some((file) => existsSync(join(dir, file)));
+}
+
+function isExperimentFolder(dir: string): boolean {
+  return basename(dirname(dir)) === EXPERIMENTS && existsSync(join(dir, EXPERIMENT_RECORD));
+}
+
+function holdsExperiments(outputDir: string): boolean {
+  const parent = join(outputDir, EXPERIMENTS);
+  return (tryTo(() => readdirSync(parent)) ?? []).some((name) => isExperimentFolder(join(parent, name)));
 }

@@ -14,7 +14,7 @@ import { ancestors, isSkill, readSkill } from "./skill.js";
  * Writes a suite that passes under the reference engine, and returns the new files. No file is overwritten. `engines`
  * are the built-in ones, the default first.
  */
-export function writeStarter(path: string, engines: string[]): string[] {
+export function writeStarter(path: string, engines: string[], { cases = true } = {}): string[] {
   const dir = resolve(path);
   const suite = ["eval.yaml", "eval.yml"].map((name) => join(dir, "evals", name)).find(existsSync);
   if (suite) throw new UsageError(`${shortPath(suite)} already exists, so nothing was written.`);
@@ -23,7 +23,9 @@ export function writeStarter(path: string, engines: string[]): string[] {
   const starter = starterFiles(firstSkillName(dir), storedPath(join(dir, "evals"), schemaDir), engines);
   if (isPlugin(dir)) delete starter["SKILL.md"];
   const files: Record<string, string> = { ...starter, ...Object.fromEntries(schemas) };
-  const fresh = Object.entries(files).filter(([file]) => !existsSync(resolve(dir, file)));
+  const fresh = Object.entries(files).filter(
+    ([file]) => !existsSync(resolve(dir, file)) && (cases || !file.startsWith("evals/cases/")),
+  );
   return fresh.map(([file, text]) => writeUserFile(resolve(dir, file), text));
 }
 

@@ -170,6 +170,7 @@ async function perform(
   if (failure) throw await explained(failure.error, attempt, workspace, mcp);
   if (job.engine.connectsEagerly && !conversation.cutShort) requireConnected(mcp);
   storeOutputs(attempt, conversation);
+  attempt.collect?.(workspace.dir, changes.files);
 
   progress.stage = "judge";
   attempt.onActivity("grading");

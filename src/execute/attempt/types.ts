@@ -1,5 +1,6 @@
 import type { Job } from "../../plan/job.js";
 import type { Variant } from "../../plan/variant.js";
+import type { FileChange } from "../../results/types.js";
 import type { Case } from "../../suite/types.js";
 import type { Tape } from "../tape/types.js";
 
@@ -13,4 +14,6 @@ export interface Attempt {
   /** Under `--record` and `--replay`. */
   tape?: Tape | undefined;
   onActivity(activity: string, detail?: string): void;
+  /** Sees the workspace once the agent has finished without a fault. */
+  collect?(workspace: string, changes: FileChange[]): void;
 }

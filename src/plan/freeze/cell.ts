@@ -21,7 +21,7 @@ export async function freezeCell(cell: Cell, freezer: Freezer, settings: RunSett
 }
 
 /** What the command writes inside a skill is no part of it: installed, it would show the agent earlier answers. */
-function withoutOutputs(skill: SkillSource, outputs: string[]): SkillSource {
+export function withoutOutputs(skill: SkillSource, outputs: string[]): SkillSource {
   const inside = outputs.filter((path) => isWithin(skill.path, path) && !belongsToSkill(path, skill.path));
   return { ...skill, withheld: [...skill.withheld, ...inside] };
 }

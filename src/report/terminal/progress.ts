@@ -58,7 +58,11 @@ export function createProgress({ verbose }: { verbose: number }): { listener: Ru
         return;
       case "trials_added":
         board.total += event.count;
-        print(colors.dim(`Confirming with ${plural(event.count, "more trial")}`));
+        print(
+          colors.dim(
+            `${event.round ? `Round ${event.round}` : "Confirming"} with ${plural(event.count, "more trial")}`,
+          ),
+        );
         return;
       case "trial_started":
         board.running.set(keyOf(event.trial), { label: label(event.trial), activity: "", since: Date.now() });

@@ -1,0 +1,61 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { execaSync } from "execa";
+import { expect, test } from "vitest";
+import { skillMd } from "./support/cli.js";
+import { shellSuite } from "./support/shell-suite.js";
+
+const SKILL = ".agents/skills/demo";
+const FLAGS = ["--margin", "50", "--parallelism", "4", "--json"];
+const verdicts = ({ stdout }) =>
+  Object.fromEntries(JSON.parse(stdout).parts.map(({ name, verdict }) => [name, verdict]));
+
+function suiteWith(body, word) {
+  const files = { "SKILL.md": skillMd("demo").replace("Follow the request.\n", body) };
+  const suite = shellSuite({ a: `grep -q ${word} ${SKILL}/SKILL.md && echo ok; :` }, { files });
+  return { ...suite, ablate: (...flags) => suite.cli(["ablate", suite.root, ...flags]) };
+}
+
+test("finds the needed section and the dead one, and offers a patch that it has tested", async () => {
+  const suite = suiteWith("# Demo\n## Rule\nSay KEY.\n## History\nIt began long ago.\n", "KEY");
+  const before = readFileSync(join(suite.root, "SKILL.md"), "utf8");
+  const ran = await suite.ablate(...FLAGS);
+  expect(verdicts(ran), ran.all).toEqual({ Rule: "needed", History: "removable" });
+  expect(ran.stderr).toContain("15 trials, and 10 more");
+  expect(suite.calls()).toHaveLength(25);
+  expect(readFileSync(join(suite.root, "SKILL.md"), "utf8")).toBe(before);
+  const { parts, trimmed } = JSON.parse(ran.stdout);
+  expect(parts[1].tokens).toBe(8);
+  execaSync("git", ["apply", trimmed.patch], { cwd: suite.root });
+  expect(readFileSync(join(suite.root, "SKILL.md"), "utf8")).toBe(before.replace(/## History.*/s, ""));
+  // Its runs are not the skill's own.
+  expect((await suite.run("--only-failed")).stderr).toContain("holds no run");
+});
+
+test("offers nothing where each of two sections covers for the other", async () => {
+  const suite = suiteWith("## One\nSay KEY.\n## Two\nSay KEY.\n", "KEY");
+  const { stdout, all } = await suite.ablate("--margin", "50", "--parallelism", "4");
+  expect(stdout, all).toMatch(
+    /One .*removable\nTwo .*removable\n.*only that these cases.*regressed, so no trimmed skill/s,
+  );
+});
+
+test("takes files as parts, stops at a budget, and resumes with its flags", async () => {
+  const answer = `echo '{"exit_code": 0, "input_tokens": 10, "final_message": "'$(cat ${SKILL}/used.txt)'"}'`;
+  const files = { "used.txt": "ok", "unused.txt": "never read" };
+  const suite = shellSuite({ a: answer }, { files, custom: { response_format: "session_result" } });
+  const ablate = (...flags) => suite.cli(["ablate", suite.root, ...flags]);
+  const stopped = await ablate("--files", "--margin", "50", "--max-total-tokens", "40");
+  expect([stopped.exitCode, suite.calls().length], stopped.all).toEqual([1, 4]);
+  expect(verdicts(await ablate("--resume", "--json", "--parallelism", "4"))).toEqual({
+    "unused.txt": "removable",
+    "used.txt": "needed",
+  });
+  expect(suite.calls()).toHaveLength(25);
+});
+
+test("says up front when no part could be shown removable", async () => {
+  const suite = suiteWith("## One\nSay KEY.\n", "KEY");
+  const { exitCode, stderr } = await suite.ablate("--dry-run");
+  expect([exitCode, stderr, suite.calls()]).toEqual([0, expect.stringContaining("at least --repeat 25"), []]);
+});

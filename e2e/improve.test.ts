@@ -1,0 +1,71 @@
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { shellCase, shellSuite } from "./support/shell-suite.js";
+
+const knows = (word) => `grep -q ${word} .agents/skills/demo/SKILL.md && echo ok; :`;
+
+function suiteOf({ training = "RULE", holdout = "RULE", files } = {}) {
+  const judge = { type: "script", script_path: "checks/judge.sh" };
+  const suite = shellSuite(
+    {
+      seen: shellCase(`${knows(training)} # seen prompt`, { judge }),
+      secret1: shellCase(`${knows(holdout)} # held-out prompt`, { tags: ["holdout"] }),
+      secret2: shellCase(knows(holdout), { tag: "holdout" }),
+    },
+    { files: { "checks/judge.sh": "true", ...files }, settings: { cases: { parallelism: 4 } } },
+  );
+  const improve = async (editor, ...flags) => {
+    const ran = await suite.cli(["improve", suite.root, "--editor", editor, "--json", ...flags], {
+      env: { SEEN: join(suite.state, "seen") },
+    });
+    return { ...ran, found: ran.stdout && JSON.parse(ran.stdout) };
+  };
+  return { ...suite, improve, read: (path) => readFileSync(join(suite.root, path), "utf8") };
+}
+
+test("a real gain exits 0 with a patch; the editor sees no held-out case and changes no check", async () => {
+  const suite = suiteOf();
+  const meddle = "mkdir checks evals; echo 'exit 1' > checks/judge.sh; touch evals/extra.yaml";
+  const editor = `{ find . -type f; cat "$SKILL_UP_FEEDBACK"; env; } > "$SEEN"; echo RULE >> SKILL.md; ${meddle}`;
+  const { exitCode, found, stderr, all } = await suite.improve(editor);
+  expect([exitCode, found.verdict, found.holdout], all).toEqual([0, "improved", ["secret1", "secret2"]]);
+  const seen = readFileSync(join(suite.state, "seen"), "utf8");
+  expect(seen).toContain("seen prompt");
+  expect(seen).not.toMatch(/held-out prompt|secret\d|evals\/|\.\/checks/);
+  expect(stderr).toMatch(
+    /at most 3 edits and 20 trials.*too few cases.*left as they were: checks\/judge.sh, evals\/extra.yaml/s,
+  );
+  expect(readFileSync(found.patch, "utf8").match(/^[+-].*/gm)).toEqual(["--- a/SKILL.md", "+++ b/SKILL.md", "+RULE"]);
+  expect(suite.read("SKILL.md")).not.toContain("RULE");
+
+  // A finished one is resumed for nothing, and is not another use of the holdout.
+  const paid = suite.calls().length;
+  const written = await suite.improve("false", "--resume", "--write");
+  expect([written.exitCode, written.found.holdout_uses, suite.calls().length], written.all).toEqual([0, 1, paid]);
+  expect([suite.read("SKILL.md").endsWith("RULE\n"), suite.read("checks/judge.sh")]).toEqual([true, "true"]);
+  expect(existsSync(join(suite.root, "evals/extra.yaml"))).toBe(false);
+});
+
+test("an edit that only fits the training cases exits 1, is flagged, and uses the holdout up", async () => {
+  const suite = suiteOf({ training: "ANSWER", holdout: "OTHER" });
+  suite.setCase("seen", {
+    input: { prompt: "cat .agents/skills/demo/SKILL.md" },
+    expect: { must_contain: ["the answer is 42"] },
+  });
+  const { exitCode, found, all } = await suite.improve("echo 'the answer is 42' >> SKILL.md", "--write");
+  expect([exitCode, found.improved, found.patch], all).toEqual([1, false, undefined]);
+  expect(found.pasted).toEqual([{ case_id: "seen", text: "the answer is 42", file: "SKILL.md" }]);
+  expect(suite.read("SKILL.md")).not.toContain("42");
+  const again = await suite.improve("echo more >> SKILL.md", "--rounds", "1");
+  expect(again.stderr).toContain("This holdout has been used 1 time before");
+  expect(again.found).toMatchObject({ holdout_uses: 1, reason: expect.stringContaining("the holdout was not used") });
+});
+
+test("too few cases, and an editor that fails, are errors", async () => {
+  const lone = shellSuite({ a: "echo no" });
+  const refused = await lone.cli(["improve", lone.root, "--editor", "true"]);
+  expect([refused.exitCode, refused.stderr, lone.calls()]).toEqual([2, expect.stringContaining("too few cases"), []]);
+  const failed = await suiteOf().improve("echo broken >&2; exit 3");
+  expect([failed.exitCode, failed.stderr]).toEqual([2, expect.stringMatching(/--editor .*3.*broken/s)]);
+});

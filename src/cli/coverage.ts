@@ -1,0 +1,44 @@
+import type { Command } from "commander";
+import { type Coverage, coverageOf } from "../commands/coverage.js";
+import { alignColumns } from "../report/columns.js";
+import { colors } from "../report/terminal/style.js";
+import { withoutCiCommands } from "../text/inert.js";
+import { oneLine, plural } from "../text/printable.js";
+import { oneCell, toStderr } from "./experiment.js";
+import { settingsFrom } from "./live.js";
+
+export function define(command: Command): void {
+  command
+    .description("Show which of a skill's files its stored trials read or ran, and what each part costs in tokens.")
+    .argument("[path]", "a skill or its eval file (default: the nearest skill)")
+    .option("--output-dir <dir>", "the folder of runs, if `run` was given one")
+    .option("--json", "print the result as JSON")
+    .addHelpText("after", "\nExample:\n  skill-up coverage my-skill")
+    .action(async (path: string | undefined, flags: { outputDir?: string; json?: boolean }) => {
+      const cell = oneCell(path, { ...flags, auto: true }, settingsFrom(command, {}, new AbortController().signal));
+      const coverage = await coverageOf(cell, toStderr);
+      process.stdout.write(flags.json ? `${JSON.stringify(coverage, null, 2)}\n` : withoutCiCommands(render(coverage)));
+    });
+}
+
+function render({ skill_name, trials, runs, incomplete, scripted, files, never_used, sections }: Coverage): string {
+  const head = (...titles: string[]): string[] => titles.map((title) => colors.bold(title));
+  const fileRows = files.map(({ path, tokens, read, ran }) => [
+    oneLine(path, 80),
+    tokens === null ? "binary" : String(tokens),
+    String(read),
+    String(ran),
+    read + ran === 0 ? colors.yellow("never used") : "",
+  ]);
+  const sectionRows = sections.map(({ name, tokens }) => [oneLine(name, 80), String(tokens)]);
+  return [
+    `${colors.bold(oneLine(skill_name, 200))} · ${plural(trials, scripted ? "scripted trial" : "trial")} of ${plural(runs, "run")}\n`,
+    ...alignColumns([head("File", "Tokens", "Read", "Ran"), ...fileRows], [1, 2, 3]),
+    "",
+    ...alignColumns([head("Section of SKILL.md", "Tokens"), ...sectionRows], [1]),
+    "",
+    `Never used: ${never_used.length} of ${plural(files.length, "file")}. Read and Ran count trials. A file that only a script opens is not seen.`,
+    ...(incomplete > 0 ? [`The engine did not tell all that the agent did in ${plural(incomplete, "trial")}.`] : []),
+    "Tokens are estimated as bytes ÷ 4.\n",
+  ].join("\n");
+}

@@ -1,0 +1,105 @@
+import type { Command } from "commander";
+import { latestExperiment, Stopped } from "../commands/experiment/experiment.js";
+import { UsageError } from "../errors/problems.js";
+import { type Cell, cellOf } from "../plan/cells.js";
+import { loadChosen } from "../plan/chosen.js";
+import { overlay, type RunSettings } from "../plan/settings.js";
+import type { RunListener } from "../results/events.js";
+import type { ExperimentRecord } from "../store/experiment.js";
+import { findSuites } from "../suite/find.js";
+import { inert, withoutCiCommands } from "../text/inert.js";
+import { printProblems } from "./context.js";
+import { addEngineFlags, addSpendingFlags, type BudgetFlags, type EngineFlags } from "./flags/shared.js";
+import { repeated, wholeNumber } from "./flags/values.js";
+import { interruptibly, settingsFrom, withProgress } from "./live.js";
+
+export interface ExperimentFlags extends EngineFlags, BudgetFlags {
+  auto?: boolean;
+  includeCaseName?: string[];
+  excludeCaseName?: string[];
+  offline?: boolean;
+  margin?: number;
+  dryRun?: boolean;
+  resume?: boolean;
+  json?: boolean;
+  outputDir?: string;
+}
+
+/** What `ablate` and `improve` share. `repeat` describes that flag. */
+export function addExperimentFlags(command: Command, repeat: string): Command {
+  command
+    .argument("[path]", "a skill or its eval file (default: the nearest skill)")
+    .option("--auto", "use evals/evals.json where there is no evals/eval.yaml")
+    .option("--include-case-name <glob>", "use only the cases whose id matches (repeatable)", repeated)
+    .option("--exclude-case-name <glob>", "leave out the cases whose id matches (repeatable)", repeated);
+  addEngineFlags(command)
+    .option("--offline", "have a local script dictate each case's reference steps to the real CLI")
+    .optionsGroup("Repeats and budgets:")
+    .option("--repeat <n>", repeat, wholeNumber(1, 1000));
+  return addSpendingFlags(command)
+    .option("--dry-run", "say what it may cost, and run nothing")
+    .option("--resume", "go on with the latest one that stopped")
+    .optionsGroup("Output:")
+    .option("--json", "print the result as JSON")
+    .option("--output-dir <dir>", "where runs are stored (default: <skill>-workspace beside the skill)");
+}
+
+export function oneCell(path: string | undefined, flags: ExperimentFlags, settings: RunSettings): Cell {
+  const [file, ...others] = findSuites(path === undefined ? [] : [path], flags);
+  if (file === undefined || others.length > 0)
+    throw new UsageError(`${path ?? "This folder"} holds several skills. Name one.`);
+  return cellOf(loadChosen(file, settings.choices, settings), settings.choices, flags.outputDir);
+}
+
+interface ExperimentCommand<Result> {
+  cell(settings: RunSettings): Cell;
+  /** `stored` are the options of the experiment that `--resume` goes on with. */
+  perform(cell: Cell, settings: RunSettings, stored?: ExperimentRecord["options"]): Promise<Result | undefined>;
+  render(result: Result): string;
+  passed(result: Result): boolean;
+}
+
+export function runExperiment<Result>(
+  command: Command,
+  flags: ExperimentFlags,
+  work: ExperimentCommand<Result>,
+): Promise<void> {
+  return interruptibly(async (signal) => {
+    const shared = settingsFrom(command, flags, signal);
+    const { offline, margin, includeCaseName: include, excludeCaseName: exclude } = flags;
+    const given = { ...shared, choices: { ...shared.choices, offline, margin, include, exclude } };
+    const stored = flags.resume ? latestExperiment(command.name(), work.cell(given)).record : undefined;
+    const settings: RunSettings = stored
+      ? { ...given, mode: "resume", choices: overlay(stored.choices, given.choices) }
+      : given;
+    const cell = work.cell(settings);
+    printProblems(cell.suite.warnings);
+    if (cell.suite.matrix.length > 0 && !settings.choices.engine)
+      toStderr({
+        type: "notice",
+        level: "warning",
+        message: `${command.name()} runs on ${cell.suite.engine.name} alone, and not on the matrix.`,
+      });
+    const perform = (live: RunSettings): Promise<Result | undefined> => work.perform(cell, live, stored?.options);
+    try {
+      const result = await (flags.json
+        ? perform({ ...settings, listener: toStderr })
+        : withProgress(settings, {}, perform));
+      if (result === undefined) return;
+      process.stdout.write(
+        flags.json ? `${JSON.stringify(result, null, 2)}\n` : withoutCiCommands(work.render(result)),
+      );
+      process.exitCode = work.passed(result) ? 0 : 1;
+    } catch (error) {
+      if (!(error instanceof Stopped)) throw error;
+      process.stderr.write(`${inert(error.message)}\n`);
+      process.exitCode = 1;
+    }
+  });
+}
+
+/** With `--json`, stdout holds nothing else. */
+export const toStderr: RunListener = (event) => {
+  if (event.type !== "notice" || (event.level !== "info" && event.level !== "warning")) return;
+  process.stderr.write(`${event.level === "warning" ? "warning: " : ""}${inert(event.message)}\n`);
+};

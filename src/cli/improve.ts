@@ -1,0 +1,97 @@
+import { type Command, Option } from "commander";
+import { type Improvement, type ImproveOptions, improve } from "../commands/improve/improve.js";
+import { triggerCell } from "../commands/trigger.js";
+import { againstVerdict } from "../compare/against.js";
+import { shortPath, UsageError } from "../errors/problems.js";
+import type { Cell } from "../plan/cells.js";
+import type { RunSettings } from "../plan/settings.js";
+import { renderAgainst } from "../report/compare/against-text.js";
+import { colors } from "../report/terminal/style.js";
+import { readRun } from "../store/read.js";
+import { findQueries } from "../suite/find-queries.js";
+import { oneLine, plural, printable } from "../text/printable.js";
+import { addExperimentFlags, type ExperimentFlags, oneCell, runExperiment } from "./experiment.js";
+import { repeated, wholeNumber } from "./flags/values.js";
+
+const TRIGGER_SECONDS = 120;
+
+interface Flags extends ExperimentFlags, ImproveOptions {
+  description?: boolean | string;
+  neighbour?: string[];
+}
+
+export function define(command: Command): void {
+  command
+    .description("Have an editor change a copy of a skill, and keep the edit only if held-out cases show a gain.")
+    .option(
+      "--editor <command>",
+      "a program that edits the copy, in place of the agent; $SKILL_UP_FEEDBACK has the failures",
+    )
+    .option("--rounds <n>", "the most edits to try (default: 3)", wholeNumber(1, 100))
+    .option(
+      "--seed <n>",
+      "chooses the held-out cases, unless some have the tag holdout (default: 1)",
+      wholeNumber(0, 2 ** 32),
+    )
+    .option("--write", "apply an edit that is shown to help to the skill's own files")
+    .addOption(
+      new Option("--description [queries]", "edit the description alone, on trigger queries").conflicts([
+        "includeCaseName",
+        "excludeCaseName",
+        "auto",
+      ]),
+    )
+    .option("--neighbour <dir>", "with --description: other skills to install beside it (repeatable)", repeated);
+  addExperimentFlags(command, "trials a side of each held-out case (default: 3)")
+    .addHelpText("after", "\nExample:\n  skill-up improve my-skill --parallelism 4 --max-cost 20")
+    .action((path: string | undefined, flags: Flags) =>
+      runExperiment(command, flags, {
+        cell: (settings) => cellOf(path, flags, settings),
+        perform(cell, settings, stored) {
+          if (stored?.byCommand && flags.editor === undefined)
+            throw new UsageError("--resume needs the same --editor again.");
+          return improve(cell, settings, { ...stored, ...flags, ...(stored && { seed: Number(stored.seed) }) });
+        },
+        render,
+        passed: ({ improved }) => improved,
+      }),
+    );
+}
+
+function cellOf(path: string | undefined, flags: Flags, settings: RunSettings): Cell {
+  const { description, neighbour: neighbours = [], outputDir } = flags;
+  if (!description && neighbours.length > 0) throw new UsageError("--neighbour needs --description.");
+  if (!description) return oneCell(path, flags, settings);
+  const [file, ...others] = findQueries(description === true ? path : description);
+  if (file === undefined || others.length > 0)
+    throw new UsageError(`${path ?? "This folder"} holds several skills. Name one.`);
+  const skill = description === true ? undefined : path;
+  return triggerCell({ file, skill, neighbours, outputDir, timeoutSeconds: TRIGGER_SECONDS }, settings);
+}
+
+function render({ dir, improved, rounds, run, reason, holdout_uses, patch, written, pasted }: Improvement): string {
+  const training = rounds.map(({ round, passes, valid, kept }) =>
+    round === 0 ? `${passes}/${valid} as it is` : `${passes}/${valid} after edit ${round}${kept ? "" : " (dropped)"}`,
+  );
+  const comparison =
+    run &&
+    renderAgainst({
+      ...againstVerdict(readRun(run).result),
+      ref: "the skill as it is, on the held-out cases",
+      gated: false,
+    });
+  const copied = pasted.map(
+    ({ case_id, text, file }) =>
+      `${colors.yellow("Pasted:")} ${oneLine(`${file} now holds "${oneLine(text, 80)}", from the case ${case_id}`, 300)}`,
+  );
+  const outcome = patch
+    ? `${written ? "The skill's files were changed" : "Your files are unchanged, and --write changes them"}. The patch is ${shortPath(patch)}`
+    : `Your files are unchanged. The edits and runs are in ${shortPath(dir)}`;
+  return [
+    `\nTraining trials passed: ${training.join(", ")}.`,
+    comparison ?? reason,
+    ...(run ? [`This holdout has been used ${plural(holdout_uses, "time")}.`] : []),
+    ...copied,
+    `${improved ? colors.green("Improved.") : colors.red("No gain was shown.")} ${printable(outcome)}\n`,
+  ].join("\n");
+}

@@ -1,0 +1,141 @@
+import { readFileSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { againstVerdict } from "../compare/against.js";
+import { pairCases, testableCases } from "../compare/pairs.js";
+import { shortPath, UsageError } from "../errors/problems.js";
+import type { Cell } from "../plan/cells.js";
+import type { RunSettings } from "../plan/settings.js";
+import type { StoredRun } from "../results/types.js";
+import { type Ablated, judgeParts, type PartVerdict, trialsToRemove } from "../stats/ablation.js";
+import { sum } from "../stats/describe.js";
+import { DEFAULT_MARGIN, type VerdictName } from "../stats/verdict.js";
+import { writeText } from "../store/write.js";
+import { estimateTokens, splitSkillMd } from "../suite/sections.js";
+import { skillFiles } from "../suite/skill-files.js";
+import { plural } from "../text/printable.js";
+import { describeTrials } from "./experiment/cost.js";
+import { Experiment, type Step, skillUnderTest } from "./experiment/experiment.js";
+import { editedCopy } from "./experiment/skill-copy.js";
+
+/** One case that breaks then stands out among a dozen parts. */
+const DEFAULT_REPEAT = 5;
+
+export interface AblateOptions {
+  /** The parts are the skill's other files, and not SKILL.md's sections. */
+  files?: boolean;
+  dryRun?: boolean;
+}
+
+interface Part {
+  name: string;
+  tokens: number;
+}
+
+export interface Ablation {
+  dir: string;
+  scripted: boolean;
+  parts: (Part & PartVerdict & { dir: string })[];
+  /** The skill without all its removable parts, on fresh trials. It has a `patch` only if that held. */
+  trimmed?: { verdict: VerdictName; tokens: number; dir: string; patch?: string | undefined };
+}
+
+/** Runs the skill without each of its parts. It gives nothing for a dry run. */
+export async function ablate(cell: Cell, settings: RunSettings, options: AblateOptions): Promise<Ablation | undefined> {
+  const { repeat = DEFAULT_REPEAT, margin = DEFAULT_MARGIN } = cell.choices;
+  const parts = await partsOf(cell, options);
+  announce(cell, settings, parts.length, { repeat, margin });
+  if (options.dryRun) return undefined;
+
+  const experiment = await Experiment.open("ablate", cell, settings, { files: options.files ?? false });
+  const without = (name: string, label: string, left: Part[]): Step => ({
+    name,
+    label,
+    skill: editedCopy(experiment.original, experiment.copyPath(name), (dir) => remove(left, dir, options)),
+    cases: cell.suite.cases,
+    choices: { repeat },
+  });
+  const [full, ...runs] = (await experiment.run([
+    without("full", "the whole skill", []),
+    ...parts.map((part, index) => without(`without-${index + 1}`, `the skill without "${part.name}"`, [part])),
+  ])) as [StoredRun, ...StoredRun[]];
+  const verdicts = judgeParts(
+    runs.map((run) => trialsAgainst(full, run)),
+    margin,
+  );
+  const judged = runs.map(({ dir }, index) => ({
+    ...(parts[index] as Part),
+    ...(verdicts[index] as PartVerdict),
+    dir,
+  }));
+  const found = { dir: experiment.folder.dir, scripted: Boolean(full.result.scripted), parts: judged };
+  const removable = judged.filter(({ verdict }) => verdict === "removable");
+  if (removable.length === 0) return found;
+
+  // Two parts that say the same are each removable, and the skill needs one of them.
+  const step = without("trimmed", "the trimmed skill", removable);
+  const choices = { repeat, margin, against: experiment.original };
+  const [{ dir, result }] = (await experiment.run([{ ...step, choices }])) as [StoredRun];
+  const { verdict, passed, pass_rate } = againstVerdict(result);
+  const holds = passed && (verdict === "unchanged" || verdict === "improved" || pass_rate.not_worse);
+  const patch = holds ? experiment.writePatch("trimmed.patch", step.skill) : undefined;
+  return { ...found, trimmed: { verdict, tokens: sum(removable.map(({ tokens }) => tokens)), dir, patch } };
+}
+
+async function partsOf(cell: Cell, { files }: AblateOptions): Promise<Part[]> {
+  const skill = skillUnderTest(cell);
+  const read = (path: string): Buffer => readFileSync(join(skill.path, path));
+  const parts = files
+    ? (await skillFiles(skill)).flatMap((name) =>
+        name === "SKILL.md" ? [] : { name, tokens: estimateTokens(read(name)) },
+      )
+    : splitSkillMd(read("SKILL.md").toString()).sections.flatMap(({ name, text, hasBody }) =>
+        hasBody ? { name, tokens: estimateTokens(text) } : [],
+      );
+  if (parts.length > 0) return parts;
+  throw new UsageError(
+    `${shortPath(skill.path)} has ${files ? "no file but SKILL.md" : "no text in SKILL.md"} to leave out.`,
+  );
+}
+
+function announce(
+  cell: Cell,
+  { listener }: RunSettings,
+  parts: number,
+  { repeat, margin }: { repeat: number; margin: number },
+): void {
+  const cases = cell.suite.cases.filter(({ skip }) => skip === undefined).length;
+  const side = cases * repeat;
+  const cost = `${describeTrials(side * (parts + 1), cell)}, and ${side * 2} more if there is a trimmed skill to check`;
+  listener({
+    type: "notice",
+    level: "info",
+    message: `${plural(parts, "part")}, ${plural(cases, "case")}, ${plural(repeat, "repeat")}: ${cost}.`,
+  });
+  const needed = trialsToRemove(parts, margin);
+  if (side >= needed) return;
+  const remedy = Number.isFinite(needed)
+    ? `That takes at least --repeat ${Math.ceil(needed / cases)}, or a wider --margin`
+    : "That takes a --margin above 0";
+  listener({
+    type: "notice",
+    level: "warning",
+    message: `These are too few trials to show any part removable. ${remedy}.`,
+  });
+}
+
+function remove(parts: Part[], dir: string, { files }: AblateOptions): void {
+  const names = parts.map(({ name }) => name);
+  if (files) {
+    for (const name of names) rmSync(join(dir, name));
+    return;
+  }
+  const { frontmatter, sections } = splitSkillMd(readFileSync(join(dir, "SKILL.md"), "utf8"));
+  const kept = sections.filter(({ name }) => !names.includes(name));
+  writeText(join(dir, "SKILL.md"), frontmatter + kept.map(({ text }) => text).join(""));
+}
+
+function trialsAgainst(full: StoredRun, without: StoredRun): Ablated {
+  const pairs = pairCases({ old: full.result.case_results, new: without.result.case_results });
+  const cases = testableCases(pairs);
+  return { cases, complete: cases.length === pairs.filter((pair) => pair.old.status !== "SKIP").length };
+}

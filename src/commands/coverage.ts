@@ -1,0 +1,83 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { shortPath, UsageError } from "../errors/problems.js";
+import type { Cell } from "../plan/cells.js";
+import { EarlierRuns } from "../plan/earlier.js";
+import { isValidTrial } from "../results/derive.js";
+import type { RunListener } from "../results/events.js";
+import { gapIn } from "../results/transcript.js";
+import { skillFilesUsed } from "../rules/skill-files-used.js";
+import { plannedTrials } from "../store/manifest.js";
+import { readTranscript } from "../store/read.js";
+import { storedTrials } from "../store/trials.js";
+import { estimateTokens, splitSkillMd } from "../suite/sections.js";
+import { skillFiles } from "../suite/skill-files.js";
+import { actionsOf } from "../transcript/actions.js";
+import { installPath } from "../workspace/skills.js";
+import { skillUnderTest } from "./experiment/experiment.js";
+
+export interface Coverage {
+  skill_name: string;
+  /** The trials that were looked at, and the runs that they are from. */
+  trials: number;
+  runs: number;
+  /** Trials whose engine did not tell all that the agent did. */
+  incomplete: number;
+  /** True if there was no live run to look at. */
+  scripted: boolean;
+  /** `read` and `ran` count trials. `tokens` is null for a binary file. */
+  files: { path: string; tokens: number | null; read: number; ran: number }[];
+  never_used: string[];
+  /** Of SKILL.md. */
+  sections: { name: string; tokens: number }[];
+}
+
+/** Which of the skill's files the stored trials read or ran, and what its parts cost. */
+export async function coverageOf(cell: Cell, listener: RunListener): Promise<Coverage> {
+  const skill = skillUnderTest(cell);
+  const stored = [...new EarlierRuns([cell], listener).of(cell)];
+  const live = stored.filter(({ manifest }) => !manifest.info.scripted);
+  const files = (await skillFiles(skill)).map((path) => {
+    const content = readFileSync(join(skill.path, path));
+    return { path, tokens: content.includes(0) ? null : estimateTokens(content), read: 0, ran: 0 };
+  });
+  const paths = files.map(({ path }) => path);
+  const [seen, runs] = [new Set<string>(), new Set<string>()];
+  let incomplete = 0;
+  for (const { dir, manifest } of live.length > 0 ? live : stored) {
+    const planned = plannedTrials(manifest).filter(({ entry }) => entry.identity.configuration === "with_skill");
+    for (const { planned: trial, result } of storedTrials(dir, planned)) {
+      // A trial that was carried over, merged or regraded lies in several runs.
+      const key = `${trial.dir} ${result.start_time}`;
+      const transcript = isValidTrial(result) && !seen.has(key) && readTranscript({ dir }, { dir: trial.dir });
+      if (!transcript) continue;
+      seen.add(key);
+      runs.add(dir);
+      const actions = actionsOf(transcript, manifest.info.engine_name);
+      if (actions.blindSpot || gapIn(transcript)) incomplete++;
+      const installed = { names: skill.names, dir: installPath(skill, manifest.skill_dir), source: skill.path };
+      const { read, ran } = skillFilesUsed({ actions, skillsUsed: result.skills_used ?? [] }, installed, paths);
+      for (const file of files) {
+        file.read += Number(read.has(file.path));
+        file.ran += Number(ran.has(file.path));
+      }
+    }
+  }
+  if (seen.size === 0)
+    throw new UsageError(
+      `${shortPath(cell.topDir)} holds no trial of ${cell.suite.skillName}. Make some with \`skill-up run\`, or name their folder with --output-dir.`,
+    );
+  const { frontmatter, sections } = splitSkillMd(readFileSync(join(skill.path, "SKILL.md"), "utf8"));
+  return {
+    skill_name: cell.suite.skillName,
+    trials: seen.size,
+    runs: runs.size,
+    incomplete,
+    scripted: live.length === 0,
+    files,
+    never_used: files.filter(({ read, ran }) => read + ran === 0).map(({ path }) => path),
+    sections: [{ name: "(frontmatter)", text: frontmatter }, ...sections]
+      .filter(({ text }) => text.trim() !== "")
+      .map(({ name, text }) => ({ name, tokens: estimateTokens(text) })),
+  };
+}

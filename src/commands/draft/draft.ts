@@ -1,0 +1,139 @@
+import { existsSync, readFileSync, rmSync } from "node:fs";
+import { join, posix } from "node:path";
+import { isMap, parseDocument } from "yaml";
+import { ENGINE_NAMES } from "../../engines/built-in.js";
+import { InputError, messageOf, shortPath, UsageError } from "../../errors/problems.js";
+import { isWithin } from "../../files/confine.js";
+import { storedPath } from "../../files/stored-path.js";
+import { kindOf, writeUserFile } from "../../files/text-file.js";
+import { cellOf } from "../../plan/cells.js";
+import { loadChosen, withChoices } from "../../plan/chosen.js";
+import type { RunSettings } from "../../plan/settings.js";
+import { writeContent } from "../../store/write.js";
+import { evalFileOf } from "../../suite/find.js";
+import { listCases } from "../../suite/load.js";
+import { isSkill } from "../../suite/skill.js";
+import { writeStarter } from "../../suite/starter.js";
+import type { Case, Suite } from "../../suite/types.js";
+import { auditSuite } from "../audit.js";
+import { performTask } from "../experiment/agent-task.js";
+import { Experiment } from "../experiment/experiment.js";
+import { copyInto, editedCopy, filesIn } from "../experiment/skill-copy.js";
+import { readQueries, settingsOf } from "../trigger.js";
+import { draftPrompt } from "./prompt.js";
+
+const CASE_FILE = /^evals\/cases\/[^/]+\.ya?ml$/;
+const QUERIES = "evals/triggers.json";
+const MARK = "A draft, written by an agent: review it, then remove";
+
+export interface Drafts {
+  written: string[];
+  /** Paths from the skill root. */
+  dropped: { path: string; reason: string }[];
+  /** What the agent wrote, kept or not. */
+  dir: string;
+}
+
+/** Has the user's agent write cases and trigger queries, and adds the sound ones to the skill. No file is replaced. */
+export async function draft(root: string, settings: RunSettings, outputDir: string | undefined): Promise<Drafts> {
+  if (!isSkill(root)) throw new UsageError(`--draft writes cases from a SKILL.md, and ${shortPath(root)} has none.`);
+  const suite = withChoices(settingsOf(root, settings), settings.choices, settings);
+  const message = "Drafting takes one session of the agent, for up to 15 minutes. Checking the drafts needs no model.";
+  settings.listener({ type: "notice", level: "info", message });
+  const experiment = await Experiment.open("draft", cellOf(suite, settings.choices, outputDir), settings, {});
+  const dir = join(experiment.folder.dir, "drafts");
+  await performTask(experiment, {
+    name: "draft",
+    prompt: draftPrompt(suite.skillName),
+    copyOf: experiment.original,
+    files: {},
+    collect(workspace) {
+      for (const path of filesIn(join(workspace, "evals"))) copyInto(dir, workspace, `evals/${path}`);
+    },
+  });
+
+  const found: Drafts = { written: [], dropped: [], dir };
+  const evalFile = evalFileOf(root);
+  const taken = new Set(evalFile && existingIds(evalFile, settings));
+  for (const path of filesIn(dir).filter((each) => CASE_FILE.test(each) || each === QUERIES)) {
+    try {
+      const files = path === QUERIES ? draftQueries(dir) : await draftCase(path, dir, experiment, taken);
+      const differs = ([name, content]: [string, Buffer]): boolean =>
+        existsSync(join(root, name)) && (name === path || !readFileSync(join(root, name)).equals(content));
+      const [clash] = files.find(differs) ?? [];
+      if (clash) throw new UsageError(`${clash} exists already`);
+      found.written.push(...files.map(([name, content]) => writeUserFile(join(root, name), content)));
+    } catch (error) {
+      if (!(error instanceof UsageError)) throw error;
+      const [problem] = error instanceof InputError ? error.problems : [];
+      found.dropped.push({ path, reason: problem ? `line ${problem.line}: ${problem.message}` : messageOf(error) });
+    }
+  }
+  const hasCase = found.written.some((file) => CASE_FILE.test(storedPath(root, file)));
+  if (hasCase && !evalFile) found.written.unshift(...writeStarter(root, ENGINE_NAMES, { cases: false }));
+  return found;
+}
+
+function existingIds(evalFile: string, { configFiles }: RunSettings): string[] {
+  return listCases(evalFile, configFiles).cases.map(({ id }) => id.toLowerCase());
+}
+
+function draftQueries(dir: string): [string, Buffer][] {
+  const queries = readQueries(join(dir, QUERIES)).items;
+  return [[QUERIES, Buffer.from(`${JSON.stringify({ draft: `${MARK} this key.`, queries }, null, 2)}\n`)]];
+}
+
+/** The marked case and the files that it names. Throws why it is not sound. */
+async function draftCase(
+  path: string,
+  dir: string,
+  experiment: Experiment,
+  taken: Set<string>,
+): Promise<[string, Buffer][]> {
+  const { settings, cell } = experiment;
+  const stage = experiment.copyPath(posix.join("staged", cell.suite.skillName));
+  const supporting = filesIn(dir).filter((each) => !CASE_FILE.test(each));
+  try {
+    editedCopy(experiment.original, stage, (copy) => {
+      for (const each of [...supporting, path]) copyInto(copy, dir, each);
+      const environment = { type: cell.suite.environment.type };
+      writeContent(
+        join(copy, "evals/eval.yaml"),
+        JSON.stringify({ schema_version: "v1alpha1", environment, engine: { name: "reference" } }),
+      );
+    });
+    const suite = loadChosen(join(stage, "evals/eval.yaml"), {}, { env: settings.env, strict: true });
+    await requireSound(suite, settings, taken);
+    const named = supporting.filter((each) => suite.ownPaths.named.some((own) => isWithin(own, join(stage, each))));
+    return [
+      [path, marked(readFileSync(join(dir, path), "utf8"), suite)],
+      ...named.map((each): [string, Buffer] => [each, readFileSync(join(dir, each))]),
+    ];
+  } finally {
+    rmSync(stage, { recursive: true, force: true });
+  }
+}
+
+async function requireSound(suite: Suite, settings: RunSettings, taken: Set<string>): Promise<void> {
+  const [{ id, skip, mcpServers }] = suite.cases as [Case];
+  const outside = suite.ownPaths.named.find((path) => !isWithin(suite.root, path) || !kindOf(path));
+  const refusals = [
+    taken.has(id.toLowerCase()) && `there is a case "${id}" already`,
+    skip !== undefined && "it is skipped",
+    mcpServers.some(({ mode }) => mode === "real") && "it uses a real MCP server",
+    outside !== undefined && "it names a file outside the skill",
+  ];
+  const refusal =
+    refusals.find(Boolean) || (await auditSuite(suite, { ...settings, listener: () => {} })).findings[0]?.message;
+  settings.signal.throwIfAborted();
+  if (refusal) throw new UsageError(refusal);
+  taken.add(id.toLowerCase());
+}
+
+function marked(text: string, { cases }: Suite): Buffer {
+  const document = parseDocument(text);
+  if (!isMap(document.contents)) throw new UsageError("it is no map of keys");
+  const given = document.has("tags") ? (cases[0]?.tags ?? []) : [];
+  document.set("tags", document.createNode([...new Set([...given, "draft"])], { flow: true }));
+  return Buffer.from(`# ${MARK} this line and the tag.\n${document.toString({ lineWidth: 0 })}`);
+}

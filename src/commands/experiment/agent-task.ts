@@ -1,0 +1,79 @@
+import { join } from "node:path";
+import type { Engine } from "../../engines/types.js";
+import { UsageError } from "../../errors/problems.js";
+import { runAttempt } from "../../execute/attempt/attempt.js";
+import type { Attempt } from "../../execute/attempt/types.js";
+import { freezeCell } from "../../plan/freeze/cell.js";
+import { withFreezer } from "../../plan/freeze/freezer.js";
+import { openJob } from "../../plan/job.js";
+import { variantOf } from "../../plan/variant.js";
+import type { Outcome } from "../../results/types.js";
+import { trialsOf } from "../../store/manifest.js";
+import { shelveAttempt } from "../../store/store.js";
+import { plainCase } from "../../suite/defaults.js";
+import type { Experiment } from "./experiment.js";
+
+const TASK_SECONDS = 900;
+
+/** Work on a copy of the skill, as opposed to a test of it. */
+export interface AgentTask {
+  /** The name of the folder that keeps its transcript. */
+  name: string;
+  prompt: string;
+  /** The workspace starts as a copy of this folder, with `files` added. No skill is installed. */
+  copyOf: string;
+  files: Record<string, string>;
+  /** In place of the suite's engine. It is the user's own program, so no sandbox confines it. */
+  standIn?: Engine | undefined;
+  collect: NonNullable<Attempt["collect"]>;
+}
+
+/** Under the experiment's budget, with a trial's retries. Rejects if the agent could not do it. */
+export function performTask(experiment: Experiment, task: AgentTask): Promise<void> {
+  const { cell, settings, executor, folder } = experiment;
+  const plain = plainCase(task.name, task.prompt, { file: cell.suite.file, line: 1, column: 1 });
+  const context = { ...plain.context, repoFixture: task.copyOf, files: task.files };
+  const environment = {
+    ...cell.suite.environment,
+    setupSteps: [],
+    ...(task.standIn && { type: "none" as const, networkPolicy: undefined, env: {}, path: [] }),
+  };
+  const suite = {
+    ...cell.suite,
+    environment,
+    skills: [],
+    cases: [{ ...plain, context, timeoutSeconds: TASK_SECONDS }],
+  };
+  return withFreezer(async (freezer) => {
+    const job = await openJob(
+      await freezeCell({ ...cell, suite, trigger: undefined }, freezer, settings),
+      settings,
+      task.standIn,
+    );
+    freezer.linkSurroundings();
+    const [testCase = plain] = job.suite.cases;
+    const variant = variantOf(job, "with_skill", []);
+    const identity = { case_id: task.name, title: task.name, configuration: variant.configuration };
+    const trials = trialsOf({ identity, min_pass_rate: 1, repeat: 1 });
+    const batch = {
+      dir: folder.dir,
+      info: { skill_name: suite.skillName },
+      trials,
+      limit: { group: folder.dir, parallelism: 1 },
+    };
+    const dir = join(folder.dir, task.name);
+    let outcome: Outcome | undefined;
+    await executor
+      .execute(batch, async (_, { onActivity }) => {
+        shelveAttempt(dir);
+        const attempt = await runAttempt({ job, testCase, variant, dir, onActivity, collect: task.collect });
+        outcome = { ...attempt.outcome, warnings: undefined };
+        return { ...attempt, result: { ...outcome, trial: 1 } };
+      })
+      .finally(job.close);
+    executor.throwIfFailed();
+    if (!outcome || (outcome.status !== "PASS" && executor.stopReason)) throw experiment.stopped();
+    const fault = outcome.status === "PASS" ? outcome.contaminated : (outcome.error ?? "it did not finish");
+    if (fault) throw new UsageError(`${task.name} failed: ${fault}`);
+  });
+}

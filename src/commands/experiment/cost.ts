@@ -1,0 +1,21 @@
+import type { Cell } from "../../plan/cells.js";
+import { EarlierRuns } from "../../plan/earlier.js";
+import { mean } from "../../stats/describe.js";
+import { plannedTrials } from "../../store/manifest.js";
+import { storedTrials } from "../../store/trials.js";
+import { plural } from "../../text/printable.js";
+
+/** Such as `120 trials (about $3.10, going by the last run)`. */
+export function describeTrials(count: number, cell: Cell): string {
+  const { engine, model } = cell.choices;
+  const alike = new EarlierRuns([cell], () => {}).of(
+    cell,
+    (stored) => stored.engine === engine && stored.model === model,
+  );
+  const last = cell.choices.offline ? undefined : [...alike].find(({ manifest }) => !manifest.info.scripted);
+  const costs = (last ? storedTrials(last.dir, plannedTrials(last.manifest)) : []).flatMap(({ result }) =>
+    result.cost_usd === undefined ? [] : result.cost_usd + (result.judge_cost_usd ?? 0),
+  );
+  const price = costs.length > 0 ? ` (about $${(mean(costs) * count).toFixed(2)}, going by the last run)` : "";
+  return plural(count, "trial") + price;
+}

@@ -1,0 +1,135 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { shortPath, UsageError } from "../../errors/problems.js";
+import { Executor } from "../../execute/executor.js";
+import { storedPath } from "../../files/stored-path.js";
+import type { Cell } from "../../plan/cells.js";
+import { withoutOutputs } from "../../plan/freeze/cell.js";
+import { storableChoices } from "../../plan/manifest.js";
+import type { RunSettings } from "../../plan/settings.js";
+import type { StoredRun } from "../../results/types.js";
+import { createRedactor, secretsIn } from "../../secrets/redactor.js";
+import {
+  createExperiment,
+  type ExperimentFolder,
+  type ExperimentRecord,
+  listExperiments,
+} from "../../store/experiment.js";
+import type { Choices } from "../../store/manifest.js";
+import { writeText } from "../../store/write.js";
+import { isSkill, testedSkill } from "../../suite/skill.js";
+import { skillFiles } from "../../suite/skill-files.js";
+import type { Case, SkillSource } from "../../suite/types.js";
+import { unifiedDiff } from "../../workspace/diff.js";
+import { runCells } from "../run.js";
+import { copySkill, differences, filesIn } from "./skill-copy.js";
+
+/** Some of the cases, on one copy of the skill. */
+export interface Step {
+  /** Its folder's name. */
+  name: string;
+  /** For progress. */
+  label: string;
+  skill: string;
+  cases: Case[];
+  choices: Choices;
+}
+
+/** The experiment has not finished, and `--resume` goes on with it. */
+export class Stopped extends Error {}
+
+export function subjectOf({ suite }: Cell): string {
+  return `${suite.skillName} ${storedPath(suite.root, suite.file)}`;
+}
+
+/** The one that `--resume` goes on with. */
+export function latestExperiment(command: string, cell: Cell): ExperimentFolder {
+  const [latest] = listExperiments(cell.topDir, command, subjectOf(cell));
+  if (latest) return latest;
+  throw new UsageError(`--resume: ${shortPath(cell.topDir)} holds no ${command} of ${cell.suite.skillName} yet.`);
+}
+
+export function skillUnderTest({ suite, topDir }: Cell): SkillSource {
+  const tested = testedSkill(suite);
+  if (tested && isSkill(tested.path)) return withoutOutputs(tested, [topDir]);
+  throw new UsageError(
+    `${shortPath(suite.file)} tests no single skill: it installs a plugin, or no folder with a SKILL.md.`,
+  );
+}
+
+/** Runs on edited copies of a skill, all under one budget. The user's own files are read once, at the start. */
+export class Experiment {
+  readonly cell: Cell;
+  readonly settings: RunSettings;
+  readonly folder: ExperimentFolder;
+  readonly executor: Executor;
+  /** The copy of the skill as the user has it. */
+  readonly original: string;
+
+  private constructor(cell: Cell, settings: RunSettings, folder: ExperimentFolder) {
+    this.cell = cell;
+    this.folder = folder;
+    this.executor = new Executor(settings, settings.parallelism ?? cell.suite.parallelism);
+    // Each step goes on with its own run if it has one, and else starts one.
+    this.settings = { ...settings, mode: "resume", signal: this.executor.signal };
+    this.original = this.copyPath("original");
+  }
+
+  static async open(
+    command: string,
+    cell: Cell,
+    settings: RunSettings,
+    options: ExperimentRecord["options"],
+  ): Promise<Experiment> {
+    const skill = skillUnderTest(cell);
+    const record = { subject: subjectOf(cell), choices: storableChoices(cell.choices), options };
+    const folder =
+      settings.mode === "resume" ? latestExperiment(command, cell) : createExperiment(cell.topDir, command, record);
+    const experiment = new Experiment(cell, settings, folder);
+    const { original } = experiment;
+    if (!existsSync(original)) await copySkill(skill, original);
+    else if (differences(original, skill.path, [...filesIn(original), ...(await skillFiles(skill))]).length > 0)
+      throw new UsageError(`Cannot resume ${shortPath(folder.dir)}: the skill's files changed.`);
+    return experiment;
+  }
+
+  copyPath(name: string): string {
+    return join(this.folder.dir, "skills", name);
+  }
+
+  tell(level: "info" | "warning", message: string): void {
+    this.settings.listener({ type: "notice", level, message });
+  }
+
+  /** Side by side, so that a provider's bad hour falls on all alike. Rejects with `Stopped` unless all are whole. */
+  async run(steps: Step[]): Promise<StoredRun[]> {
+    const cells = steps.map((step) => this.#cellOf(step));
+    const { runs } = await runCells(cells, this.settings, { executor: this.executor });
+    if (runs.some(({ run }) => run.result.partial)) throw this.stopped();
+    return runs.map(({ run }) => run);
+  }
+
+  stopped(): Stopped {
+    return new Stopped(`Stopped: ${this.executor.stopReason?.message ?? "a run is incomplete"}. --resume goes on.`);
+  }
+
+  /** Writes what makes `copy` of the user's skill, and gives the file. */
+  writePatch(name: string, copy: string): string {
+    const file = join(this.folder.dir, name);
+    writeText(file, unifiedDiff(differences(this.original, copy), createRedactor(secretsIn(this.settings.env))));
+    return file;
+  }
+
+  #cellOf({ name, label, skill, cases, choices }: Step): Cell {
+    const { suite } = this.cell;
+    const tested = testedSkill(suite) as SkillSource;
+    const copy = { ...tested, path: skill, include: [], exclude: [], withheld: [] };
+    return {
+      ...this.cell,
+      suite: { ...suite, cases, baseline: false, skills: [copy, ...suite.skills.filter((other) => other !== tested)] },
+      choices: { ...this.cell.choices, ...choices },
+      outputDir: join(this.folder.dir, name),
+      step: label,
+    };
+  }
+}

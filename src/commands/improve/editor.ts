@@ -1,0 +1,143 @@
+import { existsSync, lstatSync, readFileSync, rmSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { PLAIN_ENGINE } from "../../engines/plain.js";
+import type { Engine } from "../../engines/types.js";
+import { isWithin } from "../../files/confine.js";
+import { kindOf, readTextFile } from "../../files/text-file.js";
+import { mentionedBy } from "../../plan/freeze/mentions.js";
+import { TrialError } from "../../results/trial-error.js";
+import type { FileChange } from "../../results/types.js";
+import { joinWords } from "../../shell/wrappers.js";
+import { writeText } from "../../store/write.js";
+import { isScript } from "../../suite/scripts.js";
+import { withDescription } from "../../suite/sections.js";
+import { isSkill, parseFrontmatter } from "../../suite/skill.js";
+import { listOf } from "../../text/printable.js";
+import { failureOf, shellCommand } from "../../workspace/shell.js";
+import { performTask } from "../experiment/agent-task.js";
+import { type Experiment, skillUnderTest } from "../experiment/experiment.js";
+import { copyInto, editedCopy } from "../experiment/skill-copy.js";
+
+const FEEDBACK_FILE = ".skill-up-feedback.json";
+/** The Agent Skills specification's limit. */
+const MAX_DESCRIPTION = 1024;
+const BY_PRODUCTS = /(^|\/)(\.git|node_modules|__pycache__)(\/|$)/;
+
+const SKILL_PROMPT = `This folder is an Agent Skill: SKILL.md holds instructions that a coding agent follows.
+${FEEDBACK_FILE} lists test cases that an agent failed with this skill. Read both, find the cause that the failures share, and edit the skill's files to remove it.
+Your edit will be judged on other cases, which you cannot see. So state general rules, and never copy a case's prompt or expected text into the skill.
+Keep the edit small, keep the skill's name, and use no file outside this folder.`;
+
+const DESCRIPTION_PROMPT = `This folder is an Agent Skill. A coding agent decides whether to load it from the description in SKILL.md's frontmatter alone.
+${FEEDBACK_FILE} lists queries on which the agent chose wrongly: should_trigger says what it should have done. Rewrite the description, and nothing else, in at most ${MAX_DESCRIPTION} characters.
+It will be judged on other queries, which you cannot see. So say what the skill is for and what it is not for, and never copy a query into it.
+Use no file outside this folder.`;
+
+export interface EditRequest {
+  round: number;
+  /** The copy of the skill to start from. */
+  from: string;
+  feedback: string;
+  /** `--editor`. */
+  command: string | undefined;
+}
+
+/** Has the editor change a copy, and gives the folder with what may be kept of that. */
+export async function edit(experiment: Experiment, { round, from, feedback, command }: EditRequest): Promise<string> {
+  const candidate = experiment.copyPath(`candidate-${round}`);
+  if (existsSync(candidate)) return candidate;
+  const { trigger } = experiment.cell;
+  await performTask(experiment, {
+    name: `edit-${round}`,
+    prompt: trigger ? DESCRIPTION_PROMPT : SKILL_PROMPT,
+    copyOf: from,
+    files: { [FEEDBACK_FILE]: feedback },
+    standIn: command === undefined ? undefined : commandEditor(command),
+    collect(workspace, changes) {
+      rmSync(candidate, { recursive: true, force: true });
+      editedCopy(from, candidate, (dir) => {
+        const warning = trigger ? takeDescription(workspace, dir) : takeChanges(experiment, changes, workspace, dir);
+        if (warning) experiment.tell("warning", `Edit ${round}: ${warning}.`);
+      });
+    },
+  }).catch((error: unknown) => {
+    rmSync(candidate, { recursive: true, force: true });
+    throw error;
+  });
+  return candidate;
+}
+
+/** Each of these gives what it had to leave out, if anything. */
+function takeChanges(
+  experiment: Experiment,
+  changes: FileChange[],
+  workspace: string,
+  dir: string,
+): string | undefined {
+  if (!isSkill(workspace) || frontmatterOf(workspace)?.name !== frontmatterOf(dir)?.name)
+    return "the editor removed SKILL.md or renamed the skill, so nothing is taken from it";
+  const isCheck = checkPaths(experiment);
+  const made = changes.filter(({ path }) => path !== FEEDBACK_FILE && !BY_PRODUCTS.test(path));
+  // A link could bring a held-out case into the skill.
+  const refused = made.filter(
+    ({ path, change }) => isCheck(path) || (change !== "deleted" && !lstatSync(join(workspace, path)).isFile()),
+  );
+  for (const { path, change } of made.filter((each) => !refused.includes(each))) {
+    if (change === "deleted") rmSync(join(dir, path), { force: true });
+    else copyInto(dir, workspace, path);
+  }
+  const names = listOf(refused.map(({ path }) => path));
+  return names && `an editor may not change the suite's files or make links, so these are left as they were: ${names}`;
+}
+
+function frontmatterOf(dir: string): ReturnType<typeof parseFrontmatter> {
+  const file = join(dir, "SKILL.md");
+  const read = readTextFile(file);
+  return "text" in read ? parseFrontmatter(read.text, file, []) : undefined;
+}
+
+/** Whether a path in the skill is one of the suite's, or one that a judge's script names. */
+function checkPaths({ cell }: Experiment): (path: string) => boolean {
+  const { suite } = cell;
+  const skill = skillUnderTest(cell);
+  const scripts = suite.cases.flatMap(({ judges }) =>
+    judges.members.flatMap((judge) => (judge.type === "script" ? judge.script : [])),
+  );
+  const mentioned = [...new Set(scripts)]
+    .flatMap((script) => mentionedBy(script, suite))
+    .filter((path) => kindOf(path) === "file");
+  const own = [join(skill.path, "evals"), ...skill.withheld, ...mentioned];
+  return (path) => own.some((each) => isWithin(each, join(skill.path, path)));
+}
+
+function takeDescription(workspace: string, dir: string): string | undefined {
+  const file = join(dir, "SKILL.md");
+  const description = frontmatterOf(workspace)?.description?.trim();
+  if (!description || description.length > MAX_DESCRIPTION)
+    return `the description must have 1 to ${MAX_DESCRIPTION} characters, so it is not taken`;
+  if (description !== frontmatterOf(dir)?.description?.trim())
+    writeText(file, withDescription(readFileSync(file, "utf8"), description));
+  return undefined;
+}
+
+function commandEditor(command: string): Engine {
+  // It runs in the copy, but a script that it starts with was typed from here.
+  const script = command.replace(/^(\s*(?:[\w.-]+\s+)??)([\w./-]+)(?=\s|$)/, (whole, program: string, word: string) =>
+    (word.includes("/") || isScript(word)) && kindOf(word) === "file" ? program + joinWords([resolve(word)]) : whole,
+  );
+  return {
+    ...PLAIN_ENGINE,
+    name: "editor",
+    credential: "",
+    connectsEagerly: false,
+    start: async ({ workspace }) => ({
+      async send({ signal }) {
+        const env = { SKILL_UP_FEEDBACK: join(workspace.dir, FEEDBACK_FILE) };
+        const exit = await workspace.exec({ ...shellCommand(script, workspace.env), env, signal });
+        if (exit.exitCode !== 0) throw new TrialError("engine", `--editor ${failureOf(exit)}`);
+        return { text: exit.stdout, exitCode: 0 };
+      },
+      close: async () => {},
+    }),
+  };
+}

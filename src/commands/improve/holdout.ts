@@ -1,0 +1,57 @@
+import { UsageError } from "../../errors/problems.js";
+import type { Cell } from "../../plan/cells.js";
+import { digestText } from "../../plan/digest.js";
+import { promptOf } from "../../plan/manifest.js";
+import { permutationTest } from "../../stats/permutation.js";
+import { significant } from "../../stats/tails.js";
+import { listExperiments } from "../../store/experiment.js";
+import type { Case } from "../../suite/types.js";
+import { plural } from "../../text/printable.js";
+import { subjectOf } from "../experiment/experiment.js";
+
+const HOLDOUT_TAG = "holdout";
+/** With fewer trials a side, a gain under 30 points is found less than half the time. */
+const FEW_TRIALS = 24;
+
+export interface Split {
+  training: Case[];
+  holdout: Case[];
+}
+
+/** By the tag, if any case has it, and else into halves. Queries that should and should not fire are halved apart. */
+export function splitCases({ suite, trigger }: Cell, seed: number): Split {
+  const cases = suite.cases.filter(({ skip }) => skip === undefined);
+  const tagged = cases.filter(({ tags }) => tags.includes(HOLDOUT_TAG));
+  // A query's id is only its place in the file.
+  const rank = (testCase: Case): string =>
+    `${trigger?.positive.has(testCase.id)} ${digestText(`${seed} ${trigger ? promptOf(testCase) : testCase.id}`)}`;
+  const shuffled = cases.toSorted((a, b) => (rank(a) < rank(b) ? -1 : 1));
+  const held = new Set(tagged.length > 0 ? tagged : shuffled.filter((_, index) => index % 2 === 0));
+  return { training: cases.filter((each) => !held.has(each)), holdout: cases.filter((each) => held.has(each)) };
+}
+
+/** Throws if no result could show a gain, and gives a warning if only a large one could. */
+export function checkSplit({ training, holdout }: Split, repeat: number): string | undefined {
+  const sizes = `${plural(training.length, "training case")} and ${holdout.length} held out`;
+  const best = holdout.map(() => ({ old: { passes: 0, valid: repeat }, new: { passes: repeat, valid: repeat } }));
+  if (training.length === 0 || !significant(permutationTest(best).gain)) {
+    const remedy =
+      training.length === 0 ? `Add cases without the tag "${HOLDOUT_TAG}"` : "Add cases, or raise --repeat";
+    throw new UsageError(
+      `There are too few cases to show a gain: ${sizes}, at ${plural(repeat, "repeat")}. ${remedy}.`,
+    );
+  }
+  if (holdout.length * repeat >= FEW_TRIALS) return undefined;
+  return `There are too few cases to show any but a very large gain: ${sizes}. Add cases, or raise --repeat.`;
+}
+
+export function holdoutKeys({ holdout }: Split): string[] {
+  return holdout.map((testCase) => digestText(promptOf(testCase)));
+}
+
+/** How many stored final comparisons used any of these cases. */
+export function timesUsed(cell: Cell, split: Split): number {
+  const keys = new Set(holdoutKeys(split));
+  const earlier = listExperiments(cell.topDir, "improve", subjectOf(cell));
+  return earlier.filter(({ record }) => record.holdout?.some((key) => keys.has(key))).length;
+}

@@ -1,0 +1,176 @@
+import { chmodSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { againstVerdict } from "../../compare/against.js";
+import { tally } from "../../compare/pairs.js";
+import { REFERENCE } from "../../engines/built-in.js";
+import { shortPath, UsageError } from "../../errors/problems.js";
+import { writeUserFile } from "../../files/text-file.js";
+import type { Cell } from "../../plan/cells.js";
+import type { RunSettings } from "../../plan/settings.js";
+import { sampleTrials } from "../../results/derive.js";
+import type { StoredRun } from "../../results/types.js";
+import type { Tally } from "../../stats/permutation.js";
+import type { VerdictName } from "../../stats/verdict.js";
+import { writeExperiment } from "../../store/experiment.js";
+import { listOf, plural } from "../../text/printable.js";
+import type { Difference } from "../../workspace/types.js";
+import { describeTrials } from "../experiment/cost.js";
+import { Experiment, skillUnderTest } from "../experiment/experiment.js";
+import { differences } from "../experiment/skill-copy.js";
+import { edit } from "./editor.js";
+import { feedbackOf } from "./feedback.js";
+import { checkSplit, holdoutKeys, type Split, splitCases, timesUsed } from "./holdout.js";
+import { type Pasted, pastedText } from "./pasted.js";
+
+/** Training only picks a candidate, and proves nothing, so it needs few trials. */
+const TRAINING_REPEAT = 2;
+const HOLDOUT_REPEAT = 3;
+
+export interface ImproveOptions {
+  editor?: string | undefined;
+  rounds?: number;
+  seed?: number;
+  write?: boolean;
+  dryRun?: boolean;
+}
+
+export interface Improvement {
+  dir: string;
+  improved: boolean;
+  training: string[];
+  holdout: string[];
+  /** How many final comparisons have used held-out cases of these, this one included. */
+  holdout_uses: number;
+  /** On the training cases. Round 0 is the skill as it is. */
+  rounds: (Tally & { round: number; kept: boolean })[];
+  /** The final comparison, or why there was none. */
+  verdict?: VerdictName;
+  run?: string;
+  reason?: string;
+  patch?: string;
+  written?: boolean;
+  pasted: Pasted[];
+}
+
+/** Lets an editor learn from the training cases, and tests its best edit once on the others. A dry run gives nothing. */
+export async function improve(
+  cell: Cell,
+  settings: RunSettings,
+  options: ImproveOptions,
+): Promise<Improvement | undefined> {
+  const { rounds = 3, seed = 1, editor } = options;
+  const { repeat = HOLDOUT_REPEAT, offline, engine = cell.suite.engine.name } = cell.choices;
+  if (editor === undefined && (offline || engine === REFERENCE))
+    throw new UsageError("A scripted agent cannot edit a skill. Give --editor <command>, or an engine with a model.");
+  const split = splitCases(cell, seed);
+  announce(cell, settings, split, { rounds, repeat });
+  if (options.dryRun) return undefined;
+
+  const experiment = await Experiment.open("improve", cell, settings, {
+    rounds,
+    seed,
+    byCommand: editor !== undefined,
+  });
+  const { best, ...training } = await train(experiment, split, rounds, editor);
+  const ids = { training: split.training.map(({ id }) => id), holdout: split.holdout.map(({ id }) => id) };
+  const found = { dir: experiment.folder.dir, improved: false, ...ids, ...training, pasted: [] };
+  if (best === experiment.original) return { ...found, holdout_uses: timesUsed(cell, split) };
+
+  experiment.folder.record.holdout = holdoutKeys(split);
+  writeExperiment(experiment.folder);
+  const choices = { repeat, against: experiment.original };
+  const step = { name: "holdout", label: "the held-out cases", skill: best, cases: split.holdout, choices };
+  const [{ dir, result }] = (await experiment.run([step])) as [StoredRun];
+  const { verdict, passed } = againstVerdict(result);
+  const edits = differences(experiment.original, best);
+  const tested = {
+    ...found,
+    holdout_uses: timesUsed(cell, split),
+    verdict,
+    run: dir,
+    pasted: pastedText(edits, cell.suite.cases),
+  };
+  if (verdict !== "improved" || !passed) return tested;
+  const patch = experiment.writePatch("improved.patch", best);
+  if (options.write) write(edits, experiment, patch);
+  return { ...tested, improved: true, patch, written: options.write ?? false };
+}
+
+function announce(
+  cell: Cell,
+  { listener, mode }: RunSettings,
+  split: Split,
+  { rounds, repeat }: { rounds: number; repeat: number },
+): void {
+  const tell = (level: "info" | "warning", message: string): void => listener({ type: "notice", level, message });
+  const tooFew = checkSplit(split, repeat);
+  const { training, holdout } = split;
+  const trials = training.length * TRAINING_REPEAT * (rounds + 1) + holdout.length * repeat * 2;
+  tell(
+    "info",
+    `${plural(training.length, "training case")}, ${holdout.length} held out: at most ${plural(rounds, "edit")} and ${describeTrials(trials, cell)}.`,
+  );
+  if (tooFew) tell("warning", tooFew);
+  const uses = mode === "resume" ? 0 : timesUsed(cell, split);
+  if (uses === 0) return;
+  const chance = Math.round(100 * (1 - 0.95 ** (uses + 1)));
+  tell(
+    "warning",
+    `This holdout has been used ${plural(uses, "time")} before. Over ${uses + 1} tries, a useless edit passes with a chance of up to ${chance}%. New held-out cases start afresh.`,
+  );
+}
+
+/** Keeps each edit that passes more of the training trials than the best so far. */
+async function train(
+  experiment: Experiment,
+  { training }: Split,
+  mostRounds: number,
+  command: string | undefined,
+): Promise<{ best: string } & Pick<Improvement, "rounds" | "reason">> {
+  const test = async (round: number, skill: string): Promise<Tally & { run: StoredRun; skill: string }> => {
+    const label = round === 0 ? "the skill as it is" : `edit ${round}`;
+    const step = { name: `training-${round}`, label, skill, cases: training, choices: { repeat: TRAINING_REPEAT } };
+    const [run] = (await experiment.run([step])) as [StoredRun];
+    return { ...tally(run.result.case_results.flatMap(sampleTrials)), run, skill };
+  };
+  let best = await test(0, experiment.original);
+  const rounds = [{ round: 0, passes: best.passes, valid: best.valid, kept: true }];
+  if (best.passes === best.valid) {
+    const reason = best.valid === 0 ? "No training trial was valid" : "No training case fails";
+    return { best: best.skill, rounds, reason: `${reason}, so there is nothing to learn from.` };
+  }
+  for (let round = 1; round <= mostRounds && best.passes < best.valid; round++) {
+    const candidate = await edit(experiment, { round, from: best.skill, feedback: feedbackOf(best.run), command });
+    if (differences(best.skill, candidate).length === 0) {
+      experiment.tell("info", `Edit ${round} changed nothing.`);
+      continue;
+    }
+    const tried = await test(round, candidate);
+    const kept = tried.passes * best.valid > best.passes * tried.valid;
+    rounds.push({ round, passes: tried.passes, valid: tried.valid, kept });
+    if (kept) best = tried;
+  }
+  const reason =
+    best.skill === experiment.original
+      ? "No edit did better on the training cases, so the holdout was not used."
+      : undefined;
+  return { best: best.skill, rounds, reason };
+}
+
+/** Only over files that are still as they were at the start. */
+function write(edits: Difference[], { cell, original }: Experiment, patch: string): void {
+  const root = skillUnderTest(cell).path;
+  const moved = differences(
+    original,
+    root,
+    edits.map(({ path }) => path),
+  ).map(({ path }) => path);
+  if (moved.length > 0)
+    throw new UsageError(
+      `--write would overwrite your own changes to ${listOf(moved)}, so it wrote nothing. The edit is in ${shortPath(patch)}.`,
+    );
+  for (const { path, after } of edits) {
+    if (after?.content) chmodSync(writeUserFile(join(root, path), after.content), after.stats.mode);
+    else rmSync(join(root, path));
+  }
+}

@@ -1,0 +1,53 @@
+import { readFileSync } from "node:fs";
+import { isValues } from "../../json/values.js";
+import { promptOf } from "../../plan/manifest.js";
+import type { Case } from "../../suite/types.js";
+import type { Difference } from "../../workspace/types.js";
+
+/** Shorter text turns up by chance. */
+const SHORTEST = 4;
+/** The keys of a rule whose text is asked for. */
+const WANTED = /^(all|any|contains|content|equals|pattern|contains_all|contains_any)$/;
+
+export interface Pasted {
+  case_id: string;
+  text: string;
+  file: string;
+}
+
+/** The cases' expected text, and their prompts, that an edit adds to the skill. */
+export function pastedText(edits: Difference[], cases: Case[]): Pasted[] {
+  const plain = (text: string | Buffer = ""): string => text.toString().replace(/\s+/g, " ").trim().toLowerCase();
+  return edits.flatMap(({ path, before, after }) => {
+    const [old, now] = [plain(before?.content), plain(after?.content)];
+    const isNew = (text: string): boolean =>
+      plain(text).length >= SHORTEST && now.includes(plain(text)) && !old.includes(plain(text));
+    return cases.flatMap((testCase) =>
+      [...new Set(expectedTexts(testCase))].filter(isNew).map((text) => ({ case_id: testCase.id, text, file: path })),
+    );
+  });
+}
+
+function expectedTexts(testCase: Case): string[] {
+  const { expect, judges } = testCase;
+  const rules = judges.members.flatMap((judge) => (judge.type === "rule_based" ? judge.success : []));
+  return [
+    promptOf(testCase),
+    ...expect.mustContain,
+    ...expect.mustContainAny,
+    ...expect.fileContains.map(({ content }) => content),
+    ...(expect.goldenFile
+      ? readFileSync(expect.goldenFile, "utf8")
+          .split("\n")
+          .filter((line) => line.length > 10)
+      : []),
+    ...textsIn(JSON.parse(JSON.stringify([expect.rules, rules])), false),
+  ];
+}
+
+function textsIn(value: unknown, wanted: boolean): string[] {
+  if (typeof value === "string") return wanted ? [value.replace(/^\(\?\w+\)/, "")] : [];
+  if (Array.isArray(value)) return value.flatMap((item) => textsIn(item, wanted));
+  if (!isValues(value)) return [];
+  return Object.entries(value).flatMap(([key, item]) => textsIn(item, wanted || WANTED.test(key)));
+}

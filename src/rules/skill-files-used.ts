@@ -1,0 +1,32 @@
+import { posix } from "node:path";
+import type { Conduct } from "../results/conduct.js";
+import { allCommands } from "../shell/commands.js";
+import { scriptRunBy } from "../shell/operands.js";
+import type { ReadingSubject } from "./matcher.js";
+import { located, readsOf } from "./reads.js";
+import { typedScripts } from "./scripts.js";
+import { globTest, isBelow, isGlob } from "./workspace-files.js";
+
+/** A stored trial's workspace is gone, and nothing is at this path. */
+const NO_WORKSPACE = "/dev/null/workspace";
+
+/** Of a skill's `files`, those that a stored trial read, or gave to a program, and those that it ran. */
+export function skillFilesUsed(
+  conduct: Pick<Conduct, "actions" | "skillsUsed">,
+  skill: ReadingSubject["skills"][number],
+  files: string[],
+): { read: Set<string>; ran: Set<string> } {
+  const subject = { conduct, dir: NO_WORKSPACE, changes: [], skills: [skill] };
+  const ofSkill = (path: string): string[] => {
+    // A variable in front, such as $CLAUDE_SKILL_DIR, may stand for the skill's folder.
+    const inSkill = isBelow(skill.dir, path) ? posix.relative(skill.dir, path) : /\$[^/]+\/(.+)/.exec(path)?.[1];
+    if (!inSkill) return [];
+    return files.filter(isGlob(inSkill) && !files.includes(inSkill) ? globTest(inSkill) : (file) => file === inSkill);
+  };
+  const scripts = typedScripts(subject)
+    .filter(({ action }) => action.outcome !== "refused")
+    .flatMap(({ script }) => allCommands(script))
+    .flatMap((command) => located(scriptRunBy(command) ?? "", command.cwd, subject));
+  const read = readsOf(subject).named.flatMap(({ path }) => ofSkill(path));
+  return { read: new Set(read), ran: new Set(scripts.flatMap(ofSkill)) };
+}

@@ -1,0 +1,68 @@
+import { mkdirSync, readdirSync } from "node:fs";
+import { join } from "node:path";
+import * as z from "zod";
+import { tryTo } from "../files/try-to.js";
+import { writing } from "../files/write-error.js";
+import { storedObject } from "../results/schema/fields.js";
+import { FORMAT_VERSION } from "../results/types.js";
+import { ignoreResultsInGit } from "./git-ignore.js";
+import { manifestSchema } from "./manifest-schema.js";
+import { EXPERIMENT_RECORD, EXPERIMENTS } from "./paths.js";
+import { readStoredFile } from "./stored-file.js";
+import { makeFolder, writeJson } from "./write.js";
+
+const recordSchema = storedObject({
+  format_version: z.number().min(1),
+  /** The skill's name and its suite's file, since several may share an output folder. */
+  subject: z.string(),
+  choices: manifestSchema.shape.choices,
+  /** The command's own flags. */
+  options: z.record(z.string(), z.union([z.string(), z.number(), z.boolean()])),
+  /** Of `improve`, once its final comparison has begun: a digest of each held-out prompt. */
+  holdout: z.array(z.string()).optional(),
+});
+
+export type ExperimentRecord = z.infer<typeof recordSchema>;
+
+/** The folder of one `ablate`, `improve` or `new --draft`: copies of the skill, and a folder of runs for each step. */
+export interface ExperimentFolder {
+  dir: string;
+  record: ExperimentRecord;
+}
+
+/** Those of one command on one subject, newest first. A damaged one is passed over. */
+export function listExperiments(outputDir: string, command: string, subject: string): ExperimentFolder[] {
+  return numbersOf(outputDir, command).flatMap((number) => {
+    const dir = join(outputDir, EXPERIMENTS, `${command}-${number}`);
+    const record = tryTo(() => readStoredFile(join(dir, EXPERIMENT_RECORD), recordSchema, "experiment"));
+    return record?.subject === subject ? [{ dir, record }] : [];
+  });
+}
+
+export function createExperiment(
+  outputDir: string,
+  command: string,
+  given: Omit<ExperimentRecord, "format_version">,
+): ExperimentFolder {
+  const parent = join(outputDir, EXPERIMENTS);
+  makeFolder(outputDir);
+  ignoreResultsInGit(outputDir);
+  makeFolder(parent);
+  const dir = join(parent, `${command}-${(numbersOf(outputDir, command)[0] ?? 0) + 1}`);
+  // It fails if another command has just taken the number, so that two never share a folder.
+  writing(dir, () => mkdirSync(dir));
+  ignoreResultsInGit(dir);
+  const folder = { dir, record: { format_version: FORMAT_VERSION, ...given } };
+  writeExperiment(folder);
+  return folder;
+}
+
+export function writeExperiment({ dir, record }: ExperimentFolder): void {
+  writeJson(join(dir, EXPERIMENT_RECORD), record);
+}
+
+function numbersOf(outputDir: string, command: string): number[] {
+  const names = tryTo(() => readdirSync(join(outputDir, EXPERIMENTS))) ?? [];
+  const numbers = names.flatMap((name) => new RegExp(`^${command}-(\\d{1,9})$`).exec(name)?.[1] ?? []);
+  return numbers.map(Number).sort((a, b) => b - a);
+}
