@@ -29,6 +29,7 @@ describe("with a key", () => {
       { votes: 1, model: "anthropic/big", evidence: ["diff", { file: "a.txt" }, { file: "a.png" }] },
     ],
     missing: ["echo fine", [], { evidence: [{ file: "a.txt" }] }],
+    torn: ["echo junk > a.docx", [], { evidence: [{ file: "a.docx" }] }],
     huge: ["yes | head -c 11000000 > a.txt", [YES], { votes: 1, evidence: [{ file: "a.txt" }] }],
   };
   const judged = (id, more) => ({
@@ -57,6 +58,7 @@ describe("with a key", () => {
     ["forged", "ERROR"],
     ["refused", "ERROR"],
     ["missing", "FAIL"],
+    ["torn", "FAIL"],
   ])("%s is a %s, after no more requests than it needs", (id, status) => {
     expect([caseOf(id).status, asked(id).length]).toEqual([status, CASES[id][1].length]);
   });
@@ -114,6 +116,16 @@ test.each([{ name: "claude_code" }, { name: "codex", model: { name: "gpt-5.4" } 
     expect(model.requests.at(-1).body.model).toBe(model.requests[0].body.model);
   },
 );
+
+test("under --max-cost a CLI that knows a price is asked, and the judge's cost counts", async () => {
+  const model = await startModel(({ text }) =>
+    text.includes("You grade") ? { say: YES, usage: { input: 1e6, output: 10 } } : "hello",
+  );
+  const judge = { type: "llm", votes: 1, criteria: ["It greets"] };
+  const root = suiteOf("claude_code", { a: { judge }, b: { judge } });
+  const { result } = await runSuite(root, ["--max-cost", "0.1"], { env: model.env });
+  expect(result).toMatchObject({ stop_reason: { kind: "max_cost" }, case_results: [{ status: "PASS" }] });
+});
 
 /** By CLI: the files and variables with which it reaches `url` by itself, with no key that skill-up may use. */
 const LOGINS = {

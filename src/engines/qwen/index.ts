@@ -113,7 +113,7 @@ function plan(launch: SessionSetup): SessionRecipe {
   };
 }
 
-function settingsOf({ userDir, useLogin }: SessionSetup): Values {
+function settingsOf({ context, userDir, useLogin }: SessionSetup): Values {
   const user = useLogin ? readUserJson(join(userDir, "settings.json")) : {};
   return {
     ...pick(user, MODEL_SETTINGS),
@@ -122,7 +122,7 @@ function settingsOf({ userDir, useLogin }: SessionSetup): Values {
     // These would call the model again after the answer.
     memory: { enableManagedAutoMemory: false, enableManagedAutoDream: false, enableAutoSkill: false },
     // QWEN_HOME does not move ~/.agents/skills.
-    skills: { disabledLevels: ["user"] },
+    skills: { disabledLevels: context.question ? ["user", "bundled"] : ["user"] },
   };
 }
 

@@ -16,20 +16,19 @@ const weightedRule = (ruleSchema as z.ZodType as z.ZodObject).safeExtend({ weigh
 // An id makes the JSON Schema define it once.
 const rules = z.array(weightedRule.meta({ id: "weightedRule" }));
 const id = z.string().regex(/^[a-z][a-z0-9_-]{0,63}$/, "must be a-z, then up to 63 of a-z, 0-9, _ and -");
-const criterion = z.union([
-  text,
-  z
-    .strictObject({ text: text.optional(), weight })
-    .refine((item) => item.text !== undefined, {
-      message: `needs a "text". If it is one sentence with a colon in it, quote it`,
-      when: () => true,
-    })
-    .transform(({ text = "", weight }) => ({ text, weight })),
-]);
-const evidence = z.union([
-  z.enum(["prompt", "answer", "trace", "mcp_calls", "diff", "created_files"]),
-  z.strictObject({ file: workspacePath.describe("A file of the workspace: text, or an image.") }),
-]);
+// YAML reads "Tone: polite" as a map, which then has no text.
+const criterionText = z
+  .string(`is required. Quote a criterion that has a colon in it`)
+  .regex(/\S/, "must not be blank");
+const criterion = z.union([text, z.strictObject({ text: criterionText, weight })]);
+const EVIDENCE_KINDS = ["prompt", "answer", "trace", "mcp_calls", "diff", "created_files"] as const;
+const evidence = z.union(
+  [
+    z.enum(EVIDENCE_KINDS),
+    z.strictObject({ file: workspacePath.describe("A file of the workspace: text, a document or an image.") }),
+  ],
+  `must be one of ${EVIDENCE_KINDS.join(", ")}, or {file: PATH} for a file or an image`,
+);
 const metric = z.strictObject({
   id,
   required: z.boolean().optional(),
