@@ -22,6 +22,18 @@ test.each(["none", "sandbox"])("shell opens the case's workspace in %s, and leav
   expect([dir, `${root}-workspace`].filter(existsSync)).toEqual([]);
 });
 
+test.each(["none", "sandbox"])(
+  "shell in %s meets the mocks ahead of environment.path, and names a call with no rule",
+  async (type) => {
+    const mocks = { commands: { gh: { rules: [{ when: { command: { regex: "^gh pr" } }, stdout: "mocked" }] } } };
+    const files = { "evals/bin/gh": "#!/bin/sh\necho real" };
+    const root = suiteOf("codex", { a: { mocks } }, { environment: { type, path: ["evals/bin"] }, files });
+    const { stdout, stderr } = await skillUp(["shell", "a", root], { input: "gh pr list; gh issue list" });
+    expect(stdout, stderr).toBe("mocked");
+    expect(stderr).toMatch(/^warning: .*gh issue list/m);
+  },
+);
+
 test("shell --agent starts the CLI with the trial's settings, and not in print mode", async () => {
   const bin = writeTree({ claude: '#!/bin/sh\necho 2.1.0 "$@" $(ls .claude/skills)' });
   const env = { PATH: `${bin}:/usr/bin:/bin`, ANTHROPIC_API_KEY: "made-up-key" };

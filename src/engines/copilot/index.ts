@@ -92,7 +92,8 @@ function plan(setup: SessionSetup): SessionRecipe {
   };
   return {
     args: (resume) => [
-      ...["--output-format", "json", "--allow-all", "--no-ask-user", "--no-auto-update", "--disable-client-telemetry"],
+      ...(setup.context.interactive ? [] : ["--output-format", "json", "--no-ask-user"]),
+      ...["--allow-all", "--no-auto-update", "--disable-client-telemetry"],
       ...["--no-remote-export", "--additional-mcp-config", `@${mcpFile}`],
       // GitHub's own server would act on the user's account.
       ...(inherited ? [] : ["--disable-builtin-mcps"]),

@@ -58,7 +58,8 @@ function plan(setup: SessionSetup): SessionRecipe {
   return {
     ...home,
     args: (resume) => [
-      ...["--output-format", "stream-json", "--approval-mode", "yolo"],
+      ...(setup.context.interactive ? [] : ["--output-format", "stream-json"]),
+      ...["--approval-mode", "yolo"],
       ...(model ? [`--model=${model}`] : []),
       ...(resume ? [`--resume=${resume}`] : []),
     ],
