@@ -1,8 +1,8 @@
 import { stripVTControlCharacters } from "node:util";
 import { execa } from "execa";
 import { describe, expect, test } from "vitest";
+import { findOnPath } from "../src/files/programs.js";
 import { renderSummary } from "../src/report/terminal/summary.js";
-import { findOnPath } from "../src/workspace/shell.js";
 import { CLI, cleanEnv, skillMd, skillUp, writeTree } from "./support/cli.js";
 import { HOSTILE, hostileCases, RAW_CONTROL } from "./support/hostile.js";
 import { storedRun, trials } from "./support/stored-runs.js";

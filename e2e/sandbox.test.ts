@@ -143,6 +143,6 @@ describe("a sandbox that cannot be had never becomes none", () => {
   });
 
   test("with a network policy", async () => {
-    expect(await refusal({ type: "sandbox", network_policy: "deny_all" })).toMatch(/eval\.yaml:\d+.*cannot enforce/);
+    expect(await refusal({ type: "none", network_policy: "deny_all" })).toMatch(/eval\.yaml:\d+.*cannot enforce/);
   });
 });

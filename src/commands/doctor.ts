@@ -9,11 +9,12 @@ import { connect, listAllTools, type Target } from "../mcp/client.js";
 import { provision } from "../mcp/provision.js";
 import type { McpConnection } from "../mcp/types.js";
 import { checkVariables } from "../mcp/variables.js";
+import { checkEnvironment } from "../runtime/index.js";
 import { createRedactor, type Redactor, secretsIn } from "../secrets/redactor.js";
 import { plainSuite } from "../suite/defaults.js";
 import type { EngineSpec, Environment, McpServer, Suite } from "../suite/types.js";
 import { plural } from "../text/printable.js";
-import { checkEnvironment, openWorkspace } from "../workspace/open.js";
+import { openWorkspace } from "../workspace/open.js";
 
 export interface Diagnosis {
   /** A `note` is worth knowing; a `problem` would stop a run. */
@@ -40,7 +41,12 @@ export async function* examineMachine({ env, mcp }: UserConfig): AsyncGenerator<
       detail: "No agent CLI is installed. Only --engine reference can run.",
     };
   }
-  yield optional(await examineEnvironment({ ...environment, type: "sandbox" }));
+  const sandbox = await examineEnvironment({ ...environment, type: "sandbox" });
+  yield optional(sandbox);
+  if (sandbox.level === "ok") {
+    const closed = await examineEnvironment({ ...environment, type: "sandbox", networkPolicy: "deny_all" });
+    yield optional({ ...closed, subject: "network policy" });
+  }
   const { server } = mcp;
   if (server) yield await attempt("mcp (default)", () => shakeHands(server, mcp.timeoutSeconds));
 }
@@ -100,7 +106,7 @@ function credentialFinding({ name, credential }: Engine, variable: string | unde
 function examineEnvironment(environment: Environment): Promise<Diagnosis> {
   return attempt(environment.type === "sandbox" ? "sandbox" : "environment", async () => {
     await checkEnvironment(environment);
-    return "bubblewrap works";
+    return environment.networkPolicy ? "bubblewrap works, and can close the network" : "bubblewrap works";
   });
 }
 

@@ -16,6 +16,7 @@ import { openJob } from "../plan/job.js";
 import { promptOf } from "../plan/manifest.js";
 import type { RunSettings } from "../plan/settings.js";
 import { variantOf } from "../plan/variant.js";
+import type { Launch } from "../runtime/types.js";
 import { plainCase } from "../suite/defaults.js";
 import { findSuites } from "../suite/find.js";
 import { splitTargets } from "../suite/targets.js";
@@ -23,7 +24,7 @@ import type { Case, Suite } from "../suite/types.js";
 import { listOf } from "../text/printable.js";
 import { TEMP_PREFIX } from "../workspace/process/watchdog.js";
 import { shellCommand } from "../workspace/shell.js";
-import type { Launch, Program } from "../workspace/types.js";
+import type { Program } from "../workspace/types.js";
 
 /** Runs a program on the user's terminal, and gives its exit code. */
 export type Attach = (launch: Launch, about: { prompt: string; servers: string[] }) => Promise<number>;

@@ -58,6 +58,11 @@ export function userConfigPath(): string {
   return resolve(SKILL_UP_CONFIG || join(XDG_CONFIG_HOME || join(homedir(), ".config"), "skill-up", "config.yaml"));
 }
 
+/** The files that are read unasked, and that may hold keys. */
+export function settingsFiles(): string[] {
+  return [resolve(".env"), resolve(PROJECT_CONFIG), userConfigPath()].filter((path) => kindOf(path) === "file");
+}
+
 export function readConfigFile(file: string, problems: Problem[]): z.output<typeof configSchema> | undefined {
   const loaded = loadFile(file, configSchema, problems, { keepTemplates: true });
   for (const [key, reason] of Object.entries(NO_EFFECT)) {

@@ -1,4 +1,6 @@
 import { UsageError } from "../errors/problems.js";
+import type { Upstream } from "../model/gateway/upstream.js";
+import { traitsOf } from "../runtime/index.js";
 import type { Environment } from "../suite/types.js";
 import { startSession, userFolders } from "./cli-session.js";
 import type { CliDescription } from "./description.js";
@@ -43,7 +45,7 @@ export async function cliEngine(cli: CliDescription, settings: EngineSettings, o
         `to fail, and that provider's key is not used. Set ${cli.baseUrlVariable} to a gateway, or choose another engine.`,
     );
   }
-  const homeIsHidden = environment.type === "sandbox" && environment.agentHome === "inherited";
+  const homeIsHidden = !traitsOf(environment).showsHome && environment.agentHome === "inherited";
   if (homeIsHidden) warnings.push("agent_home: inherited has no effect in a sandbox, which hides your home");
   const env = { ...settings.env, ...environment.env };
   const usesHome = !offline && environment.agentHome !== "temporary";
@@ -56,6 +58,9 @@ export async function cliEngine(cli: CliDescription, settings: EngineSettings, o
   const keys = [settings.apiKey, ...cli.loginVariables.map((name) => env[name]), ...(own?.secrets ?? []), ...login];
   const userSettings = usesHome ? cli.userSettings?.(user.userDir) : undefined;
   const { model } = cli.protocol === "either" ? modelParts(settings) : settings;
+  const closed = environment.networkPolicy !== undefined;
+  const upstream = (feature: string): Upstream => ({ ...upstreamOf(cli, used, credential, feature), closed });
+  const forwardTo = closed && !offline ? upstream("environment.network_policy") : undefined;
   return {
     name: cli.name,
     version: program.version,
@@ -75,14 +80,14 @@ export async function cliEngine(cli: CliDescription, settings: EngineSettings, o
     warnings,
     triggerNote: cli.triggerNote?.(settings.kwargs),
     unusedMcpWarning: offline ? undefined : cli.unusedMcpWarning?.(settings),
-    upstream: (feature) => upstreamOf(cli, used, credential, feature),
+    upstream,
     judging: () => ({
       direct: directAccess(cli, { ...used, env }, { credential, userSettings }),
       model: cli.judging?.aliases?.test(model ?? "") ? undefined : model,
       toolless: cli.judging !== undefined,
       images: cli.judging?.images,
     }),
-    start: (context) => startSession({ cli, program, settings: used, dialect: script?.dialect }, context),
+    start: (context) => startSession({ cli, program, settings: used, forwardTo, dialect: script?.dialect }, context),
     close: async () => {},
   };
 }

@@ -4,7 +4,8 @@ import { basename, dirname, isAbsolute, join, resolve } from "node:path";
 import { messageOf } from "../errors/problems.js";
 import { kindOf } from "../files/text-file.js";
 import { type Dialect, dictate } from "../model/dictation.js";
-import { type GatewayAddress, startGateway } from "../model/gateway/gateway.js";
+import type { GatewayAddress } from "../model/gateway/gateway.js";
+import type { Upstream } from "../model/gateway/upstream.js";
 import { TrialError } from "../results/trial-error.js";
 import type { Usage } from "../results/types.js";
 import type { ReferenceStep } from "../suite/types.js";
@@ -15,6 +16,7 @@ import { linkOrCopy } from "./links.js";
 import { type GuardedTurn, openLogin, type SessionLogin } from "./login/session-login.js";
 import { sharedVariables } from "./overrides.js";
 import type { InstalledCli } from "./program.js";
+import { routeToModel } from "./route.js";
 import { keepSessionFiles } from "./session-files.js";
 import type { EngineSettings, Variables } from "./settings.js";
 import type { Session, SessionContext, TurnReply } from "./types.js";
@@ -25,19 +27,21 @@ interface Cli {
   settings: EngineSettings;
   /** Under `--offline`. */
   dialect: Dialect | undefined;
+  /** Set where the CLI may neither hold the key nor reach the provider. */
+  forwardTo: Upstream | undefined;
 }
 
 export async function startSession(
-  { cli, program, settings, dialect }: Cli,
+  { cli, program, settings, dialect, forwardTo }: Cli,
   context: SessionContext,
 ): Promise<Session> {
   const dictation = dialect && dictate(referenceFor(context), dialect, (name) => skillFile(name, cli, context));
-  const scripted = dictation && (await startGateway(dictation));
+  const route = await routeToModel(context, dictation, forwardTo);
   let prepared: ReturnType<typeof prepare>;
   try {
-    prepared = prepare(cli, launchOf(cli, settings, context, scripted));
+    prepared = prepare(cli, launchOf(cli, settings, context, route.gateway, dictation !== undefined));
   } catch (error) {
-    await scripted?.close();
+    await route.close();
     throw error;
   }
   const { launch, plan, login } = prepared;
@@ -96,7 +100,7 @@ export async function startSession(
       return (login ? login.guard(request, run) : run()).finally(() => plan.tidy?.(true));
     },
     async close() {
-      await scripted?.close();
+      await route.close();
       try {
         keepSessionFiles(plan.sessionFiles?.(sessionId) ?? [], context);
         for (const path of plan.leftovers?.(sessionId) ?? []) rmSync(path, { recursive: true, force: true });
@@ -111,10 +115,12 @@ function launchOf(
   cli: CliDescription,
   settings: EngineSettings,
   context: SessionContext,
-  scripted: GatewayAddress | undefined,
+  gateway: GatewayAddress | undefined,
+  offline: boolean,
 ): Omit<SessionSetup, "loginDir"> {
   const { workspace, environment } = context;
-  const agentHome = workspace.sandboxed && environment.agentHome === "inherited" ? "isolated" : environment.agentHome;
+  const agentHome =
+    !workspace.runtime.showsHome && environment.agentHome === "inherited" ? "isolated" : environment.agentHome;
   // A judge's session shares the workspace with the agent's, but nothing else.
   const dir = mkdtempSync(join(workspace.scratch, "agent-"));
   const { userHome, userDir } = userFolders(cli, settings.env, environment.env);
@@ -124,7 +130,6 @@ function launchOf(
   if (agentHome === "temporary") mkdirSync(home);
   // Anthropic's clients add this themselves.
   const version = cli.protocol === "anthropic" ? "" : "/v1";
-  const gateway = scripted ?? context.gateway;
   return {
     settings: gateway
       ? {
@@ -141,7 +146,7 @@ function launchOf(
     home,
     userDir: inWorkspace ? resolve(workspace.dir, named) : userDir,
     useLogin: !gateway && agentHome !== "temporary",
-    offline: scripted !== undefined,
+    offline,
     gateway: gateway !== undefined,
   };
 }
@@ -168,9 +173,9 @@ function prepare(
   basis: Omit<SessionSetup, "loginDir">,
 ): { launch: SessionSetup; plan: SessionRecipe; login: SessionLogin | undefined; close(): void } {
   const { context, settings, home, userDir, useLogin } = basis;
-  const { env, sandboxed } = context.workspace;
+  const { env, runtime } = context.workspace;
   const file = useLogin ? cli.loginFile?.({ userHome: home, userDir }, env) : undefined;
-  const login = file ? openLogin(file, (values) => cli.loginExpiry?.(values, settings), sandboxed) : undefined;
+  const login = file ? openLogin(file, (values) => cli.loginExpiry?.(values, settings), !runtime.showsHome) : undefined;
   const outside = new Map<string, () => void>();
   const close = (): void => {
     login?.close();

@@ -118,5 +118,15 @@ async function build(spec: EngineSpec, settings: EngineSettings, options: Engine
       `--offline cannot replace the model of the custom engine ${spec.name}. Use --engine reference.`,
     );
   }
-  return (await import("./custom/index.js")).customEngine(settings);
+  const engine = (await import("./custom/index.js")).customEngine(settings);
+  if (!environment.networkPolicy) return engine;
+  if (spec.custom.transport.type === "http") {
+    throw new UsageError(
+      `environment.network_policy cannot be enforced on ${spec.name}, whose agent runs behind a URL and outside the sandbox.`,
+    );
+  }
+  const warning =
+    `the custom engine ${spec.name} takes no gateway: under network_policy it holds any key that its env names, ` +
+    "and reaches a model only through allowed_egress";
+  return { ...engine, warnings: [...engine.warnings, warning] };
 }

@@ -16,7 +16,9 @@ export function keyOverride({ offline, settings }: SessionSetup, env: Variables)
 
 /** The variables that give a CLI folders of the session's own. */
 export function homeOverride({ agentHome, context }: SessionSetup, env: Variables): Override {
-  const remedy = context.workspace.sandboxed ? "a sandbox hides yours" : "agent_home: inherited would use yours";
+  const remedy = context.workspace.runtime.showsHome
+    ? "agent_home: inherited would use yours"
+    : "a sandbox hides yours";
   return { env, reason: `with agent_home: ${agentHome} the CLI gets a folder of its own, and ${remedy}` };
 }
 

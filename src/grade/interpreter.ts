@@ -1,7 +1,8 @@
 import { readFileSync } from "node:fs";
 import { basename, extname, isAbsolute } from "node:path";
+import { findOnPath, isExecutable } from "../files/programs.js";
 import { TrialError } from "../results/trial-error.js";
-import { findOnPath, isExecutable, shellCommand } from "../workspace/shell.js";
+import { shellCommand } from "../workspace/shell.js";
 
 type Env = Record<string, string>;
 

@@ -2,6 +2,7 @@ import { messageOf } from "../errors/problems.js";
 import { isTooDeep, TOO_DEEP } from "../json/depth.js";
 import { isValues } from "../json/values.js";
 import { TrialError } from "../results/trial-error.js";
+import { canonicalHost, isLoopback } from "../suite/egress.js";
 import type { McpServer, MockedServer } from "../suite/types.js";
 import type { Workspace } from "../workspace/types.js";
 import { type Backend, resultText } from "./backend.js";
@@ -43,6 +44,8 @@ export async function provision(
     if (transport === "http") {
       const listener = await (await import("./host/http.js")).listenOnHttp(hosted);
       closers.push(listener.close);
+      const release = await workspace.network.admit(listener.url);
+      closers.push(async () => release());
       return { name, type: "http", url: listener.url, headers: {} };
     }
     const {
@@ -59,7 +62,8 @@ export async function provision(
     const fail = (message: string): void => onFault?.(new TrialError("setup", `MCP server "${name}": ${message}`));
     if (server.mode === "mocked")
       return host(name, await mockBackend(server, workspace.dir, warn, fail), server.transport);
-    const real = realConnection(server, workspace.env);
+    const real = realConnection(server, workspace.namedEnv);
+    if (real.type === "http") requireAllowed(name, real.url, workspace);
     if (!recorder) return real;
     const proxy = await recorder.proxy(real, { workspace, caseId, signal, warn });
     closers.push(proxy.close);
@@ -82,6 +86,14 @@ export async function provision(
     await close();
     throw error;
   }
+}
+
+/** The runner's own connections to a server are outside the policy. One on loopback may be set-up's, in the sandbox. */
+function requireAllowed(name: string, url: string, { network }: Workspace): void {
+  const host = URL.canParse(url) && canonicalHost(new URL(url).hostname);
+  if (!host || isLoopback(host) || network.allows(url)) return;
+  const remedy = "Add it to environment.allowed_egress, or mock the server";
+  throw new TrialError("setup", `network_policy refuses ${host}, where the MCP server "${name}" is. ${remedy}`);
 }
 
 async function mockBackend(

@@ -3,6 +3,7 @@ import { mkdtempSync } from "node:fs";
 import { join } from "node:path";
 import { TrialError } from "../results/trial-error.js";
 import type { MockCall } from "../results/types.js";
+import type { Network, Variables } from "../runtime/types.js";
 import type { HttpMock, Mocks } from "../suite/mocks.js";
 import { type MockContext, recorderInto } from "./call-log.js";
 import { commandResponder } from "./command.js";
@@ -21,10 +22,19 @@ export interface LiveMocks {
   close(): void;
 }
 
+/** What the mocks need of a workspace. */
+interface MockSite {
+  scratch: string;
+  env: Record<string, string>;
+  namedEnv: Variables;
+  network: Network;
+  addVariables(env: Record<string, string>): () => void;
+}
+
 /** From now until `close`, whatever starts in the workspace meets the mocks. */
 export async function startMocks(
   { commands, http }: Mocks,
-  workspace: { scratch: string; env: Record<string, string>; addVariables(env: Record<string, string>): () => void },
+  workspace: MockSite,
   { turn, fail }: Pick<MockContext, "turn" | "fail">,
 ): Promise<LiveMocks> {
   const closing = new AbortController();
@@ -38,8 +48,15 @@ export async function startMocks(
   const before = workspace.env;
   const env: Record<string, string> = http.length > 0 ? withoutProxy(before) : {};
   try {
-    for (const mock of http)
-      env[mock.env] = await listenForRequests(httpResponder(mock, upstreamOf(mock, before), context), context);
+    for (const mock of http) {
+      const url = await listenForRequests(httpResponder(mock, upstreamOf(mock, workspace), context), context);
+      closing.signal.addEventListener("abort", await workspace.network.admit(url));
+      if (mock.env) env[mock.env] = url;
+      if (!mock.host) continue;
+      const standIn = await workspace.network.standIn(mock.host, url, before);
+      closing.signal.addEventListener("abort", standIn.close);
+      Object.assign(env, standIn.env);
+    }
     if (commands.length > 0) {
       const folder = mkdtempSync(join(workspace.scratch, "m"));
       const responders = new Map(commands.map((mock) => [mock.name, commandResponder(mock, context)]));
@@ -58,11 +75,17 @@ export async function startMocks(
   return { env, calls, warnings: () => [...warnings], close };
 }
 
-function upstreamOf({ name, passthrough, env: variable }: HttpMock, env: Record<string, string>): string | undefined {
-  if (!passthrough) return undefined;
-  if (/^https?:\/\//.test(env[variable] ?? "")) return env[variable];
-  const remedy = `Set ${variable} to the real API's address in environment.env`;
-  throw new TrialError("setup", `the mocked API "${name}" has passthrough: true, but nowhere to pass to. ${remedy}`);
+/** The runner sends a passthrough itself, so it asks the policy first. */
+function upstreamOf(mock: HttpMock, { namedEnv, network }: MockSite): string | undefined {
+  if (!mock.passthrough) return undefined;
+  const refusal = (fault: string): TrialError =>
+    new TrialError("setup", `the mocked API "${mock.name}" has passthrough: true, but ${fault}`);
+  const url = mock.host ? `https://${mock.host}` : (namedEnv[mock.env ?? ""] ?? "");
+  if (!/^https?:\/\//.test(url) || !URL.canParse(url))
+    throw refusal(`nowhere to pass to. Set ${mock.env} to the real API's address in environment.env`);
+  if (!network.allows(url))
+    throw refusal(`network_policy refuses ${new URL(url).host}. Add it to environment.allowed_egress`);
+  return url;
 }
 
 /** A proxy cannot reach this machine's loopback. Programs differ in the spelling that they read. */

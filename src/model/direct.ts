@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Dispatcher } from "undici";
+import { proxyOptions } from "../config/proxy.js";
 import { messageOf } from "../errors/problems.js";
 import { loadLibrary } from "../libraries/on-demand.js";
 import { TrialError } from "../results/trial-error.js";
@@ -8,7 +9,6 @@ import { MAX_DELAY_MS } from "../time/deadline.js";
 import { DIRECT_WIRES, type DirectWireName, usageOf, type WireReply } from "./direct-wires.js";
 import { modelFailure } from "./failure.js";
 import { UPSTREAMS, type Upstream } from "./gateway/upstream.js";
-import { proxyOptions } from "./proxy.js";
 import type { ModelReply, Question } from "./question.js";
 
 /** A provider's API, and its key. */

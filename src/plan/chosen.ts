@@ -1,3 +1,4 @@
+import { settingsFiles } from "../config/user-config.js";
 import { checkEngine } from "../engines/index.js";
 import { InputError, type Problem } from "../errors/problems.js";
 import type { Choices } from "../store/manifest.js";
@@ -40,16 +41,20 @@ export function loadChosen(file: string, choices: Choices, settings: LoadSetting
 
 export function withChoices(suite: Suite, choices: Choices, { cleanupSessions }: LoadSettings): Suite {
   const only = choices.only && new Set(choices.only);
+  // A container's suite is warned of this as it loads. A sandbox's keeps its policy, and is refused.
+  const setsPolicyAside = choices.runtime === "none" && suite.environment.type !== "sandbox";
+  // Run from a skill's own folder, the .env with the real key would be installed with the skill.
+  const secret = suite.environment.networkPolicy && !setsPolicyAside ? settingsFiles() : [];
   return {
     ...suite,
     cases: suite.cases.filter(({ id }) => only?.has(id) ?? true),
+    skills: suite.skills.map((skill) => ({ ...skill, withheld: [...skill.withheld, ...secret] })),
     baseline: suite.baseline || choices.baseline === true,
     environment: {
       ...suite.environment,
       type: choices.runtime ?? suite.environment.type,
       cleanupSessions: cleanupSessions ?? suite.environment.cleanupSessions,
-      // A policy is part of the runtime that the suite named; `--runtime none` sets both aside.
-      networkPolicy: choices.runtime === "none" ? undefined : suite.environment.networkPolicy,
+      ...(setsPolicyAside && { networkPolicy: undefined, allowedEgress: undefined }),
     },
   };
 }

@@ -5,7 +5,7 @@ import type { EngineOptions } from "./engine.js";
 import { checkedVariables } from "./environment.js";
 import { resolveExpect, unite } from "./expect.js";
 import { judgeResolver } from "./judges.js";
-import { checkHttpRules, resolveMocks } from "./mocks.js";
+import { checkHttpRules, checkMockedHosts, resolveMocks } from "./mocks.js";
 import { skillNamesIn } from "./plugin.js";
 import { checkReference, resolveStep } from "./reference.js";
 import { checkRules } from "./rule-faults.js";
@@ -28,6 +28,8 @@ export function caseResolver(
   const fixtures: FixtureCache = new Map();
   const servers = resolveServers(mcp?.servers ?? [], suite.scope.at("mcp", "servers"), fixtures);
   const mocks = resolveMocks(suite.written.mocks, suite.scope.at("mocks"));
+  const isClosed = suite.written.environment?.network_policy !== undefined;
+  if (suite.whole) checkMockedHosts(suite.written.mocks, isClosed, suite.scope.at("mocks"));
   const expect = resolveExpect(defaults.expect, suite.scope.at("cases", "defaults", "expect"));
   const dependsOn = resolveDependencies(
     defaults.depends_on,
@@ -75,6 +77,7 @@ export function caseResolver(
     if (whole && suite.whole) {
       checkConversation(testCase, suite.written.user_simulator !== undefined, scope);
       if (written.threshold !== undefined) checkThreshold(testCase, scope.at("threshold"));
+      checkMockedHosts(written.mocks, isClosed, scope.at("mocks"));
       checkHttpRules(rulesOf(testCase), testCase.mocks, scope);
       checkRules(testCase, skillNames, {
         judges: written.judges || written.judge?.type ? scope : suite.scope,

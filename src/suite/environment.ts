@@ -1,6 +1,7 @@
 import { homedir } from "node:os";
 import { delimiter, posix, resolve } from "node:path";
 import { kindOf } from "../files/text-file.js";
+import { parseEgress } from "./egress.js";
 import { containerShape, type WrittenEval } from "./schema/eval.js";
 import { missing, type Scope, warnUnused } from "./scope.js";
 import type { Case, Environment } from "./types.js";
@@ -30,6 +31,7 @@ export function resolveEnvironment(written: Written, plain: Environment, scope: 
       return absolute;
     }),
     networkPolicy: written.network_policy,
+    allowedEgress: written.network_policy === "allow_declared" ? written.allowed_egress : undefined,
   };
 }
 
@@ -80,12 +82,19 @@ function checkContainer({ type, image, workspace_mount: mount }: Written, scope:
 }
 
 function checkNetwork({ type, network_policy: policy, allowed_egress: hosts = [] }: Written, scope: Scope): void {
-  if (policy && (type === "none" || type === "sandbox" || (type === "docker" && policy !== "deny_all"))) {
-    scope.at("network_policy").error(`is ${policy}, which the environment type ${type} cannot enforce`);
+  if (policy && (type === "none" || (type === "docker" && policy !== "deny_all"))) {
+    scope
+      .at("network_policy")
+      .error(`is ${policy}, which the environment type ${type} cannot enforce. Use type: sandbox`);
   } else if (policy === "allow_declared" && hosts.length === 0) {
     scope.at("allowed_egress").error("is required with network_policy: allow_declared");
+  } else if (policy && type !== "sandbox") {
+    scope.at("network_policy").warn("is enforced with --runtime sandbox. With --runtime none the network stays open");
   }
   if (policy !== "allow_declared" && hosts.length > 0) {
     scope.at("allowed_egress").error("needs network_policy: allow_declared");
+  }
+  for (const [index, rule] of (type === "sandbox" ? hosts.map(parseEgress) : []).entries()) {
+    if ("problem" in rule) scope.at("allowed_egress", index).error(rule.problem);
   }
 }

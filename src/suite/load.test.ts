@@ -138,7 +138,7 @@ describe("problems", () => {
     [{ cases: { files: [] } }, {}, '"files" must not be empty'],
     [{ engine: undefined }, {}, '"engine" is required'],
     [{ environment: { type: "none", env: { SKILL_UP_VARIANT: "x" } } }, {}, "set by the runner"],
-    [{ environment: { type: "sandbox", network_policy: "deny_all" } }, {}, "cannot enforce"],
+    [{ environment: { type: "none", network_policy: "deny_all" } }, {}, "cannot enforce"],
     [{ engine: { name: "codex", model: { name: "${M}" } } }, {}, "M is not set"],
     [{ skills: [{ path: "." }, { path: "./" }] }, {}, 'second skill named "planner"'],
     [{ skills: [{ path: ".", exclude: "../x" }] }, {}, 'no ".."'],
@@ -178,7 +178,7 @@ describe("problems", () => {
   test.each([
     [{ notes: "mine" }, {}, 'unknown key "notes"'],
     [{ engine: { name: "codex", entry: "x" } }, {}, '"entry" has no effect'],
-    [{ environment: { type: "docker", image: "i", network_policy: "deny_all" } }, {}, "--runtime none"],
+    [{ environment: { type: "docker", image: "i" } }, {}, "--runtime none"],
     [{ cases: { retry_policy: { max_retries: 1 } } }, {}, 'without "retry_on'],
     [{}, { judge: { criteria: ["x"] } }, 'so it is ignored, with its checks. Add "type: agent_judge"'],
     [{}, { reference: [{ skill: "demoo" }] }, 'Did you mean "demo"?'],

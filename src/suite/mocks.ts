@@ -1,8 +1,10 @@
+import { isIP } from "node:net";
 import { extname } from "node:path";
 import type { Values } from "../json/values.js";
 import { asTextPattern, requestPattern } from "../rules/http-request.js";
 import type { Rule } from "../rules/index.js";
 import { didYouMean } from "../text/nearest.js";
+import { canonicalHost } from "./egress.js";
 import { readResponse } from "./fixture-answers.js";
 import {
   type Behaviour,
@@ -47,7 +49,9 @@ export interface CommandMock extends Mock<CommandAnswer> {
 }
 
 export interface HttpMock extends Mock<HttpAnswer> {
-  env: string;
+  env: string | undefined;
+  /** In a closed network, the name under which programs reach it too. */
+  host?: string | undefined;
 }
 
 /** The files that mocks name are read as the suite loads, so these hold all that they answer. */
@@ -75,9 +79,14 @@ export function resolveMocks(written: WrittenMocks | undefined, scope: Scope, in
     inherited?.http,
     Object.entries(written.http ?? {}).map(([name, mock]) => resolveHttp(name, mock, scope.at("http", name))),
   );
-  for (const [name, { env }] of Object.entries(written.http ?? {})) {
-    const rival = http.find((mock) => mock.env === env && mock.name !== name);
-    if (rival) scope.at("http", name, "env").error(`is ${env}, which the mock "${rival.name}" sets too`);
+  for (const own of http.filter(({ name }) => name in (written.http ?? {}))) {
+    for (const [key, verb] of [
+      ["env", "sets"],
+      ["host", "has"],
+    ] as const) {
+      const rival = http.find((mock) => own[key] !== undefined && mock[key] === own[key] && mock !== own);
+      if (rival) scope.at("http", own.name, key).error(`is ${own[key]}, which the mock "${rival.name}" ${verb} too`);
+    }
   }
   return commands.length + http.length > 0 ? { commands, http } : undefined;
 }
@@ -109,7 +118,31 @@ function resolveCommand(name: string, written: WrittenCommandMock, scope: Scope)
 
 function resolveHttp(name: string, written: WrittenHttpMock, scope: Scope): HttpMock {
   const rules = (written.rules ?? []).map((rule) => ({ ...rule, when: requestPattern(rule.when ?? {}) }));
-  return { ...resolveMock(name, { ...written, rules }, HTTP_REPLY, httpAnswer, scope), env: written.env };
+  if (written.env === undefined && written.host === undefined)
+    scope.error('needs "env", the variable that gets its address, or "host", the name that it answers to');
+  const mock = resolveMock(name, { ...written, rules }, HTTP_REPLY, httpAnswer, scope);
+  return {
+    ...mock,
+    env: written.env,
+    ...(written.host !== undefined && { host: mockedHost(written.host, scope.at("host")) }),
+  };
+}
+
+function mockedHost(written: string, scope: Scope): string | undefined {
+  const host = canonicalHost(written);
+  if (host && !isIP(host) && !/(^|\.)(localhost|arpa)$/.test(host)) return host;
+  scope.error(
+    `is "${written}". Write another host's name alone, as in api.example.com: no scheme, port, path or wildcard`,
+  );
+  return undefined;
+}
+
+/** Only a closed network leads a name to a mock. On an open one, the real host would get the requests. */
+export function checkMockedHosts(written: WrittenMocks | undefined, isClosed: boolean, scope: Scope): void {
+  for (const [name, { host }] of Object.entries(written?.http ?? {})) {
+    if (host !== undefined && !isClosed)
+      scope.at("http", name, "host").error("needs environment.type: sandbox with a network_policy, such as deny_all");
+  }
 }
 
 function resolveMock<Written extends WrittenEffects, Answer extends Effects>(

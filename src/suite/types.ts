@@ -54,6 +54,8 @@ export interface Environment {
   /** More of the host that a sandbox shows, read-only. */
   expose: string[];
   networkPolicy: "deny_all" | "allow_declared" | undefined;
+  /** As written, under `allow_declared`. */
+  allowedEgress?: string[] | undefined;
 }
 
 export interface SkillSource {

@@ -1,8 +1,9 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { findOnPath } from "../files/programs.js";
 import { TrialError } from "../results/trial-error.js";
 import type { Context } from "../suite/types.js";
-import { failureOf, findOnPath } from "./shell.js";
+import { failureOf } from "./shell.js";
 import type { Command, Exit, Workspace } from "./types.js";
 
 const IDENTITY = { "user.name": "skill-up", "user.email": "skill-up@example.invalid", "commit.gpgsign": "false" };

@@ -1,46 +1,33 @@
 import { randomBytes } from "node:crypto";
 import { basename, delimiter, resolve } from "node:path";
-import { UsageError } from "../errors/problems.js";
-import type { Environment } from "../suite/types.js";
+import { runtimeOf } from "../runtime/index.js";
+import type { Launch } from "../runtime/types.js";
 import { SKILL_DIR_VARIABLE } from "../suite/variables.js";
 import { createFolders, reclaim } from "./folders.js";
 import { removePlaced } from "./place.js";
 import { runProcess } from "./process/run.js";
 import { ATTEMPT_VARIABLE, createSweep, RESIDENT_VARIABLE } from "./process/sweep.js";
 import { RUNNER_ID } from "./process/watchdog.js";
-import { checkSandbox, createSandbox, throwIfNotStarted } from "./sandbox.js";
-import type { Launch, Placed, Program, Workspace, WorkspaceOptions } from "./types.js";
+import type { Placed, Program, Workspace, WorkspaceOptions } from "./types.js";
 import { layVariables, type Override, withFirstOnPath } from "./variables.js";
 
 /** A git hook sets these, and they would point an agent's git at the user's repository. */
 const NO_OUTER_REPOSITORY = { GIT_DIR: undefined, GIT_WORK_TREE: undefined, GIT_INDEX_FILE: undefined };
-
-/** Refuses an environment that cannot be had as declared. Nothing ever falls back to `none`. */
-export async function checkEnvironment({ type, networkPolicy }: Environment): Promise<void> {
-  if (type === "docker" || type === "opensandbox") {
-    throw new UsageError(
-      `environment.type "${type}" is not supported. Use --runtime sandbox (bubblewrap, on Linux), ` +
-        "or --runtime none to run a skill that you trust on this machine.",
-    );
-  }
-  if (networkPolicy !== undefined) {
-    throw new UsageError(
-      `environment.network_policy "${networkPolicy}" cannot be enforced: under "${type}" the network stays open. ` +
-        "Remove the key, and restrict the network of the machine or CI job instead.",
-    );
-  }
-  if (type === "sandbox") await checkSandbox();
-}
 
 export async function openWorkspace(options: WorkspaceOptions): Promise<Workspace> {
   const folders = createFolders(options);
   const { dir, holder } = folders;
   const scratch = folders.temporary();
   const attempt = RUNNER_ID + randomBytes(12).toString("hex");
-  const sandbox = options.environment.type === "sandbox" ? createSandbox(options, folders, scratch) : undefined;
+  const kind = runtimeOf(options.environment);
+  const site = { ...options, dir, holder, scratch, temporary: folders.temporary };
+  const runtime = await kind.open(site).catch(async (error: unknown) => {
+    await folders.remove();
+    throw error;
+  });
   const first = options.environment.path.map((folder) => resolve(dir, folder));
   let given = {
-    host: withFirstOnPath(options.hostEnv, first),
+    host: withFirstOnPath(runtime.inherited, first),
     suite: withFirstOnPath(options.environment.env, first),
   };
   const defaults = {
@@ -48,14 +35,14 @@ export async function openWorkspace(options: WorkspaceOptions): Promise<Workspac
     ...(holder && {
       GIT_CEILING_DIRECTORIES: [holder, options.hostEnv.GIT_CEILING_DIRECTORIES].filter(Boolean).join(delimiter),
     }),
-    ...sandbox?.env,
+    ...runtime.defaults,
     [SKILL_DIR_VARIABLE]: options.skillPath && resolve(dir, options.skillPath),
   };
   const marks: Override = {
     env: { SKILL_UP_VARIANT: options.variant, [ATTEMPT_VARIABLE]: attempt },
     reason: "skill-up tells its trials apart by it",
   };
-  let common = layVariables(given, defaults, [marks]);
+  let common = layVariables(given, defaults, [...runtime.overrides, marks]);
   const warnings = new Set(common.warnings);
 
   const launch = (program: Program, resident: boolean): Launch => {
@@ -65,12 +52,12 @@ export async function openWorkspace(options: WorkspaceOptions): Promise<Workspac
       { env: { PWD: cwd }, reason: "it names the folder in which a command starts" },
       { env: program.env ?? {}, reason: `${basename(file)} is given a value of its own` },
       ...overrides,
+      ...runtime.overrides,
       { ...marks, env: { [ATTEMPT_VARIABLE]: attempt, [RESIDENT_VARIABLE]: resident ? attempt : undefined } },
     ]);
     for (const warning of laid.warnings) warnings.add(warning);
-    const plain = { file, args, cwd, env: laid.env };
-    const outlives = resident || program.outlivesRunner === true;
-    return sandbox ? sandbox.wrap(plain, program.expose ?? [], outlives) : plain;
+    const outlivesRunner = resident || program.outlivesRunner === true;
+    return runtime.wrap({ file, args, cwd, env: laid.env }, { expose: program.expose ?? [], outlivesRunner });
   };
   const sweep = createSweep(attempt);
   const deferred: (() => Promise<void>)[] = [];
@@ -80,6 +67,7 @@ export async function openWorkspace(options: WorkspaceOptions): Promise<Workspac
   const close = async (): Promise<void> => {
     for (const end of deferred) await end();
     await sweep("attempt");
+    await runtime.close();
     if (holder === undefined) await removePlaced(placed);
     await folders.remove();
   };
@@ -94,20 +82,22 @@ export async function openWorkspace(options: WorkspaceOptions): Promise<Workspac
       const before = { given, common };
       const suite = Object.entries(given.suite).filter(([name]) => !(name in added));
       given = { host: { ...given.host, ...added }, suite: Object.fromEntries(suite) };
-      common = layVariables(given, defaults, [marks]);
+      common = layVariables(given, defaults, [...runtime.overrides, marks]);
       return () => {
         ({ given, common } = before);
       };
     },
     warnings,
-    sandboxed: sandbox !== undefined,
+    namedEnv: { ...options.hostEnv, ...common.env },
+    runtime: kind.traits,
+    network: runtime.network,
     redactor: options.redactor,
     existing: holder === undefined,
     placed,
     async exec(command) {
       try {
         const exit = await runProcess(launch(command, command.resident ?? false), command, supervisor);
-        if (sandbox) throwIfNotStarted(exit);
+        runtime.requireStarted(exit);
         return exit;
       } finally {
         if (!closing) reclaim(folders);

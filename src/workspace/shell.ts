@@ -1,5 +1,5 @@
-import { accessSync, constants, statSync } from "node:fs";
-import { basename, delimiter, dirname, join, resolve } from "node:path";
+import { basename, dirname, join, resolve } from "node:path";
+import { findOnPath, isExecutable } from "../files/programs.js";
 import { TrialError } from "../results/trial-error.js";
 import type { Exit } from "./types.js";
 
@@ -30,22 +30,4 @@ function findShell(env: Env): string {
   const git = findOnPath("git.exe", env);
   const candidates = git ? [join(dirname(git), "../bin/bash.exe"), join(dirname(git), "../../bin/bash.exe")] : [];
   return candidates.find(isExecutable) ?? "bash";
-}
-
-export function findOnPath(name: string, env: Env): string | undefined {
-  return (env.PATH ?? env.Path ?? "")
-    .split(delimiter)
-    .filter(Boolean)
-    .map((folder) => join(folder, name))
-    .find(isExecutable);
-}
-
-export function isExecutable(file: string): boolean {
-  try {
-    if (!statSync(file, { throwIfNoEntry: false })?.isFile()) return false;
-    accessSync(file, constants.X_OK);
-    return true;
-  } catch {
-    return false;
-  }
 }

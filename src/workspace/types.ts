@@ -1,8 +1,8 @@
 import type { Stats } from "node:fs";
 import type { FileChange } from "../results/types.js";
+import type { Exposure, Launch, Network, Override, RuntimeTraits, Variables } from "../runtime/types.js";
 import type { Redactor } from "../secrets/redactor.js";
 import type { Environment, SkillSource } from "../suite/types.js";
-import type { Override } from "./variables.js";
 
 export interface WorkspaceOptions {
   environment: Environment;
@@ -33,7 +33,10 @@ export interface Workspace {
   warnings: Set<string>;
   /** Lays variables over the host's and the suite's, until the function that it returns is called. */
   addVariables(variables: Record<string, string>): () => void;
-  sandboxed: boolean;
+  /** What `${NAME}` in the suite may stand for: the variables of `env`, and those of the host that it lacks. */
+  namedEnv: Variables;
+  runtime: RuntimeTraits;
+  network: Network;
   /** For whatever is kept of the attempt. */
   redactor: Redactor;
   /** Whether `dir` is the user's own (`--workspace`). */
@@ -69,15 +72,7 @@ export interface Program {
   /** Leaves it to the watchdog to end the command if the runner dies. A sandbox would end at once. */
   outlivesRunner?: boolean | undefined;
   /** What the command needs of the host in a sandbox, read-only or not. */
-  expose?: { path: string; writable?: boolean }[];
-}
-
-/** A program exactly as it is started. */
-export interface Launch {
-  file: string;
-  args: string[];
-  cwd: string;
-  env: Record<string, string>;
+  expose?: Exposure[];
 }
 
 export interface Command extends Program {

@@ -1,13 +1,7 @@
 import { delimiter } from "node:path";
+import type { Override, Variables } from "../runtime/types.js";
 
-export type Variables = Record<string, string | undefined>;
-
-/** Variables that outrank the suite's `environment.env`. `undefined` removes one. */
-export interface Override {
-  env: Variables;
-  /** Ends the sentence "environment.env.NAME is replaced: …". */
-  reason: string;
-}
+export type { Override, Variables };
 
 /** Variables that have no PATH stay as they are. Windows spells the name in any case. */
 export function withFirstOnPath<Env extends Variables>(env: Env, folders: string[]): Env {

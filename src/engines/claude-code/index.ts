@@ -171,7 +171,10 @@ function folderInWorkspace({ context: { environment, workspace } }: SessionSetup
  */
 function showsLogin({ useLogin, settings, agentHome, context }: SessionSetup): boolean {
   if (!useLogin || !settings.apiKey) return useLogin;
-  return agentHome === "inherited" || (!context.workspace.sandboxed && context.mcp.some(({ type }) => type === "http"));
+  return (
+    agentHome === "inherited" ||
+    (context.workspace.runtime.showsHome && context.mcp.some(({ type }) => type === "http"))
+  );
 }
 
 function inheritedHome({ dir, gateway }: SessionSetup): Omit<SessionRecipe, "args"> {
@@ -189,7 +192,7 @@ function ownHome(launch: SessionSetup, config: string): Omit<SessionRecipe, "arg
   // Empty means the default store: the keychain entry, or the file in ~/.claude.
   const userStore =
     context.workspace.env.CLAUDE_SECURESTORAGE_CONFIG_DIR ?? (moved && !isAbsolute(moved) ? userDir : moved) ?? "";
-  const store = context.workspace.sandboxed ? loginDir : userStore;
+  const store = context.workspace.runtime.showsHome ? userStore : loginDir;
   const own = {
     env: { CLAUDE_CODE_DISABLE_AUTO_MEMORY: "1" },
     overrides: [

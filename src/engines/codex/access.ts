@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { UsageError } from "../../errors/problems.js";
 import type { Values } from "../../json/values.js";
+import { traitsOf } from "../../runtime/index.js";
 import { secretsIn } from "../../secrets/redactor.js";
 import type { Environment } from "../../suite/types.js";
 import type { Override } from "../../workspace/variables.js";
@@ -26,7 +27,7 @@ export function codexAccess(settings: EngineSettings, userDir: string, environme
   }
   const dotenvFile = join(userDir, ".env");
   const dotenv = readUserDotenv(dotenvFile);
-  const loadsDotenv = environment.agentHome === "inherited" && environment.type !== "sandbox";
+  const loadsDotenv = environment.agentHome === "inherited" && traitsOf(environment).showsHome;
   const replaced = Object.keys(loadsDotenv ? environment.env : {}).filter((name) => name in dotenv);
   const providerTokens = Object.values(asObject(config.model_providers)).map((provider) =>
     String(asObject(provider).experimental_bearer_token ?? ""),

@@ -3,6 +3,7 @@ import { stringify as toToml } from "smol-toml";
 import type { Dialect } from "../../model/dictation.js";
 import { modelFailure } from "../../model/failure.js";
 import type { TrialError } from "../../results/trial-error.js";
+import { traitsOf } from "../../runtime/index.js";
 import type { Exit } from "../../workspace/types.js";
 import type { CliDescription, Kwarg, SessionRecipe, SessionSetup } from "../description.js";
 import { serverFailure, skillFailure } from "../failures.js";
@@ -98,7 +99,7 @@ export const codex: CliDescription = {
   reader: codexReader,
   watcher: codexWatcher,
   async requireUsable(program, { kwargs, env }, environment) {
-    if (environment.type !== "sandbox" && !isOn(kwargs.bypass_sandbox)) await requireSandbox(program, env);
+    if (!traitsOf(environment).confinesCommands && !isOn(kwargs.bypass_sandbox)) await requireSandbox(program, env);
   },
   noise: /^(WARNING: proceeding, even though|warning: Untrusted project-local).*\n/gm,
   diagnose,
@@ -114,7 +115,7 @@ function plan(launch: SessionSetup): SessionRecipe {
   const named = context.environment.env.CODEX_HOME;
   const homeAsWritten = named && resolve(context.workspace.dir, named) === codexHome ? named : codexHome;
   // Its own sandbox does not nest inside ours.
-  const bypass = context.workspace.sandboxed || isOn(settings.kwargs.bypass_sandbox);
+  const bypass = context.workspace.runtime.confinesCommands || isOn(settings.kwargs.bypass_sandbox);
   const access = bypass ? ["--dangerously-bypass-approvals-and-sandbox"] : ["--sandbox", "workspace-write"];
   const images = imageFiles(launch).map((file) => `--image=${file}`);
   const [sessions, trace] = [join(codexHome, "sessions"), join(dir, "trace")];

@@ -134,7 +134,7 @@ function cacheVariables({ dir, context, settings: { env } }: SessionSetup): Vari
   const byPlatform: Variables = { darwin: join(home, "Library/Caches"), win32: env.LOCALAPPDATA };
   const shared =
     env.COPILOT_PKG_CACHE_HOME || env.COPILOT_CACHE_HOME || join(byPlatform[process.platform] ?? usual, "copilot");
-  return { COPILOT_CACHE_HOME: own, COPILOT_PKG_CACHE_HOME: context.workspace.sandboxed ? own : shared };
+  return { COPILOT_CACHE_HOME: own, COPILOT_PKG_CACHE_HOME: context.workspace.runtime.showsHome ? shared : own };
 }
 
 function serverOf({ name: _, ...server }: McpConnection): Values {

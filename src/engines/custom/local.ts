@@ -2,13 +2,13 @@ import { existsSync, statSync, writeFileSync } from "node:fs";
 import { isAbsolute, join, resolve } from "node:path";
 import { messageOf } from "../../errors/problems.js";
 import { isWithin } from "../../files/confine.js";
+import { findOnPath } from "../../files/programs.js";
 import { tryTo } from "../../files/try-to.js";
 import { fromRoot } from "../../suite/servers.js";
 import type { CustomEngineSpec } from "../../suite/types.js";
 import { readWorkspaceFile } from "../../workspace/artifacts.js";
 import { formatLimit, LIMITS } from "../../workspace/limits.js";
 import { locate, makeParents, removeTree } from "../../workspace/place.js";
-import { findOnPath } from "../../workspace/shell.js";
 import type { Program } from "../../workspace/types.js";
 import { engineFailure } from "../failures.js";
 import { archive, type Call, expandMap, expandPublic, type RawResult } from "./call.js";
@@ -101,9 +101,7 @@ function programOf(local: Local, call: Call): Program {
     findOnPath(file, workspace.env) ?? file,
     ...args.filter((_, index) => !local.args[index]?.includes("${prompt")),
   ];
-  const own = workspace.sandboxed
-    ? named.filter((path) => isAbsolute(path) && !isWithin(workspace.dir, path) && existsSync(path))
-    : [];
+  const own = named.filter((path) => isAbsolute(path) && !isWithin(workspace.dir, path) && existsSync(path));
   const env = { SKILL_UP_MCP_CONFIG: variables.mcp_config, ...expandMap(spec.env, call) };
   return {
     file,

@@ -26,10 +26,10 @@ export interface SessionLogin {
 export function openLogin(
   file: string,
   expiryOf: (login: Values) => number | undefined,
-  sandboxed: boolean,
+  homeIsHidden: boolean,
 ): SessionLogin | undefined {
   if (!existsSync(file)) return undefined;
-  const copies: SyncedCopy[] = sandboxed ? [sharedCopy(file)] : [];
+  const copies: SyncedCopy[] = homeIsHidden ? [sharedCopy(file)] : [];
   const written = (): string => copies.at(-1)?.path ?? file;
   const dir = dirname(written());
   const sync = (emit: TurnRequest["emit"]): void => {

@@ -134,13 +134,13 @@ function dataFolder(home: string, env: Variables): string {
 /** The XDG folders are every program's, so the session's own link to all that is the user's but OpenCode's. */
 function ownHome(launch: SessionSetup): Omit<SessionRecipe, "args"> {
   const { context, dir, home, userDir, useLogin, agentHome } = launch;
-  const { env, sandboxed } = context.workspace;
+  const { env, runtime } = context.workspace;
   const userData = dataFolder(home, env);
   const [config, data] = [join(dir, "config"), join(dir, "data")];
   const mirror = (own: string, user: string): string[][] =>
     listFolder(user).flatMap((name) => (name === "opencode" ? [] : [[join(own, name), join(user, name)]]));
   const mirrored =
-    agentHome === "isolated" && !sandboxed ? [...mirror(config, userDir), ...mirror(data, userData)] : [];
+    agentHome === "isolated" && runtime.showsHome ? [...mirror(config, userDir), ...mirror(data, userData)] : [];
   const settings = useLogin ? userSettings(userDir) : [];
   return {
     overrides: [homeOverride(launch, { XDG_CONFIG_HOME: config, XDG_DATA_HOME: data })],

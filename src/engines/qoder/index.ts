@@ -53,7 +53,7 @@ function plan(launch: SessionSetup, prefix: string): SessionRecipe {
   const mcpFile = join(dir, "mcp.json");
   const inherited = agentHome === "inherited";
   // The user's own folder holds their login. Where that is out of reach, the session gets one of its own.
-  const ownDir = !useLogin || context.workspace.sandboxed ? join(dir, "qoder") : undefined;
+  const ownDir = !useLogin || !context.workspace.runtime.showsHome ? join(dir, "qoder") : undefined;
   const login = join(userDir, ".auth");
   return {
     args: (resume) => [

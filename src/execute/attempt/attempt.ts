@@ -84,14 +84,17 @@ export async function runAttempt(attempt: Attempt): Promise<AttemptResult> {
     ...progress.warnings,
     ...(taped?.warnings ?? []),
     ...(progress.workspace?.warnings ?? []),
+    ...(progress.workspace?.network.warnings() ?? []),
     ...(progress.mcp?.warnings() ?? []),
     ...(progress.mocks?.warnings() ?? []),
     ...checkWarnings(attempt, verdict),
     ...engineWarnings(attempt, conversation.log),
   ];
+  const refused = progress.workspace?.network.refused();
   const outcome = {
     ...outcomeOf(attempt, conversation, verdict, { startedAt, gradingMs: progress.gradingMs, warnings }),
     changed_files: progress.changedFiles,
+    refused_hosts: refused?.length ? refused : undefined,
     inputs_edited: edited.length > 0 || undefined,
     workspace: job.settings.keep ? progress.workspace?.dir : undefined,
   };

@@ -1,13 +1,14 @@
 import type { IncomingHttpHeaders } from "node:http";
 import { buffer } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
+import { proxyOptions } from "../../config/proxy.js";
 import { messageOf } from "../../errors/problems.js";
 import { loadLibrary } from "../../libraries/on-demand.js";
 import { createRedactor } from "../../secrets/redactor.js";
 import { badRequest, refuse } from "../endpoint.js";
-import { proxyOptions } from "../proxy.js";
 import { wireAt } from "../wire.js";
 import { KEY_HEADERS, type Mode } from "./gateway.js";
+import { withoutHostedTools } from "./hosted-tools.js";
 import type { Upstream } from "./upstream.js";
 
 /** Is shown each request that the provider accepted. What it returns gets the reply's bytes as they pass. */
@@ -40,7 +41,7 @@ export function forward(upstream: Upstream, tap?: Tap): Mode {
       const reply = await send(target, {
         method: request.method,
         headers: { ...passable(request.headers, KEY_HEADERS), ...upstream.headers, "accept-encoding": "identity" },
-        body,
+        body: upstream.closed ? withoutHostedTools(body) : body,
         dispatcher,
         signal: hungUp.signal,
       }).catch((error: unknown) => {

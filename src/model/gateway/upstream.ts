@@ -7,6 +7,8 @@ export interface Upstream {
   headers: Record<string, string>;
   /** For its proxy variables. */
   env: Record<string, string | undefined>;
+  /** Whether the provider must reach no other host for the model. */
+  closed?: boolean;
 }
 
 interface Access {

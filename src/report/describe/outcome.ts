@@ -1,6 +1,6 @@
 import { isIndicator } from "../../results/score.js";
 import type { Assertion, Outcome, Status } from "../../results/types.js";
-import { oneLine } from "../../text/printable.js";
+import { listOf, oneLine } from "../../text/printable.js";
 import { scoreText } from "./score.js";
 
 export type Tone = "pass" | "fail" | "error" | "skip";
@@ -95,6 +95,7 @@ export function problemLines(outcome: Outcome): string[] {
 /** What a reader must see beside the verdict of these trials. */
 export function marksOf(trials: Outcome[]): string[] {
   const denied = new Set(trials.flatMap((trial) => trial.denied_tools ?? []));
+  const refused = new Set(trials.flatMap((trial) => trial.refused_hosts ?? []));
   const marks: [boolean, string][] = [
     [trials.some(({ status, attempts = 1 }) => status === "PASS" && attempts > 1), "passed after a retry"],
     [trials.some((trial) => splitVotes(trial).length > 0), "split vote"],
@@ -102,6 +103,7 @@ export function marksOf(trials: Outcome[]): string[] {
     [trials.some((trial) => trial.reused_from), "reused"],
     [trials.some((trial) => trial.contaminated), "contaminated"],
     [denied.size > 0, oneLine(`denied: ${[...denied].join(", ")}`, 120)],
+    [refused.size > 0, oneLine(`refused: ${listOf([...refused], 4)}`, 200)],
   ];
   return marks.filter(([applies]) => applies).map(([, mark]) => mark);
 }

@@ -72,6 +72,8 @@ export const outcomeSchema = storedObject({
   mcp_servers: z.array(storedObject({ name: z.string(), mode: openEnum(["real", "mocked"]) })).optional(),
   tool_calls: amount.optional(),
   denied_tools: z.array(z.string()).optional(),
+  /** What `network_policy` kept the attempt from reaching. A port is named unless the host alone was the reason. */
+  refused_hosts: z.array(z.string()).optional(),
   skills_used: z.array(skillUse).optional(),
   /** Why the trial may not measure what it should: it read the suite, or a baseline read the skill. */
   contaminated: optionalText,

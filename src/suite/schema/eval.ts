@@ -43,8 +43,14 @@ const environmentSchema = z.object({
   agent_home: z.enum(["isolated", "inherited", "temporary"]).optional(),
   cleanup_sessions: z.boolean().optional(),
   expose: z.array(path).optional().describe("More paths that a sandbox shows, read-only."),
-  network_policy: z.enum(["deny_all", "allow_declared"]).optional(),
-  allowed_egress: z.array(z.string().regex(/^[^\s/]+$/, "must be a host name or a wildcard")).optional(),
+  network_policy: z
+    .enum(["deny_all", "allow_declared"])
+    .optional()
+    .describe("Closes a sandbox's network to all but the model, the mocks and allowed_egress."),
+  allowed_egress: z
+    .array(z.string().regex(/^[^\s/]+$/, "must be a host name or a wildcard"))
+    .optional()
+    .describe("Such as api.example.com, *.example.com or db.example.com:5432."),
   ...containerShape,
 });
 

@@ -43,10 +43,18 @@ const httpSchema = z.strictObject({
   env: z
     .string()
     .regex(/^[A-Za-z_]\w*$/, "is not a variable's name")
+    .optional()
     .describe("The variable that gets the mock's address."),
+  host: z
+    .string()
+    .optional()
+    .describe("A host name whose requests the mock gets. It needs environment.network_policy."),
   rules: z.array(z.strictObject({ ...conditionShape, when: httpWhen.optional(), ...httpAnswerShape })).optional(),
   state: stateSchema,
-  passthrough: z.boolean().optional().describe("Send a request that no rule answers to the address that env held."),
+  passthrough: z
+    .boolean()
+    .optional()
+    .describe("Send a request that no rule answers to the real host, or else to the address that env held."),
   ...httpAnswerShape,
 });
 

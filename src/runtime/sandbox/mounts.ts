@@ -1,13 +1,13 @@
 import { lstatSync, readlinkSync, realpathSync } from "node:fs";
 import { dirname, join, relative, resolve } from "node:path";
-import { isWithin } from "../files/confine.js";
-import { tryTo } from "../files/try-to.js";
+import { isWithin } from "../../files/confine.js";
+import { tryTo } from "../../files/try-to.js";
 
 /** One rule for what a sandbox sees at a host path. The deepest rule wins. */
 export interface Mount {
   kind: keyof typeof KINDS;
   path: string;
-  /** What a `private` folder really is. */
+  /** What a `private` folder or a `replaced` file really is. */
   source?: string;
 }
 
@@ -18,6 +18,7 @@ const KINDS = {
   private: { flag: "--bind", showsHost: false },
   shown: { flag: "--ro-bind", showsHost: true },
   writable: { flag: "--bind", showsHost: true },
+  replaced: { flag: "--ro-bind", showsHost: false },
   own: { flag: "--bind", showsHost: true },
 };
 const RANK = Object.keys(KINDS);

@@ -1,0 +1,33 @@
+import { forward } from "../model/gateway/forward.js";
+import { type GatewayAddress, type Mode, startGateway } from "../model/gateway/gateway.js";
+import type { Upstream } from "../model/gateway/upstream.js";
+import type { SessionContext } from "./types.js";
+
+interface Route {
+  /** Undefined if the CLI calls its provider itself. */
+  gateway: GatewayAddress | undefined;
+  close(): Promise<void>;
+}
+
+/** A session's gateway, in reach of its CLI: the script's, else the one that it was given, else one that forwards. */
+export async function routeToModel(
+  { gateway: given, workspace }: SessionContext,
+  script: Mode | undefined,
+  upstream: Upstream | undefined,
+): Promise<Route> {
+  const mode = script ?? (upstream && !given ? forward(upstream) : undefined);
+  const own = mode && (await startGateway(mode));
+  const gateway = own ?? given;
+  let release: (() => void) | undefined;
+  const close = async (): Promise<void> => {
+    release?.();
+    await own?.close();
+  };
+  try {
+    release = gateway && (await workspace.network.admit(gateway.url));
+  } catch (error) {
+    await close();
+    throw error;
+  }
+  return { gateway, close };
+}

@@ -1,0 +1,180 @@
+import { once } from "node:events";
+import { writeFileSync } from "node:fs";
+import type { AddressInfo, Server, Socket } from "node:net";
+import { join } from "node:path";
+import { createServer as createTlsServer } from "node:tls";
+import { messageOf } from "../../errors/problems.js";
+import { canonicalHost, covers, type EgressRule, isLoopback } from "../../suite/egress.js";
+import type { Network, Override, Variables } from "../types.js";
+import { mockAuthority, TRUST_VARIABLES, trustBundle } from "./certificates.js";
+import { authorityOf, type Destination, dial, splice } from "./dial.js";
+import { answerNames } from "./names.js";
+import type { Namespace } from "./namespace.js";
+import { type Connect, destinationOf, httpProxy } from "./proxy.js";
+
+/** Of the name server and the proxy. It leaves the ports of 127.0.0.1 to the attempt's own servers. */
+export const SERVICE_ADDRESS = "127.77.0.1";
+const WEB_PORTS = [80, 443];
+const OWN_HOSTS = "localhost,127.0.0.1,::1,0.0.0.0";
+/** For each attempt. Every name takes sockets of the runner's, and every refusal and warning is stored. */
+const MOST = { names: 200, refused: 100, warnings: 20, connections: 512 };
+
+export interface ClosedNetwork extends Network {
+  /** Sends programs that read proxy variables to the proxy. Any other is led to the same checks by the name server. */
+  override: Override;
+  close(): void;
+}
+
+interface Options {
+  rules: EgressRule[];
+  /** For the runner's own proxy. */
+  hostEnv: Variables;
+  /** A folder that the attempt's programs can read. */
+  folder: string;
+}
+
+/** The only ways out of a namespace. The runner makes each onward connection itself, after asking the policy. */
+export async function closeNetwork(namespace: Namespace, { rules, hostEnv, folder }: Options): Promise<ClosedNetwork> {
+  const [refused, warnings] = [new Set<string>(), new Set<string>()];
+  /** By mocked host: the runner's ports that stand for 80 and 443. */
+  const standIns = new Map<string, Map<number, number>>();
+  const addresses = new Map<string, Promise<string>>();
+  const open = new Set<() => void>();
+  let closed = false;
+  const keep = (end: () => void): (() => void) => {
+    const release = (): void => void (open.delete(release) && end());
+    open.add(release);
+    if (closed) release();
+    return release;
+  };
+  const track = (socket: Socket): void => {
+    socket
+      .on("error", () => {})
+      .once(
+        "close",
+        keep(() => socket.destroy()),
+      );
+  };
+  const refuse = (name: string): undefined => void (refused.size < MOST.refused && refused.add(name));
+  const warn = (message: string): void => void (warnings.size < MOST.warnings && warnings.add(message));
+  const rulesFor = (host: string): EgressRule[] => rules.filter((rule) => covers(rule, host));
+  const isDeclared = ({ host, port }: Destination): boolean => rulesFor(host).some((it) => (it.port ?? port) === port);
+  const toRunner = (port: number): Promise<Socket> => dial({ host: "127.0.0.1", port }, {}, track);
+
+  const connect: Connect = async (to) => {
+    const mock = standIns.get(to.host)?.get(to.port);
+    if (mock) return toRunner(mock);
+    const isKnown = standIns.has(to.host) || rulesFor(to.host).length > 0;
+    if (!isDeclared(to)) return refuse(isKnown || !WEB_PORTS.includes(to.port) ? authorityOf(to) : to.host);
+    return dial(to, hostEnv, track).catch((error: NodeJS.ErrnoException) => {
+      warn(`${authorityOf(to)} is in allowed_egress, but could not be reached: ${error.code ?? messageOf(error)}`);
+      throw error;
+    });
+  };
+  const serve = async (host: string, port: number, take: (socket: Socket) => void): Promise<[Server, () => void]> => {
+    const server = await namespace.listen(host, port, (socket) => {
+      track(socket);
+      take(socket);
+    });
+    server.maxConnections = MOST.connections;
+    return [server, keep(() => server.close())];
+  };
+  const joinTo = (onward: () => Promise<Socket | undefined>) => async (client: Socket) => {
+    client.allowHalfOpen = true;
+    const server = await onward().catch(() => undefined);
+    if (server) splice(client, server);
+    else client.destroy();
+  };
+  const listenAs = async (host: string, address: string, ports: number[]): Promise<string> => {
+    for (const port of new Set(ports)) {
+      await serve(
+        address,
+        port,
+        joinTo(() => connect({ host, port })),
+      ).catch((error: unknown) => warn(`${host}:${port} is out of reach in the sandbox: ${messageOf(error)}`));
+    }
+    return address;
+  };
+  // Each name gets an address of its own, so a connection tells its host without a look at what it carries.
+  const addressOf = async (name: string): Promise<string | undefined> => {
+    const host = canonicalHost(name);
+    if (!host || host.endsWith(".arpa")) return undefined;
+    if (isLoopback(host) || host.endsWith(".localhost")) return "127.0.0.1";
+    const matching = rulesFor(host);
+    if (matching.length === 0 && !standIns.has(host)) return refuse(host);
+    if (!addresses.has(host)) {
+      if (addresses.size >= MOST.names) return void warn(`more than ${MOST.names} host names were looked up`);
+      const ports = [...WEB_PORTS, ...matching.flatMap(({ port }) => port ?? [])];
+      addresses.set(host, listenAs(host, `127.77.1.${addresses.size + 1}`, ports));
+    }
+    return addresses.get(host);
+  };
+
+  const close = (): void => {
+    closed = true;
+    for (const release of open) release();
+  };
+  let proxy: string;
+  try {
+    const datagrams = await namespace.bind(SERVICE_ADDRESS, 53);
+    keep(() => datagrams.close());
+    answerNames(datagrams, addressOf);
+    const [server] = await serve(SERVICE_ADDRESS, 0, httpProxy(connect));
+    proxy = `http://${SERVICE_ADDRESS}:${(server.address() as AddressInfo).port}`;
+    const ownPorts = rulesFor("localhost").flatMap(({ port }) => port ?? []);
+    await listenAs("localhost", "127.0.0.1", ownPorts);
+  } catch (error) {
+    close();
+    throw error;
+  }
+  const variables = Object.entries({
+    HTTP_PROXY: proxy,
+    HTTPS_PROXY: proxy,
+    ALL_PROXY: undefined,
+    NO_PROXY: OWN_HOSTS,
+  });
+  return {
+    override: {
+      env: Object.fromEntries(
+        variables.flatMap(([name, value]) => [name, name.toLowerCase()].map((it) => [it, value])),
+      ),
+      reason: "under network_policy, the sandbox has a proxy of its own",
+    },
+    async admit(url) {
+      const port = Number(new URL(url).port);
+      const [, release] = await serve(
+        "127.0.0.1",
+        port,
+        joinTo(() => toRunner(port)),
+      );
+      return release;
+    },
+    async standIn(host, url, env) {
+      const port = Number(new URL(url).port);
+      const authority = await mockAuthority();
+      const secure = createTlsServer(
+        authority.issue(host),
+        joinTo(() => toRunner(port)),
+      );
+      secure.on("connection", track).on("secureConnection", track);
+      secure.on("tlsClientError", ({ code }: NodeJS.ErrnoException) => {
+        if (/ALERT/.test(code ?? "")) warn(`a program did not trust the certificate of the mock for ${host}`);
+      });
+      await once(secure.listen(0, "127.0.0.1"), "listening");
+      standIns.set(host, new Map().set(80, port).set(443, (secure.address() as AddressInfo).port));
+      const bundle = join(folder, "authorities.pem");
+      writeFileSync(bundle, trustBundle(authority, env));
+      return {
+        env: Object.fromEntries(TRUST_VARIABLES.map((name) => [name, bundle])),
+        close: keep(() => void (standIns.delete(host) && secure.close())),
+      };
+    },
+    allows(url) {
+      const to = destinationOf(url);
+      return to !== undefined && isDeclared(to);
+    },
+    refused: () => [...refused],
+    warnings: () => [...warnings],
+    close,
+  };
+}

@@ -1,0 +1,92 @@
+import { spawn } from "node:child_process";
+import type { Socket as Datagrams } from "node:dgram";
+import { readlinkSync } from "node:fs";
+import type { Socket as Connection, Server } from "node:net";
+import type { Readable } from "node:stream";
+import { text } from "node:stream/consumers";
+
+/**
+ * The one process of the runner's in the namespace. It opens a socket there when asked, and hands it over. So no
+ * traffic passes through it, and it ends when the runner does.
+ */
+const HOLDER = `process.on("disconnect", () => process.exit());
+process.on("SIGINT", () => {});
+process.on("message", ({ id, udp, host, port }) => {
+  const socket = udp ? require("dgram").createSocket("udp4") : require("net").createServer();
+  socket.once("error", (error) => process.send({ id, error: error.message }));
+  socket.once("listening", () => process.send({ id }, socket, () => socket.close(() => process.send({ id, given: true }))));
+  udp ? socket.bind(port, host) : socket.listen(port, host);
+});
+process.send({ id: 0, given: true, pid: process.pid });`;
+
+interface Reply {
+  id: number;
+  error?: string;
+  /** The holder has closed its own copy of the socket, and so takes no connection that is meant for the runner. */
+  given?: boolean;
+  pid?: number;
+}
+
+/** A network with nothing but loopback, which all of an attempt's programs share. */
+export interface Namespace {
+  /** nsenter's arguments for starting a program in it. Throws once the namespace is gone. */
+  entrance(): string[];
+  /** Sockets inside it, which the runner serves from outside. */
+  listen(host: string, port: number, take: (connection: Connection) => void): Promise<Server>;
+  bind(host: string, port: number): Promise<Datagrams>;
+  close(): void;
+}
+
+export async function openNamespace(bubblewrap: string): Promise<Namespace> {
+  const isRoot = process.geteuid?.() === 0;
+  const flags = [
+    ...(isRoot ? [] : ["--unshare-user"]),
+    // `--dev` would nest a second user namespace, from which the network's could not be entered.
+    ..."--unshare-net --dev-bind / / --cap-add CAP_NET_BIND_SERVICE --die-with-parent".split(" "),
+  ];
+  const child = spawn(bubblewrap, [...flags, "--", process.execPath, "-e", HOLDER], {
+    cwd: "/",
+    env: {},
+    detached: true,
+    stdio: ["ignore", "ignore", "pipe", "ipc"],
+  });
+  const stderr = text(child.stderr as Readable).catch(() => "");
+  const ended = new Promise<never>((_, reject) => {
+    child.on("error", reject);
+    child.once("exit", async () => reject(new Error((await stderr).trim() || "its network namespace has ended")));
+  });
+  const waiting = new Map<number, (reply: Reply, socket: unknown) => void>();
+  child.on("message", (reply: Reply, socket) => waiting.get(reply.id)?.(reply, socket));
+  const replyTo = <Socket>(id: number): Promise<Reply & { socket: Socket }> => {
+    let socket: Socket;
+    const reply = new Promise<Reply & { socket: Socket }>((resolve, reject) =>
+      waiting.set(id, (message, handle) => {
+        socket ??= handle as Socket;
+        if (message.error) reject(new Error(message.error));
+        else if (message.given) resolve({ ...message, socket });
+      }),
+    );
+    return Promise.race([reply, ended]).finally(() => waiting.delete(id));
+  };
+  let asked = 0;
+  const open = async <Socket>(request: { udp: boolean; host: string; port: number }): Promise<Socket> => {
+    const id = ++asked;
+    child.send({ id, ...request });
+    return (await replyTo<Socket>(id)).socket;
+  };
+
+  const { pid } = await replyTo(0);
+  const path = `/proc/${pid}/ns/net`;
+  const identity = readlinkSync(path);
+  return {
+    entrance() {
+      // Another process that got the holder's id would be on the machine's own network.
+      if (!child.connected || readlinkSync(path) !== identity) throw new Error("its network namespace has ended");
+      return [`--net=${path}`, ...(isRoot ? [] : [`--user=/proc/${pid}/ns/user`, "--preserve-credentials"])];
+    },
+    listen: async (host, port, take) =>
+      (await open<Server>({ udp: false, host, port })).on("connection", take).on("error", () => {}),
+    bind: (host, port) => open({ udp: true, host, port }),
+    close: () => void child.kill("SIGKILL"),
+  };
+}

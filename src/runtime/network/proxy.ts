@@ -1,0 +1,51 @@
+import { createServer, type IncomingMessage, type ServerResponse, request as send } from "node:http";
+import type { Socket } from "node:net";
+import { type Duplex, pipeline } from "node:stream";
+import { messageOf } from "../../errors/problems.js";
+import { canonicalHost } from "../../suite/egress.js";
+import { type Destination, splice } from "./dial.js";
+
+/** Gives a connection, or undefined if the policy refuses it. */
+export type Connect = (to: Destination) => Promise<Socket | undefined>;
+
+export function destinationOf(url: string): Destination | undefined {
+  if (!URL.canParse(url)) return undefined;
+  const { hostname, port, protocol } = new URL(url);
+  const host = canonicalHost(hostname);
+  return host ? { host, port: Number(port || (protocol === "https:" ? 443 : 80)) } : undefined;
+}
+
+/** An HTTP proxy, as a function that takes its connections. It serves any port, and sees addresses as well as names. */
+export function httpProxy(connect: Connect): (socket: Socket) => void {
+  const tunnel = async ({ url }: IncomingMessage, client: Duplex, head: Buffer): Promise<void> => {
+    const to = destinationOf(`http://${url}`);
+    const server = to && (await connect(to));
+    if (!server) return void client.end("HTTP/1.1 403 Refused by network_policy\r\n\r\n");
+    client.write("HTTP/1.1 200 OK\r\n\r\n");
+    server.write(head);
+    splice(client, server);
+  };
+  const pass = async (request: IncomingMessage, response: ServerResponse): Promise<void> => {
+    const { method, url = "" } = request;
+    const to = url.startsWith("http://") ? destinationOf(url) : undefined;
+    const server = to && (await connect(to));
+    // A status would pass for the host's own answer, with which curl exits 0.
+    if (!server) return void response.destroy();
+    const { host, pathname, search } = new URL(url);
+    const own = Object.entries(request.headers).filter(([name]) => !name.startsWith("proxy-"));
+    const headers = { ...Object.fromEntries(own), host, connection: "close" };
+    const onward = send({ method, path: pathname + search, headers, createConnection: () => server }, (reply) => {
+      response.writeHead(Math.max(reply.statusCode ?? 0, 100), reply.rawHeaders).flushHeaders();
+      pipeline(reply, response, () => {});
+    });
+    request.pipe(onward.on("error", () => response.destroy()));
+    response.once("close", () => server.destroy());
+  };
+  const proxy = createServer((request, response) => void pass(request, response).catch(() => response.destroy()));
+  proxy.on("connect", (request, client, head) => {
+    tunnel(request, client, head).catch((error: unknown) =>
+      client.end(`HTTP/1.1 502 Bad Gateway\r\n\r\n${messageOf(error)}`),
+    );
+  });
+  return (socket) => void proxy.emit("connection", socket);
+}

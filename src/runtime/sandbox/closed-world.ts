@@ -1,0 +1,106 @@
+import { writeFileSync } from "node:fs";
+import { hostname } from "node:os";
+import { join } from "node:path";
+import { execa } from "execa";
+import { settingsFiles } from "../../config/user-config.js";
+import { messageOf, UsageError } from "../../errors/problems.js";
+import { findOnPath } from "../../files/programs.js";
+import { TrialError } from "../../results/trial-error.js";
+import { type EgressRule, parseEgress } from "../../suite/egress.js";
+import type { Environment } from "../../suite/types.js";
+import { type ClosedNetwork, closeNetwork, SERVICE_ADDRESS } from "../network/closed.js";
+import { type Namespace, openNamespace } from "../network/namespace.js";
+import type { Launch, Site, Variables } from "../types.js";
+import { findBubblewrap, ISOLATION } from "./bubblewrap.js";
+import type { Mount } from "./mounts.js";
+
+/** All that programs get of the runner's variables. docs/closed-world.md lists them. */
+const INHERITED = /^(PATH|HOME|USER|LOGNAME|SHELL|TERM|TZ|LANG|LANGUAGE|LC_[A-Z]+|SKILL_UP_BASH)$/;
+
+/** What `network_policy` adds to a sandbox. */
+export interface ClosedWorld {
+  inherited: Variables;
+  network: ClosedNetwork;
+  mounts: Mount[];
+  /** Moves a launch of bubblewrap into the attempt's network. */
+  enter(launch: Launch): Launch;
+  close(): void;
+}
+
+/** Goes the whole way that a trial's command would. */
+export async function checkClosedWorld(environment: Environment): Promise<void> {
+  rulesOf(environment);
+  let namespace: Namespace | undefined;
+  try {
+    const bubblewrap = findBubblewrap();
+    namespace = await openNamespace(bubblewrap);
+    (await namespace.bind(SERVICE_ADDRESS, 53)).close();
+    const args = [...namespace.entrance(), bubblewrap, ...ISOLATION, "/bin/sh", "-c", ":"];
+    const probe = await execa(findNsenter(), args, { reject: false });
+    if (probe.failed) throw new Error(probe.stderr || probe.shortMessage);
+  } catch (error) {
+    throw new UsageError(
+      `environment.network_policy cannot be enforced here: ${messageOf(error)}\nSee docs/closed-world.md.`,
+    );
+  } finally {
+    namespace?.close();
+  }
+}
+
+export async function openClosedWorld({ environment, hostEnv, scratch, temporary }: Site): Promise<ClosedWorld> {
+  const folder = temporary();
+  const replaced = (path: string, text: string, index: number): Mount => {
+    const source = join(folder, String(index));
+    writeFileSync(source, text);
+    return { kind: "replaced", path, source };
+  };
+  const files = Object.entries({
+    "/etc/resolv.conf": `nameserver ${SERVICE_ADDRESS}\nsearch .\n`,
+    // The machine's own entries would lead past the name server, to addresses that are not in the namespace.
+    "/etc/hosts": `127.0.0.1 localhost ${hostname()}\n::1 localhost\n`,
+    // The runner may have its keys from these.
+    ...Object.fromEntries(settingsFiles().map((path) => [path, ""])),
+  });
+  const mounts = files.map(([path, text], index) => replaced(path, text, index));
+  const nsenter = findNsenter();
+  const namespace = await openNamespace(findBubblewrap());
+  const network = await closeNetwork(namespace, {
+    rules: rulesOf(environment),
+    hostEnv,
+    folder: scratch,
+  }).catch((error: unknown) => {
+    namespace.close();
+    throw error;
+  });
+  return {
+    inherited: Object.fromEntries(Object.entries(hostEnv).filter(([name]) => INHERITED.test(name))),
+    network,
+    mounts,
+    enter(launch) {
+      try {
+        return { ...launch, file: nsenter, args: [...namespace.entrance(), "--", launch.file, ...launch.args] };
+      } catch (error) {
+        throw new TrialError("setup", `the sandbox did not start: ${messageOf(error)}`);
+      }
+    },
+    close() {
+      network.close();
+      namespace.close();
+    },
+  };
+}
+
+/** A suite for another runtime loads with any entries, and `--runtime sandbox` brings them here. */
+function rulesOf({ allowedEgress = [] }: Environment): EgressRule[] {
+  return allowedEgress.map((written, index) => {
+    const rule = parseEgress(written);
+    if ("problem" in rule) throw new UsageError(`environment.allowed_egress[${index}] ${rule.problem}`);
+    return rule;
+  });
+}
+
+function findNsenter(): string {
+  const file = findOnPath("nsenter", process.env);
+  if (file) return file;
+  throw new Error("nsenter is not on PATH. It is in the package util-linux.");
+}

@@ -1,0 +1,81 @@
+import type { Environment } from "../suite/types.js";
+
+export type Variables = Record<string, string | undefined>;
+
+/** Variables that outrank the suite's `environment.env`. `undefined` removes one. */
+export interface Override {
+  env: Variables;
+  /** Ends the sentence "environment.env.NAME is replaced: …". */
+  reason: string;
+}
+
+/** A program exactly as it is started. */
+export interface Launch {
+  file: string;
+  args: string[];
+  cwd: string;
+  env: Record<string, string>;
+}
+
+/** What a program needs of the host. A runtime that hides nothing ignores it. */
+export interface Exposure {
+  path: string;
+  writable?: boolean;
+}
+
+/** All that an engine may know of where it runs. */
+export interface RuntimeTraits {
+  /** Whether programs find the user's home, with the CLI's settings and login. */
+  showsHome: boolean;
+  /** Whether commands are kept from writing outside the workspace. A CLI's own sandbox is then of no use. */
+  confinesCommands: boolean;
+}
+
+/** One value of `environment.type`. */
+export interface RuntimeKind {
+  traits: RuntimeTraits;
+  /** Throws a `UsageError` if this machine cannot give the environment as it is declared. */
+  check(environment: Environment): Promise<void>;
+  open(site: Site): Promise<Runtime>;
+}
+
+/** What a runtime is told of one attempt. */
+export interface Site {
+  environment: Environment;
+  hostEnv: Variables;
+  /** The workspace, and the folder that holds it. */
+  dir: string;
+  holder: string | undefined;
+  scratch: string;
+  /** A new private folder, removed with the workspace. */
+  temporary(): string;
+  /** Folders to hide besides the user's home. */
+  hidden: string[];
+}
+
+/** Where one attempt's processes run, and what they can reach. */
+export interface Runtime {
+  /** The runner's variables that programs inherit. */
+  inherited: Variables;
+  /** Over those, and under the suite's. */
+  defaults: Variables;
+  overrides: Override[];
+  network: Network;
+  wrap(launch: Launch, needs: { expose: Exposure[]; outlivesRunner: boolean }): Launch;
+  /** Throws if the exit is the runtime's own failure to start the program. */
+  requireStarted(exit: { exitCode: number; stderr: string }): void;
+  close(): Promise<void>;
+}
+
+/** What an attempt's programs can connect to. */
+export interface Network {
+  /** Lets them reach a server of the runner's on loopback, under the same URL, until the result is called. */
+  admit(url: string): Promise<() => void>;
+  /** Gives that server their requests to `host`, by HTTP and HTTPS. `env` makes them trust its certificate. */
+  standIn(host: string, url: string, env: Variables): Promise<{ env: Record<string, string>; close(): void }>;
+  /** Whether the policy lets a request go to this URL. */
+  allows(url: string): boolean;
+  /** The hosts that they asked for and were refused, in that order. */
+  refused(): string[];
+  warnings(): string[];
+}
