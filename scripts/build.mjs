@@ -1,10 +1,13 @@
-import { rmSync, writeFileSync } from "node:fs";
+import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { build } from "esbuild";
 import { ASSET, assetModule } from "./assets.mjs";
 import { writeDeclarations } from "./declarations.mjs";
 import { thirdPartyNotices } from "./notices.mjs";
 
 const LIBRARY = { index: "src/index.ts", mcp: "src/mcp/scenario/index.ts" };
+
+/** `dependencies` are installed, and loaded on demand. All other libraries are bundled, so users need not install them. */
+const INSTALLED = Object.keys(JSON.parse(readFileSync("package.json", "utf8")).dependencies);
 
 const assets = {
   name: "assets",
@@ -14,6 +17,7 @@ const assets = {
 const bundle = (options) =>
   build({
     bundle: true,
+    external: INSTALLED,
     format: "esm",
     platform: "node",
     target: "node20.19",

@@ -47,3 +47,10 @@ test("imports go one way", () => {
   expect(crossing.length).toBeGreaterThan(0);
   expect(crossing.filter(([from, to]) => !allowed(partOf(from), partOf(to)))).toEqual([]);
 });
+
+test("the installed libraries are just those that are loaded on demand", () => {
+  const sources = files.map((file) => readFileSync(`${import.meta.dirname}/${file}`, "utf8")).join();
+  const loaded = [...sources.matchAll(/loadLibrary(?:<.*?>)?\(\s*"((?:@[^/"]+\/)?[^/"]+)/g)].map(([, name]) => name);
+  const { dependencies } = JSON.parse(readFileSync(`${import.meta.dirname}/../package.json`, "utf8"));
+  expect(new Set(loaded)).toEqual(new Set(Object.keys(dependencies)));
+});
