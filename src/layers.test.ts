@@ -20,6 +20,7 @@ const LAYERS = [
   ["plan"],
   ["execute"],
   ["report"],
+  ["view"],
   ["commands"],
   ["index", "worker", "cli"],
 ];

@@ -21,6 +21,7 @@ export const COMMANDS: Record<string, () => Promise<{ define(command: Command): 
   reference: () => import("./reference.js"),
   // Results
   report: () => import("./report.js"),
+  view: () => import("./view.js"),
   compare: () => import("./compare.js"),
   history: () => import("./history.js"),
   analyze: () => import("./analyze.js"),

@@ -1,4 +1,5 @@
-import { resolve } from "node:path";
+import { join, resolve } from "node:path";
+import { pathToFileURL } from "node:url";
 import type { Command } from "commander";
 import { type RunOptions, runCells } from "../commands/run.js";
 import { reportOverview, type Selection, select } from "../commands/select.js";
@@ -7,6 +8,7 @@ import { shortPath, UsageError } from "../errors/problems.js";
 import type { Cell } from "../plan/cells.js";
 import { withPlans } from "../plan/index.js";
 import type { RunSettings } from "../plan/settings.js";
+import { REPORT_FILES } from "../results/formats.js";
 import { caseId } from "../store/manifest.js";
 import { findSuites } from "../suite/find.js";
 import { splitTargets } from "../suite/targets.js";
@@ -78,18 +80,35 @@ async function runOnce(paths: string[], given: RunSettings, flags: RunFlags, wat
   if (runs.length === 0 && unchanged.length > 0)
     process.stdout.write(inert(`No input of a skill differs from ${unchanged[0]?.choices.since}, so nothing ran.\n`));
   // `--only-failed` with nothing to do leaves the last command's overview as it is.
-  if (!selection.overview || selection.cells.length === 0) return conclude(runs);
+  if (!selection.overview || selection.cells.length === 0) {
+    conclude(runs);
+    return openReport(runs.at(-1)?.run.dir, flags);
+  }
   const stored = runs.map(({ run }) => run);
-  if (!watch)
-    return concludeOverview(await reportOverview(selection.overview, { runs: stored, unchanged }, flags.format));
-  const { passed } = await reportOverview(selection.overview, { runs: watch.latest(stored), unchanged }, flags.format);
-  conclude(runs);
-  process.exitCode = passed ? 0 : 1;
+  const formats = flags.open && flags.format ? [...flags.format, "html" as const] : flags.format;
+  const reported = await reportOverview(
+    selection.overview,
+    { runs: watch?.latest(stored) ?? stored, unchanged },
+    formats,
+  );
+  if (watch) {
+    conclude(runs);
+    process.exitCode = reported.passed ? 0 : 1;
+  } else concludeOverview(reported);
+  return openReport(selection.overview.dir, flags);
 }
 
-function runOptions({ format, iteration, eventLog, eventAttribute = [] }: RunFlags): RunOptions {
+/** Only once, so that `--watch` does not open a tab on each save. */
+async function openReport(dir: string | undefined, flags: RunFlags): Promise<void> {
+  if (!flags.open || dir === undefined) return;
+  flags.open = false;
+  await (await import("./browser.js")).openInBrowser(pathToFileURL(join(dir, REPORT_FILES.html)).href);
+}
+
+function runOptions({ format, open, iteration, eventLog, eventAttribute = [] }: RunFlags): RunOptions {
   return {
     formats: format,
+    needsHtml: open,
     iterations: iteration || 1,
     eventLog: eventLog === undefined ? undefined : { file: eventLog, attributes: eventAttribute },
   };

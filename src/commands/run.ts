@@ -19,6 +19,8 @@ import { type ReportedRun, reportTogether } from "./report.js";
 export interface RunOptions {
   /** In place of each suite's own. */
   formats?: ReportFormat[];
+  /** Writes the HTML report, whatever the formats are. */
+  needsHtml?: boolean;
   iterations?: number;
   /** Where the command will write its overview, for the reports to link to. */
   overviewDir?: string;
@@ -64,9 +66,12 @@ export function runCells(cells: Cell[], given: RunSettings, options: RunOptions)
 
 /** `--iteration`: each is reported as it ends, and all share one gate. */
 async function executeIterations(plans: Plan[], executor: Executor, options: RunOptions): Promise<ReportedRun[]> {
-  const { iterations = 1, formats, overviewDir } = options;
-  const report = (runs: StoredRun[]): Promise<ReportedRun[]> =>
-    reportTogether(runs, (index) => formats ?? (plans[index % plans.length] as Plan).job.suite.formats, overviewDir);
+  const { iterations = 1, formats, needsHtml, overviewDir } = options;
+  const formatsOf = (index: number): ReportFormat[] => [
+    ...(formats ?? (plans[index % plans.length] as Plan).job.suite.formats),
+    ...(needsHtml ? (["html"] as const) : []),
+  ];
+  const report = (runs: StoredRun[]): Promise<ReportedRun[]> => reportTogether(runs, formatsOf, overviewDir);
   const reported: ReportedRun[] = [];
   // A stop between two iterations leaves the next as a partial run, so that it does not read as a pass.
   const over = (): boolean =>

@@ -39,6 +39,7 @@ export interface RunFlags extends EngineFlags, OutputFlags, BudgetFlags {
   watch?: boolean;
   shard?: { index: number; count: number };
   timings?: string;
+  open?: boolean;
   eventLog?: string;
   eventAttribute?: string[];
 }
@@ -126,6 +127,7 @@ export function addRunFlags(command: Command): Command {
     .option("--shard <i/n>", "run one part of the trials; merge joins the parts", shard)
     .option("--timings <result.json>", "balance the shards by the durations of this run, or of this output folder");
   return addOutputFlags(command)
+    .option("--open", "then open the HTML report in a browser")
     .option("--event-log <file>", "write progress events as JSON lines")
     .option("--event-attribute <key=value>", "add this to each event (repeatable)", repeated);
 }

@@ -2,12 +2,12 @@ import { dirname, join } from "node:path";
 import { REPORT_PARTS } from "../../results/formats.js";
 import type { StoredRun } from "../../results/types.js";
 import { recentRuns } from "../../store/runs.js";
-import { removeFolder, writeText } from "../../store/write.js";
+import { removeFolder, writeContent, writeText } from "../../store/write.js";
 import { renderRunPage } from "../html/run-page.js";
 import { overviewNav, placeOnDisk } from "../html/site.js";
 
 /** Every run reads these for its history, so they are bounded. `skill-up history` has them all. */
-const HISTORY = { runs: 30, bytes: 8_000_000 };
+export const HISTORY = { runs: 30, bytes: 8_000_000 };
 
 export async function write(run: StoredRun, file: string, overviewDir?: string): Promise<void> {
   const dir = dirname(file);
@@ -19,5 +19,5 @@ export async function write(run: StoredRun, file: string, overviewDir?: string):
     recent.length > 1 ? (await import("../html/earlier-pages.js")).earlierPages(run, recent, overviewDir) : undefined;
   const nav = [...overviewNav(dir, overviewDir), ...(earlier?.links(dir) ?? [])];
   writeText(file, await renderRunPage(run, placeOnDisk(dir, parts), nav));
-  await earlier?.write();
+  await earlier?.write(writeContent);
 }

@@ -5,17 +5,16 @@ import { REPORT_FILES, REPORT_PARTS } from "../../results/formats.js";
 import type { StoredRun } from "../../results/types.js";
 import { headerOf, type RunWithPlan } from "../../store/find-runs.js";
 import { baselineAmong, readRuns } from "../../store/latest.js";
-import { writeContent } from "../../store/write.js";
 import { renderComparePage } from "../compare/page.js";
 import { renderHistoryHtml } from "../history/html.js";
 import { hrefFrom, type Link } from "./links.js";
-import { overviewNav, placeOnDisk, RUN_PAGES } from "./site.js";
+import { overviewNav, placeOnDisk, RUN_PAGES, type SaveFile } from "./site.js";
 
 export interface EarlierPages {
   /** For a page in `from`. */
   links(from: string): Link[];
   /** Call it once the run's own page exists, so that they link to it. */
-  write(): Promise<void>;
+  write(save: SaveFile): Promise<void>;
 }
 
 /** A run's history, and its comparison with the run before. `dirs` are the runs up to it, oldest first. */
@@ -32,16 +31,16 @@ export function earlierPages(run: StoredRun, dirs: { dir: string }[], overviewDi
       ? [{ text: `Compared with ${basename(baseline.dir)}`, href: hrefFrom(from, join(parts, RUN_PAGES.comparison)) }]
       : []),
   ];
-  const write = async (): Promise<void> => {
+  const write = async (save: SaveFile): Promise<void> => {
     const back = { text: basename(run.dir), href: hrefFrom(parts, join(run.dir, REPORT_FILES.html)) };
     const nav = [...overviewNav(parts, overviewDir), ...links(parts), back];
     if (pair) {
       const report = compareRuns(pair, { paths: pair.map(({ dir }) => basename(dir)) });
-      const place = placeOnDisk(parts, parts, "comparison-");
+      const place = placeOnDisk(parts, parts, "comparison-", save);
       const page = await renderComparePage(report, pair, place, { nav, changedOnly: true });
-      writeContent(join(parts, RUN_PAGES.comparison), page);
+      save(join(parts, RUN_PAGES.comparison), page);
     }
-    writeContent(join(parts, RUN_PAGES.history), renderHistoryHtml(buildHistory(runs), parts, nav));
+    save(join(parts, RUN_PAGES.history), renderHistoryHtml(buildHistory(runs), parts, nav));
   };
   return { links, write };
 }

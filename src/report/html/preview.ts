@@ -6,7 +6,7 @@ import { readStart } from "../../store/outputs.js";
 import render from "./preview.hbs";
 import { formatCount, proseBlock, textBlock } from "./text.js";
 
-const IMAGE_TYPES: Record<string, string> = {
+export const IMAGE_TYPES: Record<string, string> = {
   ".png": "image/png",
   ".jpg": "image/jpeg",
   ".jpeg": "image/jpeg",

@@ -18,13 +18,13 @@ import renderBody from "./report.hbs";
 const TILE_DETAILS = 2;
 
 /** A run's page. The run may be partial, as `readRunSoFar` gives one that is still going. */
-export async function renderRunPage(run: StoredRun, place: Place, nav: Link[] = []): Promise<string> {
+export async function renderRunPage(run: StoredRun, place: Place, nav: Link[] = [], served?: string): Promise<string> {
   const { result } = run;
   const cases = casesOf(run);
   const list = await caseList("Cases", cases, place);
   const verdict = headline(result);
   const body = renderBody({ ...summaryOf(result), verdict, filters: statusCounts(cases), list: list.body });
-  return renderPage({ ...list, title: `${verdict.word}: ${result.skill_name}`, body, nav });
+  return renderPage({ ...list, title: `${verdict.word}: ${result.skill_name}`, body, nav, served });
 }
 
 /** Failures first. `caseBody` renders each. */

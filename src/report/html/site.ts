@@ -8,11 +8,14 @@ import { hrefFrom, type Link } from "./links.js";
 /** The pages in a run's `report.parts`. */
 export const RUN_PAGES = { history: "history.html", comparison: "comparison.html" };
 
+/** Takes a file of the site. `skill-up view` keeps them in memory. */
+export type SaveFile = (file: string, text: string) => void;
+
 /** For a page in `dir`, whose overflow goes into the folder `parts` under names that start with `prefix`. */
-export function placeOnDisk(dir: string, parts: string, prefix = ""): Place {
+export function placeOnDisk(dir: string, parts: string, prefix = "", saveFile: SaveFile = writeContent): Place {
   const save = (name: string, text: string): string => {
     const file = join(parts, prefix + name);
-    writeContent(file, text);
+    saveFile(file, text);
     return hrefFrom(dir, file);
   };
   return { dir, save };

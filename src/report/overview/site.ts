@@ -1,28 +1,27 @@
 import { join } from "node:path";
 import { REPORT_PARTS } from "../../results/formats.js";
 import type { StoredRun } from "../../results/types.js";
-import { removeFolder, writeContent } from "../../store/write.js";
 import { hrefFrom } from "../html/links.js";
-import { overviewNav, placeOnDisk, runPageHref } from "../html/site.js";
+import { overviewNav, placeOnDisk, runPageHref, type SaveFile } from "../html/site.js";
 import { renderOverviewHtml } from "./html.js";
 import { type Overview, reportLink } from "./overview.js";
 import { renderSkillPage } from "./skill-page.js";
 
-/** Writes a page for each skill that ran more than once, and gives the overview that links to them. */
+/** Saves a page for each skill that ran more than once, and gives the overview that links to them. */
 export async function renderOverviewSite(
   overview: Overview,
   dir: string,
   reportsOf: (run: StoredRun) => string,
+  save: SaveFile,
 ): Promise<string> {
   const parts = join(dir, REPORT_PARTS);
-  removeFolder(parts);
   const skills = new Map<string, string>();
   for (const [index, suite] of overview.suites.entries()) {
     if ([...suite.engines.values()].flat().length < 2) continue;
     const file = join(parts, `skill-${index + 1}.html`);
-    const place = placeOnDisk(parts, parts, `skill-${index + 1}-`);
+    const place = placeOnDisk(parts, parts, `skill-${index + 1}-`, save);
     const reportOf = (run: StoredRun): string | undefined => runPageHref(parts, reportsOf(run));
-    writeContent(file, await renderSkillPage(suite, place, reportOf, overviewNav(parts, dir)));
+    save(file, await renderSkillPage(suite, place, reportOf, overviewNav(parts, dir)));
     skills.set(suite.name, hrefFrom(dir, file));
   }
   const historyOf = (run: StoredRun): string | undefined => runPageHref(dir, reportsOf(run), "history");

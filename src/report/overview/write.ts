@@ -1,14 +1,17 @@
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
-import { REPORT_FILES, type ReportFormat } from "../../results/formats.js";
+import { REPORT_FILES, REPORT_PARTS, type ReportFormat } from "../../results/formats.js";
 import type { StoredRun } from "../../results/types.js";
-import { writeText } from "../../store/write.js";
+import { removeFolder, writeContent, writeText } from "../../store/write.js";
 import { type Overview, reportLink } from "./overview.js";
 
 type Render = (overview: Overview, dir: string, reportsOf: (run: StoredRun) => string) => Promise<string>;
 
 const RENDERERS = {
-  html: async (...given) => (await import("./site.js")).renderOverviewSite(...given),
+  html: async (overview, dir, reportsOf) => {
+    removeFolder(join(dir, REPORT_PARTS));
+    return (await import("./site.js")).renderOverviewSite(overview, dir, reportsOf, writeContent);
+  },
   markdown: async (overview, dir, reportsOf) =>
     (await import("./markdown.js")).renderOverviewMarkdown(overview, (run) =>
       reportLink(dir, reportsOf(run), "markdown"),

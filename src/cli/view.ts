@@ -1,0 +1,53 @@
+import { once } from "node:events";
+import type { Command } from "commander";
+import { shortPath, UsageError } from "../errors/problems.js";
+import { listRunDirs, listRunHomes, OVERVIEW_DIR } from "../store/runs.js";
+import { inert } from "../text/inert.js";
+import { Results } from "../view/results.js";
+import { serve } from "../view/server.js";
+import { openInBrowser } from "./browser.js";
+import { wholeNumber } from "./flags/values.js";
+import { interruptibly } from "./live.js";
+import { findLatest, findOutputDir, namedRun } from "./stored-runs.js";
+
+interface Flags {
+  port?: number;
+  open: boolean;
+}
+
+export function define(command: Command): void {
+  command
+    .description("Serve the results on loopback, and follow a run as it goes.")
+    .argument("[dir]", "a result.json, a run or output folder, or a skill (default: the nearest skill's latest run)")
+    .option("--port <n>", "the port on 127.0.0.1 (default: any free one)", wholeNumber(0, 65_535))
+    .option("--no-open", "only print the address")
+    .addHelpText("after", "\nExample:\n  skill-up view my-skill --port 8080 --no-open")
+    .action(async (typed: string | undefined, flags: Flags) => {
+      const results = await findResults(typed);
+      await interruptibly(async (signal) => {
+        const { address, close } = await serve(results, flags.port ?? 0);
+        process.stdout.write(inert(`Serving ${shortPath(results.top)} at ${address}\n`));
+        if (flags.open) await openInBrowser(address);
+        if (!signal.aborted) await once(signal, "abort");
+        close();
+      });
+      // Ctrl-C is the way to end it, and no failure.
+      process.exitCode = 0;
+    });
+}
+
+async function findResults(typed: string | undefined): Promise<Results> {
+  try {
+    const path = await findLatest(typed);
+    return new Results(path, { pinned: typed !== undefined && path === (await namedRun(typed)) });
+  } catch (error) {
+    if (!(error instanceof UsageError)) throw error;
+    // A command on many skills or engines writes its summary last, so until then only its folders tell of it.
+    const own = await findOutputDir(typed, undefined).catch(() => undefined);
+    const begun = [own, typed ?? OVERVIEW_DIR].find(
+      (dir) => dir !== undefined && listRunHomes(dir).some((home) => listRunDirs(home).length > 0),
+    );
+    if (begun === undefined) throw error;
+    return new Results(begun, { pinned: false, ofMany: true });
+  }
+}
