@@ -25,8 +25,10 @@ export interface CaseRecording {
 }
 
 /** A skill's files that are written for the model. Any other reaches it only in a tool's result, which replay compares. */
-const INSTRUCTIONS =
-  /^references?\/|^agents\/.*\.ya?ml$|^(?!(scripts|assets)\/|(README|CHANGELOG|LICEN[CS]E)\b).*\.mdx?$/i;
+const INSTRUCTIONS = /(^|\/)(references?\/|agents\/.*\.ya?ml$|plugin\.json$)|\.mdx?$/i;
+const NO_INSTRUCTIONS = /^(skills\/[^/]+\/)?((scripts|assets)\/|(README|CHANGELOG|LICEN[CS]E)\b)/i;
+/** A CLI runs a skill's !`command` and its hooks itself, and what they print goes to the model with no call. */
+const RUNS_COMMANDS = /(^|\s)!`|^```!|^hooks:|"hooks"\s*:/m;
 /** What CLIs read in a workspace by themselves. */
 const MEMORY = /^(AGENTS(\.override)?|CLAUDE(\.local)?|QWEN|GEMINI|copilot-instructions)\.md$/i;
 
@@ -84,10 +86,12 @@ function instructionsOf(inputs: FrozenInputs, skills: SkillSource[]): Record<str
   return Object.fromEntries(
     skills.flatMap(({ name, path }) => {
       const files = inputs.skillAt(path).files.map(([file]) => file);
-      // Claude Code runs a skill's !`command` itself, and its output is then part of the instructions.
-      const runsCommands = files.includes("SKILL.md") && /(?:^|\s)!`|^```!/m.test(textAt(join(path, "SKILL.md")));
+      const isTold = (file: string): boolean => INSTRUCTIONS.test(file) && !NO_INSTRUCTIONS.test(file);
+      const runsCommands = files
+        .filter((file) => /(^|\/)(SKILL\.md|commands\/.*\.md|hooks\.json|plugin\.json)$/.test(file))
+        .some((file) => RUNS_COMMANDS.test(textAt(join(path, file))));
       return files
-        .filter((file) => runsCommands || INSTRUCTIONS.test(file))
+        .filter((file) => runsCommands || isTold(file))
         .map((file) => [`${name}/${file}`, digestText(textAt(join(path, file)))]);
     }),
   );
