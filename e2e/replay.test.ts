@@ -10,6 +10,8 @@ const ENGINES = {
   claude_code: { name: "claude_code" },
   codex: { name: "codex" },
   opencode: { name: "opencode", model: { provider: "openai", name: "made-up" } },
+  copilot: { name: "copilot" },
+  gemini_cli: { name: "gemini_cli" },
   ...(NODE22 && { qwen_code: { name: "qwen_code", model: { provider: "openai", name: "made-up" } } }),
 };
 const totalScript = (total) => `#!/bin/sh\necho "in $PWD at $(date -u +%FT%TZ), run $$"\necho "total ${total}"\n`;
@@ -47,7 +49,9 @@ describe.each(Object.keys(ENGINES))("%s", (engine) => {
     const live = await runSuite(root, ["--record"], { env: { ...env, ...model.env } });
     expect(live.cases.five.status, live.all).toBe("PASS");
     expect(live.result.scripted).toBeUndefined();
-    expect(model.requests.every(({ headers }) => headers.authorization === `Bearer ${FAKE_KEY}`)).toBe(true);
+    expect(
+      model.requests.every(({ headers }) => (headers["x-goog-api-key"] ?? headers.authorization).endsWith(FAKE_KEY)),
+    ).toBe(true);
     expect(model.requests.find(({ step }) => step === 3).result).toMatch(/^0\n/);
     await model.close();
     const text = readFileSync(recordingOf(root, "five", engine), "utf8");
@@ -127,8 +131,10 @@ test("edited instructions and prompts are stale, and --record --changed pays onl
   });
 
   // Neither kind of run stands for the other.
-  const replayed = await skillUp(["run", root, "--replay", "--changed", "--parallelism", "2"]);
-  expect([replayed.exitCode, replayed.all.includes("Reused")], replayed.all).toEqual([0, false]);
+  const replayed = await skillUp(["run", root, "--replay", "--changed", "--parallelism", "2", "--repeat", "2"]);
+  expect([replayed.exitCode, /Reused|interval|pass\^/.test(replayed.all)], replayed.all).toEqual([0, false]);
+  const compared = await skillUp(["compare", ...[2, 3].map((n) => `${root}-workspace/iteration-${n}`), "--gate"]);
+  expect([compared.exitCode, compared.all]).toEqual([1, expect.stringContaining("a replay is no sample of a model")]);
   const plan = await skillUp(["run", moved(root), "--changed", "--dry-run", "--output-dir", `${root}-workspace`], {
     env: { ...model.env, ANTHROPIC_BASE_URL: "" },
   });

@@ -35,6 +35,9 @@ export function verdictFailures({ verdict, pass_rate }: Pick<Comparison, "verdic
       "without a valid trial on one side",
       blind.map(({ case_id, detail }) => `${case_id} (${detail})`),
     ),
+    ...(pass_rate.untested.some(({ reason }) => reason === "replayed")
+      ? ["a replay is no sample of a model: gate it with --fail-on-regression"]
+      : []),
     ...(nothingRan ? ["no case ran on both sides"] : []),
   ];
 }

@@ -36,8 +36,8 @@ export interface PassRateTest extends Sides<Tally & { rate: number | null }> {
 
 export interface UntestedCase {
   case_id: string;
-  /** `skipped` is on both sides; `reused` has no trial but copies of the other side's. */
-  reason: "no_valid_trial" | "skipped" | "reused";
+  /** `skipped` is on both sides; `reused` has no trial but copies of the other side's; `replayed` has a replay on one side. */
+  reason: "no_valid_trial" | "skipped" | "reused" | "replayed";
   /** For `no_valid_trial`: what came instead, such as `rate_limit`. */
   detail?: string;
 }
@@ -47,8 +47,10 @@ export function testPassRate(
   margin: number,
   levels: Levels,
   among?: DropEvidence,
+  replayed = false,
 ): { verdict: VerdictName; pass_rate: PassRateTest } {
-  const cases = testableCases(pairs);
+  // A replay repeats trials that were kept because they passed, so it is no sample.
+  const cases = replayed ? [] : testableCases(pairs);
   const { verdict, old_rate, new_rate, case_p_drop, case_p_gain, ...figures } = decide(
     cases,
     margin,
@@ -72,7 +74,7 @@ export function testPassRate(
       among: among && { runs: among.runs, p_drop: among.p_drop },
       worse: moved(cases, case_p_drop, -1),
       better: moved(cases, case_p_gain, 1),
-      untested: pairs.filter((pair) => !tested.has(pair.case_id)).map(whyUntested),
+      untested: pairs.filter((pair) => !tested.has(pair.case_id)).map((pair) => whyUntested(pair, replayed)),
     },
   };
 }
@@ -84,11 +86,11 @@ function moved(cases: TalliedCase[], pValues: number[], direction: 1 | -1): Move
     .sort((a, b) => direction * (rateChange(b) - rateChange(a)));
 }
 
-function whyUntested(pair: CasePair): UntestedCase {
+function whyUntested(pair: CasePair, replayed: boolean): UntestedCase {
   const { case_id } = pair;
   if (pair.old.status === "SKIP" && pair.new.status === "SKIP") return { case_id, reason: "skipped" };
   const empty = bothSides<CaseResult, boolean>(pair, (entry) => !sampleTrials(entry).some(isValidTrial));
-  if (!empty.old && !empty.new) return { case_id, reason: "reused" };
+  if (!empty.old && !empty.new) return { case_id, reason: replayed ? "replayed" : "reused" };
   const { error_kind, status } = empty.new ? pair.new : pair.old;
   return { case_id, reason: "no_valid_trial", detail: `${error_kind ?? status} ${empty.new ? "now" : "before"}` };
 }

@@ -62,10 +62,11 @@ export function compareInputs(inputs: Sides<Input>, options: CompareOptions, amo
   const pairs = pairCases(cases);
   const transitions = sortTransitions(cases);
   const delta = subtract(metrics);
+  const replayed = [results.old, results.new].some(({ scripted }) => scripted === "replay");
   const comparison = {
     baseline: inputs.old.source,
     candidate: inputs.new.source,
-    ...testPassRate(pairs, options.margin ?? DEFAULT_MARGIN, firstLevels(), among),
+    ...testPassRate(pairs, options.margin ?? DEFAULT_MARGIN, firstLevels(), among, replayed),
     differences: findDifferences(results, pairs),
     partial: bothSides(results, (result) => result.partial),
     filtered: bothSides(inputs, ({ filter }) => filter ?? null),

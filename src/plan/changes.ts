@@ -55,7 +55,11 @@ export function planChanges(before: Manifest, after: Manifest, ignored: string[]
       was.min_mean_score !== min_mean_score
     )
       note("cases changed", identity.case_id);
-    else if (differs("variables")) note("variables that cases depend on changed", identity.case_id);
+    else if (differs("variables"))
+      note(
+        before.choices.replay ? "recordings or variables changed" : "variables that cases depend on changed",
+        identity.case_id,
+      );
     else if (was.repeat !== repeat) note("the number of repeats changed", identity.case_id);
     skillChanged ||= was !== undefined && differs("skill");
   }

@@ -60,10 +60,6 @@ export function caseDigests(job: Job, testCase: Case): Omit<ExactDigests, "skill
   return {
     inputs: digestFrozen(inputs, {
       ...withoutEmpty({ ...played, ...settings, servers, simulator, reference: engine.scripted && reference }),
-      ...(job.choices.replay && {
-        replayIgnore,
-        recording: digestValue(job.recordings?.get(testCase.id)?.stored ?? ""),
-      }),
       context: withoutEmpty(context),
       environment: withoutEmpty(surroundings),
       setUp: [...environment.setupSteps, ...testCase.setupSteps]
@@ -77,6 +73,7 @@ export function caseDigests(job: Job, testCase: Case): Omit<ExactDigests, "skill
     }),
     variables: digestFrozen(inputs, {
       declared: dependsOn.env.map((name) => [name, env[name] ?? null]),
+      replay: job.choices.replay && [replayIgnore, digestValue(job.recordings?.get(testCase.id)?.stored ?? "")],
       servers: variablesOf(realServers, env),
       simulator: simulator && findCredentials({ ...simulator, env: job.settings.env }).baseUrl,
     }),

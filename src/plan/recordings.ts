@@ -118,10 +118,10 @@ function promptDigest(testCase: Case): string {
 
 /** All that a judge is told. Which model it is, and how its verdict is weighed, are not. */
 function judgeFacts(inputs: FrozenInputs, judge: Judge): unknown {
-  if (judge.type !== "agent_judge") return { ...judge, timeoutSeconds: undefined };
-  const { model, engine, timeoutSeconds, passThreshold, skills, ...told } = judge;
+  const untold = { model: undefined, engine: undefined, timeoutSeconds: undefined, passThreshold: undefined };
+  if (judge.type !== "agent_judge") return { ...judge, ...untold };
   const attached = judge.context.attachments.map(({ path }) => inputs.attachment(path)?.contentDigest);
-  return [told, engine?.name, instructionsOf(inputs, skills), attached];
+  return [{ ...judge, ...untold, skills: instructionsOf(inputs, judge.skills) }, judge.engine?.name, attached];
 }
 
 /** Git may check a file out with either line end. */

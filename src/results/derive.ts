@@ -33,7 +33,10 @@ interface RunParts extends Pick<RunResult, "end_time" | "unfinished" | "stop_rea
 
 /** `result.json`, from a run's trials. A case with no finished trial is left out. */
 export function deriveResult({ info, end_time, cases, unfinished = [], stop_reason }: RunParts): RunResult {
-  const caseResults = cases.filter(({ trials }) => trials.length > 0).map(deriveCase);
+  const caseResults = cases
+    .filter(({ trials }) => trials.length > 0)
+    .map(deriveCase)
+    .map((entry) => (info.scripted === "replay" ? withoutEstimates(entry) : entry));
   const trials = cases.flatMap((entry) => entry.trials);
   const agent = addUsage(trials.flatMap((trial) => (trial.retry_usage ? [trial, trial.retry_usage] : [trial])));
   const judgeTokens = sum(trials.map((trial) => (trial.judge_input_tokens ?? 0) + (trial.judge_output_tokens ?? 0)));
@@ -62,6 +65,11 @@ export function deriveResult({ info, end_time, cases, unfinished = [], stop_reas
 }
 
 /** `trials` must not be empty. */
+/** A replay repeats trials that were kept because they passed, so it says nothing of the next live one. */
+function withoutEstimates(entry: CaseResult): CaseResult {
+  return { ...entry, trial_stats: { ...entry.trial_stats, interval: undefined, pass_hat_k: [], pass_at_k: [] } };
+}
+
 export function deriveCase({ identity, min_pass_rate, min_mean_score, trials }: CaseTrials): CaseResult {
   const sample = sampleTrials({ trials });
   const stats = { ...trialStats(sample, min_pass_rate), min_mean_score };

@@ -9,7 +9,7 @@ import type { CaseRecording } from "../../plan/recordings.js";
 import { RECORDING_VERSION, type RecordedSession, type RecordedTrial, writeRecording } from "../../store/recording.js";
 import type { Case } from "../../suite/types.js";
 import { startThroughGateway } from "../attempt/gateway-session.js";
-import { changedTexts, surroundingsOf } from "./surroundings.js";
+import { judgedTexts, surroundingsOf } from "./surroundings.js";
 import type { Tape } from "./types.js";
 
 /** For the text of all the files that a judge saw. */
@@ -48,7 +48,7 @@ export function recordingTape(job: Job, testCase: Case, target: CaseRecording, n
         return reply;
       },
     async showFiles(workspace, changes) {
-      const texts = changedTexts(workspace, changes, around.places);
+      const texts = await judgedTexts(job, testCase, { workspace, changes, places: around.places });
       files = [];
       for (const text of texts)
         files.push(await keepOutput({ ...text, call: "" }, around.noise, FILES_BYTES / texts.length));

@@ -8,7 +8,7 @@ import type { RecordedOutput, RecordedTrial } from "../../store/recording.js";
 import type { Case } from "../../suite/types.js";
 import { plural } from "../../text/printable.js";
 import { startThroughGateway } from "../attempt/gateway-session.js";
-import { changedTexts, surroundingsOf } from "./surroundings.js";
+import { judgedTexts, surroundingsOf } from "./surroundings.js";
 import type { Tape } from "./types.js";
 
 export function replayingTape(job: Job, testCase: Case, trial: RecordedTrial): Tape {
@@ -44,7 +44,7 @@ export function replayingTape(job: Job, testCase: Case, trial: RecordedTrial): T
     },
     wasAsked: (role) => trial.answers?.some((answer) => answer.role === role) === true,
     async showFiles(workspace, changes) {
-      const texts = changedTexts(workspace, changes, around.places);
+      const texts = await judgedTexts(job, testCase, { workspace, changes, places: around.places });
       const departure = await compareFiles(trial.files ?? [], texts, around, playback);
       playback.departure ??= departure;
       stopIfDeparted();

@@ -3,6 +3,8 @@ import { realpathSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname } from "node:path";
 import { confine } from "../../files/confine.js";
+import { fileEvidence } from "../../grade/llm/evidence.js";
+import { imageMark } from "../../model/recording/outputs.js";
 import { createPlaces, type Places } from "../../model/recording/places.js";
 import type { Surroundings } from "../../model/recording/requests.js";
 import type { Job } from "../../plan/job.js";
@@ -36,21 +38,31 @@ export function surroundingsOf(job: Job, testCase: Case, workspace: Workspace, c
   return { places: createPlaces(named, redactor), noise: { patterns, clocks } };
 }
 
-/** As a judge's materials show them: one that is not text only by its name. Sorted by path. */
-export function changedTexts(
-  workspace: Workspace,
-  files: FileChange[],
-  places: Places,
-): { of: string; text: string }[] {
+/**
+ * The files that a case's model judges are shown, sorted by path: those that an llm judge names, as it reads them, and
+ * every changed one, by its name alone if it is not text.
+ */
+export async function judgedTexts(
+  { settings: { signal } }: Job,
+  { judges }: Case,
+  { workspace, changes, places }: { workspace: Workspace; changes: FileChange[]; places: Places },
+): Promise<{ of: string; text: string }[]> {
   const textOf = ({ path, change }: FileChange): string => {
     if (change === "deleted") return "(deleted)";
     const file = confine(workspace.dir, path);
     const bytes = file ? readRegularFile(file, MAX_COMPARED_FILE_BYTES) : undefined;
-    return bytes && isUtf8(bytes) && !bytes.includes(0) ? bytes.toString().trimEnd() : "(not shown as text)";
+    return bytes && isUtf8(bytes) && !bytes.includes(0) ? bytes.toString() : "(not shown as text)";
   };
   // Python leaves these or not, and names them, by its version.
-  return files
-    .filter(({ path }) => !path.includes("__pycache__/"))
-    .map((file) => places.marked({ of: file.path, text: textOf(file) }))
+  const changed = changes.filter(({ path }) => !path.includes("__pycache__/"));
+  const texts = new Map(changed.map((file) => [file.path, textOf(file)]));
+  const evidence = judges.members.flatMap((judge) => (judge.type === "llm" ? judge.evidence : []));
+  for (const { file } of evidence.filter((item) => typeof item !== "string")) {
+    // The judge itself reports a file that it cannot be shown.
+    const shown = await fileEvidence(file, { workspace, signal }).catch(() => "(not shown as text)");
+    texts.set(file, typeof shown === "string" ? shown : "missing" in shown ? "(missing)" : imageMark(shown.bytes));
+  }
+  return [...texts]
+    .map(([of, text]) => places.marked({ of, text: text.trimEnd() }))
     .sort((a, b) => (a.of < b.of ? -1 : 1));
 }

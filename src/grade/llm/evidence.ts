@@ -44,7 +44,7 @@ export async function gatherEvidence(judge: LlmJudge, input: GradeInput): Promis
   const exhibits: Exhibit[] = [];
   for (const item of judge.evidence) {
     const title = typeof item === "string" ? SOURCES[item][0] : `The file ${item.file}`;
-    const content = typeof item === "string" ? await SOURCES[item][1](input) : await contentOf(item.file, input);
+    const content = typeof item === "string" ? await SOURCES[item][1](input) : await fileEvidence(item.file, input);
     if (typeof content === "string") exhibits.push({ title, ...cut(input.redactor.text(content), judge.maxBytes) });
     else if ("missing" in content) return content;
     else exhibits.push({ title, image: content });
@@ -52,7 +52,11 @@ export async function gatherEvidence(judge: LlmJudge, input: GradeInput): Promis
   return exhibits;
 }
 
-async function contentOf(path: string, input: GradeInput): Promise<string | Image | { missing: string }> {
+/** What an llm judge is shown of a file. */
+export async function fileEvidence(
+  path: string,
+  input: Pick<GradeInput, "workspace" | "signal">,
+): Promise<string | Image | { missing: string }> {
   const read = readInside(input.workspace.dir, path);
   if ("problem" in read) return { missing: `${path} ${read.problem}` };
   const { bytes } = read;

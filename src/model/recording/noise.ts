@@ -48,6 +48,7 @@ const RULES: Rule[] = [
   },
   { pattern: /"(?:chunk_id":"[\da-f]{6}"|wall_time_seconds":[\d.e-]+|original_token_count":\d+),?/g, mark: "" },
   { pattern: /^<skill_files>$[\s\S]{0,20000}?^<\/skill_files>$/gm, mark: "" },
+  { pattern: /<available_resources>[\s\S]{0,20000}?<\/available_resources>/g, mark: "" },
   { pattern: /^<usage>\w+_tokens: [\s\S]{0,400}?<\/usage>/gm, mark: "" },
   {
     pattern: /(?<=running with (?:session|cell) ID |^agentId: |SendMessage with to: ')\w+|\bses_\w{20,}/gm,

@@ -19,8 +19,12 @@ const LINE_BYTES = 18;
 const SHOWN_CHARACTERS = 160;
 const END = "(nothing more)";
 
-export function shortDigest(text: string): string {
-  return createHash("sha256").update(text).digest("hex").slice(0, 16);
+export function shortDigest(content: string | Buffer): string {
+  return createHash("sha256").update(content).digest("hex").slice(0, 16);
+}
+
+export function imageMark(image: string | Buffer): string {
+  return `[image ${shortDigest(image)}]`;
 }
 
 /** `text` has its marks. `call` is the JSON of the call that gave it, if one did. */

@@ -3,7 +3,7 @@ import type { Exchange, RecordedOutput } from "../../store/recording.js";
 import { forward } from "../gateway/forward.js";
 import type { Mode } from "../gateway/gateway.js";
 import type { Upstream } from "../gateway/upstream.js";
-import { type RequestBody, type Wire, wireAt } from "../wire.js";
+import { type RequestBody, settingsInPath, type Wire, wireAt } from "../wire.js";
 import { decodeReply } from "./formats.js";
 import { keepOutput } from "./outputs.js";
 import { callFor, callJson, type News, newsReader, type Surroundings } from "./requests.js";
@@ -23,7 +23,7 @@ export function record(upstream: Upstream, { places, noise }: Surroundings): Rec
     if (!wire) return undefined;
     const chunks: Buffer[] = [];
     const entry = tryTo(() => {
-      const body = JSON.parse(bytes.toString()) as RequestBody;
+      const body = { ...(JSON.parse(bytes.toString()) as RequestBody), ...settingsInPath(path) };
       return { wire, news: readNews(wire, body), model: body.model, chunks };
     });
     if (entry) passed.push(entry);

@@ -46,6 +46,24 @@ describe.each(["messages", "responses", "chat"])("%s", (wire) => {
   test("one that broke off is not", () => expect(sent("broken")).toBeUndefined());
 });
 
+test("gemini: a streamed reply is read, and is written so that it reads the same", () => {
+  const parts = [
+    { text: "Hm.", thought: true },
+    { text: "One " },
+    { text: "call." },
+    { functionCall: { name: "run", args: { a: 1 } }, thoughtSignature: "c2ln" },
+  ];
+  const frames = parts.map((part) => ({ candidates: [{ content: { parts: [part] } }] }));
+  const end = {
+    candidates: [{ finishReason: "STOP" }],
+    usageMetadata: { promptTokenCount: 9, candidatesTokenCount: 2 },
+  };
+  const recorded = { reply: [{ say: "One call." }, { call: "run", id: "run", input: { a: 1 } }], usage };
+  expect(decodeReply("gemini", stream(frames))).toBeUndefined();
+  expect(decodeReply("gemini", stream([...frames, end]))).toEqual(recorded);
+  expect(decodeReply("gemini", stream(REPLY_FORMATS.gemini.write(recorded, {}).frames))).toEqual(recorded);
+});
+
 test("subagents get their own replies, in whichever order they ask", async () => {
   const [one, two] = ["ORACLE-1-1", "ORACLE-2-1"].map((content) => ({ role: "user", content }));
   const script = (name) => [

@@ -57,23 +57,21 @@ export function replay(exchanges: Exchange[], { places, noise }: Surroundings, p
     unplayed: () => left.filter(({ aside }) => !aside).length,
     handle: answering(async ({ wire, body }) => {
       if (playback.departure) return STOPPED;
-      const format = REPLY_FORMATS[wire];
       const news = readNews(wire, body);
       const exchange = take(left, news);
       if (!exchange && news.aside) return { text: "(replayed)" };
-      const departure =
-        exchange && format
-          ? await depart(exchange, news).catch((error: Error) => ({
-              misfit: `could not be compared: ${error.message}`,
-            }))
-          : { misfit: "has no reply for a request of the CLI" };
+      const departure = exchange
+        ? await depart(exchange, news).catch((error: Error) => ({
+            misfit: `could not be compared: ${error.message}`,
+          }))
+        : { misfit: "has no reply for a request of the CLI" };
       playback.departure ??= departure;
-      if (!exchange || !format || playback.departure) return STOPPED;
+      if (!exchange || playback.departure) return STOPPED;
       const reply: Reply = {
         ...exchange,
         reply: places.filled(exchange.reply.map((block) => swapped(block, playback))),
       };
-      return { encode: (head: ReplyHead) => format.write(reply, head) };
+      return { encode: (head: ReplyHead) => REPLY_FORMATS[wire].write(reply, head) };
     }),
   };
 }

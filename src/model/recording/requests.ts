@@ -1,7 +1,9 @@
 import type { Exchange, ReplyBlock } from "../../store/recording.js";
 import { type Content, isAside, PROTOCOLS, type RequestBody, textOf, type Wire } from "../wire.js";
+import type { SentResult } from "./formats/format.js";
+import { REPLY_FORMATS } from "./formats.js";
 import { type NoiseRules, withoutReminders } from "./noise.js";
-import { shortDigest } from "./outputs.js";
+import { imageMark, shortDigest } from "./outputs.js";
 import type { Places } from "./places.js";
 
 /** What recording and replaying a session both need. */
@@ -20,20 +22,41 @@ export interface News {
 /** Returns the function that reads each request of one session, in the order in which they come. */
 export function newsReader(places: Places): (wire: Wire, body: RequestBody) => News {
   const seen = new Set<string>();
+  const numberedInSession = numbering();
   return (wire, body) => {
     const aside = isAside(wire, body);
-    const uses = new Map<string, number>();
-    const results = (aside ? [] : PROTOCOLS[wire].results(body)).flatMap(([id, output]) => {
-      if (id === undefined) return [];
-      // Some servers give every call the same id.
-      const count = (uses.get(id) ?? 0) + 1;
-      uses.set(id, count);
-      const of = count > 1 ? `${id} (${count})` : id;
-      if (seen.has(of)) return [];
-      seen.add(of);
-      return [{ of, text: places.marked(withoutReminders(textOf(output))) }];
+    const numbered = numbering();
+    const results = (aside ? [] : resultsIn(wire, body)).flatMap(({ id, text, knownAs }) => {
+      const key = numbered(id);
+      if (seen.has(key)) return [];
+      seen.add(key);
+      return [{ of: knownAs ? numberedInSession(knownAs) : key, text: places.marked(withoutReminders(text)) }];
     });
     return { aside, prompt: results.length > 0 ? undefined : shortDigest(places.marked(lastWords(body))), results };
+  };
+}
+
+function resultsIn(wire: Wire, body: RequestBody): SentResult[] {
+  const sent = (): SentResult[] =>
+    PROTOCOLS[wire].results(body).flatMap(([id, output]) => (id === undefined ? [] : { id, text: withImages(output) }));
+  return REPLY_FORMATS[wire].results?.(body) ?? sent();
+}
+
+function withImages(output: Content): string {
+  if (!Array.isArray(output)) return textOf(output);
+  const blocks = output as { text?: string; source?: unknown; image_url?: unknown }[];
+  return blocks
+    .flatMap(({ text, source, image_url: image = source }) => text ?? (image ? imageMark(JSON.stringify(image)) : []))
+    .join("\n");
+}
+
+/** Some servers give every call the same id. Its second use is `id (2)`. */
+function numbering(): (id: string) => string {
+  const uses = new Map<string, number>();
+  return (id) => {
+    const count = (uses.get(id) ?? 0) + 1;
+    uses.set(id, count);
+    return count > 1 ? `${id} (${count})` : id;
   };
 }
 
@@ -51,8 +74,10 @@ export function callJson(call: ReturnType<typeof callFor>): string {
   return JSON.stringify({ call: call?.call, input: call?.input });
 }
 
-function lastWords({ messages, input }: RequestBody): string {
-  const items = (messages ?? (Array.isArray(input) ? input : [])) as { role?: string; content?: Content }[];
+function lastWords({ messages, input, contents }: RequestBody): string {
+  const items = (messages ??
+    contents?.map(({ role, parts }) => ({ role, content: parts })) ??
+    (Array.isArray(input) ? input : [])) as { role?: string; content?: Content }[];
   const content = items.findLast(({ role }) => role === "user")?.content;
   return withoutReminders(textOf(Array.isArray(content) ? content.slice(-1) : content));
 }

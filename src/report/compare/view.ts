@@ -76,6 +76,7 @@ const VERDICT_TONES: Record<VerdictName, Tone> = {
 const UNTESTED: Record<UntestedCase["reason"], string> = {
   no_valid_trial: "Not tested, with no valid trial on one side",
   skipped: "Skipped in both runs",
+  replayed: "Not tested, since a replay is no sample of a model",
   reused: "Not tested, since both runs hold the same trials",
 };
 

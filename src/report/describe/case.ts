@@ -60,8 +60,8 @@ export function trialsText(entry: CaseResult): string {
     `${passesText(entry)} trials passed${interval ? ` (${formatInterval(interval)})` : ""}`,
     min_pass_rate < 1 && `${entry.should_trigger === undefined ? formatPercent(min_pass_rate) : "a majority"} needed`,
     min_mean_score !== undefined && "the mean score decides",
-    valid > 1 && `pass^${valid} ${formatPercent(pass_hat_k.at(-1) ?? 0)}`,
-    valid > 1 && `pass@${valid} ${formatPercent(pass_at_k.at(-1) ?? 0)}`,
+    pass_hat_k.length > 1 && `pass^${valid} ${formatPercent(pass_hat_k.at(-1) ?? 0)}`,
+    pass_at_k.length > 1 && `pass@${valid} ${formatPercent(pass_at_k.at(-1) ?? 0)}`,
     errors > 0 && `${plural(errors, "error")} not counted`,
   ]
     .filter(Boolean)

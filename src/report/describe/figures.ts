@@ -77,7 +77,7 @@ function triggers({ trigger }: RunResult): Figure[] {
   ];
 }
 
-function repeats({ case_results }: RunResult): Figure[] {
+function repeats({ case_results, scripted }: RunResult): Figure[] {
   const primaries = primaryResults(case_results);
   if (!primaries.some(isRepeated)) return [];
   const stats = primaries.map((entry) => entry.trial_stats);
@@ -89,7 +89,7 @@ function repeats({ case_results }: RunResult): Figure[] {
   const scope = full.length < stats.length ? ` over ${plural(full.length, "case")}` : "";
   const flaky = stats.filter((entry) => entry.flaky).length;
   const details = known(
-    k > 1 && `pass^${k} ${average("pass_hat_k")}, pass@${k} ${average("pass_at_k")}${scope}`,
+    k > 1 && scripted !== "replay" && `pass^${k} ${average("pass_hat_k")}, pass@${k} ${average("pass_at_k")}${scope}`,
     flaky > 0 && plural(flaky, "flaky case"),
     total("errors") > 0 && `${plural(total("errors"), "error")} not counted`,
   );

@@ -23,7 +23,7 @@ function historyText(history: History, title: string): string {
   const cases = unsteadyCases(history).map(({ case_id, flaky, passes, valid, statuses }) => [
     oneLine(case_id, 200),
     statuses.slice(-SHOWN_RUNS).map(letter).join(" "),
-    `${passes}/${valid} trials passed`,
+    valid > 0 ? `${passes}/${valid} trials passed` : "no trial counts",
     flaky ? colors.yellow("flaky") : "",
   ]);
   const span = history.runs.length > SHOWN_RUNS ? `the last ${SHOWN_RUNS} runs` : "oldest run first";

@@ -1,7 +1,7 @@
 import { tryTo } from "../../../files/try-to.js";
 import { isValues, type Values } from "../../../json/values.js";
 import type { Reply } from "../../../store/recording.js";
-import type { Encoded, ReplyHead } from "../../wire.js";
+import type { Encoded, ReplyHead, RequestBody } from "../../wire.js";
 
 /** How one API's replies become a recording's, and back. Reasoning is left out: no tool acts on it. */
 export interface ReplyFormat {
@@ -9,6 +9,15 @@ export interface ReplyFormat {
   assemble(frames: never[]): object | undefined;
   read(whole: never): Reply;
   write(reply: Reply, head: ReplyHead): Encoded;
+  /** In place of the wire's own, where a result's id is not the same in two runs. */
+  results?(body: RequestBody): SentResult[];
+}
+
+export interface SentResult {
+  id: string;
+  text: string;
+  /** The id that its call has in the recording. */
+  knownAs?: string;
 }
 
 interface CallInput {

@@ -1,0 +1,74 @@
+import { asText, type Values } from "../../../json/values.js";
+import type { ReplyBlock } from "../../../store/recording.js";
+import type { ReplyFormat } from "./format.js";
+
+type Part = {
+  text?: string;
+  thought?: boolean;
+  thoughtSignature?: string;
+  functionCall?: { name: string; args?: Values };
+  functionResponse?: { id?: string; name?: string; response?: Values };
+};
+
+interface Response {
+  candidates?: { content?: { parts?: Part[] }; finishReason?: string }[];
+  usageMetadata?: Partial<Record<`${"prompt" | "candidates" | "thoughts" | "cachedContent"}TokenCount`, number>>;
+}
+
+/** Gemini's API. Its calls may have no id, and the CLI then makes one up, so a recording knows them by name. */
+export const gemini: ReplyFormat = {
+  results: ({ contents = [] }) =>
+    contents
+      .flatMap(({ parts = [] }) => (parts as Part[]).flatMap((part) => part.functionResponse ?? []))
+      .map(({ id, name = "", response = {} }) => ({
+        id: id ?? name,
+        knownAs: name,
+        text: asText(response.output ?? response.error ?? response),
+      })),
+  assemble(frames: Response[]) {
+    const candidates = frames.flatMap((frame) => frame.candidates?.[0] ?? []);
+    const finishReason = candidates.findLast((candidate) => candidate.finishReason)?.finishReason;
+    const parts = candidates.flatMap(({ content }) => content?.parts ?? []);
+    const usageMetadata = frames.findLast((frame) => frame.usageMetadata)?.usageMetadata;
+    return finishReason ? { candidates: [{ content: { parts }, finishReason }], usageMetadata } : undefined;
+  },
+  read({ candidates, usageMetadata: usage = {} }: Required<Response>) {
+    const { content, finishReason } = candidates[0] ?? {};
+    const reply: ReplyBlock[] = [];
+    for (const { thought, thoughtSignature, ...part } of content?.parts ?? []) {
+      const [{ text, functionCall: call }, last] = [part, reply.at(-1)];
+      if (thought || text === "" || Object.keys(part).length === 0) continue;
+      if (call) reply.push({ call: call.name, id: call.name, input: call.args ?? {} });
+      else if (text === undefined) reply.push({ item: part });
+      else if (last && "say" in last) last.say += text;
+      else reply.push({ say: text });
+    }
+    return {
+      reply,
+      cut: finishReason === "MAX_TOKENS" || undefined,
+      usage: {
+        input: usage.promptTokenCount ?? 0,
+        output: (usage.candidatesTokenCount ?? 0) + (usage.thoughtsTokenCount ?? 0),
+        cache_read: usage.cachedContentTokenCount || undefined,
+      },
+    };
+  },
+  write({ reply, cut, usage: { input, output, cache_read } }, { id, model }) {
+    const parts = reply.map((block) => {
+      if ("item" in block) return block.item;
+      return "say" in block ? { text: block.say } : { functionCall: { name: block.call, args: block.input } };
+    });
+    const whole = {
+      responseId: id,
+      modelVersion: model,
+      candidates: [{ content: { role: "model", parts }, finishReason: cut ? "MAX_TOKENS" : "STOP" }],
+      usageMetadata: {
+        promptTokenCount: input,
+        cachedContentTokenCount: cache_read,
+        candidatesTokenCount: output,
+        totalTokenCount: input + output,
+      },
+    };
+    return { whole, frames: [whole] };
+  },
+};
