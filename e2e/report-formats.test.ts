@@ -61,9 +61,7 @@ describe("report.md", () => {
     );
     expect(markdown).toContain("## ❌ demo: Failed");
     expect(markdown).toContain("| Trials passed | **5/6** | pass^3 50%, pass@&#8288;3 100%; 1 flaky case |");
-    expect(markdown).toMatch(
-      /\| Lift \| \*\*\+33.3 points\*\* \| .*too few trials to test.*as good without the skill: same/,
-    );
+    expect(markdown).toMatch(/\| Lift \| \*\*\+33.3 points\*\* \| .*within noise.*as good without the skill: same/);
     expect(markdown).toMatch(/\| helped \| ❌ FAIL 2\/3 \| ❌ FAIL 0\/3 \|.*flaky.*95% interval 21–94%/);
   });
 

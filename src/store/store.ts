@@ -116,9 +116,7 @@ export function readRunSoFar({ dir, manifest }: RunFolder, endTime = new Date().
       continue;
     }
     room -= trial.response?.length ?? 0;
-    finished
-      .get(planned.entry)
-      ?.push(room < 0 ? { ...trial, response: clip(trial.response ?? "", CLIPPED_ANSWER) } : trial);
+    finished.get(planned.entry)?.push(room < 0 ? { ...trial, response: startOf(trial.response ?? "") } : trial);
   }
   const cases = [...finished].map(([entry, trials]) => ({ ...entry, trials }));
   const result = deriveResult({
@@ -129,6 +127,11 @@ export function readRunSoFar({ dir, manifest }: RunFolder, endTime = new Date().
     stop_reason: manifest.stop_reason,
   });
   return { dir, result };
+}
+
+/** A copy: a slice would keep the whole answer in memory. */
+function startOf(answer: string): string {
+  return structuredClone(clip(answer, CLIPPED_ANSWER));
 }
 
 export function saveResult(run: StoredRun): StoredRun {
