@@ -79,6 +79,7 @@ export function openShell(suite: Suite, settings: RunSettings, agent: boolean, a
       const warnings = (outcome.warnings ?? []).filter(
         (text) => text !== NO_CHECKS && !text.includes("never connected"),
       );
+      if (outcome.refused_hosts) warnings.push(`network_policy refused ${listOf(outcome.refused_hosts)}`);
       return { exitCode, error: outcome.error, warnings };
     } finally {
       await job.close();
