@@ -5,6 +5,7 @@ import { skillMd, tempDir, writeTree } from "../../e2e/support/cli.js";
 import { HEAD, loadWritten as load, PROMPT } from "../../e2e/support/suites.js";
 import { findSuites, isEvalFile, listCases, loadSettings, loadSuite, NoCaseSelected, readCaseId } from "./load.js";
 
+const CLOSED = { type: "sandbox", network_policy: "deny_all" };
 const MOCK = { name: "tracker", mode: "mocked", tool_responses: { get: "open" } };
 
 const custom = (keys) => ({
@@ -139,6 +140,14 @@ describe("problems", () => {
     [{ engine: undefined }, {}, '"engine" is required'],
     [{ environment: { type: "none", env: { SKILL_UP_VARIANT: "x" } } }, {}, "set by the runner"],
     [{ environment: { type: "none", network_policy: "deny_all" } }, {}, "cannot enforce"],
+    [{ environment: { ...CLOSED, network_policy: "allow_declared", allowed_egress: ["*"] } }, {}, "Write a host as"],
+    [{ environment: CLOSED }, { mocks: { http: { a: { host: "https://a.test" } } } }, "no scheme, port"],
+    [{ environment: CLOSED }, { mocks: { http: { a: { status: 200 } } } }, 'needs "env"'],
+    [
+      { environment: CLOSED, mocks: { http: { a: { host: "a.test" } } } },
+      { mocks: { http: { b: { host: "A.test" } } } },
+      'which the mock "a" has too',
+    ],
     [{ engine: { name: "codex", model: { name: "${M}" } } }, {}, "M is not set"],
     [{ skills: [{ path: "." }, { path: "./" }] }, {}, 'second skill named "planner"'],
     [{ skills: [{ path: ".", exclude: "../x" }] }, {}, 'no ".."'],
