@@ -8,7 +8,12 @@ const FLAG = /(?<![\w>-])--?[a-zA-Z][\w-]*/g;
 async function walk(words) {
   const { stdout: help } = await skillUp([...words, "--help"]);
   const flags = [...help.matchAll(/^ {2}(-\S.*?)( {2}|$)/gm)].flatMap(([, spelling]) => spelling.match(FLAG));
-  const listed = help.split(/^Commands:$/m)[1]?.split("\n\n")[0] ?? "";
+  const listed = help
+    .split("\n\n")
+    .filter((section) =>
+      /^(Commands|Write tests|Run them|Read the results|Improve a skill|Test MCP servers|Set up):\n/.test(section),
+    )
+    .join("\n");
   const below = [...listed.matchAll(/^ {2}(?!help\b)([\w-]+)/gm)].map(([, name]) => walk([...words, name]));
   return [{ name: words.join(" "), help, flags, isGroup: below.length > 0 }, ...(await Promise.all(below)).flat()];
 }

@@ -1,41 +1,52 @@
 import type { Command } from "commander";
 
-/** Each file's `define` adds the description, flags, example and action. Help lists them in this order. */
-export const COMMANDS: Record<string, () => Promise<{ define(command: Command): void }>> = {
-  // Running
-  run: () => import("./run.js"),
-  trigger: () => import("./trigger.js"),
-  shell: () => import("./shell.js"),
-  audit: () => import("./audit.js"),
-  regrade: () => import("./regrade.js"),
-  merge: () => import("./merge.js"),
-  // Better skills
-  coverage: () => import("./coverage.js"),
-  ablate: () => import("./ablate.js"),
-  improve: () => import("./improve.js"),
-  // Suites
-  new: () => import("./new.js"),
-  validate: () => import("./validate.js"),
-  "list-cases": () => import("./list-cases.js"),
-  import: () => import("./import.js"),
-  reference: () => import("./reference.js"),
-  // Results
-  report: () => import("./report.js"),
-  view: () => import("./view.js"),
-  compare: () => import("./compare.js"),
-  history: () => import("./history.js"),
-  analyze: () => import("./analyze.js"),
-  // MCP
-  "mcp mock": () => import("./mcp/mock.js"),
-  "mcp snapshot": () => import("./mcp/snapshot.js"),
-  "mcp check": () => import("./mcp/check.js"),
-  "mcp test": () => import("./mcp/test.js"),
-  "mcp serve": () => import("./mcp/serve.js"),
-  // Set-up
-  doctor: () => import("./doctor.js"),
-  init: () => import("./init.js"),
-  debug: () => import("./debug.js"),
+type Load = () => Promise<{ define(command: Command): void }>;
+
+/** By the heading that help lists them under. Each file's `define` adds the description, flags, example and action. */
+export const COMMANDS: Record<string, Record<string, Load>> = {
+  "Write tests:": {
+    new: () => import("./new.js"),
+    validate: () => import("./validate.js"),
+    "list-cases": () => import("./list-cases.js"),
+    audit: () => import("./audit.js"),
+    shell: () => import("./shell.js"),
+    import: () => import("./import.js"),
+    reference: () => import("./reference.js"),
+  },
+  "Run them:": {
+    run: () => import("./run.js"),
+    trigger: () => import("./trigger.js"),
+    regrade: () => import("./regrade.js"),
+    merge: () => import("./merge.js"),
+  },
+  "Read the results:": {
+    view: () => import("./view.js"),
+    report: () => import("./report.js"),
+    compare: () => import("./compare.js"),
+    history: () => import("./history.js"),
+    analyze: () => import("./analyze.js"),
+  },
+  "Improve a skill:": {
+    coverage: () => import("./coverage.js"),
+    ablate: () => import("./ablate.js"),
+    improve: () => import("./improve.js"),
+  },
+  "Test MCP servers:": {
+    "mcp mock": () => import("./mcp/mock.js"),
+    "mcp snapshot": () => import("./mcp/snapshot.js"),
+    "mcp check": () => import("./mcp/check.js"),
+    "mcp test": () => import("./mcp/test.js"),
+    "mcp serve": () => import("./mcp/serve.js"),
+  },
+  "Set up:": {
+    doctor: () => import("./doctor.js"),
+    init: () => import("./init.js"),
+    debug: () => import("./debug.js"),
+  },
 };
+
+/** They only say what replaces them, so help leaves them out. */
+export const HIDDEN = ["debug"];
 
 export const GROUPS: Record<string, { description: string; example: string }> = {
   mcp: {

@@ -37,7 +37,7 @@ async function showHistory(path: string | undefined, flags: Flags, command: Comm
   const latest = runs.filter(({ dir }) => listed.includes(dir));
   const history =
     top || runs.some(({ dir }) => dirname(dir) !== outputDir)
-      ? buildHistories(runs, latest, (own) => readRuns(own, warnOfRun))
+      ? buildHistories(runs, latest, (cellRuns) => readRuns(cellRuns, warnOfRun))
       : buildHistory(readRuns(runs, warnOfRun));
   if (("histories" in history ? history.histories : history.runs).length === 0) {
     throw new UsageError(`No run in ${shortPath(outputDir)} can be read.`);

@@ -2,7 +2,7 @@ import { Command, CommanderError } from "commander";
 import packageJson from "../../package.json" with { type: "json" };
 import { messageOf, UsageError } from "../errors/problems.js";
 import { inert } from "../text/inert.js";
-import { COMMANDS, GROUPS } from "./commands.js";
+import { COMMANDS, GROUPS, HIDDEN } from "./commands.js";
 import { failOnLostOutput } from "./output-errors.js";
 
 const program = new Command("skill-up")
@@ -16,11 +16,15 @@ const program = new Command("skill-up")
 /** Loads only the command that was asked for; help needs them all. */
 async function defineCommands(argv: string[]): Promise<void> {
   const typed = `${program.parseOptions(argv).operands.join(" ")} `;
-  const all = Object.entries(COMMANDS);
-  const chosen = all.filter(([name]) => typed.startsWith(`${name} `));
-  for (const [name, load] of chosen.length > 0 ? chosen : all) {
+  const all = Object.entries(COMMANDS).flatMap(([heading, commands]) =>
+    Object.entries(commands).map(([name, load]) => ({ heading, name, load })),
+  );
+  const chosen = all.filter(({ name }) => typed.startsWith(`${name} `));
+  for (const { heading, name, load } of chosen.length > 0 ? chosen : all) {
     const [first = "", second] = name.split(" ");
-    (await load()).define(second === undefined ? program.command(first) : group(first).command(second));
+    program.commandsGroup(heading);
+    const hidden = HIDDEN.includes(name);
+    (await load()).define(second === undefined ? program.command(first, { hidden }) : group(first).command(second));
   }
 }
 

@@ -43,8 +43,8 @@ async function findResults(typed: string | undefined): Promise<Results> {
   } catch (error) {
     if (!(error instanceof UsageError)) throw error;
     // A command on many skills or engines writes its summary last, so until then only its folders tell of it.
-    const own = await findOutputDir(typed, undefined).catch(() => undefined);
-    const begun = [own, typed ?? OVERVIEW_DIR].find(
+    const skillOutput = await findOutputDir(typed, undefined).catch(() => undefined);
+    const begun = [skillOutput, typed ?? OVERVIEW_DIR].find(
       (dir) => dir !== undefined && listRunHomes(dir).some((home) => listRunDirs(home).length > 0),
     );
     if (begun === undefined) throw error;

@@ -31,16 +31,16 @@ export function mergeFolders(
   const shards = paths.map(readShardFolder).sort((a, b) => indexOf(a) - indexOf(b));
   const [{ untested, unchanged }] = shards as [ShardFolder];
   const parts = shards.flatMap(({ runs }) => runs);
-  const runs = groupBy(parts, ({ key }) => key).map(([, own]) => own as [Part, ...Part[]]);
+  const runs = groupBy(parts, ({ key }) => key).map(([, runParts]) => runParts as [Part, ...Part[]]);
   requireSameCommand(shards, outputDir);
-  for (const own of runs) for (const part of own) requireSameRun(own[0], part);
+  for (const runParts of runs) for (const part of runParts) requireSameRun(runParts[0], part);
   requireEveryShard(shards);
-  for (const own of runs) requireAllTrials(own, shards);
+  for (const runParts of runs) requireAllTrials(runParts, shards);
 
-  const merged = runs.map((own) => {
+  const merged = runs.map((runParts) => {
     // Machines may check a skill out at different paths, and its runs must still be known as one skill's.
-    const { skill_path } = (parts.find(({ skill }) => skill === own[0].skill) as Part).manifest.info;
-    return joinShards(own, join(outputDir, own[0].place), { skill_path });
+    const { skill_path } = (parts.find(({ skill }) => skill === runParts[0].skill) as Part).manifest.info;
+    return joinShards(runParts, join(outputDir, runParts[0].place), { skill_path });
   });
   return { dir: resolve(outputDir), merged, untested, unchanged };
 }

@@ -83,9 +83,9 @@ export function buildHistories(
     groups.set(JSON.stringify(cell), group);
   }
   const nameOf = cellNamer([...groups.values()].map(({ cell }) => cell));
-  const histories = [...groups.values()].flatMap(({ cell, runs: own }) => {
+  const histories = [...groups.values()].flatMap(({ cell, runs: cellRuns }) => {
     const { kind: _kind, ...tested } = cell;
-    const history = buildHistory(read(own));
+    const history = buildHistory(read(cellRuns));
     return history.runs.length > 0 ? [{ name: nameOf(cell), ...tested, ...history }] : [];
   });
   return { histories: histories.sort((a, b) => a.name.localeCompare(b.name, "en")) };

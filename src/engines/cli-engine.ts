@@ -50,12 +50,19 @@ export async function cliEngine(cli: CliDescription, settings: EngineSettings, o
   const env = { ...settings.env, ...environment.env };
   const usesHome = !offline && environment.agentHome !== "temporary";
   const user = userFolders(cli, settings.env, environment.env);
-  const own = usesHome ? cli.ownAccess?.({ ...settings, env }, user.userDir, environment) : undefined;
-  warnings.push(...(own?.warnings ?? []), ...replacedInShell(cli, environment.env));
-  const used = own?.ignoresKey ? { ...settings, apiKey: undefined, credential: OWN_LOGIN } : settings;
+  const userAccess = usesHome ? cli.ownAccess?.({ ...settings, env }, user.userDir, environment) : undefined;
+  warnings.push(...(userAccess?.warnings ?? []), ...replacedInShell(cli, environment.env));
+  const used = userAccess?.ignoresKey ? { ...settings, apiKey: undefined, credential: OWN_LOGIN } : settings;
   const login = usesHome && cli.loginFile ? secretsWithin(readUserJson(cli.loginFile(user, env))) : [];
-  const credential = offline ? `none needed (${offline})` : (own?.credential ?? credentialOf(cli, used, environment));
-  const keys = [settings.apiKey, ...cli.loginVariables.map((name) => env[name]), ...(own?.secrets ?? []), ...login];
+  const credential = offline
+    ? `none needed (${offline})`
+    : (userAccess?.credential ?? credentialOf(cli, used, environment));
+  const keys = [
+    settings.apiKey,
+    ...cli.loginVariables.map((name) => env[name]),
+    ...(userAccess?.secrets ?? []),
+    ...login,
+  ];
   const userSettings = usesHome ? cli.userSettings?.(user.userDir) : undefined;
   const { model } = cli.protocol === "either" ? modelParts(settings) : settings;
   const closed = environment.networkPolicy !== undefined;

@@ -128,7 +128,7 @@ function launchOf(
   const inWorkspace = agentHome === "inherited" && named && !namesUserFolder(named);
   const home = agentHome === "temporary" ? join(dir, "home") : userHome;
   if (agentHome === "temporary") mkdirSync(home);
-  // Anthropic's clients add this themselves.
+  // Anthropic's clients add /v1 to the address themselves.
   const version = cli.protocol === "anthropic" ? "" : "/v1";
   return {
     settings: gateway

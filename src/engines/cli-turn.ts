@@ -28,7 +28,7 @@ export async function runTurn(
     if (grace || enough.signal.aborted) return undefined;
     readLine(line, read, turn);
     if (turn.end !== "result") {
-      // An invalid trial is not worth another request to the model.
+      // Once the trial is known to be invalid, the CLI is ended, so that no further request is paid for.
       if (turn.failure) enough.abort();
       return undefined;
     }
@@ -50,7 +50,7 @@ export async function runTurn(
   // A case that expects an exit code is graded on the CLI's own failures, though never on its model's.
   const expected = context.expectsExitCode && exit.exitCode !== 0 && turn.failure?.kind === "engine";
   const reported = expected ? undefined : turn.failure;
-  // Of a failure that the events put no name to, stderr may say more.
+  // Where the events do not say what kind of failure it was, stderr may.
   const failure =
     (reported?.kind === "engine" ? undefined : reported) ??
     cli.diagnose?.(exit, context, turn) ??

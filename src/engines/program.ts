@@ -34,7 +34,7 @@ export async function findProgram({ commands, npmPackage }: CliDescription, env:
   return {
     file,
     version: packageVersion(real, npmPackage) ?? (await askVersion(file, env)),
-    // A package's native binary and dependencies are its neighbours.
+    // The whole node_modules is needed, since a CLI's native binary and dependencies are packages beside it.
     install: [file, locate(["node"], env), modules >= 0 && join(real.slice(0, modules), "node_modules")].flatMap(
       (path) => path || [],
     ),

@@ -16,12 +16,12 @@ export async function routeToModel(
   upstream: Upstream | undefined,
 ): Promise<Route> {
   const mode = script ?? (upstream && !given ? forward(upstream) : undefined);
-  const own = mode && (await startGateway(mode));
-  const gateway = own ?? given;
+  const started = mode && (await startGateway(mode));
+  const gateway = started ?? given;
   let release: (() => void) | undefined;
   const close = async (): Promise<void> => {
     release?.();
-    await own?.close();
+    await started?.close();
   };
   try {
     release = gateway && (await workspace.network.admit(gateway.url));

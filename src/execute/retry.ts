@@ -10,7 +10,7 @@ export function retryDelay(kinds: Outcome["error_kind"][], { maxRetries, on }: S
   const kind = kinds.at(-1);
   const limited = kinds.filter((item) => item === "rate_limit").length;
   if (kind === "rate_limit") return limited <= RATE_LIMIT_RETRIES ? backoff(limited) : undefined;
-  // A judge has had its retries, without the agent.
+  // A failed judge was already retried on its own, so running the agent again would only pay twice.
   if (kind === undefined || kind === "judge" || kind === "cancelled" || kind === "stale_recording") return undefined;
   const failures = kinds.length - limited;
   return on.includes(kind === "timeout" ? "timeout" : "error") && failures <= maxRetries

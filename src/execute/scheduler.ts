@@ -95,7 +95,7 @@ export class Scheduler {
 
   #slowDown(): void {
     this.#cleanAttempts = 0;
-    // Attempts that were already under way meet the same limit; that is no news.
+    // Attempts that were already under way meet the same rate limit, and must not lengthen the pause.
     if (Date.now() < this.#pausedUntil) return;
     if (++this.#pauses > MAX_PAUSES) {
       this.stop({ kind: "rate_limit", message: `the provider's rate limit held through ${MAX_PAUSES} pauses` });

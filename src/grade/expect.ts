@@ -55,7 +55,7 @@ export async function checkExpect(
   subject: Subject,
   { skillRoot, signal }: { skillRoot: string; signal: AbortSignal },
 ): Promise<{ rule: string; assertion: Assertion }[]> {
-  // No key reads these, and they would be copied to the thread.
+  // No key of `expect` reads these, so they are left out of what is copied to the worker thread.
   const answered = { ...subject, conduct: { ...subject.conduct, transcript: [], actions: { list: [] }, turns: [] } };
   const results = [];
   for (const key of expectKeys(expect)) {

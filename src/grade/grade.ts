@@ -67,8 +67,11 @@ export async function gradeAttempt(input: GradeInput, history: Judged[]): Promis
   const standing = failures.length > 0 ? vetoedStanding(testCase.threshold) : standingOf(judged, testCase.threshold);
   const { status } = standing;
   const { list } = testCase.judges;
-  const own = list ? judged.map(memberAssertion) : judged.flatMap(ownAssertions);
-  const assertions = [...(list && failures.length === 0 ? [] : expected.map(({ assertion }) => assertion)), ...own];
+  const ofJudges = list ? judged.map(memberAssertion) : judged.flatMap(ownAssertions);
+  const assertions = [
+    ...(list && failures.length === 0 ? [] : expected.map(({ assertion }) => assertion)),
+    ...ofJudges,
+  ];
   const telling = judged.find((each) => each.status === status);
   const first = list ? undefined : judged[0];
   return {

@@ -1,5 +1,5 @@
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
-import { briefly, type Link, type OnLost } from "./client-link.js";
+import { type Link, type OnLost, waitUpToGrace } from "./client-link.js";
 import type { UrlTarget } from "./client-target.js";
 
 export function httpLink({ url, headers }: UrlTarget, lost: OnLost): Link {
@@ -19,6 +19,6 @@ export function httpLink({ url, headers }: UrlTarget, lost: OnLost): Link {
   });
   return {
     transport,
-    leave: () => briefly(transport.terminateSession().catch(() => {})),
+    leave: () => waitUpToGrace(transport.terminateSession().catch(() => {})),
   };
 }

@@ -15,7 +15,7 @@ export type OnLost = (reason: string) => void;
 const GRACE_MS = 500;
 
 /** Waits for something that a well-behaved server does at once. */
-export async function briefly(work: Promise<unknown>): Promise<void> {
+export async function waitUpToGrace(work: Promise<unknown>): Promise<void> {
   let timer: NodeJS.Timeout | undefined;
   const late = new Promise((resolve) => {
     timer = setTimeout(resolve, GRACE_MS);

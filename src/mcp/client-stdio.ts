@@ -8,7 +8,7 @@ import { execa, type ResultPromise } from "execa";
 import { endGroup } from "../workspace/process/group.js";
 import { ATTEMPT_VARIABLE, createSweep } from "../workspace/process/sweep.js";
 import { RUNNER_ID, watchGroup, watchWorkspace } from "../workspace/process/watchdog.js";
-import { briefly, type Link, type OnLost } from "./client-link.js";
+import { type Link, type OnLost, waitUpToGrace } from "./client-link.js";
 import type { CommandTarget } from "./client-target.js";
 import { MAX_MESSAGE_BYTES, parseMessage } from "./message.js";
 
@@ -25,7 +25,7 @@ export function stdioLink(target: CommandTarget, lost: OnLost): Link {
   const exited = once(child, "exit").then(
     async ([code, signal]) => {
       // Its last words may still be in the pipes.
-      await briefly(child);
+      await waitUpToGrace(child);
       lost(signal ? `was ended by ${signal}` : `exited with code ${code}`);
     },
     (error: NodeJS.ErrnoException) =>
@@ -64,7 +64,7 @@ export function stdioLink(target: CommandTarget, lost: OnLost): Link {
     stderr: () => stderr,
     leave() {
       child.stdin.end();
-      return briefly(exited);
+      return waitUpToGrace(exited);
     },
   };
 }
@@ -90,7 +90,7 @@ function startServer({ command, args = [], env, cwd }: CommandTarget): { child: 
   const end = async (): Promise<void> => {
     if (pid !== undefined) await endGroup(pid, child.exitCode !== null || child.signalCode !== null);
     await sweep?.("attempt");
-    await briefly(child);
+    await waitUpToGrace(child);
     for (const release of unwatch) release();
   };
   return { child, end };

@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
 import WebSocket from "ws";
-import { briefly, type Link, type OnLost } from "./client-link.js";
+import { type Link, type OnLost, waitUpToGrace } from "./client-link.js";
 import type { UrlTarget } from "./client-target.js";
 import { MAX_MESSAGE_BYTES, parseMessage } from "./message.js";
 
@@ -32,7 +32,7 @@ export function webSocketLink({ url, headers }: UrlTarget, lost: OnLost): Link {
     transport,
     leave() {
       socket.close(1000);
-      return briefly(closed);
+      return waitUpToGrace(closed);
     },
   };
 }

@@ -40,9 +40,9 @@ export function fixtureFrom(offer: ServerOffer, sessions: Exchange[][]): Fixture
 }
 
 /** Whether the fixture of all the sessions gives one of them the answers that it got. */
-export function sameAnswers(sessions: Exchange[][], own: Exchange[]): boolean {
+export function sameAnswers(sessions: Exchange[][], caseExchanges: Exchange[]): boolean {
   const shared = longestSeries(sessions);
-  return [...seriesOf(own)].every(([key, { answers }]) => {
+  return [...seriesOf(caseExchanges)].every(([key, { answers }]) => {
     const replayed = shared.get(key)?.answers ?? [];
     return answers.every((answer, index) => isDeepStrictEqual(answer, replayed[index] ?? replayed.at(-1)));
   });

@@ -85,7 +85,8 @@ async function checkOut(
 
 /** The suite's own files are withheld from the old skill too, at the same places in it. */
 function movedTo(skill: SkillSource, path: string, { ownPaths }: Suite): SkillSource {
-  const move = (own: string): string => (isWithin(skill.path, own) ? join(path, relative(skill.path, own)) : own);
+  const move = (suitePath: string): string =>
+    isWithin(skill.path, suitePath) ? join(path, relative(skill.path, suitePath)) : suitePath;
   const moved = { ...skill, path, names: skill.plugin ? [] : [...new Set([...skill.names, ...readSkill(path).names])] };
   return withhold(moved, { definitions: ownPaths.definitions.map(move), named: ownPaths.named.map(move) }, []);
 }

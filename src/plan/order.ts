@@ -52,8 +52,8 @@ export function assignShard(
     // An old skill's trial stays with the current one's, so that one machine's faults do not read as a change.
     const key = manifest.info.against ? `${caseId(planned)}/${planned.trial}` : planned.dir;
     const { dirs, ms } = units.get(key) ?? { dirs: [], ms: 0 };
-    const own = Math.max(1, durations.get(caseKey(planned.entry)) ?? usual);
-    units.set(key, { dirs: [...dirs, planned.dir], ms: ms + own });
+    const trialMs = Math.max(1, durations.get(caseKey(planned.entry)) ?? usual);
+    units.set(key, { dirs: [...dirs, planned.dir], ms: ms + trialMs });
   }
   // By code unit: a locale could differ between machines.
   const weighed = [...units].sort(([keyA, a], [keyB, b]) => b.ms - a.ms || (keyA < keyB ? -1 : 1));
@@ -69,9 +69,9 @@ export function assignShard(
 function readTimings(file: string, { info }: Manifest): Durations {
   const top = findSummaryDir(file);
   const runs = top === undefined ? [readRun(file)] : readCommandResults(top).runs;
-  const own = runs.filter(
+  const ofCell = runs.filter(
     ({ result }) => result.skill_name === info.skill_name && result.engine_name === info.engine_name,
   );
-  const results = (top === undefined ? runs : own).flatMap(({ result }) => result.case_results);
+  const results = (top === undefined ? runs : ofCell).flatMap(({ result }) => result.case_results);
   return new Map(results.map((result) => [caseKey({ identity: result }), trialTime(result)]));
 }

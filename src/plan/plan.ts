@@ -93,7 +93,7 @@ function warningsNote({ warnings }: Suite): string {
 
 function warningsOf({ engine, judgeWarnings, settings, suite, redactor }: Job): string[] {
   const realServers = suite.cases.some(({ mcpServers }) => mcpServers.some(({ mode }) => mode === "real"));
-  const own = [
+  const ofFlags = [
     settings.maxCost !== undefined &&
       !engine.reportsCost &&
       `--max-cost cannot be enforced: ${engine.name} reports no cost. Use --max-total-tokens.`,
@@ -101,7 +101,7 @@ function warningsOf({ engine, judgeWarnings, settings, suite, redactor }: Job): 
       !realServers &&
       "--record-mcp has no effect: no selected case uses a real MCP server.",
   ];
-  return [...new Set([...engine.warnings, ...judgeWarnings, ...own.filter((text) => text !== false)])].map(
+  return [...new Set([...engine.warnings, ...judgeWarnings, ...ofFlags.filter((text) => text !== false)])].map(
     redactor.text,
   );
 }

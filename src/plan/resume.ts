@@ -31,8 +31,8 @@ export function resumedCells(skills: Cell[], earlier: EarlierRuns, settings: Run
     // A matrix that the suite has gained since is no part of that run.
     const suite = { ...skill.suite, matrix: latest[index] ? [] : skill.suite.matrix };
     return matrixCells({ ...skill, suite, choices: { ...overlay(stored, given), matrix } }, settings).map((cell) => {
-      const own: Choices | undefined = earlier.ofCell(cell).next().value?.manifest.choices;
-      const choices = own ? overlay(own, given) : cell.choices;
+      const storedChoices: Choices | undefined = earlier.ofCell(cell).next().value?.manifest.choices;
+      const choices = storedChoices ? overlay(storedChoices, given) : cell.choices;
       return cell.trigger ? skill : { ...cell, choices, suite: loadChosen(suite.file, choices, settings) };
     });
   });

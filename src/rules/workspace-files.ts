@@ -49,6 +49,8 @@ export function pathsMeant(path: string, { dir, installed, changes }: Subject): 
   const glob = posix.isAbsolute(path) ? posix.relative(dir, path) : posix.normalize(path);
   const changed = new Set(changes.map((change) => change.path));
   const isRunners = (found: string): boolean =>
-    installed.some((own) => (isBelow(own, found) || isBelow(found, own)) && !isBelow(own.split("/")[0] ?? "", glob));
+    installed.some(
+      (placed) => (isBelow(placed, found) || isBelow(found, placed)) && !isBelow(placed.split("/")[0] ?? "", glob),
+    );
   return pathsMatching(glob, dir).filter((found) => changed.has(found) || !isRunners(found));
 }

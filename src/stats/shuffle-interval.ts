@@ -44,9 +44,9 @@ function shuffleCount(entry: Samples): number {
 function allCombinations(cases: Samples[]): Exchange[] {
   return cases
     .map(allExchanges)
-    .reduce((totals, own) =>
+    .reduce((totals, ofCase) =>
       totals.flatMap((total) =>
-        own.map(({ shift, weight }) => ({ shift: total.shift + shift, weight: total.weight + weight })),
+        ofCase.map(({ shift, weight }) => ({ shift: total.shift + shift, weight: total.weight + weight })),
       ),
     );
 }

@@ -13,7 +13,7 @@ export function claimRunDir(outputDir: string): { iteration: number; dir: string
     for (let iteration = (listRunDirs(outputDir).at(-1)?.iteration ?? 0) + 1; ; iteration++) {
       const dir = join(outputDir, runFolderName(iteration));
       if (!makeIfAbsent(dir)) continue;
-      // Among the user's own files, each run hides only itself.
+      // An output folder that also holds the user's files gets no .gitignore, so each run gets its own.
       if (!ignored) ignoreResultsInGit(dir);
       return { iteration, dir };
     }

@@ -43,11 +43,13 @@ export function headerOf({ result, ...run }: RunWithPlan): RunHeader {
 export function findRuns(outputDir: string): RunHeader[] {
   const listed = findSummaryDir(outputDir) ? readSummary(outputDir).runs : undefined;
   const runs = runsAround(outputDir, listed ?? []);
-  const own = runs.filter(({ dir }) => dirname(dir) === resolve(outputDir));
-  if (listed || own.length === 0) return runs;
+  const topRuns = runs.filter(({ dir }) => dirname(dir) === resolve(outputDir));
+  if (listed || topRuns.length === 0) return runs;
   // A single suite's folder may hold anything else: other skills' results, or the shards that it was merged from.
-  const skills = new Set(own.map(({ info }) => info?.skill_name));
-  return runs.filter((run) => own.includes(run) || (run.info && skills.has(run.info.skill_name) && !run.info.shard));
+  const skills = new Set(topRuns.map(({ info }) => info?.skill_name));
+  return runs.filter(
+    (run) => topRuns.includes(run) || (run.info && skills.has(run.info.skill_name) && !run.info.shard),
+  );
 }
 
 function runsAround(outputDir: string, listed: { dir: string }[]): RunHeader[] {

@@ -77,7 +77,7 @@ export function latestOfMany(dir: string): RunWithPlan[] | undefined {
 /** For each of a command's runs that has one, its baseline among the earlier runs of the same output folder. */
 export function earlierBaselines(dir: string, command: RunWithPlan[], warn: Warn): (RunWithPlan | undefined)[] {
   const runs = findRuns(dir);
-  const own = new Set(command.map((run) => run.dir));
+  const ofCommand = new Set(command.map((run) => run.dir));
   const cellOf = cellReader(command.map(headerOf));
   const warnOnce = once(warn);
   return command.map((run) => {
@@ -87,7 +87,7 @@ export function earlierBaselines(dir: string, command: RunWithPlan[], warn: Warn
     );
     return findBaseline(
       run,
-      earlier.filter((other) => !own.has(other.dir)),
+      earlier.filter((other) => !ofCommand.has(other.dir)),
       cellOf,
       warnOnce,
     );
@@ -99,9 +99,9 @@ export function baselinesIn(dir: string, candidates: RunWithPlan[], warn: Warn):
   const listed = latestCommand(dir);
   const cells = listed.map(headerOf).map(cellReader(listed.map(headerOf)));
   const cellOf = cellReader(candidates.map(headerOf));
-  const own = new Set(candidates.map((run) => run.dir));
+  const ofCommand = new Set(candidates.map((run) => run.dir));
   const lacking = candidates.filter((run) => !cells.some((cell) => sameCell(cell, cellOf(headerOf(run)))));
-  const stored = lacking.length > 0 ? findRuns(dir).filter((run) => !own.has(run.dir)) : [];
+  const stored = lacking.length > 0 ? findRuns(dir).filter((run) => !ofCommand.has(run.dir)) : [];
   const warnOnce = once(warn);
   return [...listed, ...lacking.flatMap((run) => findBaseline(run, stored, cellOf, warnOnce) ?? [])];
 }

@@ -65,11 +65,12 @@ export function readEvalsJson(file: string, configFiles: string[] = []): SuiteSo
   const skillName = declared || readSkill(root).name;
   const nameFault = idChecker();
   const cases = placed.map(({ entry, path }, index) => {
-    const own = createScope(root, loaded.locate, [], path);
+    const entryScope = createScope(root, loaded.locate, [], path);
     // A name is only a label to its author, so one that cannot name a folder is no error.
     const name = isSet(entry.name) ? asText(entry.name).trim() : "";
-    const key = entry.id?.trim() || (name && !nameFault(`case-${name}`, own.location()) ? name : String(index + 1));
-    return convert(entry, key, skillName, own);
+    const key =
+      entry.id?.trim() || (name && !nameFault(`case-${name}`, entryScope.location()) ? name : String(index + 1));
+    return convert(entry, key, skillName, entryScope);
   });
   const { value: written, locate } = withDefaults({ value: {}, locate: loaded.locate }, configFiles, problems);
   return { written, whole: true, scope: createScope(root, locate, problems), skillName, cases };

@@ -12,8 +12,8 @@ export function findQueries(written: string | undefined): string[] {
   if (basename(path) === "SKILL.md") return findQueries(dirname(path));
   if (kindOf(path) === "file" && /^eval\.ya?ml$/.test(basename(path))) return findQueries(skillRootOf(path));
   if (kindOf(path) !== "folder") return [path];
-  const own = queriesIn(path);
-  const found = own.length > 0 || isSkill(path) ? own : skillsBelow(path).flatMap(queriesIn);
+  const queriesHere = queriesIn(path);
+  const found = queriesHere.length > 0 || isSkill(path) ? queriesHere : skillsBelow(path).flatMap(queriesIn);
   if (found.length > 0) return found;
   throw new UsageError(`There is no evals/triggers.json in ${shortPath(path)}. Give a skill, or a file of queries.`);
 }

@@ -56,8 +56,8 @@ function suitesAt(written: string, names: string[]): string[] {
   if (!kind) throw new UsageError(`${written} does not exist. Give a skill's folder or an eval file.`);
   if (basename(path) === "SKILL.md") return suitesAt(dirname(path), names);
   if (kind === "file") return [path];
-  const own = suiteIn(path, names);
-  const found = own ? [own] : isSkill(path) ? [] : suitesBelow(path, names);
+  const suiteHere = suiteIn(path, names);
+  const found = suiteHere ? [suiteHere] : isSkill(path) ? [] : suitesBelow(path, names);
   if (found.length === 0) throw notFound(`in ${shortPath(path)}`, [path]);
   return found;
 }

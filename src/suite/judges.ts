@@ -36,24 +36,24 @@ const PROFILES = {
 } as const;
 
 /** Returns the function that gives each case its judges. The suite's own are resolved once, if a case uses them. */
-export function judgeResolver(suite: JudgeSource, options: EngineOptions): (own: JudgeSource) => Case["judges"] {
+export function judgeResolver(suite: JudgeSource, options: EngineOptions): (ofCase: JudgeSource) => Case["judges"] {
   let inherited: Case["judges"] | undefined;
   const parent = suite.written.judge && { written: suite.written.judge, scope: suite.scope.at("judge") };
   checkForm(suite);
   if (parent && suite.whole && !parent.written.type) {
     warnUnused(parent.written, OWN_KEYS_OF_ANY, parent.scope, `in a judge with no "type"`);
   }
-  return (own) => {
-    const { judge, judges } = own.written;
-    checkForm(own);
-    if (judges || judge?.type) return resolveJudges(own, judges ? undefined : parent, options);
-    if (own.whole && isSet(judge)) {
-      const here = own.scope.at("judge");
+  return (ofCase) => {
+    const { judge, judges } = ofCase.written;
+    checkForm(ofCase);
+    if (judges || judge?.type) return resolveJudges(ofCase, judges ? undefined : parent, options);
+    if (ofCase.whole && isSet(judge)) {
+      const here = ofCase.scope.at("judge");
       const [meant] = Object.entries(OWN_KEYS).find(([, keys]) => keys.some((key) => key in (judge ?? {}))) ?? [];
       if (suite.written.judges) here.error(`needs a "type" to replace the suite's judges`);
       else here.warn(`has no "type", so it is ignored${meant ? `, with its checks. Add "type: ${meant}"` : ""}`);
     }
-    if (!own.whole) return { list: false, members: [] };
+    if (!ofCase.whole) return { list: false, members: [] };
     inherited ??= resolveJudges(suite, undefined, options);
     return inherited;
   };
@@ -69,23 +69,23 @@ function resolveJudges(source: JudgeSource, parent: Placed | undefined, options:
   const placed = judges?.map((written, index) => ({ written, scope: source.scope.at("judges", index) })) ?? [
     { written: judge ?? {}, scope: source.scope.at("judge") },
   ];
-  const members = placed.flatMap((own) => {
-    const resolved = resolveJudge(own, parent, source.whole, options);
+  const members = placed.flatMap((ofCase) => {
+    const resolved = resolveJudge(ofCase, parent, source.whole, options);
     if (!resolved) return [];
-    const member = { ...resolved, weight: own.written.weight };
-    if (source.whole) checkWeights(member, judges !== undefined, own.scope);
+    const member = { ...resolved, weight: ofCase.written.weight };
+    if (source.whole) checkWeights(member, judges !== undefined, ofCase.scope);
     return member;
   });
   return { list: judges !== undefined, members };
 }
 
 function resolveJudge(
-  own: Placed,
+  ofCase: Placed,
   parent: Placed | undefined,
   whole: boolean,
   options: EngineOptions,
 ): Judge | undefined {
-  const { written, scope } = own;
+  const { written, scope } = ofCase;
   const { type, id = "" } = written;
   if (!type) return undefined;
   const foreign = OWN_KEYS_OF_ANY.filter((key) => !OWN_KEYS[type].includes(key));
@@ -112,7 +112,7 @@ function resolveJudge(
         id,
         timeoutSeconds,
         ...resolveCriteria(written.criteria),
-        ...resolveModel(parent && !written.model && !written.engine ? parent : own, options),
+        ...resolveModel(parent && !written.model && !written.engine ? parent : ofCase, options),
         passThreshold: written.pass_threshold ?? parent?.written.pass_threshold ?? 1,
         votes: written.votes ?? 3,
         evidence: unite([], written.evidence ?? ["prompt", "answer"]),
@@ -125,7 +125,7 @@ function resolveJudge(
         id,
         timeoutSeconds,
         ...resolveCriteria(written.criteria),
-        ...resolveModel(parent && !written.model && !written.engine ? parent : own, options),
+        ...resolveModel(parent && !written.model && !written.engine ? parent : ofCase, options),
         passThreshold: written.pass_threshold ?? parent?.written.pass_threshold ?? 0.7,
         skills: resolveSkills(written.skills ?? [], scope.at("skills")),
         outputMode: written.output?.mode ?? parent?.written.output?.mode ?? "final_message",
@@ -140,9 +140,9 @@ function resolveModel({ written, scope }: Placed, options: EngineOptions): Pick<
   return { model: model?.trim() || undefined, engine: engine && resolveEngine(engine, scope.at("engine"), options) };
 }
 
-function resolveMaterials(own: WrittenJudge["context"], parent: WrittenJudge["context"]): AgentJudge["context"] {
-  const { profile = "standard", attachments = [], ...modes } = { ...parent, ...own };
-  const limits = { ...parent?.limits, ...own?.limits };
+function resolveMaterials(ofCase: WrittenJudge["context"], parent: WrittenJudge["context"]): AgentJudge["context"] {
+  const { profile = "standard", attachments = [], ...modes } = { ...parent, ...ofCase };
+  const limits = { ...parent?.limits, ...ofCase?.limits };
   const defaults = PROFILES[profile];
   return {
     profile,

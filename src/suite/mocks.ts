@@ -66,8 +66,8 @@ const HTTP_REPLY = ["status", "headers", "response", "response_file", "fault"];
 /** `undefined` if there are none. An entry replaces the inherited one of its name. */
 export function resolveMocks(written: WrittenMocks | undefined, scope: Scope, inherited?: Mocks): Mocks | undefined {
   if (!written) return inherited;
-  const merged = <T extends { name: string }>(base: T[] | undefined, own: T[]): T[] => [
-    ...new Map([...(base ?? []), ...own].map((mock) => [mock.name, mock])).values(),
+  const merged = <T extends { name: string }>(base: T[] | undefined, api: T[]): T[] => [
+    ...new Map([...(base ?? []), ...api].map((mock) => [mock.name, mock])).values(),
   ];
   const commands = merged(
     inherited?.commands,
@@ -79,13 +79,13 @@ export function resolveMocks(written: WrittenMocks | undefined, scope: Scope, in
     inherited?.http,
     Object.entries(written.http ?? {}).map(([name, mock]) => resolveHttp(name, mock, scope.at("http", name))),
   );
-  for (const own of http.filter(({ name }) => name in (written.http ?? {}))) {
+  for (const api of http.filter(({ name }) => name in (written.http ?? {}))) {
     for (const [key, verb] of [
       ["env", "sets"],
       ["host", "has"],
     ] as const) {
-      const rival = http.find((mock) => own[key] !== undefined && mock[key] === own[key] && mock !== own);
-      if (rival) scope.at("http", own.name, key).error(`is ${own[key]}, which the mock "${rival.name}" ${verb} too`);
+      const rival = http.find((mock) => api[key] !== undefined && mock[key] === api[key] && mock !== api);
+      if (rival) scope.at("http", api.name, key).error(`is ${api[key]}, which the mock "${rival.name}" ${verb} too`);
     }
   }
   return commands.length + http.length > 0 ? { commands, http } : undefined;
@@ -188,10 +188,13 @@ function httpAnswer(written: WrittenHttpAnswer, scope: Scope): HttpAnswer {
     );
   const response = inlineOrFile(written.response, written.response_file, "response", scope);
   const isJson = typeof response !== "string" || extname(written.response_file ?? "") === ".json";
-  const own = Object.entries(written.headers ?? {}).map(([name, value]) => [name.toLowerCase(), value]);
+  const writtenHeaders = Object.entries(written.headers ?? {}).map(([name, value]) => [name.toLowerCase(), value]);
   return {
     status: written.status ?? 200,
-    headers: { "content-type": isJson ? "application/json" : "text/plain; charset=utf-8", ...Object.fromEntries(own) },
+    headers: {
+      "content-type": isJson ? "application/json" : "text/plain; charset=utf-8",
+      ...Object.fromEntries(writtenHeaders),
+    },
     response,
     fault: written.fault,
     ...resolveEffects(written),

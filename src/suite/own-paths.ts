@@ -56,18 +56,18 @@ export function belongsToSkill(folder: string, skillPath: string): boolean {
 }
 
 /** The skill without the suite's own paths. One that its SKILL.md cites stays in, with a warning. */
-export function withhold(skill: SkillSource, own: OwnPaths, warnings: Problem[]): SkillSource {
+export function withhold(skill: SkillSource, suitePaths: OwnPaths, warnings: Problem[]): SkillSource {
   const bases = skillsIn([skill]).map(({ path }) => path);
   const suites = skill.plugin ? evalFolders(skill) : [];
-  const withheld = [...new Set([...hiddenFromAgent(own, [skill.path, ...bases]), ...suites])];
+  const withheld = [...new Set([...hiddenFromAgent(suitePaths, [skill.path, ...bases]), ...suites])];
   const evals = [join(skill.path, "evals"), ...suites];
   const inEvals = (path: string): boolean => evals.some((folder) => isWithin(folder, path));
-  const scripts = own.named.filter((path) => isScript(path) && !inEvals(path));
+  const scripts = suitePaths.named.filter((path) => isScript(path) && !inEvals(path));
   const mayCite = (path: string): boolean => {
     // Skills about testing mention evals/eval.yaml and the like, and mean the user's.
-    if (inEvals(path)) return own.named.includes(path) && kindOf(path) === "file";
+    if (inEvals(path)) return suitePaths.named.includes(path) && kindOf(path) === "file";
     const kind = withheld.some((hidden) => isWithin(hidden, path)) ? kindOf(path) : undefined;
-    return kind === "file" || (kind === "folder" && own.named.includes(path));
+    return kind === "file" || (kind === "folder" && suitePaths.named.includes(path));
   };
   const citing = [
     ...bases.map((base) => ({ base, file: join(base, "SKILL.md") })),
@@ -76,7 +76,7 @@ export function withhold(skill: SkillSource, own: OwnPaths, warnings: Problem[])
   const cited = new Set<string>();
   for (const { base, file } of citing) {
     const read = readTextFile(file);
-    const oddNames = own.named.map((path) => storedPath(base, path)).filter((path) => wordsIn(path).length > 1);
+    const oddNames = suitePaths.named.map((path) => storedPath(base, path)).filter((path) => wordsIn(path).length > 1);
     const lines = "text" in read ? read.text.split("\n") : [];
     for (const { word, index, column } of lines.flatMap((line, index) =>
       pathsIn(line, oddNames).map((found) => ({ ...found, index })),

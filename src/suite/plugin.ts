@@ -69,8 +69,8 @@ export function otherParts({ path }: SkillSource): (typeof PARTS)[number][0][] {
 
 /** The folders in which a plugin and its skills keep suites of their own. */
 export function evalFolders(plugin: SkillSource): string[] {
-  const own = resolve(plugin.path, readManifest(plugin.path).experimental?.evals ?? "evals");
-  return [own, ...skillsOf(plugin).map(({ path }) => join(path, "evals"))].filter(
+  const evalFolder = resolve(plugin.path, readManifest(plugin.path).experimental?.evals ?? "evals");
+  return [evalFolder, ...skillsOf(plugin).map(({ path }) => join(path, "evals"))].filter(
     (folder) => folder !== plugin.path && isWithin(plugin.path, folder) && kindOf(folder) === "folder",
   );
 }

@@ -34,12 +34,12 @@ export function caseSelector(filters: CaseFilters, suite: Pick<Suite, "root" | "
   return {
     excludes,
     selects(entry) {
-      const own = tagsOf(entry.written);
+      const caseTags = tagsOf(entry.written);
       const hits = included?.filter(({ names }) => names(entry)) ?? [];
       ids.push(entry.id);
-      for (const tag of own) knownTags.add(tag);
+      for (const tag of caseTags) knownTags.add(tag);
       for (const { pattern } of hits) matched.add(pattern);
-      const tagged = tags.length === 0 || own.some((tag) => tags.includes(tag));
+      const tagged = tags.length === 0 || caseTags.some((tag) => tags.includes(tag));
       return tagged && (include.length === 0 || hits.length > 0) && !excludes(entry);
     },
     unmatched: () => [

@@ -11,9 +11,9 @@ const REFUSAL =
 
 /** A custom engine is understood as far as it names its tools as a known CLI does, or gives them a `command`. */
 export function actionsOf(transcript: Transcript, engine: string): Actions {
-  const own = engine === REFERENCE ? REFERENCE_TOOLS : findCli(engine)?.tools;
+  const knownTools = engine === REFERENCE ? REFERENCE_TOOLS : findCli(engine)?.tools;
   // Where two CLIs have a tool of one name, the earlier one says what it means.
-  const kinds: ToolKinds = own ?? Object.assign({}, ...BUILT_IN_ENGINES.toReversed().map(({ tools }) => tools));
+  const kinds: ToolKinds = knownTools ?? Object.assign({}, ...BUILT_IN_ENGINES.toReversed().map(({ tools }) => tools));
   const results = new Map(
     transcript.flatMap((entry) => (entry.role === "tool_result" ? [[entry.tool_result.call_id, entry] as const] : [])),
   );
@@ -24,7 +24,7 @@ export function actionsOf(transcript: Transcript, engine: string): Actions {
   });
   const opaque = list.find(({ kind, outcome }) => kind === "opaque" && outcome !== "refused");
   if (opaque) return { list, blindSpot: `the transcript may not show what the agent did through ${opaque.tool}` };
-  if (own) return { list };
+  if (knownTools) return { list };
   const builtIn = calls.map((entry) => entry.tool_call).filter(({ name }) => !name.startsWith("mcp__"));
   if (builtIn.length === 0) return { list, blindSpot: `the engine ${engine} reported no call of a tool of its own` };
   const strange = builtIn.find((call) => !Object.hasOwn(kinds, call.name) && !useOf(call, kinds));

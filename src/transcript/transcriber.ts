@@ -108,7 +108,7 @@ export class Transcriber {
         return;
       case "gap": {
         const content = `calls may be missing from the transcript: ${event.reason}`;
-        // Before the answer, which judges look for at the end.
+        // This goes before the answer, because judges take the last entry for the answer.
         const isAnswered = this.transcript.at(-1)?.role === "assistant";
         this.transcript.splice(this.transcript.length - Number(isAnswered), 0, {
           role: "error",

@@ -20,7 +20,7 @@ export async function collectArtifacts(
 ): Promise<string[]> {
   const warnings: string[] = [];
   let room = LIMITS.artifactsBytes;
-  // The verdict does not depend on artifacts, so it is not given up for them.
+  // Grading does not need the artifacts, so a failure to collect them is only a warning.
   const files = await findFiles(workspace, globs, signal).catch((error: unknown) => {
     warnings.push(`collect_artifacts: nothing was collected: ${messageOf(error)}`);
     return [];

@@ -25,7 +25,7 @@ function body({ path, before, after }: Difference, redactor: Redactor): string[]
   if (!old || !now) return [`Files ${from} and ${to} differ (too large to show)`];
   if (old.equals(now)) return [];
   if (old.includes(0) || now.includes(0)) return [`Binary files ${from} and ${to} differ`];
-  // Before lines get their prefixes, which would disguise a secret of several lines.
+  // Redact first: a secret of several lines would not be recognised once each line has a + or - in front.
   return [`--- ${from}`, `+++ ${to}`, ...hunks(redactor.text(old.toString()), redactor.text(now.toString()))];
 }
 

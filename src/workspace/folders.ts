@@ -32,7 +32,7 @@ export function createFolders({ existing, keep }: Pick<WorkspaceOptions, "existi
   const root = realpathSync.native(tmpdir());
   const tooLong = Buffer.byteLength(root) > MAX_SCRATCH_ROOT_BYTES && process.platform !== "win32";
   const scratchRoot = tooLong ? realpathSync.native("/tmp") : root;
-  const own = existing === undefined ? undefined : realpathSync.native(existing);
+  const userFolder = existing === undefined ? undefined : realpathSync.native(existing);
   const unwatch = watchWorkspace([root, scratchRoot]);
   const doomed: string[] = [];
   const temporary = (parent = scratchRoot): string => {
@@ -48,7 +48,7 @@ export function createFolders({ existing, keep }: Pick<WorkspaceOptions, "existi
     const removal: Promise<void> = removeAll().finally(() => removals.delete(removal));
     if (removals.add(removal).size > MAX_REMOVALS) await removal;
   };
-  if (own !== undefined) return { dir: own, holder: undefined, temporary, remove };
+  if (userFolder !== undefined) return { dir: userFolder, holder: undefined, temporary, remove };
 
   const holder = keep ? mkdtempSync(join(root, "skill-up-")) : temporary(root);
   if (keep) doomed.push(join(holder, ".git"));

@@ -13,7 +13,7 @@ export async function setUpGit(workspace: Workspace, spec: Context["git"], signa
   const holds = async (...args: string[]): Promise<boolean> =>
     (await runGit(workspace, { args, signal })).exitCode === 0;
 
-  // The user's own repository keeps its identity.
+  // In a --workspace, the user's own name and e-mail stay as they are.
   if (spec.init && !(workspace.existing && existsSync(join(workspace.dir, ".git")))) {
     await git("init", "--quiet");
     for (const [key, value] of Object.entries(IDENTITY)) await git("config", key, value);
@@ -37,10 +37,10 @@ async function requireGit(workspace: Workspace, command: Omit<Command, "file">):
 }
 
 async function runGit(workspace: Workspace, command: Omit<Command, "file">): Promise<Exit> {
-  // The runner's own, since a suite may have put a stand-in first on PATH.
+  // Use the git on the runner's PATH, since a suite may have put a mock first on the agent's.
   const file = findOnPath("git", process.env) ?? "git";
   try {
-    // Resident, because sweeping after each of these small commands would find nothing.
+    // `resident` skips the search for stray processes, which these small commands never leave.
     return await workspace.exec({ file, resident: true, ...command });
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code !== "ENOENT") throw error;

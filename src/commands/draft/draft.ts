@@ -104,7 +104,9 @@ async function draftCase(
     });
     const suite = loadChosen(join(stage, "evals/eval.yaml"), {}, { env: settings.env, strict: true });
     await requireSound(suite, settings, taken);
-    const named = supporting.filter((each) => suite.ownPaths.named.some((own) => isWithin(own, join(stage, each))));
+    const named = supporting.filter((each) =>
+      suite.ownPaths.named.some((namedPath) => isWithin(namedPath, join(stage, each))),
+    );
     return [
       [path, marked(readFileSync(join(dir, path), "utf8"), suite)],
       ...named.map((each): [string, Buffer] => [each, readFileSync(join(dir, each))]),

@@ -106,8 +106,8 @@ function checkPaths({ cell }: Experiment): (path: string) => boolean {
   const mentioned = [...new Set(scripts)]
     .flatMap((script) => mentionedBy(script, suite))
     .filter((path) => kindOf(path) === "file");
-  const own = [join(skill.path, "evals"), ...skill.withheld, ...mentioned];
-  return (path) => own.some((each) => isWithin(each, join(skill.path, path)));
+  const offLimits = [join(skill.path, "evals"), ...skill.withheld, ...mentioned];
+  return (path) => offLimits.some((each) => isWithin(each, join(skill.path, path)));
 }
 
 function takeDescription(workspace: string, dir: string): string | undefined {

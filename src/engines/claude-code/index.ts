@@ -121,13 +121,13 @@ function plan(launch: SessionSetup): SessionRecipe {
       },
     }),
     env: {
-      // Its own ten retries take three minutes, even for a wrong key.
+      // By default Claude Code retries ten times, which takes three minutes even for a wrong key.
       CLAUDE_CODE_MAX_RETRIES: context.workspace.env.CLAUDE_CODE_MAX_RETRIES ?? "4",
       CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
       // A background command would bring a second result after the first.
       CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: "1",
       CLAUDE_CODE_TMPDIR: dir,
-      // A script calls a tool without looking it up first, for which Claude Code would add advice to its errors.
+      // A scripted model calls a tool without searching for it first, and Claude Code would then add advice to its errors.
       ...(launch.offline && { ENABLE_TOOL_SEARCH: "false" }),
       // Set when Claude Code itself is running skill-up.
       CLAUDECODE: undefined,
@@ -185,7 +185,7 @@ function inheritedHome({ dir, gateway }: SessionSetup): Omit<SessionRecipe, "arg
 function ownHome(launch: SessionSetup, config: string): Omit<SessionRecipe, "args"> {
   const { context, settings, home, userDir, useLogin, loginDir } = launch;
   const isSuites = folderInWorkspace(launch) !== undefined;
-  // As it was written, for the keychain entry is named after that text.
+  // The path stays as the user wrote it, because Claude Code names its keychain entry after that text.
   const moved = [context.environment.env, settings.env]
     .map((env) => env.CLAUDE_CONFIG_DIR)
     .find((path) => path && resolve(path) === userDir);
@@ -193,7 +193,7 @@ function ownHome(launch: SessionSetup, config: string): Omit<SessionRecipe, "arg
   const userStore =
     context.workspace.env.CLAUDE_SECURESTORAGE_CONFIG_DIR ?? (moved && !isAbsolute(moved) ? userDir : moved) ?? "";
   const store = context.workspace.runtime.showsHome ? userStore : loginDir;
-  const own = {
+  const sessionHome = {
     env: { CLAUDE_CODE_DISABLE_AUTO_MEMORY: "1" },
     overrides: [
       homeOverride(launch, {
@@ -202,11 +202,11 @@ function ownHome(launch: SessionSetup, config: string): Omit<SessionRecipe, "arg
       }),
     ],
   };
-  if (!useLogin || isSuites) return { ...own, files: {}, login: {} };
+  if (!useLogin || isSuites) return { ...sessionHome, files: {}, login: {} };
   const account = pick(readUserJson(join(moved ? userDir : home, ".claude.json")), ACCOUNT);
   // Older versions know no separate store, and look for the login in the config folder.
   return {
-    ...own,
+    ...sessionHome,
     files: { [join(config, ".claude.json")]: JSON.stringify(account) },
     login: { path: join(config, LOGIN_FILE) },
   };

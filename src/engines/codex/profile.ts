@@ -33,9 +33,9 @@ export function profileOf(launch: SessionSetup): Values {
     feedback: { enabled: false },
     sandbox_workspace_write: { network_access: true },
     features: {
-      // Adds two seconds to every exit.
+      // With this on, Codex takes two seconds longer to exit.
       mcp_connection_sharing: false,
-      // Would retry a refused connection for ever.
+      // With this on, Codex retries a refused connection for ever.
       unbounded_connection_retries: false,
       ...(isOn(settings.kwargs.skill_descriptions) && { omit_skill_descriptions: false }),
       ...((isolated || context.mockEnv) && { shell_snapshot: false }),

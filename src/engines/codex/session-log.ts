@@ -44,13 +44,17 @@ export class SessionLog {
     }
     // A map's iterator also visits the subagents that these have started.
     for (const [thread, parentCallId] of this.subagents) {
-      const own = await this.#newRecords(thread).catch((error: unknown) => {
+      const threadRecords = await this.#newRecords(thread).catch((error: unknown) => {
         events.unshift({ type: "gap", reason: `Codex's log of a subagent is unreadable: ${messageOf(error)}` });
         return [];
       });
       const start = events.findIndex((event) => event.type === "tool_call" && event.call.id === parentCallId);
-      events.splice(start + 1, 0, ...threadEvents(own, trace, setting).map((event) => ({ ...event, parentCallId })));
-      records.push(...own);
+      events.splice(
+        start + 1,
+        0,
+        ...threadEvents(threadRecords, trace, setting).map((event) => ({ ...event, parentCallId })),
+      );
+      records.push(...threadRecords);
     }
     const spent = records.flatMap(({ type, payload }) => (type === "token_usage_record" && payload?.usage) || []);
     if (spent.length > 0) events.push({ type: "usage", usage: addUsage(spent.map(usageOf)) });

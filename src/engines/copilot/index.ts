@@ -128,13 +128,16 @@ function plan(setup: SessionSetup): SessionRecipe {
 
 /** The program unpacks itself, 235 MB, into its cache. Sessions share the user's copy, but a sandbox may not write it. */
 function cacheVariables({ dir, context, settings: { env } }: SessionSetup): Variables {
-  const own = join(dir, "cache");
+  const sessionCache = join(dir, "cache");
   const home = env.HOME ?? homedir();
   const usual = env.XDG_CACHE_HOME || join(home, ".cache");
   const byPlatform: Variables = { darwin: join(home, "Library/Caches"), win32: env.LOCALAPPDATA };
   const shared =
     env.COPILOT_PKG_CACHE_HOME || env.COPILOT_CACHE_HOME || join(byPlatform[process.platform] ?? usual, "copilot");
-  return { COPILOT_CACHE_HOME: own, COPILOT_PKG_CACHE_HOME: context.workspace.runtime.showsHome ? shared : own };
+  return {
+    COPILOT_CACHE_HOME: sessionCache,
+    COPILOT_PKG_CACHE_HOME: context.workspace.runtime.showsHome ? shared : sessionCache,
+  };
 }
 
 function serverOf({ name: _, ...server }: McpConnection): Values {

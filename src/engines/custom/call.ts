@@ -62,12 +62,12 @@ export function builtIns(
     model_name: settings.model ?? "",
     api_key: settings.apiKey ?? "",
   };
-  const own = Object.entries(spec.kwargs).map(([key, template]) => [
+  const filledKwargs = Object.entries(spec.kwargs).map(([key, template]) => [
     key,
     expand(template, { variables: scalars, settings }),
   ]);
   // `--engine-kwarg` and `engine.kwargs` are taken as they are.
-  const kwargs: Record<string, string> = { ...Object.fromEntries(own), ...settings.kwargs };
+  const kwargs: Record<string, string> = { ...Object.fromEntries(filledKwargs), ...settings.kwargs };
   const structures = Object.entries({ messages, session_input: input, kwargs }).flatMap(([name, value]) =>
     [name, `${name}_json`].map((key) => [key, JSON.stringify(value)]),
   );

@@ -101,13 +101,13 @@ function programOf(local: Local, call: Call): Program {
     findOnPath(file, workspace.env) ?? file,
     ...args.filter((_, index) => !local.args[index]?.includes("${prompt")),
   ];
-  const own = named.filter((path) => isAbsolute(path) && !isWithin(workspace.dir, path) && existsSync(path));
+  const hostFiles = named.filter((path) => isAbsolute(path) && !isWithin(workspace.dir, path) && existsSync(path));
   const env = { SKILL_UP_MCP_CONFIG: variables.mcp_config, ...expandMap(spec.env, call) };
   return {
     file,
     args,
     cwd,
     env,
-    expose: [...own, ...expose].filter((path) => !isWithin(workspace.scratch, path)).map((path) => ({ path })),
+    expose: [...hostFiles, ...expose].filter((path) => !isWithin(workspace.scratch, path)).map((path) => ({ path })),
   };
 }

@@ -68,7 +68,7 @@ export function eventsOf({ transcript, input_tokens, output_tokens }: SessionRes
   const events = (transcript ?? []).flatMap(
     ({ role, content, timestamp, tool_call, tool_result }, index): AgentEvent[] => {
       const time = Date.parse(timestamp ?? "");
-      // Go's zero time is in the year 1.
+      // An engine written in Go sends the year 1 for a time that it never set.
       const at = time > 0 ? time : undefined;
       if (role === "user") return [];
       if (role === "tool_call") {

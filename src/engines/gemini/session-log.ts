@@ -48,8 +48,8 @@ export function sessionLogReader(home: string, { mcp }: SessionContext): (turn: 
     const logs = new Map<string, Reply[]>();
     for (const file of logsIn(home)) logs.set(basename(file, ".jsonl"), await newReplies(file, seen));
     const all = [...logs.values()].flat();
-    const own = [...logs].flatMap(([name, replies]) => (name.startsWith("session-") ? replies : []));
-    const logged = new Map(own.flatMap(({ toolCalls = [] }) => toolCalls.map((call) => [call.id, call])));
+    const mainReplies = [...logs].flatMap(([name, replies]) => (name.startsWith("session-") ? replies : []));
+    const logged = new Map(mainReplies.flatMap(({ toolCalls = [] }) => toolCalls.map((call) => [call.id, call])));
     const unread = new Set([...logs.keys()].filter((name) => !name.startsWith("session-") && logs.get(name)?.length));
 
     const subagentEvents = (agentId: string, parentCallId: string): AgentEvent[] =>
@@ -78,7 +78,7 @@ export function sessionLogReader(home: string, { mcp }: SessionContext): (turn: 
       });
 
     const gaps: string[] = [];
-    const events = withoutDroppedText(printed, text, own.at(-1)).flatMap((event): AgentEvent[] => {
+    const events = withoutDroppedText(printed, text, mainReplies.at(-1)).flatMap((event): AgentEvent[] => {
       if (event.type === "tool_result") {
         const call = logged.get(event.callId);
         if (!call) gaps.push("Gemini CLI's log lacks a call that it printed");
@@ -101,7 +101,7 @@ export function sessionLogReader(home: string, { mcp }: SessionContext): (turn: 
     // The last event counts the requests that chose a model too, but a turn that is cut short has none.
     if (!printed.some(({ type }) => type === "usage"))
       events.push({ type: "usage", usage: addUsage(all.map(usageOf)) });
-    emit({ type: "retold", events: [...events, ...modelEvents(printed, own)] });
+    emit({ type: "retold", events: [...events, ...modelEvents(printed, mainReplies)] });
     for (const reason of new Set(gaps)) emit({ type: "gap", reason });
   };
 }

@@ -137,8 +137,8 @@ function ownHome(launch: SessionSetup): Omit<SessionRecipe, "args"> {
   const { env, runtime } = context.workspace;
   const userData = dataFolder(home, env);
   const [config, data] = [join(dir, "config"), join(dir, "data")];
-  const mirror = (own: string, user: string): string[][] =>
-    listFolder(user).flatMap((name) => (name === "opencode" ? [] : [[join(own, name), join(user, name)]]));
+  const mirror = (sessionDir: string, user: string): string[][] =>
+    listFolder(user).flatMap((name) => (name === "opencode" ? [] : [[join(sessionDir, name), join(user, name)]]));
   const mirrored =
     agentHome === "isolated" && runtime.showsHome ? [...mirror(config, userDir), ...mirror(data, userData)] : [];
   const settings = useLogin ? userSettings(userDir) : [];
@@ -166,9 +166,9 @@ function modelOf({ settings, offline }: SessionSetup): { id: string | undefined;
   const wire = wireProtocol(openCode, provider);
   // Anthropic's addresses are written without the /v1 that OpenCode wants.
   const baseURL = baseUrl && wire === "anthropic" ? baseUrl.replace(/(\/v1)?\/*$/, "/v1") : baseUrl;
-  const own = baseURL && { npm: SDKS[wire], models: { [model]: {} } };
+  const customProvider = baseURL && { npm: SDKS[wire], models: { [model]: {} } };
   const name = baseURL && RESPONSES_ONLY.includes(provider) ? `${provider}-compatible` : provider;
-  return { id: `${name}/${model}`, providers: { [name]: { ...own, options: { apiKey, baseURL } } } };
+  return { id: `${name}/${model}`, providers: { [name]: { ...customProvider, options: { apiKey, baseURL } } } };
 }
 
 function serverOf(server: McpConnection): Values {

@@ -22,15 +22,15 @@ export function subagentReader(context: SessionContext): (turn: TurnState, ask: 
     // A map's iterator also visits the subagents that these have started.
     for (const [session, parentCallId] of subagents) {
       const { messages }: Exported = JSON.parse(await ask(["export", session]));
-      const own: AgentEvent[] = [];
-      const read = partReader(context, subagents, (event) => own.push({ ...event, parentCallId }));
+      const subagentEvents: AgentEvent[] = [];
+      const read = partReader(context, subagents, (event) => subagentEvents.push({ ...event, parentCallId }));
       for (const part of messages.flatMap(({ info, parts }) => (info.role === "assistant" ? parts : []))) {
         if (!seen.has(part.id)) read(part);
         seen.add(part.id);
       }
-      usages.push(own.findLast(({ type }) => type === "usage"));
+      usages.push(subagentEvents.findLast(({ type }) => type === "usage"));
       const start = events.findIndex((event) => event.type === "tool_call" && event.call.id === parentCallId);
-      events.splice(start + 1, 0, ...own.filter(({ type }) => type !== "usage"));
+      events.splice(start + 1, 0, ...subagentEvents.filter(({ type }) => type !== "usage"));
     }
     const usage = addUsage(usages.flatMap((event) => (event?.type === "usage" ? event.usage : [])));
     emit({ type: "retold", events: [...events, { type: "usage", usage }] });

@@ -15,7 +15,7 @@ const shared = {
   tools: CLAUDE_CODE_TOOLS,
   projectFiles: [/(^|\/)AGENTS\.md$/i, /^\.qoder\//, /^\.mcp\.json$/],
   variablePrefixes: ["QODER"],
-  // It bills in credits.
+  // Qoder bills in credits, so it reports no cost in dollars.
   reportsCost: false,
   kwargs: { edition: { accepts: /^(global|cn)$/, expected: "global or cn" } },
   warnings: ({ apiKey, baseUrl }) =>

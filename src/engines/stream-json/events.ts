@@ -96,7 +96,7 @@ export function claudeReader(turn: TurnState, context: SessionContext, accent: A
   const readMessage = (event: ClaudeEvent): void => {
     const { id, content = [], usage } = event.message ?? {};
     const blocks: Block[] = typeof content === "string" ? [{ type: "text", text: content }] : content;
-    // An API error arrives dressed as an answer.
+    // The CLI reports an API error as an assistant message, which must not be graded as the answer.
     if (typeof event.error === "string") {
       const message = blocks.map((block) => (block.type === "text" ? block.text : "")).join("");
       if (!event.parent_tool_use_id) apiError = { code: event.error, message };

@@ -33,14 +33,14 @@ export interface Accent {
 
 /** The turn's own usage, from its result. It moves the session's totals on. */
 export function settleUsage(result: ResultUsage, messages: Tokens[], turn: TurnState, accent: Accent): Usage {
-  // Only these include subagents. They go with the cost, and like it count from the session's start.
+  // Only the per-model totals include subagents. Like the cost, they count from the start of the session.
   const byModel = Object.values((accent.reportsCost && result.modelUsage) || {}).map((model) => ({
     input_tokens: model.inputTokens,
     output_tokens: model.outputTokens,
     cache_read_input_tokens: model.cacheReadInputTokens,
     cache_creation_input_tokens: model.cacheCreationInputTokens,
   }));
-  const own = result.usage ? [result.usage] : messages;
+  const usages = result.usage ? [result.usage] : messages;
   const addsUp = accent.tokensAddUp || byModel.length > 0;
   const before = addsUp ? turn.totals : { input_tokens: 0, output_tokens: 0, cost_usd: turn.totals.cost_usd };
   const cost = accent.reportsCost && result.total_cost_usd !== undefined && { cost_usd: result.total_cost_usd };
@@ -51,7 +51,7 @@ export function settleUsage(result: ResultUsage, messages: Tokens[], turn: TurnS
         type: "warning",
         message: `the cost is a guess: Claude Code knows no price for the model "${name}"`,
       });
-  turn.totals = { ...total(byModel.length > 0 ? byModel : own, accent), ...cost };
+  turn.totals = { ...total(byModel.length > 0 ? byModel : usages, accent), ...cost };
   return usageSince(before, turn.totals);
 }
 

@@ -79,10 +79,10 @@ export function claudeWatcher(turn: TurnState, context: SessionContext, prompt: 
 function invokedSkill(command: string | undefined, init: ClaudeEvent, { skills }: SessionContext): string | undefined {
   if (!command) return undefined;
   const listed = [...(init.skills ?? []), ...(init.slash_commands ?? [])];
-  const own = skills.find(({ source, dir }) => {
+  const installed = skills.find(({ source, dir }) => {
     const names = [basename(dir), ...source.names];
     return names.includes(command) && names.some((name) => listed.includes(name));
   });
   const ofPlugin = skills.some(({ source }) => source.plugin && command.startsWith(`${source.name}:`));
-  return own?.source.name ?? (ofPlugin ? listed : init.skills)?.find((name) => name === command);
+  return installed?.source.name ?? (ofPlugin ? listed : init.skills)?.find((name) => name === command);
 }

@@ -164,7 +164,7 @@ async function perform(
   mocks?.close();
   if (mocks) writeMockCalls(dir, job.redactor.value(mocks.calls));
 
-  // Also after a failure: what the agent left is how one finds out why.
+  // The agent's files are kept after a failure too, since they help to explain it.
   const changes = await captureChanges(workspace, before, { trialDir: dir, redactor: job.redactor });
   progress.changedFiles = changes.files;
   const artifacts = trialPath(dir, "artifacts");

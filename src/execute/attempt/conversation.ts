@@ -7,9 +7,9 @@ import { plural } from "../../text/printable.js";
 import { skillsUsed } from "../../transcript/skills-used.js";
 import { lastAnswer, Transcriber, type TurnSpan } from "../../transcript/transcriber.js";
 import type { Deadline } from "../deadline.js";
-import { converse } from "./converse.js";
 import { detailOf } from "./step-detail.js";
 import type { Attempt } from "./types.js";
+import { converse } from "./user-turns.js";
 
 /** A transcript is held in memory, so an agent that never stops talking must be stopped. */
 const MAX_TRANSCRIPT_CHARACTERS = 128 * 2 ** 20;

@@ -60,8 +60,8 @@ export function judgeView(job: Job, { judges }: Case): SuiteView {
 
 /** The outermost of the suite's own folders, and their copies. */
 function suiteFolders({ suite: { root }, suitePaths, inputs }: Job): string[] {
-  const own = suitePaths.filter((path) => isWithin(root, path) && kindOf(path) === "folder");
-  const folders = [...new Set([join(root, "evals"), ...own])];
+  const named = suitePaths.filter((path) => isWithin(root, path) && kindOf(path) === "folder");
+  const folders = [...new Set([join(root, "evals"), ...named])];
   return folders
     .filter((folder) => !folders.some((other) => other !== folder && isWithin(other, folder)))
     .flatMap((folder) => [folder, inputs.freezer.inMirror(folder)]);

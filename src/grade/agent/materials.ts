@@ -56,8 +56,8 @@ export async function gatherMaterials({ context }: AgentJudge, input: GradeInput
 
 /** All that the agent said and wrote, whether or not the judge is shown it: the judge can read the workspace. */
 export async function agentText({ conduct, changes, redactor }: GradeInput): Promise<string> {
-  const own = conduct.transcript.filter(({ role }) => role !== "user");
-  return redactor.text([conduct.output, textIn(own), await changes.diff()].join("\n"));
+  const agentEntries = conduct.transcript.filter(({ role }) => role !== "user");
+  return redactor.text([conduct.output, textIn(agentEntries), await changes.diff()].join("\n"));
 }
 
 function attach(

@@ -9,7 +9,7 @@ export const CONTEXT_DIR = ".skill-up/judge/context";
 export const RESULT_FILE = ".skill-up/judge/result.json";
 
 export function judgePrompt(judge: AgentJudge, requests: string[], materials: Material[]): string {
-  // The agent wrote its answer before this was drawn, so nothing in it can end the quotation.
+  // The delimiter is random and made after the agent answered, so the answer cannot contain it.
   const tag = `quoted-${randomBytes(8).toString("hex")}`;
   const quoted = (title: string, text: string): string => `## ${title}\n<${tag}>\n${text}\n</${tag}>`;
   const sections = materials.map(({ key, label, file, inline, content, originalBytes }) => {

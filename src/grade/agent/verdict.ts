@@ -63,14 +63,14 @@ export function readVerdict(
   const found = resultsOf(reply);
   if ("problem" in found) return found;
   const isQuoted = quotedIn(agentText);
-  const own = found.filter((result) => !isQuoted(phrasesOf(result)) && !isDeepStrictEqual(result, EXAMPLE_RESULT));
-  if (own.length === 0) return { problem: "only repeats the agent's own text or the example" };
+  const unquoted = found.filter((result) => !isQuoted(phrasesOf(result)) && !isDeepStrictEqual(result, EXAMPLE_RESULT));
+  if (unquoted.length === 0) return { problem: "only repeats the agent's own text or the example" };
 
   const ids = criteria.map((_, index) => criterionId(index));
   const groups = criteria.map((text, index) =>
-    own.filter((result) => [ids[index], String(index + 1), text].includes(nameOf(result))),
+    unquoted.filter((result) => [ids[index], String(index + 1), text].includes(nameOf(result))),
   );
-  if (groups.some((group) => group.length === 0) || new Set(groups.flat()).size < own.length) {
+  if (groups.some((group) => group.length === 0) || new Set(groups.flat()).size < unquoted.length) {
     return { problem: `does not give each of ${ids.join(", ")} exactly once` };
   }
   const disputed = groups.findIndex((group) => new Set(group.map(({ passed }) => passed)).size > 1);

@@ -3,8 +3,8 @@ import { compareRuns } from "../../compare/runs.js";
 import type { Comparison } from "../../compare/types.js";
 import { primaryResults } from "../../results/primary.js";
 import { reasonOf } from "../describe/outcome.js";
-import { fit } from "./fit.js";
 import { openRun } from "./run-folder.js";
+import { shrinkToLimit } from "./shrink.js";
 
 const WORST_FIRST = ["regressed", "errored", "changed", "removed", "added", "fixed"] as const;
 /** Of each figure's cases, which come largest change first. */
@@ -42,7 +42,7 @@ export function comparisonReply(baseline: string, candidate: string): Record<str
       message: reasons.get(case_id) || undefined,
     })),
   );
-  return fit<object, Record<string, unknown>>(
+  return shrinkToLimit<object, Record<string, unknown>>(
     [head, ...moved],
     1 + cases.regressed.length,
     ([kept, ...shown], cut) => ({

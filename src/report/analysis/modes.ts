@@ -1,5 +1,5 @@
 import { oneLine } from "../../text/printable.js";
-import { type Cut, fit } from "./fit.js";
+import { type Cut, shrinkToLimit } from "./shrink.js";
 import { failuresFirst, isFailure, type Mode, type Source, type Step, type Test, type TestStatus } from "./types.js";
 
 const DETAILED_TESTS = 50;
@@ -41,7 +41,7 @@ function summary({ tests, filter, footer }: View): Json {
   }));
   const brief = listed.map(({ suite, name, status, message, run_dir }) => ({ suite, name, status, message, run_dir }));
   const totals = counts(tests);
-  return fit<Json, Json>([...brief, ...suites], brief.length + Math.min(suites.length, 20), (kept, cut) => {
+  return shrinkToLimit<Json, Json>([...brief, ...suites], brief.length + Math.min(suites.length, 20), (kept, cut) => {
     const shown = kept.slice(0, brief.length);
     return {
       summary: totals,
@@ -93,7 +93,7 @@ function nested({ tests, footer }: View, listed: Test[], head: Json, show: (test
   const entries = listed
     .slice(0, most)
     .map((test) => ({ suite: test.suite, status: statuses.get(test.suite), test: show(test) }));
-  return fit(entries, most ?? listed.filter(isFailure).length, (kept, cut) => ({
+  return shrinkToLimit(entries, most ?? listed.filter(isFailure).length, (kept, cut) => ({
     ...head,
     "test-suites": [...bySuite(kept)].map(([name, members]) => ({
       name,

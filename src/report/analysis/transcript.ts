@@ -6,8 +6,8 @@ import { readTranscript } from "../../store/read.js";
 import { didYouMean } from "../../text/nearest.js";
 import { oneLine } from "../../text/printable.js";
 import { problemLines } from "../describe/outcome.js";
-import { fit } from "./fit.js";
 import { openRun } from "./run-folder.js";
+import { shrinkToLimit } from "./shrink.js";
 
 interface TranscriptQuery {
   run_dir: string;
@@ -38,7 +38,7 @@ export function transcriptPage(query: TranscriptQuery): Record<string, unknown> 
     trials: entry.trials.map(({ trial, status }) => `${trial}: ${status}`).join(", "),
   };
   const rest = transcript?.slice(offset) ?? [];
-  return fit<object, Record<string, unknown>>(
+  return shrinkToLimit<object, Record<string, unknown>>(
     [head, ...rest],
     1 + LEAST_PER_PAGE,
     ([kept, ...entries], { shortened }) => ({

@@ -45,17 +45,17 @@ export function renderMarkdown(result: RunResult): string {
   const blocks = [
     `## ${ICONS[tone]} ${markdownText(`${result.skill_name}: ${word}`)}`,
     markdownText([counts, ...engineFacts(result)].join(" · ")),
-    fit(notices(result), ROOM.notices, "\n>\n", noticeQuote),
+    itemsThatFit(notices(result), ROOM.notices, "\n>\n", noticeQuote),
     markdownTable(["Figure", "Value", "Detail"], shown),
     result.against && markdownBlock(againstText(result), 1500),
     section(
       "Failures",
-      fit(cases.filter(isFailure), ROOM.failures, "\n\n", (entry) => failure(entry, diagnose(entry))),
+      itemsThatFit(cases.filter(isFailure), ROOM.failures, "\n\n", (entry) => failure(entry, diagnose(entry))),
     ),
-    section("Slow cases", fit(slow, ROOM.slow, "\n", String)),
+    section("Slow cases", itemsThatFit(slow, ROOM.slow, "\n", String)),
     section(
       "Warnings",
-      fit(
+      itemsThatFit(
         groupedWarnings(result),
         ROOM.warnings,
         "\n",
@@ -76,7 +76,7 @@ function section(title: string, body: string): string {
 }
 
 /** As many whole items as have room, and a count of the rest. */
-export function fit<Item>(
+export function itemsThatFit<Item>(
   items: Item[],
   room: number,
   separator: string,
@@ -146,6 +146,6 @@ function caseTable(result: RunResult, cases: CaseResult[]): string {
     ["Case", "Result", ...baselines.map((name) => markdownText(configurationName(name))), "Time", "Notes"],
     [],
   );
-  const rows = fit(all, ROOM.cases, "\n", (entry) => markdownRow(row(entry)));
+  const rows = itemsThatFit(all, ROOM.cases, "\n", (entry) => markdownRow(row(entry)));
   return `<details><summary>${plural(all.length, "case")}</summary>\n\n${header}\n${rows}\n\n</details>`;
 }

@@ -13,7 +13,7 @@ const OPEN_DIFF_CHARACTERS = 3000;
 export function againstLines(result: RunResult): object[] | undefined {
   if (!result.against) return undefined;
   const moved = movedCases(againstVerdict(result).pass_rate);
-  const own = new Map(
+  const byCase = new Map(
     result.case_results.flatMap((entry) => (entry.configuration === "with_skill" ? [[entry.case_id, entry]] : [])),
   );
   return againstText(result)
@@ -23,7 +23,7 @@ export function againstLines(result: RunResult): object[] | undefined {
       const flip = moved.find(({ case_id }) => rest.startsWith(`${case_id}  `));
       if (!flip) return { start: line };
       const { case_id: id, label } = flip;
-      const why = label === "worse" && firstFailure(own.get(id));
+      const why = label === "worse" && firstFailure(byCase.get(id));
       return { start, id, href: caseAddress(id), end: rest.slice(id.length), why };
     });
 }

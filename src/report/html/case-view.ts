@@ -92,9 +92,10 @@ export async function caseBody(
     const reportLink = side.report && side.report + caseAddress(side.entry.case_id, { trial: ownKey });
     sections.push(await renderTrial(side.run, trial, { ...page, limit, room, caseId, key, name, shown, reportLink }));
   }
-  const own = all.filter(({ side }) => side === sides[0]);
-  const failing = own.find(({ trial }) => trial.status === "FAIL") ?? own.find(({ trial }) => trial.status === "ERROR");
-  const passing = own.find(({ trial }) => trial.status === "PASS");
+  const matching = all.filter(({ side }) => side === sides[0]);
+  const failing =
+    matching.find(({ trial }) => trial.status === "FAIL") ?? matching.find(({ trial }) => trial.status === "ERROR");
+  const passing = matching.find(({ trial }) => trial.status === "PASS");
   return renderBody({
     address: caseAddress(caseId),
     prompt: prompt && textBlock(prompt, { limit: MOST_CHARACTERS }),
@@ -113,8 +114,8 @@ function keyOf(side: Side, { trial }: TrialResult): string {
 
 /** The trial that the case's result was taken from. */
 function tellingTrial({ trials, dir, status }: CaseResult): TrialResult | undefined {
-  const own = trials.filter((trial) => trial.dir === dir);
-  return own.find((trial) => trial.status === status) ?? own[0] ?? trials[0];
+  const matching = trials.filter((trial) => trial.dir === dir);
+  return matching.find((trial) => trial.status === status) ?? matching[0] ?? trials[0];
 }
 
 function trialList(caseId: string, side: Side, named: boolean): object {

@@ -20,10 +20,10 @@ export interface EarlierPages {
 /** A run's history, and its comparison with the run before. `dirs` are the runs up to it, oldest first. */
 export function earlierPages(run: StoredRun, dirs: { dir: string }[], overviewDir?: string): EarlierPages | undefined {
   const runs = [...readRuns(dirs, () => {})].filter(({ result }) => result.skill_name === run.result.skill_name);
-  const own = runs.at(-1);
-  if (runs.length < 2 || own?.dir !== run.dir) return undefined;
-  const baseline = baselineAmong(own, runs.slice(0, -1).map(headerOf));
-  const pair = baseline && [baseline, own].every(isComparable) ? [baseline, own] : undefined;
+  const thisRun = runs.at(-1);
+  if (runs.length < 2 || thisRun?.dir !== run.dir) return undefined;
+  const baseline = baselineAmong(thisRun, runs.slice(0, -1).map(headerOf));
+  const pair = baseline && [baseline, thisRun].every(isComparable) ? [baseline, thisRun] : undefined;
   const parts = join(run.dir, REPORT_PARTS);
   const links = (from: string): Link[] => [
     { text: "History", href: hrefFrom(from, join(parts, RUN_PAGES.history)) },

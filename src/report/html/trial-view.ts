@@ -91,7 +91,10 @@ async function evidenceView(run: StoredRun, trial: Outcome, options: TrialOption
 function allChecks(trial: Outcome): { check: Assertion; inner?: boolean }[] {
   return checksOf(trial).flatMap((check) => {
     const judge = trial.judge_results?.find(({ id, type }) => check.text === `judge ${id} (${type})`);
-    return [{ check }, ...(judge?.result?.assertion_results ?? []).map((own) => ({ check: own, inner: true }))];
+    return [
+      { check },
+      ...(judge?.result?.assertion_results ?? []).map((innerCheck) => ({ check: innerCheck, inner: true })),
+    ];
   });
 }
 

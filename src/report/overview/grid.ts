@@ -42,8 +42,8 @@ export function gridOf(suites: SuiteRuns[], passed: Set<StoredRun>): Grid {
   const engines = [...new Set(suites.flatMap((suite) => [...suite.engines.keys()]))];
   const rows = suites.map(({ name, engines: runs }): Row => {
     const byColumn = engines.map((engine) => runs.get(engine));
-    const cells = byColumn.map((own) => own && cellOf(own, passed));
-    const cases = caseRows(byColumn.map((own = []) => resultsOf(own)));
+    const cells = byColumn.map((cellRuns) => cellRuns && cellOf(cellRuns, passed));
+    const cases = caseRows(byColumn.map((cellRuns = []) => resultsOf(cellRuns)));
     return { name, cells, cases, passed: cells.every((cell) => !cell || cell.tone === "pass") };
   });
   return {
@@ -78,9 +78,9 @@ function caseRows(columns: RunResult[][]): CaseRow[] {
     const entries = results.flatMap(({ case_results }) => primaryResults(case_results));
     return new Map([
       ...results.flatMap(casesNotRun).map((id): [string, CaseTally] => [id, tallyCase([], scripted)]),
-      ...groupBy(entries, ({ case_id }) => case_id).map(([id, own]): [string, CaseTally] => [
+      ...groupBy(entries, ({ case_id }) => case_id).map(([id, cellRuns]): [string, CaseTally] => [
         id,
-        tallyCase(own, scripted),
+        tallyCase(cellRuns, scripted),
       ]),
     ]);
   });

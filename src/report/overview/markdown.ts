@@ -1,6 +1,6 @@
 import type { StoredRun } from "../../results/types.js";
 import { plural } from "../../text/printable.js";
-import { fit, ICONS, noticeQuote } from "../formats/markdown.js";
+import { ICONS, itemsThatFit, noticeQuote } from "../formats/markdown.js";
 import { markdownRow, markdownTable, markdownText } from "../markdown-text.js";
 import type { Cell } from "./grid.js";
 import type { Overview } from "./overview.js";
@@ -18,7 +18,9 @@ export function renderOverviewMarkdown(overview: Overview, linkTo: (run: StoredR
   const row = <Item>(head: string[], cells: (Item | undefined)[], show: (cell: Item) => string): string =>
     markdownRow([...head, ...cells.slice(0, MOST_COLUMNS).map((cell) => (cell ? show(cell) : ""))]);
   const table = (head: string[], lines: string[], room: number): string =>
-    lines.length > 0 ? `${markdownTable([...head, ...engines], [])}\n${fit(lines, room, "\n", String, REST)}` : "";
+    lines.length > 0
+      ? `${markdownTable([...head, ...engines], [])}\n${itemsThatFit(lines, room, "\n", String, REST)}`
+      : "";
   const caseLines = (wanted: boolean): string[] =>
     rows.flatMap(({ name, cases }) =>
       cases
@@ -35,7 +37,7 @@ export function renderOverviewMarkdown(overview: Overview, linkTo: (run: StoredR
     `## ${ICONS[tone]} ${markdownText(`${title}: ${word}`)}`,
     markdownText(line, 2000),
     [counts, ...facts].filter(Boolean).join(" · "),
-    fit(notices, ROOM.notices, "\n>\n", noticeQuote, REST),
+    itemsThatFit(notices, ROOM.notices, "\n>\n", noticeQuote, REST),
     table(["Skill"], gridLines, ROOM.grid),
     columns.some(({ interval }) => interval) && "Cases passed (95% interval), the agent's time and any reported cost.",
     columns.length > MOST_COLUMNS && `_${plural(columns.length - MOST_COLUMNS, "more engine")} in report.html._`,

@@ -17,22 +17,24 @@ export async function renderSkillPage(
   reportOf: (run: StoredRun) => string | undefined,
   nav: Link[],
 ): Promise<string> {
-  const runs = [...engines].flatMap(([engine, own]) =>
-    own.map((run) => {
-      const key = own.length > 1 ? `${engine}@${run.result.iteration}` : engine;
+  const runs = [...engines].flatMap(([engine, engineRun]) =>
+    engineRun.map((run) => {
+      const key = engineRun.length > 1 ? `${engine}@${run.result.iteration}` : engine;
       return { run, key, name: key.replace(/@(\d+)$/, ", run $1"), report: reportOf(run) };
     }),
   );
-  const all = runs.flatMap((own) => primaryResults(own.run.result.case_results).map((entry) => ({ ...own, entry })));
+  const all = runs.flatMap((engineRun) =>
+    primaryResults(engineRun.run.result.case_results).map((entry) => ({ ...engineRun, entry })),
+  );
   const rank = ({ entry }: Side): number => WORST_FIRST.indexOf(entry.status);
   const cases = groupBy(all, ({ entry }) => entry.case_id)
     .map(([id, sides]): CaseView => ({ id, sides: worstAndBestFirst(sides.toSorted((a, b) => rank(a) - rank(b))) }))
     .sort((a, b) => rank(a.sides[0]) - rank(b.sides[0]));
   const list = await caseList("Cases", cases, place);
-  const rows = runs.map((own) => ({
-    ...own,
-    ...headline(own.run.result),
-    facts: engineFacts(own.run.result).join(" · "),
+  const rows = runs.map((engineRun) => ({
+    ...engineRun,
+    ...headline(engineRun.run.result),
+    facts: engineFacts(engineRun.run.result).join(" · "),
   }));
   return renderPage({ ...list, title: `${name}: side by side`, body: body({ name, rows, list: list.body }), nav });
 }

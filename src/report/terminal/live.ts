@@ -56,7 +56,7 @@ function frame({ running, finished, total, failures }: Board, started: number): 
   const room = Math.max(1, Math.min(MOST_ROWS, (process.stdout.rows || 24) - 4));
   const rows = [...running.values()].slice(0, room).map(({ label, activity, since }) => {
     const detail = columns(formatDuration(now - since), oneLine(activity, 40));
-    return `  ${spinner}      ${fit(label, (process.stdout.columns || 80) - 12 - detail.length)}  ${colors.dim(detail)}`;
+    return `  ${spinner}      ${cutToWidth(label, (process.stdout.columns || 80) - 12 - detail.length)}  ${colors.dim(detail)}`;
   });
   const status = [
     `${finished} of ${total} done`,
@@ -68,7 +68,7 @@ function frame({ running, finished, total, failures }: Board, started: number): 
 }
 
 /** A row that wrapped would make the area jump. */
-function fit(text: string, width: number): string {
+function cutToWidth(text: string, width: number): string {
   let length = Math.min(text.length, Math.max(width, 8));
   while (length > 8 && stringWidth(clip(text, length)) > width) length--;
   return clip(text, length);

@@ -98,7 +98,9 @@ function verdictBlock({ tone, line, figures, notices }: Overview, paths: string[
   return [
     colors.bold(paint(tone, wrap(oneLine(line, 2000), ""))),
     ...figures.map(({ label, value, detail }) => row(label, detail ? `${value} (${detail})` : value)),
-    ...notices.map(({ label, text, tone: own }) => row(label, own ? paint(own, prose(text)) : prose(text))),
+    ...notices.map(({ label, text, tone: noticeTone }) =>
+      row(label, noticeTone ? paint(noticeTone, prose(text)) : prose(text)),
+    ),
     ...paths.map((path, index) => row(index === 0 ? "Reports" : "", colors.cyan(oneLine(shortPath(path), 4096)))),
   ].join("\n");
 }

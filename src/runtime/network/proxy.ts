@@ -32,8 +32,8 @@ export function httpProxy(connect: Connect): (socket: Socket) => void {
     // A status would pass for the host's own answer, with which curl exits 0.
     if (!server) return void response.destroy();
     const { host, pathname, search } = new URL(url);
-    const own = Object.entries(request.headers).filter(([name]) => !name.startsWith("proxy-"));
-    const headers = { ...Object.fromEntries(own), host, connection: "close" };
+    const passedOn = Object.entries(request.headers).filter(([name]) => !name.startsWith("proxy-"));
+    const headers = { ...Object.fromEntries(passedOn), host, connection: "close" };
     const onward = send({ method, path: pathname + search, headers, createConnection: () => server }, (reply) => {
       response.writeHead(Math.max(reply.statusCode ?? 0, 100), reply.rawHeaders).flushHeaders();
       pipeline(reply, response, () => {});

@@ -46,7 +46,7 @@ async function open(site: Site): Promise<Runtime> {
     return { kind: "private", path, source: join(backing, name) };
   };
   const hidden = ["/run", tmpdir(), tryTo(() => userInfo().homedir), ...site.hidden];
-  // npm and npx lie beside Node.
+  // Node's whole folder is shown, since npm and npx lie in it.
   const node = [dirname(process.execPath), ...installOf(process.execPath)];
   const base: Mount[] = [
     ...hidden.flatMap((path): Mount[] => (path ? [{ kind: "hidden", path }] : [])),
@@ -54,8 +54,8 @@ async function open(site: Site): Promise<Runtime> {
     privateFolder(hostEnv.HOME ?? homedir(), "home"),
     ...[...SYSTEM_PATHS, ...node].map((path): Mount => ({ kind: "implied", path })),
     ...[...environment.expose, ...(holder ? [holder] : [])].map((path): Mount => ({ kind: "shown", path })),
-    { kind: "own", path: dir },
-    { kind: "own", path: scratch },
+    { kind: "attempt", path: dir },
+    { kind: "attempt", path: scratch },
   ];
   const closed = environment.networkPolicy && (await (await import("./closed-world.js")).openClosedWorld(site));
   return {

@@ -19,16 +19,17 @@ const KINDS = {
   shown: { flag: "--ro-bind", showsHost: true },
   writable: { flag: "--bind", showsHost: true },
   replaced: { flag: "--ro-bind", showsHost: false },
-  own: { flag: "--bind", showsHost: true },
+  attempt: { flag: "--bind", showsHost: true },
 };
 const RANK = Object.keys(KINDS);
 
 /** bubblewrap's arguments, over a read-only root. Paths that do not exist are left out. */
 export function mountArguments(mounts: Mount[]): string[] {
   // The agent controls what is in these, links included, so nothing there may decide what is shown.
-  const own = mounts.filter(({ kind }) => kind === "own");
+  const agentFolders = mounts.filter(({ kind }) => kind === "attempt");
   const wanted = mounts.filter(
-    ({ kind, path }) => kind === "own" || !KINDS[kind].showsHost || !own.some((it) => isWithin(it.path, path)),
+    ({ kind, path }) =>
+      kind === "attempt" || !KINDS[kind].showsHost || !agentFolders.some((it) => isWithin(it.path, path)),
   );
   const byPath = new Map<string, Mount>();
   for (const mount of wanted.toSorted((a, b) => RANK.indexOf(a.kind) - RANK.indexOf(b.kind))) {

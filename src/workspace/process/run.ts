@@ -77,7 +77,7 @@ export async function runProcess(launch: Launch, command: Command, supervisor: S
   const stays = command.resident === true && !failure;
   if (stays) {
     if (groupIsAlive(pid)) supervisor.defer(() => endGroup(pid, true));
-    // A server whose output pipe is closed dies at its next log line.
+    // The pipes of a background server stay open: closed, it would die at its next log line.
     supervisor.defer(release);
   } else {
     await endGroup(pid, exitCode !== undefined);

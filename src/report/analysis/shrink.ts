@@ -30,7 +30,7 @@ export interface Cut {
  * The largest reply that fits. `entries` are in order of worth, and are dropped from the end; their texts are
  * shortened before any of the first `essential` is dropped.
  */
-export function fit<Entry, Reply>(
+export function shrinkToLimit<Entry, Reply>(
   entries: Entry[],
   essential: number,
   render: (kept: Entry[], cut: Cut) => Reply,
