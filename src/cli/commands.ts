@@ -9,6 +9,7 @@ export const COMMANDS: Record<string, Record<string, Load>> = {
     validate: () => import("./validate.js"),
     "list-cases": () => import("./list-cases.js"),
     audit: () => import("./audit.js"),
+    calibrate: () => import("./calibrate.js"),
     shell: () => import("./shell.js"),
     import: () => import("./import.js"),
     reference: () => import("./reference.js"),

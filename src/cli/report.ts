@@ -9,6 +9,7 @@ import { OVERVIEW_FORMATS } from "../report/overview/write.js";
 import { writeReports } from "../report/write.js";
 import { REPORT_FILES, REPORT_FORMATS, type ReportFormat } from "../results/formats.js";
 import type { StoredRun } from "../results/types.js";
+import { withLatestChecks } from "../store/calibration.js";
 import { readRun } from "../store/read.js";
 import { findSummaryDir, readCommandResults } from "../store/summary.js";
 import { plural, printable } from "../text/printable.js";
@@ -44,13 +45,14 @@ export function define(command: Command): void {
 }
 
 async function reportRun(path: string, { format, outputDir, github }: Flags): Promise<void> {
-  const run = readRun(path);
+  const run = withLatestChecks(readRun(path));
   printPaths(await writeReports(run, format ?? (github ? [] : ["json"]), resolve(outputDir || run.dir)));
   if (github) annotate(run);
 }
 
 async function reportCommand(top: string, { format, outputDir, github }: Flags): Promise<void> {
-  const results = readCommandResults(top);
+  const stored = readCommandResults(top);
+  const results = { ...stored, runs: stored.runs.map(withLatestChecks) };
   const chosen = format ?? (github ? [] : OVERVIEW_FORMATS);
   if (chosen.length > 0) {
     printPaths(await rewriteReports(results, chosen, resolve(outputDir || top)));

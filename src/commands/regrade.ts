@@ -21,6 +21,9 @@ import { findSuites } from "../suite/load.js";
 import type { Suite } from "../suite/types.js";
 import { listOf } from "../text/printable.js";
 
+/** What played the trials that are to be graded. */
+type PlayedBy = Pick<Manifest, "skill_dir"> & { info: Pick<Manifest["info"], "engine_name" | "scripted"> };
+
 interface RegradePlaces {
   runDir: string;
   /** The suite, where it is no longer where the run found it. */
@@ -83,7 +86,7 @@ function suiteFile({ dir, manifest }: RunFolder, path: string | undefined): stri
 }
 
 /** The agent's CLI is needed only if a judge runs on it, and its MCP servers never. */
-async function openGradingJob(cell: FrozenCell, manifest: Manifest, settings: RunSettings): Promise<Job> {
+export async function openGradingJob(cell: FrozenCell, manifest: PlayedBy, settings: RunSettings): Promise<Job> {
   const cases = cell.suite.cases.map((testCase) => ({ ...testCase, mcpServers: [] }));
   const scripted = manifest.info.scripted as Engine["scripted"];
   const judged = !scripted && cases.some(needsModel);

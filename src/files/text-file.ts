@@ -3,7 +3,7 @@ import { devNull } from "node:os";
 import { dirname } from "node:path";
 import { messageOf, shortPath, UsageError } from "../errors/problems.js";
 
-const MAX_FILE_MIB = 8;
+export const MAX_FILE_MIB = 8;
 const NOT_UTF8 = "is not UTF-8 text; save it as UTF-8";
 export const SPECIAL = "is a pipe, socket or device, not a regular file";
 const CAUSES: Record<string, string> = {

@@ -5,7 +5,7 @@ import { kindOf } from "../files/text-file.js";
 import { isValues } from "../json/values.js";
 import type { Fingerprint } from "../results/types.js";
 import { needsSimulator } from "../suite/case-rules.js";
-import type { Case, Judge, SkillSource } from "../suite/types.js";
+import type { Case, Judge, ModelJudge, SkillSource } from "../suite/types.js";
 import { digestValue } from "./digest.js";
 import { engineFacts, variablesOf } from "./engine-facts.js";
 import type { FrozenInputs } from "./freeze/suite.js";
@@ -56,6 +56,8 @@ export function caseDigests(job: Job, testCase: Case): Omit<ExactDigests, "skill
   const simulator = needsSimulator(testCase) ? userSimulator : undefined;
   const servers = mcpServers.map((server) => ({ ...server, at: undefined }));
   const realServers = servers.filter(({ mode }) => mode === "real");
+  const playerOf = (judge: ModelJudge): unknown =>
+    engine.scripted ? undefined : engineFacts(job.judgeEngineFor(judge), judge.engine ?? suite.engine, job);
   const env = { ...job.settings.env, ...environment.env, ...testCase.env };
   return {
     inputs: digestFrozen(inputs, {
@@ -69,7 +71,7 @@ export function caseDigests(job: Job, testCase: Case): Omit<ExactDigests, "skill
     }),
     checks: digestFrozen(inputs, {
       ...withoutEmpty({ ...expect, collectArtifacts, threshold }),
-      judges: [judges.list, judges.members.map((judge) => judgeFacts(job, judge))],
+      judges: [judges.list, judges.members.map((judge) => judgeFacts(job, judge, playerOf))],
     }),
     variables: digestFrozen(inputs, {
       declared: dependsOn.env.map((name) => [name, env[name] ?? null]),
@@ -105,13 +107,12 @@ export function digestFrozen(inputs: FrozenInputs, value: unknown): string {
   return digestValue(JSON.stringify(value, byContent));
 }
 
-function judgeFacts(job: Job, judge: Judge): unknown {
+/** `playerOf` gives what counts of the engine or the model behind a judge. */
+export function judgeFacts(job: Job, judge: Judge, playerOf: (judge: ModelJudge) => unknown): unknown {
   if (judge.type === "rule_based") return judge;
   if (judge.type === "script") return { ...judge, name: undefined };
   const { inputs } = job;
-  const playedBy = job.engine.scripted
-    ? undefined
-    : engineFacts(job.judgeEngineFor(judge), judge.engine ?? job.suite.engine, job);
+  const playedBy = playerOf(judge);
   if (judge.type === "llm") return { ...judge, playedBy };
   return {
     ...judge,

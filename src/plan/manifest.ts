@@ -14,6 +14,7 @@ import type { Case, SkillSource } from "../suite/types.js";
 import { caseDigests, type ExactDigests, FINGERPRINT_VERSION, skillsDigest } from "./fingerprint.js";
 import { format1Case, format1Engine, format1Skills } from "./format-1.js";
 import { type Job, scriptOf } from "./job.js";
+import { judgesOf } from "./judges.js";
 import type { Variant } from "./variant.js";
 
 const AGAINST_REPEAT = 3;
@@ -47,6 +48,7 @@ export function manifestOf(job: Job, variants: Variant[], notes: string[]): Mani
       endpoint: facts.endpoint,
       runtime: facts.runtime,
       parallelism,
+      judges: judgesOf(job),
       notes: notes.length > 0 ? notes : undefined,
     },
     suite: storedPath(suite.root, suite.file),

@@ -5,6 +5,7 @@ import type { Case, SkillSource } from "../suite/types.js";
 import { bothExact, differIn } from "./changes.js";
 import { gradedAsInFormat1 } from "./format-1-checks.js";
 import type { Job } from "./job.js";
+import { judgesOf } from "./judges.js";
 import { caseFingerprint, identityOf, repeatOf, skillFingerprint } from "./manifest.js";
 import { freezeOldSkills } from "./old-skill.js";
 import { type Variant, variantOf } from "./variant.js";
@@ -57,7 +58,11 @@ export async function planRegrade(job: Job, source: RunFolder): Promise<RegradeP
   const variants = [...sides.keys()].map((configuration) => variantOf(job, configuration, skills[configuration] ?? []));
   const note = `Regraded from ${shortPath(source.dir)}: the agent did not run again.`;
   const notes = [...(stored.info.notes ?? []).filter((text) => !text.startsWith("Regraded from")), note];
-  const manifest = { ...stored, cases, info: { ...stored.info, notes, start_time: new Date().toISOString() } };
+  const manifest = {
+    ...stored,
+    cases,
+    info: { ...stored.info, notes, judges: judgesOf(job), start_time: new Date().toISOString() },
+  };
   return { job, source, manifest, variants, oldSkillLost: old === undefined, stale, sameChecks };
 }
 

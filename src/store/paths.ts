@@ -13,6 +13,9 @@ export const RUN_FILES = {
 export const EXPERIMENTS = "experiments";
 export const EXPERIMENT_RECORD = "experiment.json";
 
+/** From the skill root: what a person thought of stored trials, and how the judges did against that. */
+export const LABELS_DIR = "evals/judge-labels";
+
 /** In a case's folder, for skill-creator's viewer. */
 export const CASE_METADATA = "eval_metadata.json";
 

@@ -1,5 +1,7 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
+import { json } from "node:stream/consumers";
 
+const MOST_BODY_BYTES = 200_000;
 /** Any port, since a tunnel may bring the server to another. */
 const LOOPBACK_HOST = /^(127\.0\.0\.1|localhost|\[::1\])(:\d{1,5})?$/i;
 
@@ -35,6 +37,14 @@ export function refuseForeign({ headers: { host = "", origin }, method }: Incomi
   const reads = method === "GET" || method === "HEAD";
   if (origin === undefined ? !reads : origin !== `http://${host}`)
     throw new Refusal(403, "This server answers only its own pages.");
+}
+
+/** A form of another site cannot send this type. */
+export async function readJsonBody(request: IncomingMessage): Promise<unknown> {
+  if (request.headers["content-type"] !== "application/json") throw new Refusal(415, "Expected application/json.");
+  if (!(Number(request.headers["content-length"]) <= MOST_BODY_BYTES))
+    throw new Refusal(413, `Expected a Content-Length of at most ${MOST_BODY_BYTES}.`);
+  return json(request).catch(() => Promise.reject(new Refusal(400, "The body is not JSON.")));
 }
 
 export function send(response: ServerResponse, type: keyof typeof TYPES, body: string, status = 200): void {

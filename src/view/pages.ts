@@ -1,8 +1,9 @@
 import { createHash } from "node:crypto";
-import { basename, join } from "node:path";
+import { basename, join, resolve } from "node:path";
 import { commandVerdict } from "../compare/command.js";
 import { messageOf } from "../errors/problems.js";
 import { storedPath } from "../files/stored-path.js";
+import { tryTo } from "../files/try-to.js";
 import { HISTORY } from "../report/formats/html.js";
 import { earlierPages } from "../report/html/earlier-pages.js";
 import type { Link } from "../report/html/links.js";
@@ -12,6 +13,8 @@ import { overviewOf } from "../report/overview/overview.js";
 import { renderOverviewSite } from "../report/overview/site.js";
 import { followScript, type ListedRun, listedRun, renderRunList } from "../report/view/run-list.js";
 import { REPORT_FILES, REPORT_PARTS } from "../results/formats.js";
+import { calibrationFile, withLatestChecks } from "../store/calibration.js";
+import { readRunFolder } from "../store/manifest.js";
 import { recentRuns } from "../store/runs.js";
 import { readCommandResults, summaryPath } from "../store/summary.js";
 import { isFinished, modifiedAt, type Results, stampOf } from "./results.js";
@@ -52,7 +55,7 @@ export class Pages {
   /** Of a run's page, or without `dir` of the list of runs. A page reloads when it changes. */
   stamp(dir?: string): string {
     const dirs = this.#results.runDirs();
-    const parts = dir ? [stampOf(dir), dirs.length] : dirs.map((each) => [each, stampOrFault(each)]);
+    const parts = dir ? [stampOf(dir), dirs.length, calibratedAt(dir)] : dirs.map((each) => [each, stampOrFault(each)]);
     return createHash("sha256").update(JSON.stringify(parts)).digest("hex").slice(0, 16);
   }
 
@@ -63,7 +66,7 @@ export class Pages {
     const runs = results.runDirs().reverse();
     return renderRunList(
       runs.map((dir) => this.#listedRun(dir)),
-      [...overview, ...SITE_NAV],
+      [...overview, ...SITE_NAV, { text: "Label trials", href: "/label" }],
       stamp,
     );
   }
@@ -84,7 +87,7 @@ export class Pages {
 
   async #renderRun(dir: string, stamp: string, save: SaveFile): Promise<void> {
     const results = this.#results;
-    const run = results.read(dir);
+    const run = withLatestChecks(results.read(dir));
     const shown = results.runDirs();
     const recent = isFinished(dir) ? recentRuns(dir, HISTORY).filter((each) => shown.includes(each.dir)) : [];
     const earlier = recent.length > 1 ? earlierPages(run, recent, results.overviewDir) : undefined;
@@ -92,6 +95,7 @@ export class Pages {
     const nav = [
       ...overviewNav(dir, results.overviewDir),
       ...SITE_NAV,
+      { text: "Label trials", href: `/label?run=${encodeURIComponent(results.pageOf(dir))}` },
       ...(earlier?.links(dir) ?? []),
       ...(latest && latest !== dir ? [{ text: `Latest: ${basename(latest)}`, href: results.pageOf(latest) }] : []),
     ];
@@ -102,9 +106,14 @@ export class Pages {
 }
 
 async function renderOverview(dir: string, save: SaveFile): Promise<void> {
-  const results = readCommandResults(dir);
+  const stored = readCommandResults(dir);
+  const results = { ...stored, runs: stored.runs.map(withLatestChecks) };
   const overview = overviewOf(results, commandVerdict(results.runs.map(({ result }) => result)));
   save(join(dir, REPORT_FILES.html), await renderOverviewSite(overview, dir, (run) => run.dir, save));
+}
+
+function calibratedAt(dir: string): number | undefined {
+  return tryTo(() => modifiedAt(calibrationFile(resolve(dir, readRunFolder(dir).manifest.root))));
 }
 
 function stampOrFault(dir: string): string {

@@ -7,7 +7,8 @@ import { isWithin } from "../files/confine.js";
 import { tryTo } from "../files/try-to.js";
 import { REPORT_FILES, REPORT_PARTS } from "../results/formats.js";
 import { NOT_FOUND, sendStoredFile } from "./files.js";
-import { Refusal, redirect, refuseForeign, send } from "./http.js";
+import { Refusal, readJsonBody, redirect, refuseForeign, send } from "./http.js";
+import { Labelling, type SuiteAccess } from "./labelling.js";
 import { Pages } from "./pages.js";
 import type { Results } from "./results.js";
 
@@ -16,10 +17,15 @@ const HOST = "127.0.0.1";
 interface Site {
   results: Results;
   pages: Pages;
+  labelling: Labelling;
 }
 
-export async function serve(results: Results, port: number): Promise<{ address: string; close(): void }> {
-  const site = { results, pages: new Pages(results) };
+export async function serve(
+  results: Results,
+  suites: SuiteAccess,
+  port: number,
+): Promise<{ address: string; close(): void }> {
+  const site = { results, pages: new Pages(results), labelling: new Labelling(results, suites) };
   const server = createServer((request, response) =>
     answer(site, request, response).catch((error: unknown) => {
       if (response.headersSent) response.destroy();
@@ -42,6 +48,7 @@ async function answer(site: Site, request: IncomingMessage, response: ServerResp
   const { results, pages } = site;
   const [path = "", search] = (request.url ?? "").split("?");
   const query = new URLSearchParams(search);
+  if (path === "/label") return answerLabel(site, request, response, query);
   if (request.method !== "GET" && request.method !== "HEAD") throw new Refusal(405, "The results can only be read.");
   if (path === "/") return redirect(response, results.firstPage() ?? "/runs");
   if (path === "/runs") return send(response, "html", pages.runList());
@@ -56,6 +63,24 @@ async function answer(site: Site, request: IncomingMessage, response: ServerResp
     return send(response, file.endsWith(".js") ? "script" : "html", text);
   }
   return sendStoredFile(response, dir, file);
+}
+
+/** `run` is the page of the run to label, and `trial` the trial on show. */
+async function answerLabel(
+  { results, labelling }: Site,
+  request: IncomingMessage,
+  response: ServerResponse,
+  query: URLSearchParams,
+): Promise<void> {
+  const [run, id] = [query.get("run"), query.get("trial")];
+  const dirs = run === null ? results.currentDirs() : [locate(results, run).dir];
+  if (request.method === "POST")
+    return send(response, "text", await labelling.save(dirs, id, await readJsonBody(request)));
+  // A lone run is named, so that the page stays on it when a later one begins.
+  const pinned = dirs.length === 1 ? `run=${encodeURIComponent(results.pageOf(dirs[0] as string))}&` : "";
+  const hrefOf = (trial: string): string => `/label?${pinned}trial=${trial}`;
+  const page = await labelling.page(dirs, id, hrefOf);
+  return typeof page === "string" ? send(response, "html", page) : redirect(response, hrefOf(page.next));
 }
 
 /** The file that an address names, and the run or the overview that it belongs to. */

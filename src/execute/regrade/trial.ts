@@ -126,6 +126,6 @@ async function regradeTrial(
   return { result, outcome: { ...NOT_PLAYED, ...assessment } };
 }
 
-function hasAnswer({ error_kind, halted, exit_code }: TrialResult): boolean {
+export function hasAnswer({ error_kind, halted, exit_code }: TrialResult): boolean {
   return exit_code !== undefined && !halted && (error_kind === undefined || error_kind === "judge");
 }

@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { isWithin } from "../../files/confine.js";
+import { LABELS_DIR } from "../../store/paths.js";
 import { RECORDINGS_DIR } from "../../store/recording.js";
 import { belongsToSkill } from "../../suite/own-paths.js";
 import type { SkillSource } from "../../suite/types.js";
@@ -14,7 +15,8 @@ export interface FrozenCell extends Cell {
 }
 
 export async function freezeCell(cell: Cell, freezer: Freezer, settings: RunSettings): Promise<FrozenCell> {
-  const outputs = [cell.topDir, cell.outputDir, join(cell.suite.root, RECORDINGS_DIR), ...(settings.outputs ?? [])];
+  const committed = [RECORDINGS_DIR, LABELS_DIR].map((dir) => join(cell.suite.root, dir));
+  const outputs = [cell.topDir, cell.outputDir, ...committed, ...(settings.outputs ?? [])];
   const suite = { ...cell.suite, skills: cell.suite.skills.map((skill) => withoutOutputs(skill, outputs)) };
   const inputs = new FrozenInputs(suite, freezer, settings.env);
   return { ...cell, suite: await inputs.suite(), inputs };

@@ -7,8 +7,8 @@ import { isScript, wordsIn } from "../../suite/scripts.js";
 import { ancestors } from "../../suite/skill.js";
 import type { Suite } from "../../suite/types.js";
 
-/** Installed packages, and what a program writes. */
-export const NOT_INPUTS = /(^|[\\/])(node_modules|\.git|\.?venv|__pycache__)([\\/]|$)|\.log$/;
+/** Installed packages, what a program writes, and the labels that judges are checked against. */
+export const NOT_INPUTS = /(^|[\\/])(node_modules|\.git|\.?venv|__pycache__|evals[\\/]judge-labels)([\\/]|$)|\.log$/;
 const IMPORT = /\b(import|from|require|require_relative)\b/;
 
 /**

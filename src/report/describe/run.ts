@@ -3,6 +3,7 @@ import { resultPassed } from "../../compare/command.js";
 import type { RunInfo, RunResult, RunSummary } from "../../results/types.js";
 import { listOf, oneLine, plural, printable } from "../../text/printable.js";
 import { renderAgainst } from "../compare/against-text.js";
+import { judgeNotices } from "./judges.js";
 import type { Tone } from "./outcome.js";
 
 interface Headline {
@@ -101,6 +102,7 @@ export function notices(result: RunResult): Notice[] {
     ...partialNotice(result),
     ...scriptedNotice(result),
     ...others.flatMap((notice) => notice || []),
+    ...judgeNotices(result.judges),
     ...notes.map((text) => ({ label: "Note", text })),
   ];
 }

@@ -109,7 +109,7 @@ function elapsed(results: RunResult[]): number {
 function runNotices(suites: SuiteRuns[]): Notice[] {
   const names = runNames(suites);
   const all = [...names].flatMap(([{ result }, name]) => notices(result).map((notice) => ({ ...notice, name })));
-  return groupBy(all, ({ label, text }) => (label === "Note" ? text : label)).map(([, alike]) => {
+  return groupBy(all, ({ label, text }) => (label === "Note" || label === "Judge" ? text : label)).map(([, alike]) => {
     const [{ label, text, tone, name: first }, ...others] = alike as [(typeof all)[number], ...typeof all];
     if (others.some((other) => other.text !== text)) {
       return { label, tone, text: `${first}: ${text} Likewise ${listOf(others.map(({ name }) => name))}.` };

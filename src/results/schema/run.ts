@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { caseResultSchema, configurationSchema, intervalSchema } from "./case.js";
 import { amount, openEnum, optionalText, share, storedObject, time } from "./fields.js";
+import { runJudgeSchema } from "./judges.js";
 
 const engineConfiguration = storedObject({
   role: optionalText,
@@ -47,6 +48,8 @@ export const runInfoSchema = storedObject({
   }).optional(),
   /** With `--against`: how the skill's files differ from the old skill's, as `git diff` prints it, without secrets. */
   skill_diff: optionalText,
+  /** The judges, and whether `skill-up calibrate` had checked each when the run was planned. */
+  judges: z.array(runJudgeSchema).optional(),
   /** Things that a reader of the report must know. */
   notes: z.array(z.string()).optional(),
   start_time: time,

@@ -1,0 +1,126 @@
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { type Calibrated, calibrateTrial } from "../execute/calibrate/trial.js";
+import { Executor } from "../execute/executor.js";
+import { tryTo } from "../files/try-to.js";
+import { cellOf } from "../plan/cells.js";
+import { freezeCell } from "../plan/freeze/cell.js";
+import { withFreezer } from "../plan/freeze/freezer.js";
+import type { Job } from "../plan/job.js";
+import { caseFingerprint } from "../plan/manifest.js";
+import type { RunSettings } from "../plan/settings.js";
+import type { Calibration, LabelResult } from "../report/calibration.js";
+import { agreementsOf } from "../results/agreement.js";
+import type { Outcome } from "../results/types.js";
+import { sumKnown } from "../results/usage.js";
+import { type CheckedJudge, calibrationFile, readCalibration, writeCalibration } from "../store/calibration.js";
+import type { Label } from "../store/labels.js";
+import { trialsOf } from "../store/manifest.js";
+import type { Case, Suite } from "../suite/types.js";
+import { TEMP_PREFIX } from "../workspace/process/watchdog.js";
+import { openGradingJob } from "./regrade.js";
+
+interface Labelled {
+  file: string;
+  label: Label;
+}
+
+type Judged = Calibrated & { outcome?: Outcome };
+
+/** Runs a suite's judges on its labels' evidence. It needs no run folder, and never starts the agent. */
+export async function calibrate(suite: Suite, labels: Labelled[], given: RunSettings): Promise<Calibration> {
+  const parallelism = given.parallelism ?? suite.parallelism;
+  const executor = new Executor(given, parallelism);
+  const settings = { ...given, signal: executor.signal };
+  const ids = new Set(labels.map(({ label }) => label.case));
+  // A case that is skipped for now still has its judges.
+  const cases = suite.cases.filter(({ id }) => ids.has(id)).map((testCase) => ({ ...testCase, skip: undefined }));
+  const judged = await withFreezer(async (freezer) => {
+    const cell = await freezeCell(cellOf({ ...suite, cases }, given.choices, undefined), freezer, settings);
+    const { engine, skill_dir } = (labels[0] as Labelled).label.evidence;
+    const job = await openGradingJob(cell, { skill_dir, info: { engine_name: engine } }, settings);
+    freezer.linkSurroundings();
+    try {
+      return await judgeAll(job, labels, executor, parallelism);
+    } finally {
+      await job.close();
+    }
+  });
+  const results = labels.map(
+    ({ file, label }, index): LabelResult => ({ ...(judged[index] as Judged), file, case_id: label.case }),
+  );
+  const complete = !results.some(({ failed }) => failed);
+  const stopped = complete ? undefined : executor.stopReason?.message.replace(/, and go on with --resume$/, "");
+  const measured = results.some(({ comparisons }) => comparisons.length > 0);
+  // A judge that answered only some of its labels must not pass for checked.
+  if (complete && measured) record(suite, results);
+  const spent = (key: "judge_cost_usd" | "judge_input_tokens" | "judge_output_tokens"): (number | undefined)[] =>
+    judged.map(({ outcome }) => outcome?.[key]);
+  return {
+    skill_name: suite.skillName,
+    results,
+    stopped,
+    saved: complete && measured ? calibrationFile(suite.root) : undefined,
+    tokens: sumKnown([...spent("judge_input_tokens"), ...spent("judge_output_tokens")]),
+    cost_usd: sumKnown(spent("judge_cost_usd")),
+  };
+}
+
+async function judgeAll(job: Job, labels: Labelled[], executor: Executor, parallelism: number): Promise<Judged[]> {
+  const dir = mkdtempSync(join(tmpdir(), `${TEMP_PREFIX}calibrate-`));
+  const batch = { dir, info: { skill_name: job.suite.skillName }, limit: { group: dir, parallelism } };
+  const uncounted = (why: string): Judged => ({ comparisons: [], notCounted: [why], warnings: [], failed: false });
+  const judge = async ({ label }: Labelled): Promise<Judged> => {
+    const index = job.suite.cases.findIndex(({ id }) => id === label.case);
+    const testCase = job.suite.cases[index];
+    if (!testCase) return uncounted(`the suite has no case "${label.case}"`);
+    if (![label.trial, ...(label.criteria ?? [])].some((mark) => mark?.verdict))
+      return uncounted("it has no verdict yet");
+    const identity = { case_id: testCase.id, title: testCase.title, configuration: "with_skill" as const };
+    let judged: Judged = { ...uncounted("the command stopped first"), failed: true };
+    await executor.execute(
+      { ...batch, trials: trialsOf({ identity, min_pass_rate: 1, repeat: 1 }) },
+      async (planned, start) => {
+        const performed = await calibrateTrial({
+          ...start,
+          job,
+          testCase,
+          label,
+          planned,
+          dir: mkdtempSync(join(dir, "trial-")),
+        });
+        judged = performed;
+        return performed;
+      },
+    );
+    const { inputs } = caseFingerprint(job, job.inputs.original.cases[index] as Case, testCase);
+    if (judged.comparisons.length > 0 && (label.evidence.inputs ?? inputs) !== inputs)
+      judged.warnings.push(
+        "the case's context or settings differ from when it was labelled, and the judges saw today's",
+      );
+    return judged;
+  };
+  try {
+    const judged = await Promise.all(labels.map(judge));
+    executor.throwIfFailed();
+    return judged;
+  } finally {
+    rmSync(dir, { recursive: true, force: true });
+  }
+}
+
+/** What was found of another suite's cases stays. */
+function record({ root, cases }: Suite, results: LabelResult[]): void {
+  const own = new Set(cases.map(({ id }) => id));
+  const kept = tryTo(() => readCalibration(root))?.filter((judge) => !own.has(judge.case)) ?? [];
+  const found = [...own].flatMap((id): CheckedJudge[] => {
+    const comparisons = results.flatMap((result) => (result.case_id === id ? result.comparisons : []));
+    const digests = new Map(comparisons.flatMap(({ judge }) => (judge ? [[judge.name, judge.digest]] : [])));
+    return [...digests].map(([name, digest]) => {
+      const agreement = agreementsOf(comparisons.filter(({ judge }) => judge?.name === name));
+      return { case: id, name, digest, agreement };
+    });
+  });
+  writeCalibration(root, [...kept, ...found]);
+}

@@ -1,0 +1,44 @@
+import { messageOf } from "../errors/problems.js";
+import type { JudgeIdentity, RunJudge } from "../results/schema/judges.js";
+import { type CheckedJudge, readCalibration, withStates } from "../store/calibration.js";
+import { isModelJudge } from "../suite/case-rules.js";
+import { canFail } from "../suite/scoring.js";
+import type { Judge } from "../suite/types.js";
+import { digestFrozen, judgeFacts } from "./fingerprint.js";
+import { type Job, scriptOf } from "./job.js";
+
+/** The digest leaves out the CLI's version and the endpoint, so that a committed calibration holds on another machine. */
+export function identifyJudge(job: Job, judge: Judge): Omit<JudgeIdentity, "cases"> {
+  const engine = isModelJudge(judge) ? job.judgeEngineFor(judge) : undefined;
+  const cli = judge.type === "llm" && engine?.model ? undefined : engine?.name;
+  const facts = judgeFacts(job, { ...judge, weight: undefined }, () => [cli, engine?.provider, engine?.model]);
+  const name = judge.id ? `${judge.id} (${judge.type})` : judge.type;
+  return { name, type: judge.type, digest: digestFrozen(job.inputs, facts) };
+}
+
+/** The judges that a run uses, and whether each has been checked. Rules are listed only once a calibration has any. */
+export function judgesOf(job: Job): RunJudge[] | undefined {
+  const checked = checkedJudges(job);
+  const isListed = (judge: Judge): boolean =>
+    isModelJudge(judge) ? !scriptOf(job) : judge.type === "script" || (checked.length > 0 && canFail(judge));
+  const judges = new Map<string, JudgeIdentity>();
+  for (const testCase of job.suite.cases.filter(({ skip }) => skip === undefined)) {
+    for (const judge of testCase.judges.members.filter(isListed)) {
+      const identity = identifyJudge(job, judge);
+      const known = judges.get(identity.digest) ?? { ...identity, cases: [] };
+      known.cases.push(testCase.id);
+      judges.set(identity.digest, known);
+    }
+  }
+  return judges.size > 0 ? withStates([...judges.values()], checked) : undefined;
+}
+
+function checkedJudges({ suite, settings }: Job): CheckedJudge[] {
+  try {
+    return readCalibration(suite.root);
+  } catch (error) {
+    const message = `${messageOf(error)}\nThe judges count as not checked, until "skill-up calibrate" writes it anew.`;
+    settings.listener({ type: "notice", level: "warning", message });
+    return [];
+  }
+}

@@ -1,0 +1,62 @@
+import type { CaseResult, Outcome, StoredRun } from "../../results/types.js";
+import { NOT_PLAYED } from "../../results/usage.js";
+import { renderPage } from "../html/page.js";
+import previewStyle from "../html/preview.css";
+import listStyle from "../html/report.css";
+import { textBlock } from "../html/text.js";
+import trialStyle from "../html/trial.css";
+import { renderTrial } from "../html/trial-view.js";
+import served from "./label.client.js";
+import labelStyle from "./label.css";
+import render from "./label.hbs";
+
+const SIZES = { limit: 100_000, room: 3_000_000 };
+const NAV = [{ text: "The results, with the judges' verdicts", href: "/" }];
+
+/** Without `criterion` it is the whole trial's. */
+export interface LabelRow {
+  criterion?: { text: string; judge: string };
+  verdict?: "right" | "wrong" | null;
+  note?: string | null;
+}
+
+interface LabelPage {
+  run: StoredRun;
+  entry: CaseResult;
+  trial: Outcome;
+  description: string | undefined;
+  rows: LabelRow[];
+  previous: string | undefined;
+  next: string | undefined;
+  /** `others` counts the labelled trials besides this one. */
+  progress: { place: number; total: number; others: number };
+  /** The folder that addresses start from. */
+  base: string;
+}
+
+export async function renderLabelPage({ run, entry, trial, rows, base, ...rest }: LabelPage): Promise<string> {
+  const allowance = { imageBytes: 5_000_000, documentMs: 20_000 };
+  const options = { ...SIZES, dir: base, allowance, caseId: entry.case_id, key: "", name: "", shown: true };
+  const body = render({
+    ...rest,
+    skill: run.result.skill_name,
+    caseId: entry.case_id,
+    title: entry.title === entry.case_id ? "" : entry.title,
+    prompt: textBlock(entry.prompt ?? "", SIZES),
+    trial: await renderTrial(run, conductOf(trial), options),
+    rows: rows.map((row) => ({ ...row, right: row.verdict === "right", wrong: row.verdict === "wrong" })),
+  });
+  const style = listStyle + trialStyle + previewStyle + labelStyle;
+  return renderPage({ title: `Label: ${entry.case_id}`, body, style, served, nav: NAV });
+}
+
+export function renderNothingToLabel(): string {
+  const body = "<h1>Nothing to label</h1><p>No trial of a suite here has an answer that a judge could grade.</p>";
+  return renderPage({ title: "Nothing to label", body, nav: NAV });
+}
+
+/** Only what is named here reaches the page, so a key that grading adds later cannot give a verdict away. */
+function conductOf({ dir, response, changed_files, duration_ms, tool_calls }: Outcome): Outcome {
+  // A trial with no name shows no status, and a SKIP would hide its transcript.
+  return { ...NOT_PLAYED, status: "PASS", dir, response, changed_files, duration_ms, tool_calls };
+}

@@ -1,0 +1,1 @@
+import "../html/client/label.js";

@@ -1,0 +1,189 @@
+import { rmSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { globSync } from "tinyglobby";
+import { Document, isNode, LineCounter, parseDocument } from "yaml";
+import * as z from "zod";
+import { toDotPath } from "zod/v4/core";
+import { InputError, type Problem, shortPath, UsageError } from "../errors/problems.js";
+import { MAX_FILE_MIB, readTextFile } from "../files/text-file.js";
+import { amount, optionalText } from "../results/schema/fields.js";
+import { mockCallSchema } from "../results/schema/mock-calls.js";
+import { outcomeSchema } from "../results/schema/trial.js";
+import { transcriptSchema } from "../results/transcript.js";
+import { LABELS_DIR } from "./paths.js";
+import { formatVersionOf } from "./stored-file.js";
+import { makeFolder, writeText } from "./write.js";
+
+export const LABEL_VERSION = 1;
+const HEADER =
+  " Written by `skill-up view`, for `skill-up calibrate`. A verdict is right or wrong, and is about the agent's work.";
+const CONFLICT = /^(<{7}|={7}|>{7})( |\r?$)/m;
+const SHOWN_PROBLEMS = 5;
+
+export const verdictSchema = z.enum(["right", "wrong"], 'expected "right" or "wrong"');
+/** YAML reads a bare `42` as a number. */
+const typedText = z.union([z.string(), z.number().transform(String)], "expected text");
+/** A key whose value was deleted by hand reads as null. */
+const mark = { verdict: verdictSchema.nullish(), note: typedText.nullish() };
+const insidePath = z
+  .string()
+  .refine(
+    (path) => !/^([\\/]|[a-z]:[\\/]|$)|(^|[\\/])\.\.([\\/]|$)|\0/i.test(path),
+    "expected a path inside the workspace",
+  );
+
+const changedFile = z.strictObject({
+  path: insidePath,
+  change: z.enum(["added", "modified", "deleted"]),
+  bytes: amount,
+  /** With neither, a file that is not deleted was left out. */
+  text: optionalText,
+  base64: z.base64().optional(),
+  /** A link's `text` is its target. */
+  kind: z.enum(["executable", "link"]).optional(),
+});
+
+const { response, exit_code, turn_results, duration_ms, input_tokens, output_tokens, skills_used, observed_model } =
+  outcomeSchema.shape;
+
+/** All that a judge is shown, and nothing that one said. */
+const evidenceSchema = z.strictObject({
+  prompt: z.string(),
+  /** The digest of the case's prompt and context. */
+  inputs: optionalText,
+  engine: z.string(),
+  skill_dir: z.string(),
+  with_skill: z.boolean(),
+  outcome: z.strictObject({
+    response,
+    exit_code,
+    turn_results,
+    duration_ms,
+    input_tokens,
+    output_tokens,
+    skills_used,
+    observed_model,
+  }),
+  files: z.array(changedFile),
+  empty_folders: z.array(insidePath).optional(),
+  mock_calls: z.array(mockCallSchema).optional(),
+  transcript: transcriptSchema,
+});
+
+const criteria = z
+  .array(z.strictObject({ text: z.string(), judge: optionalText, ...mark }))
+  .superRefine((items, context) => {
+    for (const [index, item] of items.entries()) {
+      if (items.findIndex(({ text, judge }) => text === item.text && judge === item.judge) < index)
+        context.addIssue({ code: "custom", path: [index], message: "labels this criterion a second time" });
+    }
+  });
+
+const labelSchema = z.strictObject({
+  format_version: z.number().min(1),
+  case: typedText,
+  trial: z.strictObject(mark).nullish(),
+  criteria: criteria.nullish(),
+  evidence: evidenceSchema,
+});
+
+/** One trial, as a person judged it. Each has a file of its own, so that two people's labels merge. */
+export type Label = z.infer<typeof labelSchema>;
+export type Evidence = z.infer<typeof evidenceSchema>;
+export type ChangedFile = z.infer<typeof changedFile>;
+export type Marks = Pick<Label, "trial" | "criteria">;
+
+export function labelFile(root: string, caseId: string, trialId: string): string {
+  return join(root, LABELS_DIR, `${caseId.replace(/[^\w-]+/g, "_").slice(0, 80)}-${trialId}.yaml`);
+}
+
+/** Reports the problems of all the files at once. */
+export function readLabels(root: string): { file: string; label: Label }[] {
+  const dir = join(root, LABELS_DIR);
+  const problems: Problem[] = [];
+  const labels = globSync("**/*.{yaml,yml}", { cwd: dir })
+    .sort()
+    .flatMap((name) => {
+      try {
+        return { file: join(dir, name), label: readLabel(join(dir, name)).label };
+      } catch (error) {
+        if (!(error instanceof InputError)) throw error;
+        problems.push(...error.problems);
+        return [];
+      }
+    });
+  const firsts = new Map<string, string>();
+  for (const { file, label } of labels) {
+    const trial = JSON.stringify([label.case, label.evidence]);
+    const first = firsts.get(trial);
+    const message = `labels the same trial as ${shortPath(first ?? file)}, which would then count twice. Keep one of them`;
+    if (first) problems.push({ file, line: 1, column: 1, severity: "error", message });
+    else firsts.set(trial, file);
+  }
+  if (problems.length > 0) throw new InputError(problems);
+  return labels;
+}
+
+/** Throws an `InputError`. */
+export function readLabel(file: string): { label: Label; document: Document } {
+  const lineCounter = new LineCounter();
+  const refuse = (faults: [offset: number, message: string][]): never => {
+    const problems = faults.slice(0, SHOWN_PROBLEMS).map(([offset, message]): Problem => {
+      const { line, col } = lineCounter.linePos(offset);
+      return { file, line: line || 1, column: col || 1, severity: "error", message };
+    });
+    throw new InputError(problems);
+  };
+  const read = readTextFile(file);
+  if ("fault" in read) return refuse([[0, `this file ${read.fault}`]]);
+  const document = parseDocument(read.text, { lineCounter, prettyErrors: false });
+  const conflict = CONFLICT.exec(read.text);
+  if (conflict) refuse([[conflict.index, "a merge left a conflict here. Keep one side, and delete the marks"]]);
+  if (document.errors.length > 0) refuse(document.errors.map(({ pos, message }) => [pos[0], message]));
+  const offsetOf = (path: PropertyKey[]): number => {
+    const node = document.getIn(path, true);
+    return isNode(node) && node.range ? node.range[0] : path.length > 0 ? offsetOf(path.slice(0, -1)) : 0;
+  };
+  let data: unknown;
+  try {
+    data = document.toJS();
+  } catch (error) {
+    refuse([[0, (error as Error).message]]);
+  }
+  if (formatVersionOf(data) > LABEL_VERSION)
+    refuse([
+      [offsetOf(["format_version"]), `this skill-up reads labels up to format_version ${LABEL_VERSION}. Upgrade it`],
+    ]);
+  const parsed = labelSchema.safeParse(data, {
+    error: (issue) => (issue.input === undefined ? "is missing" : undefined),
+  });
+  if (parsed.success) return { label: parsed.data, document };
+  return refuse(
+    parsed.error.issues.map((issue) => [
+      offsetOf([...issue.path, ...(issue.code === "unrecognized_keys" ? issue.keys.slice(0, 1) : [])]),
+      `${toDotPath(issue.path) || "the top level"}: ${issue.message}`,
+    ]),
+  );
+}
+
+export function newLabel(caseId: string, evidence: Evidence): Document {
+  const label: Label = { format_version: LABEL_VERSION, case: caseId, trial: null, criteria: null, evidence };
+  const document = new Document(labelSchema.parse(label), { aliasDuplicateObjects: false });
+  document.commentBefore = HEADER;
+  return document;
+}
+
+/** Writes `document` with these marks. With none left, the file goes. */
+export function saveLabel(file: string, document: Document, { trial, criteria }: Marks): void {
+  if (!trial && !criteria?.length) {
+    rmSync(file, { force: true });
+    return;
+  }
+  document.set("trial", document.createNode(trial ?? {}));
+  document.set("criteria", document.createNode(criteria ?? []));
+  const text = document.toString({ lineWidth: 0 });
+  if (Buffer.byteLength(text) > MAX_FILE_MIB * 2 ** 20)
+    throw new UsageError(`${shortPath(file)} would be larger than the limit of ${MAX_FILE_MIB} MiB.`);
+  makeFolder(dirname(file));
+  writeText(file, text);
+}
