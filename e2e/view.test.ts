@@ -66,7 +66,16 @@ test("the server gives the results and nothing else, to its own pages only", asy
 test.skipIf(!CHROMIUM)("a page follows a matrix as it goes, up to its overview", async () => {
   const suite = shellSuite({ first: "echo ok", second: 'until [ -e "$STATE/go" ]; do sleep 0.1; done; echo ok' });
   const out = tempDir();
-  const running = suite.run("--matrix", "shell:a,shell:b", "--output-dir", out, "--parallelism", "4");
+  const running = suite.run(
+    "--matrix",
+    "shell:a,shell:b",
+    "--output-dir",
+    out,
+    "--parallelism",
+    "4",
+    "--format",
+    "junit",
+  );
   await expect.poll(() => suite.calls().length, PATIENCE).toBe(4);
   const [{ address }, browser] = await Promise.all([startView(suite.cli, [out, "--no-open"]), launchBrowser()]);
   onTestFinished(() => browser.close());
@@ -84,4 +93,5 @@ test.skipIf(!CHROMIUM)("a page follows a matrix as it goes, up to its overview",
   await page.locator(".verdict", { hasText: "2 passed" }).waitFor();
   await page.goto(address);
   await page.getByText("1 skill on 2 engines").first().waitFor();
+  expect(await page.locator('a[href$="iteration-1/report.html"]').count()).toBeGreaterThan(0);
 });

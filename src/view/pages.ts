@@ -109,7 +109,7 @@ async function renderOverview(dir: string, save: SaveFile): Promise<void> {
   const stored = readCommandResults(dir);
   const results = { ...stored, runs: stored.runs.map(withLatestChecks) };
   const overview = overviewOf(results, commandVerdict(results.runs.map(({ result }) => result)));
-  save(join(dir, REPORT_FILES.html), await renderOverviewSite(overview, dir, (run) => run.dir, save));
+  save(join(dir, REPORT_FILES.html), await renderOverviewSite(overview, dir, (run) => run.dir, save, { served: true }));
 }
 
 function calibratedAt(dir: string): number | undefined {
