@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { startDictator } from "./dictation.js";
+import { dictate } from "./dictation.js";
+import { startGateway } from "./gateway/gateway.js";
 import { fillResult, stepsByTurn } from "./reference.js";
 
 const say = (text) => ({ type: "say", text });
@@ -19,13 +20,15 @@ test("the previous output goes in as it is, at any depth", () => {
 });
 
 test("each session hears its own script, whatever side requests come between", async () => {
-  const dictator = await startDictator({
-    call: ({ command }) => ({ name: command, input: {} }),
-    output: (text) => text,
-  });
-  const [one, two] = [[shell("ls"), say("got {{result}}")], [say("two")]].map((steps) => dictator.open(steps, String));
-  const ask = async ({ url }, body) => {
-    const response = await fetch(`${url}/v1/chat/completions`, { method: "POST", body: JSON.stringify(body) });
+  const dialect = { call: ({ command }) => ({ name: command, input: {} }), output: (text) => text };
+  const open = async (steps) => {
+    const dictation = dictate(steps, dialect, String);
+    return { ...dictation, ...(await startGateway(dictation)) };
+  };
+  const [one, two] = [await open([shell("ls"), say("got {{result}}")]), await open([say("two")])];
+  const ask = async ({ url, token }, body) => {
+    const request = { method: "POST", headers: { "x-api-key": token }, body: JSON.stringify(body) };
+    const response = await fetch(`${url}/v1/chat/completions`, request);
     return (await response.json()).choices[0].message;
   };
   const tools = [{}];
@@ -37,5 +40,5 @@ test("each session hears its own script, whatever side requests come between", a
   const messages = [{ role: "tool", tool_call_id: call.id, content: "a.txt" }];
   expect((await ask(one, { tools, messages })).content).toBe("got a.txt");
   expect(one.nextTurn()).toBe(false);
-  await dictator.close();
+  await Promise.all([one.close(), two.close()]);
 });
