@@ -189,7 +189,7 @@ describe("problems", () => {
     [{ engine: { name: "codex", entry: "x" } }, {}, '"entry" has no effect'],
     [{ environment: { type: "docker", image: "i" } }, {}, "--runtime none"],
     [{ cases: { retry_policy: { max_retries: 1 } } }, {}, 'without "retry_on'],
-    [{}, { judge: { criteria: ["x"] } }, 'so it is ignored, with its checks. Add "type: agent_judge"'],
+    [{}, { judge: { criteria: ["x"] } }, 'so it is ignored, with its checks. Add "type: llm"'],
     [{}, { reference: [{ skill: "demoo" }] }, 'Did you mean "demo"?'],
     [{}, { reference: [{ say: "{{reslt}}" }] }, 'Did you mean "result"?'],
     [

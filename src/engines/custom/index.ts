@@ -45,7 +45,7 @@ function customSession(spec: CustomEngineSpec, settings: EngineSettings, context
   // In a new folder: a judge starts after the agent, which could have left a link under a known name.
   const mcp_config = join(mkdtempSync(join(workspace.scratch, "agent-")), "mcp.json");
   writeFileSync(mcp_config, mcpServersJson(context.mcp), { mode: 0o600 });
-  const opened =
+  const engineSeconds =
     spec.timeoutSeconds !== undefined && spec.timeoutSeconds < (timeoutSeconds ?? Infinity)
       ? spec.timeoutSeconds
       : undefined;
@@ -55,7 +55,7 @@ function customSession(spec: CustomEngineSpec, settings: EngineSettings, context
   async function perform({ messages, emit }: TurnRequest, signal: AbortSignal): Promise<TurnReply> {
     if (turn++ > 0 && !sessionId)
       throw engineFailure("the engine is stateful, but gave no session_id for the next turn");
-    const input = sessionInput(context, settings, { messages, sessionId, seconds: opened ?? timeoutSeconds });
+    const input = sessionInput(context, settings, { messages, sessionId, seconds: engineSeconds ?? timeoutSeconds });
     const early = { settings, variables: builtIns({ ...spec, kwargs: {} }, settings, input, {}) };
     const files =
       transport.type === "local" ? localFiles(transport, workspace.dir, early) : { input_file: "", output_file: "" };
@@ -77,10 +77,10 @@ function customSession(spec: CustomEngineSpec, settings: EngineSettings, context
     return { text: final_message ?? "", exitCode, turns: turnsOf(result), durationMs: result.duration_ms ?? undefined };
   }
 
-  const reason = new TrialError("timeout", `timed out after the engine's own limit of ${opened} s`);
+  const reason = new TrialError("timeout", `timed out after the engine's own limit of ${engineSeconds} s`);
   return {
     send: (request) =>
-      within({ signal: request.signal, seconds: opened, reason }, (signal) => perform(request, signal)),
+      within({ signal: request.signal, seconds: engineSeconds, reason }, (signal) => perform(request, signal)),
     close: async () => {},
   };
 }
