@@ -5,6 +5,7 @@ import { describe, expect, test } from "vitest";
 import { skillMd, tempDir, writeTree } from "./support/cli.js";
 import { callNames, MOCK, runSuite, suiteOf } from "./support/engine-suite.js";
 import { FAKE_KEY, startModel, USAGE } from "./support/model.js";
+import { shellSuite } from "./support/shell-suite.js";
 
 // These CLIs take seconds to start, so each run here holds many things. SKILL_UP_TEST_ENGINES runs the shared tests too.
 
@@ -159,6 +160,19 @@ describe.each(Object.keys(ENGINES))("%s", (engine) => {
       skills_used: [{ name: "demo" }],
     });
     expect([run.requests, contents(run.HOME)]).toEqual([[], run.before]);
+  });
+
+  test("is asked with no tools as an llm judge", async () => {
+    const model = await startModel(() =>
+      JSON.stringify({ results: [{ criterion_id: "criterion-1", reason: "It does.", passed: true }] }),
+    );
+    const judge = { type: "llm", votes: 1, criteria: ["It greets"], engine: { name: engine, model: { name: "m" } } };
+    const suite = shellSuite({ a: { input: { prompt: "echo hello" }, judge } });
+    const { all } = await suite.cli(["run", suite.root], { env: model.env });
+    expect(suite.result().case_results, all).toMatchObject([{ status: "PASS", judge_input_tokens: USAGE.input }]);
+    const [{ body, text }] = model.requests;
+    expect((body.tools ?? []).flatMap((tool) => tool.functionDeclarations ?? tool)).toEqual([]);
+    expect(text).toContain("You grade");
   });
 });
 

@@ -67,6 +67,7 @@ export const copilot: CliDescription = {
     };
   },
   userSettings,
+  judging: { images: false },
   warnings: accessWarnings,
   plan,
   reader: copilotReader,
@@ -80,6 +81,7 @@ export const copilot: CliDescription = {
 function plan(setup: SessionSetup): SessionRecipe {
   const { context, settings, dir, userDir, agentHome, useLogin, offline } = setup;
   const [mcpFile, ownDir] = [join(dir, "mcp.json"), join(dir, "copilot")];
+  const { question } = context;
   const inherited = agentHome === "inherited";
   const model = offline ? "scripted" : settings.model;
   // Copilot names its session only in its last event, which a turn that is cut short never prints.
@@ -97,9 +99,12 @@ function plan(setup: SessionSetup): SessionRecipe {
       ...["--no-remote-export", "--additional-mcp-config", `@${mcpFile}`],
       // GitHub's own server would act on the user's account.
       ...(inherited ? [] : ["--disable-builtin-mcps"]),
+      ...(question ? ["--available-tools=none", "--no-custom-instructions"] : []),
       ...(model ? [`--model=${model}`] : []),
       resume ? `--resume=${resume}` : `--session-id=${sessionId}`,
     ],
+    // Its system prompt cannot be replaced.
+    input: (prompt) => (question ? `${question.system}\n\n${prompt}` : prompt),
     env: {
       // It trusts the workspace, whose hooks and servers then load as they would for the user.
       COPILOT_ALLOW_ALL: "true",

@@ -85,6 +85,7 @@ function settingsOf(setup: SessionSetup): Values {
     // A script may well repeat a step.
     ...(offline && { model: { disableLoopDetection: true } }),
     ...(!inherited && { skills: { disabled: bundledSkillsToHide(BUNDLED_SKILLS, context) } }),
+    ...(context.question && { tools: { core: [] }, skills: { enabled: false }, experimental: { enableAgents: false } }),
     mcpServers: {
       ...asObject(user.mcpServers),
       ...Object.fromEntries(context.mcp.map((server) => [server.name, serverOf(server)])),

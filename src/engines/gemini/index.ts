@@ -43,6 +43,7 @@ export const geminiCli: CliDescription = {
   loginFile: ({ userDir }) => join(userDir, LOGIN_FILE),
   loginExpiry: ({ refresh_token, expiry_date }) =>
     refresh_token && typeof expiry_date === "number" ? expiry_date : undefined,
+  judging: { images: false, aliases: /^(auto.*|pro|flash(-lite)?)$/ },
   plan,
   reader: geminiReader,
   noise: /^(YOLO mode is enabled|Warning: (256-color|True color|Basic terminal)).*\n?/gm,
@@ -55,8 +56,10 @@ function plan(setup: SessionSetup): SessionRecipe {
   const [ownHome, debugLog] = [join(dir, "gemini"), join(dir, "debug.log")];
   const model = offline ? "scripted" : settings.model;
   const home = homeOf(setup, ownHome);
+  const systemFile = join(dir, "system.md");
   return {
     ...home,
+    files: { ...home.files, ...(context.question && { [systemFile]: context.question.system }) },
     args: (resume) => [
       ...(setup.context.interactive ? [] : ["--output-format", "stream-json"]),
       ...["--approval-mode", "yolo"],
@@ -65,6 +68,7 @@ function plan(setup: SessionSetup): SessionRecipe {
     ],
     env: {
       ...home.env,
+      ...(context.question && { GEMINI_SYSTEM_MD: systemFile }),
       // Without it Gemini CLI loads no skill of the workspace.
       GEMINI_CLI_TRUST_WORKSPACE: "true",
       // It would start itself a second time, only to raise its heap limit.
