@@ -94,7 +94,10 @@ async function browse() {
         times.push(await page.evaluate(timeFilter, filter));
       filters.push(Math.max(...times));
     }
-    const unreached = await page.evaluate(openEveryCase, TRIALS);
+    // Only the details have this word, so search must have seen those of every case.
+    await page.evaluate('location.hash = "#q=marker"');
+    await page.getByText(`${TRIALS - 1000} more cases.`, { exact: true }).waitFor();
+    const unreached = await page.evaluate(openCases, TRIALS);
     if (unreached !== undefined) throw new Error(`The details of case-${unreached} cannot be reached.`);
     return { open: median(opens), filter: median(filters) };
   } finally {
@@ -116,16 +119,14 @@ function timeFilter({ words, status }) {
   return new Promise((done) => requestAnimationFrame(() => setTimeout(() => done(performance.now() - start))));
 }
 
-/** By its address, in the order of the page. Gives the first whose answer does not appear. */
-async function openEveryCase(count) {
-  const indexes = Array.from({ length: count }, (_, index) => index);
-  for (const index of indexes.sort((a, b) => (b % 20 === 0) - (a % 20 === 0))) {
-    history.replaceState(null, "", `#case=case-${index}&status=FAIL&q=${"z".repeat(40)}`);
-    dispatchEvent(new Event("popstate"));
+/** By address: several cases from each part of the page's data, and the last. Gives one whose answer does not appear. */
+async function openCases(count) {
+  for (let index = count - 1; index >= 0; index -= 37) {
+    location.hash = `#case=case-${index}&q=nowhere`;
     const deadline = performance.now() + 30_000;
     while (!document.querySelector(".case[open]")?.textContent.includes(`marker${index}x`)) {
       if (performance.now() > deadline) return index;
-      await scheduler.postTask(() => {}, { priority: "background" });
+      await new Promise((done) => setTimeout(done, 5));
     }
   }
   return undefined;

@@ -87,6 +87,7 @@ describe.skipIf(!CHROMIUM)("the site in Chromium", () => {
     expect(await page.getByRole("searchbox").inputValue()).toBe("still open");
     expect([await shownIds(page), await shownTrials(page)]).toEqual([["tidy"], ["with_skill/1", "old_skill/1"]]);
     await page.goBack();
+    await page.waitForSelector('[data-trial="with_skill/2"]:not(.away)');
     await page.goBack();
     await page.waitForSelector(".case:nth-child(2)");
     expect(await page.getByRole("searchbox").inputValue()).toBe("");

@@ -37,7 +37,9 @@ function* resultPieces(result: RunResult): Generator<string> {
   const [head, tail] = JSON.stringify({ ...result, case_results: [] }, null, 2).split(NO_CASES);
   yield head + NO_CASES.slice(0, -1);
   for (const [index, entry] of result.case_results.entries()) {
-    yield `${index > 0 ? "," : ""}\n${JSON.stringify(entry, null, 2)}`.replaceAll("\n", "\n    ");
+    if (index > 0) yield ",";
+    // Two arrays around it give its lines their indent, with no second copy of a long answer.
+    yield JSON.stringify([[entry]], null, 2).slice("[\n  [".length, -"\n  ]\n]".length);
   }
   yield `${result.case_results.length > 0 ? "\n  " : ""}]${tail}\n`;
 }

@@ -1,9 +1,10 @@
-import MarkdownIt from "markdown-it";
+import type MarkdownIt from "markdown-it";
+import { loadLibrary } from "../../libraries/on-demand.js";
 import { printable } from "../../text/printable.js";
 
 const FOLLOWED = /^(https?:\/\/|mailto:)/i;
 
-const parser = new MarkdownIt({ html: false, breaks: true });
+const parser = new (loadLibrary<typeof MarkdownIt>("markdown-it"))({ html: false, breaks: true });
 const { rules } = parser.renderer;
 const { escapeHtml } = parser.utils;
 

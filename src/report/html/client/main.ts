@@ -61,6 +61,7 @@ async function showCase(reveal: boolean): Promise<void> {
 }
 
 function followAddress(): void {
+  const left = cases.find(({ id }) => id === address.case);
   // Earlier pages named a case by its place.
   const place = /^#case-(\d+)$/.exec(location.hash)?.[1];
   address = place ? { case: cases[Number(place) - 1]?.id } : parseAddress(location.hash);
@@ -71,6 +72,8 @@ function followAddress(): void {
   }
   wordsField.value = address.q ?? "";
   drawList();
+  // A case that the address no longer names goes back to its usual trials.
+  if (left?.id !== address.case) showOpened(left);
   showCase(true);
 }
 
@@ -125,10 +128,14 @@ list.addEventListener("change", ({ target }) => {
 });
 
 // The event does not bubble.
-list.addEventListener("toggle", ({ target }) => opened(caseAround(target), target), true);
+list.addEventListener(
+  "toggle",
+  ({ target }) => (target as Element).matches(".case") && showOpened(caseAround(target)),
+  true,
+);
 
-async function opened(entry: Case | undefined, target: EventTarget | null): Promise<void> {
-  if (!entry?.element?.open || target !== entry.element) return;
+async function showOpened(entry: Case | undefined): Promise<void> {
+  if (!entry?.element?.open) return;
   const body = await detailsOf(entry);
   showTrials(body, address.case === entry.id ? address : { case: entry.id, q: address.q });
 }
@@ -144,7 +151,7 @@ document.documentElement.classList.add("scripted");
 form.hidden = false;
 moreButton.hidden = false;
 followAddress();
-opened(cases[0], cases[0]?.element ?? null);
+showOpened(cases[0]);
 loadWords().then((unseen) => {
   searchNote = unseen > 0 ? `. The details of ${unseen} cases were not sent with this page, and were not searched` : "";
   if (address.q) drawList();
