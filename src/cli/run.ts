@@ -17,6 +17,7 @@ import { plural } from "../text/printable.js";
 import { printProblems } from "./context.js";
 import { addRunFlags, checkRunFlags, type RunFlags } from "./flags/run.js";
 import { conclude, concludeOverview, interruptibly, settingsFrom, withProgress } from "./live.js";
+import { collectGarbageSooner } from "./memory.js";
 
 export function define(command: Command): void {
   addRunFlags(command)
@@ -29,6 +30,7 @@ export function define(command: Command): void {
     .action((targets: string[], flags: RunFlags) =>
       interruptibly(async (signal) => {
         checkRunFlags(flags);
+        collectGarbageSooner();
         const { paths, include } = splitTargets(targets, flags.includeCaseName);
         const settings = runSettings(settingsFrom(command, flags, signal), { ...flags, includeCaseName: include });
         await (flags.watch ? runOnEachSave(paths, settings, flags) : runOnce(paths, settings, flags));
