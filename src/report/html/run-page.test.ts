@@ -85,6 +85,12 @@ test("with --against, a case that got worse is a link and names its check", asyn
   expect(html).toMatch(/worse +<a href="#case&#x3D;a%20b">a b<\/a>.*must_contain: no plan/);
 });
 
+test("a check shows its score, its weight and a split vote", async () => {
+  const check = { text: "polite", passed: true, evidence: "", score: 0.5, weight: 2, votes: { passed: 2, failed: 1 } };
+  const html = await pageOf({ a: trials("P", { grading: { assertion_results: [check] } }) });
+  expect(html).toMatch(/polite.*score 0\.50.*weight 2.*split vote: 2 for, 1 against/);
+});
+
 const STEPS = stepsOf([
   say("user", "Go."),
   call("1", "Write", { file_path: "/w/plan.md" }),

@@ -100,9 +100,11 @@ function allChecks(trial: Outcome): { check: Assertion; inner?: boolean }[] {
 
 function checkView(check: Assertion, limit: number): object {
   const weight = isIndicator(check) ? "not scored" : (check.weight ?? 1) !== 1 && `weight ${check.weight}`;
+  const { passed = 0, failed = 0 } = check.votes ?? {};
+  const split = passed > 0 && failed > 0 && `split vote: ${passed} for, ${failed} against`;
   return {
     text: check.text,
-    notes: [check.score !== undefined && `score ${formatScore(check.score)}`, weight].filter(Boolean),
+    notes: [check.score !== undefined && `score ${formatScore(check.score)}`, weight, split].filter(Boolean),
     state: check.passed ? "passed" : check.skipped ? "skipped" : "failed",
     tone: check.passed ? "pass" : check.skipped ? "skip" : isIndicator(check) ? "error" : "fail",
     sign: check.passed ? "✓" : check.skipped ? "–" : "✕",
