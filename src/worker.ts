@@ -16,6 +16,7 @@ const MODULES: Record<string, () => Promise<unknown>> = {
   schema: () => import("./patterns/json-schema.js"),
   "replay-noise": () => import("./model/recording/noise.js"),
   "mock-answer": () => import("./mocks/decide.js"),
+  "mock-expect": () => import("./mocks/expect.js"),
   "mock-resource": () => import("./mcp/mock/resources.js"),
   "step-assertion": () => import("./mcp/scenario/assertions.js"),
 };

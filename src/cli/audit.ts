@@ -9,7 +9,7 @@ import type { Suite } from "../suite/types.js";
 import { withoutCiCommands } from "../text/inert.js";
 import { oneLine, plural } from "../text/printable.js";
 import { printProblems } from "./context.js";
-import { addRuntimeFlags, type EngineFlags } from "./flags/shared.js";
+import { addGrantFlags, addRuntimeFlags, type EngineFlags } from "./flags/shared.js";
 import { interruptibly, settingsFrom } from "./live.js";
 
 interface Flags extends EngineFlags {
@@ -18,7 +18,7 @@ interface Flags extends EngineFlags {
 }
 
 export function define(command: Command): void {
-  addRuntimeFlags(command)
+  addGrantFlags(addRuntimeFlags(command))
     .description("Test the tests, with no model: find checks that a lazy agent passes or a correct one fails.")
     .argument("[path]", "an eval file, a skill or a folder of skills (default: the nearest skill)")
     .option("--auto", "use evals/evals.json where there is no evals/eval.yaml")

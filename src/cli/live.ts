@@ -8,6 +8,7 @@ import { createProgress } from "../report/terminal/progress.js";
 import { renderSummary } from "../report/terminal/summary.js";
 import { withoutCiCommands } from "../text/inert.js";
 import { userConfig } from "./context.js";
+import type { GrantFlags } from "./flags/shared.js";
 import { type BudgetFlags, type EngineFlags, engineChoices, type OutputFlags } from "./flags/shared.js";
 
 const SIGNAL_EXIT_CODES = { SIGINT: 130, SIGTERM: 143, SIGHUP: 129 };
@@ -29,9 +30,13 @@ export async function interruptibly(work: (signal: AbortSignal) => Promise<void>
   if (first) process.exitCode = first.code;
 }
 
-export function settingsFrom(command: Command, flags: EngineFlags & BudgetFlags, signal: AbortSignal): RunSettings {
-  const { apiKey, parallelism, maxCost, maxTotalTokens, bail, repeat } = flags;
-  const choices = { ...engineChoices(flags), repeat };
+export function settingsFrom(
+  command: Command,
+  flags: EngineFlags & BudgetFlags & GrantFlags,
+  signal: AbortSignal,
+): RunSettings {
+  const { apiKey, parallelism, maxCost, maxTotalTokens, bail, repeat, threshold, scaffold, allowTools } = flags;
+  const choices = { ...engineChoices(flags), repeat, threshold, scaffold, allowTools };
   const { env, configFiles } = userConfig(command);
   return {
     choices,

@@ -81,6 +81,7 @@ export async function cliEngine(cli: CliDescription, settings: EngineSettings, o
     scripted: script ? "offline" : undefined,
     skillDir: cli.skillDir,
     loadsPlugins: cli.loadsPlugins,
+    takesAgentOptions: cli.takesAgentOptions,
     resumes: true,
     reportsCost: cli.reportsCost,
     connectsEagerly: true,

@@ -94,6 +94,7 @@ function exitFailure(
   turn: TurnState,
   exit: Exit,
 ): TrialError | undefined {
+  if (turn.capped) return undefined;
   if (exit.exitCode === 0 ? turn.end : context.expectsExitCode) return undefined;
   const stderr = cli.noise ? exit.stderr.replace(cli.noise, "") : exit.stderr;
   return new TrialError(

@@ -19,6 +19,7 @@ export interface CliDescription extends ModelAccess {
   npmPackage: string;
   skillDir: string;
   loadsPlugins?: boolean;
+  takesAgentOptions?: boolean;
   tools: ToolKinds;
   /** The paths in a workspace that the CLI loads on its own, as instructions or as settings. */
   projectFiles: RegExp[];
@@ -168,6 +169,8 @@ export interface TurnState {
   /** `result`: the CLI has sent its last event. `step`: the turn is whole if the CLI now exits. */
   end?: "result" | "step";
   failure?: TrialError;
+  /** The CLI stopped at the case's limit of model turns, for which it exits with an error. */
+  capped?: boolean;
   /** The failure of a model request that the CLI is trying again, until a model answers. */
   retrying?: TrialError;
 }

@@ -5,6 +5,7 @@ import type { Upstream } from "../model/gateway/upstream.js";
 import type { Question } from "../model/question.js";
 import type { ToolCall } from "../results/transcript.js";
 import type { Usage } from "../results/types.js";
+import type { AgentOptions } from "../suite/agent-options.js";
 import type { Environment, ReferenceStep } from "../suite/types.js";
 import type { InstalledSkill, Program, Workspace } from "../workspace/types.js";
 
@@ -30,6 +31,8 @@ export interface Engine {
   skillDir: string;
   /** Whether it loads a plugin whole, with its hooks, commands and agents. */
   loadsPlugins?: boolean;
+  /** Whether it honours a session's `agent`. */
+  takesAgentOptions?: boolean;
   /** Whether a session takes more than one `send`. */
   resumes: boolean;
   reportsCost: boolean;
@@ -66,6 +69,8 @@ export interface SessionContext {
   environment: Environment;
   /** Where raw engine files go. It may not exist yet. */
   outputDir: string;
+  /** The case's, in the agent's own session. */
+  agent?: AgentOptions | undefined;
   mcp: McpConnection[];
   /** Host paths that the MCP commands need in a sandbox. */
   expose: string[];

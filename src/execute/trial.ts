@@ -47,6 +47,8 @@ export function agentTrials({ job, variants }: Plan, runDir: string): PerformTri
 /** The result of a case that is marked `skip`, or that a script cannot play. */
 function skipOf({ engine, redactor }: Job, testCase: Case): Outcome | undefined {
   if (testCase.skip !== undefined) return { ...NOT_PLAYED, skip_reason: redactor.text(testCase.skip) };
+  if (testCase.agent?.history && !engine.takesAgentOptions)
+    return { ...NOT_PLAYED, skip_reason: `${engine.name} cannot continue the Claude Code session in history_file` };
   if (!engine.scripted) return undefined;
   const reasons = [
     !testCase.reference && "the case has no reference steps for a scripted run to play",

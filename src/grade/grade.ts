@@ -7,7 +7,7 @@ import { sumKnown } from "../results/usage.js";
 import { skippedAssertion } from "../rules/assertion.js";
 import type { Subject } from "../rules/matcher.js";
 import { sum } from "../stats/describe.js";
-import { TRIAL_FILES } from "../store/paths.js";
+import { TRIAL_FILES, trialPath } from "../store/paths.js";
 import { isModelJudge } from "../suite/case-rules.js";
 import { canFail } from "../suite/scoring.js";
 import type { Case, Judge } from "../suite/types.js";
@@ -94,12 +94,13 @@ export async function gradeAttempt(input: GradeInput, history: Judged[]): Promis
   };
 }
 
-function subjectOf({ conduct, workspace, installed, changes, redactor }: GradeInput): Subject {
+function subjectOf({ conduct, workspace, installed, changes, redactor, trialDir }: GradeInput): Subject {
   const inside = (path: string): string => storedPath(workspace.dir, path);
   return {
     conduct,
     dir: workspace.dir,
     changes: changes.files,
+    rawTrace: trialPath(trialDir, "agentLogs", "stdout.jsonl"),
     skills: installed.map(({ source, dir }) => ({
       names: [source.name, ...source.names],
       dir: inside(dir),

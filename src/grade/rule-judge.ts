@@ -3,7 +3,7 @@ import type { Assertion } from "../results/types.js";
 import { assertionOf, skippedAssertion } from "../rules/assertion.js";
 import { guardedCheck } from "../rules/guarded-check.js";
 import { checkRule, type Rule, ruleLabel } from "../rules/index.js";
-import type { Finding, Subject } from "../rules/matcher.js";
+import { type Finding, type Subject, skippedFinding } from "../rules/matcher.js";
 import type { RuleJudge } from "../suite/types.js";
 import { allPassed, type Judgement } from "./grading.js";
 
@@ -19,13 +19,17 @@ export async function judgeByRules(
   const assertions: Assertion[] = [];
   for (const rule of failure) assertions.push(failureAssertion(rule, await check(rule)));
   const matched = assertions.some(({ passed, error }) => !passed && !error);
+  let unchecked: string | undefined;
   for (const rule of success) {
     const label = ruleLabel(rule);
-    const assertion = matched
-      ? skippedAssertion(label, "a failure rule matched")
-      : assertionOf(label, await check(rule));
+    const finding = matched ? skippedFinding("a failure rule matched") : await check(rule);
+    const assertion = finding.skipped ? skippedAssertion(label, finding.actual) : assertionOf(label, finding);
+    if (finding.skipped && rule.weight !== 0) unchecked ??= finding.actual;
     assertions.push({ ...assertion, weight: rule.weight });
   }
+  // A judge never passes without one of its checks, though the others can fail it.
+  if (unchecked && allPassed(assertions.filter(({ skipped }) => !skipped)).status === "PASS")
+    return { status: "SKIP", skip_reason: unchecked, assertions };
   const score = matched ? 0 : scoreOfChecks(assertions.slice(failure.length));
   return { ...allPassed(assertions), score, veto: matched ? "forbidden" : undefined };
 }

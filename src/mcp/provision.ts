@@ -8,6 +8,7 @@ import type { Workspace } from "../workspace/types.js";
 import { type Backend, resultText } from "./backend.js";
 import type { Hosted } from "./host/session.js";
 import { hostPaths } from "./host-paths.js";
+import type { MockHost } from "./mock/model-play.js";
 import type { Recorder } from "./recorder.js";
 import type { McpCall, McpConnection, Provision } from "./types.js";
 import { realConnection } from "./variables.js";
@@ -20,12 +21,13 @@ interface ProvisionOptions {
   signal?: AbortSignal;
   /** A server inside the runner could not take a call, so the attempt says nothing about the skill. */
   onFault?(error: TrialError): void;
+  mockHost?: MockHost;
 }
 
 /** Gives one attempt its servers. Nothing of a mock is shared with another attempt. */
 export async function provision(
   servers: McpServer[],
-  { workspace, recorder, caseId = "", signal, onFault }: ProvisionOptions,
+  { workspace, recorder, caseId = "", signal, onFault, mockHost }: ProvisionOptions,
 ): Promise<Provision> {
   const calls: McpCall[] = [];
   const warnings = new Set<string>();
@@ -61,7 +63,7 @@ export async function provision(
     const warn = (message: string): void => void warnings.add(`MCP server "${name}": ${message}`);
     const fail = (message: string): void => onFault?.(new TrialError("setup", `MCP server "${name}": ${message}`));
     if (server.mode === "mocked")
-      return host(name, await mockBackend(server, workspace.dir, warn, fail), server.transport);
+      return host(name, await mockBackend(server, workspace.dir, warn, fail, mockHost), server.transport);
     const real = realConnection(server, workspace.namedEnv);
     if (real.type === "http") requireAllowed(name, real.url, workspace);
     if (!recorder) return real;
@@ -97,13 +99,14 @@ function requireAllowed(name: string, url: string, { network }: Workspace): void
 }
 
 async function mockBackend(
-  { fixture }: MockedServer,
+  { name, fixture }: MockedServer,
   root: string,
   warn: (message: string) => void,
   fail: (message: string) => void,
+  host: MockHost | undefined,
 ): Promise<Backend> {
   if (fixture === "filesystem") return (await import("./mock/filesystem.js")).filesystemBackend(root);
-  return (await import("./mock/fixture-backend.js")).fixtureBackend(fixture, warn, fail);
+  return (await import("./mock/fixture-backend.js")).fixtureBackend(fixture, warn, fail, { server: name, host });
 }
 
 function logged(server: string, backend: Backend, calls: McpCall[], onFault: ProvisionOptions["onFault"]): Backend {

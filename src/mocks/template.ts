@@ -46,7 +46,7 @@ function valueFor([whole, ...groups]: (string | undefined)[], scope: TemplateSco
   return (written ?? "").replace(/^default\s*(:\s*|$)/, "").replace(/^(["'])(.*)\1$/s, "$2");
 }
 
-function childOf(parent: unknown, key: string): unknown {
+export function childOf(parent: unknown, key: string): unknown {
   return typeof parent === "object" && parent !== null && Object.hasOwn(parent, key)
     ? Reflect.get(parent, key)
     : undefined;

@@ -30,10 +30,11 @@ export function loadAllChosen(files: string[], choices: Choices, settings: LoadS
 
 /** A suite as the flags, or a stored run's, have it. */
 export function loadChosen(file: string, choices: Choices, settings: LoadSettings): Suite {
-  const { include, exclude, tags } = choices;
+  const { include, exclude, tags, threshold, scaffold, allowTools, baseline } = choices;
+  const grants = { threshold, scaffold, allowTools, baseline };
   const { strict, env, configFiles } = settings;
   return withChoices(
-    loadSuite(file, { include, exclude, tags, strict, env, configFiles, checkEngine }),
+    loadSuite(file, { include, exclude, tags, grants, strict, env, configFiles, checkEngine }),
     choices,
     settings,
   );

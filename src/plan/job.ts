@@ -8,7 +8,7 @@ import { createSimulator, type Simulator } from "../model/simulator.js";
 import type { RunInfo } from "../results/types.js";
 import { checkEnvironment } from "../runtime/index.js";
 import { createRedactor, type Redactor, secretsIn } from "../secrets/redactor.js";
-import { isModelJudge } from "../suite/case-rules.js";
+import { hasPlayedMocks, isModelJudge, MOCK_PLAYER } from "../suite/case-rules.js";
 import { hiddenFromAgent } from "../suite/own-paths.js";
 import type { Case, ModelJudge } from "../suite/types.js";
 import { foldersRemoved } from "../workspace/folders.js";
@@ -135,7 +135,8 @@ function serverVariables(cases: Case[], env: Record<string, string>): ReturnType
 }
 
 function modelJudges(cases: Case[]): ModelJudge[] {
-  return cases.flatMap(({ judges }) => judges.members.filter(isModelJudge));
+  const player = cases.some(hasPlayedMocks) ? [MOCK_PLAYER] : [];
+  return [...cases.flatMap(({ judges }) => judges.members.filter(isModelJudge)), ...player];
 }
 
 function judgeKey({ type, model, engine }: ModelJudge): string {

@@ -9,6 +9,7 @@ import { readTrial } from "../store/store.js";
 import type { StoredTrial } from "../store/trials.js";
 import type { Case, Suite } from "../suite/types.js";
 import { plural } from "../text/printable.js";
+import { agentNotes } from "./agent-notes.js";
 import type { EarlierRuns } from "./earlier.js";
 import { format1Suffices } from "./format-1.js";
 import type { Job } from "./job.js";
@@ -46,7 +47,7 @@ export async function planRun(job: Job, earlier: EarlierRuns, place: number): Pr
   const old = choices.against === undefined ? undefined : await freezeOld(job, choices.against);
   if (old?.skills) variants.push(variantOf(job, "old_skill", old.skills));
   else if (old) notes.push(`The skill did not exist at ${choices.against}, so there is nothing to compare it with.`);
-  notes.push(...pluginNotes(job));
+  notes.push(...pluginNotes(job), ...agentNotes(job));
   for (const message of warningsOf(job)) settings.listener({ type: "notice", level: "warning", message });
 
   const manifest = { ...manifestOf(job, variants, notes), old_skill: old?.skills && old.source };

@@ -7,6 +7,8 @@ export interface Conduct {
   /** The last assistant message. */
   output: string;
   exitCode: number;
+  /** The engine that played, and the names of its own tools as far as they are known. */
+  engine?: { name: string; tools: string[] };
   transcript: Transcript;
   /** The transcript's commands, reads and writes. */
   actions: Actions;

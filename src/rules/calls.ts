@@ -65,7 +65,7 @@ export function isNamed(glob: string): (call: Call) => boolean {
 }
 
 /** Most CLIs report a real server's `issues.delete` as `issues_delete`, and `tool_not_called` must still see it. */
-function asReported(name: string): string {
+export function asReported(name: string): string {
   return name.startsWith("mcp__") ? name.replace(/[.:/]/g, "_") : name;
 }
 

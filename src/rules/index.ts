@@ -5,6 +5,7 @@ import { allOf, type Finding, isGiven, type Matcher, type RuleFacts, type Subjec
 import { maxDurationSeconds, maxTokens, maxToolCalls } from "./matchers/budgets.js";
 import { commandNotRan, commandRan } from "./matchers/command-ran.js";
 import { exitCode } from "./matchers/exit-code.js";
+import { fileCreated, fileNotCreated } from "./matchers/file-created.js";
 import { fileMatches } from "./matchers/file-matches.js";
 import { fileNotRead, fileRead } from "./matchers/file-read.js";
 import { filesChanged } from "./matchers/files-changed.js";
@@ -14,9 +15,11 @@ import { outputContains } from "./matchers/output-contains.js";
 import { outputJson } from "./matchers/output-json.js";
 import { outputMatches } from "./matchers/output-matches.js";
 import { skillNotUsed, skillUsed } from "./matchers/skill-used.js";
+import { textMatches } from "./matchers/text-matches.js";
 import { toolCalled, toolNotCalled } from "./matchers/tool-called.js";
 import { toolCalledInTurn, toolNotCalledInTurn } from "./matchers/tool-called-in-turn.js";
 import { toolOrder } from "./matchers/tool-order.js";
+import { toolUsed, toolUsedBefore } from "./matchers/tool-used.js";
 import { turnResponseContains, turnResponseNotContains } from "./matchers/turn-response.js";
 
 const MATCHERS = {
@@ -46,6 +49,11 @@ const MATCHERS = {
   file_read: fileRead,
   file_not_read: fileNotRead,
   files_changed: filesChanged,
+  file_created: fileCreated,
+  file_not_created: fileNotCreated,
+  text_matches: textMatches,
+  tool_used: toolUsed,
+  tool_used_before: toolUsedBefore,
 };
 
 type Key = keyof typeof MATCHERS;
@@ -67,7 +75,9 @@ export const ruleSchema = z.strictObject(ruleShape).refine((rule) => matchersOf(
 }) as z.ZodType<Rule>;
 
 export async function checkRule(rule: Rule, subject: Subject): Promise<Finding> {
-  return allOf(await Promise.all(matchersOf(rule).map(async ({ matcher, spec }) => matcher.check(spec, subject))));
+  const findings = await Promise.all(matchersOf(rule).map(async ({ matcher, spec }) => matcher.check(spec, subject)));
+  const checked = allOf(findings.filter(({ skipped }) => !skipped));
+  return (checked.holds && findings.find(({ skipped }) => skipped)) || checked;
 }
 
 /** A rule for each of its matchers. */

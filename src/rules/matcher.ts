@@ -14,6 +14,8 @@ export interface Subject {
   skills: { names: string[]; dir: string; source: string }[];
   /** The files and folders that the runner put into the workspace. */
   installed: string[];
+  /** The file with what the CLI printed. */
+  rawTrace?: string;
   /** Applied before text is cut to an excerpt, since half a secret would no longer be recognised. */
   redactor: Redactor;
 }
@@ -31,6 +33,8 @@ export interface Finding {
   actual: string;
   /** Why the check did not finish, which makes the trial an ERROR. */
   error?: string;
+  /** The check has no meaning on this engine, and `error` says why. Only a `success` rule can be left out. */
+  skipped?: true;
 }
 
 export interface RuleFacts {
@@ -78,4 +82,8 @@ export function isGiven(value: unknown): boolean {
 /** For `.refine(...needsOneOf("a", "b"))`: a matcher with nothing to look for would always hold. */
 export function needsOneOf(...keys: string[]): [(spec: Record<string, unknown>) => boolean, string] {
   return [(spec) => keys.some((key) => isGiven(spec[key])), `needs at least one of ${keys.join(", ")}`];
+}
+
+export function skippedFinding(reason: string): Finding {
+  return { holds: undefined, expected: "", actual: reason, error: reason, skipped: true };
 }

@@ -26,6 +26,8 @@ export const TRIAL_FILES = {
   evaluation: "evaluation.json",
   transcript: "outputs/transcript.json",
   mockCalls: "outputs/mock-calls.json",
+  /** The answers of mocks that a model played, by server. */
+  mockRecordings: "outputs/mock-recordings",
   response: "outputs/response.md",
   agentLogs: "outputs/agent/run",
   artifacts: "outputs/workspace",

@@ -2,7 +2,7 @@ import { posix } from "node:path";
 import { isIndicator } from "../results/score.js";
 import { type Rule, ruleFacts } from "../rules/index.js";
 import { canFail } from "./scoring.js";
-import type { Case, Evidence, Judge, ModelJudge } from "./types.js";
+import type { Case, Evidence, Judge, LlmJudge, McpServer, ModelJudge } from "./types.js";
 
 /** Whether a check looks at the exit code, so that a non-zero one is to be graded and is no engine failure. */
 export function expectsExitCode(testCase: Case): boolean {
@@ -66,4 +66,30 @@ export function onlyForbids({ expect, judges, input }: Case): boolean {
 
 export function needsSimulator({ input, scenario }: Case): boolean {
   return input.type === "turns" ? input.turns.some(({ type }) => type === "respond") : scenario !== undefined;
+}
+
+/** A mock is played by the model that would be an llm judge's if the judge named none. */
+export const MOCK_PLAYER: LlmJudge = {
+  type: "llm",
+  id: "mock",
+  timeoutSeconds: undefined,
+  model: undefined,
+  engine: undefined,
+  criteria: [],
+  passThreshold: 1,
+  votes: 1,
+  evidence: [],
+  maxBytes: 0,
+};
+
+export function hasPlayedMocks({ mcpServers }: Case): boolean {
+  return mcpServers.some(
+    (server) =>
+      server.mode === "mocked" && server.fixture !== "filesystem" && server.fixture.tools.some(({ play }) => play),
+  );
+}
+
+export function serversFor({ mcpServers }: Case, configuration: string): McpServer[] {
+  if (configuration !== "without_skill") return mcpServers;
+  return mcpServers.filter((server) => server.mode === "real" || !server.partOfSkill);
 }

@@ -1,4 +1,5 @@
 import { didYouMean } from "../text/nearest.js";
+import { resolveAgentOptions } from "./agent-options.js";
 import { rulesOf } from "./case-rules.js";
 import { resolveDependencies } from "./depends-on.js";
 import type { EngineOptions } from "./engine.js";
@@ -21,7 +22,7 @@ import { TURN_VARIABLE } from "./variables.js";
 export function caseResolver(
   suite: SuiteSource,
   skills: SkillSource[],
-  options: EngineOptions,
+  options: EngineOptions & { threshold?: number | undefined },
 ): (source: CaseSource) => Case {
   const { cases = {}, mcp } = suite.written;
   const { defaults = {} } = cases;
@@ -47,7 +48,7 @@ export function caseResolver(
     const timeout = positive(constraints.timeout_seconds) ?? (defaults.timeout_seconds || plain.timeoutSeconds);
     const ownServers = resolveServers(written.mcp?.servers ?? [], scope.at("mcp", "servers"), fixtures);
     const minPassRate = written.min_pass_rate ?? defaults.min_pass_rate ?? cases.min_pass_rate;
-    const threshold = written.threshold ?? defaults.threshold ?? cases.threshold;
+    const threshold = options.threshold ?? written.threshold ?? defaults.threshold ?? cases.threshold;
     const ignored = [...(defaults.replay?.ignore ?? []), ...(written.replay?.ignore ?? [])];
     const testCase: Case = {
       ...plain,
@@ -55,6 +56,7 @@ export function caseResolver(
       env: checkedVariables(written.env ?? {}, scope.at("env")),
       setupSteps: written.setup_steps?.map((step) => step.run) ?? [],
       input: input?.turns?.length ? { type: "turns", turns: input.turns.map(resolveTurn) } : plain.input,
+      agent: resolveAgentOptions(written.agent, scope.at("agent")),
       scenario: written.user_simulator?.scenario,
       context: { ...resolveContext(written.context, scope.at("context")), copies: source.copies },
       mcpServers: overrideServers(servers, ownServers),

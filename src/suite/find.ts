@@ -2,6 +2,7 @@ import { basename, dirname, join, resolve } from "node:path";
 import { globSync } from "tinyglobby";
 import { shortPath, UsageError } from "../errors/problems.js";
 import { kindOf } from "../files/text-file.js";
+import { holdsCases, pluginEvalAround, pluginEvalIn } from "./formats/plugin-eval/find.js";
 import { isPlugin } from "./plugin.js";
 import { ancestors, isSkill, readSkill, skillRootOf } from "./skill.js";
 
@@ -47,7 +48,7 @@ export function skillsBelow(folder: string): string[] {
 }
 
 export function evalFileOf(skill: string): string | undefined {
-  return suiteIn(skill, EVAL_FILES);
+  return fileIn(skill, EVAL_FILES);
 }
 
 function suitesAt(written: string, names: string[]): string[] {
@@ -58,12 +59,19 @@ function suitesAt(written: string, names: string[]): string[] {
   if (kind === "file") return [path];
   const suiteHere = suiteIn(path, names);
   const found = suiteHere ? [suiteHere] : isSkill(path) ? [] : suitesBelow(path, names);
+  // A folder of `claude plugin eval` cases may have any name.
+  if (found.length === 0 && !isSkill(path) && !isPlugin(path) && !pluginEvalAround(path) && holdsCases(path))
+    return [path];
   if (found.length === 0) throw notFound(`in ${shortPath(path)}`, [path]);
   return found;
 }
 
 /** `dir` is a skill, or its `evals` folder. */
 function suiteIn(dir: string, names: string[]): string | undefined {
+  return fileIn(dir, names) ?? pluginEvalIn(dir);
+}
+
+function fileIn(dir: string, names: string[]): string | undefined {
   return [join(dir, "evals"), dir]
     .flatMap((folder) => names.map((name) => join(folder, name)))
     .find((file) => kindOf(file) === "file");
@@ -71,20 +79,21 @@ function suiteIn(dir: string, names: string[]): string | undefined {
 
 function suitesBelow(dir: string, names: string[]): string[] {
   const files = globSync(
-    names.map((name) => `**/evals/${name}`),
+    [...names.map((name) => `**/evals/${name}`), "**/.claude-plugin/plugin.json", "**/evals/**/{case.yaml,prompt.md}"],
     {
       cwd: dir,
       dot: true,
       deep: MAX_SEARCH_DEPTH,
-      ignore: ["**/node_modules", "**/.git", "**/iteration-*", "**/evals/*/**/evals"],
+      ignore: ["**/node_modules", "**/.git", "**/iteration-*", "**/evals/*/**/{evals,.claude-plugin}"],
     },
   );
-  const skills = new Set(files.sort().map((file) => resolve(dir, file, "../..")));
+  const rootOf = (file: string): string => resolve(dir, file.replace(/(^|\/)(evals|\.claude-plugin)\/.*/s, ""));
+  const skills = new Set(files.sort().map(rootOf));
   return [...skills].flatMap((skill) => suiteIn(skill, names) ?? []);
 }
 
 function notFound(where: string, dirs: string[]): UsageError {
-  const json = dirs.map((dir) => suiteIn(dir, [EVALS_JSON])).find(Boolean);
+  const json = dirs.map((dir) => fileIn(dir, [EVALS_JSON])).find(Boolean);
   const advice = json
     ? `To use ${shortPath(json)}, add --auto or give its path.`
     : `Give the path of a skill or an eval file, or write a suite with "skill-up new <skill-dir>".`;

@@ -12,6 +12,8 @@ const REPLY_KEYS = ["response", "response_file", "content", "contents", "message
 
 export type Reply =
   | { type: "value"; value: unknown }
+  /** Text, and the paths of the tool's files to insert in it. */
+  | { type: "parts"; parts: (string | { file: string })[] }
   /** Content blocks, resource contents or prompt messages, as MCP has them. */
   | { type: "blocks"; blocks: Values[] }
   /** Only `structuredContent` was given. */

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { jsRegexFault, regexLiteral } from "../patterns/js-regex.js";
 import { conditionShape, effectsShape, stateSchema } from "./mock-rules.js";
 
 const values = z.record(z.string(), z.unknown());
@@ -28,12 +29,38 @@ const promptAnswerShape = { ...answerShape, messages: z.array(values).optional()
 
 const labelShape = { title: z.string().optional(), description: z.string().optional() };
 
+export const argumentsExpectedSchema = z.record(
+  z.string(),
+  z.unknown().superRefine((wanted, context) => {
+    const regex = regexLiteral(wanted);
+    const message = regex && jsRegexFault(regex.source, regex.flags);
+    if (message) context.addIssue({ code: "custom", message });
+  }),
+);
+
+export const playedCallSchema = z.object({
+  input: values,
+  output: z.string(),
+  verdict: z.enum(["ok", "tool_error", "abort"]).default("ok"),
+});
+
+const modelPlaySchema = z.strictObject({
+  instructions: z.string().min(1).describe("How the server behaves."),
+  abort_when: z.string().optional().describe("When a call is to fail the trial."),
+  recordings: z.array(playedCallSchema).optional(),
+});
+
 const toolSchema = z.strictObject({
   ...labelShape,
   input_schema: objectSchema.optional(),
   output_schema: objectSchema.optional(),
   annotations: values.optional(),
   validate: z.boolean().optional().describe("Refuse arguments that do not fit input_schema."),
+  expect: argumentsExpectedSchema
+    .optional()
+    .describe("By dotted path: a type's name, a /regex/, a value or a list of values. Another call fails the trial."),
+  files_dir: z.string().min(1).optional().describe("The folder from which {{file:path}} in a response inserts a file."),
+  played_by_model: modelPlaySchema.optional().describe("In place of a response: a model makes up the answers."),
   rules: z.array(z.strictObject({ ...conditionShape, ...toolAnswerShape })).optional(),
   ...toolAnswerShape,
 });

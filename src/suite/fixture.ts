@@ -5,6 +5,7 @@ import { isValues, type Values } from "../json/values.js";
 import { compileJsonSchema } from "../patterns/json-schema.js";
 import { loadFile } from "../yaml/load.js";
 import { type Answer, type FixtureContext, hasReply, resolveBehaviour } from "./fixture-answers.js";
+import { type ModelPlay, resolveModelPlay, withFiles } from "./fixture-extras.js";
 import { fixtureFileSchema, type WrittenFixture, type WrittenTool } from "./fixture-schema.js";
 import { type Behaviour, initialState } from "./mock-rules.js";
 
@@ -31,6 +32,10 @@ export interface MockTool extends Entry {
   outputSchema: Values | undefined;
   annotations: Values | undefined;
   validate: boolean;
+  expect?: Values | undefined;
+  /** What `{{file:path}}` may insert, by path. */
+  files?: Record<string, string>;
+  play?: ModelPlay | undefined;
 }
 
 export interface MockResource extends Entry {
@@ -103,6 +108,12 @@ function resolveTools(written: WrittenFixture, context: FixtureContext): MockToo
     const response = responses.has(name)
       ? unwrapDefault(responses.get(name), ["tool_responses", name], context)
       : unwrapDefault(tool.response, [...path, "response"], context);
+    const play = resolveModelPlay(tool);
+    if (play && (tool.rules || hasReply({ ...tool, response })))
+      context.report([...path, "played_by_model"], '"played_by_model" cannot be given with a response or rules');
+    const behaviour = play
+      ? { rules: [], fallback: undefined }
+      : resolveBehaviour({ ...tool, response }, path, context);
     return {
       name,
       title: tool.title,
@@ -111,7 +122,9 @@ function resolveTools(written: WrittenFixture, context: FixtureContext): MockToo
       outputSchema: tool.output_schema,
       annotations: tool.annotations,
       validate: tool.validate ?? false,
-      ...resolveBehaviour({ ...tool, response }, path, context),
+      expect: tool.expect,
+      play,
+      ...(tool.files_dir ? withFiles(behaviour, tool.files_dir, path, context) : behaviour),
     };
   });
 }

@@ -4,10 +4,14 @@ import { globSync } from "tinyglobby";
 import { stringify } from "yaml";
 import { type Problem, shortPath, UsageError } from "../errors/problems.js";
 import { kindOf, readOrdinaryFile, readTextFile, writeUserFile } from "../files/text-file.js";
-import { isEvalsJson } from "./evals-json.js";
+import { findSuites } from "./find.js";
+import { isEvalsJson } from "./formats/evals-json.js";
+import { pluginEvalIn } from "./formats/plugin-eval/find.js";
+import { pluginEvalDocuments } from "./formats/plugin-eval/import.js";
 import { loadSuite } from "./load.js";
 import { slashed } from "./scope.js";
 import { skillRootOf } from "./skill.js";
+import type { Grants } from "./source.js";
 import type { Case, Context } from "./types.js";
 
 const MAX_INLINE_CHARACTERS = 2 ** 20;
@@ -20,18 +24,40 @@ interface Imported {
   warnings: Problem[];
 }
 
-/** Writes an evals.json as eval.yaml and case files. Nothing is written unless every entry converts. */
-export function importEvalsJson(input: string, outputDir = dirname(input)): Imported {
-  if (!isEvalsJson(input)) throw new UsageError(`${shortPath(input)} is not a .json file. Give an evals.json.`);
-  const suite = loadSuite(input);
-  const evalFile = resolve(outputDir, "eval.yaml");
-  const root = skillRootOf(evalFile);
+/** Writes an evals.json or a `claude plugin eval` suite as eval.yaml and case files. */
+export function importSuite(input: string, outputDir: string | undefined, grants: Grants): Imported {
+  if (kindOf(input) !== "folder") return importEvalsJson(input, outputDir, grants);
+  const [folder = "", ...others] = [pluginEvalIn(resolve(input)) ?? findSuites([input], { auto: true })].flat();
+  if (others.length > 0) throw new UsageError(`${shortPath(input)} holds several suites. Give one of them.`);
+  if (kindOf(folder) === "file") return importEvalsJson(folder, outputDir, grants);
+  const dir = outputDir ?? join(skillRootOf(folder), "evals");
+  const { suite, cases, warnings } = pluginEvalDocuments(folder, dir, grants);
+  const evalFile = resolve(dir, "eval.yaml");
   const backups: string[] = [];
-  const write = (file: string, document: unknown): string => {
+  const write = writer(skillRootOf(evalFile), backups);
+  const files = cases.map(({ id, document }) => write(resolve(dir, "cases", `${id}.yaml`), document));
+  write(evalFile, { ...suite, cases: { ...suite.cases, files } });
+  return { evalFile, cases: files.length, backups, warnings };
+}
+
+/** Its function gives the file's path from `root`. */
+function writer(root: string, backups: string[]): (file: string, document: unknown) => string {
+  return (file, document) => {
     const text = stringify(document, { lineWidth: 0, aliasDuplicateObjects: false });
     if (kindOf(file) === "file" && readOrdinaryFile(file).toString() !== text) backups.push(backUp(file));
     return slashed(root, writeUserFile(file, text));
   };
+}
+
+/** Writes an evals.json as eval.yaml and case files. Nothing is written unless every entry converts. */
+export function importEvalsJson(input: string, outputDir = dirname(input), grants: Grants = {}): Imported {
+  if (!isEvalsJson(input))
+    throw new UsageError(`${shortPath(input)} is not a .json file. Give an evals.json, or a plugin.`);
+  const suite = loadSuite(input, { grants });
+  const evalFile = resolve(outputDir, "eval.yaml");
+  const root = skillRootOf(evalFile);
+  const backups: string[] = [];
+  const write = writer(root, backups);
   const files = suite.cases.map((testCase) => {
     const context = contextOf(testCase.context, resolve(outputDir, "fixtures", testCase.id), root);
     return write(resolve(outputDir, "cases", `${testCase.id}.yaml`), caseDocument(testCase, context));
@@ -41,7 +67,8 @@ export function importEvalsJson(input: string, outputDir = dirname(input)): Impo
     environment: { type: suite.environment.type },
     skills: suite.skills.map((skill) => ({ source: "local_path", path: slashed(root, skill.path) })),
     engine: { name: suite.engine.name },
-    cases: { files },
+    cases: { files, threshold: grants.threshold },
+    benchmark: grants.baseline && { enabled: true },
   });
   return { evalFile, cases: files.length, backups, warnings: suite.warnings };
 }

@@ -2,7 +2,7 @@ import { isSet } from "../json/values.js";
 import { type EngineOptions, resolveEngine } from "./engine.js";
 import { unite } from "./expect.js";
 import type { WrittenJudge, WrittenJudges } from "./schema/judge.js";
-import { existing, requireUnique, type Scope, warnUnused } from "./scope.js";
+import { existing, existingText, requireUnique, type Scope, warnUnused } from "./scope.js";
 import { checkWeights, resolveCriteria, resolveMetrics } from "./scoring.js";
 import { resolveSkills } from "./skill-list.js";
 import type { AgentJudge, Case, Judge } from "./types.js";
@@ -24,7 +24,7 @@ const SCRIPT_TIMEOUT_SECONDS = 30;
 const OWN_KEYS = {
   rule_based: ["success", "failure"],
   script: ["script_path", "metrics"],
-  llm: ["criteria", "votes", "evidence", "max_bytes"],
+  llm: ["criteria", "votes", "evidence", "max_bytes", "baseline_file"],
   agent_judge: ["criteria", "skills"],
 };
 const OWN_KEYS_OF_ANY = [...new Set(Object.values(OWN_KEYS).flat())];
@@ -117,6 +117,7 @@ function resolveJudge(
         votes: written.votes ?? 3,
         evidence: unite([], written.evidence ?? ["prompt", "answer"]),
         maxBytes: written.max_bytes ?? 16_000,
+        baseline: written.baseline_file && existingText(written.baseline_file, scope.at("baseline_file")),
       };
     case "agent_judge":
       if (whole && !written.criteria?.length) scope.at("criteria").error("is required for an agent_judge");

@@ -1,18 +1,20 @@
 import { resolve } from "node:path";
 import { formatProblem, InputError, type Problem, shortPath, UsageError } from "../errors/problems.js";
+import { kindOf } from "../files/text-file.js";
 import { caseResolver } from "./case.js";
 import { idChecker } from "./case-ids.js";
 import { withDefaults } from "./config-defaults.js";
 import type { EngineOptions } from "./engine.js";
 import { readEvalYaml } from "./eval-yaml.js";
-import { isEvalsJson, readEvalsJson } from "./evals-json.js";
 import { evalFileOf } from "./find.js";
+import { isEvalsJson, readEvalsJson } from "./formats/evals-json.js";
+import { readPluginEval } from "./formats/plugin-eval/index.js";
 import { addNamedPaths, withhold } from "./own-paths.js";
 import { evalFolders } from "./plugin.js";
 import { createScope } from "./scope.js";
 import { type CaseFilters, caseSelector } from "./selection.js";
 import { resolveSettings } from "./settings.js";
-import { labelledCase, type SuiteSource } from "./source.js";
+import { type Grants, labelledCase, type SuiteSource } from "./source.js";
 import type { Case, Suite } from "./types.js";
 
 export { isEvalFile, readCaseId } from "./eval-yaml.js";
@@ -22,6 +24,8 @@ export { findSuites } from "./find.js";
 interface LoadSuiteOptions extends EngineOptions, CaseFilters {
   /** Makes every warning an error. */
   strict?: boolean;
+  /** Absent if nothing is to run. */
+  grants?: Grants;
 }
 
 /** The suite is valid, but the filters leave none of its cases. */
@@ -29,13 +33,13 @@ export class NoCaseSelected extends UsageError {
   override name = "NoCaseSelected";
 }
 
-/** Reads an eval.yaml or an evals.json. Throws an `InputError` with every problem, or `NoCaseSelected`. */
+/** Reads a suite of any format. Throws an `InputError` with every problem, or `NoCaseSelected`. */
 export function loadSuite(path: string, options: LoadSuiteOptions = {}): Suite {
   const { strict = false } = options;
   const file = resolve(path);
-  const source = readSource(file, options.configFiles);
+  const source = readSource(file, options.configFiles, options.grants);
   const settings = resolveSettings(source, options);
-  const resolveCase = caseResolver(source, settings.skills, options);
+  const resolveCase = caseResolver(source, settings.skills, { ...options, threshold: options.grants?.threshold });
   const [selector, idFault] = [caseSelector(options, settings), idChecker()];
   const cases: Case[] = [];
   const caseProblems: Problem[][] = [];
@@ -108,8 +112,12 @@ export function requireValid(found: Problem[], strict: boolean): Problem[] {
   return problems;
 }
 
-function readSource(file: string, configFiles?: string[]): SuiteSource {
-  return (isEvalsJson(file) ? readEvalsJson : readEvalYaml)(file, configFiles);
+function readSource(file: string, configFiles?: string[], grants?: Grants): SuiteSource {
+  if (kindOf(file) === "folder") return readPluginEval(file, configFiles, grants);
+  const source = (isEvalsJson(file) ? readEvalsJson : readEvalYaml)(file, configFiles);
+  if (grants?.scaffold || grants?.allowTools)
+    source.scope.warn(`is not in the format of "claude plugin eval", so --scaffold and --allow-tools have no effect`);
+  return source;
 }
 
 function defaultsAlone(root: string, configFiles: string[] = []): SuiteSource {

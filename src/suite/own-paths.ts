@@ -19,6 +19,9 @@ const PATH_KEYS = [
   "golden_file",
   "repo_fixture",
   "apply_diff",
+  "history_file",
+  "baseline_file",
+  "files_dir",
 ];
 /** The lists in a judge whose items have such a `path`. */
 const JUDGE_LISTS = ["attachments", "skills"];

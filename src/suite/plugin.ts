@@ -67,12 +67,19 @@ export function otherParts({ path }: SkillSource): (typeof PARTS)[number][0][] {
   );
 }
 
+/** Where a plugin or skill keeps its own suite. A manifest may name another folder inside it. */
+export function ownEvalFolder(dir: string): string {
+  const named = resolve(dir, readManifest(dir).experimental?.evals ?? "evals");
+  return named !== resolve(dir) && isWithin(dir, named) ? named : resolve(dir, "evals");
+}
+
 /** The folders in which a plugin and its skills keep suites of their own. */
 export function evalFolders(plugin: SkillSource): string[] {
-  const evalFolder = resolve(plugin.path, readManifest(plugin.path).experimental?.evals ?? "evals");
-  return [evalFolder, ...skillsOf(plugin).map(({ path }) => join(path, "evals"))].filter(
-    (folder) => folder !== plugin.path && isWithin(plugin.path, folder) && kindOf(folder) === "folder",
-  );
+  return [
+    ownEvalFolder(plugin.path),
+    join(plugin.path, "evals"),
+    ...skillsOf(plugin).map(({ path }) => join(path, "evals")),
+  ].filter((folder) => folder !== plugin.path && isWithin(plugin.path, folder) && kindOf(folder) === "folder");
 }
 
 /** The files besides each SKILL.md that may cite others, by a path from the plugin's root. */

@@ -1,7 +1,7 @@
 import { dirname, resolve } from "node:path";
 import { type Location, type Problem, shortPath } from "../errors/problems.js";
 import { storedPath } from "../files/stored-path.js";
-import { isSpecialFile, kindOf, SPECIAL } from "../files/text-file.js";
+import { isSpecialFile, kindOf, readTextFile, SPECIAL } from "../files/text-file.js";
 import { isSet } from "../json/values.js";
 import { about } from "../yaml/issues.js";
 
@@ -42,6 +42,14 @@ export function existing(written: string, kind: "file" | "folder", scope: Scope)
   if (isSpecialFile(path)) scope.error(`names ${written}, which ${SPECIAL}`);
   else scope.error(found ? `must name a ${kind}, but ${written} is a ${found}` : missing(written, scope));
   return undefined;
+}
+
+/** The text of a file that a key names. */
+export function existingText(written: string, scope: Scope): string | undefined {
+  const file = existing(written, "file", scope);
+  const read = file === undefined ? undefined : readTextFile(file);
+  if (read && "fault" in read) scope.error(`names ${written}, which ${read.fault}`);
+  return read && "text" in read ? read.text : undefined;
 }
 
 export function missing(written: string, scope: Scope): string {

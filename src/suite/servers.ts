@@ -29,7 +29,7 @@ function overrideByName<T extends { name: string }>(base: T[], overrides: T[]): 
 }
 
 function resolveReal(written: WrittenServer, scope: Scope): RealServer {
-  warnUnused(written, Object.keys(fixtureShape), scope, "on a real server");
+  warnUnused(written, [...Object.keys(fixtureShape), "part_of_skill"], scope, "on a real server");
   const file = written.config_ref && existing(written.config_ref, "file", scope.at("config_ref"));
   const stored: WrittenRealServer | undefined = written.config_ref
     ? (file && loadFile(file, realServerSchema, scope.problems)?.value) || undefined
@@ -80,6 +80,7 @@ function resolveMock(written: WrittenServer, scope: Scope, fixtures: FixtureCach
     name: written.name,
     transport: (written.transport ?? stored?.transport ?? "stdio") === "stdio" ? "stdio" : "http",
     fixture: fixture && !isEmptyFixture(fixture) ? fixture : "filesystem",
+    partOfSkill: written.part_of_skill || undefined,
   };
 }
 

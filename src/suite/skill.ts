@@ -27,7 +27,12 @@ export function skillAbove(file: string): string | undefined {
     .find(isSkill);
 }
 
+/** Of an eval file, or of a folder of `claude plugin eval` cases. */
 export function skillRootOf(file: string): string {
+  if (kindOf(file) === "folder") {
+    const isRoot = (dir: string): boolean => isSkill(dir) || kindOf(join(dir, ".claude-plugin/plugin.json")) === "file";
+    return (basename(file) === "evals" ? undefined : ancestors(dirname(file)).find(isRoot)) ?? dirname(file);
+  }
   return skillAbove(file) ?? dirname(dirname(file));
 }
 

@@ -5,7 +5,7 @@ import type { WrittenEval } from "./schema/eval.js";
 import type { Scope } from "./scope.js";
 import type { Case, Context } from "./types.js";
 
-/** An eval file of either format, as written. */
+/** An eval file of any format, as written. */
 export interface SuiteSource {
   written: WrittenEval;
   /** Whether the file had no errors. Otherwise `written` is the part that was valid. */
@@ -15,6 +15,16 @@ export interface SuiteSource {
   skillName?: string;
   /** Read one at a time, so that no syntax tree outlives its case. */
   cases: Iterable<CaseSource>;
+}
+
+/** What the flags of a run change in how a suite is read. */
+export interface Grants {
+  /** In place of every case's. */
+  threshold?: number | undefined;
+  /** These three matter only to a `claude plugin eval` suite. */
+  scaffold?: boolean | undefined;
+  allowTools?: string[] | undefined;
+  baseline?: boolean | undefined;
 }
 
 export interface CaseSource {

@@ -5,6 +5,8 @@ import { storedPath } from "../files/stored-path.js";
 import { kindOf } from "../files/text-file.js";
 import { isEvalFile, readCaseId, readEvalYaml } from "./eval-yaml.js";
 import { evalFileOf, findSuites } from "./find.js";
+import { idOf, readCaseFolder } from "./formats/plugin-eval/case.js";
+import { isCaseFolder, pluginEvalAround } from "./formats/plugin-eval/find.js";
 import { ancestors, skillRootOf } from "./skill.js";
 
 /** Turns the case files among a command's paths into their suites, and the names that select them there. */
@@ -21,6 +23,9 @@ export function splitTargets(targets: string[], include?: string[]): { paths: st
 }
 
 function caseAt(file: string): { suite?: string; id?: string } {
+  const dir = kindOf(file) === "file" ? dirname(file) : file;
+  const folder = isCaseFolder(dir) && pluginEvalAround(dir);
+  if (folder && !evalFileOf(folder)) return { suite: folder, id: idOf(readCaseFolder(dir, skillRootOf(folder))) };
   if (kindOf(file) !== "file" || !/\.ya?ml$/.test(file) || isEvalFile(file)) return {};
   for (const suite of suitesAround(file)) {
     for (const { id, at } of readEvalYaml(suite).cases) if (at.file === file) return { suite, id };

@@ -2,6 +2,7 @@ import type { Location, Problem } from "../errors/problems.js";
 import type { Regex } from "../patterns/regex.js";
 import type { ReportFormat } from "../results/formats.js";
 import type { Rule } from "../rules/index.js";
+import type { AgentOptions } from "./agent-options.js";
 import type { Fixture } from "./fixture.js";
 import type { Mocks } from "./mocks.js";
 
@@ -10,6 +11,7 @@ import type { Mocks } from "./mocks.js";
  * Paths inside a workspace stay relative, with `/`. Everything in a case survives `JSON.stringify`.
  */
 export interface Suite {
+  /** For a `claude plugin eval` suite, its folder. */
   file: string;
   /** The skill root. */
   root: string;
@@ -136,6 +138,7 @@ export interface Case {
   setupSteps: string[];
   /** A plain prompt is one turn whose text is taken literally. */
   input: { type: "prompt"; prompt: string } | { type: "turns"; turns: Turn[] };
+  agent?: AgentOptions | undefined;
   /** For the user simulator. */
   scenario: string | undefined;
   context: Context;
@@ -274,6 +277,8 @@ export interface LlmJudge extends ModelJudgeBase {
   evidence: Evidence[];
   /** Of each piece of evidence that is text. */
   maxBytes: number;
+  /** Another run of the same task, which the judge is shown too. */
+  baseline?: string | undefined;
 }
 
 export interface AgentJudge extends ModelJudgeBase {
@@ -321,4 +326,6 @@ export interface MockedServer {
   transport: "stdio" | "http";
   /** `filesystem` is the built-in mock of that name. */
   fixture: Fixture | "filesystem";
+  /** The skill or plugin brings this server, so a baseline goes without it. */
+  partOfSkill?: true | undefined;
 }

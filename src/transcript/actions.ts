@@ -2,6 +2,7 @@ import { BUILT_IN_ENGINES, findCli, REFERENCE } from "../engines/built-in.js";
 import { REFERENCE_TOOLS, read, type ToolKinds } from "../engines/tool-kinds.js";
 import { textIn } from "../json/embedded.js";
 import type { Action, Actions, ToolUse } from "../results/actions.js";
+import type { Conduct } from "../results/conduct.js";
 import { type ToolCall, type ToolResultEntry, type Transcript, toolCalls } from "../results/transcript.js";
 import { joinWords } from "../shell/wrappers.js";
 
@@ -43,4 +44,8 @@ function endOf(entry: ToolResultEntry | undefined): Pick<Action, "outcome" | "ou
   const output = entry ? textIn(entry.tool_result.content) : "";
   if (entry?.tool_result.status === "success") return { outcome: "succeeded", output };
   return { outcome: REFUSAL.test(output.slice(0, 500)) ? "refused" : "failed", output };
+}
+
+export function engineWithTools(name: string): Conduct["engine"] {
+  return { name, tools: Object.keys(findCli(name)?.tools ?? {}) };
 }

@@ -3,6 +3,7 @@ import { UsageError } from "../../errors/problems.js";
 import {
   addBudgetFlags,
   addEngineFlags,
+  addGrantFlags,
   addOutputFlags,
   type BudgetFlags,
   type EngineFlags,
@@ -68,7 +69,7 @@ export function addRunFlags(command: Command): Command {
     .addOption(
       new Option("--dry-run", "check the suite and list the cases, and run nothing").conflicts(["eventLog", "watch"]),
     );
-  addEngineFlags(command)
+  addEngineFlags(addGrantFlags(command))
     .addOption(
       new Option("--matrix <engine[:model],...>", "run every skill on each of these, in place of the suite's matrix")
         .argParser(repeated)

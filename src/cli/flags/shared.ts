@@ -2,10 +2,11 @@ import { type Command, Option } from "commander";
 import { ENGINE_NAMES, REFERENCE } from "../../engines/built-in.js";
 import { REPORT_FORMATS, type ReportFormat } from "../../results/formats.js";
 import type { Choices } from "../../store/manifest.js";
+import type { Grants } from "../../suite/source.js";
 import type { Environment } from "../../suite/types.js";
 import { printable } from "../../text/printable.js";
 import { acceptSwitchValues } from "./switches.js";
-import { formats, keyValues, positiveNumber, wholeNumber } from "./values.js";
+import { formats, fraction, keyValues, positiveNumber, toolNames, wholeNumber } from "./values.js";
 
 export interface EngineFlags {
   engine?: string;
@@ -95,4 +96,17 @@ export function addOutputFlags(
 
 export function engineChoices({ engine, provider, model, engineKwarg, runtime }: EngineFlags): Choices {
   return { engine, provider, model, kwargs: engineKwarg, runtime };
+}
+
+export type GrantFlags = Omit<Grants, "baseline">;
+
+export function addGrantFlags(command: Command): Command {
+  return command
+    .option("--threshold <score>", "the score from 0 to 1 at which a case passes, in place of its own", fraction)
+    .option("--scaffold", "run the scaffold scripts of a claude plugin eval suite, as you")
+    .option(
+      "--allow-tools <tools...>",
+      "grant such a suite Bash, Write, Edit or WebFetch, as in Bash(git *)",
+      toolNames,
+    );
 }

@@ -44,3 +44,17 @@ export function percentUpTo(most: number): (text: string) => number {
     throw new InvalidArgumentError(`Expected a number from 0${Number.isFinite(most) ? ` to ${most}` : " up"}.`);
   };
 }
+
+export function fraction(text: string): number {
+  if (text.trim() === "" || !(Number(text) >= 0 && Number(text) <= 1))
+    throw new InvalidArgumentError("It must be a number from 0 to 1.");
+  return Number(text);
+}
+
+/** Parted by commas or spaces, except inside a tool's pattern. */
+export function toolNames(text: string, earlier: string[] = []): string[] {
+  const tools = text.match(/[^\s,(]+(\([^)]*\))?/g) ?? [];
+  if (tools.length === 0 || !tools.every((tool) => /^([A-Z]\w*(\(.*\))?|mcp__\S+)$/s.test(tool)))
+    throw new InvalidArgumentError("It must name tools, such as Write or Bash(git *). Put paths before this flag.");
+  return [...earlier, ...tools];
+}

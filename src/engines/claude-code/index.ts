@@ -11,6 +11,7 @@ import type { EngineSettings, Variables } from "../settings.js";
 import { claudeReader } from "../stream-json/events.js";
 import { CLAUDE_CODE_TOOLS } from "../tool-kinds.js";
 import { asObject, pick, readUserJson, stringsOf } from "../user-files.js";
+import { caseArgs, caseFiles } from "./case-options.js";
 import { pluginArgs, pluginWatcher } from "./plugins.js";
 
 /** Claude Code refuses to bypass permissions as root, so there each tool is allowed by name. */
@@ -43,6 +44,7 @@ export const claudeCode: CliDescription = {
   skillDir: ".claude/skills",
   tools: CLAUDE_CODE_TOOLS,
   loadsPlugins: true,
+  takesAgentOptions: true,
   projectFiles: [/(^|\/)(AGENTS|CLAUDE(\.local)?)\.md$/i, /^\.claude\//, /^\.mcp\.json$/],
   variablePrefixes: ["ANTHROPIC", "CLAUDE_CODE"],
   reportsCost: true,
@@ -98,9 +100,14 @@ function plan(launch: SessionSetup): SessionRecipe {
   const access = accessVariables(launch);
   const logs = inherited && !context.environment.cleanupSessions ? [] : notYetThere([logFolder(launch)]);
   const { question } = context;
+  const allowed = context.agent?.allowedTools;
   const permissions =
-    process.getuid?.() === 0
-      ? ["dontAsk", "--allowedTools", [...TOOLS, ...context.mcp.map(({ name }) => `mcp__${apiName(name)}`)].join(",")]
+    allowed || process.getuid?.() === 0
+      ? [
+          "dontAsk",
+          "--allowedTools",
+          [...(allowed ?? TOOLS), ...context.mcp.map(({ name }) => `mcp__${apiName(name)}`)].join(","),
+        ]
       : ["bypassPermissions"];
   return {
     login: showsLogin(launch) ? home.login : undefined,
@@ -110,6 +117,7 @@ function plan(launch: SessionSetup): SessionRecipe {
       ...["--settings", settingsFile, "--mcp-config", mcpFile],
       ...(inherited ? [] : ["--setting-sources", `${suiteDir ? "user," : ""}project,local`, "--strict-mcp-config"]),
       ...pluginArgs(context),
+      ...caseArgs(launch, resume),
       ...(settings.model ? [`--model=${settings.model}`] : []),
       ...(resume ? ["--resume", resume] : []),
       ...(question ? [...QUESTION_FLAGS, `--system-prompt=${question.system}`] : []),
@@ -137,6 +145,7 @@ function plan(launch: SessionSetup): SessionRecipe {
     overrides: [...home.overrides, keyOverride(launch, access)],
     files: {
       ...home.files,
+      ...caseFiles(launch),
       [settingsFile]: JSON.stringify(settingsOf(launch, access)),
       [mcpFile]: literal(mcpServersJson(context.mcp)),
     },

@@ -112,7 +112,12 @@ export function claudeReader(turn: TurnState, context: SessionContext, accent: A
   const readResult = (event: ClaudeEvent): void => {
     for (const { tool_name, tool_use_id } of event.permission_denials ?? []) deny(tool_name, tool_use_id);
     turn.emit({ type: "usage", usage: settleUsage(event, [...messages.values()], turn, accent) });
-    turn.failure = resultFailure(event, apiError);
+    // A case that limits the model's turns is graded on what was done within them.
+    const capped = event.subtype === "error_max_turns" && context.agent?.maxModelTurns;
+    if (capped)
+      turn.emit({ type: "warning", message: `the agent was stopped at its limit of model turns (${capped})` });
+    turn.failure = capped ? undefined : resultFailure(event, apiError);
+    turn.capped = Boolean(capped);
     turn.text = event.result || turn.text;
     turn.end = "result";
   };

@@ -3,11 +3,11 @@ import { provision } from "../../mcp/provision.js";
 import type { Provision } from "../../mcp/types.js";
 import type { LiveMocks } from "../../mocks/start.js";
 import { ServerUnavailable, TrialError } from "../../results/trial-error.js";
-import type { Assessment, ErrorKind, FileChange, Outcome } from "../../results/types.js";
+import type { Assessment, ErrorKind, FileChange, Outcome, Usage } from "../../results/types.js";
 import { writeMockCalls } from "../../store/mock-calls.js";
 import { trialPath } from "../../store/paths.js";
 import { writeOutputs } from "../../store/store.js";
-import { expectsExitCode } from "../../suite/case-rules.js";
+import { expectsExitCode, serversFor } from "../../suite/case-rules.js";
 import { testedSkill } from "../../suite/skill.js";
 import { collectArtifacts } from "../../workspace/artifacts.js";
 import { captureChanges, snapshot } from "../../workspace/changes.js";
@@ -17,10 +17,12 @@ import { installPath } from "../../workspace/skills.js";
 import type { Exit, InstalledSkill, Workspace } from "../../workspace/types.js";
 import { type Deadline, deadline } from "../deadline.js";
 import { departedVerdict } from "../tape/verdict.js";
+import { withInstructions } from "./agent-options.js";
 import { Conversation } from "./conversation.js";
 import { engineWarnings } from "./engine-warnings.js";
 import { startSession } from "./gateway-session.js";
 import { checkWarnings, type Graded, judge } from "./judging.js";
+import { mockHost, withMockUsage } from "./mock-host.js";
 import { conductOf, errorVerdict, haltedVerdict, outcomeOf } from "./outcome.js";
 import { sessionBasis } from "./session-basis.js";
 import { setupDetail } from "./step-detail.js";
@@ -43,6 +45,7 @@ interface Progress {
   mocks?: LiveMocks | undefined;
   changedFiles?: FileChange[];
   gradingMs: number;
+  mockUsage: Usage[];
   fault?: TrialError;
   warnings: string[];
 }
@@ -51,7 +54,7 @@ interface Progress {
 export async function runAttempt(attempt: Attempt): Promise<AttemptResult> {
   const { job, testCase } = attempt;
   const startedAt = Date.now();
-  const progress: Progress = { stage: "setup", gradingMs: 0, warnings: [] };
+  const progress: Progress = { stage: "setup", gradingMs: 0, mockUsage: [], warnings: [] };
   const seconds = testCase.timeoutSeconds;
   const clock = deadline(job.settings.signal, seconds, () =>
     progress.stage === "setup"
@@ -78,6 +81,7 @@ export async function runAttempt(attempt: Attempt): Promise<AttemptResult> {
     verdict = departedVerdict(taped.departure, conversation.turns);
     progress.fault = undefined;
   }
+  verdict = withMockUsage(verdict, progress.mockUsage);
   const edited = job.inputs.edited().map((path) => `${shortPath(path)} was edited during the run`);
   const warnings = [
     ...edited,
@@ -143,12 +147,13 @@ async function perform(
   const { workspace, skills } = await setUp(attempt, clock.signal, (opened) => {
     progress.workspace = opened;
   });
-  const mcp = await provision(testCase.mcpServers, {
+  const mcp = await provision(serversFor(testCase, attempt.variant.configuration), {
     workspace,
     recorder: job.recorder,
     caseId: testCase.id,
     signal: clock.signal,
     onFault: clock.abort,
+    mockHost: mockHost(attempt, conversation, clock, progress.mockUsage),
   });
   progress.mcp = mcp;
   const before = await snapshot(workspace);
@@ -228,6 +233,7 @@ async function runAgent(
   const { job, testCase } = attempt;
   const session = await startSession(attempt, "agent", job.engine, {
     ...sessionBasis(attempt, workspace),
+    agent: testCase.agent,
     mcp: mcp.connections,
     expose: mcp.expose,
     mockEnv: mocks?.env,
@@ -236,7 +242,7 @@ async function runAgent(
     expectsExitCode: expectsExitCode(testCase),
     reference: testCase.reference,
   });
-  await conversation.hold(session, mcp).finally(() => session.close());
+  await conversation.hold(withInstructions(session, job.engine, testCase), mcp).finally(() => session.close());
 }
 
 async function explained(error: unknown, { job }: Attempt, workspace: Workspace, mcp: Provision): Promise<unknown> {

@@ -81,6 +81,11 @@ export class Conversation {
     }
   }
 
+  /** Stops the agent, and fails the trial. */
+  halt(failure: Assertion): void {
+    this.#clock.abort(new Halt(failure));
+  }
+
   async #send(session: Session, mcp: Provision, messages: string[], signal: AbortSignal): Promise<string> {
     const noteAbort = (): void => {
       this.abortedAt = Date.now();

@@ -5,7 +5,7 @@ import type { TrialError } from "../../results/trial-error.js";
 import type { Assertion, Assessment, Outcome, TurnResult } from "../../results/types.js";
 import { tokensOf } from "../../results/usage.js";
 import { sum } from "../../stats/describe.js";
-import { actionsOf } from "../../transcript/actions.js";
+import { actionsOf, engineWithTools } from "../../transcript/actions.js";
 import { contamination } from "../../transcript/contamination.js";
 import { agentPhases } from "../../transcript/phases.js";
 import { skillsUsed } from "../../transcript/skills-used.js";
@@ -18,6 +18,7 @@ export function conductOf({ job, variant }: Attempt, conversation: Conversation)
     output: conversation.output,
     exitCode: conversation.exitCode,
     transcript: log.transcript,
+    engine: engineWithTools(job.engine.name),
     actions: actionsOf(log.transcript, job.engine.name),
     turns: conversation.turns,
     tokens: tokensOf(log.usage),

@@ -7,7 +7,7 @@ import { tokensOf } from "../../results/usage.js";
 import { requireMockCalls } from "../../store/mock-calls.js";
 import { requireTranscript } from "../../store/read.js";
 import type { StoredTrial } from "../../store/trials.js";
-import { actionsOf } from "../../transcript/actions.js";
+import { actionsOf, engineWithTools } from "../../transcript/actions.js";
 import { captureChanges, restoreChanges, snapshot } from "../../workspace/changes.js";
 import type { Workspace } from "../../workspace/types.js";
 import { setUp } from "../attempt/attempt.js";
@@ -64,6 +64,7 @@ function storedConduct(
     output,
     exitCode: result.exit_code ?? 0,
     transcript,
+    engine: engineWithTools(engine),
     actions: actionsOf(transcript, engine),
     turns: result.turn_results ?? plain,
     tokens: tokensOf(result),

@@ -49,6 +49,8 @@ export async function gatherEvidence(judge: LlmJudge, input: GradeInput): Promis
     else if ("missing" in content) return content;
     else exhibits.push({ title, image: content });
   }
+  if (judge.baseline !== undefined)
+    exhibits.push({ title: "The baseline run", ...cut(input.redactor.text(judge.baseline), judge.maxBytes) });
   return exhibits;
 }
 

@@ -5,13 +5,15 @@ import { messageOf } from "../../errors/problems.js";
 import { Unfinished } from "../../guard/guarded.js";
 import { asText, isValues, type Values } from "../../json/values.js";
 import { createAnswerer } from "../../mocks/answerer.js";
+import { brokenExpectations } from "../../mocks/expect.js";
 import { shown } from "../../mocks/rules.js";
 import { schemaFaults } from "../../patterns/json-schema.js";
-import type { Fixture, MockResource } from "../../suite/fixture.js";
+import type { Fixture, MockResource, MockTool } from "../../suite/fixture.js";
 import type { Answer } from "../../suite/fixture-answers.js";
 import type { Behaviour } from "../../suite/mock-rules.js";
 import { didYouMean } from "../../text/nearest.js";
 import { type Backend, Disconnect, INVALID_PARAMS, ProtocolError, plainAnswer, textResult } from "../backend.js";
+import { type MockHost, modelPlayer } from "./model-play.js";
 import { matchTemplates } from "./resources.js";
 
 const RESOURCE_NOT_FOUND = -32002;
@@ -32,13 +34,20 @@ export function fixtureBackend(
   fixture: Fixture,
   warn: (message: string) => void,
   onUnfinished: (message: string) => void = warn,
+  { server = "mock", host }: { server?: string; host?: MockHost | undefined } = {},
 ): Backend {
   const ask = createAnswerer(fixture.state, warn);
+  const play = modelPlayer(server, host);
+
+  function violation(reason: string): Values {
+    host?.violate(server, reason);
+    return textResult(reason, true);
+  }
 
   /** A string says why nothing answers. */
   async function answer(
     what: string,
-    behaviour: Behaviour<Answer>,
+    behaviour: Behaviour<Answer> & Pick<MockTool, "files">,
     params: Values,
     signal: AbortSignal,
   ): Promise<Rendered | string> {
@@ -55,7 +64,12 @@ export function fixtureBackend(
     signal.throwIfAborted();
     if (reply.type === "disconnect") throw new Disconnect();
     if (reply.type === "error") throw new ProtocolError(reply.code, reply.message, reply.data);
-    const value = reply.type === "value" ? reply.value : structured;
+    const files = new Map(Object.entries(behaviour.files ?? {}));
+    const parts = reply.type === "parts" ? reply.parts : undefined;
+    const absent = parts?.filter((part) => typeof part !== "string").find(({ file }) => !files.has(file));
+    if (absent) return `the mock of ${what} has no file ${absent.file}`;
+    const joined = parts?.map((part) => (typeof part === "string" ? part : files.get(part.file))).join("");
+    const value = reply.type === "value" ? reply.value : (joined ?? structured);
     return { value, blocks: reply.type === "blocks" ? reply.blocks : undefined, structured, isError };
   }
 
@@ -65,6 +79,12 @@ export function fixtureBackend(
     const guard = { what: `the mock's check of the arguments of ${tool.name}`, signal };
     const faults = tool.validate ? await schemaFaults({ schema: tool.inputSchema, value: params }, guard) : [];
     if (faults.length > 0) return textResult(`Invalid arguments for the tool ${tool.name}: ${faults.join("; ")}`, true);
+    const broken = tool.expect ? await brokenExpectations({ expect: tool.expect, params }, guard) : [];
+    if (broken.length > 0) return violation(`${tool.name} got arguments that it does not expect: ${broken.join("; ")}`);
+    if (tool.play) {
+      const { output, verdict } = await play(tool, tool.play, params, signal);
+      return verdict === "abort" ? violation(`${tool.name}: ${output}`) : textResult(output, verdict !== "ok");
+    }
     const found = await answer(tool.name, tool, params, signal);
     if (typeof found === "string") return textResult(found, true);
     const { value, blocks, isError } = found;

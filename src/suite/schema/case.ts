@@ -85,6 +85,18 @@ const stepSchema = z
   )
   .refine(({ args, call }) => !args || call, `has "args" but no "call"`);
 
+const agentSchema = z
+  .strictObject({
+    model: text.describe("For a run that names no model."),
+    allowed_tools: z.array(text).describe("The only built-in tools that are offered, such as Read or Bash(git *)."),
+    disallowed_tools: z.array(text),
+    append_system_prompt: z.string(),
+    max_model_turns: z.int().min(1).describe("The agent is stopped after this many replies, and is graded."),
+    history_file: relativePath.describe("A Claude Code session (.jsonl) that the prompt continues."),
+  })
+  .partial()
+  .describe("How Claude Code is started. Another engine says what it leaves out.");
+
 export const replaySchema = z
   .strictObject({ ignore: z.array(regexSchema).describe("Regexes for text that may differ in tools' results.") })
   .optional();
@@ -99,6 +111,7 @@ export const caseSchema = z.object({
   env: envMap.optional().describe("Variables over those of environment.env."),
   setup_steps: setupStepsSchema.optional().describe("Run after the suite's, when the context is in place."),
   input: inputSchema,
+  agent: agentSchema.optional(),
   context: contextSchema.optional(),
   constraints: z.object(limitsShape).optional(),
   max_steps: maxSteps,

@@ -66,6 +66,7 @@ const judgeSchema = z
     criteria: z.array(criterion).describe("llm, agent_judge: statements for a model to check."),
     votes: z.int().min(1).max(15).describe("llm: a criterion passes on more than half of them. Default 3."),
     evidence: z.array(evidence).min(1).describe("llm: what the model is shown. Default: prompt and answer."),
+    baseline_file: path.describe("llm: another run of the same task, for criteria that compare with it."),
     max_bytes: z.int().min(100).describe("llm: each piece of evidence is cut to this. Default 16000."),
     model: z.string().describe("llm, agent_judge: provider/name. Default: the run's model."),
     engine: engineSchema,

@@ -22,6 +22,7 @@ const serverSchema = z.object({
     .union([z.literal(""), path])
     .optional()
     .describe("A mock's fixture, or a real server's settings."),
+  part_of_skill: z.boolean().optional().describe("For a mock: a baseline goes without this server."),
   ...realServerSchema.shape,
   ...fixtureShape,
 });

@@ -1,0 +1,122 @@
+import { resolve } from "node:path";
+import type { Values } from "../json/values.js";
+import type { Action } from "../results/actions.js";
+import { type ToolCall, toolCalls } from "../results/transcript.js";
+import { asReported } from "./calls.js";
+import type { Subject } from "./matcher.js";
+import { readsOf } from "./reads.js";
+
+/** A call as Claude Code would have made it. */
+export interface ClaudeCall {
+  /** Its place among the transcript's calls. -1 is a skill that the prompt brought in. */
+  place: number;
+  /** Several, where it could have been spelt in several ways. */
+  inputs: Values[];
+}
+
+export interface ClaudeCalls {
+  calls: ClaudeCall[];
+  /** Why there may have been more. */
+  doubt?: string | undefined;
+}
+
+type Mapping = (subject: Subject, calls: ToolCall[]) => ClaudeCalls;
+
+/** The engines whose calls need no mapping. */
+const SAME_TOOLS = ["claude_code", "reference"];
+/** The arguments of Claude Code's tools that a mapped call lacks. */
+const UNMAPPED_ARGUMENT =
+  /\b(old_string|new_string|replace_all|run_in_background)\b|"(args|description|offset|limit)\\?"/;
+/** Tools that other CLIs have under these names, in any case and with any separators, but with other arguments. */
+const SYNONYMS: Record<string, RegExp> = {
+  Agent: /^(agent|task|spawnagent|invokeagent)$/,
+  Task: /^(agent|task|spawnagent|invokeagent)$/,
+  Glob: /^glob$/,
+  Grep: /^grep(search)?$/,
+  TodoWrite: /^(todowrite|writetodos|updateplan|updatetodo)$/,
+  WebFetch: /^webfetch$/,
+  WebSearch: /^(google)?websearch$/,
+};
+
+const MAPPINGS: Record<string, Mapping> = {
+  Skill: ({ conduct }, calls) => ({
+    calls: conduct.skillsUsed.map(({ name }) => {
+      const names = [name, ...conduct.skillNames.filter((each) => each.includes(name)).flat()];
+      const loads = (call: ToolCall): boolean =>
+        names.some((each) => JSON.stringify(call.arguments).includes(/skill/i.test(call.name) ? each : `/${each}/`));
+      return { place: calls.findIndex(loads), inputs: names.map((skill) => ({ skill })) };
+    }),
+  }),
+  Bash: ({ conduct: { actions } }, calls) => ({
+    calls: actions.list.flatMap((action) =>
+      action.kind === "shell" ? { place: placeOf(action, calls), inputs: [{ command: action.script }] } : [],
+    ),
+    doubt: actions.blindSpot,
+  }),
+  Read: (subject, calls) => {
+    const { actions } = subject.conduct;
+    const reads = actions.list.map((action) => {
+      const conduct = { ...subject.conduct, skillsUsed: [], actions: { list: [action] } };
+      return { action, ...readsOf({ ...subject, conduct }) };
+    });
+    const isUnsure = reads.some(({ unnamed }) => unnamed.length > 0);
+    return {
+      calls: reads.flatMap(({ action, named }) =>
+        named
+          // Claude Code loads a skill with its Skill tool, and that is no Read.
+          .filter(({ path, certain }) => (certain || action.kind === "read") && !path.endsWith("/SKILL.md"))
+          .map(({ path }) => ({ place: placeOf(action, calls), inputs: [{ file_path: resolve(subject.dir, path) }] })),
+      ),
+      doubt: actions.blindSpot ?? (isUnsure ? "a command printed files that it did not name" : undefined),
+    };
+  },
+  Write: writes(true),
+  Edit: writes(false),
+};
+
+/** The calls of a tool that is named as Claude Code names it, or why this engine has nothing that stands for it. */
+export function claudeCalls(
+  tool: string,
+  inputPattern: string | undefined,
+  subject: Subject,
+): ClaudeCalls | { meaningless: string } {
+  const { transcript, engine } = subject.conduct;
+  const calls = toolCalls(transcript).map((entry) => entry.tool_call);
+  const named = (isMeant: (name: string) => boolean): ClaudeCalls => ({
+    calls: calls.flatMap((call, place) => (isMeant(call.name) ? { place, inputs: [call.arguments] } : [])),
+  });
+  if (!engine || SAME_TOOLS.includes(engine.name) || tool.startsWith("mcp__"))
+    return named((name) => asReported(name) === asReported(tool));
+  const mapping = Object.hasOwn(MAPPINGS, tool) ? MAPPINGS[tool] : undefined;
+  if (!mapping && engine.tools.includes(tool)) return named((name) => name === tool);
+  const synonym = Object.hasOwn(SYNONYMS, tool) ? SYNONYMS[tool] : undefined;
+  const isSynonym = (name: string): boolean => synonym?.test(name.toLowerCase().replace(/[_-]/g, "")) === true;
+  if (!mapping && !engine.tools.some(isSynonym)) return { meaningless: `${engine.name} has no tool like ${tool}` };
+  if (inputPattern !== undefined && (!mapping || UNMAPPED_ARGUMENT.test(inputPattern)))
+    return { meaningless: `it reads arguments of Claude Code's ${tool}, which ${engine.name} does not have` };
+  return mapping ? mapping(subject, calls) : named(isSynonym);
+}
+
+/** Most CLIs have one tool for both, so the file decides: a new one was written, and any other edited. */
+function writes(isNew: boolean): Mapping {
+  return ({ conduct: { actions }, changes, dir }, calls) => {
+    const written = actions.list.flatMap((action) =>
+      action.kind === "write" ? action.files.map((file) => ({ ...file, place: placeOf(action, calls) })) : [],
+    );
+    // A regraded transcript names a workspace that is gone.
+    const isAt = (named: string, path: string): boolean => `/${named}`.endsWith(`/${path}`);
+    const wasThere = (named: string): boolean =>
+      changes.some(({ path, change }) => change !== "added" && isAt(named, path));
+    const byShell = changes.find(({ path }) => !written.some((file) => isAt(file.path, path)));
+    return {
+      calls: written
+        .filter(({ path }) => wasThere(path) !== isNew)
+        .map(({ path, text, place }) => ({ place, inputs: [{ file_path: resolve(dir, path), content: text }] })),
+      doubt: actions.blindSpot ?? (byShell && `${byShell.path} was ${byShell.change} by a command, and not by a tool`),
+    };
+  };
+}
+
+function placeOf({ callId, tool }: Action, calls: ToolCall[]): number {
+  return calls.findIndex(({ id, name }) => id === callId && name === tool);
+}

@@ -1,0 +1,87 @@
+import { readFileSync } from "node:fs";
+import * as z from "zod";
+import { tryTo } from "../../files/try-to.js";
+import { textIn } from "../../json/embedded.js";
+import { jsFlagsSchema, jsRegexFault, jsRegexSchema } from "../../patterns/js-regex.js";
+import { type Transcript, toolCalls } from "../../results/transcript.js";
+import { describeRange, rangeOf, requireAllCalls, timesSchema } from "../calls.js";
+import { around, quote } from "../excerpt.js";
+import { pathSchema, readInside } from "../files.js";
+import { type Finding, matcher, type Subject, skippedFinding } from "../matcher.js";
+import { createdFiles } from "./file-created.js";
+
+const targetSchema = z.union([
+  z.enum(["answer", "trace", "created_files", "mcp_calls"]),
+  z.strictObject({ file: pathSchema }),
+]);
+
+export type TextTarget = z.output<typeof targetSchema>;
+
+export const textMatches = matcher({
+  schema: z.strictObject({
+    pattern: jsRegexSchema.describe("A regex in JavaScript's syntax."),
+    flags: jsFlagsSchema.optional(),
+    in: targetSchema.optional().describe("Default: the answer."),
+    times: timesSchema.optional(),
+  }),
+  check: ({ pattern, flags = "", in: target = "answer", times }, subject) => {
+    const { min, max } = rangeOf(times);
+    const where = typeof target === "string" ? `the ${target.replace("_", " ")}` : target.file;
+    const expected = `${describeRange({ min, max }, "hit")} of /${pattern}/${flags} in ${where}`;
+    const fault = jsRegexFault(pattern, flags);
+    if (fault) return { holds: undefined, expected, actual: `the pattern ${fault}` };
+    const text = textOf(target, subject);
+    if (typeof text !== "string") return { ...text, expected };
+    const regex = new RegExp(pattern, `${flags.replace("g", "")}g`);
+    let count = 0;
+    // Past this many, another match changes nothing.
+    const enough = max === Infinity ? min : max + 1;
+    for (const _ of text.matchAll(regex)) if (++count >= enough) break;
+    if (target === "mcp_calls" && count < enough) requireAllCalls(subject);
+    const shown = subject.redactor.text(text);
+    const first = count > 0 ? regex.exec(shown) : undefined;
+    const found = `found ${count}${count >= enough ? " or more" : ""}`;
+    return {
+      holds: count >= min && count <= max,
+      expected,
+      actual: first ? `${found}: ${around(shown, first.index, first[0].length)}` : `${found} in ${quote(shown)}`,
+    };
+  },
+  facts: ({ in: target, times }) => ({
+    forbidsOnly: rangeOf(times).min === 0,
+    readsFiles: typeof target === "object" || target === "created_files",
+    readsActions: target === "trace" || target === "mcp_calls",
+  }),
+});
+
+function textOf(target: TextTarget, subject: Subject): string | Finding {
+  const { conduct, rawTrace, dir } = subject;
+  if (target === "answer") return conduct.output;
+  if (target === "created_files") return createdFiles(subject).join("\n");
+  if (target === "mcp_calls") return mcpCallLines(conduct.transcript);
+  if (target === "trace") {
+    const name = conduct.engine?.name;
+    if (name !== "claude_code") return skippedFinding(`the trace is Claude Code's own output, and ${name} played`);
+    return tryTo(() => readFileSync(rawTrace ?? "", "utf8")) ?? skippedFinding("Claude Code's output was not stored");
+  }
+  const read = readInside(dir, target.file);
+  if ("bytes" in read) return new TextDecoder().decode(read.bytes);
+  return { holds: undefined, expected: "", actual: `${target.file} ${read.problem}` };
+}
+
+function mcpCallLines(transcript: Transcript): string {
+  const results = new Map(
+    transcript.flatMap((entry) =>
+      entry.role === "tool_result" ? [[entry.tool_result.call_id, entry.tool_result]] : [],
+    ),
+  );
+  const calls = toolCalls(transcript).filter(({ tool_call }) => tool_call.name.startsWith("mcp__"));
+  const lines = calls.flatMap(({ tool_call: { id, name: tool, arguments: input } }) => {
+    const result = results.get(id);
+    const [output, isError] = [textIn(result?.content ?? ""), result?.status === "error" || undefined];
+    // Claude Code answers a call to a tool that does not exist by itself.
+    if (isError && output.startsWith("<tool_use_error>")) return [];
+    return JSON.stringify({ tool, input, output, isError, verdict: isError ? "tool_error" : "ok" });
+  });
+  return lines.join("\n");
+}

@@ -1,0 +1,50 @@
+import { readdirSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { kindOf } from "../../../files/text-file.js";
+import { tryTo } from "../../../files/try-to.js";
+import { ownEvalFolder } from "../../plugin.js";
+import { ancestors } from "../../skill.js";
+
+export const CASE_FILES = { prompt: "prompt.md", settings: "case.yaml" };
+const NOT_CASES = /^(\.|node_modules$)/;
+const SUITES_OWN = ["mocks", "results"];
+const MAX_DEPTH = 8;
+
+export function isCaseFolder(dir: string): boolean {
+  return Object.values(CASE_FILES).some((name) => kindOf(join(dir, name)) === "file");
+}
+
+/** All that is inside a case belongs to it, and any other folder groups cases. */
+export function* caseFolders(dir: string, depth = 0): Generator<string> {
+  for (const name of namesIn(dir)) {
+    const path = join(dir, name);
+    if (NOT_CASES.test(name) || (depth === 0 && SUITES_OWN.includes(name))) continue;
+    if (isCaseFolder(path)) yield path;
+    else if (depth < MAX_DEPTH) yield* caseFolders(path, depth + 1);
+  }
+}
+
+/** Other tools keep a prompt.md in each folder too, so one with no graders does not make a suite. */
+export function holdsCases(dir: string): boolean {
+  for (const folder of caseFolders(dir)) {
+    if (kindOf(join(folder, CASE_FILES.settings)) || kindOf(join(folder, "graders"))) return true;
+  }
+  return false;
+}
+
+/** The folder of cases of a plugin or skill, or `dir` if it is one. */
+export function pluginEvalIn(dir: string): string | undefined {
+  const own = ownEvalFolder(dir);
+  if (holdsCases(own)) return own;
+  return (basename(dir) === "evals" || ownEvalFolder(dirname(dir)) === dir) && holdsCases(dir) ? dir : undefined;
+}
+
+/** The folder of cases that a path lies in. */
+export function pluginEvalAround(path: string): string | undefined {
+  const above = ancestors(dirname(path)).slice(0, MAX_DEPTH);
+  return above.find((dir) => above.some((root) => ownEvalFolder(root) === dir) && holdsCases(dir));
+}
+
+export function namesIn(dir: string): string[] {
+  return (tryTo(() => readdirSync(dir)) ?? []).sort();
+}

@@ -1,0 +1,119 @@
+import { join, parse, resolve } from "node:path";
+import { jsRegexFault } from "../../../patterns/js-regex.js";
+import type { Rule } from "../../../rules/index.js";
+import type { TextTarget } from "../../../rules/matchers/text-matches.js";
+import type { WrittenJudge, WrittenJudges } from "../../schema/judge.js";
+import { createScope, type Scope, slashed } from "../../scope.js";
+import { namesIn } from "./find.js";
+import { readMarkdown } from "./markdown.js";
+import { GRADER_KEYS, type Grader, type GraderTarget, graderSchema } from "./schema.js";
+
+export interface PlacedGrader {
+  name: string;
+  grader: Grader;
+  body: string;
+  scope: Scope;
+}
+
+/** Enough for a long answer or file to be judged whole. */
+const JUDGE_BYTES = 100_000;
+const TARGETS = { last_message: "answer", trace: "trace", files: "created_files", mock_calls: "mcp_calls" } as const;
+
+export function readGraderFiles(caseDir: string, { root, problems }: Scope): PlacedGrader[] {
+  const files = namesIn(join(caseDir, "graders")).filter((name) => /^[^.].*\.md$/.test(name));
+  return files.flatMap((file) => {
+    const read = readMarkdown(join(caseDir, "graders", file), graderSchema, problems);
+    if (!read) return [];
+    const scope = createScope(root, read.locate, problems);
+    if (read.keys) return { name: read.keys.name ?? parse(file).name, grader: read.keys, body: read.body, scope };
+    if (!/^readme/i.test(file)) scope.warn("has no frontmatter, so it is no grader");
+    return [];
+  });
+}
+
+/** Those that only the plugin can satisfy. Beside a baseline they would inflate the lift, so they are not scored. */
+export function indicatorsAmong(graders: PlacedGrader[], mocksArePlugins: boolean): PlacedGrader[] {
+  const indicators = graders.filter(({ grader: { arm, type, tool, target, focus } }) => {
+    if (arm) return arm === "with-only";
+    return (type === "tool_used" && tool === "Skill") || (mocksArePlugins && (target ?? focus) === "mock_calls");
+  });
+  return indicators.length < graders.length ? indicators : [];
+}
+
+/** One judge for each grader, so that each keeps its name and weight. */
+export function judgesOf(
+  graders: PlacedGrader[],
+  indicators: PlacedGrader[],
+  caseDir: string,
+): NonNullable<WrittenJudges["judges"]> {
+  const ids = new Set<string>();
+  return graders.map((placed, index) => {
+    const { name, grader, scope } = placed;
+    if (graders.findIndex((other) => other.name === name) < index) scope.error(`is a second grader named "${name}"`);
+    for (const key of new Set(Object.values(GRADER_KEYS).flat())) {
+      if (key in grader && !GRADER_KEYS[grader.type].includes(key))
+        scope.at(key).error(`is no key of a ${grader.type} grader`);
+    }
+    const plain = name.toLowerCase().replace(/[^a-z0-9_-]+/g, "-");
+    const slug = plain.replace(/^(?![a-z])/, "g").slice(0, 58);
+    const id = ids.has(slug) ? `${slug}-${index + 1}` : slug;
+    ids.add(id);
+    return { id, ...judgeOf(placed, caseDir), weight: indicators.includes(placed) ? 0 : grader.weight };
+  });
+}
+
+function judgeOf(placed: PlacedGrader, caseDir: string): WrittenJudge & { type: "llm" | "rule_based" } {
+  const { grader, body, scope } = placed;
+  if (grader.type !== "llm" && grader.type !== "baseline") return { type: "rule_based", success: [ruleOf(placed)] };
+  const criteria = required(grader.criteria?.trim() || body, "criteria", placed);
+  if (grader.type === "llm")
+    return { type: "llm", criteria: [criteria], evidence: [targetOf(grader.focus)], max_bytes: JUDGE_BYTES };
+  const baseline = required(grader.baseline_file, "baseline_file", placed);
+  return {
+    type: "llm",
+    criteria: [`The agent did at least as well as in the baseline run, by this measure: ${criteria}`],
+    evidence: ["trace"],
+    baseline_file: baseline && slashed(scope.root, resolve(caseDir, baseline)),
+  };
+}
+
+function ruleOf(placed: PlacedGrader): Rule {
+  const { grader, body, scope } = placed;
+  const checked = (source: string | undefined, ...path: string[]): string | undefined => {
+    const fault = source && jsRegexFault(source, grader.flags);
+    if (fault) scope.at(...path).warn(`${fault}. The grader always fails`);
+    return source || undefined;
+  };
+  if (grader.type === "regex") {
+    const { flags, match = "contains", target } = grader;
+    const pattern = checked(required(grader.pattern ?? body, "pattern", placed), "pattern") ?? "";
+    const times = match === "contains" ? undefined : Number(match.split(":")[1] ?? 0);
+    return { text_matches: { pattern, flags: flags || undefined, in: target && targetOf(target), times } };
+  }
+  if (grader.type === "tool_used") {
+    const { min = 1, max } = grader;
+    if (max !== undefined && max < min) scope.at("max").warn(`is under min (${min}), so the grader always fails`);
+    const times = min === 1 && max === undefined ? undefined : { min, max };
+    const input_match = checked(grader.input_match, "input_match");
+    return { tool_used: { tool: required(grader.tool, "tool", placed), input_match, times } };
+  }
+  if (grader.type === "tool_order") {
+    const useOf = (key: "before" | "after"): { tool: string; input_match?: string | undefined } => {
+      const use = grader[key];
+      if (typeof use !== "object") return { tool: required(use, key, placed) };
+      return { tool: use.tool, input_match: checked(use.input_match, key, "input_match") };
+    };
+    return { tool_used_before: { before: useOf("before"), after: useOf("after") } };
+  }
+  const path = required(grader.path, "path", placed);
+  return grader.exists === false ? { file_not_created: path } : { file_created: path };
+}
+
+function targetOf(target: GraderTarget = "last_message"): TextTarget {
+  return typeof target === "string" ? TARGETS[target] : { file: target.path };
+}
+
+function required(value: string | undefined, key: string, { grader, scope }: PlacedGrader): string {
+  if (!value) scope.at(key).error(`is required for a ${grader.type} grader`);
+  return value ?? "";
+}

@@ -1,0 +1,147 @@
+import { dirname, isAbsolute, join, resolve } from "node:path";
+import { InputError, type Problem } from "../../../errors/problems.js";
+import { isWithin } from "../../../files/confine.js";
+import { kindOf } from "../../../files/text-file.js";
+import { listOf, plural } from "../../../text/printable.js";
+import { withDefaults } from "../../config-defaults.js";
+import { manifestOf } from "../../plugin.js";
+import type { WrittenCase } from "../../schema/case.js";
+import type { WrittenEval } from "../../schema/eval.js";
+import { createScope, type Scope, slashed } from "../../scope.js";
+import { isSkill, skillRootOf } from "../../skill.js";
+import type { CaseSource, Grants, SuiteSource } from "../../source.js";
+import { SKILL_DIR_VARIABLE } from "../../variables.js";
+import { type CaseFolder, idOf, readCaseFolder } from "./case.js";
+import { CASE_FILES, caseFolders, namesIn } from "./find.js";
+import { indicatorsAmong, judgesOf } from "./graders.js";
+import { declaredServers, readMocks } from "./mocks.js";
+import { toolsFor } from "./tools.js";
+
+const DEFAULTS = { runs: 3, threshold: 1, modelTurns: 10 };
+const DEFINITIONS = [...Object.values(CASE_FILES), "graders", "mocks"];
+
+/** A folder of cases in the format of `claude plugin eval`. Without `grants` nothing is to run, so none is missed. */
+export function readPluginEval(folder: string, configFiles: string[] = [], grants?: Grants): SuiteSource {
+  const problems: Problem[] = [];
+  const root = skillRootOf(folder);
+  const at = { file: folder, line: 1, column: 1 };
+  const read = [...caseFolders(folder)].map((dir) => readCaseFolder(dir, root));
+  if (read.length === 0)
+    throw new InputError([{ ...at, severity: "error", message: "no folder here has a prompt.md or a case.yaml" }]);
+  const pluginLists = read.map(pluginsOf);
+  const plugins = commonest(pluginLists);
+  const own: WrittenEval = {
+    skills: plugins.map((dir) => ({ source: "plugin", path: slashed(root, dir) })),
+    cases: { repeat: DEFAULTS.runs, threshold: DEFAULTS.threshold },
+  };
+  const { value: written, locate } = withDefaults({ value: own, locate: () => at }, configFiles, problems);
+  const scope = createScope(root, locate, problems);
+  if (plugins.length === 0) scope.warn("is in no plugin or skill, and its cases name none, so none is installed");
+  if (grants) warnOfGrants(read, grants, scope);
+  const declared = declaredServers(plugins);
+  const cases = read.map((each, index) => {
+    const source = convert(each, folder, declared, grants ?? {});
+    if (String(pluginLists[index]) === String(plugins)) return source;
+    const skip = "it names other plugins than most cases do, and a suite has one set of them";
+    each.scopeOf("plugins").warn("differs from that of most cases, so the case is skipped");
+    return { ...source, written: { ...source.written, skip } };
+  });
+  return { written, whole: true, scope, cases };
+}
+
+function convert(read: CaseFolder, folder: string, declared: Map<string, string>, grants: Grants): CaseSource {
+  const { dir, keys, context, graders, at, scope } = read;
+  const { root, problems } = scope;
+  const mocks = readMocks(
+    [folder, dir].map((each) => join(each, "mocks")),
+    declared,
+    scope,
+  );
+  const mocksArePlugins = mocks.servers.length > 0 && mocks.servers.every((server) => server.part_of_skill);
+  const indicators = grants.baseline ? indicatorsAmong(graders, mocksArePlugins) : [];
+  const scaffold = grants.scaffold ? context.scaffold_script : undefined;
+  const written: WrittenCase = {
+    title: read.name,
+    description: [keys.description, keys.expected_outcome].filter(Boolean).join("\n\n") || undefined,
+    tags: keys.tags,
+    repeat: keys.runs,
+    env: keys.env,
+    input: { prompt: read.prompt },
+    agent: {
+      model: keys.model,
+      allowed_tools: toolsFor(keys.allowed_tools ?? [], grants.allowTools ?? []).allowed,
+      disallowed_tools: keys.disallowed_tools,
+      append_system_prompt: keys.append_system_prompt,
+      max_model_turns: keys.max_turns ?? DEFAULTS.modelTurns,
+      history_file: context.history_file,
+    },
+    constraints: keys.timeout_seconds ? { timeout_seconds: keys.timeout_seconds } : undefined,
+    ...(scaffold && scaffoldKeys(scaffold, read)),
+    mcp: mocks.servers.length > 0 ? { servers: mocks.servers } : undefined,
+    judges: judgesOf(graders, indicators, dir),
+  };
+  const locate: Parameters<typeof createScope>[1] = ([key, second, third, , tool]) =>
+    (key === "judges" ? graders[Number(second)]?.scope.location() : undefined) ??
+    (key === "mcp" ? mocks.locate(Number(third), String(tool)) : undefined) ??
+    at;
+  const copies = (context.add_dirs ?? []).map((path) => resolve(root, path));
+  const isWhole = !problems.some(({ severity }) => severity === "error");
+  return {
+    id: idOf(read),
+    at,
+    written,
+    state: isWhole ? "whole" : read.readable ? "partial" : "unreadable",
+    scope: createScope(root, locate, problems),
+    copies: copies
+      .flatMap((from) => (from === dir ? fixturesOf(dir) : from))
+      .map((from) => ({
+        from,
+        to: slashed(isWithin(dir, from) ? dir : dirname(from), from),
+      })),
+  };
+}
+
+/** The script may reach anything beside it through `$0`, so all of that is an input of the case. */
+function scaffoldKeys(script: string, { dir, scope, keys }: CaseFolder): WrittenCase {
+  const unset = Object.keys(keys.env ?? {}).map((name) => `unset ${name}; `);
+  return {
+    setup_steps: [{ run: `${unset.join("")}bash "$${SKILL_DIR_VARIABLE}/${script.replace(/["$`\\]/g, "\\$&")}"` }],
+    depends_on: fixturesOf(dir).map((path) => slashed(scope.root, path)),
+  };
+}
+
+function fixturesOf(dir: string): string[] {
+  return namesIn(dir).flatMap((name) => (DEFINITIONS.includes(name) ? [] : join(dir, name)));
+}
+
+function pluginsOf({ dir, keys, scope: { root }, scopeOf }: CaseFolder): string[] {
+  const isLoadable = (path: string): boolean => isSkill(path) || manifestOf(path) !== undefined;
+  if (!keys.plugins?.length) return isLoadable(root) ? [root] : [];
+  const found = keys.plugins.flatMap((written, index) => {
+    const path = resolve(dir, written);
+    if (!isAbsolute(written) && kindOf(path) === "folder") return path;
+    scopeOf("plugins").at(index).error(`names ${written}, which is no folder. Its paths start at the case's folder`);
+    return [];
+  });
+  return [...new Set(found)].sort();
+}
+
+function commonest(lists: string[][]): string[] {
+  const counts = new Map<string, number>();
+  for (const list of lists) counts.set(String(list), (counts.get(String(list)) ?? 0) + 1);
+  return lists.reduce((best, list) =>
+    (counts.get(String(list)) ?? 0) > (counts.get(String(best)) ?? 0) ? list : best,
+  );
+}
+
+/** Once for the suite, since the same flag mends every case. */
+function warnOfGrants(cases: CaseFolder[], { scaffold, allowTools = [] }: Grants, scope: Scope): void {
+  const scaffolded = scaffold ? [] : cases.filter(({ context }) => context.scaffold_script).map(({ name }) => name);
+  if (scaffolded.length > 0) {
+    const which = `${plural(scaffolded.length, "case")} (${listOf(scaffolded, 3)})`;
+    scope.warn(`has a scaffold_script in ${which}, which is left out. If you trust the scripts, add --scaffold`);
+  }
+  const withheld = new Set(cases.flatMap(({ keys }) => toolsFor(keys.allowed_tools ?? [], allowTools).withheld));
+  const flag = `--allow-tools "${[...withheld].join(",")}"`;
+  if (withheld.size > 0) scope.warn(`asks for tools that Claude Code is not given. To grant them, add ${flag}`);
+}

@@ -1,0 +1,123 @@
+import { dirname, join, parse, resolve } from "node:path";
+import * as z from "zod";
+import type { Location } from "../../../errors/problems.js";
+import { kindOf } from "../../../files/text-file.js";
+import { isValues } from "../../../json/values.js";
+import { loadFile } from "../../../yaml/load.js";
+import { playedCallSchema, type WrittenTool } from "../../fixture-schema.js";
+import { manifestOf, readPlugin } from "../../plugin.js";
+import type { WrittenServer } from "../../schema/mcp.js";
+import { createScope, type Scope, slashed } from "../../scope.js";
+import { namesIn } from "./find.js";
+import { readMarkdown } from "./markdown.js";
+import { mockSchema, toolListSchema } from "./schema.js";
+
+const SERVER_FILE = "_server.md";
+const INPUT = /(?<=\{\{\s*)input(?=\.)|(?<=\{\{\s*file:[^\n]*\{)input(?=\.)/g;
+
+interface Mocks {
+  servers: WrittenServer[];
+  /** The file of a server's tool. */
+  locate(server: number, tool: string): Location | undefined;
+}
+
+/** For each server that the plugins declare, the name that Claude Code gives it. */
+export function declaredServers(plugins: string[]): Map<string, string> {
+  const read = (file: string | undefined): unknown => file && loadFile(file, z.unknown(), [])?.value;
+  return new Map(
+    plugins.flatMap((dir) => {
+      const manifest = read(manifestOf(dir));
+      const sources = [".mcp.json", isValues(manifest) ? manifest.mcpServers : []].flat();
+      const names = sources
+        .map((source) => (typeof source === "string" ? read(resolve(dir, source)) : source))
+        .filter(isValues)
+        .flatMap((config) => Object.keys(isValues(config.mcpServers) ? config.mcpServers : config));
+      return names.flatMap((name) => {
+        const full = `plugin_${readPlugin(dir).name}_${name}`.replace(/[^\w-]/g, "_");
+        return [name, full].map((folder) => [folder, full] as const);
+      });
+    }),
+  );
+}
+
+/** `folders` are `mocks/` folders, each of which overrides those before it, file by file. */
+export function readMocks(folders: string[], declared: Map<string, string>, scope: Scope): Mocks {
+  const names = folders.flatMap((dir) =>
+    namesIn(dir).filter((name) => !name.startsWith(".") && kindOf(join(dir, name)) === "folder"),
+  );
+  const found = [...new Set(names)].sort().flatMap((folder) => {
+    const files = new Map(
+      folders.flatMap((dir) => namesIn(join(dir, folder)).map((name) => [name, join(dir, folder, name)] as const)),
+    );
+    const toolFiles = toolFilesOf(files, scope);
+    if (toolFiles.size === 0) return [];
+    const described = describedTools(files.get("_tools.json"), scope);
+    const tools = [...toolFiles].map(([tool, file]) => [
+      tool,
+      { ...described.get(tool), ...toolOf(tool, file, scope) },
+    ]);
+    const server: WrittenServer = {
+      name: declared.get(folder) ?? folder.replace(/[^\w-]/g, "_"),
+      mode: "mocked",
+      part_of_skill: declared.has(folder) || undefined,
+      tools: Object.fromEntries(tools),
+    };
+    return { server, toolFiles };
+  });
+  return {
+    servers: found.map(({ server }) => server),
+    locate(server, tool) {
+      const file = found[server]?.toolFiles.get(tool);
+      return file === undefined ? undefined : { file, line: 1, column: 1 };
+    },
+  };
+}
+
+/** By tool. A tool's own file wins over the server's. */
+function toolFilesOf(files: Map<string, string>, { root, problems }: Scope): Map<string, string> {
+  const own = [...files].filter(([name]) => /^(?!readme\.)[^._].*\.md$/i.test(name));
+  const shared = files.get(SERVER_FILE);
+  const read = shared === undefined ? undefined : readMarkdown(shared, mockSchema, problems);
+  const listed = read?.keys?.tools ?? [];
+  if (read && listed.length === 0) createScope(root, read.locate, problems).at("tools").error("must list its tools");
+  return new Map([
+    ...listed.map((tool) => [tool, shared as string] as const),
+    ...own.map(([name, file]) => [parse(name).name, file] as const),
+  ]);
+}
+
+function describedTools(file: string | undefined, { problems }: Scope): Map<string, WrittenTool> {
+  const list = (file && loadFile(file, toolListSchema, problems)?.value) || [];
+  const tools = Array.isArray(list) ? list : (list.tools ?? list.result?.tools ?? []);
+  return new Map(
+    tools.map(({ name, description, inputSchema }) => [
+      name,
+      { description, input_schema: inputSchema && { ...inputSchema, type: "object" } },
+    ]),
+  );
+}
+
+function toolOf(tool: string, file: string, outer: Scope): WrittenTool {
+  const read = readMarkdown(file, mockSchema, outer.problems);
+  if (!read) return { response: "" };
+  const { keys: { type = file.endsWith(SERVER_FILE) ? "agent" : "fixed", error, expect, abort_when } = {}, body } =
+    read;
+  const scope = createScope(outer.root, read.locate, outer.problems);
+  const folder = dirname(file);
+  if (type === "fixed") {
+    if (abort_when) scope.at("abort_when").error(`needs "type: agent"`);
+    const files_dir = /\{\{\s*file:/.test(body) ? slashed(scope.root, folder) : undefined;
+    return { expect, response: body.replace(INPUT, "params"), is_error: error, files_dir };
+  }
+  if (error) scope.at("error").error(`cannot stand beside "type: agent"`);
+  if (!body) scope.error("needs a body, which tells the model how the server behaves");
+  const replays = join(dirname(folder), ".replay", parse(folder).base);
+  const recordings = namesIn(replays)
+    .filter((name) => name.replace(/-[0-9a-f]+\.json$/, "") === tool)
+    .flatMap((name) => loadFile(join(replays, name), recordingSchema, scope.problems)?.value ?? [])
+    .sort((a, b) => a.recordedAt.localeCompare(b.recordedAt))
+    .map(({ input, output, verdict }) => ({ input, output, verdict }));
+  return { expect, played_by_model: { instructions: body, abort_when, recordings } };
+}
+
+const recordingSchema = z.looseObject({ ...playedCallSchema.shape, recordedAt: z.string().default("") });

@@ -1,0 +1,17 @@
+/** Offered to every case. */
+const ALWAYS = ["Agent", "Glob", "Grep", "Read", "Skill"];
+/** A case may grant these to itself. Any other tool takes `--allow-tools`. */
+const READ_ONLY = /^(Read|Glob|Grep|NotebookRead|Skill|AskUserQuestion|Agent|TodoWrite|Task\w*)$/;
+
+/** The tools that a case gets, and those that it lists in vain. Mocked tools need no grant. */
+export function toolsFor(listed: string[], granted: string[]): { allowed: string[]; withheld: string[] } {
+  const builtIn = listed.filter((tool) => !tool.startsWith("mcp__"));
+  const own = builtIn.filter((tool) => READ_ONLY.test(nameOf(tool)));
+  const edits = granted.filter((tool) => nameOf(tool) === "Write").map((tool) => tool.replace("Write", "Edit"));
+  const allowed = [...new Set([...ALWAYS, ...own, ...granted, ...edits])];
+  return { allowed, withheld: builtIn.filter((tool) => !allowed.map(nameOf).includes(nameOf(tool))) };
+}
+
+function nameOf(tool: string): string {
+  return tool.replace(/\(.*/s, "");
+}
