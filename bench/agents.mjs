@@ -1,10 +1,11 @@
 // The real CLIs under skill-up, beside a bare loop of the same calls. Both talk to one scripted model.
 import { join } from "node:path";
 import { buildSync } from "esbuild";
-import { exec, pair, REPO, runSuite, tempDir, writeSuite } from "./measure.mjs";
+import { exec, pair, REPO, runSuite, tempDir, writeFiles, writeSuite } from "./measure.mjs";
 
 const CASES = 40;
 const TAPED_CASES = 20;
+const PLUGIN_CASES = 20;
 
 const SERVER = `import { createInterface } from "node:readline";
 const results = {
@@ -89,6 +90,29 @@ export async function agentPair(engine) {
   const input = Array.from({ length: CASES }, (_, index) => index).join("\n");
   const loop = () => exec("xargs", ["-P2", "-n1", join(root, "evals/bare.sh")], { env, input });
   return pair(3, () => runSuite(root, env), loop).finally(() => model.close());
+}
+
+/** Each side exits with 0 only if every case scores 1. */
+export async function pluginEvalPair() {
+  const cases = Array.from({ length: PLUGIN_CASES }, (_, index) => [
+    [`evals/case-${index}/prompt.md`, `---\nruns: 1\n---\nGreet number ${index}.\n`],
+    [`evals/case-${index}/graders/says.md`, "---\ntype: regex\n---\nSaid hello\n"],
+    [`evals/case-${index}/graders/calls.md`, "---\ntype: tool_used\ntool: mcp__demo__greet\n---\n"],
+  ]);
+  const root = writeFiles({
+    ".claude-plugin/plugin.json": JSON.stringify({ name: "kit" }),
+    "skills/demo/SKILL.md": "---\nname: demo\ndescription: Greets.\n---\n\nSay hello.\n",
+    "evals/mocks/demo/greet.md": "hello",
+    ...Object.fromEntries(cases.flat()),
+  });
+  const model = await startModel();
+  const env = { ANTHROPIC_BASE_URL: model.url, ANTHROPIC_API_KEY: "sk-made-up-key-for-benchmarks" };
+  const flags = ["--no-publish", "--trust-plugin", "--ablation", "none", "-j", "2"];
+  return pair(
+    3,
+    () => runSuite(root, env, ["--parallelism", "2"]),
+    () => exec("claude", ["plugin", "eval", root, ...flags, "--output-dir", tempDir()], { env }),
+  ).finally(() => model.close());
 }
 
 export async function recordPair() {

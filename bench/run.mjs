@@ -1,6 +1,6 @@
 // npm run bench [-- name…]: each pair is measured in this one run, in turns, as medians.
 import { availableParallelism, cpus } from "node:os";
-import { agentPair, recordPair, replayPair } from "./agents.mjs";
+import { agentPair, pluginEvalPair, recordPair, replayPair } from "./agents.mjs";
 import {
   largeSkillPair,
   mockedCommandPair,
@@ -25,6 +25,12 @@ const BENCHMARKS = {
     measure: () => agentPair("claude_code"),
   },
   codex: { work: "40 cases on Codex", beside: "`xargs -P2`", target: 1.15, measure: () => agentPair("codex") },
+  plugineval: {
+    work: "20 cases of a plugin",
+    beside: "`claude plugin eval`",
+    target: 0.9,
+    measure: pluginEvalPair,
+  },
   record: { work: "Recording 20 cases on Claude Code", beside: "a plain run", target: 1.1, measure: recordPair },
   replay: { work: "Replaying them", beside: "`--offline`", target: 1.1, measure: replayPair },
   promptfoo: { work: "1,000 cases", beside: "promptfoo", target: 0.5, measure: () => promptfooPair(process.env) },

@@ -27,6 +27,8 @@ const SAME_TOOLS = ["claude_code", "reference"];
 /** The arguments of Claude Code's tools that a mapped call lacks. */
 const UNMAPPED_ARGUMENT =
   /\b(old_string|new_string|replace_all|run_in_background)\b|"(args|description|offset|limit)\\?"/;
+/** How a CLI with no skill tool loads a skill. */
+const LOADS_SKILL = /^(cat|head|sed -n '?[\d,]+p'?) [^;&|<>`$\n]*\/SKILL\.md["']?$/;
 /** Tools that other CLIs have under these names, in any case and with any separators, but with other arguments. */
 const SYNONYMS: Record<string, RegExp> = {
   Agent: /^(agent|task|spawnagent|invokeagent)$/,
@@ -49,7 +51,9 @@ const MAPPINGS: Record<string, Mapping> = {
   }),
   Bash: ({ conduct: { actions } }, calls) => ({
     calls: actions.list.flatMap((action) =>
-      action.kind === "shell" ? { place: placeOf(action, calls), inputs: [{ command: action.script }] } : [],
+      action.kind === "shell" && !LOADS_SKILL.test(action.script)
+        ? { place: placeOf(action, calls), inputs: [{ command: action.script }] }
+        : [],
     ),
     doubt: actions.blindSpot,
   }),

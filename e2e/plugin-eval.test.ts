@@ -1,0 +1,80 @@
+import { readdirSync, readFileSync, renameSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { expect, test } from "vitest";
+import { loadSuite } from "../src/suite/load.js";
+import { skillMd, skillUp, writeTree } from "./support/cli.js";
+import { runSuite } from "./support/engine-suite.js";
+import { CASES, md, startPlayer, writePlugin } from "./support/plugin-eval-suite.js";
+
+const byId = ({ judge_results }) => Object.fromEntries(judge_results.map(({ id, status }) => [id, status]));
+
+test("on Codex, tools are mapped, and a check with no meaning there is skipped", async () => {
+  const never = (tool) => ({ type: "tool_used", tool, min: 0, max: 0 });
+  const foreign = {
+    steps: [{ skill: "planner" }, "Done."],
+    keys: { append_system_prompt: "Speak like a pirate." },
+    graders: {
+      fired: { type: "tool_used", tool: "Skill", input_match: '"skill":"kit:planner"' },
+      noshell: never("Bash"),
+      nofetch: never("WebFetch"),
+    },
+  };
+  const cases = { foreign, files: CASES.files, resumed: CASES.resumed };
+  const model = await startPlayer(cases);
+  const flags = ["--engine", "codex", "--scaffold", "--threshold", "0.5", "--parallelism", "2"];
+  const run = await runSuite(writePlugin(cases), flags, { env: model.env });
+  expect(byId(run.cases.foreign), run.all).toEqual({ fired: "PASS", noshell: "PASS", nofetch: "SKIP" });
+  expect(run.cases.foreign).toMatchObject({ status: "SKIP", skip_reason: "codex has no tool like WebFetch" });
+  expect(byId(run.cases.files)).toMatchObject({ text: "PASS", shell: "PASS", noshell: "FAIL", trace: "SKIP" });
+  expect(run.cases.resumed.skip_reason).toContain("history_file");
+  expect(run.all).toContain("codex keeps all its tools");
+  expect(model.requests.some(({ prompt }) => prompt.endsWith("Speak like a pirate."))).toBe(true);
+});
+
+test("a bare skill runs, its suite is not installed, and a mock's recording is used and fingerprinted", async () => {
+  const look = 'echo "{{$(find . -path "*evals*" | wc -l)}}"';
+  const cases = {
+    a: { steps: [{ skill: "demo" }, { call: "notes/find", args: { text: "x" } }, { shell: look }, "{{result}}"] },
+  };
+  const root = writeTree({
+    "SKILL.md": skillMd("demo"),
+    "evals/a/prompt.md": md({ runs: 1 }, "Play case-a."),
+    "evals/a/graders/hidden.md": md({ type: "regex" }, "\\{0\\}"),
+    "evals/a/graders/played.md": md({ type: "regex", target: "mock_calls" }, "made up"),
+    "evals/mocks/notes/find.md": md({ type: "agent" }, "You are the NOTEBOOK."),
+  });
+  const model = await startPlayer(cases);
+  const played = () => model.requests.filter(({ text }) => text.includes("NOTEBOOK")).length;
+  const { cases: results, dir, all } = await runSuite(root, ["--allow-tools", "Bash"], { env: model.env });
+  expect([results.a.status, played()], all).toEqual(["PASS", 1]);
+  expect(results.a.judge_input_tokens).toBeGreaterThan(0);
+
+  const recorded = join(dir, results.a.dir, "outputs/mock-recordings");
+  renameSync(recorded, join(root, "evals/mocks/.replay"));
+  const before = model.requests.length;
+  const again = await skillUp(["run", root, "--changed", "--allow-tools", "Bash"], { env: model.env });
+  expect([again.exitCode, played(), model.requests.length > before], again.all).toEqual([0, 1, true]);
+
+  writeTree({ "evals/a/graders/hidden.md": md({ type: "regex" }, "other") }, root);
+  expect((await skillUp(["regrade", dir.replace(/1$/, "2")], { env: model.env })).stdout).toMatch(/FAIL +a/);
+});
+
+test("validate, list-cases and audit find the suite in a folder of plugins, and import keeps every case", async () => {
+  const root = writePlugin();
+  const grants = { scaffold: true, allowTools: ["Bash"], baseline: true };
+  const [validated, listed, audited] = await Promise.all([
+    skillUp(["validate", dirname(root), "--strict"]),
+    skillUp(["list-cases", "--json"], { cwd: root }),
+    skillUp(["audit", root, "--scaffold", "--threshold", "0.2"]),
+  ]);
+  expect(validated.all).toContain("evals is valid: 6 cases");
+  expect(JSON.parse(listed.stdout).map(({ id }) => id)).toEqual(Object.keys(CASES).sort());
+  expect(audited.stdout, audited.all).toMatch(/passes_empty +files/);
+
+  const plain = ({ cases }) => JSON.parse(JSON.stringify(cases.map((each) => ({ ...each, at: undefined }))));
+  const original = plain(loadSuite(join(root, "evals"), { grants }));
+  const imported = await skillUp(["import", root, "--scaffold", "--baseline", "--allow-tools", "Bash"]);
+  expect(readdirSync(join(root, "evals/cases")), imported.all).toHaveLength(6);
+  expect(readFileSync(join(root, "evals/eval.yaml"), "utf8")).toContain("source: plugin");
+  expect(plain(loadSuite(join(root, "evals/eval.yaml"), { strict: true }))).toEqual(original);
+});

@@ -1,0 +1,78 @@
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { skillMd, writeTree } from "../../../../e2e/support/cli.js";
+import { findSuites, loadSuite } from "../../load.js";
+import { splitTargets } from "../../targets.js";
+
+const GRADER = "---\ntype: regex\n---\nhello\n";
+const BASE = { "SKILL.md": skillMd("demo"), "evals/a/prompt.md": "Greet.", "evals/a/graders/says.md": GRADER };
+const load = (files, options) => loadSuite(join(writeTree({ ...BASE, ...files }), "evals"), options);
+const messages = ({ warnings }) => warnings.map(({ message }) => message).join("\n");
+
+test("frontmatter beats case.yaml, also with a BOM and CRLF, and listed graders come first", () => {
+  const [testCase] = load({
+    "evals/a/prompt.md": "\uFEFF---\r\nmax_turns: 4\r\ntags: [x]\r\n---\r\n\r\nGreet.\r\n",
+    "evals/a/case.yaml": {
+      ...{ schema_version: "1.1", name: "Greets a/b", execution: { max_turns: 9, model: "haiku" } },
+      graders: [{ name: "1st Check", type: "llm", criteria: "Kind.", weight: 2 }],
+    },
+  }).cases;
+  expect(testCase).toMatchObject({
+    ...{ id: "Greets a-b", tags: ["x"], repeat: 3, threshold: 1, input: { prompt: "Greet." } },
+    agent: { maxModelTurns: 4, model: "haiku" },
+    judges: { members: [{ id: "g1st-check", weight: 2 }, { id: "says" }] },
+  });
+});
+
+test.each([
+  ["evals/a/prompt.md", "---\nmax_turn: 3\n---\nGo.", /prompt.md:2:1 .*max_turns/],
+  ["evals/a/prompt.md", "---\nenv: {HOME: x}\n---\nGo.", /prompt.md:2.*EVAL_/],
+  ["evals/a/prompt.md", '---\nschema_version: "2.0"\n---\nGo.', /1\.0 or 1\.1/],
+  ["evals/a/prompt.md", "---\nruns: 1\n---\n", /has no prompt/],
+  ["evals/a/graders/says.md", "---\ntype: regex\nhello", /says.md:1:1 .*frontmatter/],
+  ["evals/a/graders/says.md", "---\ntype: regex\nfocus: trace\n---\nx", /says.md:3.*no key of a regex grader/],
+  ["evals/a/graders/says.md", "---\ntype: tool_used\n---\n", /says.md.*tool.*required/],
+  ["evals/a/graders/says.md", "Only a note.", /has no grader/],
+  ["evals/mocks/s/t.md", "---\nexpect: {id: /(/}\n---\nx", /t.md:2.*not a valid JavaScript regex/],
+])("a fault in %s is named: %j", (file, text, message) => {
+  expect(() => load({ [file]: text })).toThrow(message);
+});
+
+test("a run warns of what takes a flag, and leaves it out", () => {
+  const files = {
+    "evals/a/case.yaml": { context: { scaffold_script: "s.sh" }, execution: { allowed_tools: ["Bash", "TodoWrite"] } },
+    "evals/a/s.sh": "true",
+  };
+  const plain = load(files, { grants: {} });
+  expect(messages(plain)).toMatch(/--scaffold\n.*--allow-tools "Bash"/);
+  expect(plain.cases[0].setupSteps).toEqual([]);
+  expect(plain.cases[0].agent.allowedTools).toEqual(["Agent", "Glob", "Grep", "Read", "Skill", "TodoWrite"]);
+  expect(messages(load(files, { grants: { scaffold: true, allowTools: ["Bash(git *)"] } }))).toBe("");
+});
+
+test("beside a baseline, indicators are unscored, unless nothing else would be", () => {
+  const fired = "---\ntype: tool_used\ntool: Skill\n---\n";
+  const weights = (files) =>
+    load(files, { grants: { baseline: true } }).cases[0].judges.members.map(({ weight }) => weight);
+  expect(weights({ "evals/a/graders/fired.md": fired })).toEqual([0, undefined]);
+  expect(weights({ "evals/a/graders/says.md": fired })).toEqual([undefined]);
+});
+
+test("a manifest may name the folder, eval.yaml wins, and a case's folder selects it", () => {
+  const dir = writeTree({
+    "kit/.claude-plugin/plugin.json": JSON.stringify({ name: "kit", experimental: { evals: "qa/cases" } }),
+    "kit/qa/cases/group/a/prompt.md": "Greet.",
+    "kit/qa/cases/group/a/graders/says.md": GRADER,
+    ...Object.fromEntries(Object.entries(BASE).map(([path, text]) => [`native/${path}`, text])),
+    "native/evals/eval.yaml": "",
+    "other/SKILL.md": skillMd("other"),
+    "other/evals/a/prompt.md": "Of another tool.",
+  });
+  const folder = join(dir, "kit/qa/cases");
+  expect(findSuites([dir])).toEqual([folder, join(dir, "native/evals/eval.yaml")]);
+  expect(splitTargets([join(folder, "group/a")])).toEqual({ paths: [folder], include: ["a"] });
+  expect(loadSuite(folder)).toMatchObject({
+    root: join(dir, "kit"),
+    skills: [{ withheld: expect.arrayContaining([folder]) }],
+  });
+});
