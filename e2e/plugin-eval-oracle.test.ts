@@ -5,6 +5,7 @@ import { cleanEnv, readJson, tempDir } from "./support/cli.js";
 import { runSuite } from "./support/engine-suite.js";
 import { CASES, startPlayer, writePlugin } from "./support/plugin-eval-suite.js";
 
+const GRANTS = ["--scaffold", "--allow-tools", "Bash", "Write"];
 const rounded = (score) => Number(score?.toFixed(6));
 
 /** What the model was offered in each case's first request. */
@@ -47,20 +48,15 @@ async function ours(root, flags) {
 }
 
 test.each([
-  ["one arm", CASES, ["--ablation", "none"], []],
+  ["one arm", CASES, ["--ablation", "none", ...GRANTS], GRANTS],
   ["two arms", { answer: CASES.answer, capped: CASES.capped }, [], ["--baseline"]],
 ])(
   "%s: every case has the same score, passed graders and tools",
   async (_, cases, theirFlags, ourFlags) => {
     const root = writePlugin(cases);
-    const grants = ["--scaffold", "--allow-tools", "Bash", "Write"];
-    const [expected, actual] = await Promise.all([
-      theirs(root, [...theirFlags, ...grants]),
-      ours(root, [...ourFlags, ...grants]),
-    ]);
+    const [expected, actual] = await Promise.all([theirs(root, theirFlags), ours(root, ourFlags)]);
     expect(Object.keys(expected.trials).length, expected.all).toBeGreaterThanOrEqual(Object.keys(cases).length);
     expect.soft(actual.trials, `${expected.all}\n${actual.all}`).toEqual(expected.trials);
     expect(actual.offered).toEqual(expected.offered);
   },
-  400_000,
 );

@@ -18,6 +18,7 @@ const earlier = (type, uuid, parentUuid, content) =>
 export const CASES = {
   answer: {
     steps: [{ skill: "kit:planner" }, "Plan: one, two, two."],
+    keys: { allowed_tools: ["Grep"] },
     graders: {
       ahead: regex("(?=.*one)(?=.*TWO)", { flags: "i", weight: 3 }),
       count: regex("two", { match: "count:2" }),
@@ -50,7 +51,7 @@ export const CASES = {
       trace: regex('"name":"Bash"', { target: "trace" }),
     },
   },
-  mocks: {
+  served: {
     steps: [
       tracker("get", { id: "7", tags: { a: 1 } }),
       tracker("get", { id: "8" }),
@@ -114,7 +115,7 @@ export function writePlugin(cases = CASES) {
 export function startPlayer(cases = CASES) {
   return startModel((request) => {
     const { text, body, step } = request;
-    if (body.tools?.length) {
+    if (body.tools?.length || request.wire === "responses") {
       const reply = cases[/case-(\w+)\./.exec(text)?.[1]]?.steps[step] ?? "Done.";
       return typeof reply === "function" ? reply(request) : reply;
     }

@@ -55,7 +55,7 @@ export function referenceFrom(runDir: string, caseId: string, number: number | u
 }
 
 function caseFile({ dir, manifest }: RunFolder, { identity: { file = "", case_id } }: PlannedCase): string {
-  if (!/\.ya?ml$/.test(file) || file === manifest.suite) {
+  if (![file, manifest.suite].every((path) => /\.ya?ml$/.test(path)) || file === manifest.suite) {
     throw new UsageError(`${case_id} has no YAML file of its own to hold a reference. --print shows the steps.`);
   }
   const found = [resolve(dir, manifest.root), manifest.info.skill_path ?? "."]

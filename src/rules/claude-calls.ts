@@ -48,6 +48,7 @@ const MAPPINGS: Record<string, Mapping> = {
         names.some((each) => JSON.stringify(call.arguments).includes(/skill/i.test(call.name) ? each : `/${each}/`));
       return { place: calls.findIndex(loads), inputs: names.map((skill) => ({ skill })) };
     }),
+    doubt: conduct.actions.blindSpot,
   }),
   Bash: ({ conduct: { actions } }, calls) => ({
     calls: actions.list.flatMap((action) =>

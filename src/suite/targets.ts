@@ -5,30 +5,43 @@ import { storedPath } from "../files/stored-path.js";
 import { kindOf } from "../files/text-file.js";
 import { isEvalFile, readCaseId, readEvalYaml } from "./eval-yaml.js";
 import { evalFileOf, findSuites } from "./find.js";
-import { idOf, readCaseFolder } from "./formats/plugin-eval/case.js";
-import { isCaseFolder, pluginEvalAround } from "./formats/plugin-eval/find.js";
+import { readPluginEval } from "./formats/plugin-eval/index.js";
+import { isWithin } from "../files/confine.js";
+import { pluginEvalAround } from "./formats/plugin-eval/find.js";
 import { ancestors, skillRootOf } from "./skill.js";
+
+interface Target {
+  suite?: string;
+  ids?: string[];
+}
 
 /** Turns the case files among a command's paths into their suites, and the names that select them there. */
 export function splitTargets(targets: string[], include?: string[]): { paths: string[]; include?: string[] } {
-  const found = targets.map((target) => ({ target, ...caseAt(resolve(target)) }));
-  if (found.every(({ id }) => id === undefined)) return { paths: targets, include };
+  const found = targets.map((target) => ({ target, ...(pluginCasesAt(resolve(target)) ?? caseAt(resolve(target))) }));
+  if (found.every(({ ids }) => ids === undefined)) return { paths: targets, include };
   const paths = [...new Set(found.map(({ target, suite }) => suite ?? target))];
   const folderOf = (suite: string): string => basename(skillRootOf(suite));
-  const names = found.flatMap(({ target, suite, id }) => {
-    if (suite && id) return paths.length > 1 ? `${folderOf(suite)}/${id}` : id;
+  const names = found.flatMap(({ target, suite, ids }) => {
+    if (suite && ids) return ids.map((id) => (paths.length > 1 ? `${folderOf(suite)}/${id}` : id));
     return include ? [] : findSuites([target], { auto: true }).map((file) => `${folderOf(file)}/*`);
   });
   return { paths, include: [...(include ?? []), ...names] };
 }
 
-function caseAt(file: string): { suite?: string; id?: string } {
-  const dir = kindOf(file) === "file" ? dirname(file) : file;
-  const folder = isCaseFolder(dir) && pluginEvalAround(dir);
-  if (folder && !evalFileOf(folder)) return { suite: folder, id: idOf(readCaseFolder(dir, skillRootOf(folder))) };
+/** The `claude plugin eval` cases that a path lies in or holds. */
+function pluginCasesAt(path: string): Target | undefined {
+  const suite = kindOf(path) && pluginEvalAround(path);
+  if (!suite || evalFileOf(suite)) return undefined;
+  const ids = [...readPluginEval(suite).cases].flatMap(({ id, at }) =>
+    isWithin(dirname(at.file), path) || isWithin(path, at.file) ? id : [],
+  );
+  return ids.length > 0 ? { suite, ids } : undefined;
+}
+
+function caseAt(file: string): Target {
   if (kindOf(file) !== "file" || !/\.ya?ml$/.test(file) || isEvalFile(file)) return {};
   for (const suite of suitesAround(file)) {
-    for (const { id, at } of readEvalYaml(suite).cases) if (at.file === file) return { suite, id };
+    for (const { id, at } of readEvalYaml(suite).cases) if (at.file === file) return { suite, ids: [id] };
   }
   if (!readCaseId(file)) return {};
   const [root, example] = [skillRootOf(file), storedPath(skillRootOf(file), file)];

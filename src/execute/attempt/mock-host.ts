@@ -6,7 +6,7 @@ import { TrialError } from "../../results/trial-error.js";
 import type { Assessment, Usage } from "../../results/types.js";
 import { sumKnown } from "../../results/usage.js";
 import { trialPath } from "../../store/paths.js";
-import { writeJson } from "../../store/write.js";
+import { makeFolder, writeJson } from "../../store/write.js";
 import { MOCK_PLAYER } from "../../suite/case-rules.js";
 import type { Deadline } from "../deadline.js";
 import type { Conversation } from "./conversation.js";
@@ -48,7 +48,12 @@ export function mockHost(attempt: Attempt, conversation: Conversation, clock: De
       if (failure) fail(new TrialError("provider", `the model that plays ${server} failed: ${messageOf(failure)}`));
       const call = read(text);
       const name = `${encodeURIComponent(tool)}-${digestText(`${number} ${JSON.stringify(call.input)}`)}.json`;
-      writeJson(join(folder, name), job.redactor.value({ ...call, recordedAt: new Date().toISOString(), model }));
+      try {
+        makeFolder(folder);
+        writeJson(join(folder, name), job.redactor.value({ ...call, recordedAt: new Date().toISOString(), model }));
+      } catch (error) {
+        fail(new TrialError("setup", messageOf(error)));
+      }
       return call;
     },
   };

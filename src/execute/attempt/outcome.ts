@@ -1,3 +1,4 @@
+import { serversFor } from "../../suite/case-rules.js";
 import { vetoedStanding } from "../../grade/score.js";
 import type { Conduct } from "../../results/conduct.js";
 import { gradingOf } from "../../results/grading.js";
@@ -64,7 +65,7 @@ export function outcomeOf(
   const endedAt = Date.now();
   const multiTurn = testCase.input.type === "turns" || testCase.scenario !== undefined;
   const answered = turns.filter(({ status }) => status === "completed" || status === "failed").length;
-  const servers = testCase.mcpServers.map(({ name, mode }) => ({ name, mode }));
+  const servers = serversFor(testCase, variant.configuration).map(({ name, mode }) => ({ name, mode }));
   return {
     ...verdict,
     response: conduct.output,

@@ -62,7 +62,9 @@ function textOf(target: TextTarget, subject: Subject): string | Finding {
   if (target === "trace") {
     const name = conduct.engine?.name;
     if (name !== "claude_code") return skippedFinding(`the trace is Claude Code's own output, and ${name} played`);
-    return tryTo(() => readFileSync(rawTrace ?? "", "utf8")) ?? skippedFinding("Claude Code's output was not stored");
+    const trace = tryTo(() => readFileSync(rawTrace ?? "", "utf8"));
+    const isWhole = trace !== undefined && !/\n\[cut at [^\]]+\]\n$/.test(trace.slice(-100));
+    return isWhole ? trace : skippedFinding("Claude Code's output is not stored whole, in one file");
   }
   const read = readInside(dir, target.file);
   if ("bytes" in read) return new TextDecoder().decode(read.bytes);

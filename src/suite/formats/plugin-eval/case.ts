@@ -85,7 +85,9 @@ export function readCaseFolder(dir: string, root: string): CaseFolder {
   };
 }
 
-/** A name may hold what a folder's name cannot. */
-export function idOf({ name }: CaseFolder): string {
-  return name.replace(/[/\\]|\.{2,}/g, "-");
+/** Their names, as far as those can name folders. Cases of one name in several groups go by their paths. */
+export function idsOf(cases: CaseFolder[], folder: string): string[] {
+  const uses = new Map<string, number>();
+  for (const { name } of cases) uses.set(name, (uses.get(name) ?? 0) + 1);
+  return cases.map(({ name, dir }) => (uses.get(name) === 1 ? name : slashed(folder, dir)).replace(/[/\\]|\.{2,}/g, "-"));
 }

@@ -10,7 +10,7 @@ const NOT_CASES = /^(\.|node_modules$)/;
 const SUITES_OWN = ["mocks", "results"];
 const MAX_DEPTH = 8;
 
-export function isCaseFolder(dir: string): boolean {
+function isCaseFolder(dir: string): boolean {
   return Object.values(CASE_FILES).some((name) => kindOf(join(dir, name)) === "file");
 }
 

@@ -7,11 +7,11 @@ import { withDefaults } from "../../config-defaults.js";
 import { manifestOf } from "../../plugin.js";
 import type { WrittenCase } from "../../schema/case.js";
 import type { WrittenEval } from "../../schema/eval.js";
-import { createScope, type Scope, slashed } from "../../scope.js";
+import { createScope, slashed } from "../../scope.js";
 import { isSkill, skillRootOf } from "../../skill.js";
 import type { CaseSource, Grants, SuiteSource } from "../../source.js";
 import { SKILL_DIR_VARIABLE } from "../../variables.js";
-import { type CaseFolder, idOf, readCaseFolder } from "./case.js";
+import { type CaseFolder, idsOf, readCaseFolder } from "./case.js";
 import { CASE_FILES, caseFolders, namesIn } from "./find.js";
 import { indicatorsAmong, judgesOf } from "./graders.js";
 import { declaredServers, readMocks } from "./mocks.js";
@@ -36,11 +36,13 @@ export function readPluginEval(folder: string, configFiles: string[] = [], grant
   };
   const { value: written, locate } = withDefaults({ value: own, locate: () => at }, configFiles, problems);
   const scope = createScope(root, locate, problems);
-  if (plugins.length === 0) scope.warn("is in no plugin or skill, and its cases name none, so none is installed");
-  if (grants) warnOfGrants(read, grants, scope);
+  const warn = (message: string): void => void problems.push({ ...at, severity: "warning", message });
+  if (plugins.length === 0) warn("the suite is in no plugin or skill, and its cases name none, so none is installed");
+  if (grants) warnOfGrants(read, grants, warn);
   const declared = declaredServers(plugins);
+  const ids = idsOf(read, folder);
   const cases = read.map((each, index) => {
-    const source = convert(each, folder, declared, grants ?? {});
+    const source = { id: ids[index] as string, ...convert(each, folder, declared, grants ?? {}) };
     if (String(pluginLists[index]) === String(plugins)) return source;
     const skip = "it names other plugins than most cases do, and a suite has one set of them";
     each.scopeOf("plugins").warn("differs from that of most cases, so the case is skipped");
@@ -49,7 +51,7 @@ export function readPluginEval(folder: string, configFiles: string[] = [], grant
   return { written, whole: true, scope, cases };
 }
 
-function convert(read: CaseFolder, folder: string, declared: Map<string, string>, grants: Grants): CaseSource {
+function convert(read: CaseFolder, folder: string, declared: Map<string, string>, grants: Grants): Omit<CaseSource, "id"> {
   const { dir, keys, context, graders, at, scope } = read;
   const { root, problems } = scope;
   const mocks = readMocks(
@@ -87,7 +89,6 @@ function convert(read: CaseFolder, folder: string, declared: Map<string, string>
   const copies = (context.add_dirs ?? []).map((path) => resolve(root, path));
   const isWhole = !problems.some(({ severity }) => severity === "error");
   return {
-    id: idOf(read),
     at,
     written,
     state: isWhole ? "whole" : read.readable ? "partial" : "unreadable",
@@ -135,13 +136,13 @@ function commonest(lists: string[][]): string[] {
 }
 
 /** Once for the suite, since the same flag mends every case. */
-function warnOfGrants(cases: CaseFolder[], { scaffold, allowTools = [] }: Grants, scope: Scope): void {
+function warnOfGrants(cases: CaseFolder[], { scaffold, allowTools = [] }: Grants, warn: (message: string) => void): void {
   const scaffolded = scaffold ? [] : cases.filter(({ context }) => context.scaffold_script).map(({ name }) => name);
   if (scaffolded.length > 0) {
     const which = `${plural(scaffolded.length, "case")} (${listOf(scaffolded, 3)})`;
-    scope.warn(`has a scaffold_script in ${which}, which is left out. If you trust the scripts, add --scaffold`);
+    warn(`the scaffold_script of ${which} is left out. If you trust the scripts, add --scaffold`);
   }
   const withheld = new Set(cases.flatMap(({ keys }) => toolsFor(keys.allowed_tools ?? [], allowTools).withheld));
   const flag = `--allow-tools "${[...withheld].join(",")}"`;
-  if (withheld.size > 0) scope.warn(`asks for tools that Claude Code is not given. To grant them, add ${flag}`);
+  if (withheld.size > 0) warn(`cases ask for tools that Claude Code is not given. To grant them, add ${flag}`);
 }

@@ -46,7 +46,7 @@ test("a run warns of what takes a flag, and leaves it out", () => {
   const plain = load(files, { grants: {} });
   expect(messages(plain)).toMatch(/--scaffold\n.*--allow-tools "Bash"/);
   expect(plain.cases[0].setupSteps).toEqual([]);
-  expect(plain.cases[0].agent.allowedTools).toEqual(["Agent", "Glob", "Grep", "Read", "Skill", "TodoWrite"]);
+  expect(plain.cases[0].agent.allowedTools).toEqual(["Agent", "Read", "Skill", "ToolSearch", "Glob", "Grep", "TodoWrite"]);
   expect(messages(load(files, { grants: { scaffold: true, allowTools: ["Bash(git *)"] } }))).toBe("");
 });
 
@@ -75,4 +75,9 @@ test("a manifest may name the folder, eval.yaml wins, and a case's folder select
     root: join(dir, "kit"),
     skills: [{ withheld: expect.arrayContaining([folder]) }],
   });
+});
+
+test("cases of one name in two groups go by their paths", () => {
+  const { cases } = load({ "evals/more/a/prompt.md": "Greet.", "evals/more/a/graders/says.md": GRADER });
+  expect(cases.map(({ id }) => id)).toEqual(["a", "more-a"]);
 });
