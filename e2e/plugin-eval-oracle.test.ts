@@ -50,13 +50,10 @@ async function ours(root, flags) {
 test.each([
   ["one arm", CASES, ["--ablation", "none", ...GRANTS], GRANTS],
   ["two arms", { answer: CASES.answer, capped: CASES.capped }, [], ["--baseline"]],
-])(
-  "%s: every case has the same score, passed graders and tools",
-  async (_, cases, theirFlags, ourFlags) => {
-    const root = writePlugin(cases);
-    const [expected, actual] = await Promise.all([theirs(root, theirFlags), ours(root, ourFlags)]);
-    expect(Object.keys(expected.trials).length, expected.all).toBeGreaterThanOrEqual(Object.keys(cases).length);
-    expect.soft(actual.trials, `${expected.all}\n${actual.all}`).toEqual(expected.trials);
-    expect(actual.offered).toEqual(expected.offered);
-  },
-);
+])("%s: every case has the same score, passed graders and tools", async (_, cases, theirFlags, ourFlags) => {
+  const root = writePlugin(cases);
+  const [expected, actual] = await Promise.all([theirs(root, theirFlags), ours(root, ourFlags)]);
+  expect(Object.keys(expected.trials).length, expected.all).toBeGreaterThanOrEqual(Object.keys(cases).length);
+  expect.soft(actual.trials, `${expected.all}\n${actual.all}`).toEqual(expected.trials);
+  expect(actual.offered).toEqual(expected.offered);
+});

@@ -1,13 +1,13 @@
 import { basename, dirname, resolve } from "node:path";
 import { globSync } from "tinyglobby";
 import { shortPath, UsageError } from "../errors/problems.js";
+import { isWithin } from "../files/confine.js";
 import { storedPath } from "../files/stored-path.js";
 import { kindOf } from "../files/text-file.js";
 import { isEvalFile, readCaseId, readEvalYaml } from "./eval-yaml.js";
 import { evalFileOf, findSuites } from "./find.js";
-import { readPluginEval } from "./formats/plugin-eval/index.js";
-import { isWithin } from "../files/confine.js";
 import { pluginEvalAround } from "./formats/plugin-eval/find.js";
+import { readPluginEval } from "./formats/plugin-eval/index.js";
 import { ancestors, skillRootOf } from "./skill.js";
 
 interface Target {

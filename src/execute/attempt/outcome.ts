@@ -1,4 +1,3 @@
-import { serversFor } from "../../suite/case-rules.js";
 import { vetoedStanding } from "../../grade/score.js";
 import type { Conduct } from "../../results/conduct.js";
 import { gradingOf } from "../../results/grading.js";
@@ -6,6 +5,7 @@ import type { TrialError } from "../../results/trial-error.js";
 import type { Assertion, Assessment, Outcome, TurnResult } from "../../results/types.js";
 import { tokensOf } from "../../results/usage.js";
 import { sum } from "../../stats/describe.js";
+import { serversFor } from "../../suite/case-rules.js";
 import { actionsOf, engineWithTools } from "../../transcript/actions.js";
 import { contamination } from "../../transcript/contamination.js";
 import { agentPhases } from "../../transcript/phases.js";

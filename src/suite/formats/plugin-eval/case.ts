@@ -89,5 +89,7 @@ export function readCaseFolder(dir: string, root: string): CaseFolder {
 export function idsOf(cases: CaseFolder[], folder: string): string[] {
   const uses = new Map<string, number>();
   for (const { name } of cases) uses.set(name, (uses.get(name) ?? 0) + 1);
-  return cases.map(({ name, dir }) => (uses.get(name) === 1 ? name : slashed(folder, dir)).replace(/[/\\]|\.{2,}/g, "-"));
+  return cases.map(({ name, dir }) =>
+    (uses.get(name) === 1 ? name : slashed(folder, dir)).replace(/[/\\]|\.{2,}/g, "-"),
+  );
 }

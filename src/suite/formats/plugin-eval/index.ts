@@ -51,7 +51,12 @@ export function readPluginEval(folder: string, configFiles: string[] = [], grant
   return { written, whole: true, scope, cases };
 }
 
-function convert(read: CaseFolder, folder: string, declared: Map<string, string>, grants: Grants): Omit<CaseSource, "id"> {
+function convert(
+  read: CaseFolder,
+  folder: string,
+  declared: Map<string, string>,
+  grants: Grants,
+): Omit<CaseSource, "id"> {
   const { dir, keys, context, graders, at, scope } = read;
   const { root, problems } = scope;
   const mocks = readMocks(
@@ -136,7 +141,11 @@ function commonest(lists: string[][]): string[] {
 }
 
 /** Once for the suite, since the same flag mends every case. */
-function warnOfGrants(cases: CaseFolder[], { scaffold, allowTools = [] }: Grants, warn: (message: string) => void): void {
+function warnOfGrants(
+  cases: CaseFolder[],
+  { scaffold, allowTools = [] }: Grants,
+  warn: (message: string) => void,
+): void {
   const scaffolded = scaffold ? [] : cases.filter(({ context }) => context.scaffold_script).map(({ name }) => name);
   if (scaffolded.length > 0) {
     const which = `${plural(scaffolded.length, "case")} (${listOf(scaffolded, 3)})`;

@@ -46,7 +46,15 @@ test("a run warns of what takes a flag, and leaves it out", () => {
   const plain = load(files, { grants: {} });
   expect(messages(plain)).toMatch(/--scaffold\n.*--allow-tools "Bash"/);
   expect(plain.cases[0].setupSteps).toEqual([]);
-  expect(plain.cases[0].agent.allowedTools).toEqual(["Agent", "Read", "Skill", "ToolSearch", "Glob", "Grep", "TodoWrite"]);
+  expect(plain.cases[0].agent.allowedTools).toEqual([
+    "Agent",
+    "Read",
+    "Skill",
+    "ToolSearch",
+    "Glob",
+    "Grep",
+    "TodoWrite",
+  ]);
   expect(messages(load(files, { grants: { scaffold: true, allowTools: ["Bash(git *)"] } }))).toBe("");
 });
 
