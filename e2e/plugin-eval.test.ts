@@ -19,13 +19,23 @@ test("on Codex, tools are mapped, and a check with no meaning there is skipped",
       nofetch: never("WebFetch"),
     },
   };
-  const cases = { foreign, files: CASES.files, resumed: CASES.resumed };
+  const steps = [{ shell: "mkdir out; echo $EVAL_WORD > out/a.txt" }, "Done."];
+  const word = { type: "regex", pattern: "sesame", target: { source: "file", path: "out/a.txt" } };
+  const files = { ...CASES.files, steps, graders: { ...CASES.files.graders, word, nowrite: never("Write") } };
+  const cases = { foreign, files, resumed: CASES.resumed };
   const model = await startPlayer(cases);
   const flags = ["--engine", "codex", "--scaffold", "--threshold", "0.5", "--parallelism", "2"];
   const run = await runSuite(writePlugin(cases), flags, { env: model.env });
   expect(byId(run.cases.foreign), run.all).toEqual({ fired: "PASS", noshell: "PASS", nofetch: "SKIP" });
   expect(run.cases.foreign).toMatchObject({ status: "SKIP", skip_reason: "codex has no tool like WebFetch" });
-  expect(byId(run.cases.files)).toMatchObject({ text: "PASS", shell: "PASS", noshell: "FAIL", trace: "SKIP" });
+  expect(byId(run.cases.files)).toMatchObject({
+    text: "PASS",
+    word: "PASS",
+    shell: "PASS",
+    noshell: "FAIL",
+    nowrite: "SKIP",
+    trace: "SKIP",
+  });
   expect(run.cases.resumed.skip_reason).toContain("history_file");
   expect(run.all).toContain("codex keeps all its tools");
   expect(model.requests.some(({ prompt }) => prompt.endsWith("Speak like a pirate."))).toBe(true);
@@ -65,11 +75,11 @@ test("validate, list-cases and audit find the suite in a folder of plugins, and 
   const [validated, listed, audited] = await Promise.all([
     skillUp(["validate", dirname(root), "--strict"]),
     skillUp(["list-cases", "--json"], { cwd: root }),
-    skillUp(["audit", root, "--scaffold", "--threshold", "0.2"]),
+    skillUp(["audit", root, "--scaffold", "--threshold", "0"]),
   ]);
   expect(validated.all).toContain("evals is valid: 6 cases");
   expect(JSON.parse(listed.stdout).map(({ id }) => id)).toEqual(Object.keys(CASES).sort());
-  expect(audited.stdout, audited.all).toMatch(/passes_empty +files/);
+  expect(audited.stdout, audited.all).toMatch(/passes_empty +served.*not_audited +files/s);
 
   const plain = ({ cases }) => JSON.parse(JSON.stringify(cases.map((each) => ({ ...each, at: undefined }))));
   const original = plain(loadSuite(join(root, "evals"), { grants }));

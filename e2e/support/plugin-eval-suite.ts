@@ -32,7 +32,12 @@ export const CASES = {
     },
   },
   files: {
-    steps: [{ shell: "mkdir -p out/deep; cp seed.txt out/deep/.a.txt; echo $EVAL_WORD >> seed.txt" }, "Done."],
+    // The real command's shell needs an OS sandbox, which not every machine can start, so no score rests on its effect.
+    steps: [
+      { shell: "mkdir -p out" },
+      { tool: "Write", input: { file_path: "out/deep/.a.txt", content: "a" } },
+      "Done.",
+    ],
     keys: { allowed_tools: ["Bash"], env: { EVAL_WORD: "sesame" } },
     files: {
       "case.yaml": { schema_version: "1.1", name: "files", context: { scaffold_script: "make.sh" } },
@@ -44,7 +49,7 @@ export const CASES = {
       flat: { type: "file_exists", path: "out/*.txt" },
       seeded: { type: "file_exists", path: "seed.txt", exists: false },
       listed: regex("^out/deep/\\.a\\.txt$", { target: "files", flags: "m" }),
-      text: regex("^seed\\n\\[\\]\\nsesame", { target: { source: "file", path: "seed.txt" } }),
+      text: regex("^seed\\n\\[\\]\\n$", { target: { source: "file", path: "seed.txt" } }),
       gone: regex("x", { match: "not_contains", target: { source: "file", path: "gone.txt" } }),
       shell: used("Bash", { input_match: '"command":"mkdir' }),
       noshell: used("Bash", never),

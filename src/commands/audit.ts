@@ -118,8 +118,15 @@ async function lazyFindings(testCase: Case, play: Play): Promise<AuditFinding[]>
   }
   const findings: AuditFinding[] = [];
   for (const [kind, { answer, message }] of Object.entries(LAZY_AGENTS)) {
-    const { status, error, error_kind, turn_results } = await play({ ...testCase, mcpServers: [] }, lazyEngine(answer));
+    const { status, error, error_kind, turn_results, skip_reason } = await play(
+      { ...testCase, mcpServers: [] },
+      lazyEngine(answer),
+    );
     if (status === "PASS") findings.push({ case_id, kind: kind as keyof typeof LAZY_AGENTS, message });
+    if (status === "SKIP" && skip_reason)
+      return [
+        { case_id, kind: "not_audited", message: `has a check that lazy agents cannot be held to: ${skip_reason}` },
+      ];
     // Any other error, such as a capture that found nothing, is the lazy agent's due.
     if ((error_kind === "setup" && !turn_results) || error_kind === "judge")
       return [{ case_id, kind: "broken", message: `cannot be graded: ${error}` }];

@@ -1,6 +1,6 @@
 /** Offered to every case. */
 const ALWAYS = ["Agent", "Read", "Skill", "ToolSearch"];
-/** Offered too, unless the agent can search with its shell. */
+/** Offered together. Beside a shell, only if the case lists one of them. */
 const SEARCH = ["Glob", "Grep"];
 /** A case may grant these to itself. Any other tool takes `--allow-tools`. */
 const READ_ONLY = /^(Read|Glob|Grep|NotebookRead|Skill|AskUserQuestion|Agent|TodoWrite|Task\w*)$/;
@@ -10,7 +10,8 @@ export function toolsFor(listed: string[], granted: string[]): { allowed: string
   const builtIn = listed.filter((tool) => !tool.startsWith("mcp__"));
   const own = builtIn.filter((tool) => READ_ONLY.test(nameOf(tool)));
   const edits = granted.filter((tool) => nameOf(tool) === "Write").map((tool) => tool.replace("Write", "Edit"));
-  const search = granted.some((tool) => nameOf(tool) === "Bash") ? [] : SEARCH;
+  const hasShell = granted.some((tool) => nameOf(tool) === "Bash");
+  const search = hasShell && !own.some((tool) => SEARCH.includes(nameOf(tool))) ? [] : SEARCH;
   const allowed = [...new Set([...ALWAYS, ...search, ...own, ...granted, ...edits])];
   return { allowed, withheld: builtIn.filter((tool) => !allowed.map(nameOf).includes(nameOf(tool))) };
 }
