@@ -4,9 +4,8 @@ import { type Address, formatAddress, parseAddress, searchWords } from "./addres
 import { type Case, caseAround, cases, detailsOf, elementsOf, hasParts, hasWords, list, loadWords } from "./cases.js";
 import { shownTrials, showTrials } from "./trials.js";
 
-/** A filter's first rows are drawn at once and the rest a moment later, so that typing stays quick. */
+/** A long list draws only this many rows after a change of filter, so that typing stays quick. */
 const FIRST_ROWS = 100;
-const REST_AFTER_MS = 300;
 
 const form = document.getElementById("filter") as HTMLFormElement;
 const statusField = form.elements.namedItem("status") as RadioNodeList;
@@ -18,14 +17,13 @@ const moreButton = more.lastElementChild as HTMLElement;
 let address: Address = {};
 let mostRows = ROWS_AT_ONCE;
 let searchNote = hasParts ? ", still searching the details" : "";
-let drawRest: number | undefined;
 
-function drawList(limit = mostRows): void {
+function drawList(): void {
   const wanted = searchWords(address);
   const fits = (entry: Case): boolean =>
     (!address.status || entry.status === address.status) && hasWords(entry, wanted);
   const matching = cases.filter((entry) => entry.id === address.case || fits(entry));
-  const shown = matching.filter((entry, index) => index < limit || entry.id === address.case);
+  const shown = matching.filter((entry, index) => index < mostRows || entry.id === address.case);
   const elements = elementsOf(shown);
   // Rows that stay are left in place, so that they keep the focus.
   const kept = new Set<Element>(elements);
@@ -39,10 +37,8 @@ function drawList(limit = mostRows): void {
   count.textContent = matching.length < cases.length ? `${matching.length} of ${cases.length} cases shown${note}` : "";
   if (address.case && !shown.some(({ id }) => id === address.case))
     count.textContent = `This page has no case "${address.case}". ${count.textContent}`;
-  more.hidden = matching.length <= Math.max(mostRows, shown.length);
+  more.hidden = matching.length <= shown.length;
   (more.firstElementChild as HTMLElement).textContent = `${matching.length - shown.length} more cases.`;
-  clearTimeout(drawRest);
-  if (limit < mostRows && shown.length < matching.length) drawRest = setTimeout(() => drawList(), REST_AFTER_MS);
 }
 
 /** `reveal` scrolls to what the address names, and moves the focus there. */
@@ -71,6 +67,7 @@ function followAddress(): void {
     address.status = undefined;
   }
   wordsField.value = address.q ?? "";
+  mostRows = Math.max(mostRows, ROWS_AT_ONCE);
   drawList();
   // A case that the address no longer names goes back to its usual trials.
   if (left?.id !== address.case) showOpened(left);
@@ -95,8 +92,8 @@ form.addEventListener("input", ({ target }) => {
   // One search is one step back, however many keys it took.
   const typing = target === wordsField && address.q && !address.case;
   go({ status: statusField.value, q: wordsField.value }, typing ? "replaceState" : "pushState");
-  mostRows = ROWS_AT_ONCE;
-  drawList(cases.length > ROWS_AT_ONCE ? FIRST_ROWS : mostRows);
+  mostRows = cases.length > ROWS_AT_ONCE ? FIRST_ROWS : ROWS_AT_ONCE;
+  drawList();
 });
 
 moreButton.addEventListener("click", () => {
