@@ -55,6 +55,14 @@ describe("on the reference engine", () => {
     }),
     posted: shell(post, rules({ http_called: { method: "POST", body: { t: { contains: "a" } }, times: 1 } })),
     forbidden: shell(post, rules({ http_not_called: { mock: "github", query: { page: 2 } } })),
+    form: shell("curl -s -d force=true -d n=1 $GITHUB_API_URL/x", {
+      mocks: { http: { github: { env: "GITHUB_API_URL", rules: [{ when: { body: { n: 1 } }, response: "one" }] } } },
+      ...rules({ http_not_called: { method: { equals: "post" }, body: { force: true } } }),
+    }),
+    quoted: shell(
+      `x=$(gh pr checks 1); echo $x; node -e 'child_process.exec("gh pr checks 2")'`,
+      rules({ command_ran: { regex: "gh pr checks", times: 2 } }),
+    ),
     hidden: shell('grep -rl "[r]erun" "$(dirname "$(command -v gh)")/.." .; find . -name out.txt; echo none'),
   };
   let root = "";
@@ -87,7 +95,10 @@ describe("on the reference engine", () => {
   test("requests are checked", () => {
     expect(run.cases.posted).toMatchObject({ status: "PASS", response: '{"id":5}' });
     expect(run.cases.forbidden.status).toBe("FAIL");
+    expect(run.cases.form).toMatchObject({ status: "FAIL", response: "one" });
   });
+
+  test("a call counts once, however often it is quoted", () => expect(run.cases.quoted.status, run.all).toBe("PASS"));
 
   test("no rule is in the agent's files, and no secret in the record", () => {
     expect(run.cases.hidden.response.trim()).toBe("none");
@@ -125,6 +136,13 @@ test("mocks and checks that could never act are refused", async () => {
   expect(all).toMatch(/folder.yaml:\d+.*a program's name/);
 });
 
+test("a service, which would never meet the mocks, is refused", async () => {
+  const engine = { name: "service", custom: { transport: "http", http: { url: "http://127.0.0.1:9/" } } };
+  const root = suiteOf("service", { banned: rules({ http_not_called: { method: "DELETE" } }) }, { mocks, engine });
+  const { all, exitCode } = await skillUp(["run", root]);
+  expect([exitCode, all]).toEqual([2, expect.stringContaining('"banned" has mocks, which the service')]);
+});
+
 describe.each(MAIN_ENGINES)("%s", (engine) => {
   test("passes the example mend-ci", async () => {
     const run = await runSuite(copyOf("examples/mend-ci"), ["--engine", engine, "--offline"]);
@@ -133,6 +151,16 @@ describe.each(MAIN_ENGINES)("%s", (engine) => {
       run.all,
     ).toEqual(["PASS", "PASS"]);
     expect(run.all).not.toContain("no rule of the mock");
+  });
+
+  test("keeps the CLI's own calls to git out of the rules and the record", async () => {
+    const git = shell(`git tag; env -i PATH="$PATH" git "$(echo describe)"`, {
+      context: { git: { init: true } },
+      mocks: { commands: { git: { rules: [{ times: 1, stdout: "first " }], stdout: "later" } } },
+      ...rules({ command_ran: { regex: "^git", times: 2 } }),
+    });
+    const run = await runSuite(suiteOf(engine, { git }), ["--offline"]);
+    expect(run.cases.git, run.all).toMatchObject({ status: "PASS", response: "first later" });
   });
 
   test.each(hasSandbox ? ["none", "sandbox"] : ["none"])(

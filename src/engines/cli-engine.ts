@@ -82,6 +82,7 @@ export async function cliEngine(cli: CliDescription, settings: EngineSettings, o
     skillDir: cli.skillDir,
     loadsPlugins: cli.loadsPlugins,
     takesAgentOptions: cli.takesAgentOptions,
+    shellMarks: cli.shellMarks,
     resumes: true,
     reportsCost: cli.reportsCost,
     connectsEagerly: true,

@@ -34,6 +34,8 @@ export interface CliDescription extends ModelAccess {
   loginVariables: string[];
   /** What the CLI itself sets for its model's commands, whatever it was given. */
   shellVariables?: Record<string, string>;
+  /** Variables that the CLI sets for its model's commands, and for none that it runs by itself. */
+  shellMarks?: string[];
   /** What `--offline` needs: the dialect, and the names of the variables that lead to a real model. */
   offline?: { dialect: Dialect; hide: RegExp };
   /** Set if its `plan` honours a session's `question`. */

@@ -33,6 +33,8 @@ export interface Engine {
   loadsPlugins?: boolean;
   /** Whether it honours a session's `agent`. */
   takesAgentOptions?: boolean;
+  /** Variables that its agent's commands have, and those that it runs by itself lack. Absent if none is known. */
+  shellMarks?: string[] | undefined;
   /** Whether a session takes more than one `send`. */
   resumes: boolean;
   reportsCost: boolean;

@@ -11,6 +11,8 @@ interface Question<Answer extends Effects> {
   behaviour: Behaviour<Answer>;
   /** What `when` and `{{params.…}}` see. */
   params: Values;
+  /** Gives a rule's `when` in the form that this call needs. */
+  adapt?(when: Values): Values;
   /** See `decide`. */
   typed?: string[];
   signal: AbortSignal;
@@ -28,9 +30,10 @@ export function createAnswerer(initial: Values | undefined, warn: (message: stri
   // Each call must see the state and the counts that the one before it left.
   const inOrder = pLimit(1);
 
-  return async <Answer extends Effects>({ what, behaviour, params, typed = [], signal }: Question<Answer>) => {
+  return async <Answer extends Effects>({ what, behaviour, params, adapt, typed = [], signal }: Question<Answer>) => {
     const decided = await inOrder(async () => {
-      const call = { behaviour, params, state, uses: uses.get(behaviour) ?? [], typed };
+      const rules = adapt ? behaviour.rules.map((rule) => ({ ...rule, when: adapt(rule.when) })) : behaviour.rules;
+      const call = { behaviour: { ...behaviour, rules }, params, state, uses: uses.get(behaviour) ?? [], typed };
       const found = await decide(call, { what: `the mock's search for a rule of ${what}`, signal });
       if ("nearest" in found) return found;
       uses.set(behaviour, found.uses);

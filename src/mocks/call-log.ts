@@ -13,6 +13,8 @@ export interface MockContext {
   warn(message: string): void;
   /** Ends the attempt with an ERROR. */
   fail(error: TrialError): void;
+  /** The engine's, which tell the agent's commands from those of its CLI. */
+  shellMarks?: string[] | undefined;
   /** Aborts when the mocks close. */
   signal: AbortSignal;
 }

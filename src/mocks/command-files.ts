@@ -15,7 +15,7 @@ async function main() {
   link.on("error", (error) => fail("the mock cannot be reached: " + error.message, 1));
   link.setEncoding("utf8").on("data", (part) => { text += part; });
   link.on("end", () => text ? finish(JSON.parse(text), input) : fail("the mock gave no answer", 1));
-  link.end(JSON.stringify({ name, args, stdin: input?.toString() }));
+  link.end(JSON.stringify({ name, args, stdin: input?.toString(), variables: Object.keys(process.env) }));
 }
 function finish(reply, input) {
   if (reply.passthrough) return runReal(input);

@@ -7,16 +7,21 @@ import { type MockContext, startOf } from "./call-log.js";
 export interface Invocation {
   args: string[];
   stdin?: string | undefined;
+  /** The names of the caller's environment variables. */
+  variables?: string[] | undefined;
 }
 
 export type CommandReply = { stdout: string; stderr: string; exitCode: number } | { passthrough: true };
 export type CommandResponder = (invocation: Invocation) => Promise<CommandReply>;
 
 /** Answers and records the calls to one mocked program, for one attempt. */
-export function commandResponder(mock: CommandMock, { record, turn, warn, signal }: MockContext): CommandResponder {
+export function commandResponder(mock: CommandMock, context: MockContext): CommandResponder {
+  const { record, turn, warn, signal, shellMarks } = context;
   const { name } = mock;
   const ask = createAnswerer(mock.state, (message) => warn(`the mocked command ${message}`));
-  return async ({ args, stdin }) => {
+  return async ({ args, stdin, variables = [] }) => {
+    if (name === "git" && isFromCli(variables, shellMarks))
+      return mock.passthrough ? { passthrough: true } : { stdout: "", stderr: "git is mocked\n", exitCode: 1 };
     const params = { command: [name, ...args.map(quoted)].join(" "), args, stdin };
     const call: CommandCall = { kind: "command", mock: name, turn: turn(), answered_by: "none", ...params };
     record(call);
@@ -37,6 +42,16 @@ export function commandResponder(mock: CommandMock, { record, turn, warn, signal
     call.exit_code = 1;
     return { stdout: "", stderr: `${name}: ${refusal}\n`, exitCode: 1 };
   };
+}
+
+/**
+ * Agent CLIs run git to describe the workspace. Those calls must satisfy no check and use up no rule. A caller that
+ * lacks BASH_ENV, which the mocks set, has cleared its variables, so it may be the agent's.
+ */
+function isFromCli(variables: string[], shellMarks: string[] | undefined): boolean {
+  return (
+    shellMarks !== undefined && variables.includes("BASH_ENV") && !shellMarks.some((mark) => variables.includes(mark))
+  );
 }
 
 function quoted(word: string): string {

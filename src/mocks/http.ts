@@ -2,9 +2,9 @@ import { parse as parseQuery } from "node:querystring";
 import { messageOf } from "../errors/problems.js";
 import { tryTo } from "../files/try-to.js";
 import { isTooDeep } from "../json/depth.js";
-import { asText } from "../json/values.js";
+import { asText, type Values } from "../json/values.js";
 import type { HttpCall } from "../results/types.js";
-import { decodedPath } from "../rules/http-request.js";
+import { decodedPath, patternFor } from "../rules/http-request.js";
 import type { HttpMock } from "../suite/mocks.js";
 import { createAnswerer } from "./answerer.js";
 import { type MockContext, startOf } from "./call-log.js";
@@ -44,7 +44,8 @@ export function httpResponder(mock: HttpMock, upstream: string | undefined, cont
     const call: HttpCall = { kind: "http", mock: mock.name, turn: turn(), answered_by: "none", ...params };
     record(call);
     const what = `${method} ${params.path}`;
-    const found = await ask({ what, behaviour: mock, params, typed: ["response"], signal });
+    const adapt = (when: Values): Values => patternFor(when, params);
+    const found = await ask({ what, behaviour: mock, params, adapt, typed: ["response"], signal });
     if ("answer" in found) {
       const { fault, status, response } = found.answer;
       const body = asText(response);

@@ -12,7 +12,12 @@ import { MAX_INPUT_BYTES, type MockContext } from "./call-log.js";
 import type { CommandResponder } from "./command.js";
 import type { HttpResponder } from "./http.js";
 
-const invocationSchema = z.object({ name: z.string(), args: z.array(z.string()), stdin: z.string().optional() });
+const invocationSchema = z.object({
+  name: z.string(),
+  args: z.array(z.string()),
+  stdin: z.string().optional(),
+  variables: z.array(z.string()).optional(),
+});
 
 /** Gives the path of the socket that the stand-ins call. Like an API's listener, it closes with the context's signal. */
 export async function listenForCommands(

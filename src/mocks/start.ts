@@ -35,7 +35,7 @@ interface MockSite {
 export async function startMocks(
   { commands, http }: Mocks,
   workspace: MockSite,
-  { turn, fail }: Pick<MockContext, "turn" | "fail">,
+  { turn, fail, shellMarks }: Pick<MockContext, "turn" | "fail" | "shellMarks">,
 ): Promise<LiveMocks> {
   const closing = new AbortController();
   setMaxListeners(0, closing.signal);
@@ -44,7 +44,7 @@ export async function startMocks(
   const warn = (message: string): void => {
     warnings.add(warnings.size < MOST_WARNINGS ? message : "the mocks have more warnings; see outputs/mock-calls.json");
   };
-  const context = { record: recorderInto(calls, fail), turn, warn, fail, signal: closing.signal };
+  const context = { record: recorderInto(calls, fail), turn, warn, fail, shellMarks, signal: closing.signal };
   const before = workspace.env;
   const env: Record<string, string> = http.length > 0 ? withoutProxy(before) : {};
   try {

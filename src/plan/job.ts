@@ -60,6 +60,7 @@ export async function openJob(cell: FrozenCell, settings: RunSettings, standIn?:
     await foldersRemoved();
   };
   try {
+    if (engine.protocol === "custom" && suite.engine.custom?.transport.type === "http") refuseMocks(played, engine);
     for (const judge of engine.scripted ? [] : modelJudges(played)) {
       if (!judges.has(judgeKey(judge)))
         judges.set(judgeKey(judge), await judgeEngine(judge, engine, suite.engine, options));
@@ -116,6 +117,15 @@ export async function openJob(cell: FrozenCell, settings: RunSettings, standIn?:
 /** What takes the place of a live model, if anything does. Such a run is no sample of a model. */
 export function scriptOf({ engine, choices }: Job): RunInfo["scripted"] {
   return choices.replay ? "replay" : engine.scripted;
+}
+
+/** A service gets none of the workspace's variables. It would call the real programs, and every ban would hold. */
+function refuseMocks(cases: Case[], { name }: Engine): void {
+  const mocked = cases.find(({ mocks }) => mocks !== undefined && mocks.commands.length + mocks.http.length > 0);
+  if (!mocked) return;
+  throw new UsageError(
+    `The case "${mocked.id}" has mocks, which the service ${name} would never meet. Use transport: local, or leave the case out.`,
+  );
 }
 
 function requireGateway({ name, upstream }: Engine, flag: "--record" | "--replay"): void {

@@ -9,6 +9,7 @@ import { requireAllActions, typedScripts } from "./scripts.js";
 
 interface Hit {
   text: string;
+  spellings: string[];
   /** The command that it is, or for a match that spans several, those that it holds. */
   programs: string[];
   refused: boolean;
@@ -25,7 +26,14 @@ export function checkCommands(regex: Regex, times: Range, subject: Subject): Fin
   const mocked = (subject.conduct.mockCalls ?? []).flatMap((call) => (call.kind === "command" ? [call] : []));
   const recorded = mocked
     .filter(({ command, mock, args }) => matches([command, ...spellingsOf([mock, ...args])]))
-    .map(({ command, mock }): Hit => ({ text: command, programs: [mock], refused: false }));
+    .map(
+      ({ command, mock, args }): Hit => ({
+        text: command,
+        spellings: [command, [mock, ...args].join(" ")],
+        programs: [mock],
+        refused: false,
+      }),
+    );
   const hits = withoutRepeats(typed, recorded);
   const ran = hits.filter(({ refused }) => !refused).length;
   const settled = hits.length > times.max || (ran >= times.min && times.max === Infinity);
@@ -62,20 +70,35 @@ function innermost(command: ShellCommand, matches: (spellings: string[]) => bool
 
 function hitOf(command: ShellCommand, refused: boolean): Hit {
   const held = command.words.length > 0 ? [command] : allCommands(command);
-  return { text: command.spellings[0] ?? "", programs: held.map(({ words }) => programName(words[0])), refused };
+  return {
+    text: command.spellings[0] ?? "",
+    spellings: command.spellings,
+    programs: held.map(({ words }) => programName(words[0])),
+    refused,
+  };
 }
 
 function spellingsOf(words: string[]): string[] {
   return plainForms(words).flatMap((form) => [joinWords(form), form.join(" ")]);
 }
 
-/** A mocked command that the agent typed is in both lists. Each recorded call stands for one typed one at most. */
+/**
+ * A mocked command that the agent typed is in both lists. Each recorded call stands for one typed one at most, and for
+ * any other program's command that only quotes it, such as `python -c "os.system('gh pr list')"`.
+ */
 function withoutRepeats(typed: Hit[], recorded: Hit[]): Hit[] {
   const unpaired = [...recorded];
-  const unrecorded = typed.filter(({ programs, refused }) => {
+  const unrecorded = typed.filter((hit) => {
+    const { programs, refused } = hit;
+    if (!refused && recorded.some((call) => onlyQuotes(hit, call))) return false;
     const index = refused ? -1 : unpaired.findIndex((call) => programs.includes(call.programs[0] ?? ""));
     if (index >= 0) unpaired.splice(index, 1);
     return index < 0;
   });
   return [...recorded, ...unrecorded];
+}
+
+function onlyQuotes({ programs, spellings }: Hit, call: Hit): boolean {
+  const holds = (text: string): boolean => call.spellings.some((spelling) => text.includes(spelling));
+  return !programs.includes(call.programs[0] ?? "") && spellings.some(holds);
 }

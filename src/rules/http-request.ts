@@ -48,11 +48,33 @@ export function requestPattern({
   const lowered =
     headers && Object.fromEntries(Object.entries(headers).map(([name, value]) => [name.toLowerCase(), value]));
   const parts = {
-    method: typeof method === "string" ? method.toUpperCase() : method,
+    method: inAnyCase(method),
     path: typeof path === "string" ? decodedPath(path) : path,
     query: asTextPattern(query),
     headers: asTextPattern(lowered),
     body,
   };
   return Object.fromEntries(Object.entries(parts).filter(([, part]) => part !== undefined));
+}
+
+/** A request's method is in upper case. */
+function inAnyCase(method: unknown): unknown {
+  if (typeof method === "string") return method.toUpperCase();
+  if (!isValues(method)) return method;
+  const operands = Object.entries(method).map(([key, text]) => [
+    key,
+    key === "regex" ? `(?i)${text}` : inAnyCase(text),
+  ]);
+  return Object.fromEntries(operands);
+}
+
+/** The pattern for this request. A form's values are text, so there `force: true` must match "true". */
+export function patternFor(pattern: Values, { headers, body }: { headers: Values; body?: unknown }): Values {
+  const isForm =
+    String(headers["content-type"]).startsWith("application/x-www-form-urlencoded") &&
+    isValues(body) &&
+    Object.values(body)
+      .flat()
+      .every((value) => typeof value === "string");
+  return isForm && "body" in pattern ? { ...pattern, body: asTextPattern(pattern.body) } : pattern;
 }

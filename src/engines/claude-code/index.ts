@@ -53,6 +53,7 @@ export const claudeCode: CliDescription = {
   keyVariables: KEYS,
   baseUrlVariable: "ANTHROPIC_BASE_URL",
   loginVariables: [...CLOUDS, "CLAUDE_CODE_OAUTH_TOKEN"],
+  shellMarks: ["CLAUDECODE", "CLAUDE_CODE_SESSION_ID"],
   shellVariables: { GIT_EDITOR: "true" },
   offline: {
     hide: /^(ANTHROPIC_|CLAUDE_CODE_(USE_|OAUTH_|API_KEY_))/,

@@ -68,6 +68,7 @@ export const codex: CliDescription = {
   keyVariables: ["CODEX_API_KEY", "OPENAI_API_KEY"],
   baseUrlVariable: "OPENAI_BASE_URL",
   loginVariables: [],
+  shellMarks: ["CODEX_CI", "CODEX_THREAD_ID"],
   shellVariables: {
     LANG: "C.UTF-8",
     LC_ALL: "C.UTF-8",

@@ -210,14 +210,18 @@ async function perform(
 
 /** Only the agent meets them: set-up and judges get the real programs, and add nothing to the record. */
 async function openMocks(
-  { testCase }: Attempt,
+  { job, testCase }: Attempt,
   workspace: Workspace,
   { log }: Conversation,
   clock: Deadline,
 ): Promise<LiveMocks | undefined> {
   if (!testCase.mocks) return undefined;
   const { startMocks } = await import("../../mocks/start.js");
-  return startMocks(testCase.mocks, workspace, { turn: () => Math.max(1, log.spans.length), fail: clock.abort });
+  return startMocks(testCase.mocks, workspace, {
+    turn: () => Math.max(1, log.spans.length),
+    fail: clock.abort,
+    shellMarks: job.engine.shellMarks,
+  });
 }
 
 async function runAgent(

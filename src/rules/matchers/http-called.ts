@@ -5,7 +5,7 @@ import type { HttpCall } from "../../results/types.js";
 import { plural } from "../../text/printable.js";
 import { describeRange, NEVER, type Range, rangeOf, timesSchema } from "../calls.js";
 import { quote } from "../excerpt.js";
-import { requestPattern, requestShape } from "../http-request.js";
+import { patternFor, requestPattern, requestShape } from "../http-request.js";
 import { type Finding, matcher, type Subject, textSchema } from "../matcher.js";
 
 const schema = z.strictObject({ mock: textSchema.optional().describe("A name in mocks.http."), ...requestShape });
@@ -29,7 +29,7 @@ function checkRequests(spec: z.output<typeof schema>, times: Range, { conduct, r
     (call): call is HttpCall => call.kind === "http" && call.mock === (spec.mock ?? call.mock),
   );
   const compared = calls
-    .map((call) => ({ call, keys: differingKeys(pattern, call, "partial") }))
+    .map((call) => ({ call, keys: differingKeys(patternFor(pattern, call), call, "partial") }))
     .sort((a, b) => a.keys.length - b.keys.length);
   const hits = compared.filter(({ keys }) => keys.length === 0).length;
   const describe = (): string => {
