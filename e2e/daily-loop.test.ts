@@ -1,7 +1,7 @@
-import { existsSync } from "node:fs";
+import { cpSync, existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { skillUp, writeTree } from "./support/cli.js";
+import { skillMd, skillUp, tempDir, writeTree } from "./support/cli.js";
 import { MOCK, runSuite, suiteOf } from "./support/engine-suite.js";
 import { shellSuite } from "./support/shell-suite.js";
 
@@ -25,11 +25,16 @@ test.each(["none", "sandbox"])("shell opens the case's workspace in %s, and leav
 test.each(["none", "sandbox"])(
   "shell in %s meets the mocks ahead of environment.path, and names a call with no rule",
   async (type) => {
-    const mocks = { commands: { gh: { rules: [{ when: { command: { regex: "^gh pr" } }, stdout: "mocked" }] } } };
+    const mocks = {
+      commands: { gh: { rules: [{ when: { command: { regex: "^gh pr" } }, stdout: "mocked" }] } },
+      http: { api: { env: "API_URL", response: " too" } },
+    };
     const files = { "evals/bin/gh": "#!/bin/sh\necho real" };
     const root = suiteOf("codex", { a: { mocks } }, { environment: { type, path: ["evals/bin"] }, files });
-    const { stdout, stderr } = await skillUp(["shell", "a", root], { input: "gh pr list; gh issue list" });
-    expect(stdout, stderr).toBe("mocked");
+    const { stdout, stderr } = await skillUp(["shell", "a", root], {
+      input: "gh pr list; curl -s $API_URL; gh issue list",
+    });
+    expect(stdout, stderr).toBe("mocked too");
     expect(stderr).toMatch(/^warning: .*gh issue list/m);
   },
 );
@@ -63,4 +68,22 @@ test("report and trigger find the nearest skill", async () => {
   await suite.run();
   const { all } = await suite.cli(["report", "--format", "markdown"], { cwd });
   expect(existsSync(join(suite.folder(2), "report.md")), all).toBe(true);
+});
+
+test("trigger and report take a folder of skills", async () => {
+  const top = tempDir();
+  const [folder, out] = [join(top, "skills"), ["--output-dir", join(top, "out")]];
+  const [first] = ["one", "two"].map((name) => {
+    const queries = JSON.stringify([{ query: `echo ${name}`, should_trigger: false }]);
+    const files = { "SKILL.md": skillMd(name), "evals/triggers.json": queries };
+    return shellSuite({ a: "echo ok" }, { files, dir: join(folder, name) });
+  });
+  await first.cli(["trigger", folder, "--repeat", "1", ...out]);
+  expect(first.calls()).toEqual(["query-1", "query-1"]);
+  await first.cli(["run", folder], { cwd: top });
+  const { all, exitCode } = await first.cli(["report", folder, "--format", "markdown"], { cwd: top });
+  const reports = readdirSync(top, { recursive: true }).filter((path) => /^skills.*iteration-1.report\.md$/.test(path));
+  expect([exitCode, reports.length], all).toEqual([0, 2]);
+  cpSync(folder, join(top, "others"), { recursive: true, filter: (path) => !path.endsWith("-workspace") });
+  expect((await first.cli(["report", "others"], { cwd: top })).stderr).toContain("holds several skills");
 });

@@ -3,10 +3,11 @@ import { basename, dirname, extname, resolve } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import type { Command } from "commander";
 import { messageOf, shortPath, UsageError } from "../errors/problems.js";
+import { isWithin } from "../files/confine.js";
 import { iterationOf } from "../store/paths.js";
 import { hasResult } from "../store/read.js";
 import { defaultOutputDir, listRunDirs, OVERVIEW_DIR } from "../store/runs.js";
-import { findSummaryDir } from "../store/summary.js";
+import { findSummaryDir, readSummary } from "../store/summary.js";
 import { inert } from "../text/inert.js";
 
 /** Where `run [path]` keeps its runs. `path` may also be that folder itself. */
@@ -44,11 +45,20 @@ export async function findLatest(typed: string | undefined): Promise<string> {
     return path;
   const { isFolderOfSkills } = await import("../suite/find.js");
   if (statSync(path).isFile() && !/(\.ya?ml|evals\.json|SKILL\.md)$/.test(path)) return path;
-  const ofMany = isFolderOfSkills(path) && listRunDirs(path).length === 0 && findSummaryDir(OVERVIEW_DIR);
+  const ofMany = isFolderOfSkills(path) && listRunDirs(path).length === 0 && overviewOf(path);
   const dir = ofMany || (await findOutputDir(typed ?? (listRunDirs(path).length > 0 ? path : undefined), undefined));
   const latest = findSummaryDir(dir) ?? listRunDirs(dir).at(-1)?.dir;
   if (latest) return shortPath(latest);
   throw new UsageError(`No runs in ${shortPath(dir)}. Make one with "skill-up run", or name a run's folder.`);
+}
+
+/** The overview in the current folder is that of the last command, which may have run another folder of skills. */
+function overviewOf(folder: string): string | undefined {
+  const top = findSummaryDir(OVERVIEW_DIR);
+  if (!top) return undefined;
+  const dirs = readSummary(top).runs.map(({ dir }) => resolve(top, dir));
+  const isOurs = (dir: string): boolean => isWithin(resolve(folder), dir) || isWithin(top, dir);
+  return dirs.length === 0 || dirs.some(isOurs) ? top : undefined;
 }
 
 /** Without `--format`, the name of the `--output` file chooses it. */
