@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { execaSync } from "execa";
 import { expect, test } from "vitest";
@@ -58,4 +58,19 @@ test("says up front when no part could be shown removable", async () => {
   const suite = suiteWith("## One\nSay KEY.\n", "KEY");
   const { exitCode, stderr } = await suite.ablate("--dry-run");
   expect([exitCode, stderr, suite.calls()]).toEqual([0, expect.stringContaining("at least --repeat 25"), []]);
+});
+
+test("a program on PATH is the trimmed skill's, a set-up step's file stays, and the patch applies", async () => {
+  const files = {
+    "bin/tool": "#!/bin/sh\necho ok\n",
+    "seed.sh": "true",
+    "old logo.png": "PNG\0\r\né",
+  };
+  const environment = { type: "none", path: ["bin"], setup_steps: [{ run: 'sh "$SKILL_UP_SKILL_DIR/seed.sh"' }] };
+  const suite = shellSuite({ a: "tool; :" }, { files, settings: { environment } });
+  const ran = await suite.cli(["ablate", suite.root, "--files", ...FLAGS]);
+  expect(verdicts(ran), ran.all).toEqual({ "bin/tool": "needed", "old logo.png": "removable" });
+  expect(ran.stderr).toContain("uses them: seed.sh");
+  execaSync("patch", ["-p1", "-i", JSON.parse(ran.stdout).trimmed.patch], { cwd: suite.root });
+  expect(readdirSync(suite.root).sort()).toEqual(["SKILL.md", "bin", "evals", "seed.sh"]);
 });

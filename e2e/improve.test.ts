@@ -41,6 +41,7 @@ test("a real gain exits 0 with a patch; the editor sees no held-out case and cha
 
   // A finished one is resumed for nothing, and is not another use of the holdout.
   const paid = suite.calls().length;
+  expect((await suite.improve("false", "--resume", "--seed", "2")).stderr).toContain("cannot change --seed");
   const written = await suite.improve("false", "--resume", "--write");
   expect([written.exitCode, written.found.holdout_uses, suite.calls().length], written.all).toEqual([0, 1, paid]);
   expect([suite.read("SKILL.md").endsWith("RULE\n"), suite.read("checks/judge.sh")]).toEqual([true, "true"]);
@@ -68,4 +69,14 @@ test("too few cases, and an editor that fails, are errors", async () => {
   expect([refused.exitCode, refused.stderr, lone.calls()]).toEqual([2, expect.stringContaining("too few cases"), []]);
   const failed = await suiteOf().improve("echo broken >&2; exit 3");
   expect([failed.exitCode, failed.stderr]).toEqual([2, expect.stringMatching(/--editor .*3.*broken/s)]);
+});
+
+test("an edit that turns failures into crashes is no gain", async () => {
+  const suite = suiteOf();
+  // With the edit, one trial of each case passes and the others crash. Without it, all fail.
+  const crashing = (id) => `grep -q RULE .agents/skills/demo/SKILL.md || exit 0; mkdir "$STATE/${id}" && echo ok`;
+  for (const id of ["secret1", "secret2"]) suite.setCase(id, shellCase(crashing(id), { tags: ["holdout"] }));
+  const { exitCode, found, all } = await suite.improve("echo RULE >> SKILL.md", "--repeat", "5", "--write");
+  expect([exitCode, found.verdict, found.reason], all).toEqual([1, "improved", expect.stringContaining("an error")]);
+  expect(suite.read("SKILL.md")).not.toContain("RULE");
 });

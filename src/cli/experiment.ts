@@ -69,6 +69,7 @@ export function runExperiment<Result>(
     const { offline, margin, includeCaseName: include, excludeCaseName: exclude } = flags;
     const given = { ...shared, choices: { ...shared.choices, offline, margin, include, exclude } };
     const stored = flags.resume ? latestExperiment(command.name(), work.cell(given)).record : undefined;
+    if (stored) requireSameOptions(stored.options, flags);
     const settings: RunSettings = stored
       ? { ...given, mode: "resume", choices: overlay(stored.choices, given.choices) }
       : given;
@@ -96,6 +97,14 @@ export function runExperiment<Result>(
       process.exitCode = 1;
     }
   });
+}
+
+/** The split and the parts were settled when the experiment began. */
+function requireSameOptions(stored: ExperimentRecord["options"], flags: object): void {
+  for (const [name, value] of Object.entries(flags)) {
+    if ((name === "seed" || name === "files") && value !== stored[name])
+      throw new UsageError(`--resume cannot change --${name}. Leave one of the two out.`);
+  }
 }
 
 /** With `--json`, stdout holds nothing else. */

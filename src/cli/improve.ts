@@ -50,7 +50,7 @@ export function define(command: Command): void {
         perform(cell, settings, stored) {
           if (stored?.byCommand && flags.editor === undefined)
             throw new UsageError("--resume needs the same --editor again.");
-          return improve(cell, settings, { ...stored, ...flags, ...(stored && { seed: Number(stored.seed) }) });
+          return improve(cell, settings, { ...stored, ...flags });
         },
         render,
         passed: ({ improved }) => improved,
@@ -85,11 +85,11 @@ function render({ dir, improved, rounds, run, reason, holdout_uses, patch, writt
       `${colors.yellow("Pasted:")} ${oneLine(`${file} now holds "${oneLine(text, 80)}", from the case ${case_id}`, 300)}`,
   );
   const outcome = patch
-    ? `${written ? "The skill's files were changed" : "Your files are unchanged, and --write changes them"}. The patch is ${shortPath(patch)}`
+    ? `${written ? "The skill's files were changed" : "Your files are unchanged. Add --resume --write to change them with no new trial"}. The patch is ${shortPath(patch)}`
     : `Your files are unchanged. The edits and runs are in ${shortPath(dir)}`;
   return [
     `\nTraining trials passed: ${training.join(", ")}.`,
-    comparison ?? reason,
+    ...[comparison, reason].filter(Boolean),
     ...(run ? [`This holdout has been used ${plural(holdout_uses, "time")}.`] : []),
     ...copied,
     `${improved ? colors.green("Improved.") : colors.red("No gain was shown.")} ${printable(outcome)}\n`,

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { againstVerdict } from "../compare/against.js";
 import { pairCases, testableCases } from "../compare/pairs.js";
 import { shortPath, UsageError } from "../errors/problems.js";
+import { isWithin } from "../files/confine.js";
 import type { Cell } from "../plan/cells.js";
 import type { RunSettings } from "../plan/settings.js";
 import type { StoredRun } from "../results/types.js";
@@ -12,10 +13,11 @@ import { DEFAULT_MARGIN, type VerdictName } from "../stats/verdict.js";
 import { writeText } from "../store/write.js";
 import { estimateTokens, splitSkillMd } from "../suite/sections.js";
 import { skillFiles } from "../suite/skill-files.js";
-import { plural } from "../text/printable.js";
+import { listOf, plural } from "../text/printable.js";
 import { describeTrials } from "./experiment/cost.js";
 import { Experiment, type Step, skillUnderTest } from "./experiment/experiment.js";
 import { editedCopy } from "./experiment/skill-copy.js";
+import { suiteInputs } from "./experiment/suite-inputs.js";
 
 /** One case that breaks then stands out among a dozen parts. */
 const DEFAULT_REPEAT = 5;
@@ -42,7 +44,7 @@ export interface Ablation {
 /** Runs the skill without each of its parts. It gives nothing for a dry run. */
 export async function ablate(cell: Cell, settings: RunSettings, options: AblateOptions): Promise<Ablation | undefined> {
   const { repeat = DEFAULT_REPEAT, margin = DEFAULT_MARGIN } = cell.choices;
-  const parts = await partsOf(cell, options);
+  const parts = await partsOf(cell, settings, options);
   announce(cell, settings, parts.length, { repeat, margin });
   if (options.dryRun) return undefined;
 
@@ -81,13 +83,11 @@ export async function ablate(cell: Cell, settings: RunSettings, options: AblateO
   return { ...found, trimmed: { verdict, tokens: sum(removable.map(({ tokens }) => tokens)), dir, patch } };
 }
 
-async function partsOf(cell: Cell, { files }: AblateOptions): Promise<Part[]> {
+async function partsOf(cell: Cell, settings: RunSettings, { files }: AblateOptions): Promise<Part[]> {
   const skill = skillUnderTest(cell);
   const read = (path: string): Buffer => readFileSync(join(skill.path, path));
   const parts = files
-    ? (await skillFiles(skill)).flatMap((name) =>
-        name === "SKILL.md" ? [] : { name, tokens: estimateTokens(read(name)) },
-      )
+    ? (await testableFiles(cell, settings)).map((name) => ({ name, tokens: estimateTokens(read(name)) }))
     : splitSkillMd(read("SKILL.md").toString()).sections.flatMap(({ name, text, hasBody }) =>
         hasBody ? { name, tokens: estimateTokens(text) } : [],
       );
@@ -95,6 +95,17 @@ async function partsOf(cell: Cell, { files }: AblateOptions): Promise<Part[]> {
   throw new UsageError(
     `${shortPath(skill.path)} has ${files ? "no file but SKILL.md" : "no text in SKILL.md"} to leave out.`,
   );
+}
+
+/** A file that the suite uses by itself would seem removable, since the trials still have it. */
+async function testableFiles(cell: Cell, settings: RunSettings): Promise<string[]> {
+  const skill = skillUnderTest(cell);
+  const inputs = await suiteInputs(cell, settings);
+  const names = (await skillFiles(skill)).filter((name) => name !== "SKILL.md");
+  const used = names.filter((name) => inputs.some((input) => isWithin(input, join(skill.path, name))));
+  const message = `These stay, since a set-up step, a server or a judge uses them: ${listOf(used)}.`;
+  if (used.length > 0) settings.listener({ type: "notice", level: "info", message });
+  return names.filter((name) => !used.includes(name));
 }
 
 function announce(

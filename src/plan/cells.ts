@@ -22,6 +22,8 @@ export interface Cell {
   engineLabel?: string;
   /** In an experiment: what this run tries, in words. Only the runs in its own `outputDir` are then its earlier ones. */
   step?: string;
+  /** In an experiment: the user's skill, which the suite's first stands in for, and its unedited copy. */
+  copyOf?: { path: string; original: string };
   /** In a trigger test: the skill whose firing ends a trial, and which queries should fire it. */
   trigger?: { skill: string; positive: Set<string> };
 }

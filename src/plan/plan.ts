@@ -59,7 +59,7 @@ export async function planRun(job: Job, earlier: EarlierRuns, place: number): Pr
     );
   if (choices.shard) manifest.assigned = assignShard(manifest, choices.shard, settings.timings, place);
   const resumed: RunFolder | undefined = settings.mode === "resume" ? earlier.ofCell(job).next().value : undefined;
-  if (resumed) requireResumable(resumed, manifest);
+  if (resumed) requireResumable(resumed, manifest, job);
   const cases = new Map(suite.cases.map((testCase) => [testCase.id, testCase]));
   const suffices = ({ identity }: PlannedCase, stored: Manifest): boolean =>
     format1Suffices(job, cases.get(identity.case_id) as Case, variantFor(variants, identity.configuration), stored);

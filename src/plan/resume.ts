@@ -52,12 +52,11 @@ export function noRunYet(flag: string, cells: Cell[]): UsageError {
   return new UsageError(`${flag}: ${shortPath(topDir)} holds no run of ${whose} yet.`);
 }
 
-export function requireResumable({ dir, manifest }: RunFolder, today: Manifest): void {
+export function requireResumable({ dir, manifest }: RunFolder, today: Manifest, { step }: Cell): void {
   const changes = planChanges(manifest, today);
   if (changes.length > 0) {
-    throw new UsageError(
-      `Cannot resume ${shortPath(dir)}: ${changes.join("; ")}.\nTo keep the results that still hold, use --changed.`,
-    );
+    const remedy = step ? "Leave out --resume to start afresh." : "To keep the results that still hold, use --changed.";
+    throw new UsageError(`Cannot resume ${shortPath(dir)}: ${changes.join("; ")}.\n${remedy}`);
   }
   const pid = liveOwner(dir);
   if (pid !== undefined) {

@@ -11,6 +11,24 @@ export function unifiedDiff(differences: Difference[], redactor: Redactor): stri
   return redactor.text(lines.map((line) => `${line}\n`).join(""));
 }
 
+/** For `patch -p1` to apply. Every file is taken as bytes, so an image or text in another encoding comes out whole. */
+export function exactPatch(differences: Difference[], redactor: Redactor): Buffer {
+  const parts = differences.flatMap((difference) => {
+    const { path, before, after } = difference;
+    const [old = "", now = ""] = [before, after].map((version) => version?.content?.toString("latin1"));
+    // Without the tab, patch ends a name at its first space.
+    const end = path.includes(" ") ? "\t" : "";
+    const names = [
+      `--- ${before ? label("a", path) + end : "/dev/null"}`,
+      `+++ ${after ? label("b", path) + end : "/dev/null"}`,
+    ];
+    const head = Buffer.from(`${[...header(difference), ...(old === now ? [] : names)].join("\n")}\n`);
+    if (old === now) return [head];
+    return [head, Buffer.from(`${hunks(redactor.text(old), redactor.text(now)).join("\n")}\n`, "latin1")];
+  });
+  return Buffer.concat(parts);
+}
+
 function header({ path, before, after }: Difference): string[] {
   const first = `diff --git ${label("a", path)} ${label("b", path)}`;
   const [from, to] = [before && modeOf(before), after && modeOf(after)];

@@ -71,7 +71,18 @@ export async function draft(root: string, settings: RunSettings, outputDir: stri
   }
   const hasCase = found.written.some((file) => CASE_FILE.test(storedPath(root, file)));
   if (hasCase && !evalFile) found.written.unshift(...writeStarter(root, ENGINE_NAMES, { cases: false }));
+  if (hasCase && evalFile) warnOfUnlisted(found.written, root, evalFile, settings);
   return found;
+}
+
+/** A suite that lists its case files does not take up new ones, and the user's eval file is never edited. */
+function warnOfUnlisted(written: string[], root: string, evalFile: string, settings: RunSettings): void {
+  const listed = new Set(listCases(evalFile, settings.configFiles).cases.map(({ at }) => storedPath(root, at.file)));
+  const unlisted = written
+    .map((file) => storedPath(root, file))
+    .filter((path) => CASE_FILE.test(path) && !listed.has(path));
+  const message = `To run the drafts, add these to cases.files in ${shortPath(evalFile)}: ${unlisted.join(", ")}`;
+  if (unlisted.length > 0) settings.listener({ type: "notice", level: "warning", message });
 }
 
 function existingIds(evalFile: string, { configFiles }: RunSettings): string[] {

@@ -16,11 +16,11 @@ import {
   listExperiments,
 } from "../../store/experiment.js";
 import type { Choices } from "../../store/manifest.js";
-import { writeText } from "../../store/write.js";
+import { writeContent } from "../../store/write.js";
 import { isSkill, testedSkill } from "../../suite/skill.js";
 import { skillFiles } from "../../suite/skill-files.js";
 import type { Case, SkillSource } from "../../suite/types.js";
-import { unifiedDiff } from "../../workspace/diff.js";
+import { exactPatch } from "../../workspace/diff.js";
 import { runCells } from "../run.js";
 import { copySkill, differences, filesIn } from "./skill-copy.js";
 
@@ -116,7 +116,11 @@ export class Experiment {
   /** Writes what makes `copy` of the user's skill, and gives the file. */
   writePatch(name: string, copy: string): string {
     const file = join(this.folder.dir, name);
-    writeText(file, unifiedDiff(differences(this.original, copy), createRedactor(secretsIn(this.settings.env))));
+    writeContent(
+      file,
+      exactPatch(differences(this.original, copy), createRedactor(secretsIn(this.settings.env))),
+      0o644,
+    );
     return file;
   }
 
@@ -130,6 +134,7 @@ export class Experiment {
       choices: { ...this.cell.choices, ...choices },
       outputDir: join(this.folder.dir, name),
       step: label,
+      copyOf: { path: tested.path, original: this.original },
     };
   }
 }

@@ -4,7 +4,6 @@ import { PLAIN_ENGINE } from "../../engines/plain.js";
 import type { Engine } from "../../engines/types.js";
 import { isWithin } from "../../files/confine.js";
 import { kindOf, readTextFile } from "../../files/text-file.js";
-import { mentionedBy } from "../../plan/freeze/mentions.js";
 import { TrialError } from "../../results/trial-error.js";
 import type { FileChange } from "../../results/types.js";
 import { joinWords } from "../../shell/wrappers.js";
@@ -17,6 +16,7 @@ import { failureOf, shellCommand } from "../../workspace/shell.js";
 import { performTask } from "../experiment/agent-task.js";
 import { type Experiment, skillUnderTest } from "../experiment/experiment.js";
 import { copyInto, editedCopy } from "../experiment/skill-copy.js";
+import { suiteInputs } from "../experiment/suite-inputs.js";
 
 const FEEDBACK_FILE = ".skill-up-feedback.json";
 /** The Agent Skills specification's limit. */
@@ -47,6 +47,7 @@ export async function edit(experiment: Experiment, { round, from, feedback, comm
   const candidate = experiment.copyPath(`candidate-${round}`);
   if (existsSync(candidate)) return candidate;
   const { trigger } = experiment.cell;
+  const isCheck = await checkPaths(experiment);
   await performTask(experiment, {
     name: `edit-${round}`,
     prompt: trigger ? DESCRIPTION_PROMPT : SKILL_PROMPT,
@@ -56,7 +57,7 @@ export async function edit(experiment: Experiment, { round, from, feedback, comm
     collect(workspace, changes) {
       rmSync(candidate, { recursive: true, force: true });
       editedCopy(from, candidate, (dir) => {
-        const warning = trigger ? takeDescription(workspace, dir) : takeChanges(experiment, changes, workspace, dir);
+        const warning = trigger ? takeDescription(workspace, dir) : takeChanges(isCheck, changes, workspace, dir);
         if (warning) experiment.tell("warning", `Edit ${round}: ${warning}.`);
       });
     },
@@ -69,14 +70,13 @@ export async function edit(experiment: Experiment, { round, from, feedback, comm
 
 /** Each of these gives what it had to leave out, if anything. */
 function takeChanges(
-  experiment: Experiment,
+  isCheck: (path: string) => boolean,
   changes: FileChange[],
   workspace: string,
   dir: string,
 ): string | undefined {
   if (!isSkill(workspace) || frontmatterOf(workspace)?.name !== frontmatterOf(dir)?.name)
     return "the editor removed SKILL.md or renamed the skill, so nothing is taken from it";
-  const isCheck = checkPaths(experiment);
   const made = changes.filter(({ path }) => path !== FEEDBACK_FILE && !BY_PRODUCTS.test(path));
   // A link could bring a held-out case into the skill.
   const refused = made.filter(
@@ -96,17 +96,11 @@ function frontmatterOf(dir: string): ReturnType<typeof parseFrontmatter> {
   return "text" in read ? parseFrontmatter(read.text, file, []) : undefined;
 }
 
-/** Whether a path in the skill is one of the suite's, or one that a judge's script names. */
-function checkPaths({ cell }: Experiment): (path: string) => boolean {
-  const { suite } = cell;
+/** Whether a path in the skill is one of the suite's, or a file that a judge, a set-up step or a server uses. */
+async function checkPaths({ cell, settings }: Experiment): Promise<(path: string) => boolean> {
   const skill = skillUnderTest(cell);
-  const scripts = suite.cases.flatMap(({ judges }) =>
-    judges.members.flatMap((judge) => (judge.type === "script" ? judge.script : [])),
-  );
-  const mentioned = [...new Set(scripts)]
-    .flatMap((script) => mentionedBy(script, suite))
-    .filter((path) => kindOf(path) === "file");
-  const offLimits = [join(skill.path, "evals"), ...skill.withheld, ...mentioned];
+  const used = (await suiteInputs(cell, settings)).filter((path) => kindOf(path) === "file");
+  const offLimits = [join(skill.path, "evals"), ...skill.withheld, ...used];
   return (path) => offLimits.some((each) => isWithin(each, join(skill.path, path)));
 }
 

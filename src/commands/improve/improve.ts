@@ -1,15 +1,16 @@
 import { chmodSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { againstVerdict } from "../../compare/against.js";
-import { tally } from "../../compare/pairs.js";
+import { pairConfigurations, tally } from "../../compare/pairs.js";
 import { REFERENCE } from "../../engines/built-in.js";
 import { shortPath, UsageError } from "../../errors/problems.js";
 import { writeUserFile } from "../../files/text-file.js";
 import type { Cell } from "../../plan/cells.js";
 import type { RunSettings } from "../../plan/settings.js";
 import { sampleTrials } from "../../results/derive.js";
-import type { StoredRun } from "../../results/types.js";
-import type { Tally } from "../../stats/permutation.js";
+import type { RunResult, StoredRun } from "../../results/types.js";
+import { permutationTest, type Tally } from "../../stats/permutation.js";
+import { significant } from "../../stats/tails.js";
 import type { VerdictName } from "../../stats/verdict.js";
 import { writeExperiment } from "../../store/experiment.js";
 import { listOf, plural } from "../../text/printable.js";
@@ -43,7 +44,7 @@ export interface Improvement {
   holdout_uses: number;
   /** On the training cases. Round 0 is the skill as it is. */
   rounds: (Tally & { round: number; kept: boolean })[];
-  /** The final comparison, or why there was none. */
+  /** The final comparison. `reason` says why there was none, or why its gain does not count. */
   verdict?: VerdictName;
   run?: string;
   reason?: string;
@@ -81,7 +82,7 @@ export async function improve(
   const choices = { repeat, against: experiment.original };
   const step = { name: "holdout", label: "the held-out cases", skill: best, cases: split.holdout, choices };
   const [{ dir, result }] = (await experiment.run([step])) as [StoredRun];
-  const { verdict, passed } = againstVerdict(result);
+  const { verdict, failures } = againstVerdict(result);
   const edits = differences(experiment.original, best);
   const tested = {
     ...found,
@@ -90,10 +91,24 @@ export async function improve(
     run: dir,
     pasted: pastedText(edits, cell.suite.cases),
   };
-  if (verdict !== "improved" || !passed) return tested;
+  if (verdict !== "improved") return tested;
+  const [doubt] = [
+    ...failures,
+    ...(gainsDespiteErrors(result) ? [] : ["it may come from the edit's trials that ended in an error"]),
+  ];
+  if (doubt) return { ...tested, reason: `The gain does not count: ${doubt}.` };
   const patch = experiment.writePatch("improved.patch", best);
   if (options.write) write(edits, experiment, patch);
   return { ...tested, improved: true, patch, written: options.write ?? false };
+}
+
+/** Errors are left out of a pass rate, so an edit that turns failures into crashes would look like a gain. */
+function gainsDespiteErrors(result: RunResult): boolean {
+  const cases = pairConfigurations(result, "old_skill").map(({ samples }) => ({
+    old: tally(samples.old),
+    new: { ...tally(samples.new), valid: samples.new.length },
+  }));
+  return significant(permutationTest(cases).gain);
 }
 
 function announce(

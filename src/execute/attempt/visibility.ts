@@ -32,15 +32,21 @@ export function agentView(attempt: Attempt): { environment: Environment; hidden:
   return { environment: { ...environment, expose }, hidden };
 }
 
-/** A folder that is part of a skill is the old skill's in its trials, or `--against` would miss a change there. */
-function pathFolders({ job: { suite, inputs }, variant }: Attempt): string[] {
-  if (variant.configuration !== "old_skill") return suite.environment.path;
-  return suite.environment.path.map((frozen, index) => {
+/** A folder that is part of a skill is that of the trial's version, or `--against` and `ablate` would miss a change there. */
+function pathFolders({ job: { suite, inputs, copyOf }, variant }: Attempt): string[] {
+  if (variant.configuration !== "old_skill" && !copyOf) return suite.environment.path;
+  const places = inputs.original.skills.map(({ path }, index) =>
+    index === 0 && copyOf ? copyOf : { path, original: suite.skills[index]?.path ?? path },
+  );
+  return suite.environment.path.flatMap((frozen, index) => {
     const folder = inputs.original.environment.path[index] ?? "";
-    const place = inputs.original.skills.findIndex(({ path }) => isAbsolute(folder) && isWithin(path, folder));
-    const [today, old] = [inputs.original.skills[place], variant.skills[place]];
-    const inOld = today && old && join(old.path, relative(today.path, folder));
-    return inOld && kindOf(inOld) === "folder" ? inOld : frozen;
+    const place = places.findIndex(({ path }) => isAbsolute(folder) && isWithin(path, folder));
+    const [today, version] = [places[place], variant.skills[place]];
+    if (!today || !version) return frozen;
+    const inSkill = relative(today.path, folder);
+    if (kindOf(join(version.path, inSkill)) === "folder") return join(version.path, inSkill);
+    // The suite's own folders are in no version. One that is the skill's, and that this version lacks, is left off.
+    return kindOf(join(today.original, inSkill)) === "folder" ? [] : frozen;
   });
 }
 

@@ -12,6 +12,8 @@ export function renderAgainst(against: AgainstVerdict): string {
   const { ref, pass_rate, confirmation, failures, failing, passed } = against;
   const caveat = failing.length > 0 ? `${plural(failing.length, "case")} did not pass: ${listOf(failing)}` : "";
   const shown = { ...verdictView(against), caveat };
+  // With --adaptive, --repeat is only the most rounds, and the run would stop as early again.
+  if (against.adaptive) shown.reason = shown.reason.replace(/\(--repeat \d+(?=\))/, "$&, without --adaptive");
   if (confirmation?.confirmed) shown.reason = "Fresh trials confirm that cases got worse.";
   const fresh = new Map(confirmation?.cases.map((entry) => [entry.case_id, `fresh trials ${formatTallies(entry)}`]));
   const flips = movedCases(pass_rate).map((flip) => ({ ...flip, note: fresh.get(flip.case_id) ?? flip.note }));
