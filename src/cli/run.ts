@@ -32,8 +32,9 @@ export function define(command: Command): void {
         checkRunFlags(flags);
         collectGarbageSooner();
         const { paths, include } = splitTargets(targets, flags.includeCaseName);
-        const settings = runSettings(settingsFrom(command, flags, signal), { ...flags, includeCaseName: include });
-        await (flags.watch ? runOnEachSave(paths, settings, flags) : runOnce(paths, settings, flags));
+        const readSettings = (): RunSettings =>
+          runSettings(settingsFrom(command, flags, signal), { ...flags, includeCaseName: include });
+        await (flags.watch ? runOnEachSave(paths, readSettings, flags) : runOnce(paths, readSettings(), flags));
       }),
     );
 }
@@ -136,17 +137,20 @@ function describePlan({ suite, engineLabel }: Cell, pending?: Set<string>): stri
   return `${shortPath(suite.file)} is valid. ${run} would ${count}${ids.length > 0 ? ":" : "."}\n${ids.join("")}`;
 }
 
-/** The watch begins before each run, so that a save during one is not missed. */
-async function runOnEachSave(paths: string[], settings: RunSettings, flags: RunFlags): Promise<void> {
+/** The watch begins before each run, so that a save during one is not missed. Each later round reads the config again. */
+async function runOnEachSave(paths: string[], readSettings: () => RunSettings, flags: RunFlags): Promise<void> {
+  const settings = readSettings();
   const { Watch } = await import("../commands/watch.js");
   const watch = await Watch.start(paths, findSuites(paths, flags), flags.outputDir, settings.outputs ?? []);
   try {
-    while (!settings.signal.aborted) {
-      await runOnce(paths, settings, flags, watch).catch((error: unknown) => {
+    for (let round = 0; !settings.signal.aborted; round++) {
+      try {
+        await runOnce(paths, round === 0 ? settings : readSettings(), flags, watch);
+      } catch (error) {
         // A suite is often invalid between two saves.
         if (!(error instanceof UsageError)) throw error;
         process.stderr.write(`${inert(error.message)}\n`);
-      });
+      }
       if (!settings.signal.aborted) process.stdout.write("\nWatching for changes. Ctrl-C ends.\n\n");
       await watch.changed(settings.signal);
     }

@@ -1,3 +1,5 @@
+import { shortPath } from "../errors/problems.js";
+import { listOf } from "../text/printable.js";
 import { type Cell, checkWorkspace, matrixCells } from "./cells.js";
 import { withChoices } from "./chosen.js";
 import { EarlierRuns } from "./earlier.js";
@@ -41,7 +43,7 @@ export function withPlans<T>(
   return withFreezer(async (freezer) => {
     const earlier = new EarlierRuns(cells, settings.listener);
     const since = cells[0]?.choices.since;
-    const differs = since === undefined ? undefined : (await import("./since.js")).differsSince(since, settings.env);
+    const differs = since === undefined ? undefined : (await import("./since.js")).differsSince(since, settings);
     const jobs: Job[] = [];
     const planned: CommandPlan = { plans: [], unchanged: [] };
     try {
@@ -58,11 +60,19 @@ export function withPlans<T>(
         planned.plans.push(await planRun(job, earlier, jobs.push(job) - 1));
       }
       freezer.linkSurroundings();
-      return await use(planned);
+      const used = await use(planned);
+      warnOfLostFiles(freezer.keepLogs(), settings);
+      return used;
     } finally {
       for (const job of jobs) await job.close();
     }
   });
+}
+
+function warnOfLostFiles(paths: string[], { listener }: RunSettings): void {
+  if (paths.length === 0) return;
+  const message = `What was written to ${listOf(paths.map((path) => shortPath(path)))} went to the run's copy, which is deleted. To keep a file, write it by a full path outside the skill.`;
+  listener({ type: "notice", level: "warning", message });
 }
 
 /** The cell with only the cases whose recordings are stale or missing, if it has any. */

@@ -1,25 +1,40 @@
-import { realpathSync } from "node:fs";
-import { basename, dirname, join, resolve } from "node:path";
+import { readlinkSync, realpathSync } from "node:fs";
+import { basename, dirname, extname, join, resolve } from "node:path";
+import picomatch from "picomatch";
 import { PROJECT_CONFIG } from "../config/user-config.js";
 import { shortPath, UsageError } from "../errors/problems.js";
 import { isWithin } from "../files/confine.js";
 import { storedPath } from "../files/stored-path.js";
+import { kindOf } from "../files/text-file.js";
 import { tryTo } from "../files/try-to.js";
 import { isInRunFolder } from "../store/recognise.js";
+import { isScript } from "../suite/scripts.js";
 import { ancestors } from "../suite/skill.js";
 import type { FrozenCell } from "./freeze/cell.js";
+import { deletedMentions } from "./freeze/mentions.js";
+import type { FrozenInputs } from "./freeze/suite.js";
 import { findCommit, git, missingRef } from "./git.js";
+import type { RunSettings } from "./settings.js";
 
 type Env = Record<string, string>;
+
+const LINK_MODE = "120000";
 
 interface Difference {
   /** The files that differ from the ref in the working tree, new ones included. */
   changed: string[];
   existed: Set<string>;
+  /** Those of `changed` that are no longer there. */
+  deleted: string[];
+  /** The paths that were links at the ref. */
+  links: string[];
 }
 
 /** For `--since`: gives the function that says whether any input of a cell differs from the ref. It asks git alone. */
-export function differsSince(ref: string, env: Env): (cell: FrozenCell) => Promise<boolean> {
+export function differsSince(
+  ref: string,
+  { env, configFiles = [] }: RunSettings,
+): (cell: FrozenCell) => Promise<boolean> {
   // An unset variable in CI must not pass for "nothing changed".
   if (ref.trim() === "") throw new UsageError("--since needs a git ref, and got an empty value.");
   const repositories = new Map<string, Difference>();
@@ -27,10 +42,12 @@ export function differsSince(ref: string, env: Env): (cell: FrozenCell) => Promi
     const { root, file, ownPaths } = inputs.original;
     const top = await git(root, ["rev-parse", "--show-toplevel"], env);
     if (top === undefined) throw await missingRef("--since", ref, root, env);
-    const { changed, existed } = repositories.get(top) ?? (await differenceIn(top, ref, env));
-    repositories.set(top, { changed, existed });
+    const difference = repositories.get(top) ?? (await differenceIn(top, ref, env));
+    repositories.set(top, difference);
+    const { changed, existed, deleted, links } = difference;
     const named = [root, ...ownPaths.definitions, ...ownPaths.named, ...inputs.sources(), resolve(PROJECT_CONFIG)];
-    const paths = new Set(named.flatMap(realPlaces));
+    const paths = new Set([...named, ...configFiles, ...deletedInputs(inputs, deleted)].flatMap(realPlaces));
+    if (deleted.length > 0) addLinkTargets(paths, links);
     // A changed link or submodule is one path to git, and may hold an input.
     const holders = new Set([...paths].flatMap(ancestors));
     const results = realPlaces(topDir).filter((dir) => ![...paths].some((path) => isWithin(dir, path)));
@@ -43,6 +60,34 @@ export function differsSince(ref: string, env: Env): (cell: FrozenCell) => Promi
   };
 }
 
+/** Today's inputs cannot tell of a file that is gone, but a script or a glob may still name it. */
+function deletedInputs(inputs: FrozenInputs, deleted: string[]): string[] {
+  if (deleted.length === 0) return [];
+  const root = realpathSync.native(inputs.original.root);
+  const globs = new Set(inputs.original.cases.flatMap(({ dependsOn }) => dependsOn.globs ?? []));
+  const matches = picomatch([...globs], { dot: true });
+  const scripts = new Set(
+    inputs
+      .sources()
+      .filter((path) => isScript(path) || (!extname(path) && kindOf(path) === "file"))
+      .flatMap(realPlaces),
+  );
+  return [
+    ...deleted.filter((path) => ancestors(path).some((each) => matches(storedPath(root, each)))),
+    ...[...scripts].flatMap((script) => deletedMentions(script, root, deleted)),
+  ];
+}
+
+/** Where the links among the inputs lead as written, which holds for a link whose target is gone too. */
+function addLinkTargets(paths: Set<string>, links: string[]): void {
+  for (const path of paths) {
+    for (const link of links.filter((each) => isWithin(path, each))) {
+      const target = tryTo(() => readlinkSync(link));
+      if (target !== undefined) paths.add(resolve(dirname(link), target));
+    }
+  }
+}
+
 async function differenceIn(top: string, ref: string, env: Env): Promise<Difference> {
   const commit = await findCommit(top, ref, env);
   if (commit === undefined) throw await missingRef("--since", ref, top, env);
@@ -53,9 +98,14 @@ async function differenceIn(top: string, ref: string, env: Env): Promise<Differe
   };
   const edited = await list("diff", "--name-only", "-z", "--no-renames", "--ignore-submodules=none", commit, "--");
   const added = await list("ls-files", "-z", "--others", "--exclude-standard");
+  const changed = [...edited, ...added].map((path) => resolve(top, path));
+  const tree = await list("ls-tree", "-r", "-z", commit);
+  const pathOf = (entry: string): string => entry.slice(entry.indexOf("\t") + 1);
   return {
-    changed: [...edited, ...added].map((path) => resolve(top, path)),
-    existed: new Set(await list("ls-tree", "-r", "-z", "--name-only", commit)),
+    changed,
+    existed: new Set(tree.map(pathOf)),
+    deleted: changed.filter((path) => !kindOf(path)),
+    links: tree.filter((entry) => entry.startsWith(LINK_MODE)).map((entry) => resolve(top, pathOf(entry))),
   };
 }
 

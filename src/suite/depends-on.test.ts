@@ -17,6 +17,7 @@ test("a case depends on what the eval file, the defaults and the case itself nam
   expect(first.dependsOn).toEqual({
     files: ["LICENSE", "lib/.b.sh", "lib/a.sh", "../shared"].map((path) => join(root, path)),
     env: ["A", "REGION", "TIER", "b"],
+    globs: ["lib/*.sh"],
   });
 });
 

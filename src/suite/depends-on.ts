@@ -22,7 +22,9 @@ type Written = z.output<typeof dependsOnSchema>;
 export function resolveDependencies(written: Written, scope: Scope, inherited?: Dependencies): Dependencies {
   const files = new Set(inherited?.files);
   const env = new Set(inherited?.env);
+  const globs = [...(inherited?.globs ?? [])];
   const addFiles = (pattern: string, here: Scope): void => {
+    if (isDynamicPattern(pattern)) globs.push(pattern);
     for (const file of filesOf(pattern, here)) files.add(file);
   };
   if (Array.isArray(written)) {
@@ -35,7 +37,7 @@ export function resolveDependencies(written: Written, scope: Scope, inherited?: 
     for (const [index, pattern] of written?.files?.entries() ?? []) addFiles(pattern, scope.at("files", index));
     for (const name of written?.env ?? []) env.add(markedVariable(name) ?? name.trim());
   }
-  return { files: [...files].sort(), env: [...env].sort() };
+  return { files: [...files].sort(), env: [...env].sort(), globs: globs.length > 0 ? globs : undefined };
 }
 
 function markedVariable(entry: string): string | undefined {

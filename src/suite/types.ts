@@ -170,6 +170,8 @@ export interface Case {
 export interface Dependencies {
   /** Absolute, with globs expanded. One may be a folder, or missing. */
   files: string[];
+  /** The globs as written, from the skill root. */
+  globs?: string[];
   /** Names of variables. */
   env: string[];
 }

@@ -1,4 +1,6 @@
 import {
+  constants,
+  copyFileSync,
   existsSync,
   lstatSync,
   mkdirSync,
@@ -9,7 +11,7 @@ import {
   symlinkSync,
 } from "node:fs";
 import { tmpdir } from "node:os";
-import { basename, dirname, join } from "node:path";
+import { basename, dirname, join, sep } from "node:path";
 import { messageOf, shortPath, UsageError } from "../../errors/problems.js";
 import { isWithin } from "../../files/confine.js";
 import { tryTo } from "../../files/try-to.js";
@@ -20,9 +22,7 @@ import { removeTree } from "../../workspace/place.js";
 import { TEMP_PREFIX, watchWorkspace } from "../../workspace/process/watchdog.js";
 import { digestValue } from "../digest.js";
 import { copyFile, copyInput, type Input, newInput } from "./copy.js";
-
-/** A folder with more entries, such as /tmp, is no project's, and only its packages are linked. */
-const MAX_LINKED_ENTRIES = 500;
+import { copyTheRest, linkTheRest, stampsIn } from "./surroundings.js";
 
 export interface FrozenSkill extends Input {
   /** Each installed file with the digest of its content. */
@@ -41,6 +41,8 @@ export class Freezer {
   readonly #skills = new Map<string, FrozenSkill>();
   /** The folders above each script. */
   readonly #scriptFolders = new Set<string>();
+  readonly #skillRoots = new Set<string>();
+  #stamps = new Map<string, string>();
 
   constructor() {
     const root = realpathSync.native(tmpdir());
@@ -90,6 +92,11 @@ export class Freezer {
     for (const each of ancestors(folder)) this.#scriptFolders.add(each);
   }
 
+  /** Should a script run in this folder, all of the folder is copied. */
+  addSkillRoot(root: string): void {
+    if (!isWithin(root, this.#dir)) this.#skillRoots.add(root);
+  }
+
   /** The files that are installed, and no others. */
   async skill(source: SkillSource): Promise<FrozenSkill> {
     const key = JSON.stringify(source);
@@ -101,22 +108,39 @@ export class Freezer {
   }
 
   /**
-   * Call it once all is copied. What lies around a script and was not copied becomes a link to the original, so that
-   * its packages, and any file that it finds by a path that it computes, are still there.
+   * Call it once all is copied. What lies around a script is copied if it is the skill's, and else becomes a link to the
+   * original, so that its packages, and any file that it finds by a path that it computes, are still there.
    */
   linkSurroundings(): void {
-    for (const folder of this.#scriptFolders) {
-      const names = tryTo(() => readdirSync(folder)) ?? [];
-      for (const name of names.length > MAX_LINKED_ENTRIES ? names.filter((each) => each === "node_modules") : names) {
-        const original = join(folder, name);
-        // A junction needs no rights on Windows. It fails where there is a copy already.
-        if (!isWithin(original, this.#dir) || name === "node_modules")
-          tryTo(() => symlinkSync(original, this.inMirror(original), "junction"));
-      }
-    }
+    if (this.#scriptFolders.size === 0) return;
+    for (const root of this.#skillRoots) if (this.#scriptFolders.has(root)) copyTheRest(root, this.inMirror(root));
+    // A folder that one copied file brought into the mirror must not hide the original's other entries.
+    const holders = [...this.#mirrored.keys()].flatMap((path) => ancestors(dirname(path)));
+    for (const folder of new Set([...this.#scriptFolders, ...holders]))
+      linkTheRest(folder, this.inMirror(folder), this.#dir);
+    this.#stamps = stampsIn(this.mirror);
+  }
+
+  /**
+   * A log that a script began beside itself goes beside the original. Any other file would be an input of the next run,
+   * and change with each. Those stay behind, and this gives their originals' paths.
+   */
+  keepLogs(): string[] {
+    const written = this.#stamps.size > 0 ? [...stampsIn(this.mirror)] : [];
+    return written.flatMap(([path, stamp]) => {
+      if (this.#stamps.get(path) === stamp) return [];
+      this.#stamps.set(path, stamp);
+      const original = sep === "/" ? `/${path}` : path.replace(/^[a-z]/i, "$&:");
+      const keep = (): boolean => {
+        copyFileSync(join(this.mirror, path), original, constants.COPYFILE_EXCL);
+        return true;
+      };
+      return path.endsWith(".log") && tryTo(keep) ? [] : [original];
+    });
   }
 
   async close(): Promise<void> {
+    this.keepLogs();
     await removeTree(this.#dir);
     this.#unwatch();
   }

@@ -1,5 +1,5 @@
 import { readdirSync } from "node:fs";
-import { basename, dirname, extname, isAbsolute, join, resolve } from "node:path";
+import { basename, dirname, extname, isAbsolute, join, resolve, sep } from "node:path";
 import { isWithin } from "../../files/confine.js";
 import { kindOf, readTextFile } from "../../files/text-file.js";
 import { tryTo } from "../../files/try-to.js";
@@ -10,56 +10,72 @@ import type { Suite } from "../../suite/types.js";
 /** Installed packages, what a program writes, and the labels that judges are checked against. */
 export const NOT_INPUTS = /(^|[\\/])(node_modules|\.git|\.?venv|__pycache__|evals[\\/]judge-labels)([\\/]|$)|\.log$/;
 const IMPORT = /\b(import|from|require|require_relative)\b/;
+const DATA = /\.(jsonl?|ya?ml|toml|[ct]sv|md|xml|txt)$/i;
+const WRITES = /(^|\s)>>?|\btee\b|\b(append|write)|,\s*["'][aw]b?["']/i;
 
 /**
  * The files and folders that a script names, and those that they name in turn. It is a guess from the text: a wrong
- * one costs a rerun, and `depends_on` declares what it misses. Outside the skill only scripts count, since other files
- * there are often the script's own output.
+ * one costs a rerun, and `depends_on` declares what it misses. Outside the skill a file is often the script's own output.
+ * So only scripts count there and, with `data`, the data files that a line reads by a relative path.
  */
-export function mentionedBy(script: string, suite: Pick<Suite, "root" | "ownPaths">): string[] {
+export function mentionedBy(script: string, suite: Pick<Suite, "root" | "ownPaths">, { data = true } = {}): string[] {
   const caseFolders = [...new Set(suite.ownPaths.definitions.map((file) => dirname(file)))];
-  const counts = (path: string): boolean => {
+  const counts = (path: string, read: boolean): boolean => {
     const kind = NOT_INPUTS.test(path.slice(isWithin(suite.root, path) ? suite.root.length : 0))
       ? undefined
       : kindOf(path);
-    if (!isWithin(suite.root, path)) return kind === "file" && isScript(path);
+    if (!isWithin(suite.root, path)) return kind === "file" && (isScript(path) || (data && read && DATA.test(path)));
     return kind === "file" || (kind === "folder" && ![script, ...caseFolders].some((each) => isWithin(path, each)));
   };
   const found = new Set([script]);
   for (const file of found) {
     if (file !== script && !isScript(file)) continue;
-    for (const path of candidatesIn(file, suite.root)) if (counts(path)) found.add(path);
+    for (const [path, read] of candidatesIn(file, suite.root)) if (counts(path, read)) found.add(path);
   }
   return [...found].slice(1).sort();
 }
 
-function candidatesIn(script: string, root: string): Set<string> {
+/** Those of the `deleted` files that a script names. */
+export function deletedMentions(script: string, root: string, deleted: string[]): string[] {
+  const candidates = candidatesIn(script, root, new Set(deleted.flatMap((path) => path.split(sep))));
+  return deleted.filter((path) => candidates.has(path));
+}
+
+/** Each path that a word may mean, and whether a line seems to read it by a relative path. */
+function candidatesIn(script: string, root: string, formerNames = new Set<string>()): Map<string, boolean> {
   const read = readTextFile(script);
   const here = dirname(script);
   const bases = [...new Set([here, ...ancestors(here).filter((dir) => isWithin(root, dir)), root])].map((dir) => ({
     dir,
-    names: new Set(["..", ".", ...(tryTo(() => readdirSync(dir)) ?? [])]),
+    names: new Set(["..", ".", ...formerNames, ...(tryTo(() => readdirSync(dir)) ?? [])]),
   }));
-  const candidates = new Set<string>();
+  const candidates = new Map<string, boolean>();
+  const add = (path: string, reads = false): void => void candidates.set(path, reads || candidates.get(path) === true);
+  const modules = new Set<string>();
   for (const line of "text" in read ? read.text.split("\n") : []) {
     for (const { word, column } of wordsIn(line)) {
-      if (isAbsolute(word) && extname(word)) candidates.add(resolve(word));
+      if (isAbsolute(word) && extname(word)) add(resolve(word));
       const before = line[column - 2] ?? "";
       // `$HERE/lib.sh` and `$(dirname "$0")/lib.sh` both name lib.sh.
       const path = (before === "$" ? word.replace(/^\w+/, "") : word).replace(/^\/+/, "");
       // A script's SKILL.md is nearly always the installed one, and the skill has a digest of its own.
       if (path === "" || (basename(path) === "SKILL.md" && !path.startsWith(".."))) continue;
       if (/[./]/.test(word) || /["'`]/.test(before) || IMPORT.test(line)) {
-        for (const { dir, names } of bases) if (names.has(path.split("/")[0] ?? "")) candidates.add(resolve(dir, path));
+        const reads = !WRITES.test(line.replace(word, ""));
+        for (const { dir, names } of bases) if (names.has(path.split("/")[0] ?? "")) add(resolve(dir, path), reads);
       }
-      if (IMPORT.test(line)) for (const module of modulesNamed(path, script)) candidates.add(module);
+      if (IMPORT.test(line)) modules.add(path);
     }
   }
+  // A folder that the script names may be on its search path, as after Python's `sys.path.insert`.
+  const folders = [here, ...[...candidates.keys()].filter((path) => kindOf(path) === "folder")];
+  for (const name of modules)
+    for (const folder of folders) for (const path of modulesNamed(name, folder, script)) add(path);
   return candidates;
 }
 
-/** `./lib` and Python's `lib.checks` leave out the file's extension. */
-function modulesNamed(name: string, script: string): string[] {
-  const path = join(dirname(script), name.includes("/") ? name : name.replaceAll(".", "/"));
-  return [path + extname(script), `${path}.js`];
+/** `./lib` and Python's `lib.checks` leave out the file's extension, and TypeScript's `./lib.js` may be lib.ts. */
+function modulesNamed(name: string, folder: string, script: string): string[] {
+  const path = join(folder, name.includes("/") ? name.replace(/\.[cm]?js$/, "") : name.replaceAll(".", "/"));
+  return [path + extname(script), `${path}.js`, join(path, "__init__.py")];
 }

@@ -46,6 +46,7 @@ export class FrozenInputs {
     this.original = original;
     this.freezer = freezer;
     this.#env = { ...env, ...original.environment.env };
+    freezer.addSkillRoot(original.root);
   }
 
   async suite(): Promise<Suite> {
@@ -239,7 +240,7 @@ export class FrozenInputs {
     if (!this.programs.has(path) && (isWithin(root, path) || isScript(path)))
       this.programs.set(
         path,
-        this.#withMentions(this.live(path), path, (file) => this.live(file)),
+        this.#withMentions(this.live(path), path, (file) => this.live(file), { data: false }),
       );
     return word;
   }
@@ -252,9 +253,9 @@ export class FrozenInputs {
     return this.#add(script);
   }
 
-  #withMentions(input: Input, source: string, take: (path: string) => Input): Script {
+  #withMentions(input: Input, source: string, take: (path: string) => Input, { data = true } = {}): Script {
     const places = lstatSync(source).isSymbolicLink() ? [source, realpathSync.native(source)] : [source];
-    const paths = new Set(places.flatMap((place) => mentionedBy(place, this.original)));
+    const paths = new Set(places.flatMap((place) => mentionedBy(place, this.original, { data })));
     const mentioned = [...paths].map(take);
     const digest = digestValue([input, ...mentioned].map((each) => each.digest));
     return { ...input, mentioned, digest, beyondContent: input.beyondContent || mentioned.length > 0 };

@@ -1,0 +1,85 @@
+import { execFileSync, spawnSync } from "node:child_process";
+import { existsSync, rmSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { cleanEnv, skillMd, tempDir, writeTree } from "../../../e2e/support/cli.js";
+import { findSuites } from "../../suite/find.js";
+import { skillCells } from "../cells.js";
+import { planChanges } from "../changes.js";
+import { loadAllChosen } from "../chosen.js";
+import { withPlans } from "../index.js";
+
+const SHARED = '$(dirname "$0")/../../../shared';
+
+function skill(name, judge, script, settings = {}) {
+  const suite = { schema_version: "v1alpha1", environment: { type: "none" }, engine: { name: "reference" } };
+  return {
+    [`skills/${name}/SKILL.md`]: skillMd(name),
+    [`skills/${name}/evals/eval.yaml`]: { ...suite, ...settings },
+    [`skills/${name}/evals/cases/a.yaml`]: {
+      input: { prompt: "Hi." },
+      judge: { type: "script", script_path: `evals/${judge}` },
+    },
+    [`skills/${name}/evals/${judge}`]: script,
+  };
+}
+
+function planned(repo, use, { choices = {}, listener = () => {} } = {}) {
+  const settings = { choices, mode: "new", env: cleanEnv(), signal: new AbortController().signal, listener };
+  const suites = loadAllChosen(findSuites([join(repo, "skills")], {}), choices, settings);
+  return withPlans(skillCells(suites, choices, tempDir(), true), settings, async ({ plans }) => use(plans));
+}
+
+const runJudge = ([{ job }]) =>
+  spawnSync("sh", [job.suite.cases[0].judges.members[0].script], { encoding: "utf8" }).stdout;
+
+test("a frozen judge finds the skill's files by a search, and the neighbours of a shared file", async () => {
+  const script = `. "${SHARED}/lib.sh"\ncat "${SHARED}"/*.dat\ngrep -rh --include='*.md' TODO "$(dirname "$0")/.."\n`;
+  const repo = writeTree({
+    ...skill("a", "judge.sh", script),
+    "skills/a/notes/deep/x.md": "TODO\n",
+    "shared/lib.sh": "",
+    "shared/x.dat": "data\n",
+  });
+  expect(await planned(repo, runJudge)).toBe("data\nTODO\n");
+});
+
+test("a judge's new log is kept, and any other file that it writes beside itself is named as lost", async () => {
+  const repo = writeTree(skill("a", "judge.sh", 'cd "$(dirname "$0")"; echo x > calls.log; echo x > scores.csv\n'));
+  const notices = [];
+  await planned(repo, runJudge, { listener: ({ message }) => notices.push(message) });
+  expect(notices).toEqual([expect.stringMatching(/^What was written to \S+scores.csv went to the run's copy/)]);
+  expect(existsSync(join(repo, "skills/a/evals/calls.log"))).toBe(true);
+});
+
+test.each([
+  ["judge.sh", `grep ok "${SHARED}/rubric.json"`, "shared/rubric.json", 1],
+  ["judge.sh", `echo ok >> "${SHARED}/calls.txt"`, "shared/calls.txt", 0],
+  ["judge.py", 'sys.path.insert(0, HERE / "../../../shared")\nimport common', "shared/common.py", 1],
+  ["judge.ts", 'import { check } from "./lib.js";', "skills/a/evals/lib.ts", 1],
+])("%s with %j: an edit of %s makes %i change", async (judge, script, file, changes) => {
+  const repo = writeTree({ ...skill("a", judge, `#!/bin/sh\n${script}`), [file]: "one" });
+  const manifest = () => planned(repo, ([plan]) => plan.manifest);
+  const before = await manifest();
+  writeTree({ [file]: "two" }, repo);
+  expect(planChanges(before, await manifest())).toHaveLength(changes);
+});
+
+test("--since runs a skill whose script, link or glob led to a file that was deleted", async () => {
+  const deleted = ["lib.sh", "guide.md", "tips/1.md", "data/1.csv", "unused.sh"].map((name) => `shared/${name}`);
+  const repo = writeTree({
+    ...skill("script", "judge.sh", `. "${SHARED}/lib.sh"`),
+    ...skill("link", "judge.sh", "true"),
+    ...skill("folder", "judge.sh", "true"),
+    ...skill("glob", "judge.sh", "true", { depends_on: ["../../shared/data/*.csv"] }),
+    ...skill("other", "judge.sh", "true"),
+    ...Object.fromEntries([...deleted, "shared/tips/2.md", "shared/data/2.csv"].map((path) => [path, "x"])),
+  });
+  symlinkSync("../../shared/guide.md", join(repo, "skills/link/guide.md"));
+  symlinkSync("../../shared/tips", join(repo, "skills/folder/tips"));
+  const commit = "git init -q && git add -A && git -c user.name=t -c user.email=t@example.com commit -qm first";
+  execFileSync("sh", ["-c", commit], { cwd: repo, env: cleanEnv() });
+  for (const path of deleted) rmSync(join(repo, path));
+  const names = (plans) => plans.map(({ job }) => job.suite.skillName);
+  expect(await planned(repo, names, { choices: { since: "HEAD" } })).toEqual(["folder", "glob", "link", "script"]);
+});
