@@ -19,6 +19,7 @@ export function define(command: Command): void {
     .argument("<case>", "a case's id, file or printed name")
     .argument("[path]", "an eval file, a skill or a folder of skills (default: the nearest skill)")
     .option("--agent", "start the engine's CLI in place of a shell")
+    .option("--scaffold", "run the scaffold script of a claude plugin eval case, as you")
     .option("--no-delete", "keep the workspace");
   addEngineFlags(command, { parallelism: false })
     .addHelpText("after", "\nExample:\n  skill-up shell open-project my-skill --agent")
