@@ -68,6 +68,23 @@ const CASES = {
   floor: [reports({ metrics: [entry("x", 0.5)] }, [{ id: "x", min_score: 0.6 }], { threshold: 0.1 }), "FAIL", 0.5],
   required: [reports({}, [{ id: "x", required: true }]), "ERROR", undefined],
   "no-metric": [reports({}, [{ id: "x" }], { threshold: 0.5 }), "ERROR", undefined],
+  "only-indicator": [
+    reports({ metrics: [entry("y", 0)] }, [{ id: "x" }, { id: "y", weight: 0 }], { threshold: 0.5 }),
+    "ERROR",
+    undefined,
+  ],
+  // The script cannot parse this answer, and exits with 1.
+  "floor-unmeasured": [
+    says("a b", {
+      judges: [
+        { id: "good", ...threeToOne },
+        { id: "safe", type: "script", script_path: "evals/report.mjs", metrics: [{ id: "x", min_score: 1 }] },
+      ],
+      threshold: 0.5,
+    }),
+    "FAIL",
+    0.5,
+  ],
   "too-high": [reports({ metrics: [entry("x", 7)] }, [{ id: "x" }]), "ERROR", undefined],
   "no-evidence": [reports({ metrics: [entry("x", 1)] }, [{ id: "x", evidence_required: true }]), "ERROR", undefined],
   stale: [reports({ invocation_id: "old", metrics: [entry("x", 1)] }, [{ id: "x" }]), "ERROR", undefined],

@@ -1,6 +1,6 @@
 import { mkdtempSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { scoreOfChecks } from "../results/score.js";
+import { isIndicator, scoreOfChecks } from "../results/score.js";
 import { TrialError } from "../results/trial-error.js";
 import type { Assertion } from "../results/types.js";
 import type { ScriptJudge } from "../suite/types.js";
@@ -38,28 +38,35 @@ export async function judgeByScript(judge: ScriptJudge, input: GradeInput): Prom
     const said = clip(redactor.text([stdout.trim(), stderr.trim()].filter(Boolean).join("\n")), MAX_EVIDENCE);
     const actual = `exit code ${exitCode}${said && `: ${clip(said, 1000)}`}`;
     const evidence = (said || actual) + (Buffer.byteLength(conduct.output) > MAX_VARIABLE_BYTES ? CUT_NOTE : "");
-    if (exitCode !== 0) return allPassed([{ text, passed: false, evidence, expected: "exit code 0", actual }]);
+    if (exitCode !== 0) return failed(judge, evidence, actual);
     const ran = { text, passed: true, evidence };
-    return channel ? withMetrics(ran, channel, input) : allPassed([ran]);
+    return channel ? withMetrics(judge, ran, channel, input) : allPassed([ran]);
   } catch (error) {
     // Under `judge` a script that hangs fails the case, since it often runs the agent's own code.
     if (error !== reason || testCase.judges.list) throw error;
-    return allPassed([
-      { text, passed: false, evidence: reason.message, expected: "exit code 0", actual: reason.message },
-    ]);
+    return failed(judge, reason.message, reason.message);
   }
 }
 
+/** A script that fails has measured nothing, so no other judge can make up for a metric that it had to give. */
+function failed(judge: ScriptJudge, evidence: string, actual: string): Judgement {
+  const assertion = { text: scriptLabel(judge), passed: false, evidence, expected: "exit code 0", actual };
+  const hasFloor = judge.metrics?.some(({ required, minScore }) => required || minScore !== undefined);
+  return { ...allPassed([assertion]), veto: hasFloor ? "below_floor" : undefined };
+}
+
 /** The metrics make the judge's score, in place of its exit code. */
-function withMetrics(ran: Assertion, channel: MetricsChannel, { testCase }: GradeInput): Judgement {
+function withMetrics(judge: ScriptJudge, ran: Assertion, channel: MetricsChannel, { testCase }: GradeInput): Judgement {
   const { checks, undeclared } = channel.read();
   const note = undeclared.length > 0 ? `\n(ignored, since "metrics" lacks them: ${clip(listOf(undeclared), 300)})` : "";
   const judgement = allPassed([{ ...ran, evidence: ran.evidence + note }, ...checks]);
-  if (testCase.threshold !== undefined && checks.every(({ skipped }) => skipped))
-    throw new TrialError("judge", "the script reported none of its metrics, so there is no score for the threshold");
+  const score = scoreOfChecks(checks);
+  const isScored = !judge.metrics?.every(isIndicator);
+  if (testCase.threshold !== undefined && isScored && score === undefined)
+    throw new TrialError("judge", "the script reported no metric that counts, so there is no score for the threshold");
   return {
     ...judgement,
-    score: scoreOfChecks(checks) ?? 1,
+    score: score ?? 1,
     veto: judgement.status === "FAIL" ? "below_floor" : undefined,
   };
 }
