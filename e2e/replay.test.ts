@@ -92,12 +92,15 @@ test.each([
       return prompt.includes("As a helper") ? { shell: "sh .claude/skills/demo/scripts/total.sh" } : outer;
     });
     const files = { "scripts/total.sh": "echo total 42" };
-    const root = suiteOf(engine, { add: { expect: { must_contain: ["Added"] } } }, { files });
+    // No threshold forgives a difference.
+    const judge = { type: "rule_based", success: [{ output_contains: { all: ["Added"] } }] };
+    const root = suiteOf(engine, { add: { judge, threshold: 0 } }, { files });
     await runSuite(root, ["--record"], { env: model.env });
     expect(readFileSync(recordingOf(root, "add", engine), "utf8")).toContain("total 42");
     const same = await runSuite(moved(root), ["--replay"]);
     expect(same.cases.add.status, same.all).toBe("PASS");
     const broken = await runSuite(moved(root, { "scripts/total.sh": "echo total 41" }), ["--replay"]);
+    expect(broken.cases.add).toMatchObject({ status: "FAIL", score: 0 });
     expect(broken.cases.add.grading.assertion_results[0].actual).toContain("total 41");
   },
   300_000,

@@ -37,6 +37,11 @@ test("in a case's mean a timeout counts as 0, and a provider's error not at all"
   expect(caseOf({ status: "ERROR", error_kind: "timeout" })).toMatchObject({ status: "ERROR", score: undefined });
 });
 
+test("no passing trial makes up for a stale one", () => {
+  const stale = { status: "ERROR", error_kind: "stale_recording" };
+  expect(caseOf({ status: "PASS", score: 1 }, stale)).toMatchObject(stale);
+});
+
 test("a case with a trial from before there were scores has none", () => {
   expect(caseOf({ status: "PASS", score: 1 }, { status: "PASS" }).score).toBeUndefined();
 });

@@ -33,8 +33,7 @@ export function manifestOf(job: Job, variants: Variant[], notes: string[]): Mani
           skill: format1,
           exact: { ...ofCase.exact, skill: exact },
         }),
-        min_pass_rate: testCase.minPassRate,
-        min_mean_score: testCase.minMeanScore,
+        ...passRuleOf(testCase, choices),
         repeat: repeatOf(testCase, choices, against),
       }),
     );
@@ -78,6 +77,11 @@ export function caseFingerprint(job: Job, original: Case, frozen: Case): Fingerp
 
 export function skillFingerprint({ inputs }: Job, skills: SkillSource[]): { format1: string; exact: string } {
   return { format1: format1Skills(inputs, skills), exact: skillsDigest(inputs, skills) };
+}
+
+/** Only trials that passed are recorded, so in a replay any that does not is a regression, and never bad luck. */
+function passRuleOf(testCase: Case, { replay }: Choices): Pick<PlannedCase, "min_pass_rate" | "min_mean_score"> {
+  return replay ? { min_pass_rate: 1 } : { min_pass_rate: testCase.minPassRate, min_mean_score: testCase.minMeanScore };
 }
 
 export function repeatOf({ repeat }: Case, choices: Choices, against: boolean): number {

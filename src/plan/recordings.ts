@@ -118,7 +118,8 @@ function promptDigest(testCase: Case): string {
 
 /** All that a judge is told. Which model it is, and how its verdict is weighed, are not. */
 function judgeFacts(inputs: FrozenInputs, judge: Judge): unknown {
-  const untold = { model: undefined, engine: undefined, timeoutSeconds: undefined, passThreshold: undefined };
+  const weighing = { passThreshold: undefined, weight: undefined, weights: undefined };
+  const untold = { model: undefined, engine: undefined, timeoutSeconds: undefined, ...weighing };
   if (judge.type !== "agent_judge") return { ...judge, ...untold };
   const attached = judge.context.attachments.map(({ path }) => inputs.attachment(path)?.contentDigest);
   return [{ ...judge, ...untold, skills: instructionsOf(inputs, judge.skills) }, judge.engine?.name, attached];

@@ -64,12 +64,12 @@ export function deriveResult({ info, end_time, cases, unfinished = [], stop_reas
   };
 }
 
-/** `trials` must not be empty. */
 /** A replay repeats trials that were kept because they passed, so it says nothing of the next live one. */
 function withoutEstimates(entry: CaseResult): CaseResult {
   return { ...entry, trial_stats: { ...entry.trial_stats, interval: undefined, pass_hat_k: [], pass_at_k: [] } };
 }
 
+/** `trials` must not be empty. */
 export function deriveCase({ identity, min_pass_rate, min_mean_score, trials }: CaseTrials): CaseResult {
   const sample = sampleTrials({ trials });
   const stats = { ...trialStats(sample, min_pass_rate), min_mean_score };
@@ -78,7 +78,7 @@ export function deriveCase({ identity, min_pass_rate, min_mean_score, trials }: 
   const telling = valid.length > 0 ? valid : sample;
   const shown =
     telling.find((trial) => trial.status === status && trial.vetoed) ??
-    telling.find((trial) => trial.status === status) ??
+    [...telling, ...sample].find((trial) => trial.status === status) ??
     telling.find((trial) => trial.status !== "PASS") ??
     trials[0];
   const { trial: _number, confirm: _confirm, ...outcome } = shown as TrialResult;
@@ -143,11 +143,13 @@ function caseStatus(sample: TrialResult[], stats: TrialStats): Status {
   if (valid === 0) return errors > 0 ? "ERROR" : "SKIP";
   const onlyTimeouts = passes === 0 && !sample.some((trial) => trial.status === "FAIL");
   if (onlyTimeouts) return "ERROR";
+  // Other trials cannot stand in for one that the recording no longer fits.
+  const isStale = sample.some((trial) => trial.error_kind === "stale_recording");
   const reached =
     min_mean_score === undefined
       ? reachesRate(passes, valid, min_pass_rate)
       : reachesMean(sample.filter(isValidTrial), min_mean_score);
-  return reached ? "PASS" : "FAIL";
+  return !reached ? "FAIL" : isStale ? "ERROR" : "PASS";
 }
 
 /** Good trials make up for a low score, and never for a veto. */

@@ -35,7 +35,9 @@ export function surroundingsOf(job: Job, testCase: Case, workspace: Workspace, c
     ...Object.fromEntries(secrets.map(([name, value]) => [`env.${name}`, value])),
   };
   const patterns = (testCase.replayIgnore ?? []).map(({ source }) => source);
-  return { places: createPlaces(named, redactor), noise: { patterns, clocks } };
+  const { input, context, mcpServers, mocks, expect, judges } = testCase;
+  const given = JSON.stringify([input, context.files, mcpServers, mocks, expect, judges]).toLowerCase();
+  return { places: createPlaces(named, redactor), noise: { patterns, clocks, given } };
 }
 
 /**

@@ -15,6 +15,7 @@ export function departedVerdict(departure: Departure, turns: TurnResult[]): Asse
   const text = `replay: ${subject} differs from the recording ${where}`;
   return {
     status: "FAIL",
+    score: 0,
     grading: gradingOf("FAIL", [{ text, passed: false, evidence, expected, actual }], turns),
     halted: true,
   };

@@ -1,5 +1,6 @@
 import { guarded } from "../../guard/guarded.js";
 import { compileRegex } from "../../patterns/regex.js";
+import { ANY_TIME, couldBeOneClock, isNear, MONTH } from "./times.js";
 
 /** What may differ between two runs of one tool, and mean nothing. */
 export interface NoiseRules {
@@ -7,6 +8,8 @@ export interface NoiseRules {
   patterns: string[];
   /** When the trial was recorded, and now. Only a date near one of them came from a clock. Any other is data. */
   clocks: number[];
+  /** The case's own text, in lower case. An id or a duration that stands in it was not made by the run, so it is data. */
+  given?: string;
 }
 
 /** A text without its noise. `found` has what each rule took out, where a later reply may use it. */
@@ -22,22 +25,10 @@ interface Rule {
   /** Whether a model may repeat it, as it does an id. */
   repeatable?: boolean;
   /** The call that gave the text is there as JSON. */
-  applies?(found: string, context: { clocks: number[]; call: string }): boolean;
+  applies?(found: string, context: NoiseRules & { call: string }): boolean;
+  /** Whether what it took out of the recording and out of the replay can be the same noise. */
+  alike?(was: string, now: string, clocks: number[]): boolean;
 }
-
-/** A date with no time or zone may be this far from the moment at which it was printed. */
-const NEAR_MS = 38 * 3_600_000;
-const MONTH = "(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]{0,6}";
-const DAY = "(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]{0,6},? )?";
-const CLOCK = String.raw`\d\d?:\d\d(?::\d\d(?:[.,]\d{1,9})?)?(?: [AP]M)?`;
-const ZONE = String.raw`(?:Z| ?[+-]\d\d:?\d\d| [A-Z]{2,4}T(?:[+-]\d{4})?| UTC)?`;
-const DATES = [
-  String.raw`\d{4}[-/]\d\d[-/]\d\d(?:[T _]${CLOCK}${ZONE})?`,
-  String.raw`${DAY}${MONTH} {1,2}\d\d?(?: ${CLOCK}${ZONE})?,? \d{4}(?: ${CLOCK})?${ZONE}`,
-  String.raw`${DAY}\d\d? ${MONTH} \d{4}(?: ${CLOCK}${ZONE})?`,
-  String.raw`20\d{6}(?:[T_-]?\d{6}Z?)?`,
-  String.raw`[12]\d{9}(?:\d{3}|\d{6}|\d{9}|\.\d{1,9})?`,
-];
 
 const RULES: Rule[] = [
   // What CLIs put around a tool's output.
@@ -60,7 +51,12 @@ const RULES: Rule[] = [
   { pattern: /\{\{@tmp\}\}/g, mark: "/tmp" },
   { pattern: /(?<=\/tmp\/)tmp\.?\w{8,10}\b/g, mark: "<id>", repeatable: true },
   { pattern: /(?<=\b(?:127\.0\.0\.1|localhost):)\d{5}\b/g, mark: "<port>", repeatable: true },
-  { pattern: /\b[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}\b/gi, mark: "<id>", repeatable: true },
+  {
+    pattern: /\b[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}\b/gi,
+    mark: "<id>",
+    repeatable: true,
+    applies: (found, { given }) => /[^0-]/.test(found) && !given?.includes(found.toLowerCase()),
+  },
   {
     pattern: /(?<=^|^commit |^\[[^\]\n]{1,99} )[\da-f]{7,40}(?=[ \]]|$)/gm,
     mark: "<commit>",
@@ -76,22 +72,24 @@ const RULES: Rule[] = [
   },
   { pattern: /^total \d+\w?\n(?=(?:-[rwxsStT-]{3}|[dl]) \d)/gm, mark: "" },
   {
-    pattern: new RegExp(String.raw`(?<![A-Za-z\d])(?:${DATES.join("|")})(?![A-Za-z\d])`, "g"),
+    pattern: ANY_TIME,
     mark: "<time>",
     repeatable: true,
-    applies: (found, { clocks }) => clocks.some((clock) => Math.abs(momentOf(found) - clock) < NEAR_MS),
+    applies: (found, { clocks }) => isNear(found, clocks),
+    alike: couldBeOneClock,
   },
   {
     pattern:
       /(?<=\b(?:in|took|after|elapsed|duration|time|real|user|sys):?\s{1,8})(?:(?:\d{1,4}m)?\d{1,9}\.\d+ ?(?:m?s|sec(?:ond)?s?)|\d{1,9} ?ms)\b/gi,
     mark: "<duration>",
+    applies: (found, { given }) => !given?.includes(found.toLowerCase()),
   },
   { pattern: /(?<![ \t\r])[ \t\r]+$/gm, mark: "" },
 ];
 
 /** Tools that list files in the order of the file system, or of their times. */
 const UNORDERED =
-  /^\{"call":"(?:glob|grep|grep_search|list|list_directory)"|"(?:command|cmd)":"(?:find|rg|grep -\w*r\w*) [^|;&]*$/i;
+  /^\{"call":"(?:glob|grep|grep_search|list|list_directory)"|"(?:command|cmd)":"(?:find|rg|grep -\w*r\w*) (?!.*\\n)[^|;&]*$/i;
 
 /** Claude Code and Qwen Code add their own instructions to a tool's result. */
 export function withoutReminders(text: string): string {
@@ -100,13 +98,15 @@ export function withoutReminders(text: string): string {
   return (first + rest.map(after).join("")).trimEnd();
 }
 
-export async function quieten(text: string, call: string, { patterns, clocks }: NoiseRules): Promise<Quiet> {
+export async function quieten(text: string, call: string, noise: NoiseRules): Promise<Quiet> {
+  const { patterns } = noise;
+  const context = { ...noise, call };
   const quiet =
     patterns.length > 0 ? await maskNamed({ text, patterns }, { what: "replay.ignore" }) : { text, found: {} };
   for (const [index, { pattern, mark, repeatable, applies }] of RULES.entries()) {
     const found: string[] = [];
     quiet.text = quiet.text.replace(pattern, (match) => {
-      if (applies && !applies(match, { clocks, call })) return match;
+      if (applies && !applies(match, context)) return match;
       found.push(match);
       return mark;
     });
@@ -114,6 +114,24 @@ export async function quieten(text: string, call: string, { patterns, clocks }: 
   }
   const lines = quiet.text.trim().split("\n");
   return { ...quiet, text: (UNORDERED.test(call) ? lines.sort() : lines).join("\n") };
+}
+
+/** Of two texts that are the same without their noise: the first pair of values that no noise explains. */
+export function unlikeNoise(
+  was: Quiet,
+  now: Quiet,
+  call: string,
+  { clocks }: NoiseRules,
+): [string, string] | undefined {
+  // Lines in any order have no pairs.
+  if (UNORDERED.test(call)) return undefined;
+  for (const [rule, { alike }] of RULES.entries()) {
+    for (const [index, before] of (was.found[rule] ?? []).entries()) {
+      const after = now.found[rule]?.[index] ?? before;
+      if (after !== before && alike?.(before, after, clocks) === false) return [before, after];
+    }
+  }
+  return undefined;
 }
 
 const maskNamed = guarded("replay-noise", ({ text, patterns }: { text: string; patterns: string[] }): Quiet => {
@@ -134,10 +152,3 @@ const maskNamed = guarded("replay-noise", ({ text, patterns }: { text: string; p
   }
   return quiet;
 });
-
-function momentOf(text: string): number {
-  if (/^[12]\d{9}(?:\d{3}|\d{6}|\d{9}|\.\d+)?$/.test(text)) return Number(text.slice(0, 10)) * 1000;
-  const day = /^(\d{4})[-/]?(\d\d)[-/]?(\d\d)/.exec(text)?.slice(1).join("-");
-  // The day is enough, and zones have names that no parser knows.
-  return Date.parse(day ?? `${text.replace(new RegExp(` ?(?:${CLOCK}${ZONE}|[+-]\\d{4})`, "g"), "")} UTC`);
-}

@@ -17,6 +17,9 @@ test.each([
   ["Date: Wed, 04 Mar 2026 10:00:00 GMT", "Date: Thu, 09 Jul 2026 23:30:00 GMT"],
   ["March 4, 2026", "July 9, 2026"],
   ["out-20260304_100000.txt 1772618400", "out-20260709_233000.txt 1783639800"],
+  ["since 2026-03-04T00:00:00Z", "since 2026-07-10T00:00:00+02:00"],
+  ["until 2026-03-04T18:10:00Z", "until 2026-07-10T07:30:09Z"],
+  ["2026-03-04 10:00:00", "2026-07-10 08:30:00"],
   ["3 passed in 0.12s", "3 passed in 1.50s"],
   ["Chunk ID: a1b2c3\nWall time: 0.0100 seconds\nOutput:\nhi", "Chunk ID: ffffff\nWall time: 2.0 seconds\nOutput:\nhi"],
   ["/tmp/tmp.AbCdEfGhIj", "{{@tmp}}/tmp.0123456789"],
@@ -33,6 +36,13 @@ test.each([
 test.each([
   ["due 2024-01-31T10:00:00Z", "due 2024-01-31T11:00:00Z"],
   ["due 2026-03-04", "due 1970-01-01"],
+  ["at 2026-03-04T10:00:01Z", "at 2026-07-10T08:30:01Z"],
+  ["meet 2026-03-05T10:00:00Z", "meet 2026-03-05T11:00:00Z"],
+  ["on 2026-03-04", "on 1783639800"],
+  ["on 2026-03-04", "on July 9, 2026"],
+  ["at 1772618400", "at 1783639800000"],
+  [ID, "00000000-0000-0000-0000-000000000000"],
+  ["a\nb", "b\na", "find . -name x\nsh sort.sh"],
   ["total 42", "total 41"],
   ["{ to: 'ann' }", "{ to: 'bob' }"],
   ["Chunk ID: 5", "Chunk ID: 6"],
@@ -53,6 +63,20 @@ test("a difference names its line, and an id is swapped for this run's", async (
     difference: { where: "at line 2", expected: '"b"', actual: '"B"' },
   });
   expect(await compare(`made ${ID}`, `made ${OTHER_ID}`)).toEqual({ swaps: [[ID, OTHER_ID]] });
+});
+
+test.each([
+  [ID, OTHER_ID],
+  ["duration: 12.5s", "duration: 0.0s"],
+])("%j is data where the case names it", async (was, now) => {
+  const named = { ...noise, given: `user ${ID} has a clip of 12.5s` };
+  expect(await compare(was, now)).toHaveProperty("swaps");
+  expect(await compareOutput({ of: "1", text: was }, { text: now, call: "" }, named)).toHaveProperty("difference");
+});
+
+test.each(["a\\n", "\x1b[1;32m", "cc -I", "reading..."])("a path is marked after %j", (before) => {
+  const places = createPlaces({ home: "/home/ann" }, createRedactor([]));
+  expect(places.marked(`${before}/home/ann/x`)).toBe(`${before}{{@home}}/x`);
 });
 
 test("a long output is cut, and still differs at its last byte", async () => {

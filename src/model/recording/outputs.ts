@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import type { RecordedOutput } from "../../store/recording.js";
-import { type NoiseRules, quieten } from "./noise.js";
+import { type NoiseRules, quieten, unlikeNoise } from "./noise.js";
 
 /** Where a tool's result or a file first differs from the recording. */
 export interface Difference {
@@ -50,6 +50,8 @@ export async function compareOutput(
   if (recorded.digest === undefined && recorded.text === text) return { swaps: [] };
   const [was, now] = [await quieten(recorded.text, call, noise), await quieten(text, call, noise)];
   if (recorded.digest === undefined ? was.text === now.text : recorded.digest === shortDigest(now.text)) {
+    const unlike = unlikeNoise(was, now, call, noise);
+    if (unlike) return { difference: { ...firstDifference(...unlike, false), where: "in a time" } };
     const pairs = Object.entries(was.found).flatMap(([rule, found]) =>
       found.map((value, index): Swap => [value, now.found[rule]?.[index] ?? value]),
     );

@@ -11,6 +11,8 @@ export interface Places {
 }
 
 const MARK = /\{\{@([\w.]+)\}\}/g;
+/** Not the middle of another path. A letter may come first in an escape such as `\n`, a colour, or a flag such as `-I`. */
+const START = String.raw`(?<=^|[^\w.]|\.\.\.|\\[nrt]|\[[\d;]{0,20}[mK]|(?:^|[\s"'])-[A-Za-z])`;
 
 /** `named` has each mark's text in this attempt: a path, or a value that must not be stored. */
 export function createPlaces(named: Record<string, string | undefined>, redactor: Redactor): Places {
@@ -19,7 +21,7 @@ export function createPlaces(named: Record<string, string | undefined>, redactor
   const texts = new Map(entries);
   // The longest first, since a workspace lies in the temporary folder.
   const choices = [...names.keys()].sort((a, b) => b.length - a.length).map(quoted);
-  const anyPlace = new RegExp(`(?<![\\w.])(?:${choices.join("|")})(?![\\w-])`, "g");
+  const anyPlace = new RegExp(`${START}(?:${choices.join("|")})(?![\\w-])`, "g");
   const mark = (text: string): string =>
     text.replace(anyPlace, (found) => `{{@${names.get(found)}}}`).replace(ANY_TOKEN, "{{@token}}");
   const fill = (text: string): string => text.replace(MARK, (whole, name: string) => texts.get(name) ?? whole);

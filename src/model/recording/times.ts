@@ -1,0 +1,56 @@
+/** A date with no time or zone may be this far from the moment at which it was printed. */
+const NEAR_MS = 38 * 3_600_000;
+export const MONTH = "(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]{0,6}";
+const DAY = "(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]{0,6},? )?";
+const CLOCK = String.raw`\d\d?:\d\d(?::\d\d(?:[.,]\d{1,9})?)?(?: [AP]M)?`;
+const ZONE = String.raw`(?:Z| ?[+-]\d\d:?\d\d| [A-Z]{2,4}T(?:[+-]\d{4})?| UTC)?`;
+const DATES = [
+  String.raw`\d{4}[-/]\d\d[-/]\d\d(?:[T _]${CLOCK}${ZONE})?`,
+  String.raw`${DAY}${MONTH} {1,2}\d\d?(?: ${CLOCK}${ZONE})?,? \d{4}(?: ${CLOCK})?${ZONE}`,
+  String.raw`${DAY}\d\d? ${MONTH} \d{4}(?: ${CLOCK}${ZONE})?`,
+  String.raw`20\d{6}(?:[T_-]?\d{6}Z?)?`,
+  String.raw`[12]\d{9}(?:\d{3}|\d{6}|\d{9}|\.\d{1,9})?`,
+];
+
+const FORMS = DATES.map((date) => new RegExp(`^(?:${date})$`));
+const UNIX_TIME = /^[12]\d{9}(?:\d{3}|\d{6}|\d{9}|\.\d+)?$/;
+/** How much later in its trial one run may read the clock than the other. */
+const DRIFT_MS = 45 * 60_000;
+const DAY_MS = 24 * 3_600_000;
+
+export const ANY_TIME = new RegExp(String.raw`(?<![A-Za-z\d])(?:${DATES.join("|")})(?![A-Za-z\d])`, "g");
+
+export function isNear(time: string, clocks: number[]): boolean {
+  return clocks.some((clock) => Math.abs(momentOf(time) - clock) < NEAR_MS);
+}
+
+/** Whether one unchanged program could have printed both, the first when it was recorded and the second now. */
+export function couldBeOneClock(was: string, now: string, [recordedAt = 0, replayedAt = 0]: number[]): boolean {
+  if (formOf(was) !== formOf(now)) return false;
+  const gap = instantOf(now) - instantOf(was);
+  // With no zone, the machines' own zones may explain any gap. A fixed hour, such as midnight, moves by days.
+  if (Number.isNaN(gap) || gap % DAY_MS === 0 || (clockOf(was) && clockOf(was) === clockOf(now))) return true;
+  return Math.abs(gap - (replayedAt - recordedAt)) < DRIFT_MS;
+}
+
+function clockOf(time: string): string | undefined {
+  return new RegExp(CLOCK).exec(time)?.[0];
+}
+
+function formOf(time: string): string {
+  const digits = /^\d+/.exec(time)?.[0].length ?? 0;
+  return [FORMS.findIndex((form) => form.test(time)), clockOf(time) !== undefined, Math.max(digits, 2)].join();
+}
+
+/** NaN unless the text names one moment, wherever it is read. */
+function instantOf(time: string): number {
+  if (UNIX_TIME.test(time)) return momentOf(time);
+  return clockOf(time) && /(?:Z|[+-]\d\d:?\d\d|UTC|GMT)(?: \d{4})?$/.test(time) ? Date.parse(time) : Number.NaN;
+}
+
+function momentOf(text: string): number {
+  if (UNIX_TIME.test(text)) return Number(text.slice(0, 10)) * 1000;
+  const day = /^(\d{4})[-/]?(\d\d)[-/]?(\d\d)/.exec(text)?.slice(1).join("-");
+  // The day is enough, and zones have names that no parser knows.
+  return Date.parse(day ?? `${text.replace(new RegExp(` ?(?:${CLOCK}${ZONE}|[+-]\\d{4})`, "g"), "")} UTC`);
+}
