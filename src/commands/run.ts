@@ -17,7 +17,7 @@ import { iterationOf } from "../store/paths.js";
 import { type ReportedRun, reportTogether } from "./report.js";
 
 export interface RunOptions {
-  /** In place of each suite's own. */
+  /** Replaces the report formats that each suite names. */
   formats?: ReportFormat[];
   /** Writes the HTML report, whatever the formats are. */
   needsHtml?: boolean;
@@ -25,9 +25,9 @@ export interface RunOptions {
   /** Where the command will write its overview, for the reports to link to. */
   overviewDir?: string;
   eventLog?: { file: string; attributes: string[] };
-  /** That of a command which runs several times under one budget. */
+  /** Given by a command that makes several runs under one budget. */
   executor?: Executor;
-  /** Leaves out the plans that it refuses. */
+  /** Only the plans for which this is true are executed. */
   wanted?(plan: Plan): boolean;
 }
 

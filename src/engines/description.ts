@@ -23,7 +23,7 @@ export interface CliDescription extends ModelAccess {
   tools: ToolKinds;
   /** The paths in a workspace that the CLI loads on its own, as instructions or as settings. */
   projectFiles: RegExp[];
-  /** How the variables begin by which the CLI chooses its model, such as `QWEN` for `QWEN_MODEL`. */
+  /** The prefixes of the variables that choose the CLI's model, such as `QWEN` for `QWEN_MODEL`. */
   variablePrefixes: string[];
   reportsCost: boolean;
   /** The values that each kwarg takes. */
@@ -63,7 +63,8 @@ export interface CliDescription extends ModelAccess {
   warnings?(settings: EngineSettings): string[];
   triggerNote?(kwargs: Record<string, string>): string | undefined;
   unusedMcpWarning?(settings: EngineSettings): string | undefined;
-  plan(launch: SessionSetup): SessionRecipe;
+  /** The arguments, variables and files for one session. */
+  plan(setup: SessionSetup): SessionRecipe;
   /** Makes the function that takes one turn's output, a JSON line at a time. */
   reader(turn: TurnState, context: SessionContext): (event: never) => void;
   /** Like `reader`, and after it: whether a model answered, which one, and which skills the prompt brought in. */
@@ -117,7 +118,7 @@ export interface SessionSetup {
   loginDir: string | undefined;
   /** Whether a script plays the model. */
   offline: boolean;
-  /** Whether the address and key in `settings` are a gateway's, so that nothing may lead the CLI past it. */
+  /** Whether the address and key in `settings` are those of skill-up's gateway, which the CLI must not bypass. */
   gateway: boolean;
 }
 
@@ -161,10 +162,11 @@ export interface TurnState {
   sessionId: string | undefined;
   /** The session's totals, for a CLI that counts from the session's start. They carry over to the next turn. */
   totals: Usage;
+  /** The turn's answer. */
   text: string;
-  /** The names of the calls that the CLI printed, to hold its own files against. */
+  /** The names of the calls that the CLI printed, to compare with those in its log files. */
   printedCalls?: string[];
-  /** What the reader has emitted, for a turn that is told again with additions. */
+  /** What the reader has emitted, kept so that a `retold` event can repeat it with additions. */
   printed?: AgentEvent[];
   /** The sessions of subagents that the CLI prints nothing of, each with the call that started it. */
   subagents?: Map<string, string>;

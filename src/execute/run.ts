@@ -125,7 +125,7 @@ async function confirmWorse(plan: Plan, folder: RunFolder, executor: Executor): 
   for (const entry of added) entry.confirm = confirm;
   writeManifest(folder);
   const fresh = plannedTrials({ cases: added }).filter((planned) => planned.confirm);
-  // Only a case's whole confirmation is carried over: else its two sides would not have run side by side.
+  // A case's confirming trials are reused all together or not at all, since both sides must run at the same time.
   const open = new Set(fresh.filter(({ dir }) => !plan.reusable.has(dir)).map(caseId));
   const owed = fresh.filter((planned) => open.has(caseId(planned)));
   const kept = fresh.filter((planned) => !open.has(caseId(planned)));

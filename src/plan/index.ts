@@ -19,7 +19,7 @@ export interface CommandPlan {
   unchanged: Cell[];
 }
 
-/** The cells that the flags ask for, of skills that have one cell each so far. */
+/** Takes one cell for each skill, and gives the cells that `--matrix`, `--resume` or `--only-failed` ask for. */
 export function chooseCells(skills: Cell[], settings: RunSettings): Cell[] {
   const earlier = new EarlierRuns(skills, settings.listener);
   const all =
@@ -32,7 +32,7 @@ export function chooseCells(skills: Cell[], settings: RunSettings): Cell[] {
 }
 
 /**
- * Freezes the cells' inputs, opens their engines and plans their runs. All that would stop one is found before any
+ * Freezes the cells' inputs, opens their engines and plans their runs. Whatever would stop a run is found before any
  * agent starts. The copies and engines last until `use` ends.
  */
 export function withPlans<T>(

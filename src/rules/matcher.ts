@@ -20,7 +20,7 @@ export interface Subject {
   redactor: Redactor;
 }
 
-/** What it takes to tell what an agent read and ran. A stored trial has this much too. */
+/** The part of a subject that shows what the agent read and ran. It can also be built from a stored trial. */
 export type ReadingSubject = Pick<Subject, "dir" | "changes" | "skills"> & {
   conduct: Pick<Conduct, "actions" | "skillsUsed">;
 };

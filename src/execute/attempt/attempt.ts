@@ -202,13 +202,13 @@ async function perform(
   progress.fault = fault;
   progress.warnings.push(...warnings);
   progress.gradingMs = Date.now() - gradingFrom;
-  // An engine that connects only when it needs to may rightly pass without a server, but cannot be failed without it.
+  // Some engines connect only when they need a server. Their PASS stands, but the missing server may explain a FAIL.
   if (verdict.status === "FAIL" && !conversation.cutShort) requireConnected(mcp);
   progress.warnings.push(...mcp.unconnected().map((name) => `the engine never connected to the MCP server "${name}"`));
   return verdict;
 }
 
-/** Only the agent meets them: set-up and judges get the real programs, and add nothing to the record. */
+/** Mocks commands and HTTP for the agent alone. Set-up and judges get the real programs, and are not logged. */
 async function openMocks(
   { job, testCase }: Attempt,
   workspace: Workspace,
