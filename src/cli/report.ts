@@ -14,7 +14,6 @@ import { readRun } from "../store/read.js";
 import { findSummaryDir, readCommandResults } from "../store/summary.js";
 import { plural, printable } from "../text/printable.js";
 import { formats } from "./flags/values.js";
-import { collectGarbageSooner } from "./memory.js";
 import { findLatest } from "./stored-runs.js";
 
 interface Flags {
@@ -40,7 +39,6 @@ export function define(command: Command): void {
         throw new UsageError(`--output-dir: expected a folder, but ${flags.outputDir} is a file.`);
       }
       const path = await findLatest(typed);
-      collectGarbageSooner();
       const top = findSummaryDir(path);
       return top ? reportCommand(top, flags) : reportRun(path, flags);
     });

@@ -17,7 +17,6 @@ import { plural } from "../text/printable.js";
 import { printProblems } from "./context.js";
 import { addRunFlags, checkRunFlags, type RunFlags } from "./flags/run.js";
 import { conclude, concludeOverview, interruptibly, settingsFrom, withProgress } from "./live.js";
-import { collectGarbageSooner } from "./memory.js";
 
 export function define(command: Command): void {
   addRunFlags(command)
@@ -30,7 +29,6 @@ export function define(command: Command): void {
     .action((targets: string[], flags: RunFlags) =>
       interruptibly(async (signal) => {
         checkRunFlags(flags);
-        collectGarbageSooner();
         const { paths, include } = splitTargets(targets, flags.includeCaseName);
         const readSettings = (): RunSettings =>
           runSettings(settingsFrom(command, flags, signal), { ...flags, includeCaseName: include });
