@@ -3,8 +3,11 @@ import type { Regex } from "../patterns/regex.js";
 import type { ReportFormat } from "../results/formats.js";
 import type { Rule } from "../rules/index.js";
 import type { AgentOptions } from "./agent-options.js";
+import type { EngineSpec, SimulatorSpec } from "./engine-types.js";
 import type { Fixture } from "./fixture.js";
 import type { Mocks } from "./mocks.js";
+
+export type { CustomEngineSpec, EngineSpec, SimulatorSpec } from "./engine-types.js";
 
 /**
  * One eval file with its selected cases, resolved: defaults merged, paths on the host absolute, regexes compiled.
@@ -76,50 +79,6 @@ export interface SkillSource {
   cited: string[];
   /** The folder is a whole plugin, frozen and digested as one. `skillsIn` gives its skills. */
   plugin?: true;
-}
-
-/** Before flags and credentials apply. Empty text is `undefined`, and `${VAR}` in the model's keys is expanded. */
-export interface EngineSpec {
-  name: string;
-  version: string | undefined;
-  provider: string | undefined;
-  model: string | undefined;
-  baseUrl: string | undefined;
-  kwargs: Record<string, string>;
-  custom: CustomEngineSpec | undefined;
-}
-
-/** Strings are templates, still unexpanded. */
-export interface CustomEngineSpec {
-  responseFormat: "session_result" | "text";
-  conversationMode: "batch" | "stateful";
-  timeoutSeconds: number | undefined;
-  env: Record<string, string>;
-  kwargs: Record<string, string>;
-  transport:
-    | {
-        type: "local" /** The skill root, where a relative command or script may lie. */;
-        root: string;
-        command: string;
-        args: string[];
-        cwd?: string;
-        inputFile: string;
-        outputFile?: string;
-      }
-    | {
-        type: "http";
-        url: string;
-        headers: Record<string, string>;
-        requestBody?: unknown;
-        files: { path: string; required: boolean }[];
-      };
-}
-
-export interface SimulatorSpec {
-  provider: string;
-  protocol: "openai" | "anthropic";
-  model: string;
-  timeoutSeconds: number;
 }
 
 export interface Case {
