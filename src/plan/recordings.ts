@@ -8,7 +8,7 @@ import { type Basis, RECORDINGS_DIR, type Recording, readRecording } from "../st
 import { tryReading, UnreadableFile } from "../store/stored-file.js";
 import { needsSimulator } from "../suite/case-rules.js";
 import { parseMatrix } from "../suite/matrix.js";
-import type { Case, Judge, SkillSource } from "../suite/types.js";
+import type { Case, Judge, McpServer, SkillSource } from "../suite/types.js";
 import { listOf } from "../text/printable.js";
 import { folderOf } from "./cells.js";
 import { digestText, digestValue } from "./digest.js";
@@ -97,8 +97,15 @@ function instructionsOf(inputs: FrozenInputs, skills: SkillSource[]): Record<str
   );
 }
 
-function promptDigest(testCase: Case): string {
-  const { input, scenario, context } = testCase;
+export function promptDigest(testCase: Case): string {
+  const { input, scenario, context, agent } = testCase;
+  const told = [
+    agent?.appendSystemPrompt,
+    agent?.history?.replaceAll("\r\n", "\n"),
+    agent?.allowedTools,
+    agent?.disallowedTools,
+    ...testCase.mcpServers.flatMap(playersOrders),
+  ];
   const { repoFixture, copies, files } = context;
   const copied = [
     ...(repoFixture ? readdirSync(repoFixture).sort() : []).map((to) => ({
@@ -113,7 +120,14 @@ function promptDigest(testCase: Case): string {
     needsSimulator(testCase) ? scenario : undefined,
     Object.entries(files).filter(([path]) => isMemory(path)),
     copied.filter(({ from, to }) => isMemory(to) && kindOf(from) === "file").map(({ from, to }) => [to, textAt(from)]),
+    ...(told.some((part) => part !== undefined) ? [told] : []),
   ]);
+}
+
+/** What the model that plays a mock is told. Its answers are replayed, so no tool's result would show a change. */
+function playersOrders(server: McpServer): unknown[] {
+  if (server.mode !== "mocked" || server.fixture === "filesystem") return [];
+  return server.fixture.tools.flatMap(({ play }) => (play ? [[play.instructions, play.abortWhen]] : []));
 }
 
 /** All that a judge is told. Which model it is, and how its verdict is weighed, are not. */
