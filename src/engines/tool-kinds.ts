@@ -1,11 +1,10 @@
 import type { Values } from "../json/values.js";
 import type { ToolUse } from "../results/actions.js";
-import { withoutShell } from "../shell/commands.js";
 
 /** A CLI's own tools by name, each with what a call of it is for. `null` is a tool that no portable check looks at. */
 export type ToolKinds = Record<string, ((args: Values) => ToolUse | undefined) | null>;
 
-const text = (value: unknown): string => (typeof value === "string" ? value : "");
+export const text = (value: unknown): string => (typeof value === "string" ? value : "");
 
 export const shell =
   (options: { cwdKey?: string; keepsCwd?: boolean; indirect?: boolean } = {}) =>
@@ -43,66 +42,9 @@ export function patch(args: Values): ToolUse {
   return { kind: "write", files };
 }
 
-const opaque = (): ToolUse => ({ kind: "opaque" });
+export const opaque = (): ToolUse => ({ kind: "opaque" });
 
 export const others = (names: string): ToolKinds => Object.fromEntries(names.split(/\s+/).map((name) => [name, null]));
-
-export const CLAUDE_CODE_TOOLS: ToolKinds = {
-  Bash: shell({ keepsCwd: true }),
-  PowerShell: shell({ keepsCwd: true }),
-  Monitor: shell({ indirect: true }),
-  Read: read,
-  Grep: (args) => (args.output_mode === "content" ? search(args) : undefined),
-  Write: write,
-  Edit: write,
-  Workflow: opaque,
-  ...others(`Agent Task TaskCreate TaskGet TaskList TaskOutput TaskStop TaskUpdate TodoWrite Skill Glob LS LSP MultiEdit
-    NotebookEdit WebFetch WebSearch ToolSearch AskUserQuestion EnterPlanMode ExitPlanMode EnterWorktree ExitWorktree
-    BashOutput KillShell SlashCommand SendMessage ListAgents CronCreate CronDelete CronList ScheduleWakeup RemoteTrigger
-    PushNotification ReportFindings ListMcpResourcesTool ReadMcpResourceTool`),
-};
-
-export const CODEX_TOOLS: ToolKinds = {
-  // Only the session log has the command as the model gave it.
-  command_execution: ({ cmd, command, workdir }) => ({
-    kind: "shell",
-    script: text(cmd) || withoutShell(text(command)),
-    cwd: text(workdir) || undefined,
-  }),
-  write_stdin: ({ chars }) => (text(chars) ? { kind: "shell", script: text(chars), indirect: true } : undefined),
-  view_image: read,
-  file_change: patch,
-  ...others(`exec wait web_search tool_search update_plan request_user_input spawn_agent send_input resume_agent
-    close_agent list_agent_models create_goal get_goal update_goal list_mcp_resources
-    list_mcp_resource_templates read_mcp_resource`),
-};
-
-export const OPENCODE_TOOLS: ToolKinds = {
-  bash: shell({ cwdKey: "workdir" }),
-  read,
-  grep: search,
-  write,
-  edit: write,
-  apply_patch: patch,
-  ...others("glob list lsp skill task todoread todowrite webfetch websearch question"),
-};
-
-export const QWEN_CODE_TOOLS: ToolKinds = {
-  run_shell_command: shell({ cwdKey: "directory" }),
-  read_file: read,
-  read_many_files: read,
-  grep_search: search,
-  write_file: write,
-  edit: write,
-  monitor: shell({ cwdKey: "directory", indirect: true }),
-  tool_call: ({ name }) => (text(name).startsWith("mcp__") ? undefined : opaque()),
-  exec: opaque,
-  workflow: opaque,
-  create_sub_session: opaque,
-  ...others(`glob list_directory skill agent task todo_write save_memory web_fetch web_search tool_search lsp zoom_image
-    image_gen notebook_edit ask_user_question enter_plan_mode exit_plan_mode enter_worktree exit_worktree cron_create
-    cron_list cron_delete task_create task_list task_stop task_update send_message list_agents read_mcp_resource`),
-};
 
 /** The reference engine names its tools as Claude Code does, but each of its commands starts in the workspace. */
 export const REFERENCE_TOOLS: ToolKinds = { Bash: shell(), Skill: null };

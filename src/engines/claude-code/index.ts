@@ -9,10 +9,10 @@ import { apiName, mcpServersJson } from "../mcp-names.js";
 import { homeOverride, keyOverride } from "../overrides.js";
 import type { EngineSettings, Variables } from "../settings.js";
 import { claudeReader } from "../stream-json/events.js";
-import { CLAUDE_CODE_TOOLS } from "../tool-kinds.js";
 import { asObject, pick, readUserJson, stringsOf } from "../user-files.js";
 import { caseArgs, caseFiles } from "./case-options.js";
 import { pluginArgs, pluginWatcher } from "./plugins.js";
+import { CLAUDE_CODE_TOOLS } from "./tools.js";
 
 /** Claude Code refuses to bypass permissions as root, so there each tool is allowed by name. */
 const TOOLS = [

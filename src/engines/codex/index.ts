@@ -12,7 +12,6 @@ import { apiName } from "../mcp-names.js";
 import { homeOverride } from "../overrides.js";
 import { imageFiles } from "../question-files.js";
 import { hasByteOrderMark } from "../skill-header.js";
-import { CODEX_TOOLS } from "../tool-kinds.js";
 import type { SessionContext } from "../types.js";
 import { codexAccess, keyVariables, loginExpiry } from "./access.js";
 import { codexReader } from "./events.js";
@@ -22,6 +21,7 @@ import { instructionsFile, isOn, LOGIN_FILE, profileOf } from "./profile.js";
 import { requireSandbox } from "./sandbox.js";
 import { SessionLog } from "./session-log.js";
 import { readModelSettings } from "./toml.js";
+import { CODEX_TOOLS } from "./tools.js";
 import { codexWatcher } from "./validity.js";
 
 const SWITCH: Kwarg = { accepts: /^(true|false|1|0)$/i, expected: "true or false" };

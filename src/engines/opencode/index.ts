@@ -11,10 +11,10 @@ import { homeOverride } from "../overrides.js";
 import { imageFiles } from "../question-files.js";
 import { modelParts, splitModel, type Variables, wireProtocol } from "../settings.js";
 import { skillWithoutHeader } from "../skill-header.js";
-import { OPENCODE_TOOLS } from "../tool-kinds.js";
 import { asObject, listFolder, pick, readUserJson } from "../user-files.js";
 import { openCodeReader } from "./events.js";
 import { subagentReader } from "./subagents.js";
+import { OPENCODE_TOOLS } from "./tools.js";
 
 const MODEL_SETTINGS = /^(provider|model|small_model|(en|dis)abled_providers)$/;
 /** What it installs for plugins in each config folder that it finds, the workspace's included. */

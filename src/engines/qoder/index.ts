@@ -1,11 +1,11 @@
 import { join } from "node:path";
+import { CLAUDE_CODE_TOOLS } from "../claude-code/tools.js";
 import type { CliDescription, SessionRecipe, SessionSetup } from "../description.js";
 import { historyOf, namedAfter } from "../leftovers.js";
 import { mcpServersJson } from "../mcp-names.js";
 import { homeOverride } from "../overrides.js";
 import { claudeReader } from "../stream-json/events.js";
 import { claudeWatcher } from "../stream-json/validity.js";
-import { CLAUDE_CODE_TOOLS } from "../tool-kinds.js";
 
 const shared = {
   name: "qodercli",

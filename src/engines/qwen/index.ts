@@ -8,8 +8,8 @@ import { apiName } from "../mcp-names.js";
 import { homeOverride, keyOverride } from "../overrides.js";
 import { claudeReader } from "../stream-json/events.js";
 import { claudeWatcher } from "../stream-json/validity.js";
-import { QWEN_CODE_TOOLS } from "../tool-kinds.js";
 import { asObject, pick, readUserDotenv, readUserJson, readUserText, stringsOf } from "../user-files.js";
+import { QWEN_CODE_TOOLS } from "./tools.js";
 
 const LOGIN_FILE = "oauth_creds.json";
 

@@ -1,0 +1,16 @@
+import { opaque, others, read, search, shell, type ToolKinds, write } from "../tool-kinds.js";
+
+export const CLAUDE_CODE_TOOLS: ToolKinds = {
+  Bash: shell({ keepsCwd: true }),
+  PowerShell: shell({ keepsCwd: true }),
+  Monitor: shell({ indirect: true }),
+  Read: read,
+  Grep: (args) => (args.output_mode === "content" ? search(args) : undefined),
+  Write: write,
+  Edit: write,
+  Workflow: opaque,
+  ...others(`Agent Task TaskCreate TaskGet TaskList TaskOutput TaskStop TaskUpdate TodoWrite Skill Glob LS LSP MultiEdit
+    NotebookEdit WebFetch WebSearch ToolSearch AskUserQuestion EnterPlanMode ExitPlanMode EnterWorktree ExitWorktree
+    BashOutput KillShell SlashCommand SendMessage ListAgents CronCreate CronDelete CronList ScheduleWakeup RemoteTrigger
+    PushNotification ReportFindings ListMcpResourcesTool ReadMcpResourceTool`),
+};
