@@ -40,6 +40,15 @@ const SYNONYMS: Record<string, RegExp> = {
   WebSearch: /^(google)?websearch$/,
 };
 
+/** The programs that do those tools' jobs from a shell, which Claude Code has only if it is granted one. */
+const PROGRAMS: Record<string, RegExp> = {
+  Glob: /(?<![\w.-])(find|fd|ls|tree|ls-files|rg --files)(?![\w./-])/,
+  Grep: /(?<![\w.-])([ef]?grep|rg|ag|ack)(?![\w./-])/,
+  WebFetch: /(?<![\w.-])(curl|wget)(?![\w./-])|https?:\/\//,
+  WebSearch: /(?<![\w.-])(curl|wget)(?![\w./-])|https?:\/\//,
+};
+const [WRITING_TOOL, EDITING_TOOL] = [/^(write|write_file|create)$/i, /^(edit|replace)$/i];
+
 const MAPPINGS: Record<string, Mapping> = {
   Skill: ({ conduct }, calls) => ({
     calls: conduct.skillsUsed.map(({ name }) => {
@@ -93,29 +102,42 @@ export function claudeCalls(
   if (!engine || SAME_TOOLS.includes(engine.name) || tool.startsWith("mcp__"))
     return named((name) => asReported(name) === asReported(tool));
   const mapping = Object.hasOwn(MAPPINGS, tool) ? MAPPINGS[tool] : undefined;
-  if (!mapping && engine.tools.includes(tool)) return named((name) => name === tool);
+  const doubt = doubtOf(tool, subject);
+  if (!mapping && engine.tools.includes(tool)) return { ...named((name) => name === tool), doubt };
   const synonym = Object.hasOwn(SYNONYMS, tool) ? SYNONYMS[tool] : undefined;
   const isSynonym = (name: string): boolean => synonym?.test(name.toLowerCase().replace(/[_-]/g, "")) === true;
   if (!mapping && !engine.tools.some(isSynonym)) return { meaningless: `${engine.name} has no tool like ${tool}` };
   if (inputPattern !== undefined && (!mapping || UNMAPPED_ARGUMENT.test(inputPattern)))
     return { meaningless: `it reads arguments of Claude Code's ${tool}, which ${engine.name} does not have` };
-  return mapping ? mapping(subject, calls) : named(isSynonym);
+  return mapping ? mapping(subject, calls) : { ...named(isSynonym), doubt };
 }
 
-/** Most CLIs have one tool for both, so the file decides: a new one was written, and any other edited. */
+function doubtOf(tool: string, { conduct: { actions } }: Subject): string | undefined {
+  const programs = Object.hasOwn(PROGRAMS, tool) ? PROGRAMS[tool] : undefined;
+  const byShell = actions.list.some((action) => action.kind === "shell" && programs?.test(action.script));
+  return byShell ? `a command may have done what ${tool} does` : actions.blindSpot;
+}
+
+/** The tool's name decides. A patch does both, so there the file does: a new one was written, and any other edited. */
 function writes(isNew: boolean): Mapping {
   return ({ conduct: { actions }, changes, dir }, calls) => {
     const written = actions.list.flatMap((action) =>
-      action.kind === "write" ? action.files.map((file) => ({ ...file, place: placeOf(action, calls) })) : [],
+      action.kind === "write"
+        ? action.files.map((file) => ({ ...file, tool: action.tool, place: placeOf(action, calls) }))
+        : [],
     );
     // A regraded transcript names a workspace that is gone.
     const isAt = (named: string, path: string): boolean => `/${named}`.endsWith(`/${path}`);
     const wasThere = (named: string): boolean =>
       changes.some(({ path, change }) => change !== "added" && isAt(named, path));
+    const isWrite = ({ tool, path }: (typeof written)[number], index: number): boolean => {
+      if (WRITING_TOOL.test(tool) || EDITING_TOOL.test(tool)) return WRITING_TOOL.test(tool);
+      return !wasThere(path) && written.findIndex((file) => isAt(file.path, path) || isAt(path, file.path)) === index;
+    };
     const byShell = changes.find(({ path }) => !written.some((file) => isAt(file.path, path)));
     return {
       calls: written
-        .filter(({ path }) => wasThere(path) !== isNew)
+        .filter((file, index) => isWrite(file, index) === isNew)
         .map(({ path, text, place }) => ({ place, inputs: [{ file_path: resolve(dir, path), content: text }] })),
       doubt: actions.blindSpot ?? (byShell && `${byShell.path} was ${byShell.change} by a command, and not by a tool`),
     };
