@@ -45,3 +45,15 @@ test("no passing trial makes up for a stale one", () => {
 test("a case with a trial from before there were scores has none", () => {
   expect(caseOf({ status: "PASS", score: 1 }, { status: "PASS" }).score).toBeUndefined();
 });
+
+test("trials with a skipped check leave a case undecided, unless no score of theirs would change its verdict", () => {
+  const [pass, fail] = [
+    { status: "PASS", score: 1 },
+    { status: "FAIL", score: 0 },
+  ];
+  const skip = { status: "SKIP", skip_reason: "a command wrote it", grading: { status: "SKIP" } };
+  expect(caseOf(pass, skip, skip)).toMatchObject({ status: "SKIP", score: undefined, skip_reason: skip.skip_reason });
+  expect(caseOf(fail, skip, skip).status).toBe("SKIP");
+  expect(caseOf(pass, pass, skip).status).toBe("PASS");
+  expect(caseOf(fail, fail, skip).status).toBe("FAIL");
+});

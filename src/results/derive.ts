@@ -86,7 +86,7 @@ export function deriveCase({ identity, min_pass_rate, min_mean_score, trials }: 
     ...identity,
     ...outcome,
     status,
-    score: meanScore(valid),
+    score: status === "SKIP" ? undefined : meanScore(valid),
     ...(sample.length > 1 && totals(sample, telling)),
     trial_stats: stats,
     trials,
@@ -145,11 +145,16 @@ function caseStatus(sample: TrialResult[], stats: TrialStats): Status {
   if (onlyTimeouts) return "ERROR";
   // Other trials cannot stand in for one that the recording no longer fits.
   const isStale = sample.some((trial) => trial.error_kind === "stale_recording");
-  const reached =
-    min_mean_score === undefined
-      ? reachesRate(passes, valid, min_pass_rate)
-      : reachesMean(sample.filter(isValidTrial), min_mean_score);
-  return !reached ? "FAIL" : isStale ? "ERROR" : "PASS";
+  // What the agent did decides whether a check is skipped, so the other trials are no fair sample.
+  const undecided = sample.filter(({ status, grading }) => status === "SKIP" && grading);
+  const reachesIf = (score: number): boolean => {
+    if (min_mean_score === undefined) return reachesRate(passes, valid, min_pass_rate);
+    const assumed = undecided.map(({ status }) => ({ status, score }));
+    return reachesMean([...sample.filter(isValidTrial), ...assumed], min_mean_score);
+  };
+  if (!reachesIf(1)) return "FAIL";
+  if (isStale) return "ERROR";
+  return reachesIf(0) ? "PASS" : "SKIP";
 }
 
 /** Good trials make up for a low score, and never for a veto. */
