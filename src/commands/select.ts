@@ -24,7 +24,7 @@ export function select(
   settings: RunSettings,
 ): Selection {
   const files = findSuites(paths, flags);
-  const suites = loadAllChosen(files, settings.choices, settings);
+  const suites = loadAllChosen(files, settings.choices, { ...settings, keepsBrokenCases: true });
   const skills = skillCells(suites, settings.choices, flags.outputDir, files.length > 1);
   const cells = chooseCells(skills, settings);
   const folders = paths.filter(isFolderOfSkills);

@@ -44,8 +44,10 @@ export function agentTrials({ job, variants }: Plan, runDir: string): PerformTri
   };
 }
 
-/** The result of a case that is marked `skip`, or that a script cannot play. */
+/** The result of a case that did not load, that is marked `skip`, or that a script cannot play. */
 function skipOf({ engine, redactor }: Job, testCase: Case): Outcome | undefined {
+  if (testCase.broken)
+    return { ...NOT_PLAYED, status: "ERROR", error_kind: "setup", error: redactor.text(testCase.skip ?? "") };
   if (testCase.skip !== undefined) return { ...NOT_PLAYED, skip_reason: redactor.text(testCase.skip) };
   if (testCase.agent?.history && !engine.takesAgentOptions)
     return { ...NOT_PLAYED, skip_reason: `${engine.name} cannot continue the Claude Code session in history_file` };

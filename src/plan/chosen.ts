@@ -6,7 +6,9 @@ import { loadSuite, NoCaseSelected } from "../suite/load.js";
 import type { Suite } from "../suite/types.js";
 import type { RunSettings } from "./settings.js";
 
-type LoadSettings = Pick<RunSettings, "env" | "configFiles" | "strict" | "cleanupSessions">;
+type LoadSettings = Pick<RunSettings, "env" | "configFiles" | "strict" | "cleanupSessions"> & {
+  keepsBrokenCases?: boolean;
+};
 
 /** Reports the problems of all the suites at once. */
 export function loadAllChosen(files: string[], choices: Choices, settings: LoadSettings): Suite[] {
@@ -32,9 +34,9 @@ export function loadAllChosen(files: string[], choices: Choices, settings: LoadS
 export function loadChosen(file: string, choices: Choices, settings: LoadSettings): Suite {
   const { include, exclude, tags, threshold, scaffold, allowTools, baseline } = choices;
   const grants = { threshold, scaffold, allowTools, baseline };
-  const { strict, env, configFiles } = settings;
+  const { strict, env, configFiles, keepsBrokenCases } = settings;
   return withChoices(
-    loadSuite(file, { include, exclude, tags, grants, strict, env, configFiles, checkEngine }),
+    loadSuite(file, { include, exclude, tags, grants, strict, env, configFiles, checkEngine, keepsBrokenCases }),
     choices,
     settings,
   );

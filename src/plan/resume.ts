@@ -33,7 +33,8 @@ export function resumedCells(skills: Cell[], earlier: EarlierRuns, settings: Run
     return matrixCells({ ...skill, suite, choices: { ...overlay(stored, given), matrix } }, settings).map((cell) => {
       const storedChoices: Choices | undefined = earlier.ofCell(cell).next().value?.manifest.choices;
       const choices = storedChoices ? overlay(storedChoices, given) : cell.choices;
-      return cell.trigger ? skill : { ...cell, choices, suite: loadChosen(suite.file, choices, settings) };
+      if (cell.trigger) return skill;
+      return { ...cell, choices, suite: loadChosen(suite.file, choices, { ...settings, keepsBrokenCases: true }) };
     });
   });
 }

@@ -14,7 +14,7 @@ import { evalFolders } from "./plugin.js";
 import { createScope } from "./scope.js";
 import { type CaseFilters, caseSelector } from "./selection.js";
 import { resolveSettings } from "./settings.js";
-import { type Grants, labelledCase, type SuiteSource } from "./source.js";
+import { type CaseSource, type Grants, labelledCase, type SuiteSource } from "./source.js";
 import type { Case, Suite } from "./types.js";
 
 export { isEvalFile, readCaseId } from "./eval-yaml.js";
@@ -26,6 +26,8 @@ interface LoadSuiteOptions extends EngineOptions, CaseFilters {
   strict?: boolean;
   /** Absent if nothing is to run. */
   grants?: Grants;
+  /** As `claude plugin eval` does, a case of its format that does not load then leaves the others valid. */
+  keepsBrokenCases?: boolean | undefined;
 }
 
 /** The suite is valid, but the filters leave none of its cases. */
@@ -57,9 +59,15 @@ export function loadSuite(path: string, options: LoadSuiteOptions = {}): Suite {
     }
     const message = idFault(id, at);
     if (message) scope.problems.push({ ...at, severity: "error", message });
-    cases.push(resolveCase(entry));
-    caseProblems.push(inFileOrder(scope.problems));
+    const testCase = resolveCase(entry);
+    const fault = inFileOrder(scope.problems).find(({ severity }) => severity === "error");
+    // A case with a bad id has no folder for its result.
+    const isKept = fault && !message && options.keepsBrokenCases && kindOf(file) === "folder";
+    cases.push(isKept ? brokenCase(entry, fault) : testCase);
+    caseProblems.push(isKept ? scope.problems.map(asWarning) : scope.problems);
   }
+  if (cases.length > 0 && cases.every(({ broken }) => broken))
+    return loadSuite(path, { ...options, keepsBrokenCases: false });
   const unmatched = selector.unmatched();
   const problems = [...inFileOrder(source.scope.problems), ...caseProblems.flat()];
   for (const folder of settings.skills.filter(({ plugin }) => plugin).flatMap(evalFolders)) named.add(folder);
@@ -110,6 +118,10 @@ export function requireValid(found: Problem[], strict: boolean): Problem[] {
   if (strict && problems.length > 0) throw new InputError(problems.map((each) => ({ ...each, severity: "error" })));
   if (problems.some(({ severity }) => severity === "error")) throw new InputError(problems);
   return problems;
+}
+
+function brokenCase(entry: CaseSource, fault: Problem): Case {
+  return { ...labelledCase(entry), broken: true, skip: `the case does not load: ${formatProblem(fault)}` };
 }
 
 function readSource(file: string, configFiles?: string[], grants?: Grants): SuiteSource {

@@ -91,6 +91,8 @@ export interface Case {
   at: Location;
   /** Why the case is not run. */
   skip: string | undefined;
+  /** Set if `skip` says why the case did not load. It has only its labels, and is an ERROR. */
+  broken?: true;
   /** Over the suite's. */
   env: Record<string, string>;
   /** They run last, when the skills and the context are in place. */

@@ -3,6 +3,7 @@ import { expect, test } from "vitest";
 import { skillMd, writeTree } from "../../../../e2e/support/cli.js";
 import { findSuites, loadSuite } from "../../load.js";
 import { splitTargets } from "../../targets.js";
+import { pluginEvalDocuments } from "./import.js";
 
 const GRADER = "---\ntype: regex\n---\nhello\n";
 const BASE = { "SKILL.md": skillMd("demo"), "evals/a/prompt.md": "Greet.", "evals/a/graders/says.md": GRADER };
@@ -88,4 +89,21 @@ test("a manifest may name the folder, eval.yaml wins, and a case's folder select
 test("cases of one name in two groups go by their paths", () => {
   const { cases } = load({ "evals/more/a/prompt.md": "Greet.", "evals/more/a/graders/says.md": GRADER });
   expect(cases.map(({ id }) => id)).toEqual(["a", "more-a"]);
+});
+
+test("for a run, a case that does not load is kept as broken, unless none loads or the run is strict", () => {
+  const bad = { "evals/b/prompt.md": "Greet.", "evals/b/graders/says.md": "---\ntype: regx\n---\nhello" };
+  const options = { keepsBrokenCases: true };
+  const suite = load(bad, options);
+  expect(suite.cases.map(({ broken }) => broken)).toEqual([undefined, true]);
+  expect(suite.cases[1].skip).toMatch(/does not load: .*says.md:2/);
+  expect(messages(suite)).toContain("type");
+  for (const other of [{}, { ...options, strict: true }, { ...options, include: ["b"] }])
+    expect(() => load(bad, other)).toThrow(/says.md:2/);
+});
+
+test("import warns if the old graders would be installed with the skill", () => {
+  const root = writeTree({ ...BASE, "qa/a/prompt.md": "Greet.", "qa/a/graders/says.md": GRADER });
+  const warned = (folder) => messages(pluginEvalDocuments(join(root, folder), join(root, "evals"), {}));
+  expect([warned("evals"), warned("qa")]).toEqual(["", expect.stringContaining("does not keep this folder")]);
 });
