@@ -7,6 +7,7 @@ import {
   mkdtempSync,
   readdirSync,
   realpathSync,
+  rmSync,
   statSync,
   symlinkSync,
 } from "node:fs";
@@ -15,6 +16,7 @@ import { basename, dirname, join, sep } from "node:path";
 import { messageOf, shortPath, UsageError } from "../../errors/problems.js";
 import { isWithin } from "../../files/confine.js";
 import { tryTo } from "../../files/try-to.js";
+import { LABELS_DIR } from "../../store/paths.js";
 import { ancestors } from "../../suite/skill.js";
 import { skillFiles } from "../../suite/skill-files.js";
 import type { SkillSource } from "../../suite/types.js";
@@ -118,7 +120,18 @@ export class Freezer {
     const holders = [...this.#mirrored.keys()].flatMap((path) => ancestors(dirname(path)));
     for (const folder of new Set([...this.#scriptFolders, ...holders]))
       linkTheRest(folder, this.inMirror(folder), this.#dir);
+    for (const root of this.#skillRoots) this.#withholdLabels(root);
     this.#stamps = stampsIn(this.mirror);
+  }
+
+  /** A judge that came across a person's verdicts would look better in `calibrate` than it is. */
+  #withholdLabels(root: string): void {
+    const labels = join(root, LABELS_DIR);
+    const copy = this.inMirror(labels);
+    const named = [...this.#mirrored.keys()].some((path) => isWithin(labels, path));
+    // Behind a link lie the originals.
+    const inCopy = tryTo(() => realpathSync.native(dirname(copy))) === dirname(copy);
+    if (inCopy && !named) rmSync(copy, { recursive: true, force: true });
   }
 
   /**

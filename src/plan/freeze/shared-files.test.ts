@@ -1,5 +1,5 @@
 import { execFileSync, spawnSync } from "node:child_process";
-import { existsSync, rmSync, symlinkSync } from "node:fs";
+import { existsSync, readdirSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { cleanEnv, skillMd, tempDir, writeTree } from "../../../e2e/support/cli.js";
@@ -82,4 +82,22 @@ test("--since runs a skill whose script, link or glob led to a file that was del
   for (const path of deleted) rmSync(join(repo, path));
   const names = (plans) => plans.map(({ job }) => job.suite.skillName);
   expect(await planned(repo, names, { choices: { since: "HEAD" } })).toEqual(["folder", "glob", "link", "script"]);
+});
+
+test("an agent judge that is given the skill's folder finds all of it but the labels", async () => {
+  const label = "skills/a/evals/judge-labels/a-1.yaml";
+  const repo = writeTree({
+    ...skill("a", "rubric.md", "See terms.md."),
+    "skills/a/evals/terms.md": "",
+    "skills/a/evals/cases/a.yaml": {
+      input: { prompt: "Hi." },
+      judge: { type: "agent_judge", criteria: ["It meets $SKILL_UP_SKILL_DIR/evals/rubric.md"] },
+    },
+    [label]: "trial: { verdict: wrong }",
+  });
+  const seen = await planned(repo, ([{ job }]) =>
+    readdirSync(job.inputs.freezer.inMirror(join(job.suite.root, "evals"))),
+  );
+  expect(seen.sort()).toEqual(["cases", "eval.yaml", "rubric.md", "terms.md"]);
+  expect(existsSync(join(repo, label))).toBe(true);
 });

@@ -6,6 +6,7 @@ import { kindOf } from "../../files/text-file.js";
 import { isScript } from "../../suite/scripts.js";
 import { fromRoot } from "../../suite/servers.js";
 import type { Case, CustomEngineSpec, Judge, McpServer, SkillSource, Suite } from "../../suite/types.js";
+import { SKILL_DIR_VARIABLE } from "../../suite/variables.js";
 import { digestValue } from "../digest.js";
 import { type Input, newInput } from "./copy.js";
 import type { Freezer, FrozenSkill } from "./freezer.js";
@@ -175,6 +176,7 @@ export class FrozenInputs {
           : judge.engine;
         if (judge.type === "llm") return { ...judge, engine };
         for (const { path } of judge.context.attachments) this.attachment(path);
+        if (judge.criteria.some((text) => text.includes(SKILL_DIR_VARIABLE))) this.freezer.surround(this.original.root);
         this.namedIn(judge.criteria.join("\n"));
         return { ...judge, engine, skills: await this.skills(judge.skills) };
       }
