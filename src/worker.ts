@@ -13,6 +13,7 @@ const MODULES: Record<string, () => Promise<unknown>> = {
   "document-start": () => import("./documents/preview.js"),
   evidence: () => import("./grade/llm/evidence.js"),
   glob: () => import("./patterns/glob.js"),
+  "skill-files": () => import("./suite/skill-files.js"),
   schema: () => import("./patterns/json-schema.js"),
   "replay-noise": () => import("./model/recording/noise.js"),
   "mock-answer": () => import("./mocks/decide.js"),

@@ -1,6 +1,6 @@
 import { symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { skillMd, writeTree } from "../../e2e/support/cli.js";
 import { HEAD, PROMPT } from "../../e2e/support/suites.js";
 import { loadSuite } from "./load.js";
@@ -100,4 +100,12 @@ test("a mention of evals/eval.yaml, or of a file with the same name, installs no
     "expected/answer.txt": "",
   };
   expect(await installed(files)).toEqual({ files: OWN, warnings: [] });
+});
+
+test("an exclude that would never end is ended at the deadline", async () => {
+  vi.stubEnv("SKILL_UP_CHECK_SECONDS", "0.2");
+  onTestFinished(() => vi.unstubAllEnvs());
+  const skills = [{ path: ".", exclude: [`${"*a".repeat(20)}*b`] }];
+  const files = { ...SUITE, "evals/eval.yaml": { ...HEAD, skills }, ["a".repeat(100)]: "" };
+  await expect(installed(files)).rejects.toThrow(/include and exclude of .* was ended after 0.2 s/);
 });

@@ -1,7 +1,9 @@
 import { readdirSync, realpathSync, statSync } from "node:fs";
 import { join } from "node:path";
+import { messageOf, shortPath, UsageError } from "../errors/problems.js";
 import { isWithin } from "../files/confine.js";
 import { tryTo } from "../files/try-to.js";
+import { guarded } from "../guard/guarded.js";
 import { holdsResults, isResultEntry } from "../store/recognise.js";
 import { evalFileOf } from "./find.js";
 import { belongsToSkill } from "./own-paths.js";
@@ -10,6 +12,18 @@ import type { SkillSource } from "./types.js";
 
 /** The files that get installed, sorted, with `/`. Links are followed, but never to a suite's own files or to results. */
 export async function skillFiles(source: SkillSource): Promise<string[]> {
+  if (source.include.length + source.exclude.length === 0) return listFiles(source);
+  return listGuarded(source, { what: `matching include and exclude of ${shortPath(source.path)}` }).catch(
+    (error: unknown) => {
+      throw new UsageError(messageOf(error));
+    },
+  );
+}
+
+/** A glob with many stars takes very long on a long name. */
+const listGuarded = guarded("skill-files", listFiles);
+
+async function listFiles(source: SkillSource): Promise<string[]> {
   const root = realpathSync.native(source.path);
   const withheld = new Set([join(root, "evals"), ...source.withheld].flatMap((path) => realPath(path) ?? []));
   const excluded = await matcher(source.exclude);
