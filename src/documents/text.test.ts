@@ -29,6 +29,21 @@ test("a workbook is its rows and formulas, without the strings that no cell show
   expect(await documentText("A.XLSX", bytes)).toBe("R&D\nCafé\t\t0.3\n2026-01-02\tTRUE\nC1: =0.1+0.2\n");
 });
 
+test.each([
+  ["21", "", 0.3958333333333333, "09:30:00"],
+  ["170", "[$-409]h:mm AM/PM", 46024.75, "18:00:00"],
+  ["170", "[h]:mm", 1.5, "36:00:00"],
+  ["170", "0.0 &quot;h:m&quot;", 1.5, "1.5"],
+])("a cell in format %s %s shows %d as %s", async (id, code, value, shown) => {
+  const bytes = zip({
+    "xl/workbook.xml": '<workbook><sheet name="S" r:id="r0"/></workbook>',
+    "xl/_rels/workbook.xml.rels": links(["worksheet", "a.xml"], ["styles", "t.xml"]),
+    "xl/t.xml": `<s><numFmt numFmtId="170" formatCode="${code}"/><cellXfs><xf numFmtId="${id}"/></cellXfs></s>`,
+    "xl/a.xml": `<w><row><c><v>${value}</v></c></row></w>`,
+  });
+  expect(await documentText("a.xlsx", bytes)).toBe(`S\n${shown}\n`);
+});
+
 test("a document's runs are joined, and its deleted text is left out", async () => {
   const cell = (text) => `<w:tc><w:p><w:t>${text}</w:t></w:p></w:tc>`;
   const bytes = zip({

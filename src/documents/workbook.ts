@@ -9,18 +9,24 @@ interface Cell {
   style: number;
 }
 
+type Days = "date" | "time" | "duration";
+
 /** What the cells of all sheets refer to. */
 interface Book {
   strings: string[];
-  /** By the number of a style, whether it shows a number as a date. */
-  isDate: boolean[];
+  /** By the number of a style, how it shows a number that stands for days. */
+  shownAs: (Days | undefined)[];
   /** Day 0, in `Date.now()` form. */
   epoch: number;
 }
 
 const DAY_SECONDS = 86_400;
 /** Of the number formats that a workbook need not spell out. */
-const DATE_FORMATS = ["14", "15", "16", "17", "22"];
+const BUILT_IN: [string, Days][] = [
+  ...["14", "15", "16", "17", "22"].map((id): [string, Days] => [id, "date"]),
+  ...["18", "19", "20", "21", "45", "47"].map((id): [string, Days] => [id, "time"]),
+  ["46", "duration"],
+];
 
 /** For each sheet: its name, a line for each row with tabs between the cells, and a line for each formula. */
 export function workbookText(bytes: Uint8Array): string {
@@ -30,7 +36,7 @@ export function workbookText(bytes: Uint8Array): string {
   const [shared, styles] = ["sharedStrings", "styles"].map((type) => links.find((link) => link.type === type)?.part);
   const book: Book = {
     strings: shared ? sharedStrings(parts, shared) : [],
-    isDate: styles ? dateStyles(parts, styles) : [],
+    shownAs: styles ? dayStyles(parts, styles) : [],
     epoch: Date.UTC(1899, 11, 30),
   };
   visitXml(parts, workbook, {
@@ -54,17 +60,25 @@ function sharedStrings(parts: Parts, part: string): string[] {
   return strings;
 }
 
-function dateStyles(parts: Parts, part: string): boolean[] {
-  const formats = new Set(DATE_FORMATS);
-  const styles: boolean[] = [];
+function dayStyles(parts: Parts, part: string): Book["shownAs"] {
+  const formats = new Map<string, Days | undefined>(BUILT_IN);
+  const styles: Book["shownAs"] = [];
   visitXml(parts, part, {
     open(name, { numFmtId: id = "", formatCode: code = "" }, path) {
-      // Quotes, brackets and backslashes hold text and colours.
-      if (name === "numFmt" && /[dy]/i.test(code.replace(/"[^"]*"|\[[^\]]*\]|\\./g, ""))) formats.add(id);
-      if (name === "xf" && path.at(-2) === "cellXfs") styles.push(formats.has(id));
+      if (name === "numFmt") formats.set(id, daysIn(code));
+      if (name === "xf" && path.at(-2) === "cellXfs") styles.push(formats.get(id));
     },
   });
   return styles;
+}
+
+function daysIn(format: string): Days | undefined {
+  // Quotes and backslashes hold text, and brackets hold colours or a unit that never wraps around.
+  const unquoted = format.replace(/"[^"]*"|[\\_*]./g, "");
+  if (/\[(h+|m+|s+)\]/i.test(unquoted)) return "duration";
+  const codes = unquoted.replace(/\[[^\]]*\]/g, "");
+  if (/[dy]/i.test(codes)) return "date";
+  return /[hm]:[ms]/i.test(codes) ? "time" : undefined;
 }
 
 /** `rPh` is how the text is pronounced. */
@@ -97,14 +111,20 @@ function sheetLines(parts: Parts, part: string, book: Book): string[] {
   return [...rows, ...formulas];
 }
 
-function shownValue({ type = "n", value, style }: Cell, { strings, isDate, epoch }: Book): string {
+function shownValue({ type = "n", value, style }: Cell, { strings, shownAs, epoch }: Book): string {
   if (value === "") return "";
   if (type === "s") return strings[Number(value)] ?? "";
   if (type === "b") return value === "1" ? "TRUE" : "FALSE";
   if (type !== "n") return value;
-  const date = new Date(epoch + Math.round(Number(value) * DAY_SECONDS) * 1000);
-  if (isDate[style] && date.getUTCFullYear() <= 9999)
-    return date.toISOString().slice(0, 19).replace("T00:00:00", "").replace("T", " ");
+  const seconds = Math.round(Number(value) * DAY_SECONDS);
+  const date = new Date(epoch + seconds * 1000);
+  const days = shownAs[style];
+  if (days && date.getUTCFullYear() <= 9999) {
+    const stamp = date.toISOString().slice(0, 19);
+    if (days === "date") return stamp.replace("T00:00:00", "").replace("T", " ");
+    const hours = Math.floor((days === "time" ? seconds % DAY_SECONDS : seconds) / 3600);
+    if (seconds >= 0) return String(hours).padStart(2, "0") + stamp.slice(-6);
+  }
   // Spreadsheets show 15 digits, and store 0.3 as 0.30000000000000004.
   return String(Number(Number(value).toPrecision(15)));
 }
