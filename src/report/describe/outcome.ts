@@ -17,7 +17,20 @@ export function checksOf({ grading, gates, judge_results = [] }: Outcome): Asser
 }
 
 export function failedChecks(outcome: Outcome): Assertion[] {
-  return checksOf(outcome).filter((check) => !check.passed && !check.skipped && !isIndicator(check));
+  return checksOf(outcome).filter(isFailed);
+}
+
+/** As `failedChecks`, with each check that a judge in a list failed, since the judge's own line has only the first's values. */
+export function eachFailedCheck(outcome: Outcome): Assertion[] {
+  return failedChecks(outcome).flatMap((check) => {
+    const judge = outcome.judge_results?.find(({ id, type }) => check.text === `judge ${id} (${type})`);
+    const own = judge?.result?.assertion_results.filter(isFailed) ?? [];
+    return own.length > 1 ? own.map((each) => ({ ...each, text: `${check.text}: ${each.text}` })) : check;
+  });
+}
+
+function isFailed(check: Assertion): boolean {
+  return !check.passed && !check.skipped && !isIndicator(check);
 }
 
 /** The checks themselves, also where a list of judges has only a line for each judge. */

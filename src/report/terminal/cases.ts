@@ -7,6 +7,7 @@ import { caseDiagnoser, type Diagnosis } from "../describe/diagnosis.js";
 import { trialFile } from "../describe/files.js";
 import {
   checkDetails,
+  eachFailedCheck,
   errorText,
   failedChecks,
   missedIndicators,
@@ -98,7 +99,7 @@ function failureBlock(run: StoredRun, group: Group, diagnosis: Diagnosis | undef
       ),
     ),
     ...(entry.error || entry.status === "ERROR" ? errorLines(errorText(entry)) : []),
-    ...failedChecks(entry).flatMap((check) => [
+    ...eachFailedCheck(entry).flatMap((check) => [
       cross(check.text),
       ...checkDetails(check).flatMap(({ label, text }) => field(`  ${label}`, text)),
     ]),
