@@ -24,7 +24,7 @@ export function readMarkdown<Keys>(
     void problems.push({ ...top, severity: "error", message: about([], fault) });
   const read = readTextFile(file);
   if ("fault" in read) return fail(read.fault);
-  const text = read.text.replaceAll("\r\n", "\n");
+  const text = read.text.replace(/\r\n?/g, "\n");
   const [header = "", yaml] = FRONTMATTER.exec(text) ?? [];
   const body = text.slice(header.length).trim();
   if (yaml === undefined && /^\s*---[ \t]*\n\w+:/.test(text))

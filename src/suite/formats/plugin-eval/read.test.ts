@@ -107,3 +107,8 @@ test("import warns if the old graders would be installed with the skill", () => 
   const warned = (folder) => messages(pluginEvalDocuments(join(root, folder), join(root, "evals"), {}));
   expect([warned("evals"), warned("qa")]).toEqual(["", expect.stringContaining("does not keep this folder")]);
 });
+
+test("a lone CR ends a line, so that frontmatter is not sent as the prompt", () => {
+  const [testCase] = load({ "evals/a/prompt.md": "---\rruns: 2\r---\rGreet.\r" }).cases;
+  expect(testCase).toMatchObject({ repeat: 2, input: { prompt: "Greet." } });
+});
