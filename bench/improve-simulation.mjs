@@ -5,7 +5,7 @@ import { dirname, join } from "node:path";
 import { CLI, exec, textEngine, writeFiles, writeSuite } from "./measure.mjs";
 
 const CASES = 20;
-const [useless = 200, useful = 100] = process.argv.slice(2).map(Number);
+const [useless = 100, useful = 40] = process.argv.slice(2).map(Number);
 
 /** The prompt is its chance to pass, in points, to which the skill's file `gain` adds. */
 const AGENT = `#!/bin/bash
