@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { execa } from "execa";
 import { describe, expect, test } from "vitest";
 import { skillMd, tempDir, writeTree } from "./support/cli.js";
-import { callNames, MOCK, runSuite, suiteOf } from "./support/engine-suite.js";
+import { callNames, isAskedFor, MOCK, runSuite, suiteOf } from "./support/engine-suite.js";
 import { FAKE_KEY, startModel, USAGE } from "./support/model.js";
 import { shellSuite } from "./support/shell-suite.js";
 
@@ -61,6 +61,7 @@ function contents(dir) {
 
 describe.each(Object.keys(ENGINES))("%s", (engine) => {
   const { write, read, access, keyHeader, bundledSkill } = ENGINES[engine];
+  const whenAskedFor = test.runIf(isAskedFor(engine));
 
   async function runAtHome(script, cases, more, { args = [], env = {} } = {}) {
     const model = await startModel(script);
@@ -130,7 +131,7 @@ describe.each(Object.keys(ENGINES))("%s", (engine) => {
     expect(JSON.stringify(contents(run.dir))).not.toContain(STORED_KEY);
   });
 
-  test("inherited lets the user's own in, and a dead server is still an error", async () => {
+  whenAskedFor("inherited lets the user's own in, and a dead server is still an error", async () => {
     const dead = { name: "dead", mode: "real", command: "node", args: ["-e", "process.exit(3)"] };
     const environment = { type: "none", agent_home: "inherited", cleanup_sessions: true };
     const run = await runAtHome(["fine"], { one: {}, dead: { mcp: { servers: [dead] } } }, { environment });
@@ -141,7 +142,7 @@ describe.each(Object.keys(ENGINES))("%s", (engine) => {
     expect(Object.keys(contents(run.HOME)).filter((name) => name.endsWith(".jsonl"))).toEqual([]);
   });
 
-  test("--offline uses none of the user's ways to a model, and runs in a sandbox", async () => {
+  whenAskedFor("--offline uses none of the user's ways to a model, and runs in a sandbox", async () => {
     const reference = [
       { skill: "demo" },
       { call: "web/get", args: { id: 8 } },
@@ -162,7 +163,7 @@ describe.each(Object.keys(ENGINES))("%s", (engine) => {
     expect([run.requests, contents(run.HOME)]).toEqual([[], run.before]);
   });
 
-  test("is asked with no tools as an llm judge", async () => {
+  whenAskedFor("is asked with no tools as an llm judge", async () => {
     const model = await startModel(() =>
       JSON.stringify({ results: [{ criterion_id: "criterion-1", reason: "It does.", passed: true }] }),
     );
@@ -176,15 +177,18 @@ describe.each(Object.keys(ENGINES))("%s", (engine) => {
   });
 });
 
-test("copilot speaks Messages to the provider anthropic, with that provider's key alone", async () => {
-  const model = await startModel([{ shell: "echo hello" }, "{{result}}"]);
-  const env = { ...model.env, COPILOT_PROVIDER_BEARER_TOKEN: "made-up-token-of-another-provider" };
-  const run = await runSuite(suiteOf("copilot", { one: {} }), ["--model", "anthropic/x"], { env });
-  expect(run.cases.one, run.all).toMatchObject({ status: "PASS", response: "hello", input_tokens: 2 * USAGE.input });
-  expect(model.requests[0]).toMatchObject({
-    path: "/v1/messages",
-    body: { model: "x" },
-    headers: { "x-api-key": FAKE_KEY },
-  });
-  expect(JSON.stringify(model.requests[0].headers)).not.toContain("another-provider");
-});
+test.runIf(isAskedFor("copilot"))(
+  "copilot speaks Messages to the provider anthropic, with that provider's key alone",
+  async () => {
+    const model = await startModel([{ shell: "echo hello" }, "{{result}}"]);
+    const env = { ...model.env, COPILOT_PROVIDER_BEARER_TOKEN: "made-up-token-of-another-provider" };
+    const run = await runSuite(suiteOf("copilot", { one: {} }), ["--model", "anthropic/x"], { env });
+    expect(run.cases.one, run.all).toMatchObject({ status: "PASS", response: "hello", input_tokens: 2 * USAGE.input });
+    expect(model.requests[0]).toMatchObject({
+      path: "/v1/messages",
+      body: { model: "x" },
+      headers: { "x-api-key": FAKE_KEY },
+    });
+    expect(JSON.stringify(model.requests[0].headers)).not.toContain("another-provider");
+  },
+);

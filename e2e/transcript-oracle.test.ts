@@ -9,7 +9,7 @@ import { scriptOf } from "./oracle/script.js";
 import { answerIn, callsIn, tokensIn } from "./oracle/truth.js";
 import { WIRES } from "./oracle/wires.js";
 import { cleanEnv, NODE22 } from "./support/cli.js";
-import { MOCK, runSuite, suiteOf } from "./support/engine-suite.js";
+import { isAskedFor, MOCK, runSuite, suiteOf } from "./support/engine-suite.js";
 
 /** Such as 1-200. Without it, each engine gets the few that its entry names. */
 const [FIRST, LAST = FIRST] = process.env.SKILL_UP_TEST_SEEDS?.split("-").map(Number) ?? [];
@@ -21,7 +21,10 @@ test.for(Object.keys(ENGINES))(
   async (name, { skip, onTestFinished }) => {
     const engine = ENGINES[name];
     skip(Boolean(engine.needsNode22) && !NODE22, "it needs Node 22: set SKILL_UP_TEST_NODE22");
-    const scripts = (ASKED ?? engine.seeds).map((seed) => ({ id: `seed-${seed}`, ...scriptOf(engine, seed) }));
+    const scripts = (ASKED ?? (isAskedFor(name) ? engine.seeds : engine.seeds.slice(0, 1))).map((seed) => ({
+      id: `seed-${seed}`,
+      ...scriptOf(engine, seed),
+    }));
     const oracle = await startOracle(WIRES[engine.wire], new Map(scripts.flatMap(({ replies }) => [...replies])));
     onTestFinished(oracle.close);
     const cases = scripts.map(({ id, prompts }) => {

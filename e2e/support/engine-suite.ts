@@ -5,6 +5,7 @@ import { readJson, skillMd, skillUp, writeTree } from "./cli.js";
 export const MAIN_ENGINES = ["claude_code", "codex"];
 /** For the tests that hold on any engine. The other CLIs start too slowly for every run, so they are asked for by name. */
 export const CONFORMING_ENGINES = process.env.SKILL_UP_TEST_ENGINES?.split(",") ?? MAIN_ENGINES;
+export const isAskedFor = (engine) => CONFORMING_ENGINES.includes(engine);
 export const MOCK = { name: "notes", mode: "mocked", tool_responses: { get: "NOTE-{{params.id}}" } };
 
 /** A skill named `demo` with the given cases, by id. A case without `input` gets a prompt. */

@@ -8,7 +8,7 @@ import { needsSimulator } from "../suite/case-rules.js";
 import type { Case } from "../suite/types.js";
 import { type AttemptResult, runAttempt } from "./attempt/attempt.js";
 import type { PerformTrial } from "./executor.js";
-import { staleVerdict } from "./tape/verdict.js";
+import { staleAssessment } from "./tape/assessment.js";
 
 /** Has the agent play a plan's trials, and stores each attempt at once. */
 export function agentTrials({ job, variants }: Plan, runDir: string): PerformTrial {
@@ -22,7 +22,7 @@ export function agentTrials({ job, variants }: Plan, runDir: string): PerformTri
     const recording = configuration === "with_skill" ? job.recordings?.get(case_id) : undefined;
     const tape = recording && (await import("./tape/index.js")).openTape(job, testCase, recording, planned.trial);
     const stale = tape && "stale" in tape;
-    const skipped = skipOf(job, testCase) ?? (stale ? { ...NOT_PLAYED, ...staleVerdict(tape.stale) } : undefined);
+    const skipped = skipOf(job, testCase) ?? (stale ? { ...NOT_PLAYED, ...staleAssessment(tape.stale) } : undefined);
     const onActivity = (activity: string, detail?: string): void =>
       start.onActivity(job.redactor.text(activity), detail && job.redactor.text(detail));
     onActivity("set-up");

@@ -16,14 +16,14 @@ import { prepareWorkspace } from "../../workspace/prepare.js";
 import { installPath } from "../../workspace/skills.js";
 import type { Exit, InstalledSkill, Workspace } from "../../workspace/types.js";
 import { type Deadline, deadline } from "../deadline.js";
-import { departedVerdict } from "../tape/verdict.js";
+import { departedAssessment } from "../tape/assessment.js";
 import { withInstructions } from "./agent-options.js";
 import { Conversation } from "./conversation.js";
 import { engineWarnings } from "./engine-warnings.js";
 import { startSession } from "./gateway-session.js";
 import { checkWarnings, type Graded, judge } from "./judging.js";
 import { mockHost, withMockUsage } from "./mock-host.js";
-import { conductOf, errorVerdict, haltedVerdict, outcomeOf } from "./outcome.js";
+import { conductOf, errorAssessment, haltedAssessment, outcomeOf } from "./outcome.js";
 import { sessionBasis } from "./session-basis.js";
 import { setupDetail } from "./step-detail.js";
 import type { Attempt } from "./types.js";
@@ -62,12 +62,12 @@ export async function runAttempt(attempt: Attempt): Promise<AttemptResult> {
       : new TrialError("timeout", `timed out after ${seconds} s`),
   );
   const conversation = new Conversation(attempt, clock);
-  let verdict: Assessment & Pick<Outcome, "pending" | "halted">;
+  let assessment: Assessment & Pick<Outcome, "pending" | "halted">;
   try {
-    verdict = await perform(attempt, conversation, clock, progress);
+    assessment = await perform(attempt, conversation, clock, progress);
   } catch (thrown) {
     const error = thrown instanceof TrialError ? thrown : new TrialError(progress.stage, messageOf(thrown));
-    verdict = errorVerdict(attempt, error, conversation);
+    assessment = errorAssessment(attempt, error, conversation);
     progress.fault = error;
     storeOutputs(attempt, conversation);
   } finally {
@@ -76,12 +76,12 @@ export async function runAttempt(attempt: Attempt): Promise<AttemptResult> {
     await progress.mcp?.close();
     await progress.workspace?.close();
   }
-  const taped = await attempt.tape?.finish(verdict.status === "PASS");
-  if (taped?.departure && verdict.error_kind !== "cancelled") {
-    verdict = departedVerdict(taped.departure, conversation.turns);
+  const taped = await attempt.tape?.finish(assessment.status === "PASS");
+  if (taped?.departure && assessment.error_kind !== "cancelled") {
+    assessment = departedAssessment(taped.departure, conversation.turns);
     progress.fault = undefined;
   }
-  verdict = withMockUsage(verdict, progress.mockUsage);
+  assessment = withMockUsage(assessment, progress.mockUsage);
   const edited = job.inputs.edited().map((path) => `${shortPath(path)} was edited during the run`);
   const warnings = [
     ...edited,
@@ -91,12 +91,12 @@ export async function runAttempt(attempt: Attempt): Promise<AttemptResult> {
     ...(progress.workspace?.network.warnings() ?? []),
     ...(progress.mcp?.warnings() ?? []),
     ...(progress.mocks?.warnings() ?? []),
-    ...checkWarnings(attempt, verdict),
+    ...checkWarnings(attempt, assessment),
     ...engineWarnings(attempt, conversation.log),
   ];
   const refused = progress.workspace?.network.refused();
   const outcome = {
-    ...outcomeOf(attempt, conversation, verdict, { startedAt, gradingMs: progress.gradingMs, warnings }),
+    ...outcomeOf(attempt, conversation, assessment, { startedAt, gradingMs: progress.gradingMs, warnings }),
     changed_files: progress.changedFiles,
     refused_hosts: refused?.length ? refused : undefined,
     inputs_edited: edited.length > 0 || undefined,
@@ -184,11 +184,11 @@ async function perform(
   attempt.onActivity("grading");
   const gradingFrom = Date.now();
   const {
-    verdict,
+    assessment,
     fault,
     warnings = [],
   }: Graded = conversation.failure
-    ? { verdict: haltedVerdict(attempt, conversation.failure, conversation.turns) }
+    ? { assessment: haltedAssessment(attempt, conversation.failure, conversation.turns) }
     : await judge(
         attempt,
         {
@@ -203,9 +203,9 @@ async function perform(
   progress.warnings.push(...warnings);
   progress.gradingMs = Date.now() - gradingFrom;
   // Some engines connect only when they need a server. Their PASS stands, but the missing server may explain a FAIL.
-  if (verdict.status === "FAIL" && !conversation.cutShort) requireConnected(mcp);
+  if (assessment.status === "FAIL" && !conversation.cutShort) requireConnected(mcp);
   progress.warnings.push(...mcp.unconnected().map((name) => `the engine never connected to the MCP server "${name}"`));
-  return verdict;
+  return assessment;
 }
 
 /** Mocks commands and HTTP for the agent alone. Set-up and judges get the real programs, and are not logged. */

@@ -25,7 +25,7 @@ type Evidence = Pick<GradeInput, "conduct" | "workspace" | "changes"> & {
 };
 
 export interface Graded {
-  verdict: Assessment;
+  assessment: Assessment;
   /** What kept a judge from its verdict, such as a rejected key. */
   fault?: TrialError;
   warnings?: string[];
@@ -53,15 +53,15 @@ export async function judge(attempt: Attempt, evidence: Evidence, installed: Ins
   const faults: ErrorKind[] = [];
   while (true) {
     const clock = deadline(job.settings.signal, seconds, expired);
-    const verdict = await gradeAttempt({ ...input, signal: clock.signal, askJudge, askLlm, warn }, history).finally(
+    const assessment = await gradeAttempt({ ...input, signal: clock.signal, askJudge, askLlm, warn }, history).finally(
       clock.clear,
     );
-    if (verdict.error_kind !== "judge") return { verdict, warnings };
+    if (assessment.error_kind !== "judge") return { assessment, warnings };
     const cause = history.findLast(({ status }) => status === "ERROR")?.cause;
     const fault = cause instanceof TrialError ? cause : undefined;
     faults.push(retryKind(fault));
     const delay = retryDelay(faults, job.suite.retry);
-    if (delay === undefined) return { verdict, fault, warnings };
+    if (delay === undefined) return { assessment, fault, warnings };
     await pause(delay, job.settings.signal);
   }
 }
@@ -71,8 +71,8 @@ function retryKind(fault: TrialError | undefined): ErrorKind {
   return !fault || fault.limit.quota || fault.kind === "judge" ? "engine" : fault.kind;
 }
 
-export function checkWarnings({ testCase }: Attempt, verdict: Assessment): string[] {
-  return verdict.status === "PASS" && !hasChecks(testCase) ? [NO_CHECKS] : [];
+export function checkWarnings({ testCase }: Attempt, assessment: Assessment): string[] {
+  return assessment.status === "PASS" && !hasChecks(testCase) ? [NO_CHECKS] : [];
 }
 
 function judgeAsker(attempt: Attempt, workspace: Workspace, tested: InstalledSkill[], warnings: string[]): AskJudge {

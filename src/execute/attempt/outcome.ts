@@ -29,23 +29,27 @@ export function conductOf({ job, variant }: Attempt, conversation: Conversation)
   };
 }
 
-export function errorVerdict(
+export function errorAssessment(
   { job, testCase }: Attempt,
   error: TrialError,
   conversation: Conversation,
 ): Assessment & Pick<Outcome, "pending"> {
-  const verdict = { status: "ERROR", error: error.message, error_kind: error.kind, grading: null } as const;
-  if (error.kind !== "timeout" || conversation.abortedAt === undefined) return verdict;
+  const assessment = { status: "ERROR", error: error.message, error_kind: error.kind, grading: null } as const;
+  if (error.kind !== "timeout" || conversation.abortedAt === undefined) return assessment;
   const pending = conversation.log.pending(conversation.abortedAt);
   const real = testCase.mcpServers
     .filter(({ mode }) => mode === "real" && job.engine.connectsEagerly)
     .map(({ name }) => `"${name}"`);
   const engine = real.length > 0 ? `the engine, or on the MCP server ${real.join(" or ")} to connect` : "the engine";
   const on = { model: "the model", "engine start": engine }[pending.on] ?? pending.on;
-  return { ...verdict, error: `${error.message}, waiting ${Math.round(pending.waited_ms / 1000)} s on ${on}`, pending };
+  return {
+    ...assessment,
+    error: `${error.message}, waiting ${Math.round(pending.waited_ms / 1000)} s on ${on}`,
+    pending,
+  };
 }
 
-export function haltedVerdict(
+export function haltedAssessment(
   { testCase }: Attempt,
   failure: Assertion,
   turns: TurnResult[],
@@ -56,7 +60,7 @@ export function haltedVerdict(
 export function outcomeOf(
   attempt: Attempt,
   conversation: Conversation,
-  verdict: Assessment,
+  assessment: Assessment,
   { startedAt, gradingMs, warnings }: { startedAt: number; gradingMs: number; warnings: string[] },
 ): Outcome {
   const { job, testCase, variant } = attempt;
@@ -67,11 +71,11 @@ export function outcomeOf(
   const answered = turns.filter(({ status }) => status === "completed" || status === "failed").length;
   const servers = serversFor(testCase, variant.configuration).map(({ name, mode }) => ({ name, mode }));
   return {
-    ...verdict,
+    ...assessment,
     response: conduct.output,
     duration_ms: conduct.durationMs,
     turns: multiTurn && turns.length > 0 ? answered : (conversation.engineTurns ?? answered),
-    exit_code: verdict.status === "ERROR" && verdict.error_kind !== "judge" ? undefined : conduct.exitCode,
+    exit_code: assessment.status === "ERROR" && assessment.error_kind !== "judge" ? undefined : conduct.exitCode,
     turn_results: multiTurn ? unlessEmpty(turns) : undefined,
     ...log.usage,
     observed_model: log.model,
@@ -98,7 +102,7 @@ export function outcomeOf(
       withheld: variant.withheld,
     }),
     warnings: unlessEmpty([...new Set([...log.warnings, ...warnings])]),
-    unknown: job.trigger && verdict.status === "ERROR" ? true : undefined,
+    unknown: job.trigger && assessment.status === "ERROR" ? true : undefined,
   };
 }
 

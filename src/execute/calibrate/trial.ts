@@ -67,13 +67,13 @@ export async function calibrateTrial(task: Task): Promise<Calibrated & Performed
     gradeAgain({ job, testCase: graded, variant, dir, onActivity }, stored, evidence.engine);
   const whole = await grade(testCase);
   // A failed `expect` keeps the judges from running, and their criteria are labelled all the same.
-  const gated = whole.verdict.gates?.passed === false && label.criteria?.some(({ verdict }) => verdict);
+  const gated = whole.assessment.gates?.passed === false && label.criteria?.some(({ verdict }) => verdict);
   const judged = gated ? await grade({ ...testCase, expect: NO_EXPECT }) : whole;
-  const found = compare(task, whole.verdict, judged.verdict);
+  const found = compare(task, whole.assessment, judged.assessment);
   return {
     ...job.redactor.value({ ...found, warnings: judged.warnings ?? [] }),
     result,
-    outcome: { ...NOT_PLAYED, ...job.redactor.value(judged.verdict) },
+    outcome: { ...NOT_PLAYED, ...job.redactor.value(judged.assessment) },
     fault: judged.fault,
   };
 }
@@ -141,12 +141,16 @@ function compare({ job, testCase, label }: Task, whole: Assessment, judged: Asse
   return { comparisons, notCounted: [...notCounted], failed: unjudged !== undefined };
 }
 
-function findingOf(judge: Judge, { judges }: Case, verdict: Assessment): { status?: Status; assertions: Assertion[] } {
-  const own = verdict.judge_results?.find(({ id }) => id === judge.id);
-  if (judges.list) return { status: own?.status, assertions: own?.result?.assertion_results ?? [] };
+function findingOf(
+  judge: Judge,
+  { judges }: Case,
+  assessment: Assessment,
+): { status?: Status; assertions: Assertion[] } {
+  const ofJudge = assessment.judge_results?.find(({ id }) => id === judge.id);
+  if (judges.list) return { status: ofJudge?.status, assertions: ofJudge?.result?.assertion_results ?? [] };
   // A lone judge's checks follow those of `expect`.
-  const assertions = verdict.grading?.assertion_results.slice(verdict.gates?.configured_rules.length ?? 0) ?? [];
-  return { status: verdict.gates?.passed === false ? "SKIP" : verdict.status, assertions };
+  const assertions = assessment.grading?.assertion_results.slice(assessment.gates?.configured_rules.length ?? 0) ?? [];
+  return { status: assessment.gates?.passed === false ? "SKIP" : assessment.status, assertions };
 }
 
 function reasonOf(assertions: Assertion[], passed: boolean): string {

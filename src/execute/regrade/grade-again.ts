@@ -42,7 +42,7 @@ export async function gradeAgain(
   } catch (error) {
     // Whatever went wrong, the agent's answer is whole, and can be graded again.
     const message = `cannot rebuild the workspace: ${messageOf(error)}`;
-    return { verdict: { status: "ERROR", error_kind: "judge", error: message, grading: null } };
+    return { assessment: { status: "ERROR", error_kind: "judge", error: message, grading: null } };
   } finally {
     clock.clear();
     await opened?.close();

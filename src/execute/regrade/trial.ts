@@ -107,8 +107,8 @@ async function regradeTrial(
   const { planned, result: before } = stored;
   attempt.onActivity("grading");
   copyTrialFiles(join(stored.runDir, planned.dir), attempt.dir, GRADING_FILES);
-  const { verdict, warnings: fromJudges = [] } = await gradeAgain(attempt, stored, engine);
-  const assessment = attempt.job.redactor.value(verdict);
+  const { assessment: graded, warnings: fromJudges = [] } = await gradeAgain(attempt, stored, engine);
+  const assessment = attempt.job.redactor.value(graded);
   const incomplete = readsWorkspace(attempt.testCase) && before.changed_files?.some((file) => !file.stored);
   const rescored = before.score !== undefined && assessment.score !== before.score;
   if (incomplete && (assessment.status !== before.status || (rescored && assessment.threshold !== undefined))) {

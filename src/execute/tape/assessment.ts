@@ -2,14 +2,14 @@ import type { Departure } from "../../model/recording/replay.js";
 import { gradingOf } from "../../results/grading.js";
 import type { Assessment, Outcome, TurnResult } from "../../results/types.js";
 
-export function staleVerdict(reason: string, flags = "--record --changed"): Assessment {
+export function staleAssessment(reason: string, flags = "--record --changed"): Assessment {
   const error = `${reason}. Record it with skill-up run ${flags}`;
   return { status: "ERROR", error, error_kind: "stale_recording", grading: null };
 }
 
 /** The recorded replies answered what happened then, so nothing after a departure can be graded. */
-export function departedVerdict(departure: Departure, turns: TurnResult[]): Assessment & Pick<Outcome, "halted"> {
-  if ("misfit" in departure) return staleVerdict(`the recording ${departure.misfit}`, "--record");
+export function departedAssessment(departure: Departure, turns: TurnResult[]): Assessment & Pick<Outcome, "halted"> {
+  if ("misfit" in departure) return staleAssessment(`the recording ${departure.misfit}`, "--record");
   const { subject, where, expected, actual } = departure;
   const evidence = `${subject} differs from the recording ${where}: it was ${expected}, and is ${actual}`;
   const text = `replay: ${subject} differs from the recording ${where}`;
