@@ -98,11 +98,11 @@ describe("an agent that", () => {
 
 test("no output file holds a key or a token, though the agent prints and saves its environment", async () => {
   const secrets = {
-    ANTHROPIC_API_KEY: "sk-ant-planted-0123456789abcdef",
-    TRACKER_PASS: 'planted"mcp\\token-4711',
-    PGPASSWORD: "planted-database-word",
-    GH_PAT: "ghp_planted0123456789abcdef",
-    DATABASE_URL: "postgres://me:planted-in-url@db.invalid/app",
+    ANTHROPIC_API_KEY: "sk-ant-plantedmark-0123456789abcdef",
+    TRACKER_PASS: 'plantedmark"mcp\\token-4711',
+    PGPASSWORD: "plantedmark-database-word",
+    GH_PAT: "ghp_plantedmark0123456789abcdef",
+    DATABASE_URL: "postgres://me:plantedmark-in-url@db.invalid/app",
   };
   const shell = 'env | tee env.txt; touch "$ANTHROPIC_API_KEY"';
   const model = await startModel([{ shell }, { say: "{{result}}" }]);
@@ -128,8 +128,8 @@ test("no output file holds a key or a token, though the agent prints and saves i
   expect(statuses(run.result), run.all).toEqual({ fails: "FAIL", judged: "FAIL" });
   expect(run.cases.fails.response).toContain("TRACKER_PASS=***REDACTED***");
   expect(existsSync(join(run.dir, "fails/with_skill/outputs/workspace/env.txt"))).toBe(true);
-  expect(filesHolding(run.dir, ["planted"])).toEqual([]);
-  expect(run.all + readFileSync(events, "utf8")).not.toContain("planted");
+  expect(filesHolding(run.dir, ["plantedmark"])).toEqual([]);
+  expect(run.all + readFileSync(events, "utf8")).not.toContain("plantedmark");
 });
 
 test("256 trials at once, each talking to its own mock, fit in 4096 descriptors", async () => {

@@ -2,10 +2,12 @@ import { mkdirSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import * as z from "zod";
 import { storedPath } from "../files/stored-path.js";
+import { tryTo } from "../files/try-to.js";
+import { isValues } from "../json/values.js";
 import { FORMAT_VERSION, type StoredRun } from "../results/types.js";
 import { readRun } from "./read.js";
 import { listRunDirs } from "./runs.js";
-import { readStoredFile } from "./stored-file.js";
+import { readJson, readStoredFile } from "./stored-file.js";
 import { writeJson } from "./write.js";
 
 const SUMMARY = "summary.json";
@@ -71,10 +73,16 @@ export function findSummaryDir(path: string): string | undefined {
   if (!statSync(path, { throwIfNoEntry: false })?.isDirectory()) return undefined;
   const modified = (...parts: string[]): number => statSync(join(...parts), { throwIfNoEntry: false })?.mtimeMs ?? -1;
   const written = modified(path, SUMMARY);
-  if (written < 0) return undefined;
+  if (written < 0 || isForeign(path)) return undefined;
   const latest = listRunDirs(path).at(-1)?.dir;
   const later = latest !== undefined && modified(latest, "result.json") > written;
   return later && !readSummary(path).runs.some(({ dir }) => resolve(path, dir) === latest) ? undefined : resolve(path);
+}
+
+/** Another tool's, such as an Allure report's. A torn one may be ours, and is reported when it is read. */
+function isForeign(dir: string): boolean {
+  const data = tryTo(() => readJson(summaryPath(dir)));
+  return isValues(data) && !("format_version" in data) && !("runs" in data);
 }
 
 export function readSummary(dir: string): Summary {
