@@ -1,4 +1,4 @@
-import { cpSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
+import { cpSync, readdirSync, readFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { execa } from "execa";
@@ -64,21 +64,14 @@ function copyOfCheckout() {
   return dir;
 }
 
-const SOURCES = {
-  async "npm pack"() {
-    const dir = copyOfCheckout();
-    symlinkSync(join(REPO, "node_modules"), join(dir, "node_modules"), "junction");
-    await npm(dir, "pack");
-    return join(dir, `skill-up-${readJson(dir, "package.json").version}.tgz`);
-  },
-  async "a git URL"() {
-    const dir = copyOfCheckout();
-    await clean(dir, "git", "init", "--quiet");
-    await clean(dir, "git", "add", ".");
-    await clean(dir, "git", "-c", "user.name=test", "-c", "user.email=test@example.com", "commit", "--message=all");
-    return `git+${pathToFileURL(dir)}`;
-  },
-};
+/** npm builds and packs what it clones from there, as `npm pack <git-url>` does. */
+async function gitUrl() {
+  const dir = copyOfCheckout();
+  await clean(dir, "git", "init", "--quiet");
+  await clean(dir, "git", "add", ".");
+  await clean(dir, "git", "-c", "user.name=test", "-c", "user.email=test@example.com", "commit", "--message=all");
+  return `git+${pathToFileURL(dir)}`;
+}
 
 const probe = ["view", "commander", "version", "--cache", tempDir(), "--fetch-retries=0", "--fetch-timeout=15000"];
 const network = await npm(tempDir(), ...probe).then(
@@ -86,7 +79,7 @@ const network = await npm(tempDir(), ...probe).then(
   () => "--offline",
 );
 
-describe.concurrent.each(Object.keys(SOURCES))("installed from %s", (source) => {
+describe.concurrent("installed from a git URL", () => {
   const project = writeTree(USER_FILES, tempDir());
   const installed = join(project, "node_modules/skill-up");
   const skillUp = (...args) => clean(project, join(project, "node_modules/.bin/skill-up"), ...args);
@@ -95,13 +88,11 @@ describe.concurrent.each(Object.keys(SOURCES))("installed from %s", (source) => 
 
   beforeAll(async () => {
     try {
-      await npm(project, "install", await SOURCES[source](), network);
+      await npm(project, "install", await gitUrl(), network);
     } catch (error) {
       unavailable = network === "--offline" && /ENOTCACHED/.test(error.all);
       if (!unavailable) throw error;
-      process.stderr.write(
-        `Skipped the install from ${source}: no npm registry answers, and npm's cache lacks a package.\n`,
-      );
+      process.stderr.write("Skipped the install: no npm registry answers, and npm's cache lacks a package.\n");
     }
   }, INSTALL_TIMEOUT);
 

@@ -1,8 +1,7 @@
-import { loadLibrary } from "../libraries/on-demand.js";
+import stringWidth from "string-width";
 
 /** Lines whose cells line up in a terminal. Cells may be coloured; `right` lists the columns of numbers. */
 export function alignColumns(rows: string[][], right: number[] = []): string[] {
-  const stringWidth = loadLibrary<typeof import("string-width")>("string-width").default;
   const widths: number[] = [];
   for (const row of rows) {
     for (const [column, cell] of row.entries()) widths[column] = Math.max(widths[column] ?? 0, stringWidth(cell));
