@@ -21,10 +21,10 @@ const BENCHMARKS = {
   claude: {
     work: "40 cases on Claude Code",
     beside: "`xargs -P2`",
-    target: 1.15,
+    target: 1.1,
     measure: () => agentPair("claude_code"),
   },
-  codex: { work: "40 cases on Codex", beside: "`xargs -P2`", target: 1.15, measure: () => agentPair("codex") },
+  codex: { work: "40 cases on Codex", beside: "`xargs -P2`", target: 1.1, measure: () => agentPair("codex") },
   plugineval: {
     work: "20 cases of a plugin",
     beside: "`claude plugin eval`",
