@@ -50,7 +50,7 @@ export async function cliEngine(cli: CliDescription, settings: EngineSettings, o
   const env = { ...settings.env, ...environment.env };
   const usesHome = !offline && environment.agentHome !== "temporary";
   const user = userFolders(cli, settings.env, environment.env);
-  const userAccess = usesHome ? cli.ownAccess?.({ ...settings, env }, user.userDir, environment) : undefined;
+  const userAccess = usesHome ? cli.userAccess?.({ ...settings, env }, user.userDir, environment) : undefined;
   warnings.push(...(userAccess?.warnings ?? []), ...replacedInShell(cli, environment.env));
   const used = userAccess?.ignoresKey ? { ...settings, apiKey: undefined, credential: OWN_LOGIN } : settings;
   const login = usesHome && cli.loginFile ? secretsWithin(readUserJson(cli.loginFile(user, env))) : [];

@@ -52,7 +52,7 @@ export interface CliDescription extends ModelAccess {
   speaks?(settings: EngineSettings): string;
   /** The description for another edition of the CLI. */
   edition?(kwargs: Record<string, string>): CliDescription;
-  ownAccess?(settings: EngineSettings, userDir: string, environment: Environment): OwnAccess;
+  userAccess?(settings: EngineSettings, userDir: string, environment: Environment): UserAccess;
   /** What the user's own files say of the model and its provider. A stored result holds only while that is the same. */
   userSettings?(userDir: string): unknown;
   /** The JSON file with the user's login, whose tokens are redacted. */
@@ -78,7 +78,7 @@ export interface CliDescription extends ModelAccess {
 }
 
 /** What the user's own settings add. */
-export interface OwnAccess {
+export interface UserAccess {
   /** A way to the model that outranks a key in the environment. */
   credential: string | undefined;
   secrets: string[];

@@ -28,7 +28,7 @@ export function caseDigests(job: Job, testCase: Case): Omit<ExactDigests, "skill
     file,
     root,
     skillName,
-    ownPaths,
+    privatePaths,
     cases,
     matrix,
     parallelism,

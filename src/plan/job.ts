@@ -9,7 +9,7 @@ import type { RunInfo } from "../results/types.js";
 import { checkEnvironment } from "../runtime/index.js";
 import { createRedactor, type Redactor, secretsIn } from "../secrets/redactor.js";
 import { hasPlayedMocks, isModelJudge, MOCK_PLAYER } from "../suite/case-rules.js";
-import { hiddenFromAgent } from "../suite/own-paths.js";
+import { hiddenFromAgent } from "../suite/private-paths.js";
 import type { Case, ModelJudge } from "../suite/types.js";
 import { foldersRemoved } from "../workspace/folders.js";
 import type { FrozenCell } from "./freeze/cell.js";
@@ -91,7 +91,7 @@ export async function openJob(cell: FrozenCell, settings: RunSettings, standIn?:
       : undefined;
     const judgeEngineFor = (judge: ModelJudge): Engine => judges.get(judgeKey(judge)) as Engine;
     const judgeWarnings = [...judges.values()].flatMap(({ warnings }) => warnings);
-    const suitePaths = hiddenFromAgent(suite.ownPaths, [
+    const suitePaths = hiddenFromAgent(suite.privatePaths, [
       suite.root,
       ...cell.inputs.original.skills.map(({ path }) => path),
     ]);

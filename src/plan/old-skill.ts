@@ -5,8 +5,8 @@ import { execa } from "execa";
 import { shortPath, UsageError } from "../errors/problems.js";
 import { isWithin } from "../files/confine.js";
 import { storedPath } from "../files/stored-path.js";
-import { withhold } from "../suite/own-paths.js";
 import { isPlugin, manifestOf } from "../suite/plugin.js";
+import { withhold } from "../suite/private-paths.js";
 import { isSkill, readSkill, testedSkill } from "../suite/skill.js";
 import type { SkillSource, Suite } from "../suite/types.js";
 import { TEMP_PREFIX } from "../workspace/process/watchdog.js";
@@ -84,9 +84,9 @@ async function checkOut(
 }
 
 /** The suite's own files are withheld from the old skill too, at the same places in it. */
-function movedTo(skill: SkillSource, path: string, { ownPaths }: Suite): SkillSource {
+function movedTo(skill: SkillSource, path: string, { privatePaths }: Suite): SkillSource {
   const move = (suitePath: string): string =>
     isWithin(skill.path, suitePath) ? join(path, relative(skill.path, suitePath)) : suitePath;
   const moved = { ...skill, path, names: skill.plugin ? [] : [...new Set([...skill.names, ...readSkill(path).names])] };
-  return withhold(moved, { definitions: ownPaths.definitions.map(move), named: ownPaths.named.map(move) }, []);
+  return withhold(moved, { definitions: privatePaths.definitions.map(move), named: privatePaths.named.map(move) }, []);
 }

@@ -39,13 +39,19 @@ export function differsSince(
   if (ref.trim() === "") throw new UsageError("--since needs a git ref, and got an empty value.");
   const repositories = new Map<string, Difference>();
   return async ({ inputs, topDir }) => {
-    const { root, file, ownPaths } = inputs.original;
+    const { root, file, privatePaths } = inputs.original;
     const top = await git(root, ["rev-parse", "--show-toplevel"], env);
     if (top === undefined) throw await missingRef("--since", ref, root, env);
     const difference = repositories.get(top) ?? (await differenceIn(top, ref, env));
     repositories.set(top, difference);
     const { changed, existed, deleted, links } = difference;
-    const named = [root, ...ownPaths.definitions, ...ownPaths.named, ...inputs.sources(), resolve(PROJECT_CONFIG)];
+    const named = [
+      root,
+      ...privatePaths.definitions,
+      ...privatePaths.named,
+      ...inputs.sources(),
+      resolve(PROJECT_CONFIG),
+    ];
     const paths = new Set([...named, ...configFiles, ...deletedInputs(inputs, deleted)].flatMap(realPlaces));
     if (deleted.length > 0) addLinkTargets(paths, links);
     // A changed link or submodule is one path to git, and may hold an input.

@@ -24,7 +24,7 @@ export function plainSuite(root: string): Suite {
       networkPolicy: undefined,
     },
     skills: skill.plugin || isSkill(root) ? [skill] : [],
-    ownPaths: { definitions: [], named: [] },
+    privatePaths: { definitions: [], named: [] },
     engine: {
       name: "claude_code",
       version: undefined,

@@ -9,8 +9,8 @@ import { readEvalYaml } from "./eval-yaml.js";
 import { evalFileOf } from "./find.js";
 import { isEvalsJson, readEvalsJson } from "./formats/evals-json.js";
 import { readPluginEval } from "./formats/plugin-eval/index.js";
-import { addNamedPaths, withhold } from "./own-paths.js";
 import { evalFolders } from "./plugin.js";
+import { addNamedPaths, withhold } from "./private-paths.js";
 import { createScope } from "./scope.js";
 import { type CaseFilters, caseSelector } from "./selection.js";
 import { resolveSettings } from "./settings.js";
@@ -71,8 +71,8 @@ export function loadSuite(path: string, options: LoadSuiteOptions = {}): Suite {
   const unmatched = selector.unmatched();
   const problems = [...inFileOrder(source.scope.problems), ...caseProblems.flat()];
   for (const folder of settings.skills.filter(({ plugin }) => plugin).flatMap(evalFolders)) named.add(folder);
-  const ownPaths = { definitions: [...definitions], named: [...named] };
-  const skills = settings.skills.map((skill) => withhold(skill, ownPaths, problems));
+  const privatePaths = { definitions: [...definitions], named: [...named] };
+  const skills = settings.skills.map((skill) => withhold(skill, privatePaths, problems));
   if (cases.length > 0) {
     problems.push(...unmatched.map((message) => ({ file, line: 1, column: 1, severity: "warning" as const, message })));
   }
@@ -84,7 +84,7 @@ export function loadSuite(path: string, options: LoadSuiteOptions = {}): Suite {
     const advice = `No case of ${shortPath(file)} is selected: ${reason} "skill-up list-cases" shows the ids.`;
     throw new NoCaseSelected([...unreadable, advice].join("\n"));
   }
-  return { ...settings, file, skills, ownPaths, cases, warnings };
+  return { ...settings, file, skills, privatePaths, cases, warnings };
 }
 
 /** The engine and environment of a skill's eval.yaml and the config files. Its cases are not read. */

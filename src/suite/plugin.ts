@@ -68,7 +68,7 @@ export function otherParts({ path }: SkillSource): (typeof PARTS)[number][0][] {
 }
 
 /** Where a plugin or skill keeps its own suite. A manifest may name another folder inside it. */
-export function ownEvalFolder(dir: string): string {
+export function evalFolderOf(dir: string): string {
   const named = resolve(dir, readManifest(dir).experimental?.evals ?? "evals");
   return named !== resolve(dir) && isWithin(dir, named) ? named : resolve(dir, "evals");
 }
@@ -76,7 +76,7 @@ export function ownEvalFolder(dir: string): string {
 /** The folders in which a plugin and its skills keep suites of their own. */
 export function evalFolders(plugin: SkillSource): string[] {
   return [
-    ownEvalFolder(plugin.path),
+    evalFolderOf(plugin.path),
     join(plugin.path, "evals"),
     ...skillsOf(plugin).map(({ path }) => join(path, "evals")),
   ].filter((folder) => folder !== plugin.path && isWithin(plugin.path, folder) && kindOf(folder) === "folder");

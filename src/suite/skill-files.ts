@@ -6,7 +6,7 @@ import { tryTo } from "../files/try-to.js";
 import { guarded } from "../guard/guarded.js";
 import { holdsResults, isResultEntry } from "../store/recognise.js";
 import { evalFileOf } from "./find.js";
-import { belongsToSkill } from "./own-paths.js";
+import { belongsToSkill } from "./private-paths.js";
 import { ancestors, isSkill } from "./skill.js";
 import type { SkillSource } from "./types.js";
 

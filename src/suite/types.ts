@@ -22,7 +22,7 @@ export interface Suite {
   environment: Environment;
   skills: SkillSource[];
   /** Of all its cases, selected or not. */
-  ownPaths: OwnPaths;
+  privatePaths: PrivatePaths;
   engine: EngineSpec;
   /** Empty if the suite runs on its `engine` alone. */
   matrix: MatrixEntry[];
@@ -36,7 +36,7 @@ export interface Suite {
 }
 
 /** What a suite keeps for itself, and an agent must not be given. All paths are absolute. */
-export interface OwnPaths {
+export interface PrivatePaths {
   /** The eval file and the case files. */
   definitions: string[];
   /** The files and folders that those name: judges, expected outputs and fixtures. */

@@ -116,7 +116,7 @@ async function draftCase(
     const suite = loadChosen(join(stage, "evals/eval.yaml"), {}, { env: settings.env, strict: true });
     await requireSound(suite, settings, taken);
     const named = supporting.filter((each) =>
-      suite.ownPaths.named.some((namedPath) => isWithin(namedPath, join(stage, each))),
+      suite.privatePaths.named.some((namedPath) => isWithin(namedPath, join(stage, each))),
     );
     return [
       [path, marked(readFileSync(join(dir, path), "utf8"), suite)],
@@ -129,7 +129,7 @@ async function draftCase(
 
 async function requireSound(suite: Suite, settings: RunSettings, taken: Set<string>): Promise<void> {
   const [{ id, skip, mcpServers }] = suite.cases as [Case];
-  const outside = suite.ownPaths.named.find((path) => !isWithin(suite.root, path) || !kindOf(path));
+  const outside = suite.privatePaths.named.find((path) => !isWithin(suite.root, path) || !kindOf(path));
   const refusals = [
     taken.has(id.toLowerCase()) && `there is a case "${id}" already`,
     skip !== undefined && "it is skipped",

@@ -3,7 +3,7 @@ import type { Values } from "../../json/values.js";
 import { anthropicContent } from "../../model/question.js";
 import { secretsIn } from "../../secrets/redactor.js";
 import type { Environment } from "../../suite/types.js";
-import type { CliDescription, OwnAccess, SessionRecipe, SessionSetup } from "../description.js";
+import type { CliDescription, SessionRecipe, SessionSetup, UserAccess } from "../description.js";
 import { historyOf, namedAfter, notYetThere } from "../leftovers.js";
 import { apiName, mcpServersJson } from "../mcp-names.js";
 import { homeOverride, keyOverride } from "../overrides.js";
@@ -75,7 +75,7 @@ export const claudeCode: CliDescription = {
     vendor: "anthropic",
     aliases: /^(default|best|sonnet|opus|haiku|fable|opusplan)(\[\w+\])?$/,
   },
-  ownAccess,
+  userAccess,
   userSettings(userDir) {
     const user = readUserJson(join(userDir, "settings.json"));
     return { ...pick(user, MODEL_SETTINGS), env: pick(stringsOf(user.env), MODEL_VARIABLES) };
@@ -248,7 +248,7 @@ function overrules({ apiKey, credential }: EngineSettings): boolean {
   return apiKey !== undefined && !KEYS.includes(credential);
 }
 
-function ownAccess(settings: EngineSettings, userDir: string, environment: Environment): OwnAccess {
+function userAccess(settings: EngineSettings, userDir: string, environment: Environment): UserAccess {
   const user = readUserJson(join(userDir, "settings.json"));
   const stored = stringsOf(user.env);
   // In the order in which Claude Code prefers them.

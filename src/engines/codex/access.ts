@@ -5,7 +5,7 @@ import { traitsOf } from "../../runtime/index.js";
 import { secretsIn } from "../../secrets/redactor.js";
 import type { Environment } from "../../suite/types.js";
 import type { Override } from "../../workspace/variables.js";
-import type { OwnAccess, SessionSetup } from "../description.js";
+import type { SessionSetup, UserAccess } from "../description.js";
 import { keyOverride } from "../overrides.js";
 import type { EngineSettings } from "../settings.js";
 import { asObject, parseObject, readUserDotenv } from "../user-files.js";
@@ -16,7 +16,7 @@ const CHATGPT_ONLY = 'Codex\'s config.toml has forced_login_method = "chatgpt", 
 /** When Codex renews a token that names no expiry. */
 const TOKEN_LIFE_MS = 8 * 86_400_000;
 
-export function codexAccess(settings: EngineSettings, userDir: string, environment: Environment): OwnAccess {
+export function codexAccess(settings: EngineSettings, userDir: string, environment: Environment): UserAccess {
   const { apiKey, baseUrl, credential } = settings;
   const config = readModelSettings(userDir);
   const { model_provider: chosen = "openai" } = config;

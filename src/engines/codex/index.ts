@@ -92,7 +92,7 @@ export const codex: CliDescription = {
     "no MCP tool was called, and the model may have seen none: Codex sends them as a namespace, which some servers " +
       "drop, llama.cpp among them. With such a server, use another engine.",
   judging: { images: true, vendor: "openai", wire: "responses" },
-  ownAccess: codexAccess,
+  userAccess: codexAccess,
   userSettings: readModelSettings,
   loginExpiry,
   loginFile: ({ userDir }) => join(userDir, LOGIN_FILE),

@@ -57,7 +57,7 @@ export const copilot: CliDescription = {
       output: (text) => text.replace(/<shellId: \S+ completed with exit code \d+>$/, ""),
     },
   },
-  ownAccess(settings, userDir) {
+  userAccess(settings, userDir) {
     const login = loginOf(userDir);
     const needsNoKey = settings.baseUrl && !settings.apiKey && !settings.env.COPILOT_PROVIDER_BEARER_TOKEN;
     return {

@@ -38,7 +38,7 @@ export const geminiCli: CliDescription = {
       output: (text) => commandOutput(unwrapped(text))?.output ?? unwrapped(text),
     },
   },
-  ownAccess: (_, userDir) => ({ credential: undefined, secrets: secretsIn(userVariables(userDir)) }),
+  userAccess: (_, userDir) => ({ credential: undefined, secrets: secretsIn(userVariables(userDir)) }),
   userSettings: (userDir) => [userSettings(userDir), userVariables(userDir)],
   loginFile: ({ userDir }) => join(userDir, LOGIN_FILE),
   loginExpiry: ({ refresh_token, expiry_date }) =>

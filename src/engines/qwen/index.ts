@@ -53,7 +53,7 @@ export const qwenCode: CliDescription = {
         /^Command: [\s\S]*?\nOutput: (?:\(empty\)|([\s\S]*))\nError: /.exec(text)?.slice(1).join("") ?? text,
     },
   },
-  ownAccess: (_, userDir) => ({
+  userAccess: (_, userDir) => ({
     credential: undefined,
     secrets: [
       readUserDotenv(join(userDir, ".env")),

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { isWithin } from "../../files/confine.js";
 import { LABELS_DIR } from "../../store/paths.js";
 import { RECORDINGS_DIR } from "../../store/recording.js";
-import { belongsToSkill } from "../../suite/own-paths.js";
+import { belongsToSkill } from "../../suite/private-paths.js";
 import type { SkillSource } from "../../suite/types.js";
 import type { Cell } from "../cells.js";
 import type { RunSettings } from "../settings.js";

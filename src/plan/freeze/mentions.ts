@@ -18,8 +18,12 @@ const WRITES = /(^|\s)>>?|\btee\b|\b(append|write)|,\s*["'][aw]b?["']/i;
  * one costs a rerun, and `depends_on` declares what it misses. Outside the skill a file is often the script's own output.
  * So only scripts count there and, with `data`, the data files that a line reads by a relative path.
  */
-export function mentionedBy(script: string, suite: Pick<Suite, "root" | "ownPaths">, { data = true } = {}): string[] {
-  const caseFolders = [...new Set(suite.ownPaths.definitions.map((file) => dirname(file)))];
+export function mentionedBy(
+  script: string,
+  suite: Pick<Suite, "root" | "privatePaths">,
+  { data = true } = {},
+): string[] {
+  const caseFolders = [...new Set(suite.privatePaths.definitions.map((file) => dirname(file)))];
   const counts = (path: string, read: boolean): boolean => {
     const kind = NOT_INPUTS.test(path.slice(isWithin(suite.root, path) ? suite.root.length : 0))
       ? undefined

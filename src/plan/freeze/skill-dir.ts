@@ -13,7 +13,7 @@ const MENTION = new RegExp(`${SKILL_DIR_VARIABLE}\\b[}"]*((?:/[^\\s"'\`;&|()<>$*
  * The files and folders that a command names through `$SKILL_UP_SKILL_DIR`. Where the path is not written out, as in
  * `cd $SKILL_UP_SKILL_DIR` or before a glob, it is all of the folder that is.
  */
-export function namedThroughSkillDir(command: string, suite: Pick<Suite, "root" | "ownPaths">): string[] {
+export function namedThroughSkillDir(command: string, suite: Pick<Suite, "root" | "privatePaths">): string[] {
   const paths = [...command.matchAll(MENTION)].map(([, rest]) => {
     const path = resolve(suite.root, `.${rest}`);
     return [path, path.replace(/[.,:]$/, ""), dirname(path)].find(kindOf);
@@ -22,8 +22,8 @@ export function namedThroughSkillDir(command: string, suite: Pick<Suite, "root" 
 }
 
 /** An edit to one case must not rerun the others. */
-function withoutCases(path: string, suite: Pick<Suite, "root" | "ownPaths">): string[] {
-  const { definitions } = suite.ownPaths;
+function withoutCases(path: string, suite: Pick<Suite, "root" | "privatePaths">): string[] {
+  const { definitions } = suite.privatePaths;
   if (NOT_INPUTS.test(path.slice(suite.root.length))) return [];
   if (kindOf(path) !== "folder") return definitions.includes(path) ? [] : [path];
   const names = readdirSync(path);

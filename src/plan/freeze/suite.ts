@@ -25,7 +25,7 @@ export interface Script extends Input {
 }
 
 /**
- * A suite whose paths lead to frozen copies. Its `root`, `file` and `ownPaths` still say where the originals are.
+ * A suite whose paths lead to frozen copies. Its `root`, `file` and `privatePaths` still say where the originals are.
  * A program outside the skill runs where it is installed, so it is digested and watched instead.
  */
 export class FrozenInputs {

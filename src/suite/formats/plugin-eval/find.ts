@@ -2,7 +2,7 @@ import { readdirSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { kindOf } from "../../../files/text-file.js";
 import { tryTo } from "../../../files/try-to.js";
-import { ownEvalFolder } from "../../plugin.js";
+import { evalFolderOf } from "../../plugin.js";
 import { ancestors } from "../../skill.js";
 
 export const CASE_FILES = { prompt: "prompt.md", settings: "case.yaml" };
@@ -34,15 +34,15 @@ export function holdsCases(dir: string): boolean {
 
 /** The folder of cases of a plugin or skill, or `dir` if it is one. */
 export function pluginEvalIn(dir: string): string | undefined {
-  const own = ownEvalFolder(dir);
+  const own = evalFolderOf(dir);
   if (holdsCases(own)) return own;
-  return (basename(dir) === "evals" || ownEvalFolder(dirname(dir)) === dir) && holdsCases(dir) ? dir : undefined;
+  return (basename(dir) === "evals" || evalFolderOf(dirname(dir)) === dir) && holdsCases(dir) ? dir : undefined;
 }
 
 /** The folder of cases that a path lies in. */
 export function pluginEvalAround(path: string): string | undefined {
   const above = ancestors(dirname(path)).slice(0, MAX_DEPTH);
-  return above.find((dir) => above.some((root) => ownEvalFolder(root) === dir) && holdsCases(dir));
+  return above.find((dir) => above.some((root) => evalFolderOf(root) === dir) && holdsCases(dir));
 }
 
 export function namesIn(dir: string): string[] {

@@ -2,7 +2,7 @@ import { cpSync } from "node:fs";
 import { join, resolve } from "node:path";
 import type { Problem } from "../../../errors/problems.js";
 import { loadSuite } from "../../load.js";
-import { ownEvalFolder } from "../../plugin.js";
+import { evalFolderOf } from "../../plugin.js";
 import { slashed } from "../../scope.js";
 import { skillRootOf } from "../../skill.js";
 import type { Grants } from "../../source.js";
@@ -26,7 +26,7 @@ export function pluginEvalDocuments(folder: string, outputDir: string, grants: G
   const hasIndicators = withBaseline.some((each) => each.written.judges?.some(({ weight }) => weight === 0));
   const notes = [
     hasIndicators && !grants.baseline && "every grader is scored. With --baseline, indicators get weight 0 instead",
-    folder !== ownEvalFolder(oldRoot) &&
+    folder !== evalFolderOf(oldRoot) &&
       folder !== resolve(outputDir) &&
       "the new suite does not keep this folder from the agent. Delete its graders, or name it in experimental.evals",
     root !== oldRoot && `the paths in the new files start at ${oldRoot}, so move the files to a folder directly in it`,

@@ -8,7 +8,7 @@ import { isValues } from "../json/values.js";
 import { loadFile } from "../yaml/load.js";
 import { citingFiles, evalFolders, skillsIn } from "./plugin.js";
 import { isScript, wordsIn } from "./scripts.js";
-import type { OwnPaths, SkillSource } from "./types.js";
+import type { PrivatePaths, SkillSource } from "./types.js";
 
 /** The keys whose value is a path from the skill root. */
 const PATH_KEYS = [
@@ -47,7 +47,7 @@ function addPath(key: string, path: string, named: Set<string>): void {
 }
 
 /** The files, and the folders that hold the definitions, unless such a folder is a skill's. */
-export function hiddenFromAgent({ definitions, named }: OwnPaths, skillPaths: string[]): string[] {
+export function hiddenFromAgent({ definitions, named }: PrivatePaths, skillPaths: string[]): string[] {
   const folders = new Set(definitions.map((file) => dirname(file)));
   const isOwn = (path: string): boolean => !skillPaths.some((skill) => belongsToSkill(path, skill));
   const hidden = new Set([...folders, ...named].filter(isOwn));
@@ -59,18 +59,18 @@ export function belongsToSkill(folder: string, skillPath: string): boolean {
 }
 
 /** The skill without the suite's own paths. One that its SKILL.md cites stays in, with a warning. */
-export function withhold(skill: SkillSource, suitePaths: OwnPaths, warnings: Problem[]): SkillSource {
+export function withhold(skill: SkillSource, privatePaths: PrivatePaths, warnings: Problem[]): SkillSource {
   const bases = skillsIn([skill]).map(({ path }) => path);
   const suites = skill.plugin ? evalFolders(skill) : [];
-  const withheld = [...new Set([...hiddenFromAgent(suitePaths, [skill.path, ...bases]), ...suites])];
+  const withheld = [...new Set([...hiddenFromAgent(privatePaths, [skill.path, ...bases]), ...suites])];
   const evals = [join(skill.path, "evals"), ...suites];
   const inEvals = (path: string): boolean => evals.some((folder) => isWithin(folder, path));
-  const scripts = suitePaths.named.filter((path) => isScript(path) && !inEvals(path));
+  const scripts = privatePaths.named.filter((path) => isScript(path) && !inEvals(path));
   const mayCite = (path: string): boolean => {
     // Skills about testing mention evals/eval.yaml and the like, and mean the user's.
-    if (inEvals(path)) return suitePaths.named.includes(path) && kindOf(path) === "file";
+    if (inEvals(path)) return privatePaths.named.includes(path) && kindOf(path) === "file";
     const kind = withheld.some((hidden) => isWithin(hidden, path)) ? kindOf(path) : undefined;
-    return kind === "file" || (kind === "folder" && suitePaths.named.includes(path));
+    return kind === "file" || (kind === "folder" && privatePaths.named.includes(path));
   };
   const citing = [
     ...bases.map((base) => ({ base, file: join(base, "SKILL.md") })),
@@ -79,7 +79,9 @@ export function withhold(skill: SkillSource, suitePaths: OwnPaths, warnings: Pro
   const cited = new Set<string>();
   for (const { base, file } of citing) {
     const read = readTextFile(file);
-    const oddNames = suitePaths.named.map((path) => storedPath(base, path)).filter((path) => wordsIn(path).length > 1);
+    const oddNames = privatePaths.named
+      .map((path) => storedPath(base, path))
+      .filter((path) => wordsIn(path).length > 1);
     const lines = "text" in read ? read.text.split("\n") : [];
     for (const { word, index, column } of lines.flatMap((line, index) =>
       pathsIn(line, oddNames).map((found) => ({ ...found, index })),
