@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
-import { createRequire } from "node:module";
 import { join } from "node:path";
 import { execaSync } from "execa";
+import MarkdownIt from "markdown-it";
 import { describe, expect, test } from "vitest";
 import { findOnPath } from "../src/files/programs.js";
 import { renderJunit } from "../src/report/formats/junit.js";
@@ -42,8 +42,7 @@ describe.skipIf(!XMLLINT)("report.xml", () => {
 });
 
 describe("report.md", () => {
-  const toHtml = (markdown) =>
-    createRequire(join(REPO, "e2e/package.json"))("markdown-it")({ html: true }).render(markdown);
+  const toHtml = (markdown) => new MarkdownIt({ html: true }).render(markdown);
 
   test("renders no markup from an agent", () => {
     const markdown = renderMarkdown(hostile);
