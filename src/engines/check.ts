@@ -4,12 +4,12 @@ import { BUILT_IN_ENGINES, ENGINE_NAMES, findCli, REFERENCE } from "./built-in.j
 
 interface EngineProblem {
   severity: "error" | "warning";
-  /** Below `engine`. */
+  /** The path of the key, relative to the `engine` block. */
   path: string[];
   message: string;
 }
 
-/** What is wrong with an `engine` block, as far as can be told with nothing installed. */
+/** Finds the problems in an `engine` block that show without running the CLI. */
 export function checkEngine(spec: EngineSpec): EngineProblem[] {
   const cli = findCli(spec.name);
   const builtIn = cli !== undefined || spec.name === REFERENCE;
@@ -42,8 +42,8 @@ export function exactVersion(version: string | undefined): string | undefined {
 
 export function unknownEngine(name: string): string {
   const names = [...ENGINE_NAMES, REFERENCE];
-  const meant = BUILT_IN_ENGINES.find(({ commands }) => commands.includes(name.toLowerCase()))?.name ?? name;
-  return `unknown engine "${name}".${didYouMean(meant, names)} Built in: ${names.join(", ")}. Any other needs engine.custom.`;
+  const suggestion = BUILT_IN_ENGINES.find(({ commands }) => commands.includes(name.toLowerCase()))?.name ?? name;
+  return `unknown engine "${name}".${didYouMean(suggestion, names)} Built in: ${names.join(", ")}. Any other needs engine.custom.`;
 }
 
 function warning(path: string[], message: string): EngineProblem {

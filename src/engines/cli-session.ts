@@ -21,39 +21,41 @@ import { keepSessionFiles } from "./session-files.js";
 import type { EngineSettings, Variables } from "./settings.js";
 import type { Session, SessionContext, TurnReply } from "./types.js";
 
-interface Cli {
+interface ResolvedCli {
   cli: CliDescription;
   program: InstalledCli;
   settings: EngineSettings;
   /** Under `--offline`. */
   dialect: Dialect | undefined;
-  /** Set where the CLI may neither hold the key nor reach the provider. */
+  /** The provider that the gateway forwards to. Set when the CLI must not hold the key or reach the provider itself. */
   forwardTo: Upstream | undefined;
 }
 
+type SetupWithoutLogin = Omit<SessionSetup, "loginDir">;
+
 export async function startSession(
-  { cli, program, settings, dialect, forwardTo }: Cli,
+  { cli, program, settings, dialect, forwardTo }: ResolvedCli,
   context: SessionContext,
 ): Promise<Session> {
   const dictation = dialect && dictate(referenceFor(context), dialect, (name) => skillFile(name, cli, context));
   const route = await routeToModel(context, dictation, forwardTo);
   let prepared: ReturnType<typeof prepare>;
   try {
-    prepared = prepare(cli, launchOf(cli, settings, context, route.gateway, dictation !== undefined));
+    prepared = prepare(cli, sessionSetup(cli, settings, context, route.gateway, dictation !== undefined));
   } catch (error) {
     await route.close();
     throw error;
   }
-  const { launch, plan, login } = prepared;
-  const shared = sharedVariables(cli, launch, settings.apiKey);
-  const defaults = Object.entries({ ...shared.env, ...plan.env }).filter(
+  const { setup, recipe, login } = prepared;
+  const shared = sharedVariables(cli, setup, settings.apiKey);
+  const defaults = Object.entries({ ...shared.env, ...recipe.env }).filter(
     ([name]) => !(name in context.environment.env),
   );
   const expose = [
     ...[...program.install, ...context.expose].map((path) => ({ path })),
-    ...[...(plan.writable ?? []), ...(login ? [login.dir] : [])].map((path) => ({ path, writable: true })),
+    ...[...(recipe.writable ?? []), ...(login ? [login.dir] : [])].map((path) => ({ path, writable: true })),
   ];
-  const overrides = [...shared.overrides, ...plan.overrides];
+  const overrides = [...shared.overrides, ...recipe.overrides];
   const command = { file: program.file, env: Object.fromEntries(defaults), overrides, expose };
   let sessionId: string | undefined;
   let totals: Usage = { input_tokens: 0, output_tokens: 0 };
@@ -74,36 +76,36 @@ export async function startSession(
         turn.emit = guarded.emit;
         const turnCommand = {
           ...command,
-          args: plan.args(sessionId),
+          args: recipe.args(sessionId),
           signal: guarded.signal,
           outlivesRunner: guarded.outlivesRunner,
-          input: (plan.input ?? String)(messages.join("\n\n")),
+          input: (recipe.input ?? String)(messages.join("\n\n")),
           stdoutFile: join(outputDir, "stdout.jsonl"),
           stderrFile: join(outputDir, "stderr.txt"),
           maxLineBytes: Number(settings.kwargs.max_jsonl_record_bytes) || undefined,
         };
-        return runTurn(cli, context, turn, turnCommand, plan.inspect);
+        return runTurn(cli, context, turn, turnCommand, recipe.inspect);
       };
       try {
         return await (login ? login.guard({ signal, emit }, run) : run({ signal, emit }));
       } finally {
-        plan.tidy?.(turn.end === undefined || turn.failure !== undefined);
+        recipe.tidy?.(turn.end === undefined || turn.failure !== undefined);
         ({ sessionId, totals } = turn);
         const ask: AskCli = (args) => printedBy(context, { ...command, args, signal });
-        await plan.afterTurn?.(turn, ask).catch((error: unknown) => {
+        await recipe.afterTurn?.(turn, ask).catch((error: unknown) => {
           emit({ type: "gap", reason: `${cli.name}'s own record of the turn is unreadable: ${messageOf(error)}` });
         });
       }
     },
     async interact(request, attach) {
-      const run = (): Promise<number> => attach({ ...command, args: plan.args(undefined) });
-      return (login ? login.guard(request, run) : run()).finally(() => plan.tidy?.(true));
+      const run = (): Promise<number> => attach({ ...command, args: recipe.args(undefined) });
+      return (login ? login.guard(request, run) : run()).finally(() => recipe.tidy?.(true));
     },
     async close() {
       await route.close();
       try {
-        keepSessionFiles(plan.sessionFiles?.(sessionId) ?? [], context);
-        for (const path of plan.leftovers?.(sessionId) ?? []) rmSync(path, { recursive: true, force: true });
+        keepSessionFiles(recipe.sessionFiles?.(sessionId) ?? [], context);
+        for (const path of recipe.leftovers?.(sessionId) ?? []) rmSync(path, { recursive: true, force: true });
       } finally {
         prepared.close();
       }
@@ -111,21 +113,21 @@ export async function startSession(
   };
 }
 
-function launchOf(
+function sessionSetup(
   cli: CliDescription,
   settings: EngineSettings,
   context: SessionContext,
   gateway: GatewayAddress | undefined,
   offline: boolean,
-): Omit<SessionSetup, "loginDir"> {
+): SetupWithoutLogin {
   const { workspace, environment } = context;
   const agentHome =
     !workspace.runtime.showsHome && environment.agentHome === "inherited" ? "isolated" : environment.agentHome;
-  // A judge's session shares the workspace with the agent's, but nothing else.
+  // Each session gets a new folder, so that a judge shares only the workspace with the agent.
   const dir = mkdtempSync(join(workspace.scratch, "agent-"));
   const { userHome, userDir } = userFolders(cli, settings.env, environment.env);
-  const named = environment.env[cli.home.variable];
-  const inWorkspace = agentHome === "inherited" && named && !namesUserFolder(named);
+  const suiteDir = environment.env[cli.home.variable];
+  const inWorkspace = agentHome === "inherited" && suiteDir && !namesUserFolder(suiteDir);
   const home = agentHome === "temporary" ? join(dir, "home") : userHome;
   if (agentHome === "temporary") mkdirSync(home);
   // Anthropic's clients add /v1 to the address themselves.
@@ -144,7 +146,7 @@ function launchOf(
     agentHome,
     dir,
     home,
-    userDir: inWorkspace ? resolve(workspace.dir, named) : userDir,
+    userDir: inWorkspace ? resolve(workspace.dir, suiteDir) : userDir,
     useLogin: !gateway && agentHome !== "temporary",
     offline,
     gateway: gateway !== undefined,
@@ -158,50 +160,50 @@ export function userFolders(
 ): { userHome: string; userDir: string } {
   const env = { ...host, ...suite };
   const userHome = env.HOME ?? env.USERPROFILE ?? homedir();
-  const moved = namesUserFolder(suite[home.variable]) ? suite[home.variable] : host[home.variable];
-  return { userHome, userDir: resolve(moved || join(userHome, home.dir)) };
+  const customDir = namesUserFolder(suite[home.variable]) ? suite[home.variable] : host[home.variable];
+  return { userHome, userDir: resolve(customDir || join(userHome, home.dir)) };
 }
 
-/** Any other path that a suite gives for the CLI's folder is one in the workspace. */
+/** Whether a suite's path for the CLI's config folder is on the host. If not, it is relative to the workspace. */
 function namesUserFolder(path: string | undefined): boolean {
   return path !== undefined && (isAbsolute(path) || kindOf(path) === "folder");
 }
 
-/** Plans a session, and makes its files and its way to the user's login. */
+/** Gets the session's recipe from the CLI's description, writes its files and links the user's login. */
 function prepare(
   cli: CliDescription,
-  basis: Omit<SessionSetup, "loginDir">,
-): { launch: SessionSetup; plan: SessionRecipe; login: SessionLogin | undefined; close(): void } {
-  const { context, settings, home, userDir, useLogin } = basis;
+  partialSetup: SetupWithoutLogin,
+): { setup: SessionSetup; recipe: SessionRecipe; login: SessionLogin | undefined; close(): void } {
+  const { context, settings, home, userDir, useLogin } = partialSetup;
   const { env, runtime } = context.workspace;
   const file = useLogin ? cli.loginFile?.({ userHome: home, userDir }, env) : undefined;
   const login = file ? openLogin(file, (values) => cli.loginExpiry?.(values, settings), !runtime.showsHome) : undefined;
-  const outside = new Map<string, () => void>();
+  const madeOutside = new Map<string, () => void>();
   const close = (): void => {
     login?.close();
-    for (const [path, unwatch] of outside) {
+    for (const [path, unwatch] of madeOutside) {
       rmSync(path, { recursive: true, force: true });
       unwatch();
     }
   };
   try {
-    const launch = { ...basis, loginDir: login?.dir };
-    const plan = cli.plan(launch);
-    for (const path of plan.madeOutside ?? []) outside.set(path, watchPath(path));
-    for (const [path, text] of Object.entries(plan.files)) {
+    const setup = { ...partialSetup, loginDir: login?.dir };
+    const recipe = cli.plan(setup);
+    for (const path of recipe.madeOutside ?? []) madeOutside.set(path, watchPath(path));
+    for (const [path, text] of Object.entries(recipe.files)) {
       mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
       writeFileSync(path, text, { mode: 0o600 });
     }
-    for (const [path, target] of Object.entries(plan.links ?? {})) linkOrCopy(path, target);
-    if (plan.login) login?.place(plan.login);
-    return { launch, plan, login: plan.login && login, close };
+    for (const [path, target] of Object.entries(recipe.links ?? {})) linkOrCopy(path, target);
+    if (recipe.login) login?.place(recipe.login);
+    return { setup, recipe, login: recipe.login && login, close };
   } catch (error) {
     close();
     throw error;
   }
 }
 
-/** A step may name a plugin's skill with or without the plugin, and each CLI knows only one of the two. */
+/** Renames `skill` steps for this CLI. A step may say `plugin:skill` or `skill`, but each CLI accepts only one form. */
 function referenceFor({ reference = [], skills }: SessionContext): ReferenceStep[] {
   return reference.map((step) => {
     const skill = step.type === "skill" && skills.find(({ source }) => source.names.includes(step.name));

@@ -22,34 +22,34 @@ export async function runTurn(
   const read = (event: never): void => {
     for (const reader of readers) reader?.(event);
   };
-  const enough = new AbortController();
+  const stopCli = new AbortController();
   let grace: NodeJS.Timeout | undefined;
   const onLine = (line: string): "done" | undefined => {
-    if (grace || enough.signal.aborted) return undefined;
+    if (grace || stopCli.signal.aborted) return undefined;
     readLine(line, read, turn);
     if (turn.end !== "result") {
       // Once the trial is known to be invalid, the CLI is ended, so that no further request is paid for.
-      if (turn.failure) enough.abort();
+      if (turn.failure) stopCli.abort();
       return undefined;
     }
     if (!context.multiTurn && !context.expectsExitCode) return "done";
-    grace = setTimeout(() => enough.abort(), EXIT_GRACE_MS);
+    grace = setTimeout(() => stopCli.abort(), EXIT_GRACE_MS);
     return undefined;
   };
   let exit: Exit = { exitCode: 0, stdout: "", stdoutTruncated: false, stderr: "" };
   try {
-    const signal = AbortSignal.any([command.signal, enough.signal]);
+    const signal = AbortSignal.any([command.signal, stopCli.signal]);
     exit = await context.workspace.exec({ ...command, signal, onLine }).finally(() => inspect?.(turn));
   } catch (error) {
     if (command.signal.aborted) throw blameProvider(command.signal.reason, turn.retrying);
     if (error instanceof TrialError) throw error;
-    if (!enough.signal.aborted) throw engineFailure(`${cli.name} could not run: ${messageOf(error)}`);
+    if (!stopCli.signal.aborted) throw engineFailure(`${cli.name} could not run: ${messageOf(error)}`);
   } finally {
     clearTimeout(grace);
   }
-  // A case that expects an exit code is graded on the CLI's own failures, though never on its model's.
-  const expected = context.expectsExitCode && exit.exitCode !== 0 && turn.failure?.kind === "engine";
-  const reported = expected ? undefined : turn.failure;
+  // If the case expects an exit code, a failure of the CLI itself is graded. A failure of the model is still an ERROR.
+  const isExpectedFailure = context.expectsExitCode && exit.exitCode !== 0 && turn.failure?.kind === "engine";
+  const reported = isExpectedFailure ? undefined : turn.failure;
   // Where the events do not say what kind of failure it was, stderr may.
   const failure =
     (reported?.kind === "engine" ? undefined : reported) ??
@@ -60,13 +60,13 @@ export async function runTurn(
   return { text: turn.text, exitCode: exit.exitCode };
 }
 
-/** A timeout counts against the skill, so time that ran out on a provider's fault must not be called one. */
+/** A timeout counts against the skill. One that came while the CLI retried a failed request is the provider's error. */
 function blameProvider(reason: unknown, retrying: TrialError | undefined): unknown {
   if (!retrying || !(reason instanceof TrialError && reason.kind === "timeout")) return reason;
   return new TrialError(retrying.kind, `${reason.message} while the CLI retried: ${retrying.message}`, retrying.limit);
 }
 
-/** What a command of the CLI prints, whatever its length. */
+/** Runs a subcommand of the CLI and returns all its stdout. It reads by line, because `exit.stdout` is truncated. */
 export async function printedBy({ workspace }: SessionContext, command: Command): Promise<string> {
   const lines: string[] = [];
   const exit = await workspace.exec({ ...command, onLine: (line) => void lines.push(line) });

@@ -7,8 +7,8 @@ import type { Engine } from "./types.js";
 /** The name of an engine that is only a model. */
 export const MODEL_ALONE = "(model)";
 
-/** What a CLI may be told that changes where its requests go, or what they must carry. */
-const OWN_ROUTE = /base_?url|custom_headers|http_headers/i;
+/** Matches a user setting that changes the address or the headers of the CLI's requests. */
+const CUSTOM_ROUTE = /base_?url|custom_headers|http_headers/i;
 
 /**
  * How to reach a CLI's model without the CLI. Undefined unless the key and the address are both certain: a key must
@@ -24,16 +24,16 @@ export function directAccess(
   const protocol = cli.protocol === "either" ? wireProtocol(cli, provider) : cli.protocol;
   if (protocol !== "anthropic" && protocol !== "openai") return undefined;
   if (!apiKey || credential !== settings.credential) return undefined;
-  const routed = OWN_ROUTE.test(
+  const hasCustomRoute = CUSTOM_ROUTE.test(
     JSON.stringify(userSettings ?? {}, (_, value) => (typeof value === "bigint" ? 0 : value)),
   );
-  if (!baseUrl && (routed || (provider ?? cli.judging?.vendor) !== protocol)) return undefined;
+  if (!baseUrl && (hasCustomRoute || (provider ?? cli.judging?.vendor) !== protocol)) return undefined;
   if (protocol === "anthropic" && env.ANTHROPIC_CUSTOM_HEADERS) return undefined;
   const wire = settings.kwargs.wire_api === "chat" ? undefined : cli.judging?.wire;
   return { protocol, wire, baseUrl, apiKey, bearer: credential.endsWith("_AUTH_TOKEN") };
 }
 
-/** A provider's model that its key alone reaches, whichever engine runs the cases. It plays no agent. */
+/** An engine that only calls a model directly with a key, for llm judges. It cannot start a session. */
 export function modelAlone(
   { provider, model }: Pick<EngineSettings, "provider" | "model">,
   protocol: DirectAccess["protocol"],

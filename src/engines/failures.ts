@@ -1,4 +1,4 @@
-import { MAX_MESSAGE } from "../model/failure.js";
+import { ASK_DOCTOR, MAX_MESSAGE } from "../model/failure.js";
 import { ServerUnavailable, TrialError } from "../results/trial-error.js";
 import { oneLine } from "../text/printable.js";
 import type { InstalledSkill } from "../workspace/types.js";
@@ -7,13 +7,23 @@ export function engineFailure(message: string): TrialError {
   return new TrialError("engine", oneLine(message, MAX_MESSAGE));
 }
 
-/** What a CLI says by itself is no answer to grade. */
+/** For a turn in which the CLI replied without asking a model. Such a reply must not be graded. */
 export function noModelFailure(said: string): TrialError {
   return new TrialError("setup", `no model was asked. The CLI said: ${oneLine(said, MAX_MESSAGE) || "nothing"}`);
 }
 
 export function serverFailure(name: string, reason: string): TrialError {
   return new ServerUnavailable(name, oneLine(reason, MAX_MESSAGE));
+}
+
+/** For a server that the CLI does not list as connected. `status` and `error` are the CLI's, if it gives them. */
+export function unconnectedServerFailure(name: string, status?: string, error?: string): TrialError {
+  const state = status ? `the CLI reports it as ${status}. ${ASK_DOCTOR}` : "the CLI does not list it";
+  return serverFailure(name, error ?? state);
+}
+
+export function unlistedSkillFailure(skill: InstalledSkill): TrialError {
+  return skillFailure(skill, "the CLI does not list it. Check the frontmatter of its SKILL.md.");
 }
 
 export function skillFailure({ source }: InstalledSkill, reason: string): TrialError {

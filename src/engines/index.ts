@@ -10,7 +10,7 @@ import {
   type EngineSettings,
   type ModelAccess,
   modelCarriesOver,
-  namesOwnProvider,
+  modelFlagNamesProvider,
   resolveSettings,
   splitModel,
   type Variables,
@@ -30,12 +30,12 @@ interface EngineOptions {
 }
 
 /** The engine that a suite and the flags ask for. Throws a `UsageError` if it cannot run. */
-export async function createEngine(written: EngineSpec, options: EngineOptions): Promise<Engine> {
-  const { spec, warnings } = chooseEngine(written, options.flags);
+export async function createEngine(suiteSpec: EngineSpec, options: EngineOptions): Promise<Engine> {
+  const { spec, warnings } = chooseEngine(suiteSpec, options.flags);
   const problems = checkKwargs(spec.name, options.flags.kwargs ?? {});
   const error = problems.find(({ severity }) => severity === "error");
   if (error) throw new UsageError(`--engine-kwarg: ${error.message}`);
-  const engine = await build(spec, settingsOf(spec, options), options);
+  const engine = await buildEngine(spec, settingsOf(spec, options), options);
   const modelWarnings = engine.scripted ? [] : warnings;
   return { ...engine, warnings: [...modelWarnings, ...problems.map(({ message }) => message), ...engine.warnings] };
 }
@@ -44,33 +44,38 @@ export async function createEngine(written: EngineSpec, options: EngineOptions):
 export async function judgeEngine(
   judge: ModelJudge,
   runner: Engine,
-  written: EngineSpec,
+  suiteSpec: EngineSpec,
   options: EngineOptions,
 ): Promise<Engine> {
   if (judge.engine) return createEngine(judge.engine, { ...options, flags: {} });
-  const { spec: running } = chooseEngine(written, options.flags);
-  const alone = judge.type === "llm" && withoutCli(judge.model, running, options);
-  if (alone) return alone;
+  const { spec: running } = chooseEngine(suiteSpec, options.flags);
+  const direct = judge.type === "llm" && directJudge(judge.model, running, options);
+  if (direct) return direct;
   if (!judge.model) return runner;
-  const named = splitModel(judge.model) ?? { provider: undefined, model: judge.model };
-  const fits = modelCarriesOver({ ...written, ...named, baseUrl: undefined }, accessOf(written), accessOf(running));
-  // The model was named for the suite's engine, which goes on judging when another engine runs.
-  if (!fits && !locate(findCli(written.name)?.commands ?? [], options.env)) {
-    const warning = `judge.model "${judge.model}" needs ${written.name}, which is not installed, so ${runner.name} judges`;
+  const judgeModel = splitModel(judge.model) ?? { provider: undefined, model: judge.model };
+  const runnerCanUseModel = modelCarriesOver(
+    { ...suiteSpec, ...judgeModel, baseUrl: undefined },
+    accessOf(suiteSpec),
+    accessOf(running),
+  );
+  // If the running engine cannot use the judge's model, the suite's engine judges, provided that it is installed.
+  if (!runnerCanUseModel && !locate(findCli(suiteSpec.name)?.commands ?? [], options.env)) {
+    const warning = `judge.model "${judge.model}" needs ${suiteSpec.name}, which is not installed, so ${runner.name} judges`;
     return { ...runner, warnings: [warning], close: async () => {} };
   }
-  const spec = fits ? running : written;
-  const base = settingsOf(spec, fits ? options : { ...options, flags: {} });
+  const spec = runnerCanUseModel ? running : suiteSpec;
+  const base = settingsOf(spec, runnerCanUseModel ? options : { ...options, flags: {} });
   // With no provider named, an engine reaches the vendor whose protocol it speaks.
-  const same = named.provider === undefined || named.provider === (base.provider ?? accessOf(spec).protocol);
-  const settings = same
-    ? { ...base, provider: named.provider ?? base.provider, model: named.model }
-    : settingsOf({ ...spec, ...named, baseUrl: undefined, kwargs: base.kwargs }, { ...options, flags: {} });
-  return build(spec, settings, options);
+  const sameProvider =
+    judgeModel.provider === undefined || judgeModel.provider === (base.provider ?? accessOf(spec).protocol);
+  const settings = sameProvider
+    ? { ...base, provider: judgeModel.provider ?? base.provider, model: judgeModel.model }
+    : settingsOf({ ...spec, ...judgeModel, baseUrl: undefined, kwargs: base.kwargs }, { ...options, flags: {} });
+  return buildEngine(spec, settings, options);
 }
 
-/** For an llm judge: a model that its key reaches, though the running engine is no CLI that would call it. */
-function withoutCli(id: string | undefined, running: EngineSpec, options: EngineOptions): Engine | undefined {
+/** A direct model for an llm judge, when the running engine is not a CLI that calls the judge's provider. */
+function directJudge(id: string | undefined, running: EngineSpec, options: EngineOptions): Engine | undefined {
   const access = accessOf(running);
   const base = settingsOf(running, options);
   const { provider = base.provider, model = id ?? base.model } = splitModel(id ?? "") ?? {};
@@ -80,19 +85,20 @@ function withoutCli(id: string | undefined, running: EngineSpec, options: Engine
   return modelAlone({ provider, model }, protocol, options.env, sameProvider ? base : {});
 }
 
-/** Under `--engine`, what the suite wrote for another engine is left behind. */
-function chooseEngine(written: EngineSpec, flags: EngineFlags): { spec: EngineSpec; warnings: string[] } {
-  const name = flags.engine || written.name;
-  if (name === written.name || (findCli(name) && findCli(name) === findCli(written.name))) {
-    return { spec: written, warnings: [] };
+/** Applies `--engine`, which drops the suite's version and kwargs, and its model if the new engine cannot use it. */
+function chooseEngine(suiteSpec: EngineSpec, flags: EngineFlags): { spec: EngineSpec; warnings: string[] } {
+  const name = flags.engine || suiteSpec.name;
+  if (name === suiteSpec.name || (findCli(name) && findCli(name) === findCli(suiteSpec.name))) {
+    return { spec: suiteSpec, warnings: [] };
   }
-  const spec = { ...written, name, version: undefined, kwargs: {} };
-  const [from, to] = [accessOf(written), accessOf(spec)];
-  if (modelCarriesOver(written, from, to) && !namesOwnProvider(flags, written, to)) return { spec, warnings: [] };
-  const warning = `the suite's model "${written.model}" is for ${written.name}, so ${name} uses its own default. Choose one with --model.`;
+  const spec = { ...suiteSpec, name, version: undefined, kwargs: {} };
+  const [from, to] = [accessOf(suiteSpec), accessOf(spec)];
+  if (modelCarriesOver(suiteSpec, from, to) && !modelFlagNamesProvider(flags, suiteSpec, to))
+    return { spec, warnings: [] };
+  const warning = `the suite's model "${suiteSpec.model}" is for ${suiteSpec.name}, so ${name} uses its own default. Choose one with --model.`;
   return {
     spec: { ...spec, provider: undefined, model: undefined, baseUrl: undefined },
-    warnings: written.model && !flags.model ? [warning] : [],
+    warnings: suiteSpec.model && !flags.model ? [warning] : [],
   };
 }
 
@@ -104,7 +110,7 @@ function settingsOf(spec: EngineSpec, { flags, env, environment }: EngineOptions
   return resolveSettings(spec, accessOf(spec), { flags, env, agentEnv: environment.env });
 }
 
-async function build(spec: EngineSpec, settings: EngineSettings, options: EngineOptions): Promise<Engine> {
+async function buildEngine(spec: EngineSpec, settings: EngineSettings, options: EngineOptions): Promise<Engine> {
   const { offline, replay, environment } = options;
   const cli = findCli(spec.name);
   if (cli) {
@@ -118,7 +124,7 @@ async function build(spec: EngineSpec, settings: EngineSettings, options: Engine
       `--offline cannot replace the model of the custom engine ${spec.name}. Use --engine reference.`,
     );
   }
-  const engine = (await import("./custom/index.js")).customEngine(settings);
+  const engine = (await import("./custom/index.js")).customEngine(spec.custom, settings);
   if (!environment.networkPolicy) return engine;
   if (spec.custom.transport.type === "http") {
     throw new UsageError(

@@ -3,14 +3,14 @@ import { join } from "node:path";
 import { globSync } from "tinyglobby";
 import type { SessionSetup } from "./description.js";
 
-/** The files and folders below `dir` that bear a session's id. */
+/** The files and folders below `dir` whose names contain a session's id. */
 export function namedAfter(sessionId: string | undefined, dir: string, onlyFiles = false): string[] {
   if (!sessionId || !/^[\w-]{8,}$/.test(sessionId)) return [];
   const options = { absolute: true, expandDirectories: false, followSymbolicLinks: false, deep: 4 };
   return globSync(`**/*${sessionId}*`, { ...options, cwd: dir, onlyFiles });
 }
 
-/** A session's traces in a folder of the user's history. Only `inherited` may leave them there. */
+/** A session's files to remove from the user's history. `inherited` keeps them, unless `cleanupSessions` is set. */
 export function historyOf(
   { context, userDir, agentHome }: SessionSetup,
   folder: string,
@@ -19,7 +19,7 @@ export function historyOf(
   return agentHome !== "inherited" || context.environment.cleanupSessions ? namedAfter(id, join(userDir, folder)) : [];
 }
 
-/** Of the paths that a CLI is about to write, those that are not someone else's already. */
+/** The paths that do not exist yet. If the CLI makes them, they are safe to remove afterwards. */
 export function notYetThere(paths: string[]): string[] {
   return paths.filter((path) => !existsSync(path));
 }

@@ -3,7 +3,7 @@ import { dirname } from "node:path";
 import { kindOf } from "../files/text-file.js";
 import { tryTo } from "../files/try-to.js";
 
-/** False where it is not allowed. Windows wants a special right for a symbolic link, but none for a folder's junction. */
+/** False if links are not allowed. Windows needs a privilege for a symbolic link, but not for a junction. */
 export function tryLink(link: string, target: string): boolean {
   mkdirSync(dirname(link), { recursive: true });
   try {
@@ -15,7 +15,7 @@ export function tryLink(link: string, target: string): boolean {
   }
 }
 
-/** Shows a file or folder of the user's at another path, if it is there. */
+/** Links `path` to the user's file or folder, if that exists. A file is copied where links are not allowed. */
 export function linkOrCopy(path: string, target: string): void {
   if (kindOf(target) && !tryLink(path, target)) tryTo(() => copyFileSync(target, path));
 }

@@ -1,7 +1,7 @@
 import type { McpConnection } from "../mcp/types.js";
 import { mcpToolName } from "../results/transcript.js";
 
-/** A server's or tool's name as CLIs put it to their model. */
+/** A server's or tool's name as CLIs send it to the model, with `_` for the characters that model APIs refuse. */
 export function apiName(name: string): string {
   return name.replace(/[^\w-]/g, "_");
 }
@@ -22,7 +22,7 @@ export function mcpServersJson(servers: McpConnection[]): string {
   return JSON.stringify({ mcpServers: Object.fromEntries(servers.map(({ name, ...server }) => [name, server])) });
 }
 
-/** For a CLI that expands variables in its settings, which could put a secret in a server's arguments. */
+/** Escapes `$` for a CLI that expands variables in its settings, which could put a secret in a server's arguments. */
 export function withLiteralDollars(json: string): string {
   return json.replace(/\$(?=[{\w])/g, (dollar) => `\${SKILL_UP_UNSET:-${dollar}}`);
 }

@@ -5,8 +5,8 @@ import type { CliDescription, SessionSetup } from "./description.js";
 const PROXY = /^(?:https?|all|wss?)_proxy$/i;
 const OFFLINE_REASON = "--offline sends the CLI to a scripted model, and nowhere else";
 const GATEWAY_REASON = "the gateway holds the model's address and key, and the CLI gets only its token";
-/** Of a CLI's own variables, those that lead past a gateway. The others choose a model, or tune it. */
-const ACCESS = /KEY|TOKEN$|AUTH|_USE_|_URL$/;
+/** Matches the CLI's variables that could bypass the gateway. Its other variables only choose or tune a model. */
+const ACCESS_VARIABLE = /KEY|TOKEN$|AUTH|_USE_|_URL$/;
 
 /** The variables that lead a CLI to the run's model. */
 export function keyOverride({ offline, settings }: SessionSetup, env: Variables): Override {
@@ -29,37 +29,42 @@ export function replacedInShell({ name: cli, shellVariables = {} }: CliDescripti
     .map(([name, value]) => `environment.env.${name} is replaced: ${cli} sets it to "${value}" for its commands`);
 }
 
-/** What every CLI's session changes of the workspace's variables. `key` is the real one. */
+/**
+ * The changes to the workspace's variables that all CLIs share. `key` is the provider's key, not the gateway's token.
+ */
 export function sharedVariables(
   cli: CliDescription,
-  launch: SessionSetup,
+  setup: SessionSetup,
   key = "",
 ): { env: Variables; overrides: Override[] } {
-  const { context, agentHome, home, offline, gateway } = launch;
+  const { context, agentHome, home, offline, gateway } = setup;
   const { env } = context.workspace;
   const names = Object.keys(env);
   const without = (hidden: (name: string) => boolean | undefined): Variables =>
     Object.fromEntries(names.filter(hidden).map((name) => [name, undefined]));
-  const direct = (hosts: string | undefined): string =>
+  const withLoopback = (hosts: string | undefined): string =>
     [...new Set([...(hosts ? hosts.split(",") : []), "127.0.0.1"])].join(",");
   const { no_proxy: lower, NO_PROXY: upper } = env;
-  const leadsPast = (name: string): boolean | undefined =>
-    (ACCESS.test(name) && cli.offline?.hide.test(name)) ||
+  const bypassesGateway = (name: string): boolean | undefined =>
+    (ACCESS_VARIABLE.test(name) && cli.offline?.hide.test(name)) ||
     (key.length >= MIN_SECRET_LENGTH && env[name]?.trim() === key);
   const temporary = agentHome === "temporary";
   return {
     env: without((name) => temporary && /^XDG_\w+_HOME$/.test(name)),
     overrides: [
-      { env: without((name) => gateway && leadsPast(name)), reason: GATEWAY_REASON },
+      { env: without((name) => gateway && bypassesGateway(name)), reason: GATEWAY_REASON },
       { env: without((name) => offline && (PROXY.test(name) || cli.offline?.hide.test(name))), reason: OFFLINE_REASON },
       {
         env:
           gateway || names.some((name) => PROXY.test(name))
-            ? { NO_PROXY: direct(context.environment.env.NO_PROXY ?? lower ?? upper), no_proxy: direct(lower ?? upper) }
+            ? {
+                NO_PROXY: withLoopback(context.environment.env.NO_PROXY ?? lower ?? upper),
+                no_proxy: withLoopback(lower ?? upper),
+              }
             : {},
         reason: "127.0.0.1 is added to it, because mocks listen there and no proxy can reach them",
       },
-      homeOverride(launch, temporary ? { HOME: home, USERPROFILE: home } : {}),
+      homeOverride(setup, temporary ? { HOME: home, USERPROFILE: home } : {}),
     ],
   };
 }

@@ -1,6 +1,6 @@
 import type { Engine } from "./types.js";
 
-/** What the engines that are no known CLI have in common. */
+/** The defaults of the reference engine and of custom engines. */
 export const PLAIN_ENGINE = {
   version: undefined,
   protocol: undefined,

@@ -11,7 +11,7 @@ import { readUserJson } from "./user-files.js";
 export interface InstalledCli {
   file: string;
   version: string | undefined;
-  /** What a sandbox must show for it to start. */
+  /** The host paths that a sandbox must expose for the CLI to start. */
   install: string[];
 }
 
@@ -41,7 +41,7 @@ export async function findProgram({ commands, npmPackage }: CliDescription, env:
   };
 }
 
-/** Some CLIs take seconds to print their version, which their package states. */
+/** Reads the version from package.json, because some CLIs take seconds to print it. */
 function packageVersion(real: string, npmPackage: string): string | undefined {
   const folder = join(sep, "node_modules", npmPackage, sep);
   const at = real.lastIndexOf(folder);

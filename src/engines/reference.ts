@@ -3,20 +3,18 @@ import { messageOf } from "../errors/problems.js";
 import { readOrdinaryFile } from "../files/text-file.js";
 import { resultText } from "../mcp/backend.js";
 import type { Connection } from "../mcp/client.js";
+import type { ToolStep } from "../model/dictation.js";
 import { fillResult, stepsByTurn } from "../model/reference.js";
 import { mcpToolName, type ToolCall } from "../results/transcript.js";
-import type { ReferenceStep } from "../suite/types.js";
 import { MAX_DELAY_MS } from "../time/deadline.js";
 import { shellCommand } from "../workspace/shell.js";
 import { PLAIN_ENGINE } from "./plain.js";
 import { outputText, type ToolOutput } from "./tool-output.js";
 import type { Engine, Session, SessionContext } from "./types.js";
 
-type Action = Exclude<ReferenceStep, { type: "say" }>;
-
 interface Output {
   text: string;
-  /** For the transcript, where that shows more than the text. */
+  /** What the transcript shows, if that is more than `text`. */
   content?: string;
   isError: boolean;
 }
@@ -36,7 +34,7 @@ export function referenceEngine(): Engine {
 function referenceSession(context: SessionContext): Session {
   const turns = stepsByTurn(context.reference ?? []);
   const servers = new Map<string, Connection>();
-  let previous = "";
+  let previousOutput = "";
   let calls = 0;
   return {
     async send({ signal, emit }) {
@@ -47,14 +45,14 @@ function referenceSession(context: SessionContext): Session {
       emit({ type: "ready" });
       for (const written of turns.shift() ?? []) {
         signal.throwIfAborted();
-        const step = fillResult(written, previous);
+        const step = fillResult(written, previousOutput);
         if (step.type === "say") return { text: step.text, exitCode: 0 };
         const id = `call-${++calls}`;
         emit({ type: "tool_call", call: { id, ...callFor(step) } });
         const { text, content = text, isError } = await perform(step, context, servers, signal);
         emit({ type: "tool_result", callId: id, isError, content });
         if (step.type === "skill" && !isError) emit({ type: "skill", name: step.name });
-        previous = text;
+        previousOutput = text;
       }
       return { text: "", exitCode: 0 };
     },
@@ -62,15 +60,15 @@ function referenceSession(context: SessionContext): Session {
   };
 }
 
-/** Named as Claude Code names them. */
-function callFor(step: Action): Omit<ToolCall, "id"> {
+/** The tools have Claude Code's names. */
+function callFor(step: ToolStep): Omit<ToolCall, "id"> {
   if (step.type === "skill") return { name: "Skill", arguments: { skill: step.name } };
   if (step.type === "shell") return { name: "Bash", arguments: { command: step.command } };
   return { name: mcpToolName(step.server, step.tool), arguments: step.args };
 }
 
 async function perform(
-  step: Action,
+  step: ToolStep,
   { workspace, skills }: SessionContext,
   servers: Map<string, Connection>,
   signal: AbortSignal,

@@ -9,7 +9,10 @@ interface Route {
   close(): Promise<void>;
 }
 
-/** A session's gateway, in reach of its CLI: the script's, else the one that it was given, else one that forwards. */
+/**
+ * Chooses a session's gateway and lets the CLI reach it: a scripted one, else the one in the context, else one that
+ * forwards to `upstream`.
+ */
 export async function routeToModel(
   { gateway: given, workspace }: SessionContext,
   script: Mode | undefined,

@@ -1,5 +1,5 @@
 import { findCredentials } from "../config/credentials.js";
-import type { CustomEngineSpec, EngineSpec } from "../suite/types.js";
+import type { EngineSpec } from "../suite/types.js";
 import type { Variables } from "../workspace/variables.js";
 
 export type { Variables };
@@ -14,7 +14,6 @@ export interface EngineSettings {
   /** Where the key came from, in words. */
   credential: string;
   kwargs: Record<string, string>;
-  custom: CustomEngineSpec | undefined;
   env: Variables;
 }
 
@@ -31,8 +30,8 @@ export interface EngineFlags {
 /** How an engine names and reaches its model. */
 export interface ModelAccess {
   /**
-   * `both` speaks Anthropic's and OpenAI's, by provider. So does `either`, whose model may name the provider. `qoder`
-   * takes no key or address of ours, and `custom` any.
+   * The API that the engine calls. `both` and `either` call Anthropic's or OpenAI's, depending on the provider, and
+   * with `either` the model may be written `provider/name`. `qoder` takes no key or base URL. `custom` takes any.
    */
   protocol: "anthropic" | "openai" | "gemini" | "both" | "either" | "qoder" | "custom";
   /** Where a key is looked for when the provider gives none, in order. */
@@ -52,36 +51,38 @@ export function resolveSettings(
   { flags, env, agentEnv }: { flags: EngineFlags; env: Variables; agentEnv: Variables },
 ): EngineSettings {
   const { provider, model } = chooseModel(spec, access, flags, env);
-  const host = access.protocol === "either" ? modelParts({ provider, model }).provider : provider;
-  const found = findCredentials({ provider: host, protocol: wireProtocol(access, host), env });
-  const seen = { ...env, ...agentEnv };
-  const variable = access.keyVariables?.find((name) => seen[name]);
+  const keyProvider = access.protocol === "either" ? modelParts({ provider, model }).provider : provider;
+  const found = findCredentials({ provider: keyProvider, protocol: wireProtocol(access, keyProvider), env });
+  const visibleEnv = { ...env, ...agentEnv };
+  const variable = access.keyVariables?.find((name) => visibleEnv[name]);
   // The suite's address belongs to the suite's provider: another provider's key must not go there.
-  const moved = provider !== undefined && spec.provider !== undefined && provider !== spec.provider;
+  const providerChanged = provider !== undefined && spec.provider !== undefined && provider !== spec.provider;
   const baseUrl =
-    (moved ? undefined : spec.baseUrl) ??
+    (providerChanged ? undefined : spec.baseUrl) ??
     found.baseUrl ??
-    ((access.baseUrlVariable && seen[access.baseUrlVariable]) || undefined);
+    ((access.baseUrlVariable && visibleEnv[access.baseUrlVariable]) || undefined);
   const key = [
     { apiKey: flags.apiKey, credential: "--api-key" },
     { apiKey: reachesRival(access, { provider, baseUrl }) ? undefined : found.apiKey, credential: found.source },
-    { apiKey: variable && seen[variable], credential: variable },
+    { apiKey: variable && visibleEnv[variable], credential: variable },
   ].find(({ apiKey }) => apiKey);
-  const named = model ?? found.model;
+  const chosenModel = model ?? found.model;
   return {
     name: spec.name,
     provider,
-    model: named === "auto" && !["qoder", "custom"].includes(access.protocol) ? undefined : named,
+    model: chosenModel === "auto" && !["qoder", "custom"].includes(access.protocol) ? undefined : chosenModel,
     apiKey: key?.apiKey,
     baseUrl,
     credential: key?.credential ?? OWN_LOGIN,
     kwargs: { ...spec.kwargs, ...flags.kwargs },
-    custom: spec.custom,
     env,
   };
 }
 
-/** With no address a CLI calls its own vendor, which has neither the other's models nor any business with its key. */
+/**
+ * Whether the CLI would call its own vendor for another vendor's model, as it does with no base URL. The other vendor's
+ * key must not be sent there.
+ */
 export function reachesRival(
   { protocol }: ModelAccess,
   { provider = protocol, baseUrl }: Pick<EngineSettings, "provider" | "baseUrl">,
@@ -106,8 +107,15 @@ export function modelCarriesOver({ provider, baseUrl }: EngineSpec, from: ModelA
   return !VENDORS.includes(provider) && baseUrl === undefined;
 }
 
-/** Only a gateway has a model named `openai/x`. To OpenCode, that is otherwise a provider and a model. */
-export function namesOwnProvider({ model = "" }: EngineFlags, spec: EngineSpec, { protocol }: ModelAccess): boolean {
+/**
+ * Whether `--model` names a provider that replaces the suite's. To OpenCode, `openai/x` means that unless the suite
+ * uses a gateway, which may have a model of that name.
+ */
+export function modelFlagNamesProvider(
+  { model = "" }: EngineFlags,
+  spec: EngineSpec,
+  { protocol }: ModelAccess,
+): boolean {
   const atVendor = VENDORS.includes(spec.provider ?? "") && spec.baseUrl === undefined;
   return protocol === "either" && atVendor && VENDORS.includes(splitModel(model)?.provider ?? "");
 }
@@ -118,7 +126,7 @@ export function splitModel(id: string): { provider: string; model: string } | un
   return provider && model ? { provider, model } : undefined;
 }
 
-/** For OpenCode, whose model names its provider unless one is given apart. */
+/** Splits an OpenCode model written `provider/name`, unless the provider is given separately. */
 export function modelParts(named: NamedModel): NamedModel {
   return (!named.provider && splitModel(named.model ?? "")) || named;
 }

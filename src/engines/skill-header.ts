@@ -19,7 +19,7 @@ export function hasByteOrderMark({ dir }: InstalledSkill): boolean {
   return existsSync(file) && readOrdinaryFile(file).toString().startsWith("\uFEFF");
 }
 
-/** For a CLI that lists no skills, and passes over one that lacks a name or a description. */
+/** Finds a skill that lacks a name or a description, for a CLI that skips such a skill silently. */
 export function skillWithoutHeader({ skills }: SessionContext, cli: string): TrialError | undefined {
   const skipped = skills.find(
     (skill) => skill.discoverable && !REQUIRED_KEYS.every((key) => key.test(headerOf(skill))),
@@ -27,7 +27,7 @@ export function skillWithoutHeader({ skills }: SessionContext, cli: string): Tri
   return skipped && skillFailure(skipped, `${cli} needs a name and a description in the frontmatter of SKILL.md`);
 }
 
-/** CLIs turn skills off by name, which would also hit a tested skill that is named like one of theirs. */
+/** The CLI's bundled skills to turn off. That is done by name, so one named like a skill under test must stay on. */
 export function bundledSkillsToHide(bundled: string[], { skills }: SessionContext): string[] {
   return bundled.filter((name) => !skills.some(({ source }) => source.names.includes(name)));
 }

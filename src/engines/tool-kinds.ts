@@ -1,7 +1,10 @@
 import type { Values } from "../json/values.js";
 import type { ToolUse } from "../results/actions.js";
 
-/** A CLI's own tools by name, each with what a call of it is for. `null` is a tool that no portable check looks at. */
+/**
+ * A CLI's built-in tools by name, each with a function that says what a call does. `null` marks a tool that no portable
+ * check looks at.
+ */
 export type ToolKinds = Record<string, ((args: Values) => ToolUse | undefined) | null>;
 
 export const text = (value: unknown): string => (typeof value === "string" ? value : "");
@@ -44,7 +47,8 @@ export function patch(args: Values): ToolUse {
 
 export const opaque = (): ToolUse => ({ kind: "opaque" });
 
-export const others = (names: string): ToolKinds => Object.fromEntries(names.split(/\s+/).map((name) => [name, null]));
+export const uncheckedTools = (names: string): ToolKinds =>
+  Object.fromEntries(names.split(/\s+/).map((name) => [name, null]));
 
 /** The reference engine names its tools as Claude Code does, but each of its commands starts in the workspace. */
 export const REFERENCE_TOOLS: ToolKinds = { Bash: shell(), Skill: null };

@@ -1,4 +1,4 @@
-/** The fields that are read, of MCP's content blocks and Anthropic's. */
+/** The fields that skill-up reads from MCP's content blocks and Anthropic's. */
 interface Block {
   type: string;
   text?: string;
@@ -9,7 +9,7 @@ interface Block {
 
 export type ToolOutput = string | Block[];
 
-/** What a tool returned, as text on every engine. Other blocks are only named: an image would swamp a judge. */
+/** A tool's output as text. Other blocks become placeholders such as `[image]`: their data would swamp a judge. */
 export function outputText(output: ToolOutput | null | undefined): string {
   return typeof output === "string" ? output : (output ?? []).map(blockText).join("\n");
 }

@@ -5,8 +5,8 @@ import type { CliDescription } from "./description.js";
 import { type EngineSettings, modelParts, wireProtocol } from "./settings.js";
 
 /**
- * Where a gateway sends the CLI's requests. `credential` is what the CLI would use by itself, and `feature` what needs
- * the gateway. A login stays with the CLI that it was given to, so only a key will do.
+ * Where the gateway sends the CLI's requests. `credential` names what the CLI would use by itself, and `feature` names
+ * the option that needs the gateway. It needs an API key: a CLI's login is never passed on.
  */
 export function upstreamOf(
   cli: CliDescription,

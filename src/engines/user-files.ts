@@ -7,7 +7,7 @@ import { loadLibrary } from "../libraries/on-demand.js";
 
 const LOGIN_SECRET = /(token|key|secret|^access|^refresh)$/i;
 
-/** A file that is missing or unreadable holds no settings, for the CLI itself as for us. */
+/** Returns "" for a missing or unreadable file, which the CLI also treats as no settings. */
 export function readUserText(file: string): string {
   try {
     return new TextDecoder().decode(readOrdinaryFile(file));
@@ -16,7 +16,7 @@ export function readUserText(file: string): string {
   }
 }
 
-/** JSON, with the comments and trailing commas that CLIs allow in their settings. Few files need the library for those. */
+/** Allows comments and trailing commas, as CLIs do. The library for those loads only if JSON.parse finds nothing. */
 export function readUserJson(file: string): Values {
   const text = readUserText(file);
   const strict = parseObject(text);
@@ -57,6 +57,11 @@ export function listFolder(dir: string): string[] {
 
 export function readUserDotenv(file: string): Record<string, string> {
   return stringsOf(parseEnv(readUserText(file)));
+}
+
+/** When the login in an `oauth_creds.json` expires. Gemini CLI and Qwen Code share that format. */
+export function oauthCredsExpiry({ refresh_token, expiry_date }: Values): number | undefined {
+  return refresh_token && typeof expiry_date === "number" ? expiry_date : undefined;
 }
 
 /** The tokens and keys in a CLI's login or settings, at any depth. */

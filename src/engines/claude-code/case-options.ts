@@ -3,7 +3,7 @@ import type { SessionSetup } from "../description.js";
 
 const [PROMPT_FILE, HISTORY_FILE] = ["append-system-prompt.txt", "history.jsonl"];
 
-/** The flags for a case's `agent` block, but for its permissions. */
+/** The flags for a case's `agent` block, except the permission flags. */
 export function caseArgs({ context: { agent }, settings, dir }: SessionSetup, resume: string | undefined): string[] {
   if (!agent) return [];
   const { model, allowedTools, disallowedTools, appendSystemPrompt, maxModelTurns, history } = agent;

@@ -15,7 +15,7 @@ export function pluginArgs({ skills }: SessionContext): string[] {
   return skills.flatMap(({ source, dir }) => (source.plugin ? ["--plugin-dir", dir] : []));
 }
 
-/** Claude Code goes on without a plugin, or without its hooks, if it cannot load them. */
+/** Fails the turn if a plugin did not load. Claude Code itself would carry on without the plugin or its hooks. */
 export function pluginWatcher(
   turn: TurnState,
   context: SessionContext,

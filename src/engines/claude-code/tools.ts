@@ -1,4 +1,4 @@
-import { opaque, others, read, search, shell, type ToolKinds, write } from "../tool-kinds.js";
+import { opaque, read, search, shell, type ToolKinds, uncheckedTools, write } from "../tool-kinds.js";
 
 export const CLAUDE_CODE_TOOLS: ToolKinds = {
   Bash: shell({ keepsCwd: true }),
@@ -9,7 +9,7 @@ export const CLAUDE_CODE_TOOLS: ToolKinds = {
   Write: write,
   Edit: write,
   Workflow: opaque,
-  ...others(`Agent Task TaskCreate TaskGet TaskList TaskOutput TaskStop TaskUpdate TodoWrite Skill Glob LS LSP MultiEdit
+  ...uncheckedTools(`Agent Task TaskCreate TaskGet TaskList TaskOutput TaskStop TaskUpdate TodoWrite Skill Glob LS LSP MultiEdit
     NotebookEdit WebFetch WebSearch ToolSearch AskUserQuestion EnterPlanMode ExitPlanMode EnterWorktree ExitWorktree
     BashOutput KillShell SlashCommand SendMessage ListAgents CronCreate CronDelete CronList ScheduleWakeup RemoteTrigger
     PushNotification ReportFindings ListMcpResourcesTool ReadMcpResourceTool`),

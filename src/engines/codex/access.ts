@@ -13,14 +13,14 @@ import { choosesOpenAi, KEY_VARIABLE } from "./profile.js";
 import { readModelSettings } from "./toml.js";
 
 const CHATGPT_ONLY = 'Codex\'s config.toml has forced_login_method = "chatgpt", and a key would make Codex log you out';
-/** When Codex renews a token that names no expiry. */
+/** How long Codex keeps a token that has no expiry before renewing it. */
 const TOKEN_LIFE_MS = 8 * 86_400_000;
 
 export function codexAccess(settings: EngineSettings, userDir: string, environment: Environment): UserAccess {
   const { apiKey, baseUrl, credential } = settings;
   const config = readModelSettings(userDir);
   const { model_provider: chosen = "openai" } = config;
-  const ownProvider = chosen !== "openai" && !baseUrl && !choosesOpenAi(settings);
+  const usesUserProvider = chosen !== "openai" && !baseUrl && !choosesOpenAi(settings);
   const ignoresKey = config.forced_login_method === "chatgpt" && apiKey !== undefined && !baseUrl;
   if (ignoresKey && credential === "--api-key") {
     throw new UsageError(`--api-key cannot be used: ${CHATGPT_ONLY}. Leave it out, or set agent_home: temporary.`);
@@ -33,21 +33,21 @@ export function codexAccess(settings: EngineSettings, userDir: string, environme
     String(asObject(provider).experimental_bearer_token ?? ""),
   );
   return {
-    credential: ownProvider ? `the provider "${chosen}" in Codex's config.toml` : undefined,
+    credential: usesUserProvider ? `the provider "${chosen}" in Codex's config.toml` : undefined,
     secrets: [...secretsIn(dotenv), ...providerTokens],
     ignoresKey,
     warnings: [
-      ...(ignoresKey && !ownProvider ? [`the key from ${credential} is not used: ${CHATGPT_ONLY}`] : []),
+      ...(ignoresKey && !usesUserProvider ? [`the key from ${credential} is not used: ${CHATGPT_ONLY}`] : []),
       ...replaced.map((name) => `environment.env.${name} is replaced: Codex loads it from ${dotenvFile}`),
     ],
   };
 }
 
-export function keyVariables(launch: SessionSetup): Override[] {
-  const { apiKey, baseUrl } = launch.settings;
-  const chatGptOnly = launch.useLogin && readModelSettings(launch.userDir).forced_login_method === "chatgpt";
+export function keyVariables(setup: SessionSetup): Override[] {
+  const { apiKey, baseUrl } = setup.settings;
+  const chatGptOnly = setup.useLogin && readModelSettings(setup.userDir).forced_login_method === "chatgpt";
   return [
-    keyOverride(launch, apiKey ? { [baseUrl ? KEY_VARIABLE : "CODEX_API_KEY"]: apiKey } : {}),
+    keyOverride(setup, apiKey ? { [baseUrl ? KEY_VARIABLE : "CODEX_API_KEY"]: apiKey } : {}),
     { env: chatGptOnly ? { CODEX_API_KEY: undefined } : {}, reason: CHATGPT_ONLY },
   ];
 }

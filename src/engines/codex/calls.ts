@@ -5,7 +5,7 @@ import type { AgentEvent } from "../types.js";
 import { asObject, parseObject } from "../user-files.js";
 import { SHELL } from "./events.js";
 
-/** What Codex logs of a call that it carried out. The fields that are read, of every kind of item. */
+/** Codex's log item for a call that it carried out. It has the fields that skill-up reads, from all kinds of item. */
 export interface LoggedItem {
   type: string;
   id: string;
@@ -24,12 +24,12 @@ export interface LoggedItem {
   receiver_thread_ids?: string[];
 }
 
-/** A call as the model, or its script, made it. */
+/** A call made by the model, or by a script that the model ran. */
 export interface LoggedCall {
   id: string;
   name: string;
   namespace?: string | null;
-  /** JSON, or for a tool that takes free text, `input`. */
+  /** JSON arguments. A tool that takes free text has `input` instead. */
   arguments?: string | Values;
   input?: string;
   script?: string;
@@ -39,26 +39,26 @@ export interface LoggedCall {
   reply?: { at?: number; text: string; exitCode?: number; failed?: boolean };
 }
 
-export interface CallSetting {
-  /** What Codex puts before a command. */
+export interface CallContext {
+  /** The shell that Codex runs commands with, such as `["/bin/bash", "-c"]`. */
   shell: string[];
   sandboxed: boolean;
-  /** Codex respells the names of MCP tools for its model. This undoes that. */
+  /** Restores an MCP tool's name, in which Codex replaces punctuation with `_` for its model. */
   mcpName(spelled: string): string;
 }
 
-type Described = Omit<ToolCall, "id"> & { content?: string };
+type DescribedCall = Omit<ToolCall, "id"> & { content?: string };
 
-/** What a command that the sandbox stopped says, on Linux and on macOS. */
-const STOPPED = /read-only file system|operation not permitted/i;
+/** The error of a command that Codex's sandbox blocked, on Linux and on macOS. */
+const BLOCKED_BY_SANDBOX = /read-only file system|operation not permitted/i;
 const REJECTED = /^(?:\w+ failed: .*\bRejected\(|patch rejected)/;
 
-/** The tools whose name or arguments in a transcript are those of Codex's events, not the model's. */
-const TOOLS: Record<string, (args: Values, call: LoggedCall, setting: CallSetting) => Described> = {
+/** Converts these calls to the names and arguments that `codex exec --json` prints, which transcripts use. */
+const TOOLS: Record<string, (args: Values, call: LoggedCall, callContext: CallContext) => DescribedCall> = {
   exec_command: ({ cmd, workdir }, { item }, { shell }) => ({
     name: SHELL,
     arguments: {
-      command: (item?.command ?? [...shell, String(cmd ?? "")]).map(quoted).join(" "),
+      command: (item?.command ?? [...shell, String(cmd ?? "")]).map(quoteLikeCodex).join(" "),
       cmd,
       ...(workdir ? { workdir } : {}),
     },
@@ -76,27 +76,29 @@ const TOOLS: Record<string, (args: Values, call: LoggedCall, setting: CallSettin
   wait_agent: (args) => ({ name: "wait", arguments: args }),
 };
 
-/** The tool that an item stands for, whatever was called: a command that is a patch is applied as one. */
+/**
+ * The item's type outranks the name that was called, because Codex applies a shell command that is a patch as a patch.
+ */
 const TOOL_OF_ITEM: Record<string, string> = { CommandExecution: "exec_command", FileChange: "apply_patch" };
 
 /** A call, and if it has ended, its result. */
-export function callEvents(call: LoggedCall, setting: CallSetting): AgentEvent[] {
+export function callEvents(call: LoggedCall, callContext: CallContext): [AgentEvent, ...AgentEvent[]] {
   const { id, at, item, reply, script } = call;
-  const { content = reply?.text ?? "", ...described } = describe(call, setting);
-  const made: AgentEvent = { type: "tool_call", at, call: { id, ...described, ...(script && { script }) } };
-  if (!reply && !item) return [made];
+  const { content = reply?.text ?? "", ...described } = describe(call, callContext);
+  const callEvent: AgentEvent = { type: "tool_call", at, call: { id, ...described, ...(script && { script }) } };
+  if (!reply && !item) return [callEvent];
   const exitCode = item?.exit_code ?? reply?.exitCode;
   const refused = item ? item.status === "declined" : REJECTED.test(content);
   const isError = refused || Boolean(exitCode) || item?.status === "failed" || Boolean(reply?.failed);
-  const denied = refused || (setting.sandboxed && Boolean(exitCode) && STOPPED.test(content));
+  const denied = refused || (callContext.sandboxed && Boolean(exitCode) && BLOCKED_BY_SANDBOX.test(content));
   return [
-    made,
+    callEvent,
     { type: "tool_result", at: reply?.at, callId: id, isError, content },
     ...(denied ? [{ type: "denied", tool: described.name } as const] : []),
   ];
 }
 
-function describe(call: LoggedCall, setting: CallSetting): Described {
+function describe(call: LoggedCall, callContext: CallContext): DescribedCall {
   const { name, namespace, item, input } = call;
   const given = typeof call.arguments === "string" ? parseObject(call.arguments) : asObject(call.arguments);
   const args = input === undefined ? given : { input };
@@ -105,16 +107,16 @@ function describe(call: LoggedCall, setting: CallSetting): Described {
     const content = item.error?.message ?? output;
     return { name: mcpToolName(item.server ?? "", item.tool ?? ""), arguments: args, content };
   }
-  if (namespace?.startsWith("mcp__")) return { name: setting.mcpName(`${namespace}__${name}`), arguments: args };
+  if (namespace?.startsWith("mcp__")) return { name: callContext.mcpName(`${namespace}__${name}`), arguments: args };
   const tool = TOOL_OF_ITEM[item?.type ?? ""] ?? name;
-  return (Object.hasOwn(TOOLS, tool) && TOOLS[tool]?.(args, call, setting)) || { name, arguments: args };
+  return (Object.hasOwn(TOOLS, tool) && TOOLS[tool]?.(args, call, callContext)) || { name, arguments: args };
 }
 
-/** A word as Codex's events quote it: each stretch in whichever quotes reach further. */
-function quoted(word: string): string {
+/** Quotes a shell word as Codex's events do: each part gets single or double quotes, whichever cover more of it. */
+function quoteLikeCodex(word: string): string {
   const parts: string[] = [];
   for (let rest = word; rest !== ""; ) {
-    const [single = "", double = ""] = [/^\^?[^'^\\]*/, /^[^`$!^]*/].map((fits) => fits.exec(rest)?.[0]);
+    const [single = "", double = ""] = [/^\^?[^'^\\]*/, /^[^`$!^]*/].map((pattern) => pattern.exec(rest)?.[0]);
     if (double.length > single.length) parts.push(`"${double.replace(/["\\]/g, "\\$&")}"`);
     else parts.push(/^[\w+./:@\]-]+$/.test(single) ? single : `'${single}'`);
     rest = rest.slice(Math.max(single.length, double.length));

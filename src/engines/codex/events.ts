@@ -7,7 +7,7 @@ import { outputText, type ToolOutput } from "../tool-output.js";
 import { usageSince } from "../turn-usage.js";
 import type { AgentEvent } from "../types.js";
 
-/** The fields that are read, of every kind of item. */
+/** The fields that skill-up reads, from all kinds of item. */
 interface Item {
   id: string;
   type: string;
@@ -74,14 +74,14 @@ export function codexReader(turn: TurnState): (event: CodexEvent) => void {
   // Codex numbers its items from zero in every turn.
   const prefix = randomUUID().slice(0, 8);
   const started = new Set<string>();
-  const say = replyPieces();
+  const messageEvent = messageJoiner();
   const printed: string[] = [];
   turn.printedCalls = printed;
 
   const readItem = (item: Item, completed: boolean): void => {
     if (item.type === "agent_message" && completed && item.text) {
       turn.text = item.text;
-      turn.emit(say(item.text, item.phase));
+      turn.emit(messageEvent(item.text, item.phase));
     }
     const tool = TOOLS[item.type]?.(item);
     // A search has no query until it has ended.
@@ -120,8 +120,8 @@ export function codexReader(turn: TurnState): (event: CodexEvent) => void {
   return (event) => handlers[event.type]?.(event);
 }
 
-/** Makes events of an agent's messages. Those in a row are one reply, but commentary is no part of a final answer. */
-export function replyPieces(): (text: string, phase: string | undefined) => AgentEvent {
+/** Turns messages into events. Consecutive ones are joined, but a final answer is not joined to commentary. */
+export function messageJoiner(): (text: string, phase: string | undefined) => AgentEvent {
   let wasCommentary = false;
   return (text, phase) => {
     const joint = wasCommentary && phase !== "commentary" ? undefined : "\n\n";

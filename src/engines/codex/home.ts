@@ -30,10 +30,10 @@ function writableFolder(path: string | undefined): string | undefined {
   });
 }
 
-/** What an isolated home takes from the user's: the way to their model, and the variables that hold its key. */
+/** The files that an isolated home takes from the user's: the model settings, and the `.env` that may hold the key. */
 export function homeFiles(codexHome: string, { userDir, useLogin, context }: SessionSetup): Record<string, string> {
   if (!useLogin) return {};
-  // Codex lets this file replace variables that are set already.
+  // Codex lets `.env` override the environment, so the variables that the suite sets are left out of it.
   const dotenv = readUserText(join(userDir, ".env"))
     .split("\n")
     .filter((line) => !Object.keys(parseEnv(line)).some((name) => name in context.environment.env));

@@ -28,7 +28,7 @@ const SWITCH: Kwarg = { accepts: /^(true|false|1|0)$/i, expected: "true or false
 const BYTES: Kwarg = { accepts: /^[1-9]\d*$/, expected: "a number of bytes" };
 const BOM_REASON = "its SKILL.md starts with a byte order mark, which Codex does not accept. Save it without one.";
 const LONGEST_WAIT_MS = 30_000;
-/** Hundreds of characters that would crowd the cause out of a message. */
+/** A Rust type name in an error. It can be hundreds of characters long, and would push the cause out of the message. */
 const RUST_TYPE = / \[\w+::[^\]]*\]/g;
 
 const dialect: Dialect = {
@@ -106,19 +106,19 @@ export const codex: CliDescription = {
   diagnose,
 };
 
-function plan(launch: SessionSetup): SessionRecipe {
-  const { context, settings, dir, userDir, agentHome } = launch;
+function plan(setup: SessionSetup): SessionRecipe {
+  const { context, settings, dir, userDir, agentHome } = setup;
   const inherited = agentHome === "inherited";
-  const codexHome = inherited ? userDir : isolatedHome(launch);
-  // Our settings are a profile over the user's. In a file, no secret among them reaches an argument list.
+  const codexHome = inherited ? userDir : isolatedHome(setup);
+  // Our settings go in a profile file over the user's config, which keeps their secrets out of the argument list.
   const profile = sessionName(dir);
   const profileFile = join(codexHome, `${profile}.config.toml`);
-  const named = context.environment.env.CODEX_HOME;
-  const homeAsWritten = named && resolve(context.workspace.dir, named) === codexHome ? named : codexHome;
-  // Its own sandbox does not nest inside ours.
+  const suiteHome = context.environment.env.CODEX_HOME;
+  const homeAsWritten = suiteHome && resolve(context.workspace.dir, suiteHome) === codexHome ? suiteHome : codexHome;
+  // Codex's sandbox cannot start inside ours.
   const bypass = context.workspace.runtime.confinesCommands || isOn(settings.kwargs.bypass_sandbox);
-  const access = bypass ? ["--dangerously-bypass-approvals-and-sandbox"] : ["--sandbox", "workspace-write"];
-  const images = imageFiles(launch).map((file) => `--image=${file}`);
+  const sandboxFlags = bypass ? ["--dangerously-bypass-approvals-and-sandbox"] : ["--sandbox", "workspace-write"];
+  const images = imageFiles(setup).map((file) => `--image=${file}`);
   const [sessions, trace] = [join(codexHome, "sessions"), join(dir, "trace")];
   const log = new SessionLog({ sessions, trace, sandboxed: !bypass });
   const threads = (id: string | undefined): (string | undefined)[] => [id, ...log.subagents.keys()];
@@ -126,7 +126,7 @@ function plan(launch: SessionSetup): SessionRecipe {
     args: (resume) => [
       ...(context.interactive ? [] : ["exec", ...images, "--json", "--skip-git-repo-check"]),
       ...["--profile", profile],
-      ...(context.question ? ["--sandbox", "read-only"] : access),
+      ...(context.question ? ["--sandbox", "read-only"] : sandboxFlags),
       ...(settings.model ? [`--model=${settings.model}`] : []),
       ...(resume ? ["resume", resume] : []),
       ...(context.interactive ? [] : ["-"]),
@@ -135,14 +135,14 @@ function plan(launch: SessionSetup): SessionRecipe {
     overrides: [
       inherited
         ? { env: { CODEX_HOME: homeAsWritten }, reason: "it is made an absolute path" }
-        : homeOverride(launch, { CODEX_HOME: codexHome }),
+        : homeOverride(setup, { CODEX_HOME: codexHome }),
       { env: { CODEX_ROLLOUT_TRACE_ROOT: trace }, reason: "the transcript is read from Codex's trace" },
-      ...keyVariables(launch),
+      ...keyVariables(setup),
     ],
     files: {
-      [profileFile]: toToml(profileOf(launch)),
-      ...(context.question && { [instructionsFile(launch)]: context.question.system }),
-      ...(!inherited && homeFiles(codexHome, launch)),
+      [profileFile]: toToml(profileOf(setup)),
+      ...(context.question && { [instructionsFile(setup)]: context.question.system }),
+      ...(!inherited && homeFiles(codexHome, setup)),
     },
     login: settings.apiKey ? undefined : inherited ? {} : { path: join(codexHome, LOGIN_FILE), lock: "auth.lock" },
     writable: [codexHome],
@@ -150,7 +150,7 @@ function plan(launch: SessionSetup): SessionRecipe {
     ...(!bypass && process.platform === "linux" && { tidy: placeholderRemover(context.workspace) }),
     afterTurn: (turn) => log.retell(turn),
     sessionFiles: (id) => threads(id).flatMap((thread) => namedAfter(thread, sessions, true)),
-    leftovers: (id) => (inherited ? threads(id).flatMap((thread) => historyOf(launch, "sessions", thread)) : []),
+    leftovers: (id) => (inherited ? threads(id).flatMap((thread) => historyOf(setup, "sessions", thread)) : []),
   };
 }
 

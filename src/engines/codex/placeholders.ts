@@ -6,7 +6,7 @@ import type { Workspace } from "../../workspace/types.js";
 import { notYetThere } from "../leftovers.js";
 import { readUserText } from "../user-files.js";
 
-const NAMES = [".git", ".codex", ".agents", ".aws"];
+const PLACEHOLDERS = [".git", ".codex", ".agents", ".aws"];
 
 /** Whether one of this process's Codex sessions may have left placeholders in the temp folders. */
 let tempIsUntidy = false;
@@ -17,19 +17,19 @@ let tempIsUntidy = false;
  * Returns the function that removes them after a turn.
  */
 export function placeholderRemover({ dir, env }: Workspace): (cutShort: boolean) => void {
-  const inWorkspace = notYetThere(NAMES.map((name) => join(dir, name)));
+  const inWorkspace = notYetThere(PLACEHOLDERS.map((name) => join(dir, name)));
   const temps = [...new Set(["/tmp", env.TMPDIR || "/tmp"])];
   return (cutShort) => {
     if (cutShort) removeIfEmpty(inWorkspace);
     tempIsUntidy ||= cutShort;
     if (tempIsUntidy && !temps.some(hasRunningCommand)) {
-      removeIfEmpty(temps.flatMap((temp) => NAMES.map((name) => join(temp, name))));
+      removeIfEmpty(temps.flatMap((temp) => PLACEHOLDERS.map((name) => join(temp, name))));
       tempIsUntidy = false;
     }
   };
 }
 
-/** Every Codex on the machine shares the placeholders, and lists there the processes that are using them. */
+/** All Codex processes on the machine share the placeholders, and list in `temp` the pids that are using them. */
 function hasRunningCommand(temp: string): boolean {
   const register = join(temp, `codex-bwrap-synthetic-mount-targets-${process.getuid?.()}`);
   return globSync("*/*", { cwd: register }).some((entry) => readUserText(`/proc/${entry.split("/")[1]}/cmdline`));

@@ -14,8 +14,8 @@ export const LOGIN_FILE = "auth.json";
 const TOOL_FEATURES = "shell_tool unified_exec view_image multi_agent goals sleep_tool image_generation tool_suggest";
 
 /** The settings that a session lays over the user's config.toml. */
-export function profileOf(launch: SessionSetup): Values {
-  const { context, settings, agentHome, home, gateway } = launch;
+export function profileOf(setup: SessionSetup): Values {
+  const { context, settings, agentHome, home, gateway } = setup;
   const isolated = agentHome !== "inherited";
   // Codex adds its own tools to PATH.
   const { PATH, ...mockEnv } = context.mockEnv ?? {};
@@ -23,11 +23,11 @@ export function profileOf(launch: SessionSetup): Values {
     approval_policy: "never",
     // A login shell's profile would replace the PATH that the user or the suite set.
     allow_login_shell: false,
-    // The user's policy may drop the variables that lead to mocks.
+    // The user's shell_environment_policy may drop the variables that the mocks need.
     ...(context.mockEnv && { shell_environment_policy: { set: mockEnv } }),
     check_for_update_on_startup: false,
-    ...providerOf(launch),
-    // Codex deletes the stored login when a key goes against its rules. With this it has no store.
+    ...providerOf(setup),
+    // Codex deletes the stored login when a key conflicts with its settings. An ephemeral store prevents that.
     ...(settings.apiKey && { cli_auth_credentials_store: "ephemeral" }),
     analytics: { enabled: false },
     feedback: { enabled: false },
@@ -52,7 +52,7 @@ export function profileOf(launch: SessionSetup): Values {
   if (!context.question) return profile;
   return {
     ...profile,
-    model_instructions_file: instructionsFile(launch),
+    model_instructions_file: instructionsFile(setup),
     include_permissions_instructions: false,
     include_environment_context: false,
     web_search: "disabled",
@@ -66,7 +66,7 @@ export function instructionsFile({ dir }: SessionSetup): string {
   return join(dir, "instructions.md");
 }
 
-/** Those in the one folder that CODEX_HOME does not move. */
+/** The skills in `~/.agents/skills`, which Codex loads whatever CODEX_HOME is. */
 function globalSkills(home: string): string[] {
   return globSync("**/SKILL.md", {
     cwd: join(home, ".agents/skills"),
@@ -79,7 +79,7 @@ function globalSkills(home: string): string[] {
 function providerOf({ settings, offline, useLogin, userDir }: SessionSetup): Values {
   const { apiKey, baseUrl, kwargs, provider, credential } = settings;
   if (!baseUrl) return choosesOpenAi({ provider, credential }) ? { model_provider: "openai" } : {};
-  // The login is OpenAI's, so another provider does not get it. Without one, the address may need no key.
+  // The user's login is sent only to OpenAI. With no login and no key, requests go without credentials.
   const signsIn = !apiKey && useLogin && (provider ?? "openai") === "openai" && existsSync(join(userDir, LOGIN_FILE));
   return {
     model_provider: "skill_up",
@@ -103,12 +103,12 @@ export function choosesOpenAi({ provider, credential }: Pick<EngineSettings, "pr
 }
 
 function serverOf(server: McpConnection, { workspace }: SessionContext): Values {
-  // Without `required`, Codex goes on after a second with no word of a missing server.
-  const always = { required: true, default_tools_approval_mode: "approve" };
-  if (server.type === "http") return { ...always, url: server.url, http_headers: server.headers };
-  // Other CLIs give a server their whole environment, with the marker by which its processes are ended.
+  // Without `required`, Codex waits a second for the server and then silently goes on without it.
+  const common = { required: true, default_tools_approval_mode: "approve" };
+  if (server.type === "http") return { ...common, url: server.url, http_headers: server.headers };
+  // Codex passes a server only the variables in `env_vars`. Pass all, as other CLIs do, including the attempt's marker.
   return {
-    ...always,
+    ...common,
     command: server.command,
     args: server.args,
     env: server.env,

@@ -13,7 +13,7 @@ const REMEDY =
   "On Ubuntu, allow user namespaces: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0. " +
   "In a container or on a throw-away machine, pass --engine-kwarg bypass_sandbox=true.";
 
-/** Where its sandbox cannot start, Codex runs on, and every command of its model fails. */
+/** Checks that Codex's sandbox can start. If it cannot, Codex keeps running but every command fails. */
 export async function requireSandbox(program: string, env: Variables): Promise<void> {
   if (process.platform === "win32") return;
   const home = await mkdtemp(join(tmpdir(), "su-codex-"));

@@ -3,12 +3,12 @@ import { addUsage } from "../../results/usage.js";
 import type { TurnState } from "../description.js";
 import { jsonLines } from "../json-lines.js";
 import { namedAfter } from "../leftovers.js";
-import type { CallSetting } from "./calls.js";
+import type { CallContext } from "./calls.js";
 import { usageOf } from "./events.js";
 import { type LogRecord, threadEvents } from "./thread.js";
 import { type TracedCall, takeTrace } from "./trace.js";
 
-interface Places {
+interface LogOptions {
   /** The folder with a log for each thread: the agent's, and each subagent's. */
   sessions: string;
   /** The folder that Codex was told to write its trace to. */
@@ -17,32 +17,32 @@ interface Places {
 }
 
 /**
- * Tells each turn of one Codex session again, from its logs. Its events leave out the calls that it refused or that
- * failed at once, scripts, several tools, and all that subagents do and spend.
+ * Rebuilds each turn of a Codex session from its logs. The events that Codex prints leave out calls that it refused or
+ * that failed at once, scripts, several tools, and the calls and tokens of subagents.
  */
 export class SessionLog {
   /** The subagents' threads, each with the call that started it. */
   readonly subagents = new Map<string, string>();
-  readonly #places: Places;
+  readonly #options: LogOptions;
   readonly #linesRead = new Map<string, number>();
-  /** A subagent's log may start with a copy of its parent's turns. */
+  /** The thread that each turn belongs to. A subagent's log may start with a copy of its parent's turns. */
   readonly #ownerOfTurn = new Map<string, string>();
 
-  constructor(places: Places) {
-    this.#places = places;
+  constructor(options: LogOptions) {
+    this.#options = options;
   }
 
   async retell(turn: TurnState): Promise<void> {
     if (!turn.sessionId) return;
     const records = await this.#newRecords(turn.sessionId);
-    const trace = await takeTrace(this.#places.trace, turn.sessionId).catch(() => new Map<string, TracedCall>());
-    const setting = { shell: shellOf(records), sandboxed: this.#places.sandboxed, mcpName: speller(turn) };
-    const events = threadEvents(records, trace, setting);
+    const trace = await takeTrace(this.#options.trace, turn.sessionId).catch(() => new Map<string, TracedCall>());
+    const callContext = { shell: shellOf(records), sandboxed: this.#options.sandboxed, mcpName: mcpNameRestorer(turn) };
+    const events = threadEvents(records, trace, callContext);
     const lacksEnd = turn.end === "result" && !records.some(({ payload }) => payload?.type === "task_complete");
     if (lacksEnd || events.filter(({ type }) => type === "tool_call").length < (turn.printedCalls?.length ?? 0)) {
       throw new Error("its session log lacks a part of the turn");
     }
-    // A map's iterator also visits the subagents that these have started.
+    // `#newRecords` adds nested subagents to the map, and this loop visits them too.
     for (const [thread, parentCallId] of this.subagents) {
       const threadRecords = await this.#newRecords(thread).catch((error: unknown) => {
         events.unshift({ type: "gap", reason: `Codex's log of a subagent is unreadable: ${messageOf(error)}` });
@@ -52,34 +52,34 @@ export class SessionLog {
       events.splice(
         start + 1,
         0,
-        ...threadEvents(threadRecords, trace, setting).map((event) => ({ ...event, parentCallId })),
+        ...threadEvents(threadRecords, trace, callContext).map((event) => ({ ...event, parentCallId })),
       );
       records.push(...threadRecords);
     }
-    const spent = records.flatMap(({ type, payload }) => (type === "token_usage_record" && payload?.usage) || []);
-    if (spent.length > 0) events.push({ type: "usage", usage: addUsage(spent.map(usageOf)) });
+    const tokenCounts = records.flatMap(({ type, payload }) => (type === "token_usage_record" && payload?.usage) || []);
+    if (tokenCounts.length > 0) events.push({ type: "usage", usage: addUsage(tokenCounts.map(usageOf)) });
     turn.emit({ type: "retold", events });
   }
 
   async #newRecords(thread: string): Promise<LogRecord[]> {
-    const [file] = namedAfter(thread, this.#places.sessions, true);
+    const [file] = namedAfter(thread, this.#options.sessions, true);
     if (!file) throw new Error(`it left no session log of the thread ${thread}`);
     const all: LogRecord[] = [];
     for await (const record of jsonLines<LogRecord>(file)) all.push(record);
-    const added = all.slice(this.#linesRead.get(thread)).filter((record) => this.#isOwn(record, thread));
+    const added = all.slice(this.#linesRead.get(thread)).filter((record) => this.#belongsToThread(record, thread));
     this.#linesRead.set(thread, all.length);
-    // What follows is Codex ending the commands that still ran.
+    // Records after `task_complete` are dropped: they come from Codex ending the commands that still ran.
     const end = added.findLastIndex(({ payload }) => /^task_(started|complete)$/.test(payload?.type ?? ""));
     const records = added[end]?.payload?.type === "task_complete" ? added.slice(0, end + 1) : added;
     for (const item of records.flatMap(({ payload }) => payload?.item ?? [])) {
-      for (const other of item.agent_thread_id ? [item.agent_thread_id] : (item.receiver_thread_ids ?? [])) {
-        if (!this.subagents.has(other) && !this.#linesRead.has(other)) this.subagents.set(other, item.id);
+      for (const child of item.agent_thread_id ? [item.agent_thread_id] : (item.receiver_thread_ids ?? [])) {
+        if (!this.subagents.has(child) && !this.#linesRead.has(child)) this.subagents.set(child, item.id);
       }
     }
     return records;
   }
 
-  #isOwn({ payload }: LogRecord, thread: string): boolean {
+  #belongsToThread({ payload }: LogRecord, thread: string): boolean {
     const turn = payload?.turn_id ?? payload?.internal_chat_message_metadata_passthrough?.turn_id;
     if (!turn) return true;
     if (!this.#ownerOfTurn.has(turn)) this.#ownerOfTurn.set(turn, thread);
@@ -93,6 +93,6 @@ function shellOf(records: LogRecord[]): string[] {
   return ran?.slice(0, -1) ?? [process.platform === "darwin" ? "/bin/zsh" : "/bin/bash", "-c"];
 }
 
-function speller({ printedCalls = [] }: TurnState): CallSetting["mcpName"] {
+function mcpNameRestorer({ printedCalls = [] }: TurnState): CallContext["mcpName"] {
   return (spelled) => printedCalls.find((name) => name.replace(/\W/g, "_") === spelled) ?? spelled;
 }

@@ -2,11 +2,11 @@ import type { Values } from "../../json/values.js";
 import { outputText, type ToolOutput } from "../tool-output.js";
 import type { AgentEvent } from "../types.js";
 import { asObject } from "../user-files.js";
-import { type CallSetting, callEvents, type LoggedCall, type LoggedItem } from "./calls.js";
-import { type CodexTokens, replyPieces } from "./events.js";
+import { type CallContext, callEvents, type LoggedCall, type LoggedItem } from "./calls.js";
+import { type CodexTokens, messageJoiner } from "./events.js";
 import type { TracedCall } from "./trace.js";
 
-/** A line of a session log. The fields that are read, of every kind of record. */
+/** A line of a session log. The fields that skill-up reads, from all kinds of record. */
 export interface LogRecord {
   timestamp?: string;
   type?: string;
@@ -29,38 +29,44 @@ export interface LogRecord {
 }
 
 /** The tool that runs JavaScript in code mode, from which the model calls most other tools. */
-const SCRIPT = "exec";
+const SCRIPT_TOOL = "exec";
 const EXIT_CODE = /^Chunk ID: .*\nWall time: .*\nProcess exited with code (-?\d+)/;
 const COMMAND_HEADER = /^Chunk ID: [\s\S]*?^Output:\n?/m;
 
 /** One agent's messages and calls, in order. `trace` adds the calls that its scripts made. */
-export function threadEvents(records: LogRecord[], trace: Map<string, TracedCall>, setting: CallSetting): AgentEvent[] {
+export function threadEvents(
+  records: LogRecord[],
+  trace: Map<string, TracedCall>,
+  callContext: CallContext,
+): AgentEvent[] {
   const items = new Map(records.flatMap(({ payload }) => (payload?.item ? [[payload.item.id, payload.item]] : [])));
   const outputs = new Map(
     records.flatMap((record) => (record.payload?.type?.endsWith("_output") ? [[record.payload.call_id, record]] : [])),
   );
   const inScripts = [...trace.values()].filter(({ script }) => script);
-  const say = replyPieces();
+  const messageEvent = messageJoiner();
   const itemsAt = new Map(records.map((record) => [record.payload?.item?.id, timeOf(record)]));
-  const eventsOf = (call: LoggedCall): AgentEvent[] => {
+  const eventsOf = (call: LoggedCall): [AgentEvent, ...AgentEvent[]] => {
     const item = items.get(call.id);
-    // A long command's reply comes while it still runs. Its item comes when it has ended.
+    // Codex replies to the model while a long command still runs, so the end time and the output come from its item.
     const reply = item?.command ? { text: "", at: itemsAt.get(call.id) } : call.reply;
-    return callEvents({ ...call, item, reply }, setting);
+    return callEvents({ ...call, item, reply }, callContext);
   };
   const recordEvents = (record: LogRecord): AgentEvent[] => {
     const { type = "", item } = record.payload ?? {};
     if (item?.type === "AgentMessage") {
       const text = (item.content ?? []).map((part) => part.text).join("");
-      return text ? [{ ...say(text, item.phase), at: timeOf(record) }] : [];
+      return text ? [{ ...messageEvent(text, item.phase), at: timeOf(record) }] : [];
     }
     if (record.type !== "response_item" || !type.endsWith("_call")) return [];
     const call = directCall(record, outputs.get(record.payload?.call_id), trace);
-    const [made, ...ending] = eventsOf(call) as [AgentEvent];
-    const inner = inScripts.filter(({ script }) => script === call.id).flatMap((one) => eventsOf(scriptCall(one)));
-    const unseen = call.name === SCRIPT && !isTraced(call, trace, inScripts);
+    const [callEvent, ...ending] = eventsOf(call);
+    const inner = inScripts
+      .filter(({ script }) => script === call.id)
+      .flatMap((traced) => eventsOf(scriptCall(traced)));
+    const isUntraced = call.name === SCRIPT_TOOL && !isTraced(call, trace, inScripts);
     const gap = { type: "gap", reason: "Codex left no whole trace of the calls that a script made" } as const;
-    return [made, ...inner, ...(unseen ? [gap] : []), ...ending];
+    return [callEvent, ...inner, ...(isUntraced ? [gap] : []), ...ending];
   };
   return records.flatMap(recordEvents);
 }
@@ -75,7 +81,7 @@ function directCall(record: LogRecord, output: LogRecord | undefined, trace: Map
   const traced = trace.get(id);
   const at = traced?.at ?? timeOf(record);
   const call = { ...made, id, at, name: made.name ?? type.replace(/_call$/, "") };
-  // The provider runs such a tool itself, so Codex has no output of it.
+  // A call with no `call_id` was run by the provider, so Codex has no output for it.
   if (!record.payload?.call_id) {
     const { type: _, ...args } = action ?? {};
     return { ...call, arguments: args, reply: { at, text: "", failed: status === "failed" } };

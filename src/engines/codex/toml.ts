@@ -7,7 +7,9 @@ import { pick, readUserText } from "../user-files.js";
 const MODEL_KEYS =
   /^(model|model_(?!instructions)\w+|\w+_base_url|oss_provider|service_tier|forced_\w+|cli_auth_credentials_store)$/;
 
-/** Of the user's config.toml, only what it takes to reach their model: no servers, hooks, skills or instructions. */
+/**
+ * Reads only the model and provider settings from the user's config.toml: no servers, hooks, skills or instructions.
+ */
 export function readModelSettings(userDir: string): Values {
   const file = join(userDir, "config.toml");
   try {

@@ -1,5 +1,5 @@
 import { withoutShell } from "../../shell/commands.js";
-import { others, patch, read, type ToolKinds, text } from "../tool-kinds.js";
+import { patch, read, type ToolKinds, text, uncheckedTools } from "../tool-kinds.js";
 
 export const CODEX_TOOLS: ToolKinds = {
   // Only the session log has the command as the model gave it.
@@ -11,7 +11,7 @@ export const CODEX_TOOLS: ToolKinds = {
   write_stdin: ({ chars }) => (text(chars) ? { kind: "shell", script: text(chars), indirect: true } : undefined),
   view_image: read,
   file_change: patch,
-  ...others(`exec wait web_search tool_search update_plan request_user_input spawn_agent send_input resume_agent
+  ...uncheckedTools(`exec wait web_search tool_search update_plan request_user_input spawn_agent send_input resume_agent
     close_agent list_agent_models create_goal get_goal update_goal list_mcp_resources
     list_mcp_resource_templates read_mcp_resource`),
 };

@@ -16,7 +16,7 @@ export interface TracedCall {
   response?: { error?: string; value?: unknown };
 }
 
-/** The fields that are read, of every kind of record. */
+/** The fields that skill-up reads, from all kinds of record. */
 interface TraceRecord {
   wall_time_unix_ms: number;
   thread_id?: string;
@@ -76,7 +76,7 @@ async function readTrace(dir: string): Promise<Map<string, TracedCall>> {
   return calls;
 }
 
-/** Streamed, because a shard also holds every request to the model, and is unfinished if Codex was killed. */
+/** Reads as a stream, because a shard also holds every model request, and is cut short if Codex was killed. */
 async function readPayloads(file: string, take: (id: string, json: Buffer) => void): Promise<void> {
   let rest = Buffer.alloc(0);
   const decompressor = new Decompress((chunk) => {

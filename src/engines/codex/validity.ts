@@ -6,7 +6,7 @@ import type { TurnState } from "../description.js";
 import { noModelFailure } from "../failures.js";
 import type { SessionContext } from "../types.js";
 
-/** The fields that are read, of every kind of event. */
+/** The fields that skill-up reads, from all kinds of event. */
 interface CodexEvent {
   type: string;
   message?: string;
@@ -19,7 +19,10 @@ const MENTION = /\[\$[\w:-]+\]\([^)]*\)|\$[\w:-]+/g;
 const RETRYING = /^Reconnecting\b/;
 const REROUTED = /^model rerouted: (\S+) -> (\S+)/;
 
-/** Codex adds a skill's text to a prompt that has `$name` anywhere in it. */
+/**
+ * Watches for retries, a model switch and whether a model answered. Codex loads a skill if the prompt has `$name`
+ * anywhere, so that counts as a use.
+ */
 export function codexWatcher(turn: TurnState, context: SessionContext, prompt: string): (event: CodexEvent) => void {
   const tokensBefore = turn.totals.input_tokens;
   const notices: string[] = [];
@@ -30,7 +33,7 @@ export function codexWatcher(turn: TurnState, context: SessionContext, prompt: s
     if (answered) return;
     answered = true;
     const mentions: string[] = prompt.match(MENTION) ?? [];
-    for (const { source } of context.skills.filter((skill) => isFound(skill, context))) {
+    for (const { source } of context.skills.filter((skill) => codexFinds(skill, context))) {
       const mention = `$${source.names[0]}`;
       if (mentions.includes(mention)) turn.emit({ type: "skill", name: source.name, mention });
     }
@@ -48,6 +51,6 @@ export function codexWatcher(turn: TurnState, context: SessionContext, prompt: s
   };
 }
 
-function isFound({ discoverable, dir }: InstalledSkill, { workspace }: SessionContext): boolean {
+function codexFinds({ discoverable, dir }: InstalledSkill, { workspace }: SessionContext): boolean {
   return discoverable || dirname(dir) === join(workspace.dir, ".agents/skills");
 }

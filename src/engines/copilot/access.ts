@@ -8,17 +8,17 @@ const VENDOR_URLS = new Map([
   ["anthropic", "https://api.anthropic.com"],
   ["openai", "https://api.openai.com/v1"],
 ]);
-/** Each outranks a key. */
-const OTHER_KEYS = ["COPILOT_PROVIDER_BEARER_TOKEN", "COPILOT_PROVIDER_API_KEY_COMMAND"];
-/** They describe the provider at the user's own COPILOT_PROVIDER_BASE_URL, and no other. */
-const OF_OWN_PROVIDER = [...OTHER_KEYS, "COPILOT_PROVIDER_HEADERS", "COPILOT_PROVIDER_WIRE_MODEL"];
+/** Copilot prefers each of these to COPILOT_PROVIDER_API_KEY. */
+const OTHER_CREDENTIALS = ["COPILOT_PROVIDER_BEARER_TOKEN", "COPILOT_PROVIDER_API_KEY_COMMAND"];
+/** These belong to the user's COPILOT_PROVIDER_BASE_URL, and must not be sent to another address. */
+const USER_PROVIDER_VARIABLES = [...OTHER_CREDENTIALS, "COPILOT_PROVIDER_HEADERS", "COPILOT_PROVIDER_WIRE_MODEL"];
 
 /** Where a run's requests go. Undefined if they go to GitHub, under the user's Copilot plan. */
 export function providerUrl({ provider = "", apiKey, baseUrl }: EngineSettings): string | undefined {
   return baseUrl ?? (apiKey ? VENDOR_URLS.get(provider) : undefined);
 }
 
-/** The API that is spoken there, by Copilot's name for it. */
+/** Copilot's name for the provider's API. */
 export function providerType({ provider, env }: EngineSettings): string {
   if (provider === undefined) return env.COPILOT_PROVIDER_TYPE || "openai";
   return ["anthropic", "azure"].includes(provider) ? provider : "openai";
@@ -29,11 +29,11 @@ export function accessVariables({ settings, context, offline, gateway }: Session
   if (!url) return {};
   const { env } = context.workspace;
   const type = offline ? "openai" : providerType({ ...settings, env });
-  const isOwn = !env[BASE_URL] || env[BASE_URL] === url;
+  const isUserProvider = !env[BASE_URL] || env[BASE_URL] === url;
   const unset = (names: string[]): Variables => Object.fromEntries(names.map((name) => [name, undefined]));
   return {
-    ...(settings.apiKey && unset(OTHER_KEYS)),
-    ...(!isOwn && !gateway && unset(OF_OWN_PROVIDER)),
+    ...(settings.apiKey && unset(OTHER_CREDENTIALS)),
+    ...(!isUserProvider && !gateway && unset(USER_PROVIDER_VARIABLES)),
     [BASE_URL]: type === "anthropic" ? url.replace(/(\/v1)?\/*$/, "") : url,
     [API_KEY]: settings.apiKey,
     COPILOT_PROVIDER_TYPE: type,

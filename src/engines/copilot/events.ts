@@ -12,7 +12,7 @@ interface ToolRequest {
   mcpToolName?: string;
 }
 
-/** The fields that are read, of every kind of event. */
+/** The fields that skill-up reads, from all kinds of event. */
 interface Data {
   parentToolCallId?: string;
   content?: string;
@@ -28,7 +28,7 @@ interface Data {
 
 interface CopilotEvent {
   type: string;
-  /** Of a subagent. */
+  /** Set on a subagent's events. */
   agentId?: string;
   sessionId?: string;
   data?: Data;
@@ -41,7 +41,7 @@ export function copilotReader(turn: TurnState): (event: CopilotEvent) => void {
   const parents = new Map<string | undefined, string | undefined>();
   /** For the agent and each subagent, text that has been streamed but is in no message yet. */
   const streamed = new Map<string | undefined, string>();
-  /** Those whose latest reply hit the token limit. */
+  /** The agent or subagents whose latest reply hit the token limit. */
   const unfinished = new Set<string | undefined>();
 
   const say = (text: string, parentCallId: string | undefined, continues: boolean): void => {
@@ -67,7 +67,7 @@ export function copilotReader(turn: TurnState): (event: CopilotEvent) => void {
         turn.emit({ type: "tool_call", call: { id, name, arguments: args }, parentCallId });
       }
     },
-    // A reply that hit the token limit gets no message, though the model is asked to go on from it.
+    // Copilot prints no message for a reply that hit the token limit, but asks the model to continue it.
     "assistant.turn_end"(_, parent) {
       const text = streamed.get(parent);
       if (!streamed.delete(parent) || !text) return;

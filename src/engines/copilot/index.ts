@@ -18,7 +18,7 @@ import { usageReader } from "./usage.js";
 import { copilotWatcher } from "./validity.js";
 
 const MODEL_SETTINGS = /^(model|effortLevel|reasoningEffort|contextTier|autoTier)$/;
-/** Of config.json. The token itself is there only where no keychain holds it. */
+/** The login's keys in config.json. The token itself is there only if no keychain holds it. */
 const LOGIN_SETTINGS = /logged_?in_?users?$|^(auth|copilot)_?tokens$/i;
 const BUNDLED_SKILLS = ["customize-cloud-agent", "github-pr-media"];
 
@@ -37,7 +37,7 @@ export const copilot: CliDescription = {
     /(^|\/)\.github\/(copilot-instructions\.md$|(mcp|lsp)\.json$|(agents|copilot|extensions|hooks|instructions|skills)\/)/,
   ],
   variablePrefixes: ["COPILOT"],
-  // It bills in requests and credits.
+  // Copilot bills in requests and credits, not dollars.
   reportsCost: false,
   kwargs: {},
   home: { dir: ".copilot", variable: "COPILOT_HOME" },
@@ -80,15 +80,15 @@ export const copilot: CliDescription = {
 
 function plan(setup: SessionSetup): SessionRecipe {
   const { context, settings, dir, userDir, agentHome, useLogin, offline } = setup;
-  const [mcpFile, ownDir] = [join(dir, "mcp.json"), join(dir, "copilot")];
+  const [mcpFile, sessionHome] = [join(dir, "mcp.json"), join(dir, "copilot")];
   const { question } = context;
   const inherited = agentHome === "inherited";
   const model = offline ? "scripted" : settings.model;
   // Copilot names its session only in its last event, which a turn that is cut short never prints.
   const sessionId = randomUUID();
-  const log = join(inherited ? userDir : ownDir, "session-state", sessionId, "events.jsonl");
+  const log = join(inherited ? userDir : sessionHome, "session-state", sessionId, "events.jsonl");
   const servers = Object.fromEntries(context.mcp.map((server) => [server.name, serverOf(server)]));
-  const ownSettings = {
+  const sessionSettings = {
     ...(useLogin && userSettings(userDir)),
     disabledSkills: bundledSkillsToHide(BUNDLED_SKILLS, context),
   };
@@ -103,10 +103,10 @@ function plan(setup: SessionSetup): SessionRecipe {
       ...(model ? [`--model=${model}`] : []),
       resume ? `--resume=${resume}` : `--session-id=${sessionId}`,
     ],
-    // Its system prompt cannot be replaced.
+    // Copilot's system prompt cannot be replaced, so a judge's goes before the question.
     input: (prompt) => (question ? `${question.system}\n\n${prompt}` : prompt),
     env: {
-      // It trusts the workspace, whose hooks and servers then load as they would for the user.
+      // Makes Copilot trust the workspace, so that its hooks and servers load as they would for the user.
       COPILOT_ALLOW_ALL: "true",
       ...(!inherited && {
         ...cacheVariables(setup),
@@ -115,14 +115,14 @@ function plan(setup: SessionSetup): SessionRecipe {
       }),
     },
     overrides: [
-      homeOverride(setup, inherited ? {} : { COPILOT_HOME: ownDir }),
+      homeOverride(setup, inherited ? {} : { COPILOT_HOME: sessionHome }),
       keyOverride(setup, accessVariables(setup)),
     ],
     files: {
       [mcpFile]: withLiteralDollars(JSON.stringify({ mcpServers: servers })),
       ...(!inherited && {
-        [join(ownDir, "settings.json")]: JSON.stringify(ownSettings),
-        [join(ownDir, "config.json")]: JSON.stringify(useLogin && !providerUrl(settings) ? loginOf(userDir) : {}),
+        [join(sessionHome, "settings.json")]: JSON.stringify(sessionSettings),
+        [join(sessionHome, "config.json")]: JSON.stringify(useLogin && !providerUrl(settings) ? loginOf(userDir) : {}),
       }),
     },
     afterTurn: usageReader(log),
@@ -131,14 +131,14 @@ function plan(setup: SessionSetup): SessionRecipe {
   };
 }
 
-/** The program unpacks itself, 235 MB, into its cache. Sessions share the user's copy, but a sandbox may not write it. */
+/** Copilot unpacks 235 MB into its cache, so sessions share the user's. In a sandbox they cannot write to that one. */
 function cacheVariables({ dir, context, settings: { env } }: SessionSetup): Variables {
   const sessionCache = join(dir, "cache");
   const home = env.HOME ?? homedir();
-  const usual = env.XDG_CACHE_HOME || join(home, ".cache");
+  const xdgCache = env.XDG_CACHE_HOME || join(home, ".cache");
   const byPlatform: Variables = { darwin: join(home, "Library/Caches"), win32: env.LOCALAPPDATA };
   const shared =
-    env.COPILOT_PKG_CACHE_HOME || env.COPILOT_CACHE_HOME || join(byPlatform[process.platform] ?? usual, "copilot");
+    env.COPILOT_PKG_CACHE_HOME || env.COPILOT_CACHE_HOME || join(byPlatform[process.platform] ?? xdgCache, "copilot");
   return {
     COPILOT_CACHE_HOME: sessionCache,
     COPILOT_PKG_CACHE_HOME: context.workspace.runtime.showsHome ? shared : sessionCache,

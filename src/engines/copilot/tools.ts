@@ -1,4 +1,4 @@
-import { others, patch, read, search, shell, type ToolKinds, write } from "../tool-kinds.js";
+import { patch, read, search, shell, type ToolKinds, uncheckedTools, write } from "../tool-kinds.js";
 
 export const COPILOT_TOOLS: ToolKinds = {
   bash: shell(),
@@ -8,6 +8,6 @@ export const COPILOT_TOOLS: ToolKinds = {
   create: write,
   edit: write,
   apply_patch: patch,
-  ...others(`glob skill task sql session_store_sql read_bash stop_bash list_bash read_agent write_agent list_agents
+  ...uncheckedTools(`glob skill task sql session_store_sql read_bash stop_bash list_bash read_agent write_agent list_agents
     web_fetch web_search fetch_copilot_cli_documentation`),
 };

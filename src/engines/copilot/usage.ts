@@ -11,7 +11,7 @@ interface LogEntry {
   };
 }
 
-/** Makes the function that adds a turn's tokens. Copilot prints none, but logs each request's, a subagent's too. */
+/** Emits each turn's tokens. Copilot prints none, but logs them for each request, subagents' included. */
 export function usageReader(log: string): (turn: TurnState) => Promise<void> {
   let counted = 0;
   return async ({ emit }) => {

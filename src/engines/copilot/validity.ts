@@ -1,9 +1,9 @@
 import { basename, dirname } from "node:path";
-import { ASK_DOCTOR, modelFailure } from "../../model/failure.js";
+import { modelFailure } from "../../model/failure.js";
 import { switchWarning } from "../../model/switch.js";
 import type { TrialError } from "../../results/trial-error.js";
 import type { TurnState } from "../description.js";
-import { engineFailure, noModelFailure, serverFailure, skillFailure } from "../failures.js";
+import { engineFailure, noModelFailure, unconnectedServerFailure, unlistedSkillFailure } from "../failures.js";
 import type { SessionContext } from "../types.js";
 
 interface Server {
@@ -11,7 +11,7 @@ interface Server {
   error?: string;
 }
 
-/** The fields that are read, of every kind of event. */
+/** The fields that skill-up reads, from all kinds of event. */
 interface Data extends Server {
   serverName?: string;
   servers?: (Server & { name: string })[];
@@ -30,14 +30,14 @@ interface CopilotEvent {
   data?: Data;
 }
 
-/** Whether Copilot had its skills and servers, and whether a model answered. */
+/** Checks that Copilot loaded its skills and servers, and that a model answered. */
 export function copilotWatcher(turn: TurnState, context: SessionContext): (event: CopilotEvent) => void {
   const servers = new Map<string | undefined, Server>();
   let skills: Data["skills"];
   let model: string | undefined;
   let started = false;
   let answered = false;
-  let said = "";
+  let lastInfo = "";
 
   const handlers: Record<string, (data: Data, event: CopilotEvent) => void> = {
     "session.mcp_server_status_changed": (data) => servers.set(data.serverName, data),
@@ -48,7 +48,7 @@ export function copilotWatcher(turn: TurnState, context: SessionContext): (event
       skills = data.skills;
     },
     "session.info"({ message = "" }) {
-      said = message;
+      lastInfo = message;
     },
     "model.call_start"(data) {
       if (started) return;
@@ -74,11 +74,11 @@ export function copilotWatcher(turn: TurnState, context: SessionContext): (event
       turn.failure ??= fromModel ? failure : engineFailure(`the CLI reported an error: ${message}`);
     },
     result(_, { exitCode }) {
-      if (exitCode) turn.failure ??= turn.retrying ?? engineFailure(`the CLI ended with code ${exitCode}: ${said}`);
-      if (!answered) turn.failure ??= turn.retrying ?? noModelFailure(said);
+      if (exitCode) turn.failure ??= turn.retrying ?? engineFailure(`the CLI ended with code ${exitCode}: ${lastInfo}`);
+      if (!answered) turn.failure ??= turn.retrying ?? noModelFailure(lastInfo);
     },
   };
-  // What goes wrong in a subagent is told to the agent, which may recover.
+  // Subagents' events are ignored: their errors go to the main agent, which may recover.
   return (event) => event.agentId ?? handlers[event.type]?.(event.data ?? {}, event);
 }
 
@@ -86,12 +86,11 @@ function missingServer(servers: Map<string | undefined, Server>, { mcp }: Sessio
   const down = mcp.find(({ name }) => servers.get(name)?.status !== "connected");
   if (!down) return undefined;
   const { status, error } = servers.get(down.name) ?? {};
-  const state = status ? `the CLI reports it as ${status}. ${ASK_DOCTOR}` : "the CLI does not list it";
-  return serverFailure(down.name, error ?? state);
+  return unconnectedServerFailure(down.name, status, error);
 }
 
 function missingSkill(listed: Data["skills"] = [], { skills }: SessionContext): TrialError | undefined {
   const folders = listed.flatMap(({ path = "", enabled }) => (enabled === false ? [] : basename(dirname(path))));
   const missing = skills.find(({ dir, discoverable }) => discoverable && !folders.includes(basename(dir)));
-  return missing && skillFailure(missing, "the CLI does not list it. Check the frontmatter of its SKILL.md.");
+  return missing && unlistedSkillFailure(missing);
 }

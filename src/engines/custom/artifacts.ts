@@ -7,7 +7,7 @@ import type { SessionResult } from "./result.js";
 
 const MAX_INLINE_BYTES = 50 * MIB;
 
-/** Keeps the files that a result declares. It gives a warning for each one that it cannot get. */
+/** Saves the files that a result declares. Returns a warning for each one that could not be read. */
 export async function saveArtifacts({ artifacts }: SessionResult, call: Call): Promise<string[]> {
   const { workspace_diff, logs, generated_files, files } = artifacts ?? {};
   if (workspace_diff) archive(call, "workspace.diff", workspace_diff);

@@ -21,7 +21,7 @@ export interface Call {
   signal: AbortSignal;
 }
 
-/** What a transport got back, unread. */
+/** The engine's output, before it is parsed. */
 export interface RawResult {
   text: string;
   exitCode: number;
@@ -31,17 +31,17 @@ export interface RawResult {
 export function sessionInput(
   context: SessionContext,
   { provider, model }: EngineSettings,
-  more: { messages: string[]; sessionId: string; seconds: number | undefined },
+  turn: { messages: string[]; sessionId: string; seconds: number | undefined },
 ): Call["input"] {
   const input = {
     case_id: context.caseId,
     variant: context.configuration,
     workspace: context.workspace.dir,
     model: model && [provider, model].filter(Boolean).join("/"),
-    session_id: more.sessionId,
-    messages: more.messages.map((content) => ({ role: "user", content })),
+    session_id: turn.sessionId,
+    messages: turn.messages.map((content) => ({ role: "user", content })),
     max_turns: context.maxTurns,
-    timeout_seconds: more.seconds,
+    timeout_seconds: turn.seconds,
   };
   return Object.fromEntries(Object.entries(input).filter(([, value]) => value));
 }
@@ -94,7 +94,7 @@ export function expandMap(map: Record<string, string>, call: Call): Record<strin
   return Object.fromEntries(Object.entries(map).map(([key, template]) => [key, expand(template, call)]));
 }
 
-/** For a command, a path or a URL, which others can see. */
+/** Expands a command, path or URL. Others can see those, so the API key is refused in them. */
 export function expandPublic(template: string, call: Pick<Call, "variables" | "settings">): string {
   const text = expand(template, call);
   const { apiKey } = call.settings;
@@ -106,6 +106,6 @@ export function expandPublic(template: string, call: Pick<Call, "variables" | "s
 
 /** Keeps a file with the trial, under its base name. */
 export function archive({ outputDir, redactor }: Call, name: string, content: string | Buffer): void {
-  const plain = basename(name.replaceAll("\\", "/")).replace(/^\.*$/, "file");
-  writeContent(join(outputDir, redactor.text(plain)), redactor.bytes(Buffer.from(content)));
+  const fileName = basename(name.replaceAll("\\", "/")).replace(/^\.*$/, "file");
+  writeContent(join(outputDir, redactor.text(fileName)), redactor.bytes(Buffer.from(content)));
 }

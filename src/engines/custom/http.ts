@@ -41,7 +41,7 @@ export async function callHttp(http: Http, call: Call): Promise<RawResult> {
     : engineFailure(message);
 }
 
-/** A POST, or without a body a GET. It follows no redirect. `fetch` would give up on an agent after five minutes. */
+/** A POST, or a GET if there is no body. It follows no redirect. `fetch` would time out after five minutes. */
 export async function send(
   url: string,
   { headers, body }: { headers?: Record<string, string>; body?: Buffer },

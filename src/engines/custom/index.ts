@@ -19,9 +19,8 @@ import { callLocal, localFiles } from "./local.js";
 import { eventsOf, parseResult, type SessionResult, turnsOf } from "./result.js";
 
 /** `engine.custom`: a program or an HTTP service of the user's. */
-export function customEngine(settings: EngineSettings): Engine {
+export function customEngine(spec: CustomEngineSpec, settings: EngineSettings): Engine {
   const { name, provider, model, baseUrl, apiKey } = settings;
-  const spec = settings.custom as CustomEngineSpec;
   const secrets = secretsOf(spec, settings);
   return {
     ...PLAIN_ENGINE,
@@ -42,7 +41,7 @@ function customSession(spec: CustomEngineSpec, settings: EngineSettings, context
   const { workspace, timeoutSeconds } = context;
   const { transport } = spec;
   const stateful = spec.conversationMode === "stateful";
-  // In a new folder: a judge starts after the agent, which could have left a link under a known name.
+  // A new folder, because a judge runs after the agent, which could have left a link at a predictable path.
   const mcp_config = join(mkdtempSync(join(workspace.scratch, "agent-")), "mcp.json");
   writeFileSync(mcp_config, mcpServersJson(context.mcp), { mode: 0o600 });
   const engineSeconds =
@@ -56,9 +55,11 @@ function customSession(spec: CustomEngineSpec, settings: EngineSettings, context
     if (turn++ > 0 && !sessionId)
       throw engineFailure("the engine is stateful, but gave no session_id for the next turn");
     const input = sessionInput(context, settings, { messages, sessionId, seconds: engineSeconds ?? timeoutSeconds });
-    const early = { settings, variables: builtIns({ ...spec, kwargs: {} }, settings, input, {}) };
+    const withoutFiles = { settings, variables: builtIns({ ...spec, kwargs: {} }, settings, input, {}) };
     const files =
-      transport.type === "local" ? localFiles(transport, workspace.dir, early) : { input_file: "", output_file: "" };
+      transport.type === "local"
+        ? localFiles(transport, workspace.dir, withoutFiles)
+        : { input_file: "", output_file: "" };
     const variables = builtIns(spec, settings, input, { ...files, mcp_config });
     const outputDir = join(context.outputDir, stateful ? `turn-${turn}` : "");
     const call: Call = { spec, settings, context, input, variables, outputDir, signal, redactor: workspace.redactor };
@@ -91,11 +92,11 @@ async function resultOf(call: Call): Promise<SessionResult> {
     transport.type === "local"
       ? await callLocal(transport, call)
       : await (await import("./http.js")).callHttp(transport, call);
-  const plain = { exit_code: raw.exitCode, final_message: raw.text.trim(), stderr: raw.stderr };
-  if (raw.exitCode === 0 && plain.final_message === "" && responseFormat !== "text") {
+  const textResult = { exit_code: raw.exitCode, final_message: raw.text.trim(), stderr: raw.stderr };
+  if (raw.exitCode === 0 && textResult.final_message === "" && responseFormat !== "text") {
     throw engineFailure(`the engine gave no result${raw.stderr.trim() && `: ${raw.stderr.trim()}`}`);
   }
-  if (responseFormat === "text") return plain;
+  if (responseFormat === "text") return textResult;
   try {
     const result = parseResult(raw.text);
     return { ...result, exit_code: raw.exitCode || result.exit_code, stderr: result.stderr || raw.stderr };
@@ -106,9 +107,9 @@ async function resultOf(call: Call): Promise<SessionResult> {
   }
 }
 
-/** The key, each `env` value that is the same for every call, and what a header takes from the environment. */
+/** The values to redact: the key, each `env` value that is the same for every call, and the secrets in headers. */
 function secretsOf({ env, transport }: CustomEngineSpec, settings: EngineSettings): string[] {
-  const fixed = (template: string): boolean =>
+  const isSameForEveryCall = (template: string): boolean =>
     variablesIn(template).every(({ name }) => !BUILT_INS.has(name) && !name.startsWith("kwargs."));
   const headers = transport.type === "http" ? Object.entries(transport.headers) : [];
   return [
@@ -117,7 +118,7 @@ function secretsOf({ env, transport }: CustomEngineSpec, settings: EngineSetting
       ...Object.values(transport.type === "local" ? env : {}),
       ...headers.flatMap(([name, value]) => (isSecretName(name) ? value : [])),
     ]
-      .filter(fixed)
+      .filter(isSameForEveryCall)
       .map((template) => expand(template, { settings, variables: {} })),
     ...headers
       .flatMap(([, template]) => variablesIn(template))

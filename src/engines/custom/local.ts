@@ -42,11 +42,11 @@ export async function callLocal(local: Local, call: Call): Promise<RawResult> {
     outputDir,
     signal,
   } = call;
-  const [inputFile, outputFile] = [variables.input_file as string, variables.output_file as string];
+  const { input_file: inputFile = "", output_file: outputFile = "" } = variables;
   const input = JSON.stringify(call.input);
-  writeFileSync(await claim(inputFile, call), input);
+  writeFileSync(await reservePath(inputFile, call), input);
   archive(call, inputFile, input);
-  if (local.outputFile) await claim(outputFile, call);
+  if (local.outputFile) await reservePath(outputFile, call);
   const readOutput = (): string => {
     if (!local.outputFile || !existsSync(outputFile)) return "";
     const read = readWorkspaceFile(workspace, outputFile, LIMITS.lineBytes);
@@ -74,8 +74,11 @@ function startFailure(file: string, error: unknown): Error {
   return engineFailure(`cannot run ${file}: ${messageOf(error)}${advice ? `. ${advice}` : ""}`);
 }
 
-/** Clears a path in the workspace for a file of the engine's, which is then no change of the agent's. */
-async function claim(file: string, { context: { workspace } }: Call): Promise<string> {
+/**
+ * Clears a workspace path for the engine's input or output file, and records it so that it is not counted as the
+ * agent's change.
+ */
+async function reservePath(file: string, { context: { workspace } }: Call): Promise<string> {
   const path = locate(workspace, file);
   if (statSync(path, { throwIfNoEntry: false })?.isDirectory())
     throw engineFailure(`${file} is a folder, where the engine needs a file`);
@@ -91,17 +94,19 @@ function programOf(local: Local, call: Call): Program {
     variables,
   } = call;
   const cwd = locate(workspace, expandPublic(local.cwd ?? ".", call));
-  // Only what the suite itself wrote may name a file of the skill: a prompt must not.
-  const word = (template: string): string => {
+  // Only a literal word may resolve to a file of the skill. Text from a variable, such as the prompt, must not.
+  const resolveWord = (template: string): string => {
     const text = expandPublic(template, call);
     return text !== template || existsSync(resolve(cwd, text)) ? text : fromRoot(text, local.root);
   };
-  const [file = "", ...args] = [local.command, ...local.args].map(word);
-  const named = [
+  const [file = "", ...args] = [local.command, ...local.args].map(resolveWord);
+  const possiblePaths = [
     findOnPath(file, workspace.env) ?? file,
     ...args.filter((_, index) => !local.args[index]?.includes("${prompt")),
   ];
-  const hostFiles = named.filter((path) => isAbsolute(path) && !isWithin(workspace.dir, path) && existsSync(path));
+  const hostFiles = possiblePaths.filter(
+    (path) => isAbsolute(path) && !isWithin(workspace.dir, path) && existsSync(path),
+  );
   const env = { SKILL_UP_MCP_CONFIG: variables.mcp_config, ...expandMap(spec.env, call) };
   return {
     file,

@@ -7,7 +7,7 @@ import { readUserText } from "../user-files.js";
 
 const RETRY = /^\[(\S+)\] \[\w+\] (Attempt \d+ failed.*)$/gm;
 
-/** Makes the function that finds what Gemini CLI has no event for: a server that is down, and a request being retried. */
+/** Reads the debug log for what Gemini CLI has no event for: a dead server, or a request being retried. */
 export function debugLogReader(file: string, { mcp }: SessionContext): (turn: TurnState) => void {
   return (turn) => {
     const log = readUserText(file);

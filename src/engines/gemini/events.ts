@@ -5,9 +5,9 @@ import type { Exit } from "../../workspace/types.js";
 import type { TurnState } from "../description.js";
 import { engineFailure, noModelFailure } from "../failures.js";
 import type { AgentEvent, SessionContext } from "../types.js";
-import { ourToolName } from "./tools.js";
+import { transcriptToolName } from "./tools.js";
 
-/** The fields that are read, of every kind of event. */
+/** The fields that skill-up reads, from all kinds of event. */
 interface GeminiEvent {
   type: string;
   timestamp?: string;
@@ -29,13 +29,16 @@ interface GeminiEvent {
 const API_ERROR = /\[API Error: ([\s\S]*)\]/;
 const NOT_SIGNED_IN = 41;
 
-/** Reads `gemini --output-format stream-json`. Its results are those for a person, which the session's log completes. */
+/**
+ * Reads `gemini --output-format stream-json`. Its tool results are display text, which session-log.ts replaces with
+ * what the model got.
+ */
 export function geminiReader(turn: TurnState, { mcp }: SessionContext): (event: GeminiEvent) => void {
   const printed: AgentEvent[] = [];
   turn.printed = printed;
   const calls = new Map<string, { name: string; skill: unknown }>();
-  let complaint = "";
-  let speaking = false;
+  let lastError = "";
+  let continuesReply = false;
   const emit = (event: AgentEvent): void => {
     printed.push({ ...event, at: Date.now() });
     turn.emit(event);
@@ -48,44 +51,44 @@ export function geminiReader(turn: TurnState, { mcp }: SessionContext): (event: 
     },
     message({ role, content: text }) {
       if (role !== "assistant" || !text) return;
-      emit({ type: "message", role, text, ...(speaking && { joint: "" }) });
-      turn.text = (speaking ? turn.text : "") + text;
-      speaking = true;
+      emit({ type: "message", role, text, ...(continuesReply && { joint: "" }) });
+      turn.text = (continuesReply ? turn.text : "") + text;
+      continuesReply = true;
     },
     tool_use({ tool_id: id = "", tool_name = "", parameters = {} }) {
-      const name = ourToolName(tool_name, mcp);
+      const name = transcriptToolName(tool_name, mcp);
       calls.set(id, { name, skill: name === "activate_skill" ? parameters.name : undefined });
       emit({ type: "tool_call", call: { id, name, arguments: parameters } });
     },
     tool_result({ tool_id: callId = "", status, output = "", error }) {
       const { name = "unknown", skill } = calls.get(callId) ?? {};
       const isError = status === "error" || error !== undefined;
-      speaking = false;
+      continuesReply = false;
       emit({ type: "tool_result", callId, isError, content: error?.message ?? output });
       if (error?.type === "policy_violation") emit({ type: "denied", tool: name });
       if (typeof skill === "string" && !isError) turn.emit({ type: "skill", name: skill });
     },
     error({ severity, message = "" }) {
-      complaint = message;
+      lastError = message;
       if (severity !== "error") turn.emit({ type: "warning", message: `Gemini CLI said: ${message}` });
     },
     result({ status, error, stats = {} }) {
       const { total_tokens = 0, input_tokens = 0, output_tokens = 0, cached = 0 } = stats;
-      // Its output leaves out thinking, which its total has.
+      // `output_tokens` leaves out thinking tokens, but `total_tokens` includes them.
       const output = Math.max(output_tokens, total_tokens - input_tokens);
       emit({ type: "usage", usage: { input_tokens, output_tokens: output, cache_read_tokens: cached } });
       turn.end = "result";
       const answered = printed.some(({ type }) => type === "message" || type === "tool_call");
       if (error?.type === "FatalInputError") turn.failure = noModelFailure(error.message ?? "");
       else if (error) turn.failure = engineFailure(`the CLI reported an error: ${error.message}`);
-      else if (status === "error") turn.failure = modelFailure({ message: complaint });
-      else if (!answered) turn.failure = noModelFailure(complaint);
+      else if (status === "error") turn.failure = modelFailure({ message: lastError });
+      else if (!answered) turn.failure = noModelFailure(lastError);
     },
   };
   return (event) => handlers[event.type]?.(event);
 }
 
-/** The last event has a failed request's words, but only stderr has its status. */
+/** Classifies a failed model request. The last event has the message, but only stderr has the HTTP status. */
 export function requestFailure({ exitCode, stderr }: Exit, { failure }: TurnState): TrialError | undefined {
   if (exitCode === NOT_SIGNED_IN) return modelFailure({ message: stderr.trim().split("\n").at(-1) ?? "", status: 401 });
   const message = API_ERROR.exec(failure?.message ?? "")?.[1] ?? failure?.message.split("[API Error: ")[1];

@@ -10,37 +10,43 @@ import { asObject, listFolder, pick, readUserDotenv, readUserJson, stringsOf } f
 
 export const LOGIN_FILE = ".gemini/oauth_creds.json";
 const SETTINGS_FILE = ".gemini/settings.json";
-/** What else a login is made of: the account's name, and a stored key where there is no keychain. */
+/** The other files of a login: the account's name, and a stored key on a machine with no keychain. */
 const LOGIN_PARTS = ["google_accounts.json", "gemini-credentials.json"];
-/** What a session has its own of, even when it inherits the rest. */
+/** Entries of `.gemini` that are not linked to the user's, even with `agent_home: inherited`. */
 const NOT_INHERITED = /^(settings\.json|oauth_creds\.json|projects\.json|tmp|history)$/;
 const MODEL_SETTINGS = /^(model|modelConfigs)$/;
 const MODEL_VARIABLES = /^GEMINI_(API_KEY|MODEL)|^GOOGLE_/;
 const BUNDLED_SKILLS = ["antigravity-support", "skill-creator"];
-/** Its own ten attempts take four minutes, and skill-up retries a trial by itself. */
+/** Gemini CLI's default of ten attempts takes four minutes, and skill-up retries a trial anyway. */
 const MAX_ATTEMPTS = 3;
 
 /** Gemini CLI has no flag for MCP servers, so every session gets a home whose settings name them. */
-export function homeOf(setup: SessionSetup, ownHome: string): Pick<SessionRecipe, "env" | "files" | "links" | "login"> {
+export function homeOf(
+  setup: SessionSetup,
+  sessionHome: string,
+): Pick<SessionRecipe, "env" | "files" | "links" | "login"> {
   const { context, userDir, agentHome } = setup;
   const inherited = agentHome === "inherited";
-  const login = usesOwnAccess(setup);
-  const shown = listFolder(join(userDir, ".gemini"))
+  const login = usesUserAccess(setup);
+  const linked = listFolder(join(userDir, ".gemini"))
     .filter((name) => (LOGIN_PARTS.includes(name) ? login : inherited && !NOT_INHERITED.test(name)))
     .map((name) => join(".gemini", name));
   const variables = Object.entries(login ? userVariables(userDir) : {});
   return {
     env: Object.fromEntries(variables.filter(([name]) => !(name in context.workspace.env))),
-    files: { [join(ownHome, SETTINGS_FILE)]: JSON.stringify(settingsOf(setup)) },
+    files: { [join(sessionHome, SETTINGS_FILE)]: JSON.stringify(settingsOf(setup)) },
     links: Object.fromEntries(
-      [...shown, ...(inherited ? [".agents", ".env"] : [])].map((path) => [join(ownHome, path), join(userDir, path)]),
+      [...linked, ...(inherited ? [".agents", ".env"] : [])].map((path) => [
+        join(sessionHome, path),
+        join(userDir, path),
+      ]),
     ),
-    login: login ? { path: join(ownHome, LOGIN_FILE), replacesLinks: true } : undefined,
+    login: login ? { path: join(sessionHome, LOGIN_FILE), replacesLinks: true } : undefined,
   };
 }
 
 /** A login or key that the user keeps for Google must not go to another provider's address. */
-function usesOwnAccess({ useLogin, settings: { apiKey, baseUrl, provider } }: SessionSetup): boolean {
+function usesUserAccess({ useLogin, settings: { apiKey, baseUrl, provider } }: SessionSetup): boolean {
   return useLogin && !apiKey && (!baseUrl || provider === undefined || GOOGLE.includes(provider));
 }
 
@@ -53,7 +59,7 @@ export function accessVariables(setup: SessionSetup): Variables {
 /** Gemini CLI wants some key even for an address that needs none. */
 function keyOf(setup: SessionSetup): string | undefined {
   const { apiKey, baseUrl } = setup.settings;
-  return apiKey ?? (baseUrl && !usesOwnAccess(setup) ? "none" : undefined);
+  return apiKey ?? (baseUrl && !usesUserAccess(setup) ? "none" : undefined);
 }
 
 function settingsOf(setup: SessionSetup): Values {
@@ -63,10 +69,10 @@ function settingsOf(setup: SessionSetup): Values {
   const security = asObject(user.security);
   const auth = asObject(security.auth);
   const redaction = asObject(security.environmentVariableRedaction);
-  const env = { ...(usesOwnAccess(setup) && userVariables(userDir)), ...context.workspace.env };
-  // With an address and no type of its own, it would choose a type that it then refuses.
+  const env = { ...(usesUserAccess(setup) && userVariables(userDir)), ...context.workspace.env };
+  // Given a base URL and no auth type, Gemini CLI picks an auth type that it then refuses.
   const hasOnlyAddress = !auth.selectedType && (settings.baseUrl ?? env.GOOGLE_GEMINI_BASE_URL);
-  const ownVariables = Object.keys(context.workspace.env).filter(
+  const addedVariables = Object.keys(context.workspace.env).filter(
     (name) => context.workspace.env[name] !== settings.env[name],
   );
   return {
@@ -76,13 +82,13 @@ function settingsOf(setup: SessionSetup): Values {
     security: {
       ...security,
       auth: { ...auth, ...((keyOf(setup) || hasOnlyAddress) && { selectedType: "gemini-api-key" }) },
-      // On GitHub Actions it keeps from its commands every variable that is not named here.
+      // On GitHub Actions, Gemini CLI hides from its commands every variable that is not listed here.
       environmentVariableRedaction: {
         ...redaction,
-        allowed: [redaction.allowed ?? [], ownVariables, Object.keys(context.environment.env)].flat(),
+        allowed: [redaction.allowed ?? [], addedVariables, Object.keys(context.environment.env)].flat(),
       },
     },
-    // A script may well repeat a step.
+    // A scripted model may repeat a step, which would count as a loop.
     ...(offline && { model: { disableLoopDetection: true } }),
     ...(!inherited && { skills: { disabled: bundledSkillsToHide(BUNDLED_SKILLS, context) } }),
     ...(context.question && { tools: { core: [] }, skills: { enabled: false }, experimental: { enableAgents: false } }),
@@ -94,7 +100,7 @@ function settingsOf(setup: SessionSetup): Values {
 }
 
 function serverOf(server: McpConnection): Values {
-  // It expands variables in all of its settings, and in these once more.
+  // Gemini CLI expands variables in all settings, and a second time in headers and env, so those are escaped twice.
   const escaped = (values: Record<string, string>): Values =>
     Object.fromEntries(Object.entries(values).map(([name, value]) => [name, value.replaceAll("$", () => "\\$")]));
   const written =
@@ -109,7 +115,7 @@ export function userSettings(userDir: string): Values {
   return { ...pick(user, MODEL_SETTINGS), security: pick(asObject(user.security), /^auth$/) };
 }
 
-/** Of the first .env file that Gemini CLI would find in the user's home. */
+/** The model variables in the first .env file that Gemini CLI would find in the user's home. */
 export function userVariables(userDir: string): Record<string, string> {
   const file = [".gemini/.env", ".env"].map((path) => join(userDir, path)).find(existsSync);
   return file ? stringsOf(pick(readUserDotenv(file), MODEL_VARIABLES)) : {};

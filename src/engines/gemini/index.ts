@@ -3,11 +3,12 @@ import { secretsIn } from "../../secrets/redactor.js";
 import type { CliDescription, SessionRecipe, SessionSetup } from "../description.js";
 import { keyOverride } from "../overrides.js";
 import { skillWithoutHeader } from "../skill-header.js";
+import { oauthCredsExpiry } from "../user-files.js";
 import { debugLogReader } from "./debug-log.js";
 import { geminiReader, requestFailure } from "./events.js";
 import { accessVariables, homeOf, LOGIN_FILE, userSettings, userVariables } from "./home.js";
 import { logsIn, sessionLogReader } from "./session-log.js";
-import { commandOutput, GEMINI_TOOLS, geminiMcpName, unwrapped } from "./tools.js";
+import { commandOutput, GEMINI_TOOLS, geminiMcpName, unwrapResult } from "./tools.js";
 
 export const geminiCli: CliDescription = {
   name: "gemini_cli",
@@ -35,27 +36,26 @@ export const geminiCli: CliDescription = {
         if (step.type === "call") return { name: geminiMcpName(step.server, step.tool), input: step.args };
         return { name: "run_shell_command", input: { command: step.command } };
       },
-      output: (text) => commandOutput(unwrapped(text))?.output ?? unwrapped(text),
+      output: (text) => commandOutput(unwrapResult(text))?.output ?? unwrapResult(text),
     },
   },
   userAccess: (_, userDir) => ({ credential: undefined, secrets: secretsIn(userVariables(userDir)) }),
   userSettings: (userDir) => [userSettings(userDir), userVariables(userDir)],
   loginFile: ({ userDir }) => join(userDir, LOGIN_FILE),
-  loginExpiry: ({ refresh_token, expiry_date }) =>
-    refresh_token && typeof expiry_date === "number" ? expiry_date : undefined,
+  loginExpiry: oauthCredsExpiry,
   judging: { images: false, aliases: /^(auto.*|pro|flash(-lite)?)$/ },
   plan,
   reader: geminiReader,
   noise: /^(YOLO mode is enabled|Warning: (256-color|True color|Basic terminal)).*\n?/gm,
-  // It lists no skills, and passes over such a one without a word.
+  // Gemini CLI prints no list of skills, and silently skips one that lacks a name or a description.
   diagnose: (exit, context, turn) => requestFailure(exit, turn) ?? skillWithoutHeader(context, "Gemini CLI"),
 };
 
 function plan(setup: SessionSetup): SessionRecipe {
   const { context, settings, dir, offline } = setup;
-  const [ownHome, debugLog] = [join(dir, "gemini"), join(dir, "debug.log")];
+  const [sessionHome, debugLog] = [join(dir, "gemini"), join(dir, "debug.log")];
   const model = offline ? "scripted" : settings.model;
-  const home = homeOf(setup, ownHome);
+  const home = homeOf(setup, sessionHome);
   const systemFile = join(dir, "system.md");
   return {
     ...home,
@@ -71,19 +71,19 @@ function plan(setup: SessionSetup): SessionRecipe {
       ...(context.question && { GEMINI_SYSTEM_MD: systemFile }),
       // Without it Gemini CLI loads no skill of the workspace.
       GEMINI_CLI_TRUST_WORKSPACE: "true",
-      // It would start itself a second time, only to raise its heap limit.
+      // Gemini CLI would otherwise restart itself, only to raise its heap limit.
       GEMINI_CLI_NO_RELAUNCH: "true",
     },
     overrides: [
       {
-        env: { GEMINI_CLI_HOME: ownHome, GEMINI_DEBUG_LOG_FILE: debugLog },
+        env: { GEMINI_CLI_HOME: sessionHome, GEMINI_DEBUG_LOG_FILE: debugLog },
         reason:
           "Gemini CLI takes the run's MCP servers only from a home of its own, and names a dead one only in its log",
       },
       keyOverride(setup, accessVariables(setup)),
     ],
     inspect: debugLogReader(debugLog, context),
-    afterTurn: sessionLogReader(ownHome, context),
-    sessionFiles: () => logsIn(ownHome),
+    afterTurn: sessionLogReader(sessionHome, context),
+    sessionFiles: () => logsIn(sessionHome),
   };
 }

@@ -7,7 +7,7 @@ import { addUsage } from "../../results/usage.js";
 import type { TurnState } from "../description.js";
 import { jsonLines } from "../json-lines.js";
 import type { AgentEvent, SessionContext } from "../types.js";
-import { commandOutput, ourToolName, unwrapped } from "./tools.js";
+import { commandOutput, transcriptToolName, unwrapResult } from "./tools.js";
 
 interface LoggedCall {
   id: string;
@@ -15,12 +15,12 @@ interface LoggedCall {
   args?: Values;
   displayName?: string;
   status?: string;
-  /** Of the subagent that it ran. */
+  /** The subagent that this call started. */
   agentId?: string;
   result?: { functionResponse?: { response?: { output?: string; error?: string } } }[];
 }
 
-/** The fields that are read, of a model's reply. The log has it again each time that it grows. */
+/** The fields that skill-up reads from a model's reply. Gemini CLI logs the reply again each time it grows. */
 interface Reply {
   id: string;
   type?: string;
@@ -39,7 +39,7 @@ export function logsIn(home: string): string[] {
 }
 
 /**
- * Makes the function that completes a turn from the logs. The events lack what a tool returned to the model, whether a
+ * Returns a function that completes a turn from the logs. The events lack what a tool returned to the model, whether a
  * command failed, and all that a subagent did.
  */
 export function sessionLogReader(home: string, { mcp }: SessionContext): (turn: TurnState) => Promise<void> {
@@ -47,35 +47,39 @@ export function sessionLogReader(home: string, { mcp }: SessionContext): (turn: 
   return async ({ printed = [], emit, text }) => {
     const logs = new Map<string, Reply[]>();
     for (const file of logsIn(home)) logs.set(basename(file, ".jsonl"), await newReplies(file, seen));
-    const all = [...logs.values()].flat();
+    const allReplies = [...logs.values()].flat();
     const mainReplies = [...logs].flatMap(([name, replies]) => (name.startsWith("session-") ? replies : []));
     const logged = new Map(mainReplies.flatMap(({ toolCalls = [] }) => toolCalls.map((call) => [call.id, call])));
-    const unread = new Set([...logs.keys()].filter((name) => !name.startsWith("session-") && logs.get(name)?.length));
+    const unclaimedLogs = new Set(
+      [...logs.keys()].filter((name) => !name.startsWith("session-") && logs.get(name)?.length),
+    );
 
     const subagentEvents = (agentId: string, parentCallId: string): AgentEvent[] =>
-      (unread.delete(agentId) ? (logs.get(agentId) ?? []) : []).flatMap(({ content, timestamp, toolCalls = [] }) => {
-        const where = { parentCallId, at: timestamp ? Date.parse(timestamp) : undefined };
-        const said: AgentEvent[] =
-          typeof content === "string" && content
-            ? [{ type: "message", role: "assistant", text: content, ...where }]
-            : [];
-        return said.concat(
-          toolCalls.flatMap((call): AgentEvent[] => {
-            const { id, args = {} } = call;
-            const result = resultOf(call);
-            const isSkill = call.name === "activate_skill" && result?.isError === false;
-            return [
-              {
-                type: "tool_call",
-                call: { id, name: ourToolName(call.name, mcp, call.displayName), arguments: args },
-                ...where,
-              },
-              ...(result ? [{ type: "tool_result", callId: id, ...result, ...where } as const] : []),
-              ...(isSkill ? [{ type: "skill", name: String(args.name), ...where } as const] : []),
-            ];
-          }),
-        );
-      });
+      (unclaimedLogs.delete(agentId) ? (logs.get(agentId) ?? []) : []).flatMap(
+        ({ content, timestamp, toolCalls = [] }) => {
+          const where = { parentCallId, at: timestamp ? Date.parse(timestamp) : undefined };
+          const said: AgentEvent[] =
+            typeof content === "string" && content
+              ? [{ type: "message", role: "assistant", text: content, ...where }]
+              : [];
+          return said.concat(
+            toolCalls.flatMap((call): AgentEvent[] => {
+              const { id, args = {} } = call;
+              const result = resultOf(call);
+              const isSkill = call.name === "activate_skill" && result?.isError === false;
+              return [
+                {
+                  type: "tool_call",
+                  call: { id, name: transcriptToolName(call.name, mcp, call.displayName), arguments: args },
+                  ...where,
+                },
+                ...(result ? [{ type: "tool_result", callId: id, ...result, ...where } as const] : []),
+                ...(isSkill ? [{ type: "skill", name: String(args.name), ...where } as const] : []),
+              ];
+            }),
+          );
+        },
+      );
 
     const gaps: string[] = [];
     const events = withoutDroppedText(printed, text, mainReplies.at(-1)).flatMap((event): AgentEvent[] => {
@@ -89,18 +93,18 @@ export function sessionLogReader(home: string, { mcp }: SessionContext): (turn: 
       const call = logged.get(id);
       const named = {
         ...event,
-        call: { ...event.call, name: call ? ourToolName(call.name, mcp, call.displayName) : name },
+        call: { ...event.call, name: call ? transcriptToolName(call.name, mcp, call.displayName) : name },
       };
       if (name !== SUBAGENT_TOOL) return [named];
       // A call that was cut short does not name its subagent.
-      const agentId = call?.agentId ?? (call?.result ? undefined : [...unread][0]);
+      const agentId = call?.agentId ?? (call?.result ? undefined : [...unclaimedLogs][0]);
       if (call?.status === "success" && !logs.has(agentId ?? "")) gaps.push("Gemini CLI kept no log of a subagent");
       return [named, ...subagentEvents(agentId ?? "", id)];
     });
-    if (unread.size > 0) gaps.push("Gemini CLI does not say which call started a subagent");
-    // The last event counts the requests that chose a model too, but a turn that is cut short has none.
+    if (unclaimedLogs.size > 0) gaps.push("Gemini CLI does not say which call started a subagent");
+    // Prefer the printed usage, which also counts requests that chose a model. A turn cut short prints none.
     if (!printed.some(({ type }) => type === "usage"))
-      events.push({ type: "usage", usage: addUsage(all.map(usageOf)) });
+      events.push({ type: "usage", usage: addUsage(allReplies.map(usageOf)) });
     emit({ type: "retold", events: [...events, ...modelEvents(printed, mainReplies)] });
     for (const reason of new Set(gaps)) emit({ type: "gap", reason });
   };
@@ -118,14 +122,14 @@ async function newReplies(file: string, seen: Set<string>): Promise<Reply[]> {
 function resultOf({ name, status, result }: LoggedCall): { isError: boolean; content: string } | undefined {
   const response = result?.find((part) => part.functionResponse)?.functionResponse?.response;
   if (!response) return undefined;
-  const text = unwrapped(response.error ?? response.output ?? "");
+  const text = unwrapResult(response.error ?? response.output ?? "");
   const command = name === "run_shell_command" ? commandOutput(text) : undefined;
   const isError = status !== "success" || response.error !== undefined || command?.failed === true;
-  // A process's id would make the results of equal commands differ.
+  // The process group id is removed, since it would make the results of equal commands differ.
   return { isError, content: command ? text.replace(/^Output: |\nProcess Group PGID: \d+$/g, "") : text };
 }
 
-/** Gemini CLI prints no sign that it has dropped a broken reply and asked again, so the two read as one answer. */
+/** Removes a broken reply. Gemini CLI asks again without any event, so both replies would read as one answer. */
 function withoutDroppedText(printed: AgentEvent[], answer: string, last: Reply | undefined): AgentEvent[] {
   const kept = typeof last?.content === "string" && !last.toolCalls?.length ? last.content.trim() : "";
   if (!kept || kept === answer.trim() || !answer.trimEnd().endsWith(kept)) return printed;

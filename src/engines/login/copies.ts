@@ -23,14 +23,14 @@ export function copyLogin(file: string, path: string): SyncedCopy {
   let state: LoginCopy = { file, copy: realpathSync.native(path), base };
   let unwatch = watchLoginCopy(state);
   const sync = (): void => {
-    const agreed = syncLoginCopy(state);
-    if (agreed === state.base) return;
+    const newBase = syncLoginCopy(state);
+    if (newBase === state.base) return;
     const unwatchOld = unwatch;
-    state = { ...state, base: agreed };
+    state = { ...state, base: newBase };
     unwatch = watchLoginCopy(state);
     unwatchOld();
   };
-  // A failure is reported by the call at the end of the turn.
+  // Errors are ignored here: the `sync` at the end of the turn reports them.
   const timer = setInterval(() => tryTo(sync), SYNC_MS).unref();
   return {
     path,
@@ -46,8 +46,9 @@ export function copyLogin(file: string, path: string): SyncedCopy {
 const shared = new Map<string, { copy: SyncedCopy; users: number }>();
 
 /**
- * The one copy that all sandboxes of this process use, alone in its folder. A CLI saves its login by a rename and
- * keeps its lock beside it, so it needs a whole folder, and the user's own holds hooks that an agent must not change.
+ * The copy of a login that all sandboxes of this process share, in a folder of its own. The CLI needs a writable
+ * folder, since it saves by rename and keeps a lock beside the file. The user's folder will not do: it holds hooks that
+ * an agent must not change.
  */
 export function sharedCopy(file: string): SyncedCopy {
   const entry = shared.get(file) ?? {

@@ -12,26 +12,29 @@ const DUE_MS = 6 * 60_000;
 const LONGEST_REFRESH_MS = 30_000;
 const POLL_MS = 50;
 
-export interface ExpiringLogin {
-  /** The user's. */
+interface ExpiringLogin {
+  /** The user's login file. */
   file: string;
   /** The file that the CLI writes: the user's, or a copy. */
   written: string;
-  /** As the user's file has it now. Undefined for a login that is never renewed. */
+  /** Reads the expiry from the user's file. Undefined for a login that is never renewed. */
   expiresAt(): number | undefined;
 }
 
 /** The right of one turn to renew a login. It ends by itself when the new tokens are in the user's file. */
-export interface Refresh {
-  /** The turn's signal, held back: a CLI that is ended between spending a token and saving the next loses the login. */
+interface Refresh {
+  /**
+   * The turn's signal, delayed until the renewal ends. Killing a CLI between using a refresh token and saving the next
+   * one loses the login.
+   */
   signal: AbortSignal;
-  /** The CLI got by without renewing. */
+  /** Call this when the CLI has reached its model without renewing. */
   notNeeded(): void;
   end(): Promise<void>;
 }
 
-/** Logins that were due but that their CLI left alone, by file and expiry. */
-const leftAlone = new Set<string>();
+/** Logins that were due but that the CLI did not renew, by expiry and file. No turn waits for them again. */
+const notRenewed = new Set<string>();
 
 /**
  * A refresh token works once. So while a login is due, turns start one at a time, in this process and in any other.
@@ -50,19 +53,19 @@ export async function claimRefresh(login: ExpiringLogin, signal: AbortSignal): P
 function dueKey({ file, expiresAt }: ExpiringLogin): string | undefined {
   const expiry = expiresAt() ?? Infinity;
   const key = `${expiry} ${file}`;
-  return expiry < Date.now() + DUE_MS && !leftAlone.has(key) ? key : undefined;
+  return expiry < Date.now() + DUE_MS && !notRenewed.has(key) ? key : undefined;
 }
 
 async function tryLock(file: string): Promise<(() => Promise<void>) | undefined> {
   try {
     accessSync(file, constants.W_OK);
     const unlock = await loadLibrary<typeof Lockfile>("proper-lockfile").lock(file, {
-      // The usual name is one of Codex's own locks.
+      // Codex itself uses the default name, `FILE.lock`.
       lockfilePath: `${realpathSync.native(file)}.skill-up-lock`,
       stale: 2 * REFRESH_GRACE_MS,
       onCompromised: () => {},
     });
-    // It fails only for a lock that went stale and is another's by now.
+    // Unlocking fails only if the lock went stale and another process took it.
     return () => unlock().catch(() => {});
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code === "ELOCKED") return undefined;
@@ -77,7 +80,7 @@ async function tryLock(file: string): Promise<(() => Promise<void>) | undefined>
 function holdRefresh(login: ExpiringLogin, due: string, signal: AbortSignal, unlock: () => Promise<void>): Refresh {
   const unwatch = watchRefresh(login.written);
   const ended = new AbortController();
-  const heldBack = new AbortController();
+  const delayed = new AbortController();
   let unlocked: Promise<void> | undefined;
   const end = (): Promise<void> => {
     clearInterval(poll);
@@ -88,7 +91,7 @@ function holdRefresh(login: ExpiringLogin, due: string, signal: AbortSignal, unl
     return unlocked;
   };
   const notNeeded = (): void => {
-    leftAlone.add(due);
+    notRenewed.add(due);
     void end();
   };
   const poll = setInterval(() => {
@@ -98,9 +101,9 @@ function holdRefresh(login: ExpiringLogin, due: string, signal: AbortSignal, unl
   const limit = setTimeout(notNeeded, LONGEST_REFRESH_MS);
   const abortLater = async (): Promise<void> => {
     await sleep(REFRESH_GRACE_MS, undefined, { signal: ended.signal }).catch(() => {});
-    heldBack.abort(signal.reason);
+    delayed.abort(signal.reason);
   };
-  if (signal.aborted) heldBack.abort(signal.reason);
+  if (signal.aborted) delayed.abort(signal.reason);
   else signal.addEventListener("abort", abortLater, { once: true });
-  return { signal: heldBack.signal, notNeeded, end };
+  return { signal: delayed.signal, notNeeded, end };
 }

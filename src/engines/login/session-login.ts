@@ -53,14 +53,14 @@ export function openLogin(
       try {
         sync(emit);
         if (!refresh) return await run({ signal, emit });
-        const watching = (event: AgentEvent): void => {
+        const emitAndWatch = (event: AgentEvent): void => {
           if (isFromModel(event)) {
             sync(emit);
             refresh.notNeeded();
           }
           emit(event);
         };
-        return await run({ signal: refresh.signal, emit: watching, outlivesRunner: true });
+        return await run({ signal: refresh.signal, emit: emitAndWatch, outlivesRunner: true });
       } finally {
         sync(emit);
         await refresh?.end();

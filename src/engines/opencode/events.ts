@@ -6,7 +6,7 @@ import { engineFailure } from "../failures.js";
 import { mcpNamer } from "../mcp-names.js";
 import type { AgentEvent, SessionContext } from "../types.js";
 
-/** The fields that are read, of every kind of part. */
+/** The fields that skill-up reads, from all kinds of part. */
 export interface Part {
   type?: string;
   text?: string;
@@ -84,11 +84,11 @@ export function partReader(
 ): (part: Part) => void {
   const toolName = mcpNamer(mcp, (server) => `${server}_`);
   const steps: Usage[] = [];
-  // A quick call is printed before the text that led to it, and that text is no part of the next reply.
+  // OpenCode may print a quick call before the text that led to it, so a new reply starts only at the next step.
   let stepHasCall = false;
   let continues = true;
   const handlers: Record<string, (part: Part) => void> = {
-    // A step whose stream broke has no finish.
+    // Done at the start of a step, because a step whose stream broke has no "step-finish".
     "step-start"() {
       if (stepHasCall) continues = false;
       stepHasCall = false;
@@ -101,7 +101,7 @@ export function partReader(
     tool({ tool = "", callID: callId = "", state }) {
       const { status, input = {}, output = "", error, metadata, time } = state ?? {};
       stepHasCall = true;
-      // OpenCode replaces a call that it cannot make with one to this tool, and keeps only the name of the model's.
+      // OpenCode turns a call that it cannot make into a call of "invalid", and keeps only the original tool's name.
       const isInvalid = tool === "invalid";
       const name = toolName(isInvalid ? String(input.tool ?? tool) : tool);
       const isError = status === "error" || isInvalid || Boolean(metadata?.exit);
@@ -118,7 +118,7 @@ export function partReader(
         output_tokens: output + reasoning,
         cache_read_tokens: read,
         cache_write_tokens: write,
-        // Zero is what it reports for a model whose price it does not know.
+        // OpenCode reports zero for a model whose price it does not know.
         cost_usd: cost || undefined,
       });
       emit({ type: "usage", usage: addUsage(steps) });

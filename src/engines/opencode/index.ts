@@ -17,11 +17,11 @@ import { subagentReader } from "./subagents.js";
 import { OPENCODE_TOOLS } from "./tools.js";
 
 const MODEL_SETTINGS = /^(provider|model|small_model|(en|dis)abled_providers)$/;
-/** What it installs for plugins in each config folder that it finds, the workspace's included. */
+/** The files that OpenCode installs for plugins in each config folder that it finds, including the workspace's. */
 const PLUGIN_FILES = [".gitignore", "package.json", "package-lock.json", "bun.lock", "node_modules"];
 const LOGIN_FILE = "opencode/auth.json";
 const SDKS = { anthropic: "@ai-sdk/anthropic", openai: "@ai-sdk/openai-compatible" };
-/** Under these names OpenCode calls the Responses API, which few gateways have and the compatible SDK lacks. */
+/** For these provider names OpenCode calls the Responses API, which few gateways have and the compatible SDK lacks. */
 const RESPONSES_ONLY = ["openai", "xai", "meta"];
 const OPENAI = /^https:\/\/api\.openai\.com\//;
 const SCRIPTED = { provider: "scripted", model: "scripted" };
@@ -68,22 +68,22 @@ export const openCode: CliDescription = {
   plan,
   reader: openCodeReader,
   diagnose({ stderr }, context, { failure }) {
-    const unknown = failure && /error="ProviderModelNotFoundError: ([^"]*)/.exec(stderr)?.[1];
-    if (unknown) return modelFailure({ message: unknown });
+    const unknownModel = failure && /error="ProviderModelNotFoundError: ([^"]*)/.exec(stderr)?.[1];
+    if (unknownModel) return modelFailure({ message: unknownModel });
     const down = context.mcp.find(({ name }) => stderr.replaceAll('"', "").includes(`server unavailable key=${name} `));
     if (down) return serverFailure(down.name, `the CLI reports it as unavailable. ${ASK_DOCTOR}`);
     return skillWithoutHeader(context, "OpenCode");
   },
 };
 
-function plan(launch: SessionSetup): SessionRecipe {
-  const { context, dir, agentHome, offline, gateway } = launch;
+function plan(setup: SessionSetup): SessionRecipe {
+  const { context, dir, agentHome, offline, gateway } = setup;
   const configFile = join(dir, "opencode.json");
-  const { id, providers } = modelOf(launch);
-  const home = agentHome === "inherited" ? { env: {}, overrides: [], files: {}, login: {} } : ownHome(launch);
+  const { id, providers } = modelOf(setup);
+  const home = agentHome === "inherited" ? { env: {}, overrides: [], files: {}, login: {} } : sessionHome(setup);
   const installed = notYetThere(PLUGIN_FILES.map((name) => join(context.workspace.dir, ".opencode", name)));
   const { question } = context;
-  const images = imageFiles(launch).map((file) => `--file=${file}`);
+  const images = imageFiles(setup).map((file) => `--file=${file}`);
   const config = {
     share: "disabled",
     snapshot: false,
@@ -95,7 +95,7 @@ function plan(launch: SessionSetup): SessionRecipe {
   return {
     ...home,
     args: (resume) => [
-      // Without a title it asks the model for one.
+      // Without `--title`, OpenCode makes an extra model request for one.
       ...(context.interactive
         ? []
         : ["run", "--format", "json", "--auto", "--title", "skill-up", "--print-logs", "--log-level", "WARN"]),
@@ -131,9 +131,9 @@ function dataFolder(home: string, env: Variables): string {
   return env.XDG_DATA_HOME ?? join(home, ".local/share");
 }
 
-/** The XDG folders are every program's, so the session's own link to all that is the user's but OpenCode's. */
-function ownHome(launch: SessionSetup): Omit<SessionRecipe, "args"> {
-  const { context, dir, home, userDir, useLogin, agentHome } = launch;
+/** New XDG folders for the session. Other programs use those too, so all but OpenCode's entries are linked in. */
+function sessionHome(setup: SessionSetup): Omit<SessionRecipe, "args"> {
+  const { context, dir, home, userDir, useLogin, agentHome } = setup;
   const { env, runtime } = context.workspace;
   const userData = dataFolder(home, env);
   const [config, data] = [join(dir, "config"), join(dir, "data")];
@@ -143,7 +143,7 @@ function ownHome(launch: SessionSetup): Omit<SessionRecipe, "args"> {
     agentHome === "isolated" && runtime.showsHome ? [...mirror(config, userDir), ...mirror(data, userData)] : [];
   const settings = useLogin ? userSettings(userDir) : [];
   return {
-    overrides: [homeOverride(launch, { XDG_CONFIG_HOME: config, XDG_DATA_HOME: data })],
+    overrides: [homeOverride(setup, { XDG_CONFIG_HOME: config, XDG_DATA_HOME: data })],
     env: {
       XDG_STATE_HOME: join(dir, "state"),
       OPENCODE_CONFIG_DIR: undefined,

@@ -3,14 +3,14 @@ import type { AskCli, TurnState } from "../description.js";
 import type { AgentEvent, SessionContext } from "../types.js";
 import { type Part, partReader } from "./events.js";
 
-/** The fields that are read, of what `opencode export` prints. */
+/** The fields that skill-up reads from what `opencode export` prints. */
 interface Exported {
   messages: { info: { role: string }; parts: (Part & { id: string })[] }[];
 }
 
 /**
- * Makes the function that adds to a turn what its subagents did and spent. `opencode run` prints none of that, but each
- * has a session of its own, which can be exported.
+ * Returns a function that adds the subagents' calls and tokens to a turn. `opencode run` prints neither, but each
+ * subagent has a session that can be exported.
  */
 export function subagentReader(context: SessionContext): (turn: TurnState, ask: AskCli) => Promise<void> {
   // A subagent can be resumed, and its export then repeats what it did before.
@@ -19,7 +19,7 @@ export function subagentReader(context: SessionContext): (turn: TurnState, ask: 
     if (!subagents?.size) return;
     const events = printed.filter(({ type }) => type !== "usage" && type !== "skill");
     const usages = [printed.findLast(({ type }) => type === "usage")];
-    // A map's iterator also visits the subagents that these have started.
+    // `partReader` adds nested subagents to the map, and this loop visits them too.
     for (const [session, parentCallId] of subagents) {
       const { messages }: Exported = JSON.parse(await ask(["export", session]));
       const subagentEvents: AgentEvent[] = [];

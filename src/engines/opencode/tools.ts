@@ -1,4 +1,4 @@
-import { others, patch, read, search, shell, type ToolKinds, write } from "../tool-kinds.js";
+import { patch, read, search, shell, type ToolKinds, uncheckedTools, write } from "../tool-kinds.js";
 
 export const OPENCODE_TOOLS: ToolKinds = {
   bash: shell({ cwdKey: "workdir" }),
@@ -7,5 +7,5 @@ export const OPENCODE_TOOLS: ToolKinds = {
   write,
   edit: write,
   apply_patch: patch,
-  ...others("glob list lsp skill task todoread todowrite webfetch websearch question"),
+  ...uncheckedTools("glob list lsp skill task todoread todowrite webfetch websearch question"),
 };

@@ -31,9 +31,9 @@ const china: CliDescription = {
   npmPackage: "@qodercn-ai/qoderclicn",
   home: { dir: ".qoder-cn", variable: "QODERCN_CONFIG_DIR" },
   loginVariables: ["QODERCN_PERSONAL_ACCESS_TOKEN", "QODER_CN_ACCESS_TOKEN"],
-  plan(launch) {
-    const { env, ...rest } = plan(launch, "QODERCN");
-    const { QODERCN_PERSONAL_ACCESS_TOKEN: token, QODER_CN_ACCESS_TOKEN: alias } = launch.context.workspace.env;
+  plan(setup) {
+    const { env, ...rest } = plan(setup, "QODERCN");
+    const { QODERCN_PERSONAL_ACCESS_TOKEN: token, QODER_CN_ACCESS_TOKEN: alias } = setup.context.workspace.env;
     return { ...rest, env: { ...env, QODERCN_PERSONAL_ACCESS_TOKEN: token || alias } };
   },
 };
@@ -45,15 +45,15 @@ export const qoder: CliDescription = {
   home: { dir: ".qoder", variable: "QODER_CONFIG_DIR" },
   loginVariables: ["QODER_PERSONAL_ACCESS_TOKEN"],
   edition: (kwargs) => (kwargs.edition === "cn" ? china : qoder),
-  plan: (launch) => plan(launch, "QODER"),
+  plan: (setup) => plan(setup, "QODER"),
 };
 
-function plan(launch: SessionSetup, prefix: string): SessionRecipe {
-  const { context, settings, dir, userDir, agentHome, useLogin } = launch;
+function plan(setup: SessionSetup, prefix: string): SessionRecipe {
+  const { context, settings, dir, userDir, agentHome, useLogin } = setup;
   const mcpFile = join(dir, "mcp.json");
   const inherited = agentHome === "inherited";
-  // The user's own folder holds their login. Where that is out of reach, the session gets one of its own.
-  const ownDir = !useLogin || !context.workspace.runtime.showsHome ? join(dir, "qoder") : undefined;
+  // The login is in the user's folder, so a session gets a new one only if the login is not allowed or is hidden.
+  const sessionHome = !useLogin || !context.workspace.runtime.showsHome ? join(dir, "qoder") : undefined;
   const login = join(userDir, ".auth");
   return {
     args: (resume) => [
@@ -70,10 +70,10 @@ function plan(launch: SessionSetup, prefix: string): SessionRecipe {
       // Set when Qoder itself is running skill-up.
       [`${prefix}_AGENT_SDK_ENTRYPOINT`]: undefined,
     },
-    overrides: ownDir ? [homeOverride(launch, { [`${prefix}_CONFIG_DIR`]: ownDir })] : [],
+    overrides: sessionHome ? [homeOverride(setup, { [`${prefix}_CONFIG_DIR`]: sessionHome })] : [],
     files: { [mcpFile]: mcpServersJson(context.mcp) },
-    ...(ownDir && useLogin && { links: { [join(ownDir, ".auth")]: login }, writable: [login] }),
-    sessionFiles: (id) => namedAfter(id, join(ownDir ?? userDir, "projects"), true),
-    leftovers: (id) => historyOf(launch, "projects", id),
+    ...(sessionHome && useLogin && { links: { [join(sessionHome, ".auth")]: login }, writable: [login] }),
+    sessionFiles: (id) => namedAfter(id, join(sessionHome ?? userDir, "projects"), true),
+    leftovers: (id) => historyOf(setup, "projects", id),
   };
 }

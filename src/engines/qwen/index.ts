@@ -8,7 +8,15 @@ import { apiName } from "../mcp-names.js";
 import { homeOverride, keyOverride } from "../overrides.js";
 import { claudeReader } from "../stream-json/events.js";
 import { claudeWatcher } from "../stream-json/validity.js";
-import { asObject, pick, readUserDotenv, readUserJson, readUserText, stringsOf } from "../user-files.js";
+import {
+  asObject,
+  oauthCredsExpiry,
+  pick,
+  readUserDotenv,
+  readUserJson,
+  readUserText,
+  stringsOf,
+} from "../user-files.js";
 import { QWEN_CODE_TOOLS } from "./tools.js";
 
 const LOGIN_FILE = "oauth_creds.json";
@@ -65,8 +73,7 @@ export const qwenCode: CliDescription = {
     readUserDotenv(join(userDir, ".env")),
   ],
   loginFile: ({ userDir }) => join(userDir, LOGIN_FILE),
-  loginExpiry: ({ refresh_token, expiry_date }) =>
-    refresh_token && typeof expiry_date === "number" ? expiry_date : undefined,
+  loginExpiry: oauthCredsExpiry,
   judging: { images: false },
   plan,
   watcher: claudeWatcher,
@@ -74,9 +81,9 @@ export const qwenCode: CliDescription = {
     claudeReader(turn, context, { reportsCost: false, inputHasCache: true, tokensAddUp: true, idPerBlock: true }),
 };
 
-function plan(launch: SessionSetup): SessionRecipe {
-  const { context, settings, dir, userDir, agentHome, useLogin, offline } = launch;
-  const [mcpFile, ownDir] = [join(dir, "mcp.json"), join(dir, "qwen")];
+function plan(setup: SessionSetup): SessionRecipe {
+  const { context, settings, dir, userDir, agentHome, useLogin, offline } = setup;
+  const [mcpFile, sessionHome] = [join(dir, "mcp.json"), join(dir, "qwen")];
   const inherited = agentHome === "inherited";
   const model = settings.model ?? (offline ? "scripted" : undefined);
   return {
@@ -94,22 +101,22 @@ function plan(launch: SessionSetup): SessionRecipe {
       QWEN_DISABLE_AUTO_TITLE: "1",
     },
     overrides: [
-      homeOverride(launch, inherited ? {} : { QWEN_HOME: ownDir, QWEN_RUNTIME_DIR: undefined }),
-      keyOverride(launch, {
+      homeOverride(setup, inherited ? {} : { QWEN_HOME: sessionHome, QWEN_RUNTIME_DIR: undefined }),
+      keyOverride(setup, {
         ...(settings.apiKey && { OPENAI_API_KEY: settings.apiKey }),
         ...(settings.baseUrl && { OPENAI_BASE_URL: settings.baseUrl }),
       }),
     ],
     files: {
       [mcpFile]: JSON.stringify({
-        mcpServers: Object.fromEntries(context.mcp.map((one) => [one.name, serverOf(one)])),
+        mcpServers: Object.fromEntries(context.mcp.map((server) => [server.name, serverOf(server)])),
       }),
-      ...(!inherited && { [join(ownDir, "settings.json")]: JSON.stringify(settingsOf(launch)) }),
-      ...(!inherited && useLogin && { [join(ownDir, ".env")]: readUserText(join(userDir, ".env")) }),
+      ...(!inherited && { [join(sessionHome, "settings.json")]: JSON.stringify(settingsOf(setup)) }),
+      ...(!inherited && useLogin && { [join(sessionHome, ".env")]: readUserText(join(userDir, ".env")) }),
     },
-    login: settings.apiKey ? undefined : inherited ? {} : { path: join(ownDir, LOGIN_FILE), replacesLinks: true },
-    sessionFiles: (id) => namedAfter(id, join(inherited ? userDir : ownDir, "projects"), true),
-    leftovers: (id) => (inherited ? historyOf(launch, "projects", id) : []),
+    login: settings.apiKey ? undefined : inherited ? {} : { path: join(sessionHome, LOGIN_FILE), replacesLinks: true },
+    sessionFiles: (id) => namedAfter(id, join(inherited ? userDir : sessionHome, "projects"), true),
+    leftovers: (id) => (inherited ? historyOf(setup, "projects", id) : []),
   };
 }
 

@@ -1,4 +1,4 @@
-import { opaque, others, read, search, shell, type ToolKinds, text, write } from "../tool-kinds.js";
+import { opaque, read, search, shell, type ToolKinds, text, uncheckedTools, write } from "../tool-kinds.js";
 
 export const QWEN_CODE_TOOLS: ToolKinds = {
   run_shell_command: shell({ cwdKey: "directory" }),
@@ -12,7 +12,7 @@ export const QWEN_CODE_TOOLS: ToolKinds = {
   exec: opaque,
   workflow: opaque,
   create_sub_session: opaque,
-  ...others(`glob list_directory skill agent task todo_write save_memory web_fetch web_search tool_search lsp zoom_image
+  ...uncheckedTools(`glob list_directory skill agent task todo_write save_memory web_fetch web_search tool_search lsp zoom_image
     image_gen notebook_edit ask_user_question enter_plan_mode exit_plan_mode enter_worktree exit_worktree cron_create
     cron_list cron_delete task_create task_list task_stop task_update send_message list_agents read_mcp_resource`),
 };

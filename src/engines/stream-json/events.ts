@@ -1,21 +1,21 @@
 import { basename } from "node:path";
-import { ASK_DOCTOR, modelFailure } from "../../model/failure.js";
+import { modelFailure } from "../../model/failure.js";
 import { mcpToolName } from "../../results/transcript.js";
 import type { TrialError } from "../../results/trial-error.js";
 import type { TurnState } from "../description.js";
-import { engineFailure, serverFailure, skillFailure } from "../failures.js";
+import { engineFailure, unconnectedServerFailure, unlistedSkillFailure } from "../failures.js";
 import { mcpNamer } from "../mcp-names.js";
 import { headerOf } from "../skill-header.js";
 import { outputText, type ToolOutput } from "../tool-output.js";
 import type { SessionContext } from "../types.js";
-import { type Accent, type ResultUsage, settleUsage, type Tokens, total } from "./usage.js";
+import { type ResultUsage, type StreamVariant, settleUsage, sumTokens, type Tokens } from "./usage.js";
 
 type Block =
   | { type: "text"; text: string }
   | { type: "tool_use"; id: string; name: string; input?: Record<string, unknown> }
   | { type: "tool_result"; tool_use_id: string; is_error?: boolean; content?: ToolOutput };
 
-/** The fields that are read, of every kind of event. */
+/** The fields that skill-up reads, from all kinds of event. */
 interface ClaudeEvent extends ResultUsage {
   type: string;
   subtype?: string;
@@ -42,7 +42,7 @@ interface ClaudeEvent extends ResultUsage {
   stop_reason?: string | null;
 }
 
-/** The list is of what a user can invoke at the start, which these skills are not. */
+/** A skill with this frontmatter is loaded but not listed: `init` lists only what a user can invoke at the start. */
 const UNLISTED = /^(user-invocable:\s*["']?false|paths:)/im;
 
 /** How Claude Code asks for the rest of a reply that hit the token limit, or whose stream broke. */
@@ -51,13 +51,17 @@ const RESUMED = "resumed";
 const ANY_MESSAGE = "any";
 
 /** Reads Claude Code's stream-json, which Qoder and Qwen Code also speak. */
-export function claudeReader(turn: TurnState, context: SessionContext, accent: Accent): (event: ClaudeEvent) => void {
+export function claudeReader(
+  turn: TurnState,
+  context: SessionContext,
+  variant: StreamVariant,
+): (event: ClaudeEvent) => void {
   const toolName = mcpNamer(context.mcp, (server) => mcpToolName(server, ""));
   const skillCalls = new Map<string, string>();
   const denied = new Set<string | undefined>();
   const messages = new Map<string, Tokens>();
-  /** For the agent and each subagent, the message that its latest text was in. */
-  const speaking = new Map<string | undefined, string | undefined>();
+  /** For the agent and each subagent, the id of the message that held its latest text. */
+  const lastMessageIds = new Map<string | undefined, string | undefined>();
   let apiError: { code: string; message: string } | undefined;
 
   const deny = (tool: string, id: string | undefined): void => {
@@ -68,9 +72,9 @@ export function claudeReader(turn: TurnState, context: SessionContext, accent: A
   const readBlock = (block: Block, event: ClaudeEvent): void => {
     const parentCallId = event.parent_tool_use_id ?? undefined;
     if (block.type === "text" && event.type === "assistant" && block.text) {
-      const id = accent.idPerBlock ? ANY_MESSAGE : event.message?.id;
-      const continues = [id, RESUMED].includes(speaking.get(parentCallId));
-      speaking.set(parentCallId, id);
+      const id = variant.idPerBlock ? ANY_MESSAGE : event.message?.id;
+      const continues = [id, RESUMED].includes(lastMessageIds.get(parentCallId));
+      lastMessageIds.set(parentCallId, id);
       turn.emit({
         type: "message",
         role: "assistant",
@@ -80,7 +84,7 @@ export function claudeReader(turn: TurnState, context: SessionContext, accent: A
       });
       if (!parentCallId) turn.text = block.text;
     } else if (block.type === "text" && RESUME.test(block.text)) {
-      speaking.set(parentCallId, RESUMED);
+      lastMessageIds.set(parentCallId, RESUMED);
     } else if (block.type === "tool_use") {
       const { id, name, input = {} } = block;
       if (/^skill$/i.test(name) && typeof input.skill === "string") skillCalls.set(id, input.skill.replace(/^\//, ""));
@@ -104,14 +108,14 @@ export function claudeReader(turn: TurnState, context: SessionContext, accent: A
       return;
     }
     if (event.type === "assistant") apiError = undefined;
-    // A running count, for a turn that is cut short. A message comes once per block, each time with its usage.
-    if (id && usage) turn.emit({ type: "usage", usage: total([...messages.set(id, usage).values()], accent) });
+    // A running total, in case the turn is cut short. A message is printed once per block, so it is counted by id.
+    if (id && usage) turn.emit({ type: "usage", usage: sumTokens([...messages.set(id, usage).values()], variant) });
     for (const block of blocks) readBlock(block, event);
   };
 
   const readResult = (event: ClaudeEvent): void => {
     for (const { tool_name, tool_use_id } of event.permission_denials ?? []) deny(tool_name, tool_use_id);
-    turn.emit({ type: "usage", usage: settleUsage(event, [...messages.values()], turn, accent) });
+    turn.emit({ type: "usage", usage: settleUsage(event, [...messages.values()], turn, variant) });
     // A case that limits the model's turns is graded on what was done within them.
     const capped = event.subtype === "error_max_turns" && context.agent?.maxModelTurns;
     if (capped)
@@ -133,7 +137,7 @@ export function claudeReader(turn: TurnState, context: SessionContext, accent: A
     },
     // Qwen Code asks its model again, either for the rest of a reply or for a new one.
     retry({ data, parent_tool_use_id: parent }) {
-      if (!data?.preserveText) speaking.delete(parent ?? undefined);
+      if (!data?.preserveText) lastMessageIds.delete(parent ?? undefined);
     },
     permission_denied: (event) => deny(event.tool_name ?? "unknown", event.tool_use_id),
     assistant: readMessage,
@@ -151,10 +155,7 @@ function missingServer(event: ClaudeEvent, { mcp }: SessionContext): TrialError 
     const status = event.mcp_servers?.find((server) => server.name === name)?.status;
     if (status === "connected") continue;
     const reason = event.mcp_server_errors?.find((error) => error.name === name)?.message;
-    return serverFailure(
-      name,
-      reason ?? (status ? `the CLI reports it as ${status}. ${ASK_DOCTOR}` : "the CLI does not list it"),
-    );
+    return unconnectedServerFailure(name, status, reason);
   }
   return undefined;
 }
@@ -166,12 +167,12 @@ function missingSkill(event: ClaudeEvent, { skills }: SessionContext): TrialErro
   const missing = skills
     .filter(({ source, dir }) => ![basename(dir), ...source.names].some((name) => listed.includes(name)))
     .find((skill) => skill.discoverable && !UNLISTED.test(headerOf(skill)));
-  return missing && skillFailure(missing, "the CLI does not list it. Check the frontmatter of its SKILL.md.");
+  return missing && unlistedSkillFailure(missing);
 }
 
 function resultFailure(event: ClaudeEvent, apiError?: { code: string; message: string }): TrialError | undefined {
-  const stated = typeof event.error === "object" ? event.error?.message : event.error;
-  const message = event.result || stated || event.errors?.join("; ") || apiError?.message || event.subtype || "";
+  const errorMessage = typeof event.error === "object" ? event.error?.message : event.error;
+  const message = event.result || errorMessage || event.errors?.join("; ") || apiError?.message || event.subtype || "";
   if (apiError || event.api_error_status) {
     return modelFailure({ message, status: event.api_error_status, code: apiError?.code });
   }

@@ -21,7 +21,7 @@ export interface ResultUsage {
 }
 
 /** Where the CLIs that speak these events differ. */
-export interface Accent {
+export interface StreamVariant {
   reportsCost: boolean;
   /** Whether `input_tokens` already counts what was read from the cache. */
   inputHasCache?: boolean;
@@ -31,31 +31,31 @@ export interface Accent {
   idPerBlock?: boolean;
 }
 
-/** The turn's own usage, from its result. It moves the session's totals on. */
-export function settleUsage(result: ResultUsage, messages: Tokens[], turn: TurnState, accent: Accent): Usage {
+/** Returns this turn's usage from its `result` event, and updates the session's totals in `turn`. */
+export function settleUsage(result: ResultUsage, messages: Tokens[], turn: TurnState, variant: StreamVariant): Usage {
   // Only the per-model totals include subagents. Like the cost, they count from the start of the session.
-  const byModel = Object.values((accent.reportsCost && result.modelUsage) || {}).map((model) => ({
+  const byModel = Object.values((variant.reportsCost && result.modelUsage) || {}).map((model) => ({
     input_tokens: model.inputTokens,
     output_tokens: model.outputTokens,
     cache_read_input_tokens: model.cacheReadInputTokens,
     cache_creation_input_tokens: model.cacheCreationInputTokens,
   }));
   const usages = result.usage ? [result.usage] : messages;
-  const addsUp = accent.tokensAddUp || byModel.length > 0;
+  const addsUp = variant.tokensAddUp || byModel.length > 0;
   const before = addsUp ? turn.totals : { input_tokens: 0, output_tokens: 0, cost_usd: turn.totals.cost_usd };
-  const cost = accent.reportsCost && result.total_cost_usd !== undefined && { cost_usd: result.total_cost_usd };
-  // The guess is kept, so that --max-cost still guards a paid model that a gateway serves under another name.
+  const cost = variant.reportsCost && result.total_cost_usd !== undefined && { cost_usd: result.total_cost_usd };
+  // The guessed cost is kept, so that --max-cost still limits a paid model that a gateway serves under another name.
   for (const [name, { costBasis }] of Object.entries((cost && result.modelUsage) || {}))
     if (costBasis === "unknown")
       turn.emit({
         type: "warning",
         message: `the cost is a guess: Claude Code knows no price for the model "${name}"`,
       });
-  turn.totals = { ...total(byModel.length > 0 ? byModel : usages, accent), ...cost };
+  turn.totals = { ...sumTokens(byModel.length > 0 ? byModel : usages, variant), ...cost };
   return usageSince(before, turn.totals);
 }
 
-export function total(counts: Tokens[], { inputHasCache }: Accent): Usage {
+export function sumTokens(counts: Tokens[], { inputHasCache }: StreamVariant): Usage {
   const sum = (key: keyof Tokens): number => counts.reduce((tokens, count) => tokens + (count[key] ?? 0), 0);
   const [read, written] = [sum("cache_read_input_tokens"), sum("cache_creation_input_tokens")];
   return {

@@ -5,7 +5,7 @@ import type { TurnState } from "../description.js";
 import { noModelFailure } from "../failures.js";
 import type { SessionContext } from "../types.js";
 
-/** The fields that are read, of every kind of event. */
+/** The fields that skill-up reads, from all kinds of event. */
 interface ClaudeEvent {
   type: string;
   subtype?: string;
@@ -24,7 +24,10 @@ interface ClaudeEvent {
 /** The model named on a message that the CLI wrote itself. */
 const SYNTHETIC = "<synthetic>";
 
-/** For Claude Code, Qoder and Qwen Code. They put a skill's text in place of a `/name` that begins the prompt. */
+/**
+ * Watches for retries, a model switch and whether a model answered, in Claude Code, Qoder and Qwen Code. They load a
+ * skill if the prompt begins with `/name`, so that counts as a use.
+ */
 export function claudeWatcher(turn: TurnState, context: SessionContext, prompt: string): (event: ClaudeEvent) => void {
   const command = /^\/(\S+)/.exec(prompt)?.[1];
   const isFollowUp = turn.sessionId !== undefined;
@@ -65,11 +68,11 @@ export function claudeWatcher(turn: TurnState, context: SessionContext, prompt: 
     },
     result({ num_turns, result = "" }) {
       if (turn.failure) return;
-      // Such as `/clear` or `/compact` between two questions.
-      const isOwnCommand = init?.slash_commands?.includes(command ?? "") && !invokedSkill(command, init, context);
+      // A follow-up turn may be a CLI command that asks no model, such as `/clear` or `/compact`.
+      const isCliCommand = init?.slash_commands?.includes(command ?? "") && !invokedSkill(command, init, context);
       if (num_turns !== 0 || forkStatus === "completed") noteAnswer();
       else if (forkStatus) turn.failure = modelFailure({ message: result });
-      else if (!(isFollowUp && isOwnCommand)) turn.failure = noModelFailure(result);
+      else if (!(isFollowUp && isCliCommand)) turn.failure = noModelFailure(result);
     },
   };
   return (event) => handlers[event.type === "system" ? (event.subtype ?? "") : event.type]?.(event);
@@ -83,6 +86,6 @@ function invokedSkill(command: string | undefined, init: ClaudeEvent, { skills }
     const names = [basename(dir), ...source.names];
     return names.includes(command) && names.some((name) => listed.includes(name));
   });
-  const ofPlugin = skills.some(({ source }) => source.plugin && command.startsWith(`${source.name}:`));
-  return installed?.source.name ?? (ofPlugin ? listed : init.skills)?.find((name) => name === command);
+  const isPluginSkill = skills.some(({ source }) => source.plugin && command.startsWith(`${source.name}:`));
+  return installed?.source.name ?? (isPluginSkill ? listed : init.skills)?.find((name) => name === command);
 }
