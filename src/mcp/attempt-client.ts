@@ -24,7 +24,7 @@ export async function connectIn(
   }
 }
 
-/** Agent CLIs keep a server's stderr to themselves, so the runner starts one that failed once more, to hear it. */
+/** Starts a failed server once more to get its error, because agent CLIs do not show a server's stderr. */
 export async function whyUnavailable(
   workspace: Workspace,
   server: McpConnection,
@@ -34,7 +34,7 @@ export async function whyUnavailable(
     await (await connect(targetIn(workspace, server), { signal, timeoutSeconds: PROBE_SECONDS })).close();
     return undefined;
   } catch (error) {
-    // The CLI waited longer than this probe, so of a slow server its own account is the true one.
+    // The CLI waited longer than this probe does, so for a slow server the CLI's own error is kept.
     if (signal?.aborted || (error instanceof ServerError && error.kind === "timeout")) return undefined;
     return new ServerUnavailable(server.name, messageOf(error));
   }

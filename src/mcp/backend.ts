@@ -40,8 +40,8 @@ const EMPTY_LISTS: Record<string, Values> = {
   "completion/complete": { completion: { values: [] } },
 };
 
-/** What a mock says to a method that it has nothing for. */
-export function plainAnswer(method: string): Values {
+/** A mock's answer to a method that it does not implement. */
+export function defaultAnswer(method: string): Values {
   // A client takes any other answer to mean that the server speaks the newer handshake.
   if (method === "server/discover") throw new ProtocolError(METHOD_NOT_FOUND, "Method not found");
   return EMPTY_LISTS[method] ?? {};

@@ -5,7 +5,7 @@ export interface Link {
   transport: Transport;
   /** The end of the server's stderr, where we can see it. */
   stderr?(): string;
-  /** Says goodbye to a healthy server, before the transport closes. */
+  /** Ends the session cleanly. It is called for a healthy server, before the transport closes. */
   leave?(): Promise<void>;
 }
 
@@ -14,7 +14,7 @@ export type OnLost = (reason: string) => void;
 
 const GRACE_MS = 500;
 
-/** Waits for something that a well-behaved server does at once. */
+/** Waits for `work`, but no longer than `GRACE_MS`. */
 export async function waitUpToGrace(work: Promise<unknown>): Promise<void> {
   let timer: NodeJS.Timeout | undefined;
   const late = new Promise((resolve) => {

@@ -7,10 +7,10 @@ import { MAX_DELAY_MS } from "../time/deadline.js";
 import type { Link } from "./client-link.js";
 import type { Target } from "./client-target.js";
 
-/** It has no `initialize` and no sessions, and only the SDK's second major version speaks it. */
+/** This MCP revision has no `initialize` and no sessions. Only version 2 of the SDK supports it. */
 const STATELESS_REVISION = "2026-07-28";
 
-/** What that revision adds to every result. It says nothing of the server's answer, so it stays out of fixtures. */
+/** The fields that this revision adds to every result. They are removed, to keep them out of recorded fixtures. */
 const ENVELOPE = ["resultType", "ttlMs", "cacheScope"];
 
 /** Makes a server of the stateless revision look like one with a handshake, so that the rest of the client is shared. */
@@ -27,7 +27,7 @@ export function statelessLink(link: Link, target: Target): Link {
   const pending = new Map<unknown, AbortController>();
 
   async function answer({ method, params }: JSONRPCRequest, signal: AbortSignal): Promise<Result> {
-    // The client in front has the time limit, and cancels.
+    // No time limit here: the outer client has one, and cancels the request.
     const options = { signal, timeout: MAX_DELAY_MS };
     if (method === "ping") return {};
     if (method === "initialize") {

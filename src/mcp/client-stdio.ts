@@ -24,7 +24,7 @@ export function stdioLink(target: CommandTarget, lost: OnLost): Link {
   });
   const exited = once(child, "exit").then(
     async ([code, signal]) => {
-      // Its last words may still be in the pipes.
+      // The server's last output may still be in the pipes.
       await waitUpToGrace(child);
       lost(signal ? `was ended by ${signal}` : `exited with code ${code}`);
     },
@@ -47,7 +47,7 @@ export function stdioLink(target: CommandTarget, lost: OnLost): Link {
         if (message) transport.onmessage?.(message);
         else lost(`printed a line on stdout that is not JSON-RPC (logs belong on stderr): ${line}`);
       });
-      // A pending request keeps this process alive by its timer. A connection that was never closed does not.
+      // An unclosed connection must not keep this process alive. A pending request still does, by its timer.
       for (const handle of [child, ...pipes]) handle.unref?.();
     },
     async send(message) {
@@ -71,13 +71,13 @@ export function stdioLink(target: CommandTarget, lost: OnLost): Link {
 
 type Child = ResultPromise<{ buffer: false; reject: false }>;
 
-/** Under the watchdog, so that the server ends even if this process is killed. */
+/** Starts the server under the watchdog, so that it ends even if this process is killed. */
 function startServer({ command, args = [], env, cwd }: CommandTarget): { child: Child; end(): Promise<void> } {
   if (cwd !== undefined && !existsSync(cwd)) throw new Error(`its working directory ${cwd} does not exist`);
   // A server that belongs to an attempt keeps that attempt's marker, and is swept with it.
-  const given = env?.[ATTEMPT_VARIABLE];
-  const marker = given?.startsWith(RUNNER_ID) ? given : RUNNER_ID + randomBytes(12).toString("hex");
-  const sweep = marker === given ? undefined : createSweep(marker);
+  const inheritedMarker = env?.[ATTEMPT_VARIABLE];
+  const marker = inheritedMarker?.startsWith(RUNNER_ID) ? inheritedMarker : RUNNER_ID + randomBytes(12).toString("hex");
+  const sweep = marker === inheritedMarker ? undefined : createSweep(marker);
   const child = execa(command, args, {
     env: { ...env, [ATTEMPT_VARIABLE]: marker },
     cwd,

@@ -46,13 +46,15 @@ export function timeoutMs(seconds: number | undefined): number {
   return Math.min(seconds ? seconds * 1000 : MAX_DELAY_MS, MAX_DELAY_MS);
 }
 
-/** Connects and shakes hands. Throws a `ServerError`, a `UsageError` for a bad URL, or the signal's reason. */
+/**
+ * Connects and performs the handshake. Throws a `ServerError`, a `UsageError` for a bad URL, or the signal's reason.
+ */
 export async function connect(target: Target, options: ConnectOptions = {}): Promise<Connection> {
   const openLink = await linkFor(target);
   try {
     return await connectOver(openLink, target, options);
   } catch (refusal) {
-    // The handshake goes first, since some older servers exit on any other request.
+    // The stateless revision is tried second, because some older servers exit on any first request but `initialize`.
     if (!(refusal instanceof HandshakeRefused)) throw refusal;
     const { statelessLink } = await import("./client-stateless.js");
     return connectOver((lost) => statelessLink(openLink(lost), target), target, options).catch(() => {
@@ -138,7 +140,7 @@ async function linkFor(target: Target): Promise<(lost: OnLost) => Link> {
 }
 
 function serverError(kind: ServerError["kind"], target: Target, what: string, stderr: string): ServerError {
-  // Before any cut, which could leave part of a secret.
+  // Redact before truncating, which could leave part of a secret.
   const { text } = createRedactor(targetSecrets(target));
   const headline = `MCP server "${oneLine(text(describeTarget(target)), 120)}" ${oneLine(text(what), 400)}`;
   const lines = printable(text(stderr)).trimEnd().split("\n").slice(-STDERR_LINES);
@@ -152,12 +154,15 @@ function timedOutAfter(error: unknown): number | undefined {
   return (error.data as { timeout?: number } | undefined)?.timeout;
 }
 
+/** The fields of fetch's, the SDK's and zod's errors that say what went wrong. */
+interface TransportFailure {
+  cause?: NodeJS.ErrnoException;
+  code?: unknown;
+  issues?: { path: PropertyKey[]; message: string }[];
+}
+
 function transportProblem(error: unknown): string {
-  const { cause, code, issues } = Object(error) as {
-    cause?: NodeJS.ErrnoException;
-    code?: unknown;
-    issues?: { path: PropertyKey[]; message: string }[];
-  };
+  const { cause, code, issues }: TransportFailure = Object(error);
   if (cause) return `cannot be reached: ${cause.message || cause.code}`;
   if (issues?.[0]) return `sent an answer that is not valid MCP: ${issues[0].path.join(".")}: ${issues[0].message}`;
   if (typeof code !== "number" || code < 300) return `failed: ${messageOf(error)}`;

@@ -6,7 +6,10 @@ import type { Fixture, MockPrompt, MockTool } from "../suite/fixture.js";
 import { didYouMean } from "../text/nearest.js";
 import type { ServerOffer } from "./snapshot.js";
 
-/** One sentence each. Drift means that a call which the mock takes may not work on the real server. */
+/**
+ * Differences between a fixture and its server, a sentence each. `drift` has those that may make a mocked call fail on
+ * the real server.
+ */
 interface Drift {
   drift: string[];
   notes: string[];
@@ -14,22 +17,23 @@ interface Drift {
 
 /** Schema keywords that say nothing about which values fit. */
 const WORDING = ["$schema", "$comment", "title", "description", "examples"];
-/** Keywords whose keys are names, and keywords whose value is data: neither holds keywords. */
+/** Keywords whose keys are the user's names, so a key such as "title" in them is not a keyword. */
 const BY_NAME = ["properties", "patternProperties", "$defs", "definitions"];
+/** Keywords whose value is data, which is compared as it is. */
 const DATA = ["default", "const"];
 const UNORDERED = ["required", "enum", "type"];
 
 export function findDrift(fixture: Fixture, offer: ServerOffer): Drift {
-  const all = [
+  const findings = [
     ...pairUp("tool", fixture.tools, offer.tools, compareTool),
     ...pairUp("prompt", fixture.prompts, offer.prompts, comparePrompt),
   ];
   // A server need not list every resource that it can read.
   const unlisted = fixture.resources.filter(({ uri }) => !offersResource(offer, uri));
   return {
-    drift: all.flatMap(({ drift }) => drift),
+    drift: findings.flatMap(({ drift }) => drift),
     notes: [
-      ...all.flatMap(({ notes }) => notes),
+      ...findings.flatMap(({ notes }) => notes),
       ...unlisted.map(({ uri }) => `the server lists no resource "${uri}"`),
     ],
   };
@@ -54,7 +58,7 @@ function pairUp<Mock extends { name: string }, Real extends { name: string }>(
 
 function compareTool(mock: MockTool, real: Tool): Drift {
   const schemas = (key: string, mocked: Values | undefined, actual: unknown): string[] =>
-    mocked ? differences(key, essence(mocked), essence(actual)) : [];
+    mocked ? differences(key, normalizeSchema(mocked), normalizeSchema(actual)) : [];
   const reworded = mock.description !== undefined && mock.description.trim() !== real.description?.trim();
   return {
     drift: [
@@ -82,15 +86,15 @@ function offersResource({ resources, resourceTemplates }: ServerOffer, uri: stri
 }
 
 /** A schema without what cannot change the values that fit it: wording, order, and empty keywords. */
-function essence(schema: unknown): unknown {
-  if (Array.isArray(schema)) return schema.map(essence);
+function normalizeSchema(schema: unknown): unknown {
+  if (Array.isArray(schema)) return schema.map(normalizeSchema);
   if (!isValues(schema)) return schema;
   const entries = Object.entries(schema).flatMap(([key, value]): [string, unknown][] => {
     if (WORDING.includes(key) || (key === "additionalProperties" && value === true)) return [];
     if (DATA.includes(key)) return [[key, value]];
     if (UNORDERED.includes(key) && Array.isArray(value)) return value.length > 0 ? [[key, [...value].sort()]] : [];
-    if (!BY_NAME.includes(key) || !isValues(value)) return [[key, essence(value)]];
-    const named = Object.entries(value).map(([name, each]) => [name, essence(each)]);
+    if (!BY_NAME.includes(key) || !isValues(value)) return [[key, normalizeSchema(value)]];
+    const named = Object.entries(value).map(([name, subschema]) => [name, normalizeSchema(subschema)]);
     return named.length > 0 ? [[key, Object.fromEntries(named)]] : [];
   });
   return Object.fromEntries(entries);

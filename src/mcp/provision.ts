@@ -36,11 +36,11 @@ export async function provision(
   const close = async (): Promise<void> => {
     for (const closeOne of closers.splice(0).reverse()) await closeOne();
   };
-  const host = async (name: string, backend: Backend, transport: "stdio" | "http"): Promise<McpConnection> => {
+  const hostBackend = async (name: string, backend: Backend, transport: "stdio" | "http"): Promise<McpConnection> => {
     unconnected.add(name);
     const hosted: Hosted = {
       name,
-      backend: logged(name, backend, calls, onFault),
+      backend: withCallLog(name, backend, calls, onFault),
       onContact: () => unconnected.delete(name),
     };
     if (transport === "http") {
@@ -63,13 +63,13 @@ export async function provision(
     const warn = (message: string): void => void warnings.add(`MCP server "${name}": ${message}`);
     const fail = (message: string): void => onFault?.(new TrialError("setup", `MCP server "${name}": ${message}`));
     if (server.mode === "mocked")
-      return host(name, await mockBackend(server, workspace.dir, warn, fail, mockHost), server.transport);
+      return hostBackend(name, await mockBackend(server, workspace.dir, warn, fail, mockHost), server.transport);
     const real = realConnection(server, workspace.namedEnv);
     if (real.type === "http") requireAllowed(name, real.url, workspace);
     if (!recorder) return real;
     const proxy = await recorder.proxy(real, { workspace, caseId, signal, warn });
     closers.push(proxy.close);
-    return host(name, proxy, "stdio");
+    return hostBackend(name, proxy, "stdio");
   };
 
   try {
@@ -90,7 +90,10 @@ export async function provision(
   }
 }
 
-/** The runner's own connections to a server are outside the policy. One on loopback may be set-up's, in the sandbox. */
+/**
+ * Checks a server's URL against network_policy, which cannot stop the runner's own connections. Loopback is allowed,
+ * since a set-up step may have started the server in the sandbox.
+ */
 function requireAllowed(name: string, url: string, { network }: Workspace): void {
   const host = URL.canParse(url) && canonicalHost(new URL(url).hostname);
   if (!host || isLoopback(host) || network.allows(url)) return;
@@ -109,7 +112,12 @@ async function mockBackend(
   return (await import("./mock/fixture-backend.js")).fixtureBackend(fixture, warn, fail, { server: name, host });
 }
 
-function logged(server: string, backend: Backend, calls: McpCall[], onFault: ProvisionOptions["onFault"]): Backend {
+function withCallLog(
+  server: string,
+  backend: Backend,
+  calls: McpCall[],
+  onFault: ProvisionOptions["onFault"],
+): Backend {
   const handle: Backend["handle"] = async (method, params, signal) => {
     if (isTooDeep(params)) {
       const error = new TrialError("engine", `a call to the MCP server "${server}" ${TOO_DEEP}`);

@@ -10,7 +10,7 @@ import type { Suite } from "../suite/types.js";
 import { oneLine } from "../text/printable.js";
 import type { Workspace } from "../workspace/types.js";
 import { connectIn } from "./attempt-client.js";
-import { type Backend, Disconnect, ProtocolError, plainAnswer } from "./backend.js";
+import { type Backend, Disconnect, defaultAnswer, ProtocolError } from "./backend.js";
 import { type Connection, timeoutMs } from "./client.js";
 import { type Exchange, type ExchangeAnswer, fixtureFrom, sameAnswers } from "./replay.js";
 import { describeServer, type ServerOffer, writeFixture } from "./snapshot.js";
@@ -61,7 +61,7 @@ export function createRecorder(dir: string, suite: Suite, command: object, redac
         },
         instructions: offer.instructions,
         async handle(method, params, cancel) {
-          if (method === "server/discover") return plainAnswer(method);
+          if (method === "server/discover") return defaultAnswer(method);
           const answer = await forward(connection, method, params, cancel);
           if (answer instanceof Error) {
             warn(answer.message);
@@ -72,7 +72,7 @@ export function createRecorder(dir: string, suite: Suite, command: object, redac
           throw new ProtocolError(answer.error.code, answer.error.message, answer.error.data);
         },
         async close() {
-          // Of a case's attempts, the fullest is kept: each began with a server in its first state.
+          // Keep only the case's longest attempt. Attempts cannot be merged, since each began with a fresh server.
           if (exchanges.length > (byCase.get(caseId)?.length ?? 0)) byCase.set(caseId, exchanges);
           await connection.close();
         },
@@ -83,7 +83,7 @@ export function createRecorder(dir: string, suite: Suite, command: object, redac
       return [...servers].flatMap(([name, { offer, byCase }]) => {
         const heading = oneLine(`Recorded from the MCP server "${name}" for the skill "${suite.skillName}".`, 200);
         const write = (label: string, sessions: Exchange[][]): string => {
-          const file = freeFile(join(folder, label.replace(/[\\/:]/g, "_")), heading);
+          const file = recordingFile(join(folder, label.replace(/[\\/:]/g, "_")), heading);
           writeFixture(
             file,
             `${heading} The next recording replaces this file, unless you remove this line.`,
@@ -100,7 +100,7 @@ export function createRecorder(dir: string, suite: Suite, command: object, redac
   };
 }
 
-/** Before any agent is paid for. */
+/** Fails early, before any agent has cost money. */
 function requireWritable(dir: string): void {
   try {
     accessSync((ancestors(dir).find(existsSync) ?? dir) + sep, constants.W_OK);
@@ -115,14 +115,14 @@ function folderName(suite: Suite, suites: Suite[]): string {
   return place === 0 ? name : `${name}-${place + 1}`;
 }
 
-/** Only the same skill's recording is replaced: another's, or a hand-written file, may have the name. */
-function freeFile(stem: string, heading: string): string {
+/** The file to write. It may replace the same skill's recording, but not another skill's or a hand-written file. */
+function recordingFile(stem: string, heading: string): string {
   const file = `${stem}.yaml`;
   const taken = existsSync(file) && !readOrdinaryFile(file).toString().startsWith(`# ${heading}`);
-  return taken ? freeFile(`${stem}.recorded`, heading) : file;
+  return taken ? recordingFile(`${stem}.recorded`, heading) : file;
 }
 
-/** An `Error` says what became of a server that gave no answer. */
+/** Passes a request to the real server. Returns an `Error` if the server gave no answer. */
 async function forward(
   connection: Connection,
   method: string,
@@ -130,7 +130,7 @@ async function forward(
   signal: AbortSignal,
 ): Promise<ExchangeAnswer | Error> {
   try {
-    // The agent sets the time limit, by giving up.
+    // No time limit here: the request is cancelled when the agent gives up.
     return {
       result: await connection.client.request({ method, params }, ResultSchema, {
         signal,

@@ -29,17 +29,17 @@ const SECTIONS: Record<string, Series["section"]> = {
 /** A fixture that replays attempts' exchanges. Where two attempts got different answers, the longer series stands. */
 export function fixtureFrom(offer: ServerOffer, sessions: Exchange[][]): FixtureText {
   const fixture = snapshotOf(offer);
-  const all = [...longestSeries(sessions).values()].sort((a, b) => narrowerFirst(a.when, b.when));
-  for (const { section, name, when, answers } of all) {
-    // A call to a tool that does not exist fails in the same way without one.
+  const allSeries = [...longestSeries(sessions).values()].sort((a, b) => narrowerFirst(a.when, b.when));
+  for (const { section, name, when, answers } of allSeries) {
+    // A server may serve resources that it does not list. An unlisted tool needs no entry: the mock refuses it too.
     if (section === "resources") fixture.resources[name] ??= { rules: [] };
     const rules = fixture[section][name]?.rules as Values[] | undefined;
-    rules?.push(...sequence(answers).map((rule) => ({ ...(Object.keys(when).length > 0 && { when }), ...rule })));
+    rules?.push(...rulesFor(answers).map((rule) => ({ ...(Object.keys(when).length > 0 && { when }), ...rule })));
   }
   return fixture;
 }
 
-/** Whether the fixture of all the sessions gives one of them the answers that it got. */
+/** Whether the fixture made from all sessions would give this case the answers that it got. */
 export function sameAnswers(sessions: Exchange[][], caseExchanges: Exchange[]): boolean {
   const shared = longestSeries(sessions);
   return [...seriesOf(caseExchanges)].every(([key, { answers }]) => {
@@ -55,7 +55,7 @@ function longestSeries(sessions: Exchange[][]): Map<string, Series> {
   return longest;
 }
 
-/** A rule also matches calls with more arguments than it names, and a regex matches other rules' values. */
+/** Specific rules go first: a rule also matches calls with extra arguments, and a regex may match other values. */
 function narrowerFirst(a: Values, b: Values): number {
   const regexes = (when: Values): string[] => partsOf(when).flatMap((part) => regexIn(part) ?? []);
   return (
@@ -85,8 +85,8 @@ function seriesOf(exchanges: Exchange[]): Map<string, Series> {
   return found;
 }
 
-/** Equal answers in a row are one rule, and the last rule is never used up. */
-function sequence(answers: Values[]): Values[] {
+/** Turns answers into rules. Equal answers in a row become one rule with `times`, and the last rule has no limit. */
+function rulesFor(answers: Values[]): Values[] {
   const starts = answers.flatMap((answer, index) => (isDeepStrictEqual(answer, answers[index - 1]) ? [] : index));
   return starts.map((start, index) => {
     const next = starts[index + 1];

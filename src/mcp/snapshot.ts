@@ -26,10 +26,10 @@ export type FixtureText = { instructions: string | undefined } & Record<
   Record<string, Values>
 >;
 
-/** Only lists: no tool is called. */
+/** Lists what a server offers, without calling any tool. */
 export async function describeServer({ client, explain }: Connection): Promise<ServerOffer> {
   const { tools, resources, prompts } = client.getServerCapabilities() ?? {};
-  // Some servers announce these and cannot list them.
+  // Some servers announce resources or prompts, and then refuse to list them.
   const noneIfRefused = (error: unknown): never[] => {
     if (explain(error) instanceof McpError) return [];
     throw error;
@@ -49,7 +49,7 @@ export async function describeServer({ client, explain }: Connection): Promise<S
 
 /** A fixture that describes all that the server offers, and answers nothing yet. */
 export function snapshotOf({ instructions, tools, resources, resourceTemplates, prompts }: ServerOffer): FixtureText {
-  const readable = [...resources, ...resourceTemplates.map((each) => ({ ...each, uri: each.uriTemplate }))];
+  const readable = [...resources, ...resourceTemplates.map((template) => ({ ...template, uri: template.uriTemplate }))];
   const entries = <Item>(items: Item[], entry: (item: Item) => [string, Values]): Record<string, Values> =>
     Object.fromEntries(items.map(entry).map(([key, fields]) => [key, { ...fields, rules: [] }]));
   return {

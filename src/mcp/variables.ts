@@ -12,7 +12,7 @@ type Env = Record<string, string | undefined>;
 export function checkVariables(servers: McpServer[], env: Env): { problems: Problem[]; secrets: string[] } {
   const problems: Problem[] = [];
   const secrets: string[] = [];
-  for (const server of servers.filter((each) => each.mode === "real")) {
+  for (const server of servers.filter((candidate) => candidate.mode === "real")) {
     const missing = new Set(
       referencesOf(server).flatMap(({ name, fallback }) => (env[name] || fallback !== undefined ? [] : name)),
     );
@@ -24,11 +24,11 @@ export function checkVariables(servers: McpServer[], env: Env): { problems: Prob
       });
     }
     if (missing.size > 0) continue;
-    // A token may have any name, so all that comes from the environment counts, but for places.
+    // A token's variable may have any name, so every value is taken for a secret, except paths and addresses.
     secrets.push(
       ...referencesOf(server)
         .flatMap(({ name }) => env[name] ?? [])
-        .filter((value) => !isPlace(value)),
+        .filter((value) => !isPathOrAddress(value)),
     );
     secrets.push(...targetSecrets(realConnection(server, env)));
   }
@@ -43,8 +43,8 @@ export function realConnection(server: RealServer, env: Env): McpConnection {
     Object.fromEntries(Object.entries(map).map(([key, value]) => [key, expand(value)]));
   if (transport.type === "http")
     return { name, type: "http", url: expand(transport.endpoint), headers: expandAll(transport.headers) };
-  // What stays as written is for a shell in the command to expand: a secret must not enter an argument list.
-  const harmless = (word: string): string =>
+  // Secrets stay unexpanded, to keep them out of the argument list. A shell in the command may still expand them.
+  const expandNonSecrets = (word: string): string =>
     word.replace(/\$\{(\w+)\}/g, (whole, key: string) => (isSecretName(key) ? whole : (env[key] ?? whole)));
   // Codex gives a server only the variables that its config names.
   const passed = [...referencesOf(server).map((reference) => reference.name), "SKILL_UP_ATTEMPT", "SKILL_UP_VARIANT"];
@@ -52,8 +52,8 @@ export function realConnection(server: RealServer, env: Env): McpConnection {
   return {
     name,
     type: "stdio",
-    command: harmless(transport.command),
-    args: transport.args.map(harmless),
+    command: expandNonSecrets(transport.command),
+    args: transport.args.map(expandNonSecrets),
     env: { ...inherited, ...expandAll(server.env) },
   };
 }
@@ -70,6 +70,6 @@ function braced(template: string): string {
   return template.replace(/^\$([A-Za-z_]\w*)$/, "${$1}");
 }
 
-function isPlace(value: string): boolean {
+function isPathOrAddress(value: string): boolean {
   return isAbsolute(value) || /^https?:\/\/[^@?#]*$/.test(value) || /^(localhost|[\d.]+)(:\d+)?$/.test(value);
 }

@@ -3,9 +3,9 @@ import pLimit from "p-limit";
 import type { Values } from "../json/values.js";
 import type { Behaviour, Effects } from "../suite/mock-rules.js";
 import { decide } from "./decide.js";
-import { shown, type Uses } from "./rules.js";
+import { displayJson, type Uses } from "./rules.js";
 
-interface Question<Answer extends Effects> {
+interface MockRequest<Answer extends Effects> {
   /** Names what was called, in warnings. */
   what: string;
   behaviour: Behaviour<Answer>;
@@ -18,9 +18,9 @@ interface Question<Answer extends Effects> {
   signal: AbortSignal;
 }
 
-/** Gives the answer once its delay is over, or says how near the rules came. */
-export type Answerer = <Answer extends Effects>(
-  question: Question<Answer>,
+/** Returns the answer after its delay. If no rule matches, it describes the nearest rule. */
+type Answerer = <Answer extends Effects>(
+  request: MockRequest<Answer>,
 ) => Promise<{ answer: Answer } | { nearest: string }>;
 
 /** Keeps one mock's state and counts, for one attempt. */
@@ -30,7 +30,14 @@ export function createAnswerer(initial: Values | undefined, warn: (message: stri
   // Each call must see the state and the counts that the one before it left.
   const inOrder = pLimit(1);
 
-  return async <Answer extends Effects>({ what, behaviour, params, adapt, typed = [], signal }: Question<Answer>) => {
+  return async <Answer extends Effects>({
+    what,
+    behaviour,
+    params,
+    adapt,
+    typed = [],
+    signal,
+  }: MockRequest<Answer>) => {
     const decided = await inOrder(async () => {
       const rules = adapt ? behaviour.rules.map((rule) => ({ ...rule, when: adapt(rule.when) })) : behaviour.rules;
       const call = { behaviour: { ...behaviour, rules }, params, state, uses: uses.get(behaviour) ?? [], typed };
@@ -42,7 +49,7 @@ export function createAnswerer(initial: Values | undefined, warn: (message: stri
     });
     if ("nearest" in decided) return decided;
     const { answer, broken } = decided;
-    if (broken) warn(`${what} answers with ${shown(broken)} as it stands. Write "{{params.name}}", in quotes.`);
+    if (broken) warn(`${what} answers with ${displayJson(broken)} as it stands. Write "{{params.name}}", in quotes.`);
     if (answer.delayMs > 0) await sleep(answer.delayMs, undefined, { signal });
     return { answer: answer as Answer };
   };

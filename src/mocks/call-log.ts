@@ -13,13 +13,13 @@ export interface MockContext {
   warn(message: string): void;
   /** Ends the attempt with an ERROR. */
   fail(error: TrialError): void;
-  /** The engine's, which tell the agent's commands from those of its CLI. */
+  /** Variables that only the agent's commands have, which tell them apart from commands that the CLI runs by itself. */
   shellMarks?: string[] | undefined;
   /** Aborts when the mocks close. */
   signal: AbortSignal;
 }
 
-export function recorderInto(calls: MockCall[], fail: MockContext["fail"]): MockContext["record"] {
+export function callRecorder(calls: MockCall[], fail: MockContext["fail"]): MockContext["record"] {
   let characters = 0;
   return (call) => {
     characters += JSON.stringify(call).length;
@@ -29,8 +29,8 @@ export function recorderInto(calls: MockCall[], fail: MockContext["fail"]): Mock
   };
 }
 
-/** Whole words only: a cut could leave half of a secret, which would not be recognised. */
-export function startOf(text: string, length = 2000): string {
+/** Truncates at a word boundary, because the redactor would not recognise half of a secret. */
+export function truncateAtWord(text: string, length = 2000): string {
   if (text.length <= length) return text;
   const start = text.slice(0, length);
   return `${start.slice(0, Math.max(...[" ", "\n", '"'].map((mark) => start.lastIndexOf(mark))) + 1)}…`;

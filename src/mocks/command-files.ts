@@ -3,8 +3,8 @@ import { delimiter, join } from "node:path";
 import type { CommandMock } from "../suite/mocks.js";
 
 /**
- * What runs in a mocked program's place. It knows no rule: it sends its arguments to the runner, and prints the reply.
- * The real program of a passthrough keeps the mocks on its PATH, since it may call another mocked one.
+ * The script that runs in place of a mocked program. It sends its arguments to the runner and prints the reply. In a
+ * passthrough, the real program keeps the mocks on its PATH, since it may call another mocked program.
  */
 const RELAY = `const [socket, name, reads, ...args] = process.argv.slice(2);
 const fail = (message, code) => { console.error(name + ": " + message); process.exit(code); };
@@ -37,7 +37,7 @@ function runReal(input) {
 main();
 `;
 
-const quoted = (word: string): string => `'${word.replaceAll("'", `'\\''`)}'`;
+export const singleQuoted = (word: string): string => `'${word.replaceAll("'", `'\\''`)}'`;
 
 /** Writes a stand-in for each program into `folder`, and gives the variables under which they are found first. */
 export function writeCommandFiles(
@@ -49,7 +49,7 @@ export function writeCommandFiles(
   writeFileSync(relay, RELAY);
   for (const { name, readsStdin } of mocks) {
     const words = [process.execPath, relay, socket, name, readsStdin ? "stdin" : "args"];
-    writeFileSync(join(bin, name), `#!/bin/sh\nexec ${words.map(quoted).join(" ")} "$@"\n`, { mode: 0o755 });
+    writeFileSync(join(bin, name), `#!/bin/sh\nexec ${words.map(singleQuoted).join(" ")} "$@"\n`, { mode: 0o755 });
     if (process.platform === "win32")
       writeFileSync(join(bin, `${name}.cmd`), `@${words.map((word) => `"${word}"`).join(" ")} %*\r\n`);
   }
@@ -58,15 +58,15 @@ export function writeCommandFiles(
   if (process.platform === "win32") return path;
   // A profile may reset PATH, or put the real program first. bash reads BASH_ENV after its profile, and Claude Code
   // reads CLAUDE_ENV_FILE after its copy of the user's shell settings.
-  const startUp = (variable: string): [string, string] => {
+  const writeStartUpFile = (variable: string): [string, string] => {
     const [file, earlier] = [join(folder, `${variable}.sh`), env[variable]];
     const lines = [
-      ...(earlier ? [`if [ -r ${quoted(earlier)} ]; then . ${quoted(earlier)}; fi`] : []),
-      `case "$PATH" in ${quoted(bin)}:*) ;; *) export PATH=${quoted(bin)}:"$PATH" ;; esac`,
+      ...(earlier ? [`if [ -r ${singleQuoted(earlier)} ]; then . ${singleQuoted(earlier)}; fi`] : []),
+      `case "$PATH" in ${singleQuoted(bin)}:*) ;; *) export PATH=${singleQuoted(bin)}:"$PATH" ;; esac`,
       ...mocks.map(({ name }) => `unalias ${name} 2>/dev/null || :; unset -f ${name} 2>/dev/null || :`),
     ];
     writeFileSync(file, `${lines.join("\n")}\n`);
     return [variable, file];
   };
-  return { ...path, ...Object.fromEntries(["BASH_ENV", "CLAUDE_ENV_FILE"].map(startUp)) };
+  return { ...path, ...Object.fromEntries(["BASH_ENV", "CLAUDE_ENV_FILE"].map(writeStartUpFile)) };
 }

@@ -2,16 +2,17 @@ import { asText } from "../json/values.js";
 import type { CommandCall } from "../results/types.js";
 import type { CommandMock } from "../suite/mocks.js";
 import { createAnswerer } from "./answerer.js";
-import { type MockContext, startOf } from "./call-log.js";
+import { type MockContext, truncateAtWord } from "./call-log.js";
+import { singleQuoted } from "./command-files.js";
 
-export interface Invocation {
+interface Invocation {
   args: string[];
   stdin?: string | undefined;
   /** The names of the caller's environment variables. */
   variables?: string[] | undefined;
 }
 
-export type CommandReply = { stdout: string; stderr: string; exitCode: number } | { passthrough: true };
+type CommandReply = { stdout: string; stderr: string; exitCode: number } | { passthrough: true };
 export type CommandResponder = (invocation: Invocation) => Promise<CommandReply>;
 
 /** Answers and records the calls to one mocked program, for one attempt. */
@@ -22,14 +23,14 @@ export function commandResponder(mock: CommandMock, context: MockContext): Comma
   return async ({ args, stdin, variables = [] }) => {
     if (name === "git" && isFromCli(variables, shellMarks))
       return mock.passthrough ? { passthrough: true } : { stdout: "", stderr: "git is mocked\n", exitCode: 1 };
-    const params = { command: [name, ...args.map(quoted)].join(" "), args, stdin };
+    const params = { command: [name, ...args.map(shellWord)].join(" "), args, stdin };
     const call: CommandCall = { kind: "command", mock: name, turn: turn(), answered_by: "none", ...params };
     record(call);
     const found = await ask({ what: name, behaviour: mock, params, typed: ["stdout"], signal });
     if ("answer" in found) {
       const { stdout: printed, stderr, exitCode } = found.answer;
       const stdout = typeof printed === "string" ? printed : `${asText(printed)}\n`;
-      Object.assign(call, { answered_by: "mock", exit_code: exitCode, output: startOf(stdout + stderr) });
+      Object.assign(call, { answered_by: "mock", exit_code: exitCode, output: truncateAtWord(stdout + stderr) });
       return { stdout, stderr, exitCode };
     }
     if (mock.passthrough) {
@@ -37,7 +38,7 @@ export function commandResponder(mock: CommandMock, context: MockContext): Comma
       return { passthrough: true };
     }
     // The agent is not told of the rules, which would give away the expected calls.
-    const refusal = `no rule of the mock answers: ${startOf(params.command)}`;
+    const refusal = `no rule of the mock answers: ${truncateAtWord(params.command)}`;
     warn(`mocked command "${name}": ${refusal}. ${found.nearest}`);
     call.exit_code = 1;
     return { stdout: "", stderr: `${name}: ${refusal}\n`, exitCode: 1 };
@@ -45,8 +46,9 @@ export function commandResponder(mock: CommandMock, context: MockContext): Comma
 }
 
 /**
- * Agent CLIs run git to describe the workspace. Those calls must satisfy no check and use up no rule. A caller that
- * lacks BASH_ENV, which the mocks set, has cleared its variables, so it may be the agent's.
+ * Whether the agent CLI itself made this call, as it runs git to describe the workspace. Such calls must not satisfy a
+ * check or use up a rule. A caller without BASH_ENV, which the mocks set, has cleared its variables, so it may be the
+ * agent.
  */
 function isFromCli(variables: string[], shellMarks: string[] | undefined): boolean {
   return (
@@ -54,6 +56,6 @@ function isFromCli(variables: string[], shellMarks: string[] | undefined): boole
   );
 }
 
-function quoted(word: string): string {
-  return /^[\p{L}\p{N}_@%+=:,./-]+$/u.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
+function shellWord(word: string): string {
+  return /^[\p{L}\p{N}_@%+=:,./-]+$/u.test(word) ? word : singleQuoted(word);
 }

@@ -19,11 +19,13 @@ interface Decided {
   answer: Effects;
   /** The counts after this call. */
   uses: Uses;
-  /** Text in the answer that was meant as a template and is none. */
+  /** Text in the answer that looks like a template but is not a valid one. */
   broken: string | undefined;
 }
 
-/** What a mock answers to one call, or how near its rules came. The caller applies `set` and keeps the counts. */
+/**
+ * A mock's answer to one call, or a description of the nearest rule. The caller applies `set` and stores the counts.
+ */
 export const decide = guarded("mock-answer", (call: Call): Decided | { nearest: string } => {
   const { behaviour, params, state = {}, uses } = call;
   const chosen = chooseAnswer(behaviour, params, state, uses);

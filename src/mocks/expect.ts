@@ -1,7 +1,7 @@
 import { guarded } from "../guard/guarded.js";
 import { asText, isValues, type Values } from "../json/values.js";
 import { regexLiteral } from "../patterns/js-regex.js";
-import { shown } from "./rules.js";
+import { displayJson } from "./rules.js";
 import { childOf } from "./template.js";
 
 const TYPES = new Map<unknown, (value: unknown) => boolean>([
@@ -16,7 +16,7 @@ const TYPES = new Map<unknown, (value: unknown) => boolean>([
 export const brokenExpectations = guarded("mock-expect", ({ expect, params }: { expect: Values; params: Values }) =>
   Object.entries(expect).flatMap(([path, wanted]) => {
     const value = path.split(".").reduce<unknown>(childOf, params);
-    return fits(wanted, value) ? [] : `${path} is ${shown(value)}, not ${shown(wanted)}`;
+    return fits(wanted, value) ? [] : `${path} is ${displayJson(value)}, not ${displayJson(wanted)}`;
   }),
 );
 

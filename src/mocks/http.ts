@@ -7,9 +7,9 @@ import type { HttpCall } from "../results/types.js";
 import { decodedPath, patternFor } from "../rules/http-request.js";
 import type { HttpMock } from "../suite/mocks.js";
 import { createAnswerer } from "./answerer.js";
-import { type MockContext, startOf } from "./call-log.js";
+import { type MockContext, truncateAtWord } from "./call-log.js";
 
-/** Not 404, which a skill may rightly take for an answer. */
+/** The status when no rule matches. It is not 404, which a skill could take for a real answer. */
 const UNANSWERED = 501;
 /** These describe one connection or one encoding of the body, so they are not passed on. */
 const HOP_HEADERS =
@@ -49,7 +49,11 @@ export function httpResponder(mock: HttpMock, upstream: string | undefined, cont
     if ("answer" in found) {
       const { fault, status, response } = found.answer;
       const body = asText(response);
-      Object.assign(call, { answered_by: "mock" }, fault ? { output: fault } : { status, output: startOf(body) });
+      Object.assign(
+        call,
+        { answered_by: "mock" },
+        fault ? { output: fault } : { status, output: truncateAtWord(body) },
+      );
       return fault ?? { status, headers: found.answer.headers, body };
     }
     if (upstream !== undefined) {
@@ -67,7 +71,7 @@ export function httpResponder(mock: HttpMock, upstream: string | undefined, cont
   };
 }
 
-/** JSON is read as such under any content type, since `curl -d` calls everything a form. */
+/** Parses JSON whatever the content type says, since `curl -d` labels every body as a form. */
 function bodyOf({ body, headers }: HttpRequest): unknown {
   if (body.length === 0) return undefined;
   const text = body.toString();
@@ -81,19 +85,19 @@ async function forward(
   upstream: string,
   signal: AbortSignal,
 ): Promise<HttpReply> {
-  const passed = (all: Iterable<[string, string]>): Record<string, string> =>
+  const withoutHopHeaders = (all: Iterable<[string, string]>): Record<string, string> =>
     Object.fromEntries([...all].filter(([name]) => !HOP_HEADERS.test(name)));
   // The slash keeps a request from naming another host.
   const response = await fetch(`${upstream.replace(/\/+$/, "")}/${url.replace(/^\//, "")}`, {
     method,
-    headers: passed(Object.entries(headers)),
+    headers: withoutHopHeaders(Object.entries(headers)),
     body: body.length > 0 ? new Uint8Array(body) : undefined,
     redirect: "manual",
     signal,
   });
   return {
     status: response.status,
-    headers: passed(response.headers),
+    headers: withoutHopHeaders(response.headers),
     body: Buffer.from(await response.arrayBuffer()),
   };
 }

@@ -1,13 +1,14 @@
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { createServer as createHttpServer, type IncomingMessage, type ServerResponse } from "node:http";
-import { type AddressInfo, createServer, type Server, type Socket } from "node:net";
+import { createServer, type Server, type Socket } from "node:net";
 import { join } from "node:path";
 import type { Readable } from "node:stream";
 import * as z from "zod";
 import { messageOf } from "../errors/problems.js";
 import { Unfinished } from "../guard/guarded.js";
 import { TrialError } from "../results/trial-error.js";
+import { portOf } from "../runtime/network/port.js";
 import { MAX_INPUT_BYTES, type MockContext } from "./call-log.js";
 import type { CommandResponder } from "./command.js";
 import type { HttpResponder } from "./http.js";
@@ -19,7 +20,7 @@ const invocationSchema = z.object({
   variables: z.array(z.string()).optional(),
 });
 
-/** Gives the path of the socket that the stand-ins call. Like an API's listener, it closes with the context's signal. */
+/** Listens for calls of mocked commands until the context's signal aborts. Returns the socket's path. */
 export async function listenForCommands(
   responders: Map<string, CommandResponder>,
   folder: string,
@@ -32,13 +33,13 @@ export async function listenForCommands(
     socket.end(JSON.stringify(await responders.get(name)?.(invocation)) ?? "");
   };
   const server = createServer({ allowHalfOpen: true }, (socket) => {
-    serve(socket.on("error", () => {})).catch((error: unknown) => giveUp(socket, error, context));
+    serve(socket.on("error", () => {})).catch((error: unknown) => dropCall(socket, error, context));
   });
-  await opened(server.listen(path), context.signal);
+  await listenUntilAborted(server.listen(path), context.signal);
   return path;
 }
 
-/** Gives the address. */
+/** Serves one mocked API until the context's signal aborts. Returns its URL. */
 export async function listenForRequests(respond: HttpResponder, context: MockContext): Promise<string> {
   const serve = async (request: IncomingMessage, response: ServerResponse): Promise<void> => {
     const { method = "GET", url = "/" } = request;
@@ -48,13 +49,13 @@ export async function listenForRequests(respond: HttpResponder, context: MockCon
     else if (reply !== "hang") response.writeHead(reply.status, reply.headers).end(reply.body);
   };
   const server = createHttpServer((request, response) => {
-    serve(request, response).catch((error: unknown) => giveUp(request.socket, error, context));
+    serve(request, response).catch((error: unknown) => dropCall(request.socket, error, context));
   });
-  await opened(server.listen(0, "127.0.0.1"), context.signal);
-  return `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+  await listenUntilAborted(server.listen(0, "127.0.0.1"), context.signal);
+  return `http://127.0.0.1:${portOf(server)}`;
 }
 
-async function opened(server: Server, signal: AbortSignal): Promise<void> {
+async function listenUntilAborted(server: Server, signal: AbortSignal): Promise<void> {
   const sockets = new Set<Socket>();
   server.on("connection", (socket) => sockets.add(socket.once("close", () => sockets.delete(socket))));
   await once(server, "listening");
@@ -76,7 +77,7 @@ async function readAll(stream: Readable): Promise<Buffer> {
   return Buffer.concat(parts);
 }
 
-function giveUp(socket: Socket, error: unknown, { signal, fail, warn }: MockContext): void {
+function dropCall(socket: Socket, error: unknown, { signal, fail, warn }: MockContext): void {
   socket.destroy();
   if (signal.aborted) return;
   if (error instanceof TrialError) fail(error);

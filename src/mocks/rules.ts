@@ -6,14 +6,14 @@ import { oneLine } from "../text/printable.js";
 /** How many calls each rule has answered, by its place in the list. */
 export type Uses = number[];
 
-/** The first rule that matches and is not used up, which this uses once more; or else the fallback. */
+/** The answer of the first matching rule that is not used up, or else the fallback. It counts the use in `uses`. */
 export function chooseAnswer<Answer>(
   { rules, fallback }: Behaviour<Answer>,
   params: Values,
   state: Values,
   uses: Uses,
 ): Answer | undefined {
-  const chosen = rules.findIndex((rule, index) => obstacles(rule, params, state, uses[index]).length === 0);
+  const chosen = rules.findIndex((rule, index) => mismatches(rule, params, state, uses[index]).length === 0);
   if (chosen >= 0) uses[chosen] = (uses[chosen] ?? 0) + 1;
   return rules[chosen]?.answer ?? fallback;
 }
@@ -24,20 +24,20 @@ export function nearestRule({ rules }: Behaviour<unknown>, params: Values, state
   const sameAsText = ({ when }: MockRule<unknown>): number =>
     Object.entries(when).filter(([key, pattern]) => asText(pattern) === asText(params[key] ?? null)).length;
   const [nearest] = rules
-    .map((rule, index) => ({ rule, index, reasons: obstacles(rule, params, state, uses[index]) }))
+    .map((rule, index) => ({ rule, index, reasons: mismatches(rule, params, state, uses[index]) }))
     .sort((a, b) => a.reasons.length - b.reasons.length || sameAsText(b.rule) - sameAsText(a.rule));
   if (!nearest) return "It has no rules and no response.";
-  return `The nearest is rule ${nearest.index + 1}, when ${shown(nearest.rule.when)}: ${nearest.reasons.join("; ")}.`;
+  return `The nearest is rule ${nearest.index + 1}, when ${displayJson(nearest.rule.when)}: ${nearest.reasons.join("; ")}.`;
 }
 
-export function shown(value: unknown): string {
+export function displayJson(value: unknown): string {
   return oneLine(JSON.stringify(value) ?? "absent", 2000);
 }
 
-function obstacles(rule: MockRule<unknown>, params: Values, state: Values, used = 0): string[] {
+function mismatches(rule: MockRule<unknown>, params: Values, state: Values, used = 0): string[] {
   const differing = (patterns: Values, values: Values, prefix: string): string[] =>
     differingKeys(patterns, values, "partial").map(
-      (key) => `${prefix}${key} is ${shown(values[key])}, not ${shown(patterns[key])}`,
+      (key) => `${prefix}${key} is ${displayJson(values[key])}, not ${displayJson(patterns[key])}`,
     );
   const usedUp = rule.times !== undefined && used >= rule.times;
   return [

@@ -5,13 +5,13 @@ import { TrialError } from "../results/trial-error.js";
 import type { MockCall } from "../results/types.js";
 import type { Network, Variables } from "../runtime/types.js";
 import type { HttpMock, Mocks } from "../suite/mocks.js";
-import { type MockContext, recorderInto } from "./call-log.js";
+import { callRecorder, type MockContext } from "./call-log.js";
 import { commandResponder } from "./command.js";
 import { writeCommandFiles } from "./command-files.js";
 import { httpResponder } from "./http.js";
 import { listenForCommands, listenForRequests } from "./listeners.js";
 
-const MOST_WARNINGS = 20;
+const MAX_WARNINGS = 20;
 
 /** One attempt's mocked commands and APIs. */
 export interface LiveMocks {
@@ -31,7 +31,7 @@ interface MockSite {
   addVariables(env: Record<string, string>): () => void;
 }
 
-/** From now until `close`, whatever starts in the workspace meets the mocks. */
+/** Starts the mocks. Until `close`, they apply to every process that starts in the workspace. */
 export async function startMocks(
   { commands, http }: Mocks,
   workspace: MockSite,
@@ -42,18 +42,18 @@ export async function startMocks(
   const calls: MockCall[] = [];
   const warnings = new Set<string>();
   const warn = (message: string): void => {
-    warnings.add(warnings.size < MOST_WARNINGS ? message : "the mocks have more warnings; see outputs/mock-calls.json");
+    warnings.add(warnings.size < MAX_WARNINGS ? message : "the mocks have more warnings; see outputs/mock-calls.json");
   };
-  const context = { record: recorderInto(calls, fail), turn, warn, fail, shellMarks, signal: closing.signal };
-  const before = workspace.env;
-  const env: Record<string, string> = http.length > 0 ? withoutProxy(before) : {};
+  const context = { record: callRecorder(calls, fail), turn, warn, fail, shellMarks, signal: closing.signal };
+  const originalEnv = workspace.env;
+  const env: Record<string, string> = http.length > 0 ? withoutProxy(originalEnv) : {};
   try {
     for (const mock of http) {
       const url = await listenForRequests(httpResponder(mock, upstreamOf(mock, workspace), context), context);
       closing.signal.addEventListener("abort", await workspace.network.admit(url));
       if (mock.env) env[mock.env] = url;
       if (!mock.host) continue;
-      const standIn = await workspace.network.standIn(mock.host, url, before);
+      const standIn = await workspace.network.standIn(mock.host, url, originalEnv);
       closing.signal.addEventListener("abort", standIn.close);
       Object.assign(env, standIn.env);
     }
@@ -61,7 +61,7 @@ export async function startMocks(
       const folder = mkdtempSync(join(workspace.scratch, "m"));
       const responders = new Map(commands.map((mock) => [mock.name, commandResponder(mock, context)]));
       const socket = await listenForCommands(responders, folder, context);
-      Object.assign(env, writeCommandFiles(commands, { folder, socket, env: before }));
+      Object.assign(env, writeCommandFiles(commands, { folder, socket, env: originalEnv }));
     }
   } catch (error) {
     closing.abort();
@@ -75,7 +75,7 @@ export async function startMocks(
   return { env, calls, warnings: () => [...warnings], close };
 }
 
-/** The runner sends a passthrough itself, so it asks the policy first. */
+/** Where a passthrough goes. The runner sends it from outside the sandbox, so the policy is checked here. */
 function upstreamOf(mock: HttpMock, { namedEnv, network }: MockSite): string | undefined {
   if (!mock.passthrough) return undefined;
   const refusal = (fault: string): TrialError =>

@@ -7,7 +7,7 @@ const TEMPLATE = new RegExp(String.raw`\{\{${PATH}${fallback("\\}\\}")}\}\}|<<${
 
 export interface TemplateScope {
   params: Values;
-  /** Where there is none, `{{state.x}}` is plain text. */
+  /** Undefined if the mock keeps no state. `{{state.x}}` is then plain text. */
   state: Values | undefined;
 }
 
@@ -39,7 +39,7 @@ export function render(value: unknown, scope: TemplateScope, keepTypes = false):
 
 function valueFor([whole, ...groups]: (string | undefined)[], scope: TemplateScope): unknown {
   const [source, path = "", written] = groups[0] === undefined ? groups.slice(3) : groups;
-  const root = scope[source as keyof TemplateScope];
+  const root = source === "params" ? scope.params : scope.state;
   if (root === undefined) return whole;
   const found = path.split(".").reduce<unknown>(childOf, root);
   if (found !== undefined && found !== null && found !== "") return found;

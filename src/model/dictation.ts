@@ -6,19 +6,19 @@ import { isAside, type ModelAnswer, type ModelCall, toolResults } from "./wire.j
 
 export type ToolStep = Exclude<ReferenceStep, { type: "say" }>;
 
-/** How a model asks one CLI for a step. */
+/** How the scripted model words a reference step for one CLI, and reads the result. */
 export interface Dialect {
   call(step: ToolStep, skillFile: (name: string) => string): ModelCall;
   /** A tool's own output, without what the CLI wraps it in for its model. */
   output(text: string): string;
-  /** What to say in place of nothing, to a CLI that would ask again and again. */
+  /** The text to send in place of an empty answer, for a CLI that retries those. */
   silence?: string;
   /** For a result that says the step is still running: the call that waits for more. */
   poll?(text: string): ModelCall | undefined;
 }
 
 /** One session's script. */
-export interface Dictation extends Mode {
+interface Dictation extends Mode {
   /** Call it before each user turn. False if the script has run out. */
   nextTurn(): boolean;
 }
@@ -29,10 +29,10 @@ export function dictate(steps: ReferenceStep[], dialect: Dialect, skillFile: (na
   let remaining: ReferenceStep[] = [];
   let output = "";
   let calls = 0;
-  let awaited: string | undefined;
+  let awaitedCallId: string | undefined;
   const ask = (call: ModelCall): ModelAnswer => {
-    awaited = `call_reference_${++calls}`;
-    return { call: { ...call, id: awaited } };
+    awaitedCallId = `call_reference_${++calls}`;
+    return { call: { ...call, id: awaitedCallId } };
   };
   return {
     nextTurn() {
@@ -40,13 +40,13 @@ export function dictate(steps: ReferenceStep[], dialect: Dialect, skillFile: (na
       return remaining.length > 0;
     },
     handle: answering(({ wire, body }) => {
-      // A request that lacks the result that is due is no part of the conversation either.
-      const aside = { text: "(scripted)" };
-      if (isAside(wire, body)) return aside;
-      if (awaited) {
-        const result = toolResults(wire, body).get(awaited);
-        if (result === undefined) return aside;
-        awaited = undefined;
+      // The answer to a side request, such as for a title. A request without the awaited tool result counts as one too.
+      const sideAnswer = { text: "(scripted)" };
+      if (isAside(wire, body)) return sideAnswer;
+      if (awaitedCallId) {
+        const result = toolResults(wire, body).get(awaitedCallId);
+        if (result === undefined) return sideAnswer;
+        awaitedCallId = undefined;
         output += dialect.output(result);
         const poll = dialect.poll?.(result);
         if (poll) return ask(poll);

@@ -2,7 +2,7 @@ import type { Usage } from "../results/types.js";
 import { anthropicContent, dataUrl, type Question } from "./question.js";
 import { type Content, textOf, type Wire } from "./wire.js";
 
-/** The fields that are read, of a reply on any wire. */
+/** The fields that skill-up reads from a reply on any wire. */
 export interface WireReply {
   model?: string;
   content?: Content;

@@ -8,7 +8,7 @@ import { oneLine } from "../text/printable.js";
 import { MAX_DELAY_MS } from "../time/deadline.js";
 import { DIRECT_WIRES, type DirectWireName, usageOf, type WireReply } from "./direct-wires.js";
 import { modelFailure } from "./failure.js";
-import { UPSTREAMS, type Upstream } from "./gateway/upstream.js";
+import { UPSTREAMS } from "./gateway/upstream.js";
 import type { ModelReply, Question } from "./question.js";
 
 /** A provider's API, and its key. */
@@ -29,21 +29,21 @@ interface DirectModel extends DirectAccess {
   env: Record<string, string>;
 }
 
-/** Tries of one question, when the fault may pass. */
+/** The most tries of one question, when the failure is temporary. */
 const MAX_TRIES = 5;
-const DROPPED = ["ECONNRESET", "EPIPE", "EAI_AGAIN", "UND_ERR_SOCKET", "UND_ERR_CONNECT_TIMEOUT"];
+const TRANSIENT_CODES = ["ECONNRESET", "EPIPE", "EAI_AGAIN", "UND_ERR_SOCKET", "UND_ERR_CONNECT_TIMEOUT"];
 
 /** A reply, or why there is none. `waitSeconds` is the provider's Retry-After. */
-type Answer = ModelReply | { failure: TrialError; mayPass: boolean; waitSeconds?: number };
+type Answer = ModelReply | { failure: TrialError; retryable: boolean; waitSeconds?: number };
 
 export type AskModel = typeof askModel;
 
-/** One question to a model, with no agent around it. A fault that may pass is waited out, until `signal` aborts. */
+/** Asks a model one question, with no agent CLI. It retries temporary failures, until `signal` aborts. */
 export async function askModel(model: DirectModel, question: Question, signal: AbortSignal): Promise<ModelReply> {
   for (let tries = 1; ; tries++) {
     const response = await post(model, question, signal);
     if (!("failure" in response)) return response;
-    if (!response.mayPass || tries === MAX_TRIES) throw response.failure;
+    if (!response.retryable || tries === MAX_TRIES) throw response.failure;
     const ms = Math.min(1000 * (response.waitSeconds ?? 2 ** (tries - 1)), MAX_DELAY_MS);
     await sleep(ms, undefined, { signal }).catch(() => Promise.reject(response.failure));
   }
@@ -55,7 +55,7 @@ async function post(
   signal: AbortSignal,
 ): Promise<Answer> {
   const { path, headers, body, text } = DIRECT_WIRES[wire ?? (protocol === "openai" ? "chat" : "messages")];
-  const api = UPSTREAMS[protocol]?.({ baseUrl, key: apiKey, bearer }) as Pick<Upstream, "url" | "headers">;
+  const api = UPSTREAMS[protocol]({ baseUrl, key: apiKey, bearer });
   const { EnvHttpProxyAgent, request } = loadLibrary<typeof import("undici")>("undici");
   let dispatcher: Dispatcher | undefined;
   try {
@@ -73,15 +73,15 @@ async function post(
       const reply = (await response.body.json()) as WireReply;
       return { text: text(reply), model: reply.model, usage: usageOf(reply) };
     }
-    const said = (await response.body.text()).replaceAll(apiKey, "the key");
-    const failure = modelFailure({ status, message: `HTTP ${status} from ${model}: ${said}` });
-    const mayPass = status >= 500 || status === 408 || (failure.kind === "rate_limit" && !failure.limit.quota);
+    const errorBody = (await response.body.text()).replaceAll(apiKey, "the key");
+    const failure = modelFailure({ status, message: `HTTP ${status} from ${model}: ${errorBody}` });
+    const retryable = status >= 500 || status === 408 || (failure.kind === "rate_limit" && !failure.limit.quota);
     const waitSeconds = Number(response.headers["retry-after"]);
-    return { failure, mayPass, waitSeconds: waitSeconds >= 0 ? waitSeconds : undefined };
+    return { failure, retryable, waitSeconds: waitSeconds >= 0 ? waitSeconds : undefined };
   } catch (error) {
     signal.throwIfAborted();
     const failure = new TrialError("provider", `the request to ${model} failed: ${oneLine(messageOf(error), 300)}`);
-    return { failure, mayPass: DROPPED.includes((error as NodeJS.ErrnoException).code ?? "") };
+    return { failure, retryable: TRANSIENT_CODES.includes((error as NodeJS.ErrnoException).code ?? "") };
   } finally {
     await dispatcher?.destroy();
   }

@@ -1,9 +1,9 @@
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { createServer, type IncomingHttpHeaders, type IncomingMessage, type ServerResponse } from "node:http";
-import type { AddressInfo } from "node:net";
 import { json } from "node:stream/consumers";
 import { messageOf } from "../errors/problems.js";
+import { portOf } from "../runtime/network/port.js";
 import {
   type Encoded,
   type ModelAnswer,
@@ -15,7 +15,7 @@ import {
   wireAt,
 } from "./wire.js";
 
-export interface ModelRequest {
+interface ModelRequest {
   wire: Wire;
   path: string;
   headers: IncomingHttpHeaders;
@@ -48,9 +48,9 @@ export function answering(answer: Answerer): Handler {
 }
 
 export async function listen(handle: Handler): Promise<Endpoint> {
-  // An idle connection stays open, for the CLI may be about to reuse it.
+  // Idle connections stay open, because the CLI may be about to reuse one.
   const server = createServer({ keepAliveTimeout: 0 }, (request, response) => {
-    // 426 sends a client that tries a WebSocket first on to plain HTTP.
+    // Status 426 makes a client that tries a WebSocket first fall back to plain HTTP.
     if (request.headers.upgrade) return refuse(response, badRequest(426, "WebSockets are not served"));
     handle(request, response).catch((error: unknown) =>
       // A reply that broke off must not look whole.
@@ -59,7 +59,7 @@ export async function listen(handle: Handler): Promise<Endpoint> {
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
   return {
-    url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
+    url: `http://127.0.0.1:${portOf(server)}`,
     async close() {
       server.close().closeAllConnections();
       await once(server, "close");

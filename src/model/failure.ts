@@ -6,7 +6,7 @@ const QUOTA =
 /** Providers also say "quota" of limits that lift within a minute or two. */
 const BRIEF_LIMIT =
   /(?:per.?|\/)(?:sec|min)|\b[RTQ]P[MS]\b|(?:retry|try again) (?:in|after) (?:1m)?[\d.]+ ?(?:m?s\b|sec)|concurren|throttl|resource (?:has been )?exhausted/i;
-/** And they say "rate limit" of limits that last for hours. */
+/** Providers also say "rate limit" of limits that last for hours. */
 const LONG_LIMIT = /per.?(?:day|week|month)|\b[RT]PD\b|(?:daily|weekly|monthly).{0,20}(?:limit|quota)/i;
 const OVERLOAD = /overloaded|(?:at|over|no|insufficient) capacity|server is busy/i;
 const AUTH =
@@ -17,7 +17,7 @@ const STATUS = /(?:status(?: code)?|API Error|HTTP):? ([45]\d\d)\b/i;
 export const MAX_MESSAGE = 600;
 export const ASK_DOCTOR = "skill-up doctor shows why.";
 
-/** Names the cause of an error that a CLI reported as one. The words are never the agent's answer. */
+/** Classifies a model error that a CLI reported. Never pass it the agent's answer, which may use the same words. */
 export function modelFailure(report: { message: string; status?: number | null; code?: string }): TrialError {
   const message = oneLine(report.message, MAX_MESSAGE);
   const status = report.status ?? Number(STATUS.exec(message)?.[1]);

@@ -14,7 +14,7 @@ export interface Image {
 
 export interface ModelReply {
   text: string;
-  /** The model that answered, by the provider's word. */
+  /** The model that answered, according to the provider. */
   model: string | undefined;
   usage: Usage;
 }

@@ -27,7 +27,7 @@ const moveSchema = z.discriminatedUnion("action", [
 
 type Move = z.output<typeof moveSchema>;
 
-export interface Situation {
+interface Situation {
   scenario: string | undefined;
   instruction: string | undefined;
   turns: TurnResult[];
@@ -39,7 +39,7 @@ export interface Situation {
 /** A model that plays the user. */
 export interface Simulator {
   secrets: string[];
-  /** Throws what would stop its first call, so that no agent is paid for in vain. */
+  /** Throws if the key or the address is missing, so that the trial fails before the agent costs money. */
   requireReady(): void;
   next(situation: Situation, signal: AbortSignal): Promise<Move>;
 }
@@ -66,7 +66,7 @@ export function createSimulator(
           { protocol, model, baseUrl, apiKey, env },
           { system, user: question },
           limited,
-        ).catch((error: unknown) => Promise.reject(blame(error, limited)));
+        ).catch((error: unknown) => Promise.reject(blameSimulator(error, limited)));
         const switched = switchWarning(model, reply.model);
         if (switched) warn(`the user simulator: ${switched}`);
         return readMove(reply.text, turns.map(({ response }) => response).join("\n"));
@@ -84,7 +84,7 @@ export function createSimulator(
   };
 }
 
-/** The one move in a reply, wherever it stands. One that is also in `agentText` is a quotation. */
+/** Finds the move anywhere in a reply. A move that also appears in `agentText` is a quotation, and is ignored. */
 export function readMove(reply: string, agentText: string): Move | { problem: string } {
   const isQuoted = quotedIn(agentText);
   const moves = embeddedObjects(reply)
@@ -95,8 +95,10 @@ export function readMove(reply: string, agentText: string): Move | { problem: st
   return moves[0] ?? { problem: "has neither a reply nor a stop as a JSON object" };
 }
 
-/** The case's deadline may pass during the simulator's turn, which is no timeout of the agent. */
-function blame(error: unknown, { aborted, reason }: AbortSignal): unknown {
+/**
+ * Attributes an error to the simulator. If the case's deadline passes during its turn, that is not the agent's timeout.
+ */
+function blameSimulator(error: unknown, { aborted, reason }: AbortSignal): unknown {
   const cancelled = reason instanceof TrialError && reason.kind === "cancelled";
   if (error instanceof TrialError && error !== reason && !cancelled) {
     return new TrialError(error.kind, `the user simulator: ${error.message}`, error.limit);

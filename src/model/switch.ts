@@ -1,4 +1,4 @@
-/** Says so if the model that answered is not the one that was asked for. */
+/** A warning, if the model that answered is not the one that was asked for. */
 export function switchWarning(asked: string | undefined, answered: string | undefined): string | undefined {
   if (!asked || !answered) return undefined;
   const [wanted, got] = [baseName(asked), baseName(answered)];

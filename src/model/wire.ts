@@ -19,6 +19,9 @@ interface Block {
   text?: string;
   tool_use_id?: string;
   content?: Content;
+  /** An image, in Anthropic's form and in OpenAI's. */
+  source?: unknown;
+  image_url?: unknown;
 }
 
 interface GeminiPart {
@@ -31,7 +34,7 @@ export interface RequestBody {
   stream?: boolean;
   tools?: unknown[];
   messages?: { role: string; content?: Content; tool_call_id?: string }[];
-  input?: string | { type?: string; call_id?: string; output?: Content }[];
+  input?: string | { type?: string; role?: string; content?: Content; call_id?: string; output?: Content }[];
   contents?: { role?: string; parts?: GeminiPart[] }[];
 }
 
@@ -97,7 +100,12 @@ export const PROTOCOLS: Record<Wire, Protocol> = {
       const item =
         "text" in answer
           ? { type: "message", role: "assistant", content: [{ type: "output_text", text: answer.text }] }
-          : { type: "function_call", call_id: answer.call.id, namespace: answer.call.namespace, ...named(answer.call) };
+          : {
+              type: "function_call",
+              call_id: answer.call.id,
+              namespace: answer.call.namespace,
+              ...functionCallOf(answer.call),
+            };
       return {
         whole: { ...head, status: "completed", output: [item], usage },
         frames: [
@@ -121,7 +129,7 @@ export const PROTOCOLS: Record<Wire, Protocol> = {
       const said =
         "text" in answer
           ? { content: answer.text }
-          : { tool_calls: [{ index: 0, id: answer.call.id, type: "function", function: named(answer.call) }] };
+          : { tool_calls: [{ index: 0, id: answer.call.id, type: "function", function: functionCallOf(answer.call) }] };
       const message = { role: "assistant", ...said };
       return {
         whole: { ...head, choices: [{ index: 0, message, finish_reason }], usage },
@@ -155,7 +163,7 @@ export const PROTOCOLS: Record<Wire, Protocol> = {
   },
 };
 
-/** What Gemini's API says in a request's path, and the others in its body. */
+/** Gemini's API has the model and the streaming flag in the request's path. The other APIs have them in the body. */
 export function settingsInPath(path: string): Pick<RequestBody, "model" | "stream"> {
   const [, model, method] = /\/models\/(.+):(generate|streamGenerate)Content$/.exec(path) ?? [];
   return model ? { model, stream: method === "streamGenerate" } : {};
@@ -165,7 +173,10 @@ export function wireAt(path: string): Wire | undefined {
   return (Object.keys(PROTOCOLS) as Wire[]).find((name) => PROTOCOLS[name].path.test(path));
 }
 
-/** CLIs also ask for titles and summaries, and offer no tools then. Codex may offer none in its conversation. */
+/**
+ * Whether this is a side request, such as for a title or a summary, which offers no tools. The Responses API is exempt,
+ * because Codex may offer no tools in the conversation itself.
+ */
 export function isAside(wire: Wire, body: RequestBody): boolean {
   return wire !== "responses" && !body.tools?.length;
 }
@@ -183,6 +194,6 @@ function tokens({ usage }: ModelAnswer): { input_tokens: number; output_tokens: 
   return { input_tokens: usage?.input ?? 0, output_tokens: usage?.output ?? 0 };
 }
 
-function named({ name, input }: ModelCall): { name: string; arguments: string } {
+function functionCallOf({ name, input }: ModelCall): { name: string; arguments: string } {
   return { name, arguments: JSON.stringify(input) };
 }

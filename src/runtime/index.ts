@@ -15,12 +15,14 @@ export function runtimeOf({ type }: Environment): RuntimeKind {
   );
 }
 
-/** Refuses an environment that cannot be had as declared. Nothing ever falls back to `none`, or to an open network. */
+/**
+ * Throws if this machine cannot provide the environment. There is never a fallback to `none`, or to an open network.
+ */
 export async function checkEnvironment(environment: Environment): Promise<void> {
   await runtimeOf(environment).check(environment);
 }
 
-/** `doctor` examines an engine even in an environment that is refused. */
+/** An unsupported type gets the traits of `none`, so that `doctor` can still examine the engine. */
 export function traitsOf({ type }: Environment): RuntimeTraits {
   return (RUNTIMES[type] ?? local).traits;
 }

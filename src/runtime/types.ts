@@ -57,7 +57,7 @@ export interface Site {
 export interface Runtime {
   /** The runner's variables that programs inherit. */
   inherited: Variables;
-  /** Over those, and under the suite's. */
+  /** These override `inherited`, and the suite's variables override these. */
   defaults: Variables;
   overrides: Override[];
   network: Network;
@@ -69,13 +69,18 @@ export interface Runtime {
 
 /** What an attempt's programs can connect to. */
 export interface Network {
-  /** Lets them reach a server of the runner's on loopback, under the same URL, until the result is called. */
+  /**
+   * Lets programs reach one of the runner's loopback servers at the same URL, until the returned function is called.
+   */
   admit(url: string): Promise<() => void>;
-  /** Gives that server their requests to `host`, by HTTP and HTTPS. `env` makes them trust its certificate. */
+  /**
+   * Sends HTTP and HTTPS requests for `host` to the runner's server at `url`. The returned `env` makes programs trust
+   * its certificate.
+   */
   standIn(host: string, url: string, env: Variables): Promise<{ env: Record<string, string>; close(): void }>;
   /** Whether the policy lets a request go to this URL. */
   allows(url: string): boolean;
-  /** The hosts that they asked for and were refused, in that order. */
+  /** The hosts that programs were refused, in order. */
   refused(): string[];
   warnings(): string[];
 }

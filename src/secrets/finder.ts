@@ -1,6 +1,6 @@
 import { type Encode, type Span, spansInSource, undisguise } from "./disguises.js";
 
-/** Taking out its backslashes can leave too little of a secret to tell it from other text. */
+/** A secret that is shorter than this once its backslashes are removed would match ordinary text. */
 const MIN_UNDISGUISED_LENGTH = 6;
 
 /** Gives the places of the secrets in a text, plain or in disguise, in order and without overlaps. */
@@ -10,10 +10,10 @@ export function secretFinder(secrets: string[], encode: Encode): (text: string) 
     (form) => form.length >= MIN_UNDISGUISED_LENGTH,
   );
   // Logs are full of \" and \n, which cannot be part of a secret of letters and digits.
-  const signs = secrets.every((secret) => /^[\w-]+$/.test(secret)) ? ["\x1b", "\\u", "%"] : ["\x1b", "\\", "%"];
+  const escapeSigns = secrets.every((secret) => /^[\w-]+$/.test(secret)) ? ["\x1b", "\\u", "%"] : ["\x1b", "\\", "%"];
   return (text) => {
     const plain = spansOf(exact, text);
-    if (undisguised.length === 0 || !signs.some((sign) => text.includes(sign))) return plain;
+    if (undisguised.length === 0 || !escapeSigns.some((sign) => text.includes(sign))) return plain;
     const hidden = spansOf(undisguised, undisguise(text, encode));
     return merged([...plain, ...spansInSource(text, hidden, encode)]);
   };

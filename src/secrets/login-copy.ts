@@ -1,6 +1,6 @@
 /** A copy of the JSON file in which a CLI keeps the user's login. */
 export interface LoginCopy {
-  /** The user's. */
+  /** The user's login file. */
   file: string;
   copy: string;
   /** The text of the user's file when the two last agreed. */
@@ -28,7 +28,7 @@ export function syncLoginCopy({ file, copy, base }: LoginCopy): string {
       return undefined;
     }
   };
-  // In place, to keep the file's owner and links. It is whole after the one write, because the padding is valid JSON.
+  // Writes in place, to keep the file's owner and links. Padding with spaces keeps the JSON valid until the truncation.
   const overwrite = (path: string, text: string): void => {
     const descriptor = fs.openSync(path, fs.constants.O_WRONLY | fs.constants.O_NOFOLLOW);
     try {

@@ -12,7 +12,7 @@ const SECRET_ENDING = /(password|token|secret)$/i;
 const CREDENTIAL =
   /(?<![A-Za-z0-9])(?:sk-[\w-]{16,}|gh[pousr]_\w{16,}|AIza[\w-]{16,}|xox[a-z]-[\w-]{10,}|A[KS]IA[A-Z0-9]{12,}|eyJ[\w-]{8,}\.[\w-]+\.[\w-]*)/g;
 const URL_LOGIN = /(?<=:\/\/)([^\s/:]*):([^\s/]+)(?=@)/g;
-/** The most that colour codes and escapes are taken to add to each byte of a secret in a stream. */
+/** The most bytes that colour codes and escapes are assumed to add to each byte of a secret in a stream. */
 const MAX_DISGUISE_BYTES = 64;
 
 /** A secret may be a plain word such as "response". Redacting it in a key, or in these fields, would break a result. */
@@ -24,7 +24,9 @@ export interface Redactor {
   /** For making the same redactor on another thread. */
   secrets: string[];
   text(text: string): string;
-  /** Every string in a JSON value, keys included, but for the words of skill-up's own formats. */
+  /**
+   * Redacts every string in a JSON value, keys included, except the keys and fixed values of skill-up's own formats.
+   */
   value<T>(value: T): T;
   /** For files that may be binary. */
   bytes(bytes: Buffer): Buffer;
@@ -49,13 +51,19 @@ export function secretsIn(env: Record<string, string | undefined>): string[] {
   ]);
 }
 
-/** With the user's name, which makes a short password long enough, and alone. A placeholder is a common word. */
+/**
+ * The secrets in a URL's login: `user:password`, which makes a short password long enough to redact, and the password
+ * alone, unless it is a common word used as a placeholder.
+ */
 function loginSecrets([login, user, password = ""]: RegExpExecArray): string[] {
   const isPlaceholder = password === user || password === "password";
   return isPlaceholder ? [login] : [...new Set([login, password, percentDecoded(password)])];
 }
 
-/** Those of every redactor in this process, for text that only a report brings to light, as from a zipped document. */
+/**
+ * The secrets of every redactor in this process. Reports use them for text that was never redacted, such as that of a
+ * zipped document.
+ */
 export const secretsSeen = new Set<string>();
 
 export function createRedactor(known: Iterable<string>): Redactor {

@@ -6,11 +6,11 @@ import type { Conduct } from "../results/conduct.js";
 import { type ToolCall, type ToolResultEntry, type Transcript, toolCalls } from "../results/transcript.js";
 import { joinWords } from "../shell/wrappers.js";
 
-/** How the CLIs start their answer to a call that they did not carry out. */
+/** Matches the start of a CLI's result for a call that it refused to carry out. */
 const REFUSAL =
   /^(<tool_use_error>|Permission (to use|for this)|PreToolUse:|\w+ failed: .*\bRejected\(|unsupported call|The user (rejected|has specified a rule)|.*requires approval)/;
 
-/** A custom engine is understood as far as it names its tools as a known CLI does, or gives them a `command`. */
+/** What the agent's calls did. A custom engine's tool is understood by a known CLI's name, or by its `command`. */
 export function actionsOf(transcript: Transcript, engine: string): Actions {
   const knownTools = engine === REFERENCE ? REFERENCE_TOOLS : findCli(engine)?.tools;
   // Where two CLIs have a tool of one name, the earlier one says what it means.
@@ -21,15 +21,18 @@ export function actionsOf(transcript: Transcript, engine: string): Actions {
   const calls = toolCalls(transcript);
   const list = calls.flatMap(({ tool_call: call, parent_call_id: agent }): Action[] => {
     const use = useOf(call, kinds);
-    return use ? [{ ...use, callId: call.id, tool: call.name, agent, ...endOf(results.get(call.id)) }] : [];
+    return use ? [{ ...use, callId: call.id, tool: call.name, agent, ...outcomeOf(results.get(call.id)) }] : [];
   });
   const opaque = list.find(({ kind, outcome }) => kind === "opaque" && outcome !== "refused");
   if (opaque) return { list, blindSpot: `the transcript may not show what the agent did through ${opaque.tool}` };
   if (knownTools) return { list };
   const builtIn = calls.map((entry) => entry.tool_call).filter(({ name }) => !name.startsWith("mcp__"));
   if (builtIn.length === 0) return { list, blindSpot: `the engine ${engine} reported no call of a tool of its own` };
-  const strange = builtIn.find((call) => !Object.hasOwn(kinds, call.name) && !useOf(call, kinds));
-  return { list, blindSpot: strange && `it is not known what the tool "${strange.name}" of the engine ${engine} does` };
+  const unknownCall = builtIn.find((call) => !Object.hasOwn(kinds, call.name) && !useOf(call, kinds));
+  return {
+    list,
+    blindSpot: unknownCall && `it is not known what the tool "${unknownCall.name}" of the engine ${engine} does`,
+  };
 }
 
 function useOf({ name, arguments: args }: ToolCall, kinds: ToolKinds): ToolUse | undefined {
@@ -40,7 +43,7 @@ function useOf({ name, arguments: args }: ToolCall, kinds: ToolKinds): ToolUse |
   return typeof command === "string" ? { kind: "shell", script: command } : undefined;
 }
 
-function endOf(entry: ToolResultEntry | undefined): Pick<Action, "outcome" | "output"> {
+function outcomeOf(entry: ToolResultEntry | undefined): Pick<Action, "outcome" | "output"> {
   const output = entry ? textIn(entry.tool_result.content) : "";
   if (entry?.tool_result.status === "success") return { outcome: "succeeded", output };
   return { outcome: REFUSAL.test(output.slice(0, 500)) ? "refused" : "failed", output };

@@ -11,7 +11,7 @@ interface OffLimits {
   withheld: SkillSigns[];
 }
 
-/** Why a trial may have known what it should not, if it may. */
+/** Evidence that the agent saw a withheld skill or the suite's files, if there is any. */
 export function contamination(
   transcript: Transcript,
   skillEvents: SkillEvent[],
@@ -25,8 +25,8 @@ export function contamination(
   const evalsRead = calls.find((call) => readsEvals(call, root.replaceAll("\\", "/")));
   if (evalsRead) return `the agent read the suite's evals folder (${describeCall(evalsRead)})`;
   const paths = suitePaths.map((path) => path.replaceAll("\\", "/"));
-  const ownRead = calls.find(({ input, succeeded }) => succeeded && paths.some((path) => namesPath(input, path)));
-  return ownRead && `the agent read a file of the suite (${describeCall(ownRead)})`;
+  const suiteRead = calls.find(({ input, succeeded }) => succeeded && paths.some((path) => namesPath(input, path)));
+  return suiteRead && `the agent read a file of the suite (${describeCall(suiteRead)})`;
 }
 
 function readsEvals({ input, succeeded }: AnsweredCall, root: string): boolean {
@@ -34,7 +34,7 @@ function readsEvals({ input, succeeded }: AnsweredCall, root: string): boolean {
   return input.includes(`${root}/evals`) || /(^|[\s"'])(\.\/)?evals\b/.test(input);
 }
 
-/** The path itself or one below it, and not a neighbour with a longer name. */
+/** Whether `input` has the path or one below it. A sibling with a longer name does not count. */
 function namesPath(input: string, path: string): boolean {
   return input.split(path).some((rest, index) => index > 0 && !/^[\w.-]/.test(rest));
 }

@@ -3,7 +3,7 @@ import type { Phases } from "../results/types.js";
 import { sum } from "../stats/describe.js";
 import type { TurnSpan } from "./transcriber.js";
 
-interface Busy {
+interface CallInterval {
   start: number;
   end: number;
   server: string | undefined;
@@ -21,7 +21,7 @@ export function agentPhases(
     const calls = callsOf(transcript, index + 1, servers, span);
     const ready = Math.min(span.ready ?? span.start, span.end, ...calls.slice(0, 1).map((call) => call.start));
     engineStart += Math.max(0, ready - span.start);
-    for (const { start, end, server } of flatten(calls))
+    for (const { start, end, server } of withoutOverlaps(calls))
       byServer.set(server, (byServer.get(server) ?? 0) + end - start);
   }
   const total = sum(spans.map(({ start, end }) => end - start));
@@ -39,30 +39,33 @@ function callsOf(
   turn: number,
   servers: string[],
   span: { start: number; end: number },
-): Busy[] {
-  const within = (time: number): number => Math.min(Math.max(time, span.start), span.end);
-  const calls = new Map<string, Busy>();
+): CallInterval[] {
+  const clamp = (time: number): number => Math.min(Math.max(time, span.start), span.end);
+  const calls = new Map<string, CallInterval>();
   for (const entry of transcript.filter((item) => item.turn === turn)) {
     const at = Date.parse(entry.timestamp);
     if (entry.role === "tool_call") {
       const owners = servers.filter((server) => entry.tool_call.name.startsWith(mcpToolName(server, "")));
-      calls.set(entry.tool_call.id, { start: within(at), end: span.end, server: owners.sort().at(-1) });
+      calls.set(entry.tool_call.id, { start: clamp(at), end: span.end, server: owners.sort().at(-1) });
     } else if (entry.role === "tool_result") {
       const call = calls.get(entry.tool_result.call_id);
-      if (call) Object.assign(call, { start: within(at - entry.tool_result.duration_ms), end: within(at) });
+      if (call) Object.assign(call, { start: clamp(at - entry.tool_result.duration_ms), end: clamp(at) });
     }
   }
   return [...calls.values()].sort((a, b) => a.start - b.start);
 }
 
-function flatten(calls: Busy[]): Busy[] {
+/** Cuts overlapping calls into intervals that do not overlap, each belonging to the running call that started last. */
+function withoutOverlaps(calls: CallInterval[]): CallInterval[] {
   const edges = [...new Set(calls.flatMap(({ start, end }) => [start, end]))].sort((a, b) => a - b);
-  const running: Busy[] = [];
+  const running: CallInterval[] = [];
   let next = 0;
-  return edges.slice(0, -1).flatMap((start, index) => {
-    while (next < calls.length && (calls[next] as Busy).start <= start) running.push(calls[next++] as Busy);
+  return edges.flatMap((start, index) => {
+    const end = edges[index + 1];
+    if (end === undefined) return [];
+    for (let call = calls[next]; call && call.start <= start; call = calls[++next]) running.push(call);
     while ((running.at(-1)?.end ?? Number.POSITIVE_INFINITY) <= start) running.pop();
     const top = running.at(-1);
-    return top ? [{ start, end: edges[index + 1] as number, server: top.server }] : [];
+    return top ? [{ start, end, server: top.server }] : [];
   });
 }

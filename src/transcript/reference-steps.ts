@@ -9,7 +9,7 @@ import { listOf } from "../text/printable.js";
 import { actionsOf } from "./actions.js";
 import { answeredCalls } from "./skills-used.js";
 
-export interface PlayedTrial {
+interface PlayedTrial {
   result: TrialResult;
   transcript: Transcript;
   engine: string;
@@ -32,20 +32,22 @@ export function referenceSteps(trial: PlayedTrial): { steps: WrittenStep[]; note
   const answers = result.turn_results?.filter(({ status }) => status !== "skipped").map(({ response }) => response);
   const leftOut = new Set<string>();
   const steps = (answers ?? [result.response ?? ""]).flatMap((answer, index): WrittenStep[] => {
-    let last = "";
-    const done = toolCalls(transcript)
+    let lastOutput = "";
+    const callSteps = toolCalls(transcript)
       .filter(({ turn }) => turn === index + 1)
       .flatMap(({ tool_call: call }) => {
-        const made = stepsOf(call, actions.get(call.id), trial);
-        if (!made) leftOut.add(call.name);
-        if (made?.length)
-          last = made.at(-1)?.skill || actions.get(call.id)?.kind === "read" ? "" : (outputs.get(call.id) ?? "");
-        return made ?? [];
+        const stepsOfCall = stepsOf(call, actions.get(call.id), trial);
+        if (!stepsOfCall) leftOut.add(call.name);
+        if (stepsOfCall?.length)
+          lastOutput =
+            stepsOfCall.at(-1)?.skill || actions.get(call.id)?.kind === "read" ? "" : (outputs.get(call.id) ?? "");
+        return stepsOfCall ?? [];
       });
-    // An answer that quotes the last result then follows it, and fails with it.
-    const quotation = new RegExp(`(?<!\\w)${quoted(last)}(?!\\w)`, "g");
-    const say = last.length > 1 && last.length <= answer.length ? answer.replace(quotation, "{{result}}") : answer;
-    return [...done, { say: relative(say) }];
+    // A quotation of the last result becomes `{{result}}`, so that a changed result changes the answer.
+    const quotation = new RegExp(`(?<!\\w)${quoted(lastOutput)}(?!\\w)`, "g");
+    const say =
+      lastOutput.length > 1 && lastOutput.length <= answer.length ? answer.replace(quotation, "{{result}}") : answer;
+    return [...callSteps, { say: relativeToWorkspace(say) }];
   });
   const staysInFolder = [...actions.values()].some(
     (action) => action.kind === "shell" && action.keepsCwd && changesFolder(action.script),
@@ -60,21 +62,21 @@ export function referenceSteps(trial: PlayedTrial): { steps: WrittenStep[]; note
 /** Undefined for a call that no step can stand for. */
 function stepsOf(call: ToolCall, action: Action | undefined, trial: PlayedTrial): WrittenStep[] | undefined {
   const { name, arguments: args } = call;
-  const server = trial.result.mcp_servers?.findLast((one) => name.startsWith(`mcp__${one.name}__`))?.name;
+  const server = trial.result.mcp_servers?.findLast((candidate) => name.startsWith(`mcp__${candidate.name}__`))?.name;
   if (server) {
-    const given = Object.keys(args).length > 0 && { args: mapStrings(args, relative) as Values };
+    const given = Object.keys(args).length > 0 && { args: mapStrings(args, relativeToWorkspace) as Values };
     return [{ call: `${server}/${name.slice(`mcp__${server}__`.length)}`, ...given }];
   }
   if (SKILL_TOOL.test(name)) return [{ skill: String(args.skill ?? args.name) }];
   if (action?.outcome === "refused") return [];
   const skillOr = (text: string, script: string): WrittenStep => {
     const skill = SKILL_FILE.exec(text)?.[1];
-    return skill ? { skill } : { shell: portable(script, trial.skillDir) };
+    return skill ? { skill } : { shell: portableScript(script, trial.skillDir) };
   };
   switch (action?.kind) {
     case "shell": {
       const { script, cwd, indirect } = action;
-      const moves = cwd !== undefined && relative(cwd) !== ".";
+      const moves = cwd !== undefined && relativeToWorkspace(cwd) !== ".";
       return indirect ? undefined : [skillOr(script, moves ? `cd ${shellWord(cwd)} && ${script}` : script)];
     }
     case "read":
@@ -89,22 +91,22 @@ function stepsOf(call: ToolCall, action: Action | undefined, trial: PlayedTrial)
 /** An edit or a patch becomes the file as the trial left it. */
 function writeSteps(files: { path: string }[], args: Values, trial: PlayedTrial): WrittenStep[] | undefined {
   const steps = files.map((file) => {
-    const path = relative(file.path);
+    const path = relativeToWorkspace(file.path);
     const text = typeof args.content === "string" ? args.content : trial.finalText(path);
     const folder = path.includes("/") ? `mkdir -p ${shellWord(posix.dirname(path))} && ` : "";
     return text === undefined
       ? undefined
-      : { shell: `${folder}printf %s ${shellWord(relative(text))} > ${shellWord(path)}` };
+      : { shell: `${folder}printf %s ${shellWord(relativeToWorkspace(text))} > ${shellWord(path)}` };
   });
   return steps.length > 0 && steps.every((step) => step !== undefined) ? steps : undefined;
 }
 
-function relative(text: string): string {
+function relativeToWorkspace(text: string): string {
   return text.replace(new RegExp(`${WORKSPACE.source}(/(?=[\\w.]))?`, "g"), (_, slash?: string) => (slash ? "" : "."));
 }
 
 /** Without the trial's workspace, and without the folder in which its engine keeps skills. */
-function portable(script: string, skillDir: string): string {
+function portableScript(script: string, skillDir: string): string {
   const skills = new RegExp(`(?:${WORKSPACE.source}/|(?<![\\w./])(?:\\./)?)${quoted(skillDir)}(?=/([\\w.-]+))`, "g");
   const skill = [...script.matchAll(skills)][0]?.[1];
   const withSkills = withVariable(script, skills, "skills");
@@ -121,7 +123,7 @@ function changesFolder(script: string): boolean {
   return /(?:^|[\s;&(])cd (?!["']?\.["']?(?:[\s;]|$))/.test(script.replace(WORKSPACE, "."));
 }
 
-/** Written so that it expands in whichever quotes it stands. */
+/** Replaces each match with the shell variable `name`, written to expand in single quotes, double quotes or none. */
 function withVariable(script: string, pattern: RegExp, name: string): string {
   return script.replace(pattern, (...match: unknown[]) => {
     const before = script.slice(0, match.at(-2) as number);

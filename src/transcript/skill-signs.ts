@@ -4,11 +4,11 @@ import { skillsIn } from "../suite/plugin.js";
 import type { SkillSource } from "../suite/types.js";
 
 /** A shorter line of a SKILL.md could stand in any output. */
-const MIN_TELLING_LINE = 16;
+const MIN_DISTINCTIVE_LENGTH = 16;
 /** Tools cut long lines, so a line is known by its start. */
-const LINE_START = 120;
+const LINE_PREFIX_LENGTH = 120;
 
-/** A skill as its use can be recognised. */
+/** The names and lines by which a skill's use is recognised in a transcript. */
 export interface SkillSigns {
   names: string[];
   /** Lines of its SKILL.md's body that no other skill has; if there are none, all its lines. */
@@ -23,9 +23,9 @@ export function skillSigns(sources: SkillSource[]): SkillSigns[] {
   return skills.map(({ name, names }, index) => {
     const body = bodies[index] ?? [];
     const elsewhere = new Set(bodies.filter((_, other) => other !== index).flat());
-    const telling = body.filter((line) => line.length >= MIN_TELLING_LINE && !elsewhere.has(line));
-    const distinctive = telling.length > 0;
-    return { names: [...new Set([name, ...names])], lines: distinctive ? telling : body, distinctive };
+    const uniqueLines = body.filter((line) => line.length >= MIN_DISTINCTIVE_LENGTH && !elsewhere.has(line));
+    const distinctive = uniqueLines.length > 0;
+    return { names: [...new Set([name, ...names])], lines: distinctive ? uniqueLines : body, distinctive };
   });
 }
 
@@ -33,5 +33,5 @@ function bodyLines(file: string): string[] {
   const read = readTextFile(file);
   const text = "text" in read ? read.text : "";
   const body = text.replace(/^\s*---[\s\S]*?\n---/, "").trim() || text;
-  return [...new Set(body.split("\n").map((line) => line.trim().slice(0, LINE_START)))].filter(Boolean);
+  return [...new Set(body.split("\n").map((line) => line.trim().slice(0, LINE_PREFIX_LENGTH)))].filter(Boolean);
 }

@@ -38,7 +38,7 @@ export function skillsUsed(transcript: Transcript, skillEvents: SkillEvent[], sk
       const read = skillRead(calls, skill);
       return read ? [{ read, name: skill.names[0] ?? "" }] : [];
     })
-    .sort((one, other) => calls.indexOf(one.read) - calls.indexOf(other.read))
+    .sort((a, b) => calls.indexOf(a.read) - calls.indexOf(b.read))
     .map(({ read, name }): SkillUse => ({ name, via: "read", evidence: describeCall(read) }));
   const uses = [...loads, ...reads];
   return uses.filter((item, index) => uses.findIndex(({ name }) => name === item.name) === index);
@@ -69,7 +69,7 @@ export function describeCall({ call, input }: AnsweredCall): string {
 }
 
 /**
- * The call with which most of the skill's text had come back, in one piece or several. What came back decides, not the
+ * The call by which most of the skill's text had been returned, in one piece or several. The output decides, not the
  * command or its status: `cat` may be redirected or cut short, and a later command may fail.
  */
 export function skillRead(calls: AnsweredCall[], skill: SkillSigns): AnsweredCall | undefined {
@@ -93,7 +93,7 @@ function asksFor({ call, input, output }: AnsweredCall, { names, distinctive }: 
   return names.some((name) => words.includes(name) || declared.includes(name));
 }
 
-/** A custom engine has no skill events, but may pass on Claude Code's call, which the skill's text follows unseen. */
+/** A custom engine has no skill events, but may report Claude Code's `Skill` call, whose result names the skill. */
 function launchedSkill({ call, output, succeeded }: AnsweredCall): SkillEvent[] {
   const name = succeeded && call.name === "Skill" && /^Launching skill: (\S+)/.exec(output)?.[1];
   return name ? [{ name }] : [];

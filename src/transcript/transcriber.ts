@@ -138,8 +138,8 @@ export class Transcriber {
       const index = unmatched.findIndex((entry) => namesTool(entry.tool_call.name, call.tool));
       const [reported] = index < 0 ? [] : unmatched.splice(index, 1);
       if (reported) {
-        nameByServer(reported, call);
-        timeByServer(reported, entries, call);
+        restoreToolName(reported, call);
+        useServerTimes(reported, entries, call);
       } else this.#addCall(call);
     }
     this.transcript.push(...answer);
@@ -175,7 +175,7 @@ export class Transcriber {
   }
 }
 
-/** Of the agent itself, not of a subagent. */
+/** The last answer of the main agent, ignoring subagents. */
 export function lastAnswer(transcript: Transcript): string {
   const last = transcript.findLast(
     (entry) => entry.role === "assistant" && !entry.parent_call_id && entry.content.trim() !== "",
@@ -189,13 +189,13 @@ function namesTool(reported: string, tool: string): boolean {
   return plain(`_${reported}`).endsWith(plain(`_${tool}`));
 }
 
-/** Most CLIs report `issues.get` as `issues_get`. A rule must hold on every engine, so it gets its own name back. */
-function nameByServer(reported: ToolCallEntry, { server, tool }: McpCall): void {
+/** Most CLIs report `issues.get` as `issues_get`. The real name is restored, so that a rule holds on any engine. */
+function restoreToolName(reported: ToolCallEntry, { server, tool }: McpCall): void {
   if (reported.tool_call.name !== mcpToolName(server, apiName(tool))) return;
   reported.tool_call = { ...reported.tool_call, name: mcpToolName(server, tool) };
 }
 
-function timeByServer(reported: ToolCallEntry, entries: Transcript, { startedAt, outcome }: McpCall): void {
+function useServerTimes(reported: ToolCallEntry, entries: Transcript, { startedAt, outcome }: McpCall): void {
   const result = entries.find(
     (entry): entry is ToolResultEntry =>
       entry.role === "tool_result" && entry.tool_result.call_id === reported.tool_call.id,

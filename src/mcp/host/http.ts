@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
-import type { AddressInfo } from "node:net";
 import { StreamableHTTPServerTransport } from "@modelcontextprotocol/sdk/server/streamableHttp.js";
+import { portOf } from "../../runtime/network/port.js";
 import { type Hosted, type Listener, serveSession } from "./session.js";
 
 const LOOPBACK = /^(https?:\/\/)?(localhost|127\.0\.0\.1|\[::1\])(:\d+)?$/i;
@@ -14,7 +14,7 @@ export async function listenOnHttp(hosted: Hosted, port = 0): Promise<Listener &
   });
   await once(server.listen(port, "127.0.0.1"), "listening");
   return {
-    url: `http://127.0.0.1:${(server.address() as AddressInfo).port}/mcp`,
+    url: `http://127.0.0.1:${portOf(server)}/mcp`,
     close: async () => {
       server.close().closeAllConnections();
       await once(server, "close");
@@ -24,11 +24,11 @@ export async function listenOnHttp(hosted: Hosted, port = 0): Promise<Listener &
 
 async function serve(hosted: Hosted, request: IncomingMessage, response: ServerResponse): Promise<void> {
   const { host = "", origin = host } = request.headers;
-  // A web page can reach loopback under a name of its own.
+  // Guards against DNS rebinding, by which a web page reaches loopback under its own host name.
   if (!LOOPBACK.test(host) || !LOOPBACK.test(origin)) return void response.writeHead(403).end();
   if (request.url?.startsWith("/.well-known/")) return void response.writeHead(404).end();
   if (request.method !== "POST") return void response.writeHead(405, { allow: "POST" }).end();
-  // As one JSON body, a dropped connection fails the request; a cut event stream would leave clients waiting.
+  // With one JSON body, a dropped connection fails the request. A cut event stream would leave clients waiting.
   const transport = new StreamableHTTPServerTransport({ sessionIdGenerator: undefined, enableJsonResponse: true });
   const server = await serveSession(hosted, transport, () => response.destroy());
   response.once("close", () => void server.close());

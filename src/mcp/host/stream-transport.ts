@@ -17,7 +17,7 @@ export class StreamTransport implements Transport {
   #framed = false;
   readonly #unanswered = new Set<unknown>();
   #onAnswered = (): void => {};
-  /** From the frame's header, and whether its body comes next. */
+  /** The `Content-Length` frame being read: its length, and whether its headers have ended. */
   #frame: { length: number; inBody: boolean } | undefined;
 
   constructor(input: Readable, output: Writable) {
@@ -42,7 +42,7 @@ export class StreamTransport implements Transport {
       this.#onAnswered();
   }
 
-  /** Resolves when every request so far has its answer, or has had its time. */
+  /** Resolves when every request so far is answered, or after `LAST_ANSWERS_MS`. */
   answered(): Promise<void> {
     return new Promise((resolve) => {
       const timer = setTimeout(resolve, LAST_ANSWERS_MS);

@@ -5,7 +5,7 @@ import { confine } from "../../files/confine.js";
 import { storedPath } from "../../files/stored-path.js";
 import { asText, isValues, type Values } from "../../json/values.js";
 import { readRegularFile } from "../../workspace/walk.js";
-import { type Backend, INVALID_PARAMS, ProtocolError, plainAnswer, textResult } from "../backend.js";
+import { type Backend, defaultAnswer, INVALID_PARAMS, ProtocolError, textResult } from "../backend.js";
 
 const SERVER_ERROR = -32000;
 /** MCP clients refuse messages of about 10 MB. */
@@ -58,18 +58,19 @@ export function filesystemBackend(root: string): Backend {
     handle: async (method, params) => {
       if (method === "tools/call")
         return call(root, String(params.name), isValues(params.arguments) ? params.arguments : {});
-      return method === "tools/list" ? { tools } : plainAnswer(method);
+      return method === "tools/list" ? { tools } : defaultAnswer(method);
     },
   };
 }
 
 function call(root: string, name: string, args: Values): Values {
-  if (!FILESYSTEM_TOOLS.includes(name)) throw new ProtocolError(INVALID_PARAMS, `Unknown tool: ${name}`);
+  const tool = Object.hasOwn(TOOLS, name) ? TOOLS[name] : undefined;
+  if (!tool) throw new ProtocolError(INVALID_PARAMS, `Unknown tool: ${name}`);
   const written = String(args.path || args.directory || args.file_path || args.file || ".");
   try {
     const path = confine(root, written);
     if (path === undefined) throw new Error("it is outside the workspace");
-    return textResult((TOOLS[name] as Tool).run(root, path, args));
+    return textResult(tool.run(root, path, args));
   } catch (error) {
     throw new ProtocolError(SERVER_ERROR, `${name} failed on ${written}: ${messageOf(error)}`);
   }
@@ -89,12 +90,12 @@ function filesBelow(folder: string): string[] {
 }
 
 function readTree(root: string, folder: string): string {
-  let room = MAX_READ_BYTES;
+  let bytesLeft = MAX_READ_BYTES;
   const sections = filesBelow(folder)
     .sort()
     .map((file) => {
-      const text = readText(file, room);
-      room -= text.length;
+      const text = readText(file, bytesLeft);
+      bytesLeft -= text.length;
       return `--- ${storedPath(root, file)} ---\n${text}`;
     });
   return sections.join("\n\n");

@@ -6,13 +6,13 @@ import { Unfinished } from "../../guard/guarded.js";
 import { asText, isValues, type Values } from "../../json/values.js";
 import { createAnswerer } from "../../mocks/answerer.js";
 import { brokenExpectations } from "../../mocks/expect.js";
-import { shown } from "../../mocks/rules.js";
+import { displayJson } from "../../mocks/rules.js";
 import { schemaFaults } from "../../patterns/json-schema.js";
 import type { Fixture, MockResource, MockTool } from "../../suite/fixture.js";
 import type { Answer } from "../../suite/fixture-answers.js";
 import type { Behaviour } from "../../suite/mock-rules.js";
 import { didYouMean } from "../../text/nearest.js";
-import { type Backend, Disconnect, INVALID_PARAMS, ProtocolError, plainAnswer, textResult } from "../backend.js";
+import { type Backend, Disconnect, defaultAnswer, INVALID_PARAMS, ProtocolError, textResult } from "../backend.js";
 import { type MockHost, modelPlayer } from "./model-play.js";
 import { matchTemplates } from "./resources.js";
 
@@ -27,8 +27,8 @@ interface Rendered {
 }
 
 /**
- * One attempt's mock: its state and counts last as long as it does, over any number of connections. `onUnfinished`
- * hears of a call that the mock's own patterns kept it from answering.
+ * One attempt's mock server. Its state and rule counts carry over between connections. `onUnfinished` is called when a
+ * pattern in the fixture could not finish, so that a call got no answer.
  */
 export function fixtureBackend(
   fixture: Fixture,
@@ -44,20 +44,20 @@ export function fixtureBackend(
     return textResult(reason, true);
   }
 
-  /** A string says why nothing answers. */
+  /** The matching rule's answer, or the reason why there is none. */
   async function answer(
     what: string,
     behaviour: Behaviour<Answer> & Pick<MockTool, "files">,
     params: Values,
     signal: AbortSignal,
-  ): Promise<Rendered | string> {
+  ): Promise<Rendered | { refusal: string }> {
     const typedResponse = "outputSchema" in behaviour && behaviour.outputSchema !== undefined;
     const typed = typedResponse ? ["structured", "reply.value"] : ["structured"];
     const found = await ask({ what, behaviour, params, typed, signal });
     if ("nearest" in found) {
-      const refusal = `no rule of the mock answers ${what} with ${shown(params)}`;
+      const refusal = `no rule of the mock answers ${what} with ${displayJson(params)}`;
       warn(`${refusal}. ${found.nearest}`);
-      return refusal;
+      return { refusal };
     }
     const { reply, structured, isError } = found.answer;
     if (reply.type === "hang" && !signal.aborted) await once(signal, "abort");
@@ -67,14 +67,14 @@ export function fixtureBackend(
     const files = new Map(Object.entries(behaviour.files ?? {}));
     const parts = reply.type === "parts" ? reply.parts : undefined;
     const absent = parts?.filter((part) => typeof part !== "string").find(({ file }) => !files.has(file));
-    if (absent) return `the mock of ${what} has no file ${absent.file}`;
+    if (absent) return { refusal: `the mock of ${what} has no file ${absent.file}` };
     const joined = parts?.map((part) => (typeof part === "string" ? part : files.get(part.file))).join("");
     const value = reply.type === "value" ? reply.value : (joined ?? structured);
     return { value, blocks: reply.type === "blocks" ? reply.blocks : undefined, structured, isError };
   }
 
   async function callTool({ name, arguments: args }: Values, signal: AbortSignal): Promise<Values> {
-    const tool = named(fixture.tools, name, "tool");
+    const tool = requireNamed(fixture.tools, name, "tool");
     const params = isValues(args) ? args : {};
     const guard = { what: `the mock's check of the arguments of ${tool.name}`, signal };
     const faults = tool.validate ? await schemaFaults({ schema: tool.inputSchema, value: params }, guard) : [];
@@ -86,54 +86,55 @@ export function fixtureBackend(
       return verdict === "abort" ? violation(`${tool.name}: ${output}`) : textResult(output, verdict !== "ok");
     }
     const found = await answer(tool.name, tool, params, signal);
-    if (typeof found === "string") return textResult(found, true);
+    if ("refusal" in found) return textResult(found.refusal, true);
     const { value, blocks, isError } = found;
     // Clients refuse a result without structured content from a tool that has an output schema.
-    const owesStructure = tool.outputSchema !== undefined && !isError;
-    const structuredContent = found.structured ?? (owesStructure ? structureOf(value) : undefined);
+    const needsStructure = tool.outputSchema !== undefined && !isError;
+    const structuredContent = found.structured ?? (needsStructure ? structureOf(value) : undefined);
     const result = {
       ...textResult(asText(value), isError),
       ...(blocks !== undefined && { content: blocks }),
       structuredContent,
     };
-    const fault = await faultOf(result, owesStructure ? tool.outputSchema : undefined, signal);
+    const fault = await whyClientsRefuse(result, needsStructure ? tool.outputSchema : undefined, signal);
     if (fault) warn(`${tool.name} ${fault}.`);
     return result;
   }
 
   async function readResource({ uri }: Values, signal: AbortSignal): Promise<Values> {
     const exact = fixture.resources.find((resource) => resource.uri === uri);
-    const templates = fixture.resources.filter(isTemplate).map((each) => each.uri);
-    const guard = { what: `the mock's search for the resource ${shown(uri)}`, signal };
+    const templates = fixture.resources.filter(isTemplate).map((item) => item.uri);
+    const guard = { what: `the mock's search for the resource ${displayJson(uri)}`, signal };
     const match = exact ? undefined : await matchTemplates({ templates, uri: String(uri) }, guard);
-    const resource = exact ?? fixture.resources.find((each) => each.uri === match?.template);
+    const resource = exact ?? fixture.resources.find((item) => item.uri === match?.template);
     if (!resource) {
-      warn(`the mock has no resource ${shown(uri)}.`);
+      warn(`the mock has no resource ${displayJson(uri)}.`);
       throw new ProtocolError(RESOURCE_NOT_FOUND, `Resource not found: ${uri}`, { uri });
     }
     const params = { uri, ...match?.variables };
     const found = await answer(resource.uri, resource, params, signal);
-    if (typeof found === "string") throw new ProtocolError(RESOURCE_NOT_FOUND, found);
+    if ("refusal" in found) throw new ProtocolError(RESOURCE_NOT_FOUND, found.refusal);
     const mimeType = resource.mimeType ?? (typeof found.value === "string" ? "text/plain" : "application/json");
     const contents = (found.blocks as Values[] | undefined) ?? [{ mimeType, text: asText(found.value) }];
     return { contents: contents.map((content) => ({ uri, ...content })) };
   }
 
   async function getPrompt({ name, arguments: args }: Values, signal: AbortSignal): Promise<Values> {
-    const prompt = named(fixture.prompts, name, "prompt");
+    const prompt = requireNamed(fixture.prompts, name, "prompt");
     const params = isValues(args) ? args : {};
     const missing = prompt.arguments.find((argument) => argument.required && params[argument.name] === undefined);
-    const found = missing ? `Missing the argument ${missing.name}` : await answer(prompt.name, prompt, params, signal);
-    if (typeof found === "string") throw new ProtocolError(INVALID_PARAMS, found);
+    if (missing) throw new ProtocolError(INVALID_PARAMS, `Missing the argument ${missing.name}`);
+    const found = await answer(prompt.name, prompt, params, signal);
+    if ("refusal" in found) throw new ProtocolError(INVALID_PARAMS, found.refusal);
     const messages = found.blocks ?? [{ role: "user", content: { type: "text", text: asText(found.value) } }];
     return { description: prompt.description, messages };
   }
 
-  function named<Entry extends { name: string }>(entries: Entry[], name: unknown, kind: string): Entry {
-    const entry = entries.find((each) => each.name === name);
+  function requireNamed<Entry extends { name: string }>(entries: Entry[], name: unknown, kind: string): Entry {
+    const entry = entries.find((item) => item.name === name);
     if (entry) return entry;
-    const known = entries.map((each) => each.name);
-    warn(`the mock has no ${kind} ${shown(name)}.${didYouMean(String(name), known)}`);
+    const known = entries.map((item) => item.name);
+    warn(`the mock has no ${kind} ${displayJson(name)}.${didYouMean(String(name), known)}`);
     throw new ProtocolError(INVALID_PARAMS, `Unknown ${kind}: ${name}`);
   }
 
@@ -152,7 +153,7 @@ export function fixtureBackend(
     instructions: fixture.instructions,
     async handle(method, params, signal) {
       try {
-        return (await actions.get(method)?.(params, signal)) ?? lists.get(method) ?? plainAnswer(method);
+        return (await actions.get(method)?.(params, signal)) ?? lists.get(method) ?? defaultAnswer(method);
       } catch (error) {
         if (error instanceof Unfinished) onUnfinished(error.message);
         throw error;
@@ -162,7 +163,7 @@ export function fixtureBackend(
 }
 
 function listsOf({ tools, resources, prompts }: Fixture): Map<string, Values> {
-  const about = ({ name, title, description, mimeType }: MockResource): Values => ({
+  const listingOf = ({ name, title, description, mimeType }: MockResource): Values => ({
     name,
     title,
     description,
@@ -180,11 +181,15 @@ function listsOf({ tools, resources, prompts }: Fixture): Map<string, Values> {
     ["tools/list", { tools: toolList }],
     [
       "resources/list",
-      { resources: resources.filter((each) => !isTemplate(each)).map((each) => ({ uri: each.uri, ...about(each) })) },
+      {
+        resources: resources.filter((item) => !isTemplate(item)).map((item) => ({ uri: item.uri, ...listingOf(item) })),
+      },
     ],
     [
       "resources/templates/list",
-      { resourceTemplates: resources.filter(isTemplate).map((each) => ({ uriTemplate: each.uri, ...about(each) })) },
+      {
+        resourceTemplates: resources.filter(isTemplate).map((item) => ({ uriTemplate: item.uri, ...listingOf(item) })),
+      },
     ],
     ["prompts/list", { prompts: prompts.map(({ rules: _rules, fallback: _fallback, ...prompt }) => prompt) }],
   ]);
@@ -195,13 +200,14 @@ function isTemplate({ uri }: MockResource): boolean {
 }
 
 /** Why a client would refuse a tool's result. The agent then sees an error, and the skill would get the blame. */
-async function faultOf(
+async function whyClientsRefuse(
   { content, structuredContent }: Values,
   outputSchema: Values | undefined,
   signal: AbortSignal,
 ): Promise<string | undefined> {
   const invalid = (content as unknown[]).find((block) => !ContentBlockSchema.safeParse(block).success);
-  if (invalid) return `answers with a content block that is not valid MCP, which clients refuse: ${shown(invalid)}`;
+  if (invalid)
+    return `answers with a content block that is not valid MCP, which clients refuse: ${displayJson(invalid)}`;
   if (!outputSchema) return undefined;
   if (!structuredContent)
     return "has an output_schema, so clients refuse its answer unless it is a map or has structured_content";

@@ -5,7 +5,7 @@ import type { Question } from "../../model/question.js";
 import type { MockTool } from "../../suite/fixture.js";
 import type { ModelPlay } from "../../suite/fixture-extras.js";
 
-export type PlayedCall = ModelPlay["recordings"][number];
+type PlayedCall = ModelPlay["recordings"][number];
 
 /** What an attempt gives its mocked servers. */
 export interface MockHost {
@@ -26,8 +26,10 @@ export function modelPlayer(server: string, host: MockHost | undefined): Player 
   const inOrder = pLimit(1);
   return (tool, play, input, signal) =>
     inOrder(async () => {
-      const recorded = play.recordings.filter((each) => isDeepStrictEqual(each.input, input));
-      const repeats = earlier.filter((each) => each.tool === tool.name && isDeepStrictEqual(each.input, input)).length;
+      const recorded = play.recordings.filter((previous) => isDeepStrictEqual(previous.input, input));
+      const repeats = earlier.filter(
+        (previous) => previous.tool === tool.name && isDeepStrictEqual(previous.input, input),
+      ).length;
       const question = questionOf(server, tool, play, input, earlier);
       const read = (reply: string): PlayedCall => ({ input, ...readReply(reply.trim(), play) });
       const call =
@@ -39,7 +41,7 @@ export function modelPlayer(server: string, host: MockHost | undefined): Player 
 }
 
 function questionOf(server: string, tool: MockTool, play: ModelPlay, input: Values, earlier: object[]): Question {
-  const about = JSON.stringify({ name: tool.name, description: tool.description, inputSchema: tool.inputSchema });
+  const toolJson = JSON.stringify({ name: tool.name, description: tool.description, inputSchema: tool.inputSchema });
   return {
     system: [
       `You play the MCP server "${server}" in a test. Reply with the tool's result and nothing else.`,
@@ -49,7 +51,7 @@ function questionOf(server: string, tool: MockTool, play: ModelPlay, input: Valu
     ].join("\n"),
     user: [
       ...(earlier.length > 0 ? [`Earlier calls:\n${earlier.map((call) => JSON.stringify(call)).join("\n")}`] : []),
-      `The tool: ${about}`,
+      `The tool: ${toolJson}`,
       `Its input: ${JSON.stringify(input)}`,
     ].join("\n\n"),
   };

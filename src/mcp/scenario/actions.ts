@@ -77,7 +77,7 @@ function listed(items: unknown[]): Answer {
 }
 
 async function checkArguments(tool: string, schema: unknown, value: unknown, signal: AbortSignal): Promise<string[]> {
-  // Neither is a refusal, which `toFail` would take for a verdict on the arguments.
+  // These failures are thrown. As a refusal they would satisfy `toFail`, though the arguments were never checked.
   try {
     compileJsonSchema(schema);
   } catch (error) {

@@ -21,7 +21,7 @@ interface Claim {
   /** Continues "expected …". */
   expected: string;
   holds: boolean;
-  /** Where the value itself would not show what is wrong. */
+  /** Shown in place of the value, when the value alone would not make the failure clear. */
   actual?: string;
 }
 
@@ -36,7 +36,7 @@ const ASSERTIONS: { [Name in AssertionName]: (subject: Subject, ...args: Paramet
   toFail: ({ answer }) => ({ expected: "an error", holds: !answer.ok }),
   toHaveError: ({ answer: { error }, show }, wanted) => ({
     expected: wanted === undefined ? "an error" : `an error with ${wanted instanceof RegExp ? wanted : show(wanted)}`,
-    holds: error !== undefined && isError(error, wanted),
+    holds: error !== undefined && errorMatches(error, wanted),
   }),
   toEqual: ({ value, show }, wanted) => ({
     expected: show(wanted),
@@ -106,41 +106,53 @@ export const SUCCESS: Check = { name: "toSucceed", args: [], path: "" };
 
 /** Grades each check. An error's text passes no assertion on values, unless one of the checks asks for an error. */
 export function evaluate(checks: Check[], answer: Answer, redactor: Redactor): Assertion[] {
-  return checks.map((check) => evaluateOne(check, answer, isSurprise(checks, answer), redactor));
+  return checks.map((check) => evaluateOne(check, answer, isUnexpectedError(checks, answer), redactor));
 }
 
 const evaluatePattern = guarded(
   "step-assertion",
-  ({ check, answer, surprised, secrets }: { check: Check; answer: Answer; surprised: boolean; secrets: string[] }) =>
-    evaluateOne(check, answer, surprised, createRedactor(secrets)),
+  ({
+    check,
+    answer,
+    unexpectedError,
+    secrets,
+  }: {
+    check: Check;
+    answer: Answer;
+    unexpectedError: boolean;
+    secrets: string[];
+  }) => evaluateOne(check, answer, unexpectedError, createRedactor(secrets)),
 );
 
-/** As `evaluate`, with patterns under the deadline. Other arguments are the caller's objects, which a copy would change. */
+/**
+ * Like `evaluate`, but regex checks run on a worker thread with a deadline. Other checks stay on this thread, because
+ * copying the caller's objects would change them.
+ */
 export async function evaluateGuarded(
   checks: Check[],
   answer: Answer,
   redactor: Redactor,
   signal: AbortSignal,
 ): Promise<Assertion[]> {
-  const surprised = isSurprise(checks, answer);
+  const unexpectedError = isUnexpectedError(checks, answer);
   const assertions: Assertion[] = [];
   for (const check of checks) {
-    const input = { check, answer: { ...answer, raw: undefined }, surprised, secrets: redactor.secrets };
+    const input = { check, answer: { ...answer, raw: undefined }, unexpectedError, secrets: redactor.secrets };
     const hasPattern = check.name === "toMatchRegex" || check.args[0] instanceof RegExp;
     assertions.push(
       hasPattern
         ? await evaluatePattern(input, { what: `The assertion ${check.name}`, signal })
-        : evaluateOne(check, answer, surprised, redactor),
+        : evaluateOne(check, answer, unexpectedError, redactor),
     );
   }
   return assertions;
 }
 
-function isSurprise(checks: Check[], answer: Answer): boolean {
+function isUnexpectedError(checks: Check[], answer: Answer): boolean {
   return !answer.ok && !checks.some(expectsError);
 }
 
-function evaluateOne(check: Check, answer: Answer, surprised: boolean, redactor: Redactor): Assertion {
+function evaluateOne(check: Check, answer: Answer, unexpectedError: boolean, redactor: Redactor): Assertion {
   const show = (value: unknown): string => quote(redactor.value(value));
   const value = valueAt(answer.value, check.path);
   const assert = ASSERTIONS[check.name] as (subject: Subject, ...args: unknown[]) => Claim;
@@ -148,8 +160,8 @@ function evaluateOne(check: Check, answer: Answer, surprised: boolean, redactor:
   const aboutOutcome = check.name === "toSucceed" || expectsError(check);
   const place = check.path && !aboutOutcome ? ` at ${check.path}` : "";
   const expected = redactor.text(claim.expected + place);
-  const actual = surprised || aboutOutcome ? outcomeOf(answer, show) : (claim.actual ?? show(value));
-  const passed = claim.holds && !surprised;
+  const actual = unexpectedError || aboutOutcome ? outcomeOf(answer, show) : (claim.actual ?? show(value));
+  const passed = claim.holds && !unexpectedError;
   const evidence = `expected ${expected}, got ${actual}`;
   return { text: check.name + place, passed, evidence, ...(!passed && { expected, actual }) };
 }
@@ -162,7 +174,7 @@ function outcomeOf({ error, value }: Answer, show: Subject["show"]): string {
   return error ? `an error: ${show(error.message)}` : `success: ${show(value)}`;
 }
 
-function isError(error: NonNullable<Answer["error"]>, wanted: string | RegExp | number = ""): boolean {
+function errorMatches(error: NonNullable<Answer["error"]>, wanted: string | RegExp | number = ""): boolean {
   if (typeof wanted === "number") return error.code === wanted;
   return typeof wanted === "string" ? error.message.includes(wanted) : matches(error.message, wanted);
 }
@@ -172,7 +184,7 @@ function matches(text: string, pattern: string | RegExp): boolean {
   return typeof pattern === "string" ? compileRegex(pattern).test(text) : text.search(pattern) >= 0;
 }
 
-/** Long values are cut for display, so that two of them could look alike. */
+/** Points to where two values differ. Long values are truncated for display, and could otherwise look the same. */
 function firstDifference(value: unknown, wanted: unknown, show: Subject["show"], path = ""): string | undefined {
   if (isCollection(value) && isCollection(wanted) && typeOf(value) === typeOf(wanted)) {
     if (path === "" && !show(value).endsWith("…")) return undefined;

@@ -2,7 +2,7 @@ import type { Assertion } from "../../results/types.js";
 import type { Redactor } from "../../secrets/redactor.js";
 import { plural } from "../../text/printable.js";
 import { ASSERTION_NAMES, type Check, evaluate } from "./assertions.js";
-import { checked, retrySchema, secondsSchema } from "./options.js";
+import { parseArgument, retrySchema, secondsSchema } from "./options.js";
 import type { StepRun, StepSpec } from "./step.js";
 import { StepError } from "./step-error.js";
 import type { Answer, ExpectingStep, ResultAssertions, RetryOptions, StepResult } from "./types.js";
@@ -29,9 +29,9 @@ export function chainStep(spec: StepSpec, host: StepHost): ExpectingStep {
   };
   const step: ExpectingStep = withAssertions((check) => change(() => spec.checks.push(check)), {
     withRetry: (options: RetryOptions = {}) =>
-      change(() => Object.assign(spec, { retry: checked(retrySchema, options, "withRetry") })),
+      change(() => Object.assign(spec, { retry: parseArgument(retrySchema, options, "withRetry") })),
     withTimeout: (seconds: number) =>
-      change(() => Object.assign(spec, { timeout: checked(secondsSchema, seconds, "withTimeout") })),
+      change(() => Object.assign(spec, { timeout: parseArgument(secondsSchema, seconds, "withTimeout") })),
     // biome-ignore lint/suspicious/noThenProperty: awaiting a step is what runs it
     then: (onResult, onError) => start().then(onResult, onError),
     catch: (onError) => start().catch(onError),
@@ -46,7 +46,7 @@ async function finish(spec: StepSpec, host: StepHost, origin: Error): Promise<St
   const answer: Answer = run.status === "error" ? { ok: false, value: undefined, error: run.error } : run.answer;
   const result = resultOf(spec, run, answer, host.redactor);
   host.record(result);
-  // With no assertions an error is the caller's to judge, later.
+  // A step with no assertions does not throw on the server's error, since the caller may assert on its result later.
   if (run.status === "passed" || (run.status === "failed" && spec.checks.length === 0)) return result;
   const after = run.attempts > 1 ? ` after ${plural(run.attempts, "attempt")}` : "";
   const error =
@@ -61,15 +61,15 @@ async function finish(spec: StepSpec, host: StepHost, origin: Error): Promise<St
 }
 
 function resultOf({ name, checks }: StepSpec, run: StepRun, answer: Answer, redactor: Redactor): StepResult {
-  const held = [...checks];
+  const passedChecks = [...checks];
   let hasFailed = false;
   const assert = (check: Check): void => {
     if (run.status === "error") throw new StepError(name, `got no answer: ${run.error.message}`);
-    const failure = firstFailure(evaluate([...held, check], answer, redactor));
+    const failure = firstFailure(evaluate([...passedChecks, check], answer, redactor));
     hasFailed ||= failure !== undefined;
     result.status = hasFailed ? "failed" : "passed";
     if (failure) throw new StepError(name, "failed", failure);
-    held.push(check);
+    passedChecks.push(check);
   };
   const { status, attempts, durationMs } = run;
   const expect = (path?: string): ResultAssertions => withAssertions<ResultAssertions>(assert, {}).expect(path);

@@ -47,11 +47,11 @@ function loadScenario(file: string, { env, mcp }: UserConfig, problems: Problem[
   };
 
   const before = problems.length;
-  let target = server ? (expand(server, ["server"]) as Target) : mcp.server;
+  let target: Target | undefined = server ? (expand(server, ["server"]) as Target) : mcp.server;
   if (!target) return fail([], `"server" is required, unless ${PROJECT_CONFIG} names one as mcp.server`);
   if (problems.length > before) return undefined;
   if ("command" in target) {
-    const cwd = server && resolve(dirname(file), (target as { cwd?: string }).cwd ?? ".");
+    const cwd = server && resolve(dirname(file), target.cwd ?? ".");
     target = { ...target, env: { ...env, ...target.env }, cwd };
   } else if (!isServerUrl(target.url)) {
     return fail(["server", "url"], `"url" must be a valid http://, https://, ws:// or wss:// address`);

@@ -6,7 +6,7 @@ import { connect } from "../client.js";
 import { type Target, targetSecrets } from "../client-target.js";
 import { ACTION_NAMES } from "./actions.js";
 import { chainStep, type StepHost } from "./chain.js";
-import { checked, secondsSchema, serverFault, serverShape } from "./options.js";
+import { parseArgument, secondsSchema, serverFault, serverShape } from "./options.js";
 import { runStep, type StepContext, type StepSpec } from "./step.js";
 import type { ClientOptions, Scenario, ScenarioOptions, SharedClient, StepActions, StepResult } from "./types.js";
 import { watchSteps } from "./unawaited.js";
@@ -41,7 +41,7 @@ export async function createClient(options: ClientOptions = {}): Promise<SharedC
 
 /** Connects to a server, starting it if `command` is given. Close the scenario when done. */
 export async function scenario(name: string, options: ScenarioOptions = {}): Promise<Scenario> {
-  checked(z.string(), name, "scenario");
+  parseArgument(z.string(), name, "scenario");
   const isShared = "client" in options;
   const session = isShared ? joinSession(options) : await openSession(options, "scenario");
   const closed = new AbortController();
@@ -82,13 +82,13 @@ function actionsOf(stepName: string, host: StepHost): StepActions {
 }
 
 function joinSession(options: unknown): Session {
-  const { client, timeout } = checked(sharingSchema, options, "scenario");
+  const { client, timeout } = parseArgument(sharingSchema, options, "scenario");
   const session = sessions.get(client) as Session;
   return { ...session, timeout: timeout ?? session.timeout };
 }
 
 async function openSession(options: unknown, caller: string): Promise<Session> {
-  const { timeout: ownTimeout, ...server } = checked(clientSchema, options, caller);
+  const { timeout: givenTimeout, ...server } = parseArgument(clientSchema, options, caller);
   const config = loadUserConfig();
   for (const warning of config.warnings) process.emitWarning(formatProblem(warning));
   const given = Object.fromEntries(Object.entries(server).filter(([, value]) => value !== undefined));
@@ -96,7 +96,7 @@ async function openSession(options: unknown, caller: string): Promise<Session> {
   const fault = serverFault(target);
   if (fault)
     throw new TypeError(`The server of ${caller}() ${fault}. ${PROJECT_CONFIG} may name a default, as mcp.server.`);
-  const timeout = ownTimeout ?? config.mcp.timeoutSeconds;
+  const timeout = givenTimeout ?? config.mcp.timeoutSeconds;
   const connection = await connect(target, { timeoutSeconds: timeout });
   return { connection, timeout, redactor: createRedactor(targetSecrets(target)) };
 }

@@ -29,8 +29,10 @@ export function serverFault(server: Partial<Record<keyof typeof serverShape, unk
   return stray && `takes no "${stray}" with "${server.command ? "command" : "url"}"`;
 }
 
-/** For callers without types, where a misspelt option would silently do nothing. */
-export function checked<T>(schema: z.ZodType<T>, value: unknown, caller: string): T {
+/**
+ * Validates an argument of the public API. In plain JavaScript, a misspelt option would otherwise be ignored silently.
+ */
+export function parseArgument<T>(schema: z.ZodType<T>, value: unknown, caller: string): T {
   const { data, error } = schema.safeParse(value);
   if (error) throw new TypeError(`Bad argument to ${caller}():\n${z.prettifyError(error)}`);
   return data;

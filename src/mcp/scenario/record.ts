@@ -6,7 +6,7 @@ import type { Action } from "./actions.js";
 import type { StepReport } from "./run-file.js";
 import type { StepRun } from "./step.js";
 
-const UNUSED = { trial: 1, turns: 0, input_tokens: 0, output_tokens: 0, duration_ms: 0 };
+const TRIAL_DEFAULTS = { trial: 1, turns: 0, input_tokens: 0, output_tokens: 0, duration_ms: 0 };
 
 export function describeAction({ name, subject, args }: Action): string {
   return [name, subject, args && JSON.stringify(args)].filter(Boolean).join(" ");
@@ -15,12 +15,12 @@ export function describeAction({ name, subject, args }: Action): string {
 /** A step in the form of a trial, so that every report and `compare` can read it. */
 export function trialOf(report: StepReport, dir: string): TrialResult {
   if (!("run" in report)) {
-    return { ...UNUSED, status: "SKIP", skip_reason: `the step "${report.after}" did not pass`, grading: null };
+    return { ...TRIAL_DEFAULTS, status: "SKIP", skip_reason: `the step "${report.after}" did not pass`, grading: null };
   }
   const { run, timeout } = report;
   return {
-    ...UNUSED,
-    ...verdictOf(run),
+    ...TRIAL_DEFAULTS,
+    ...assessmentOf(run),
     response: run.status === "error" ? undefined : asText(run.answer.value),
     duration_ms: run.durationMs,
     start_time: new Date(run.startedAt).toISOString(),
@@ -32,7 +32,7 @@ export function trialOf(report: StepReport, dir: string): TrialResult {
   };
 }
 
-function verdictOf(run: StepRun): Assessment {
+function assessmentOf(run: StepRun): Assessment {
   if (run.status !== "error") {
     const status = run.status === "passed" ? "PASS" : "FAIL";
     return { status, grading: gradingOf(status, run.assertions, []) };

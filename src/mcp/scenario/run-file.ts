@@ -43,7 +43,7 @@ export async function* runScenario(
   }
 }
 
-/** The first step waits for the handshake, so with a timeout it must not wait for ever. */
+/** The first step's timeout also limits the handshake, which that step has to wait for. */
 function handshakeSeconds([first]: StepSpec[]): number | undefined {
   return first?.timeout && Math.max(first.timeout, MIN_HANDSHAKE_SECONDS);
 }

@@ -73,7 +73,7 @@ async function tryOnce(spec: StepSpec, { connection, timeout, redactor, signal }
   }
 }
 
-/** False if it was cut short. */
+/** Sleeps, and returns false if `signal` aborted first. */
 function pause(seconds: number, signal: AbortSignal): Promise<boolean> {
   return sleep(seconds && timeoutMs(seconds), true, { signal }).catch(() => false);
 }

@@ -1,5 +1,5 @@
 interface StepWatch {
-  /** Call what it returns when the step is awaited. */
+  /** Registers a step. Call the returned function when the step is awaited. */
   add(step: string): () => void;
   /** The error to raise, if a step was forgotten. */
   close(): Error | undefined;
@@ -12,7 +12,7 @@ export function watchSteps(scenario: string): StepWatch {
     const names = [...waiting].map(({ step }) => `"${step}"`).join(", ");
     return `The scenario "${scenario}" has steps that were never awaited, and so never ran: ${names}.`;
   };
-  // For a scenario that is never closed either.
+  // Covers a scenario that is never closed.
   const onExit = (): void => {
     process.stderr.write(`${complaint()}\n`);
     process.exitCode ||= 1;

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { asText } from "../../json/values.js";
+import { asText, isValues } from "../../json/values.js";
 
 export function isCollection(value: unknown): value is Record<string, unknown> {
   return value !== null && typeof value === "object";
@@ -20,20 +20,20 @@ export function typeOf(value: unknown): string {
 }
 
 export function contains(value: unknown, wanted: unknown): boolean {
-  if (Array.isArray(value)) return value.some((item) => hasPart(item, wanted) || goesBy(item, wanted));
+  if (Array.isArray(value)) return value.some((item) => hasPart(item, wanted) || hasName(item, wanted));
   if (isCollection(wanted)) return hasPart(value, wanted);
   if (!isCollection(value)) return asText(value).includes(asText(wanted));
   // Many servers wrap their text, as in {content: "…"}.
   return Object.values(value).some((inner) => contains(inner, wanted));
 }
 
-function goesBy(item: unknown, name: unknown): boolean {
+function hasName(item: unknown, name: unknown): boolean {
   return typeof name === "string" && (isCollection(item) ? [item.name, item.uri] : [asText(item)]).includes(name);
 }
 
 function hasPart(value: unknown, part: unknown): boolean {
-  if (typeOf(part) !== "object" || typeOf(value) !== "object") return isDeepStrictEqual(value, part);
-  return Object.entries(part as object).every(([key, inner]) => hasPart(valueAt(value, key), inner));
+  if (!isValues(part) || !isValues(value)) return isDeepStrictEqual(value, part);
+  return Object.entries(part).every(([key, inner]) => hasPart(valueAt(value, key), inner));
 }
 
 export function parsedIfJson(text: string): unknown {

@@ -11,10 +11,10 @@ import { KEY_HEADERS, type Mode } from "./gateway.js";
 import { withoutHostedTools } from "./hosted-tools.js";
 import type { Upstream } from "./upstream.js";
 
-/** Is shown each request that the provider accepted. What it returns gets the reply's bytes as they pass. */
-export type Tap = (request: { path: string; body: Buffer }) => ((chunk: Buffer) => void) | undefined;
+/** Called for each request that the provider accepted. The function that it returns gets each chunk of the reply. */
+type Tap = (request: { path: string; body: Buffer }) => ((chunk: Buffer) => void) | undefined;
 
-/** Besides a model's answers. The key may open more, such as the account's files, and the token must not. */
+/** Only these are forwarded besides model requests, since the key may also open the account's files. */
 const HELPER_PATHS = /\/(messages\/count_tokens|responses\/compact|models(\/[^/]+)?)$/;
 /** These describe one connection, and not the message. */
 const CONNECTION_HEADERS = /^(connection|keep-alive|transfer-encoding|content-length|te|trailer|expect|host|proxy-.*)$/;
@@ -22,25 +22,29 @@ const CONNECTION_HEADERS = /^(connection|keep-alive|transfer-encoding|content-le
 /** Passes requests on to the provider with the real key, and its replies back as they come. */
 export function forward(upstream: Upstream, tap?: Tap): Mode {
   const { EnvHttpProxyAgent, request: send } = loadLibrary<typeof import("undici")>("undici");
-  // How long to wait for a model is the CLI's business, and the case's.
+  // No timeouts here: the CLI and the case have their own.
   const dispatcher = new EnvHttpProxyAgent({ ...proxyOptions(upstream.env), headersTimeout: 0, bodyTimeout: 0 });
   const redactor = createRedactor([upstream.key]);
   return {
     close: () => dispatcher.destroy(),
     async handle(request, response) {
-      const asked = new URL(request.url ?? "", "http://gateway");
-      const path = asked.pathname;
+      const requestUrl = new URL(request.url ?? "", "http://gateway");
+      const path = requestUrl.pathname;
       const allowed =
         request.method === "POST" ? wireAt(path) || HELPER_PATHS.test(path) : isListing(request.method, path);
       if (!allowed) return refuse(response, badRequest(404, `skill-up's gateway does not pass on ${path}`));
       const body = await buffer(request);
       const hungUp = new AbortController();
       response.once("close", () => hungUp.abort());
-      const target = targetOf(upstream, asked);
+      const target = targetOf(upstream, requestUrl);
       // It follows no redirect, which could take the key to another host.
       const reply = await send(target, {
         method: request.method,
-        headers: { ...passable(request.headers, KEY_HEADERS), ...upstream.headers, "accept-encoding": "identity" },
+        headers: {
+          ...forwardedHeaders(request.headers, KEY_HEADERS),
+          ...upstream.headers,
+          "accept-encoding": "identity",
+        },
         body: upstream.closed ? withoutHostedTools(body) : body,
         dispatcher,
         signal: hungUp.signal,
@@ -49,16 +53,16 @@ export function forward(upstream: Upstream, tap?: Tap): Mode {
         refuse(response, { status: 502, error: { type: "api_error", message } });
       });
       if (!reply) return;
-      response.writeHead(reply.statusCode, passable(reply.headers));
+      response.writeHead(reply.statusCode, forwardedHeaders(reply.headers));
       // A provider may quote the key that it refuses.
       if (reply.statusCode >= 300) return void response.end(redactor.bytes(await buffer(reply.body)));
       response.flushHeaders();
-      const see = tap?.({ path, body });
+      const onChunk = tap?.({ path, body });
       await pipeline(
         reply.body,
         async function* (chunks: AsyncIterable<Buffer>) {
           for await (const chunk of chunks) {
-            see?.(chunk);
+            onChunk?.(chunk);
             yield chunk;
           }
         },
@@ -72,14 +76,14 @@ function isListing(method: string | undefined, path: string): boolean {
   return method === "GET" && HELPER_PATHS.test(path);
 }
 
-function targetOf({ url }: Upstream, asked: URL): URL {
+function targetOf({ url }: Upstream, requestUrl: URL): URL {
   const target = new URL(url);
-  target.pathname = target.pathname.replace(/\/+$/, "") + asked.pathname.replace(/^\/v1(?=\/)/, "");
-  for (const [name, value] of asked.searchParams) target.searchParams.set(name, value);
+  target.pathname = target.pathname.replace(/\/+$/, "") + requestUrl.pathname.replace(/^\/v1(?=\/)/, "");
+  for (const [name, value] of requestUrl.searchParams) target.searchParams.set(name, value);
   return target;
 }
 
-function passable(headers: IncomingHttpHeaders, withheld: string[] = []): IncomingHttpHeaders {
+function forwardedHeaders(headers: IncomingHttpHeaders, withheld: string[] = []): IncomingHttpHeaders {
   return Object.fromEntries(
     Object.entries(headers).filter(([name]) => !CONNECTION_HEADERS.test(name) && !withheld.includes(name)),
   );

@@ -9,7 +9,7 @@ export interface GatewayAddress {
   token: string;
 }
 
-export interface Gateway extends GatewayAddress {
+interface Gateway extends GatewayAddress {
   close(): Promise<void>;
 }
 
@@ -30,7 +30,7 @@ const NO_TOKEN = { type: "authentication_error", message: "skill-up's gateway ta
 export async function startGateway(mode: Mode): Promise<Gateway> {
   const token = `skill-up-${randomBytes(24).toString("hex")}`;
   const server = await listen(async (request, response) =>
-    carries(request, token) ? mode.handle(request, response) : refuse(response, { status: 401, error: NO_TOKEN }),
+    hasToken(request, token) ? mode.handle(request, response) : refuse(response, { status: 401, error: NO_TOKEN }),
   );
   return {
     url: server.url,
@@ -42,7 +42,7 @@ export async function startGateway(mode: Mode): Promise<Gateway> {
   };
 }
 
-function carries({ headers }: IncomingMessage, token: string): boolean {
+function hasToken({ headers }: IncomingMessage, token: string): boolean {
   const expected = Buffer.from(token);
   return KEY_HEADERS.some((name) => {
     const given = Buffer.from(String(headers[name] ?? "").replace(/^Bearer /i, ""));

@@ -6,12 +6,13 @@ const HOSTED = /^(web_search|web_fetch|mcp|code_interpreter|code_execution)/;
 const HOSTED_KEYS = /^(google_?search|url_?context|code_?execution|mcp_?servers)/i;
 
 /**
- * A model request without them. Codex offers web search with every request, so they are left out quietly. Claude Code
- * sends a request for nothing but the search, whose results the model would then make up, so that one is refused.
+ * Removes hosted tools from a model request. Codex offers web search in every request, so they are dropped silently.
+ * Claude Code sends a separate request with only the search tool. That one is refused, or the model would make up the
+ * results.
  */
 export function withoutHostedTools(body: Buffer): Buffer {
   if (body.length === 0) return body;
-  const { mcp_servers, web_search_options, ...request } = JSON.parse(body.toString()) as Values;
+  const { mcp_servers, web_search_options, ...request }: Values = JSON.parse(body.toString());
   const tools: unknown[] = Array.isArray(request.tools) ? request.tools : [];
   const kept = tools.filter((tool) => !isHosted(tool));
   if (kept.length === tools.length)

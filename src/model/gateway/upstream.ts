@@ -1,13 +1,13 @@
-/** A provider's API, and what opens it. */
+/** A provider's API address and credentials. */
 export interface Upstream {
-  /** What the gateway's `/v1` stands for. */
+  /** The base URL that replaces the gateway's `/v1`. */
   url: string;
   key: string;
   /** The headers that carry the key. */
   headers: Record<string, string>;
   /** For its proxy variables. */
   env: Record<string, string | undefined>;
-  /** Whether the provider must reach no other host for the model. */
+  /** Set under network_policy, where the provider's own web tools are removed from requests. */
   closed?: boolean;
 }
 
@@ -23,7 +23,7 @@ type Api = (access: Access) => Pick<Upstream, "url" | "headers">;
 const ANTHROPIC = "https://api.anthropic.com";
 
 /** By the protocol that an engine speaks. */
-export const UPSTREAMS: Record<string, Api> = {
+export const UPSTREAMS: Record<"openai" | "gemini" | "anthropic", Api> & Record<string, Api> = {
   openai: ({ baseUrl = "https://api.openai.com/v1", key }) => ({
     url: baseUrl,
     headers: { authorization: `Bearer ${key}` },

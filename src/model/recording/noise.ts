@@ -2,31 +2,31 @@ import { guarded } from "../../guard/guarded.js";
 import { compileRegex } from "../../patterns/regex.js";
 import { ANY_TIME, couldBeOneClock, isNear, MONTH } from "./times.js";
 
-/** What may differ between two runs of one tool, and mean nothing. */
+/** What decides which differences between a recorded tool output and a replayed one are noise. */
 export interface NoiseRules {
-  /** The case's own, in Go's syntax. */
+  /** The case's `replay.ignore` regexes, in Go's syntax. */
   patterns: string[];
-  /** When the trial was recorded, and now. Only a date near one of them came from a clock. Any other is data. */
+  /** The times of the recording and of the replay. A date near one of them is noise, and any other date is data. */
   clocks: number[];
-  /** The case's own text, in lower case. An id or a duration that stands in it was not made by the run, so it is data. */
+  /** The case's text, in lower case. An id or a duration that appears in it was not made by the run, so it is data. */
   given?: string;
 }
 
-/** A text without its noise. `found` has what each rule took out, where a later reply may use it. */
-export interface Quiet {
+/** A text with its noise masked. `found` has the masked values that a later reply may repeat, by rule. */
+interface MaskedText {
   text: string;
   found: Record<string, string[]>;
 }
 
 interface Rule {
   pattern: RegExp;
-  /** What takes its place. */
+  /** The text that replaces a match. */
   mark: string;
-  /** Whether a model may repeat it, as it does an id. */
+  /** Whether the model may repeat a match in a later reply, as it does an id. */
   repeatable?: boolean;
-  /** The call that gave the text is there as JSON. */
+  /** Whether this match is noise. `call` is the JSON of the tool call that printed it. */
   applies?(found: string, context: NoiseRules & { call: string }): boolean;
-  /** Whether what it took out of the recording and out of the replay can be the same noise. */
+  /** Whether the recorded match and the replayed one can differ by noise alone. */
   alike?(was: string, now: string, clocks: number[]): boolean;
 }
 
@@ -98,32 +98,32 @@ export function withoutReminders(text: string): string {
   return (first + rest.map(after).join("")).trimEnd();
 }
 
-export async function quieten(text: string, call: string, noise: NoiseRules): Promise<Quiet> {
+export async function maskNoise(text: string, call: string, noise: NoiseRules): Promise<MaskedText> {
   const { patterns } = noise;
   const context = { ...noise, call };
-  const quiet =
-    patterns.length > 0 ? await maskNamed({ text, patterns }, { what: "replay.ignore" }) : { text, found: {} };
+  const masked =
+    patterns.length > 0 ? await maskIgnored({ text, patterns }, { what: "replay.ignore" }) : { text, found: {} };
   for (const [index, { pattern, mark, repeatable, applies }] of RULES.entries()) {
     const found: string[] = [];
-    quiet.text = quiet.text.replace(pattern, (match) => {
+    masked.text = masked.text.replace(pattern, (match) => {
       if (applies && !applies(match, context)) return match;
       found.push(match);
       return mark;
     });
-    if (repeatable) quiet.found = { ...quiet.found, [index]: found };
+    if (repeatable) masked.found = { ...masked.found, [index]: found };
   }
-  const lines = quiet.text.trim().split("\n");
-  return { ...quiet, text: (UNORDERED.test(call) ? lines.sort() : lines).join("\n") };
+  const lines = masked.text.trim().split("\n");
+  return { ...masked, text: (UNORDERED.test(call) ? lines.sort() : lines).join("\n") };
 }
 
-/** Of two texts that are the same without their noise: the first pair of values that no noise explains. */
-export function unlikeNoise(
-  was: Quiet,
-  now: Quiet,
+/** For two texts that are equal once masked: the first pair of masked values that differ by more than noise. */
+export function firstUnexplainedPair(
+  was: MaskedText,
+  now: MaskedText,
   call: string,
   { clocks }: NoiseRules,
 ): [string, string] | undefined {
-  // Lines in any order have no pairs.
+  // The lines were sorted, so the values cannot be paired.
   if (UNORDERED.test(call)) return undefined;
   for (const [rule, { alike }] of RULES.entries()) {
     for (const [index, before] of (was.found[rule] ?? []).entries()) {
@@ -134,21 +134,22 @@ export function unlikeNoise(
   return undefined;
 }
 
-const maskNamed = guarded("replay-noise", ({ text, patterns }: { text: string; patterns: string[] }): Quiet => {
-  const quiet: Quiet = { text, found: {} };
+const maskIgnored = guarded("replay-noise", ({ text, patterns }: { text: string; patterns: string[] }): MaskedText => {
+  const masked: MaskedText = { text, found: {} };
   for (const source of patterns) {
-    const matcher = compileRegex(source).matcher(quiet.text);
-    const [kept, found]: [string[], string[]] = [[], []];
+    const matcher = compileRegex(source).matcher(masked.text);
+    const kept: string[] = [];
+    const found: string[] = [];
     let from = 0;
     while (matcher.find()) {
       if (matcher.end() === matcher.start()) continue;
-      kept.push(quiet.text.slice(from, matcher.start()));
-      found.push(quiet.text.slice(matcher.start(), matcher.end()));
+      kept.push(masked.text.slice(from, matcher.start()));
+      found.push(masked.text.slice(matcher.start(), matcher.end()));
       from = matcher.end();
     }
-    quiet.text = [...kept, quiet.text.slice(from)].join("<ignored>");
-    // A model repeats the number of "order 1234" without the word.
-    quiet.found[`named ${source}`] = found.flatMap((match) => match.split(/[\s:="',#]+/));
+    masked.text = [...kept, masked.text.slice(from)].join("<ignored>");
+    // Split into words, because a model may repeat only the "1234" of "order 1234".
+    masked.found[`named ${source}`] = found.flatMap((match) => match.split(/[\s:="',#]+/));
   }
-  return quiet;
+  return masked;
 });

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import type { RecordedOutput } from "../../store/recording.js";
-import { type NoiseRules, quieten, unlikeNoise } from "./noise.js";
+import { firstUnexplainedPair, maskNoise, type NoiseRules } from "./noise.js";
 
 /** Where a tool's result or a file first differs from the recording. */
 export interface Difference {
@@ -12,7 +12,7 @@ export interface Difference {
 /** A recorded id or time, and the one that this attempt has in its place. */
 export type Swap = [recorded: string, actual: string];
 
-/** So that five steps fit in 50 KB. */
+/** The most that is stored of one output, so that a recording of five steps fits in 50 KB. */
 const KEPT_BYTES = 8000;
 /** A line in a block of YAML is indented by about this much. */
 const LINE_BYTES = 18;
@@ -27,19 +27,22 @@ export function imageMark(image: string | Buffer): string {
   return `[image ${shortDigest(image)}]`;
 }
 
-/** `text` has its marks. `call` is the JSON of the call that gave it, if one did. */
+/**
+ * An output as it is recorded: whole, or its first lines and a digest. `text` already has marks for its paths. `call`
+ * is the JSON of the call that gave it, if one did.
+ */
 export async function keepOutput(
   { of, text, call }: { of: string; text: string; call: string },
   noise: NoiseRules,
-  room = KEPT_BYTES,
+  maxBytes = KEPT_BYTES,
 ): Promise<RecordedOutput> {
   let used = 0;
   const kept = text.split("\n").filter((line) => {
     used += Buffer.byteLength(line) + LINE_BYTES;
-    return used <= room;
+    return used <= maxBytes;
   });
-  if (used <= room) return { of, text };
-  return { of, text: kept.join("\n"), digest: shortDigest((await quieten(text, call, noise)).text) };
+  if (used <= maxBytes) return { of, text };
+  return { of, text: kept.join("\n"), digest: shortDigest((await maskNoise(text, call, noise)).text) };
 }
 
 export async function compareOutput(
@@ -48,10 +51,10 @@ export async function compareOutput(
   noise: NoiseRules,
 ): Promise<{ difference: Difference } | { swaps: Swap[] }> {
   if (recorded.digest === undefined && recorded.text === text) return { swaps: [] };
-  const [was, now] = [await quieten(recorded.text, call, noise), await quieten(text, call, noise)];
+  const [was, now] = [await maskNoise(recorded.text, call, noise), await maskNoise(text, call, noise)];
   if (recorded.digest === undefined ? was.text === now.text : recorded.digest === shortDigest(now.text)) {
-    const unlike = unlikeNoise(was, now, call, noise);
-    if (unlike) return { difference: { ...firstDifference(...unlike, false), where: "in a time" } };
+    const unexplained = firstUnexplainedPair(was, now, call, noise);
+    if (unexplained) return { difference: { ...firstDifference(...unexplained, false), where: "in a time" } };
     const pairs = Object.entries(was.found).flatMap(([rule, found]) =>
       found.map((value, index): Swap => [value, now.found[rule]?.[index] ?? value]),
     );
@@ -61,7 +64,8 @@ export async function compareOutput(
 }
 
 function firstDifference(was: string, now: string, isCut: boolean): Difference {
-  const [before, after] = [was, now].map((text) => (text === "" ? [] : text.split("\n"))) as [string[], string[]];
+  const linesOf = (text: string): string[] => (text === "" ? [] : text.split("\n"));
+  const [before, after] = [linesOf(was), linesOf(now)];
   const differing = before.findIndex((line, index) => line !== after[index]);
   if (differing < 0 && isCut) {
     const where = `past line ${before.length}, where the recording has only a digest`;

@@ -2,16 +2,16 @@ import { mapStrings } from "../../json/values.js";
 import type { Redactor } from "../../secrets/redactor.js";
 import { ANY_TOKEN } from "../gateway/gateway.js";
 
-/** Puts marks such as `{{@workspace}}` for what differs between machines and attempts, and takes them out again. */
+/** Replaces what differs between machines and attempts with marks such as `{{@workspace}}`, and back. */
 export interface Places {
   /** For a recording: with marks, and without secrets. */
   marked<T>(value: T): T;
-  /** For this attempt. */
+  /** With this attempt's values in place of the marks. */
   filled<T>(value: T): T;
 }
 
 const MARK = /\{\{@([\w.]+)\}\}/g;
-/** Not the middle of another path. A letter may come first in an escape such as `\n`, a colour, or a flag such as `-I`. */
+/** A path may not start inside a word, unless after an escape such as `\n`, a colour code or a flag such as `-I`. */
 const START = String.raw`(?<=^|[^\w.]|\.\.\.|\\[nrt]|\[[\d;]{0,20}[mK]|(?:^|[\s"'])-[A-Za-z])`;
 
 /** `named` has each mark's text in this attempt: a path, or a value that must not be stored. */

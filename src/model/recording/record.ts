@@ -6,7 +6,7 @@ import type { Upstream } from "../gateway/upstream.js";
 import { type RequestBody, settingsInPath, type Wire, wireAt } from "../wire.js";
 import { decodeReply } from "./formats.js";
 import { keepOutput } from "./outputs.js";
-import { callFor, callJson, type News, newsReader, type Surroundings } from "./requests.js";
+import { callFor, callJson, deltaReader, type RequestDelta, type Surroundings } from "./requests.js";
 
 export interface Recorder extends Mode {
   /** The session as a recording has it, or why it cannot be replayed. `model` is the one that the CLI asked for. */
@@ -15,18 +15,18 @@ export interface Recorder extends Mode {
 
 /** The gateway's mode that forwards, and keeps what the provider replied. */
 export function record(upstream: Upstream, { places, noise }: Surroundings): Recorder {
-  const readNews = newsReader(places);
-  const passed: { wire: Wire; news: News; model: string | undefined; chunks: Buffer[] }[] = [];
+  const readDelta = deltaReader(places);
+  const forwarded: { wire: Wire; delta: RequestDelta; model: string | undefined; chunks: Buffer[] }[] = [];
   let unreadable = false;
   const mode = forward(upstream, ({ path, body: bytes }) => {
     const wire = wireAt(path);
     if (!wire) return undefined;
     const chunks: Buffer[] = [];
     const entry = tryTo(() => {
-      const body = { ...(JSON.parse(bytes.toString()) as RequestBody), ...settingsInPath(path) };
-      return { wire, news: readNews(wire, body), model: body.model, chunks };
+      const body: RequestBody = { ...JSON.parse(bytes.toString()), ...settingsInPath(path) };
+      return { wire, delta: readDelta(wire, body), model: body.model, chunks };
     });
-    if (entry) passed.push(entry);
+    if (entry) forwarded.push(entry);
     else unreadable = true;
     return (chunk) => chunks.push(chunk);
   });
@@ -35,19 +35,19 @@ export function record(upstream: Upstream, { places, noise }: Surroundings): Rec
     async finish() {
       if (unreadable) return { problem: "the CLI sent a request that skill-up cannot read" };
       const exchanges: Exchange[] = [];
-      for (const { wire, news, chunks } of passed) {
+      for (const { wire, delta, chunks } of forwarded) {
         const reply = decodeReply(wire, Buffer.concat(chunks).toString());
         // A CLI may exit while it waits for a title.
-        if (!reply && news.aside) continue;
+        if (!reply && delta.aside) continue;
         if (!reply) return { problem: "a reply of the model broke off or could not be read" };
         const results: RecordedOutput[] = [];
-        for (const result of news.results)
+        for (const result of delta.results)
           results.push(await keepOutput({ ...result, call: callJson(callFor(result.of, exchanges)) }, noise));
-        const asked = results.length > 0 ? { results } : { aside: news.aside || undefined, prompt: news.prompt };
+        const asked = results.length > 0 ? { results } : { aside: delta.aside || undefined, prompt: delta.prompt };
         exchanges.push({ ...asked, ...places.marked(reply) });
       }
       if (exchanges.length === 0) return { problem: "no model request went through the gateway" };
-      return { exchanges, model: (passed.find(({ news }) => !news.aside) ?? passed[0])?.model };
+      return { exchanges, model: (forwarded.find(({ delta }) => !delta.aside) ?? forwarded[0])?.model };
     },
   };
 }

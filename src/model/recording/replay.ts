@@ -7,14 +7,16 @@ import type { ReplyHead } from "../wire.js";
 import { REPLY_FORMATS } from "./formats.js";
 import { compareOutput, type Difference, type Swap } from "./outputs.js";
 import { quoted } from "./places.js";
-import { callFor, callJson, type News, newsReader, type Surroundings } from "./requests.js";
+import { callFor, callJson, deltaReader, type RequestDelta, type Surroundings } from "./requests.js";
 
-/** Why a replay cannot go on: something came out otherwise, or the recording does not fit what the CLI asks. */
+/**
+ * Why a replay cannot go on: an output differs from the recorded one, or the recording does not fit the CLI's requests.
+ */
 export type Departure = ({ subject: string } & Difference) | { misfit: string };
 
 /** What an attempt's sessions share. */
 export interface Playback {
-  /** The first one. After it, no reply is given. */
+  /** The first departure from the recording. After it, every request is refused. */
   departure?: Departure;
   swaps: Map<string, string>;
 }
@@ -33,11 +35,11 @@ const STOPPED = badRequest(400, "skill-up stopped the replay, which has left its
  * whose results it brings, and one that brings none by its position.
  */
 export function replay(exchanges: Exchange[], { places, noise }: Surroundings, playback: Playback): Player {
-  const readNews = newsReader(places);
-  const left = [...exchanges];
+  const readDelta = deltaReader(places);
+  const remaining = [...exchanges];
 
-  const depart = async (exchange: Exchange, news: News): Promise<Departure | undefined> => {
-    for (const { of, text } of news.results) {
+  const findDeparture = async (exchange: Exchange, delta: RequestDelta): Promise<Departure | undefined> => {
+    for (const { of, text } of delta.results) {
       const call = callFor(of, exchanges);
       const recorded = exchange.results?.find((result) => result.of === of);
       if (!recorded) return { misfit: `has no result of ${describeCall(call)} at that point` };
@@ -45,7 +47,7 @@ export function replay(exchanges: Exchange[], { places, noise }: Surroundings, p
       if ("difference" in compared) return { subject: `the result of ${describeCall(call)}`, ...compared.difference };
       addSwaps(playback, compared.swaps);
     }
-    const missing = exchange.results?.find(({ of }) => !news.results.some((result) => result.of === of));
+    const missing = exchange.results?.find(({ of }) => !delta.results.some((result) => result.of === of));
     return (
       missing && {
         misfit: `has a result of ${describeCall(callFor(missing.of, exchanges))}, which the CLI did not send`,
@@ -54,14 +56,14 @@ export function replay(exchanges: Exchange[], { places, noise }: Surroundings, p
   };
 
   return {
-    unplayed: () => left.filter(({ aside }) => !aside).length,
+    unplayed: () => remaining.filter(({ aside }) => !aside).length,
     handle: answering(async ({ wire, body }) => {
       if (playback.departure) return STOPPED;
-      const news = readNews(wire, body);
-      const exchange = take(left, news);
-      if (!exchange && news.aside) return { text: "(replayed)" };
+      const delta = readDelta(wire, body);
+      const exchange = takeExchange(remaining, delta);
+      if (!exchange && delta.aside) return { text: "(replayed)" };
       const departure = exchange
-        ? await depart(exchange, news).catch((error: Error) => ({
+        ? await findDeparture(exchange, delta).catch((error: Error) => ({
             misfit: `could not be compared: ${error.message}`,
           }))
         : { misfit: "has no reply for a request of the CLI" };
@@ -100,14 +102,14 @@ function swapped(block: ReplyBlock, playback: Playback): ReplyBlock {
   return { ...block, input: Object.fromEntries(numbered) };
 }
 
-function take(left: Exchange[], { aside, prompt, results }: News): Exchange | undefined {
-  const alike = left.filter((exchange) =>
+function takeExchange(remaining: Exchange[], { aside, prompt, results }: RequestDelta): Exchange | undefined {
+  const candidates = remaining.filter((exchange) =>
     results.length > 0
       ? exchange.results?.some(({ of }) => of === results[0]?.of)
       : !exchange.results && Boolean(exchange.aside) === aside,
   );
-  const exchange = alike.find((one) => one.prompt === prompt) ?? alike[0];
-  if (exchange) left.splice(left.indexOf(exchange), 1);
+  const exchange = candidates.find((candidate) => candidate.prompt === prompt) ?? candidates[0];
+  if (exchange) remaining.splice(remaining.indexOf(exchange), 1);
   return exchange;
 }
 

@@ -12,15 +12,15 @@ export interface Surroundings {
   noise: NoiseRules;
 }
 
-/** What a request adds to those before it. The rest is the CLI's own prompt, or has been seen. */
-export interface News {
+/** What is new in a model request. The rest of it is the CLI's own prompt, or was in an earlier request. */
+export interface RequestDelta {
   aside: boolean;
   prompt: string | undefined;
   results: { of: string; text: string }[];
 }
 
 /** Returns the function that reads each request of one session, in the order in which they come. */
-export function newsReader(places: Places): (wire: Wire, body: RequestBody) => News {
+export function deltaReader(places: Places): (wire: Wire, body: RequestBody) => RequestDelta {
   const seen = new Set<string>();
   const numberedInSession = numbering();
   return (wire, body) => {
@@ -32,7 +32,7 @@ export function newsReader(places: Places): (wire: Wire, body: RequestBody) => N
       seen.add(key);
       return [{ of: knownAs ? numberedInSession(knownAs) : key, text: places.marked(withoutReminders(text)) }];
     });
-    return { aside, prompt: results.length > 0 ? undefined : shortDigest(places.marked(lastWords(body))), results };
+    return { aside, prompt: results.length > 0 ? undefined : shortDigest(places.marked(lastUserText(body))), results };
   };
 }
 
@@ -44,8 +44,7 @@ function resultsIn(wire: Wire, body: RequestBody): SentResult[] {
 
 function withImages(output: Content): string {
   if (!Array.isArray(output)) return textOf(output);
-  const blocks = output as { text?: string; source?: unknown; image_url?: unknown }[];
-  return blocks
+  return output
     .flatMap(({ text, source, image_url: image = source }) => text ?? (image ? imageMark(JSON.stringify(image)) : []))
     .join("\n");
 }
@@ -74,10 +73,9 @@ export function callJson(call: ReturnType<typeof callFor>): string {
   return JSON.stringify({ call: call?.call, input: call?.input });
 }
 
-function lastWords({ messages, input, contents }: RequestBody): string {
-  const items = (messages ??
-    contents?.map(({ role, parts }) => ({ role, content: parts })) ??
-    (Array.isArray(input) ? input : [])) as { role?: string; content?: Content }[];
+function lastUserText({ messages, input, contents }: RequestBody): string {
+  const items: { role?: string; content?: Content }[] =
+    messages ?? contents?.map(({ role, parts }) => ({ role, content: parts })) ?? (Array.isArray(input) ? input : []);
   const content = items.findLast(({ role }) => role === "user")?.content;
   return withoutReminders(textOf(Array.isArray(content) ? content.slice(-1) : content));
 }

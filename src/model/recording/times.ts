@@ -21,14 +21,14 @@ const DAY_MS = 24 * 3_600_000;
 export const ANY_TIME = new RegExp(String.raw`(?<![A-Za-z\d])(?:${DATES.join("|")})(?![A-Za-z\d])`, "g");
 
 export function isNear(time: string, clocks: number[]): boolean {
-  return clocks.some((clock) => Math.abs(momentOf(time) - clock) < NEAR_MS);
+  return clocks.some((clock) => Math.abs(roughTimeOf(time) - clock) < NEAR_MS);
 }
 
 /** Whether one unchanged program could have printed both, the first when it was recorded and the second now. */
 export function couldBeOneClock(was: string, now: string, [recordedAt = 0, replayedAt = 0]: number[]): boolean {
   if (formOf(was) !== formOf(now)) return false;
-  const gap = instantOf(now) - instantOf(was);
-  // With no zone, the machines' own zones may explain any gap. A fixed hour, such as midnight, moves by days.
+  const gap = exactTimeOf(now) - exactTimeOf(was);
+  // Without a zone, the machines' zones may explain any gap. A fixed hour, such as midnight, moves by whole days.
   if (Number.isNaN(gap) || gap % DAY_MS === 0 || (clockOf(was) && clockOf(was) === clockOf(now))) return true;
   return Math.abs(gap - (replayedAt - recordedAt)) < DRIFT_MS;
 }
@@ -42,15 +42,15 @@ function formOf(time: string): string {
   return [FORMS.findIndex((form) => form.test(time)), clockOf(time) !== undefined, Math.max(digits, 2)].join();
 }
 
-/** NaN unless the text names one moment, wherever it is read. */
-function instantOf(time: string): number {
-  if (UNIX_TIME.test(time)) return momentOf(time);
+/** The exact time, or NaN if the text has no time of day or no zone. */
+function exactTimeOf(time: string): number {
+  if (UNIX_TIME.test(time)) return roughTimeOf(time);
   return clockOf(time) && /(?:Z|[+-]\d\d:?\d\d|UTC|GMT)(?: \d{4})?$/.test(time) ? Date.parse(time) : Number.NaN;
 }
 
-function momentOf(text: string): number {
+function roughTimeOf(text: string): number {
   if (UNIX_TIME.test(text)) return Number(text.slice(0, 10)) * 1000;
   const day = /^(\d{4})[-/]?(\d\d)[-/]?(\d\d)/.exec(text)?.slice(1).join("-");
-  // The day is enough, and zones have names that no parser knows.
+  // The day is precise enough, so the time is dropped: Date.parse does not know many zone names.
   return Date.parse(day ?? `${text.replace(new RegExp(` ?(?:${CLOCK}${ZONE}|[+-]\\d{4})`, "g"), "")} UTC`);
 }

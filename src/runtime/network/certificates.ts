@@ -20,15 +20,21 @@ interface Authority {
   issue(host: string): { key: string; cert: string };
 }
 
-let made: Promise<Authority> | undefined;
+let cachedAuthority: Promise<Authority> | undefined;
 
-/** One for the process, since a key takes long to make. The key stays in memory, and only sandboxes trust it. */
+/**
+ * The certificate authority for mocks, made once because keys are slow to generate. Its key stays in memory, and only
+ * sandboxes trust it.
+ */
 export function mockAuthority(): Promise<Authority> {
-  made ??= createAuthority();
-  return made;
+  cachedAuthority ??= createAuthority();
+  return cachedAuthority;
 }
 
-/** Most of those variables replace a program's list, so it holds the usual authorities and the suite's own as well. */
+/**
+ * The file for `TRUST_VARIABLES`. Most of them replace a program's list of authorities, so it also holds the system's
+ * and the suite's.
+ */
 export function trustBundle({ certificate }: Authority, env: Variables): string {
   const files = new Set([...SYSTEM_BUNDLES, ...TRUST_VARIABLES.flatMap((name) => env[name] ?? [])]);
   const texts = [certificate, ...rootCertificates, ...[...files].map((file) => tryTo(() => readFileSync(file)))];
@@ -43,7 +49,7 @@ async function createAuthority(): Promise<Authority> {
       publicKeyEncoding: { type: "spki", format: "pem" },
       privateKeyEncoding: { type: "pkcs8", format: "pem" },
     });
-  const [own, hosts] = await Promise.all([newKeys(), newKeys()]);
+  const [authorityKeys, hostKeys] = await Promise.all([newKeys(), newKeys()]);
   const issuer = [{ name: "commonName", value: "skill-up mocks" }];
   const sign = (subject: Pki.CertificateField[], publicKey: string, extensions: object[]): Pki.Certificate => {
     const certificate = pki.createCertificate();
@@ -55,16 +61,16 @@ async function createAuthority(): Promise<Authority> {
     certificate.setIssuer(issuer);
     // Python 3.13 refuses a certificate without key identifiers and usages.
     certificate.setExtensions([...extensions, { name: "subjectKeyIdentifier" }]);
-    certificate.sign(pki.privateKeyFromPem(own.privateKey), md.sha256.create());
+    certificate.sign(pki.privateKeyFromPem(authorityKeys.privateKey), md.sha256.create());
     return certificate;
   };
-  const root = sign(issuer, own.publicKey, [
+  const root = sign(issuer, authorityKeys.publicKey, [
     { name: "basicConstraints", cA: true, critical: true },
     { name: "keyUsage", keyCertSign: true, critical: true },
   ]);
   const issued = new Map<string, string>();
   const certify = (host: string): Pki.Certificate =>
-    sign([{ name: "commonName", value: host.slice(-64) }], hosts.publicKey, [
+    sign([{ name: "commonName", value: host.slice(-64) }], hostKeys.publicKey, [
       { name: "keyUsage", digitalSignature: true, keyEncipherment: true, critical: true },
       { name: "extKeyUsage", serverAuth: true },
       { name: "subjectAltName", altNames: [{ type: 2, value: host }] },
@@ -75,7 +81,7 @@ async function createAuthority(): Promise<Authority> {
     issue(host) {
       const cert = issued.get(host) ?? pki.certificateToPem(certify(host));
       issued.set(host, cert);
-      return { key: hosts.privateKey, cert };
+      return { key: hostKeys.privateKey, cert };
     },
   };
 }

@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import { writeFileSync } from "node:fs";
-import type { AddressInfo, Server, Socket } from "node:net";
+import type { Server, Socket } from "node:net";
 import { join } from "node:path";
 import { createServer as createTlsServer } from "node:tls";
 import { messageOf } from "../../errors/problems.js";
@@ -10,40 +10,46 @@ import { mockAuthority, TRUST_VARIABLES, trustBundle } from "./certificates.js";
 import { authorityOf, type Destination, dial, splice } from "./dial.js";
 import { answerNames } from "./names.js";
 import type { Namespace } from "./namespace.js";
+import { portOf } from "./port.js";
 import { type Connect, destinationOf, httpProxy } from "./proxy.js";
 
-/** Of the name server and the proxy. It leaves the ports of 127.0.0.1 to the attempt's own servers. */
+/**
+ * The address of the name server and the proxy. It is not 127.0.0.1, whose ports stay free for the attempt's servers.
+ */
 export const SERVICE_ADDRESS = "127.77.0.1";
 const WEB_PORTS = [80, 443];
-const OWN_HOSTS = "localhost,127.0.0.1,::1,0.0.0.0";
-/** For each attempt. Every name takes sockets of the runner's, and every refusal and warning is stored. */
-const MOST = { names: 200, refused: 100, warnings: 20, connections: 512 };
+const LOOPBACK_HOSTS = "localhost,127.0.0.1,::1,0.0.0.0";
+/** Limits for each attempt: every host name costs the runner sockets, and every refusal and warning is stored. */
+const LIMITS = { names: 200, refused: 100, warnings: 20, connections: 512 };
 
 export interface ClosedNetwork extends Network {
-  /** Sends programs that read proxy variables to the proxy. Any other is led to the same checks by the name server. */
+  /** The proxy variables. A program that ignores them reaches the same checks through the name server. */
   override: Override;
   close(): void;
 }
 
 interface Options {
   rules: EgressRule[];
-  /** For the runner's own proxy. */
+  /** The runner's variables, which may name a proxy for its outgoing connections. */
   hostEnv: Variables;
   /** A folder that the attempt's programs can read. */
   folder: string;
 }
 
-/** The only ways out of a namespace. The runner makes each onward connection itself, after asking the policy. */
+/**
+ * Starts a namespace's name server and proxy, its only ways out. The runner makes each onward connection, after
+ * checking the policy.
+ */
 export async function closeNetwork(namespace: Namespace, { rules, hostEnv, folder }: Options): Promise<ClosedNetwork> {
   const [refused, warnings] = [new Set<string>(), new Set<string>()];
-  /** By mocked host: the runner's ports that stand for 80 and 443. */
+  /** For each mocked host, the runner's ports that serve its ports 80 and 443. */
   const standIns = new Map<string, Map<number, number>>();
   const addresses = new Map<string, Promise<string>>();
-  const open = new Set<() => void>();
+  const releases = new Set<() => void>();
   let closed = false;
-  const keep = (end: () => void): (() => void) => {
-    const release = (): void => void (open.delete(release) && end());
-    open.add(release);
+  const releaseOnClose = (end: () => void): (() => void) => {
+    const release = (): void => void (releases.delete(release) && end());
+    releases.add(release);
     if (closed) release();
     return release;
   };
@@ -52,13 +58,14 @@ export async function closeNetwork(namespace: Namespace, { rules, hostEnv, folde
       .on("error", () => {})
       .once(
         "close",
-        keep(() => socket.destroy()),
+        releaseOnClose(() => socket.destroy()),
       );
   };
-  const refuse = (name: string): undefined => void (refused.size < MOST.refused && refused.add(name));
-  const warn = (message: string): void => void (warnings.size < MOST.warnings && warnings.add(message));
+  const refuse = (name: string): undefined => void (refused.size < LIMITS.refused && refused.add(name));
+  const warn = (message: string): void => void (warnings.size < LIMITS.warnings && warnings.add(message));
   const rulesFor = (host: string): EgressRule[] => rules.filter((rule) => covers(rule, host));
-  const isDeclared = ({ host, port }: Destination): boolean => rulesFor(host).some((it) => (it.port ?? port) === port);
+  const isDeclared = ({ host, port }: Destination): boolean =>
+    rulesFor(host).some((rule) => (rule.port ?? port) === port);
   const toRunner = (port: number): Promise<Socket> => dial({ host: "127.0.0.1", port }, {}, track);
 
   const connect: Connect = async (to) => {
@@ -71,13 +78,17 @@ export async function closeNetwork(namespace: Namespace, { rules, hostEnv, folde
       throw error;
     });
   };
-  const serve = async (host: string, port: number, take: (socket: Socket) => void): Promise<[Server, () => void]> => {
+  const serve = async (
+    host: string,
+    port: number,
+    onConnection: (socket: Socket) => void,
+  ): Promise<[Server, () => void]> => {
     const server = await namespace.listen(host, port, (socket) => {
       track(socket);
-      take(socket);
+      onConnection(socket);
     });
-    server.maxConnections = MOST.connections;
-    return [server, keep(() => server.close())];
+    server.maxConnections = LIMITS.connections;
+    return [server, releaseOnClose(() => server.close())];
   };
   const joinTo = (onward: () => Promise<Socket | undefined>) => async (client: Socket) => {
     client.allowHalfOpen = true;
@@ -95,7 +106,7 @@ export async function closeNetwork(namespace: Namespace, { rules, hostEnv, folde
     }
     return address;
   };
-  // Each name gets an address of its own, so a connection tells its host without a look at what it carries.
+  // Each host name gets its own address, which identifies a connection's host without reading its traffic.
   const addressOf = async (name: string): Promise<string | undefined> => {
     const host = canonicalHost(name);
     if (!host || host.endsWith(".arpa")) return undefined;
@@ -103,7 +114,7 @@ export async function closeNetwork(namespace: Namespace, { rules, hostEnv, folde
     const matching = rulesFor(host);
     if (matching.length === 0 && !standIns.has(host)) return refuse(host);
     if (!addresses.has(host)) {
-      if (addresses.size >= MOST.names) return void warn(`more than ${MOST.names} host names were looked up`);
+      if (addresses.size >= LIMITS.names) return void warn(`more than ${LIMITS.names} host names were looked up`);
       const ports = [...WEB_PORTS, ...matching.flatMap(({ port }) => port ?? [])];
       addresses.set(host, listenAs(host, `127.77.1.${addresses.size + 1}`, ports));
     }
@@ -112,17 +123,17 @@ export async function closeNetwork(namespace: Namespace, { rules, hostEnv, folde
 
   const close = (): void => {
     closed = true;
-    for (const release of open) release();
+    for (const release of releases) release();
   };
   let proxy: string;
   try {
     const datagrams = await namespace.bind(SERVICE_ADDRESS, 53);
-    keep(() => datagrams.close());
+    releaseOnClose(() => datagrams.close());
     answerNames(datagrams, addressOf);
     const [server] = await serve(SERVICE_ADDRESS, 0, httpProxy(connect));
-    proxy = `http://${SERVICE_ADDRESS}:${(server.address() as AddressInfo).port}`;
-    const ownPorts = rulesFor("localhost").flatMap(({ port }) => port ?? []);
-    await listenAs("localhost", "127.0.0.1", ownPorts);
+    proxy = `http://${SERVICE_ADDRESS}:${portOf(server)}`;
+    const localhostPorts = rulesFor("localhost").flatMap(({ port }) => port ?? []);
+    await listenAs("localhost", "127.0.0.1", localhostPorts);
   } catch (error) {
     close();
     throw error;
@@ -131,12 +142,12 @@ export async function closeNetwork(namespace: Namespace, { rules, hostEnv, folde
     HTTP_PROXY: proxy,
     HTTPS_PROXY: proxy,
     ALL_PROXY: undefined,
-    NO_PROXY: OWN_HOSTS,
+    NO_PROXY: LOOPBACK_HOSTS,
   });
   return {
     override: {
       env: Object.fromEntries(
-        variables.flatMap(([name, value]) => [name, name.toLowerCase()].map((it) => [it, value])),
+        variables.flatMap(([name, value]) => [name, name.toLowerCase()].map((spelling) => [spelling, value])),
       ),
       reason: "under network_policy, the sandbox has a proxy of its own",
     },
@@ -161,12 +172,12 @@ export async function closeNetwork(namespace: Namespace, { rules, hostEnv, folde
         if (/ALERT/.test(code ?? "")) warn(`a program did not trust the certificate of the mock for ${host}`);
       });
       await once(secure.listen(0, "127.0.0.1"), "listening");
-      standIns.set(host, new Map().set(80, port).set(443, (secure.address() as AddressInfo).port));
+      standIns.set(host, new Map().set(80, port).set(443, portOf(secure)));
       const bundle = join(folder, "authorities.pem");
       writeFileSync(bundle, trustBundle(authority, env));
       return {
         env: Object.fromEntries(TRUST_VARIABLES.map((name) => [name, bundle])),
-        close: keep(() => void (standIns.delete(host) && secure.close())),
+        close: releaseOnClose(() => void (standIns.delete(host) && secure.close())),
       };
     },
     allows(url) {

@@ -49,7 +49,9 @@ function proxyFor({ host, port }: Destination, env: Variables): URL | undefined 
   return proxy && !isExempt && !isLoopback(host) ? new URL(proxy) : undefined;
 }
 
-/** Joins two connections. One that ends its half lets the other finish; one that breaks takes the other with it. */
+/**
+ * Pipes two connections to each other. If one half-closes, the other may finish. If one breaks, the other is destroyed.
+ */
 export function splice(a: Duplex, b: Duplex): void {
   for (const [from, to] of [
     [a, b],

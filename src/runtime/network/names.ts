@@ -22,7 +22,7 @@ export function answerNames(socket: Socket, addressOf: (name: string) => Promise
   socket.on("message", (message, { port, address }) => {
     answer(message)
       .then((reply) => socket.send(reply, port, address))
-      // What is no question gets no answer.
+      // A packet that is not a valid query is ignored.
       .catch(() => {});
   });
 }

@@ -6,8 +6,8 @@ import type { Readable } from "node:stream";
 import { text } from "node:stream/consumers";
 
 /**
- * The one process of the runner's in the namespace. It opens a socket there when asked, and hands it over. So no
- * traffic passes through it, and it ends when the runner does.
+ * The script of the process that holds the namespace open. On request it opens a socket inside and hands it to the
+ * runner, so no traffic passes through it. It exits when the runner does.
  */
 const HOLDER = `process.on("disconnect", () => process.exit());
 process.on("SIGINT", () => {});
@@ -30,9 +30,9 @@ interface Reply {
 /** A network with nothing but loopback, which all of an attempt's programs share. */
 export interface Namespace {
   /** nsenter's arguments for starting a program in it. Throws once the namespace is gone. */
-  entrance(): string[];
+  nsenterArgs(): string[];
   /** Sockets inside it, which the runner serves from outside. */
-  listen(host: string, port: number, take: (connection: Connection) => void): Promise<Server>;
+  listen(host: string, port: number, onConnection: (connection: Connection) => void): Promise<Server>;
   bind(host: string, port: number): Promise<Datagrams>;
   close(): void;
 }
@@ -68,9 +68,9 @@ export async function openNamespace(bubblewrap: string): Promise<Namespace> {
     );
     return Promise.race([reply, ended]).finally(() => waiting.delete(id));
   };
-  let asked = 0;
+  let lastId = 0;
   const open = async <Socket>(request: { udp: boolean; host: string; port: number }): Promise<Socket> => {
-    const id = ++asked;
+    const id = ++lastId;
     child.send({ id, ...request });
     return (await replyTo<Socket>(id)).socket;
   };
@@ -79,13 +79,13 @@ export async function openNamespace(bubblewrap: string): Promise<Namespace> {
   const path = `/proc/${pid}/ns/net`;
   const identity = readlinkSync(path);
   return {
-    entrance() {
-      // Another process that got the holder's id would be on the machine's own network.
+    nsenterArgs() {
+      // If the holder died and its pid was reused, this path would lead to the machine's own network.
       if (!child.connected || readlinkSync(path) !== identity) throw new Error("its network namespace has ended");
       return [`--net=${path}`, ...(isRoot ? [] : [`--user=/proc/${pid}/ns/user`, "--preserve-credentials"])];
     },
-    listen: async (host, port, take) =>
-      (await open<Server>({ udp: false, host, port })).on("connection", take).on("error", () => {}),
+    listen: async (host, port, onConnection) =>
+      (await open<Server>({ udp: false, host, port })).on("connection", onConnection).on("error", () => {}),
     bind: (host, port) => open({ udp: true, host, port }),
     close: () => void child.kill("SIGKILL"),
   };

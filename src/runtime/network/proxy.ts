@@ -29,7 +29,7 @@ export function httpProxy(connect: Connect): (socket: Socket) => void {
     const { method, url = "" } = request;
     const to = url.startsWith("http://") ? destinationOf(url) : undefined;
     const server = to && (await connect(to));
-    // A status would pass for the host's own answer, with which curl exits 0.
+    // Drop the connection. An HTTP error would look like the host's own answer, and curl would exit with 0.
     if (!server) return void response.destroy();
     const { host, pathname, search } = new URL(url);
     const passedOn = Object.entries(request.headers).filter(([name]) => !name.startsWith("proxy-"));

@@ -3,7 +3,7 @@ import { findOnPath } from "../../files/programs.js";
 
 export const ISOLATION = [
   ..."--ro-bind / / --dev /dev --proc /proc --unshare-pid --unshare-ipc --cap-drop ALL".split(" "),
-  // Root needs no capability to change the kernel's settings.
+  // Root can write to /proc/sys even with no capabilities, so it is made read-only.
   ...(process.geteuid?.() === 0 ? ["--ro-bind", "/proc/sys", "/proc/sys"] : []),
 ];
 

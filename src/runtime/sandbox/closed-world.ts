@@ -14,11 +14,11 @@ import type { Launch, Site, Variables } from "../types.js";
 import { findBubblewrap, ISOLATION } from "./bubblewrap.js";
 import type { Mount } from "./mounts.js";
 
-/** All that programs get of the runner's variables. docs/closed-world.md lists them. */
+/** The only variables that programs inherit from the runner. docs/closed-world.md lists them. */
 const INHERITED = /^(PATH|HOME|USER|LOGNAME|SHELL|TERM|TZ|LANG|LANGUAGE|LC_[A-Z]+|SKILL_UP_BASH)$/;
 
 /** What `network_policy` adds to a sandbox. */
-export interface ClosedWorld {
+interface ClosedWorld {
   inherited: Variables;
   network: ClosedNetwork;
   mounts: Mount[];
@@ -27,7 +27,7 @@ export interface ClosedWorld {
   close(): void;
 }
 
-/** Goes the whole way that a trial's command would. */
+/** Checks that network_policy can be enforced here, by starting a command in a namespace as a trial would. */
 export async function checkClosedWorld(environment: Environment): Promise<void> {
   rulesOf(environment);
   let namespace: Namespace | undefined;
@@ -35,7 +35,7 @@ export async function checkClosedWorld(environment: Environment): Promise<void> 
     const bubblewrap = findBubblewrap();
     namespace = await openNamespace(bubblewrap);
     (await namespace.bind(SERVICE_ADDRESS, 53)).close();
-    const args = [...namespace.entrance(), bubblewrap, ...ISOLATION, "/bin/sh", "-c", ":"];
+    const args = [...namespace.nsenterArgs(), bubblewrap, ...ISOLATION, "/bin/sh", "-c", ":"];
     const probe = await execa(findNsenter(), args, { reject: false });
     if (probe.failed) throw new Error(probe.stderr || probe.shortMessage);
   } catch (error) {
@@ -58,7 +58,7 @@ export async function openClosedWorld({ environment, hostEnv, scratch, temporary
     "/etc/resolv.conf": `nameserver ${SERVICE_ADDRESS}\nsearch .\n`,
     // The machine's own entries would lead past the name server, to addresses that are not in the namespace.
     "/etc/hosts": `127.0.0.1 localhost ${hostname()}\n::1 localhost\n`,
-    // The runner may have its keys from these.
+    // skill-up's settings files are blanked, because they may hold keys.
     ...Object.fromEntries(settingsFiles().map((path) => [path, ""])),
   });
   const mounts = files.map(([path, text], index) => replaced(path, text, index));
@@ -78,7 +78,7 @@ export async function openClosedWorld({ environment, hostEnv, scratch, temporary
     mounts,
     enter(launch) {
       try {
-        return { ...launch, file: nsenter, args: [...namespace.entrance(), "--", launch.file, ...launch.args] };
+        return { ...launch, file: nsenter, args: [...namespace.nsenterArgs(), "--", launch.file, ...launch.args] };
       } catch (error) {
         throw new TrialError("setup", `the sandbox did not start: ${messageOf(error)}`);
       }
@@ -90,7 +90,7 @@ export async function openClosedWorld({ environment, hostEnv, scratch, temporary
   };
 }
 
-/** A suite for another runtime loads with any entries, and `--runtime sandbox` brings them here. */
+/** A suite for another runtime loads with `allowed_egress` unchecked, and `--runtime sandbox` can still run it. */
 function rulesOf({ allowedEgress = [] }: Environment): EgressRule[] {
   return allowedEgress.map((written, index) => {
     const rule = parseEgress(written);

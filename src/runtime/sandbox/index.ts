@@ -12,7 +12,7 @@ import type { Runtime, RuntimeKind, Site } from "../types.js";
 import { findBubblewrap, ISOLATION } from "./bubblewrap.js";
 import { type Mount, mountArguments } from "./mounts.js";
 
-/** Links into the private `/run`, without which names do not resolve and NixOS has no programs. */
+/** Paths that lead into the hidden `/run`. Without them, DNS fails and NixOS has no programs. */
 const SYSTEM_PATHS = ["/etc/resolv.conf", "/run/current-system"];
 
 /** `environment.type: sandbox`: each command starts under bubblewrap. */
@@ -67,7 +67,7 @@ async function open(site: Site): Promise<Runtime> {
       const program = basename(file) === file ? findOnPath(file, env) : resolve(cwd, file);
       const programs = [program ?? [], expose.map(({ path }) => path).filter(isExecutable)]
         .flat()
-        // There the agent could leave a link to whatever it wants shown.
+        // The agent can write to these two folders, and could leave a link there to get any host path mounted.
         .filter((path) => !isWithin(dir, path) && !isWithin(scratch, path));
       const mounts: Mount[] = [
         ...base,
@@ -75,7 +75,8 @@ async function open(site: Site): Promise<Runtime> {
         ...programs.flatMap(installOf).map((path): Mount => ({ kind: "implied", path })),
         ...expose.map(({ path, writable }): Mount => ({ kind: writable ? "writable" : "shown", path })),
       ];
-      // Without the flag the namespace lasts while anything runs in it; its first process carries the marker.
+      // Without this flag, the sandbox lasts while anything runs in it. The attempt's marker on its first process still
+      // lets it be ended.
       const lifetime = outlivesRunner ? [] : ["--die-with-parent"];
       const flags = [...ISOLATION, ...lifetime, ...mountArguments(mounts), "--chdir", cwd];
       const launch = { file: bubblewrap, args: [...flags, "--", file, ...args], cwd, env };

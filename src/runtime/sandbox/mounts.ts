@@ -7,7 +7,7 @@ import { tryTo } from "../../files/try-to.js";
 export interface Mount {
   kind: keyof typeof KINDS;
   path: string;
-  /** What a `private` folder or a `replaced` file really is. */
+  /** The host path that is mounted in place of a `private` folder or a `replaced` file. */
   source?: string;
 }
 
@@ -29,38 +29,38 @@ export function mountArguments(mounts: Mount[]): string[] {
   const agentFolders = mounts.filter(({ kind }) => kind === "attempt");
   const wanted = mounts.filter(
     ({ kind, path }) =>
-      kind === "attempt" || !KINDS[kind].showsHost || !agentFolders.some((it) => isWithin(it.path, path)),
+      kind === "attempt" || !KINDS[kind].showsHost || !agentFolders.some((folder) => isWithin(folder.path, path)),
   );
   const byPath = new Map<string, Mount>();
   for (const mount of wanted.toSorted((a, b) => RANK.indexOf(a.kind) - RANK.indexOf(b.kind))) {
     const path = tryTo(() => realpathSync.native(mount.path));
     if (path !== undefined && path !== "/") byPath.set(path, { ...mount, path });
   }
-  const made: Mount[] = [];
+  const applied: Mount[] = [];
   for (const mount of [...byPath.values()].sort((a, b) => a.path.length - b.path.length)) {
     const readOnly = mount.kind === "implied" || mount.kind === "shown";
-    if (!readOnly || coverOf(mount.path, made)) made.push(mount);
+    if (!readOnly || coverOf(mount.path, applied)) applied.push(mount);
   }
   const links = new Set(wanted.flatMap(({ path }) => linksOnTheWay(path)));
   return [
-    ...made.flatMap(({ kind, path, source }) => [
+    ...applied.flatMap(({ kind, path, source }) => [
       KINDS[kind].flag,
       ...(kind === "hidden" ? [] : [source ?? path]),
       path,
     ]),
-    ...[...links].filter((link) => isMissing(link, made)).flatMap((link) => ["--symlink", readlinkSync(link), link]),
+    ...[...links].filter((link) => isMissing(link, applied)).flatMap((link) => ["--symlink", readlinkSync(link), link]),
   ];
 }
 
-/** The mount that keeps the host's `path` from view, if one does. */
-function coverOf(path: string, made: Mount[]): Mount | undefined {
-  const deepest = made.findLast((mount) => isWithin(mount.path, path));
+/** The mount that hides the host's `path`, if one does. */
+function coverOf(path: string, applied: Mount[]): Mount | undefined {
+  const deepest = applied.findLast((mount) => isWithin(mount.path, path));
   return deepest && !KINDS[deepest.kind].showsHost ? deepest : undefined;
 }
 
-/** A private folder still has the links that an earlier command was given. */
-function isMissing(link: string, made: Mount[]): boolean {
-  const cover = coverOf(link, made);
+/** Whether the sandbox lacks this link. A private folder keeps the links that were made for an earlier command. */
+function isMissing(link: string, applied: Mount[]): boolean {
+  const cover = coverOf(link, applied);
   const { path = "", source } = cover ?? {};
   return cover !== undefined && !(source && tryTo(() => lstatSync(join(source, relative(path, link)))));
 }

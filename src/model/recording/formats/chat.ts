@@ -75,7 +75,7 @@ export const chat: ReplyFormat = {
   },
 };
 
-/** A piece belongs to the latest call with its index, unless it brings another id: some servers number every call 0. */
+/** Joins streamed pieces by index. A new id also starts a new call, because some servers give every call index 0. */
 function joinCalls(pieces: Call[]): Call[] {
   const calls: Call[] = [];
   for (const piece of pieces) {

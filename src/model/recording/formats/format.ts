@@ -5,11 +5,11 @@ import type { Encoded, ReplyHead, RequestBody } from "../../wire.js";
 
 /** How one API's replies become a recording's, and back. Reasoning is left out: no tool acts on it. */
 export interface ReplyFormat {
-  /** The one object that a stream stands for. Undefined if the stream did not reach its end. */
+  /** Joins a stream's frames into the unstreamed reply. Undefined if the stream broke off. */
   assemble(frames: never[]): object | undefined;
   read(whole: never): Reply;
   write(reply: Reply, head: ReplyHead): Encoded;
-  /** In place of the wire's own, where a result's id is not the same in two runs. */
+  /** Replaces `PROTOCOLS[wire].results`, for an API whose call ids differ between runs. */
   results?(body: RequestBody): SentResult[];
 }
 

@@ -19,7 +19,7 @@ interface Response {
 export const gemini: ReplyFormat = {
   results: ({ contents = [] }) =>
     contents
-      .flatMap(({ parts = [] }) => (parts as Part[]).flatMap((part) => part.functionResponse ?? []))
+      .flatMap(({ parts = [] }) => parts.flatMap((part: Part) => part.functionResponse ?? []))
       .map(({ id, name = "", response = {} }) => ({
         id: id ?? name,
         knownAs: name,

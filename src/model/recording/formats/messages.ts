@@ -27,12 +27,10 @@ export const messages: ReplyFormat = {
       .filter(({ type }) => type === "content_block_start")
       .map(({ index, content_block: block }): Block => {
         const deltas = frames.filter((frame) => frame.index === index).map(({ delta }) => delta);
-        const [text, json] = [deltas.map((one) => one?.text).join(""), deltas.map((one) => one?.partial_json).join("")];
-        return block.type === "text"
-          ? { ...block, text: (block.text ?? "") + text }
-          : json
-            ? { ...block, input: json }
-            : block;
+        const text = deltas.map((delta) => delta?.text).join("");
+        if (block.type === "text") return { ...block, text: (block.text ?? "") + text };
+        const json = deltas.map((delta) => delta?.partial_json).join("");
+        return json ? { ...block, input: json } : block;
       });
     const counts = frames.flatMap((frame) => Object.entries(frame.message?.usage ?? frame.usage ?? {}));
     const stop_reason = frames.findLast(({ delta }) => delta?.stop_reason)?.delta?.stop_reason;
