@@ -42,8 +42,9 @@ export function sharedVariables(
   const names = Object.keys(env);
   const without = (hidden: (name: string) => boolean | undefined): Variables =>
     Object.fromEntries(names.filter(hidden).map((name) => [name, undefined]));
+  // curl and Python take `*` for every host only when it stands alone.
   const withLoopback = (hosts: string | undefined): string =>
-    [...new Set([...(hosts ? hosts.split(",") : []), "127.0.0.1"])].join(",");
+    hosts === "*" ? hosts : [...new Set([...(hosts ? hosts.split(",") : []), "127.0.0.1"])].join(",");
   const { no_proxy: lower, NO_PROXY: upper } = env;
   const bypassesGateway = (name: string): boolean | undefined =>
     (ACCESS_VARIABLE.test(name) && cli.offline?.hide.test(name)) ||
