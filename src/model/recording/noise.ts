@@ -94,7 +94,10 @@ const UNORDERED =
 /** Claude Code and Qwen Code add their own instructions to a tool's result. */
 export function withoutReminders(text: string): string {
   const [first = "", ...rest] = text.split("<system-reminder>");
-  const after = (piece: string): string => piece.split("</system-reminder>")[1] ?? `<system-reminder>${piece}`;
+  const after = (piece: string): string => {
+    const [, ...tail] = piece.split("</system-reminder>");
+    return tail.length > 0 ? tail.join("</system-reminder>") : `<system-reminder>${piece}`;
+  };
   return (first + rest.map(after).join("")).trimEnd();
 }
 

@@ -95,3 +95,9 @@ test("places are marked whole, secrets go, and a CLI's reminders are no result",
   expect(places.filled("{{@workspace}} {{@env.API_TOKEN}} {{@other}}")).toBe("/root/w (1) suite-token-1 {{@other}}");
   expect(withoutReminders("out\n<system-reminder>x</system-reminder>")).toBe("out");
 });
+
+test("a reminder ends at its first closing tag, and all that follows is compared", () => {
+  const output = "<system-reminder>x</system-reminder>a</system-reminder>b";
+  expect(withoutReminders(output)).toBe("a</system-reminder>b");
+  expect(withoutReminders("a<system-reminder>never closed")).toBe("a<system-reminder>never closed");
+});
