@@ -17,13 +17,13 @@ export function define(command: Command): void {
     .addHelpText("after", "\nExample:\n  skill-up analyze my-skill-workspace/iteration-3 --mode compact")
     .action(async (typed: string | undefined, { mode, status }: { mode: Mode; status?: TestStatus }) => {
       const dir = typed === undefined ? await nearestResults() : await namedRun(typed);
-      // Indentation is for people; through a pipe it would break the limit on size.
+      // Indent only for a terminal: in a pipe, the extra bytes would exceed the 50 KB limit.
       const indent = process.stdout.isTTY ? 2 : undefined;
       process.stdout.write(`${JSON.stringify(analyze(dir, mode, status), null, indent)}\n`);
     });
 }
 
-/** Outside any one skill, a run on a folder of skills may have left its summary here. */
+/** The nearest skill's runs or, outside a skill, the summary that a run on a folder of skills left here. */
 function nearestResults(): Promise<string> {
   return findOutputDir(undefined, undefined).catch((error: unknown) => {
     const top = error instanceof UsageError && findSummaryDir("skill-up-workspace");

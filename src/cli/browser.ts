@@ -5,10 +5,10 @@ const OPENERS: Partial<Record<NodeJS.Platform, string[]>> = {
   darwin: ["open"],
   win32: ["rundll32", "url.dll,FileProtocolHandler"],
 };
-/** An opener that fails does so at once. One that becomes the browser never ends. */
+/** How long to wait for the opener to fail. It may never exit, since it can become the browser itself. */
 const FAILS_WITHIN_MS = 1000;
 
-/** A machine with no browser gets a warning: the command's work is done all the same. */
+/** Only warns if no browser opens, because the command's own work has succeeded. */
 export async function openInBrowser(address: string): Promise<void> {
   const { BROWSER } = process.env;
   const [program = "xdg-open", ...args] = BROWSER ? [BROWSER] : (OPENERS[process.platform] ?? []);

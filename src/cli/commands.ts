@@ -46,7 +46,7 @@ export const COMMANDS: Record<string, Record<string, Load>> = {
   },
 };
 
-/** They only say what replaces them, so help leaves them out. */
+/** Unsupported commands, which only print their replacement. Help leaves them out. */
 export const HIDDEN = ["debug"];
 
 export const GROUPS: Record<string, { description: string; example: string }> = {

@@ -11,7 +11,15 @@ import { resultFile } from "../store/read.js";
 import { findSummaryDir, summaryPath } from "../store/summary.js";
 import { inert } from "../text/inert.js";
 import { percentUpTo, repeated } from "./flags/values.js";
-import { findOutputDir, folderOf, formatFor, isOneRun, namedRun, warnOfRun, writeOutput } from "./stored-runs.js";
+import {
+  findOutputDir,
+  folderOf,
+  formatFor,
+  isOneRun,
+  namedRun,
+  warnOfUnreadableRun,
+  writeOutput,
+} from "./stored-runs.js";
 
 const FORMATS = {
   text: async (report) => (await import("../report/compare/text.js")).renderCompareText(report),
@@ -57,7 +65,7 @@ export function define(command: Command): void {
     .action(compare);
 }
 
-/** Runs to compare with the first, or the pairs of two commands that each made many. */
+/** Either runs to compare with the first, or the paired runs of two commands that each made many. */
 type Chosen = { paths: string[] } & ({ runs: RunWithPlan[] } | { pairs: RunPair[] });
 
 async function compare(typed: string[], flags: Flags, command: Command): Promise<void> {
@@ -94,7 +102,7 @@ async function namedRuns(typed: string[], outputDir: string | undefined): Promis
   if (more.length > 0) throw new UsageError(`Folders of many runs are compared two at a time, got ${paths.length}.`);
   const [oldDir, newDir] = [findSummaryDir(baseline), findSummaryDir(candidate)];
   const now = newDir ? latestCommand(newDir) : [readRunWithPlan(candidate)];
-  const old = oldDir ? baselinesIn(oldDir, now, warnOfRun) : [readRunWithPlan(baseline)];
+  const old = oldDir ? baselinesIn(oldDir, now, warnOfUnreadableRun) : [readRunWithPlan(baseline)];
   return { pairs: pairRuns({ old, new: now }), paths };
 }
 
@@ -105,10 +113,10 @@ async function latestRuns(skill: string | undefined, outputDir: string | undefin
   const dir = await findOutputDir(skill, outputDir);
   const now = latestOfMany(dir);
   if (!now) {
-    const runs = latestPair(dir, warnOfRun);
+    const runs = latestPair(dir, warnOfUnreadableRun);
     return { runs, paths: runs.map((run) => shortPath(run.dir)) };
   }
-  const old = earlierBaselines(dir, now, warnOfRun);
+  const old = earlierBaselines(dir, now, warnOfUnreadableRun);
   if (now.length > 0 && !old.some(Boolean)) {
     throw new UsageError(
       `No run of the latest command in ${shortPath(dir)} has a complete, unfiltered run before it. Run it again, or name two folders to compare.`,

@@ -4,7 +4,7 @@ import { alignColumns } from "../report/columns.js";
 import { colors } from "../report/terminal/style.js";
 import { withoutCiCommands } from "../text/inert.js";
 import { oneLine, plural } from "../text/printable.js";
-import { oneCell, toStderr } from "./experiment.js";
+import { loadSingleCell, printNoticeToStderr } from "./experiment.js";
 import { settingsFrom } from "./live.js";
 
 export function define(command: Command): void {
@@ -15,8 +15,12 @@ export function define(command: Command): void {
     .option("--json", "print the result as JSON")
     .addHelpText("after", "\nExample:\n  skill-up coverage my-skill")
     .action(async (path: string | undefined, flags: { outputDir?: string; json?: boolean }) => {
-      const cell = oneCell(path, { ...flags, auto: true }, settingsFrom(command, {}, new AbortController().signal));
-      const coverage = await coverageOf(cell, toStderr);
+      const cell = loadSingleCell(
+        path,
+        { ...flags, auto: true },
+        settingsFrom(command, {}, new AbortController().signal),
+      );
+      const coverage = await coverageOf(cell, printNoticeToStderr);
       process.stdout.write(flags.json ? `${JSON.stringify(coverage, null, 2)}\n` : withoutCiCommands(render(coverage)));
     });
 }

@@ -25,7 +25,7 @@ export interface ExperimentFlags extends EngineFlags, BudgetFlags {
   outputDir?: string;
 }
 
-/** What `ablate` and `improve` share. `repeat` describes that flag. */
+/** Adds the flags that `ablate` and `improve` share. `repeat` is the help text of `--repeat`. */
 export function addExperimentFlags(command: Command, repeat: string): Command {
   command
     .argument("[path]", "a skill or its eval file (default: the nearest skill)")
@@ -44,7 +44,7 @@ export function addExperimentFlags(command: Command, repeat: string): Command {
     .option("--output-dir <dir>", "where runs are stored (default: <skill>-workspace beside the skill)");
 }
 
-export function oneCell(path: string | undefined, flags: ExperimentFlags, settings: RunSettings): Cell {
+export function loadSingleCell(path: string | undefined, flags: ExperimentFlags, settings: RunSettings): Cell {
   const [file, ...others] = findSuites(path === undefined ? [] : [path], flags);
   if (file === undefined || others.length > 0)
     throw new UsageError(`${path ?? "This folder"} holds several skills. Name one.`);
@@ -76,7 +76,7 @@ export function runExperiment<Result>(
     const cell = work.cell(settings);
     printProblems(cell.suite.warnings);
     if (cell.suite.matrix.length > 0 && !settings.choices.engine)
-      toStderr({
+      printNoticeToStderr({
         type: "notice",
         level: "warning",
         message: `${command.name()} runs on ${cell.suite.engine.name} alone, and not on the matrix.`,
@@ -84,7 +84,7 @@ export function runExperiment<Result>(
     const perform = (live: RunSettings): Promise<Result | undefined> => work.perform(cell, live, stored?.options);
     try {
       const result = await (flags.json
-        ? perform({ ...settings, listener: toStderr })
+        ? perform({ ...settings, listener: printNoticeToStderr })
         : withProgress(settings, {}, perform));
       if (result === undefined) return;
       process.stdout.write(
@@ -99,7 +99,7 @@ export function runExperiment<Result>(
   });
 }
 
-/** The split and the parts were settled when the experiment began. */
+/** `--seed` chose the held-out cases and `--files` chose the parts, so a resumed experiment cannot change them. */
 function requireSameOptions(stored: ExperimentRecord["options"], flags: object): void {
   for (const [name, value] of Object.entries(flags)) {
     if ((name === "seed" || name === "files") && value !== stored[name])
@@ -107,8 +107,8 @@ function requireSameOptions(stored: ExperimentRecord["options"], flags: object):
   }
 }
 
-/** With `--json`, stdout holds nothing else. */
-export const toStderr: RunListener = (event) => {
+/** Prints notices to stderr, so that with `--json` stdout holds only the JSON. */
+export const printNoticeToStderr: RunListener = (event) => {
   if (event.type !== "notice" || (event.level !== "info" && event.level !== "warning")) return;
   process.stderr.write(`${event.level === "warning" ? "warning: " : ""}${inert(event.message)}\n`);
 };

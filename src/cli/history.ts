@@ -5,7 +5,7 @@ import { shortPath, UsageError } from "../errors/problems.js";
 import { readRuns, requireRuns } from "../store/latest.js";
 import { runPath } from "../store/paths.js";
 import { findSummaryDir, readSummary, summaryPath } from "../store/summary.js";
-import { findOutputDir, folderOf, formatFor, warnOfRun, writeOutput } from "./stored-runs.js";
+import { findOutputDir, folderOf, formatFor, warnOfUnreadableRun, writeOutput } from "./stored-runs.js";
 
 const FORMATS = {
   text: async (history) => (await import("../report/history/text.js")).renderHistoryText(history),
@@ -37,8 +37,8 @@ async function showHistory(path: string | undefined, flags: Flags, command: Comm
   const latest = runs.filter(({ dir }) => listed.includes(dir));
   const history =
     top || runs.some(({ dir }) => dirname(dir) !== outputDir)
-      ? buildHistories(runs, latest, (cellRuns) => readRuns(cellRuns, warnOfRun))
-      : buildHistory(readRuns(runs, warnOfRun));
+      ? buildHistories(runs, latest, (cellRuns) => readRuns(cellRuns, warnOfUnreadableRun))
+      : buildHistory(readRuns(runs, warnOfUnreadableRun));
   if (("histories" in history ? history.histories : history.runs).length === 0) {
     throw new UsageError(`No run in ${shortPath(outputDir)} can be read.`);
   }

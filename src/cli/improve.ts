@@ -10,7 +10,7 @@ import { colors } from "../report/terminal/style.js";
 import { readRun } from "../store/read.js";
 import { findQueries } from "../suite/find-queries.js";
 import { oneLine, plural, printable } from "../text/printable.js";
-import { addExperimentFlags, type ExperimentFlags, oneCell, runExperiment } from "./experiment.js";
+import { addExperimentFlags, type ExperimentFlags, loadSingleCell, runExperiment } from "./experiment.js";
 import { repeated, wholeNumber } from "./flags/values.js";
 
 const TRIGGER_SECONDS = 120;
@@ -61,7 +61,7 @@ export function define(command: Command): void {
 function cellOf(path: string | undefined, flags: Flags, settings: RunSettings): Cell {
   const { description, neighbour: neighbours = [], outputDir } = flags;
   if (!description && neighbours.length > 0) throw new UsageError("--neighbour needs --description.");
-  if (!description) return oneCell(path, flags, settings);
+  if (!description) return loadSingleCell(path, flags, settings);
   const [file, ...others] = findQueries(description === true ? path : description);
   if (file === undefined || others.length > 0)
     throw new UsageError(`${path ?? "This folder"} holds several skills. Name one.`);

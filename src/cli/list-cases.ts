@@ -20,7 +20,7 @@ export function define(command: Command): void {
       printProblems(suites.flatMap((suite) => suite.warnings));
       if (flags.json) {
         const cases = suites.flatMap((suite) => suite.cases);
-        const rows = cases.map((each) => ({ id: each.id, title: each.title, prompt: promptOf(each) }));
+        const rows = cases.map((testCase) => ({ id: testCase.id, title: testCase.title, prompt: promptOf(testCase) }));
         return console.log(JSON.stringify(rows, null, 2));
       }
       const heading = (file: string): string => (suites.length > 1 ? `${printable(shortPath(file))}\n` : "");
@@ -36,11 +36,11 @@ function table(cases: Case[]): string {
   const header = ["ID", "Title", "Tag", "Prompt"];
   const rows = [
     header,
-    ...cases.map((each) => [
-      oneLine(each.id, 200),
-      oneLine(each.title, 80),
-      oneLine(each.tags.join(", "), 40),
-      oneLine(promptOf(each), 50),
+    ...cases.map((testCase) => [
+      oneLine(testCase.id, 200),
+      oneLine(testCase.title, 80),
+      oneLine(testCase.tags.join(", "), 40),
+      oneLine(promptOf(testCase), 50),
     ]),
   ];
   return alignColumns(rows).join("\n");

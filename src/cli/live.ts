@@ -76,7 +76,7 @@ export function conclude(runs: ReportedRun[]): void {
   process.exitCode = runs.every(({ run }) => resultPassed(run.result)) ? 0 : 1;
 }
 
-/** As `conclude`, for a command on a folder of skills or a matrix. */
+/** Prints the overview of a command on a folder of skills or a matrix, and sets the exit code. */
 export function concludeOverview({ overview, paths, passed }: ReportedOverview): void {
   process.stdout.write(withoutCiCommands(renderOverview(overview, paths)));
   process.exitCode = passed ? 0 : 1;

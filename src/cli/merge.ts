@@ -30,6 +30,6 @@ async function mergeOne(dirs: string[], { outputDir, format }: Flags): Promise<v
 
 async function mergeMany(dirs: string[], { outputDir, format }: Flags): Promise<void> {
   const { merged, ...rest } = mergeFolders(dirs, outputDir);
-  for (const { run, formats: own } of merged) await report(run, format ?? own, rest.dir);
+  for (const { run, formats: suiteFormats } of merged) await report(run, format ?? suiteFormats, rest.dir);
   concludeOverview(await writeOverview({ ...rest, runs: merged.map(({ run }) => run) }, format));
 }

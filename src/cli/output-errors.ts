@@ -20,7 +20,7 @@ export function failOnLostOutput(): void {
   });
 }
 
-/** Node's own writer for a file takes a write that the disk cut short for a success. */
+/** Replaces Node's writer for files, which reports success when a full disk cuts a write short. */
 function wholeWriter(descriptor: number): NodeJS.WriteStream["_write"] {
   return (chunk: Buffer, _encoding, done) => {
     try {

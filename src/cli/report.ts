@@ -56,7 +56,7 @@ async function reportCommand(top: string, { format, outputDir, github }: Flags):
   const chosen = format ?? (github ? [] : OVERVIEW_FORMATS);
   if (chosen.length > 0) {
     printPaths(await rewriteReports(results, chosen, resolve(outputDir || top)));
-    const files = [...new Set(chosen)].map((each) => REPORT_FILES[each]).join(", ");
+    const files = [...new Set(chosen)].map((name) => REPORT_FILES[name]).join(", ");
     console.log(`Wrote ${files} for ${plural(results.runs.length, "run")}`);
   }
   if (github) for (const [run, name] of runNames(groupBySuite(results.runs))) annotate(run, name);

@@ -115,7 +115,7 @@ function runOptions({ format, open, iteration, eventLog, eventAttribute = [] }: 
   };
 }
 
-/** Only a run that leaves some cases out needs its engine to say which. */
+/** The text of `--dry-run`. It opens the engines and plans only if the flags can leave cases out. */
 async function describePlans({ cells }: Selection, settings: RunSettings): Promise<string> {
   const { mode, choices } = settings;
   if (mode !== "changed" && mode !== "resume" && !choices.shard && choices.since === undefined)

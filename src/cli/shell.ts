@@ -48,7 +48,7 @@ function attacher(flags: Flags, signal: AbortSignal): Attach {
     say(`Workspace: ${cwd}${flags.delete ? " (deleted when you leave)" : ""}`);
     say(`Prompt: ${clip(prompt.trim(), 2000)}`);
     if (servers.length > 0 && !flags.agent) say(`MCP servers, in the file $SKILL_UP_MCP_CONFIG: ${listOf(servers)}`);
-    // Ctrl-C is for what runs on the terminal, and must not take the workspace away.
+    // While the shell runs, Ctrl-C belongs to it. Our own handlers would abort and delete the workspace.
     const listeners = process.listeners("SIGINT");
     process.removeAllListeners("SIGINT").on("SIGINT", ignore);
     const options = { cwd, env, extendEnv: false, stdio: "inherit", reject: false } as const;

@@ -38,7 +38,9 @@ export async function namedRun(typed: string): Promise<string> {
   return shortPath(resolve(await findOutputDir(undefined, undefined), typed));
 }
 
-/** A run or a summary, as it is. For a skill, a suite or a folder of runs, what `run` stored last. */
+/**
+ * Returns a run's or a summary's path unchanged. For a skill, a suite or a folder of runs, finds the latest results.
+ */
 export async function findLatest(typed: string | undefined): Promise<string> {
   const path = typed === undefined ? "." : await namedRun(typed);
   if (findSummaryDir(path) || isOneRun(path) || !existsSync(path) || iterationOf(basename(resolve(path))) !== undefined)
@@ -52,7 +54,7 @@ export async function findLatest(typed: string | undefined): Promise<string> {
   throw new UsageError(`No runs in ${shortPath(dir)}. Make one with "skill-up run", or name a run's folder.`);
 }
 
-/** The overview in the current folder is that of the last command, which may have run another folder of skills. */
+/** The summary in the current folder, unless the last command wrote it for a different folder of skills. */
 function overviewOf(folder: string): string | undefined {
   const top = findSummaryDir(OVERVIEW_DIR);
   if (!top) return undefined;
@@ -74,21 +76,21 @@ export function isOneRun(path: string): boolean {
   return hasResult(path) || (path.endsWith(".json") && !/(evals|summary)\.json$/.test(path));
 }
 
-export function warnOfRun(message: string): void {
+export function warnOfUnreadableRun(message: string): void {
   process.stderr.write(`warning: left out: ${inert(message)}\n`);
 }
 
-/** Where a page's links start from. One that goes to stdout is taken to be saved here. */
+/** The folder that a page's links are relative to. For a page on stdout, that is the current folder. */
 export function folderOf(output: string | undefined): string {
   return output === undefined ? process.cwd() : dirname(resolve(output));
 }
 
-/** To stdout, or to `file`, which must be none of `inputs` under any name. */
+/** Writes to stdout or to `file`. Refuses to overwrite one of `inputs`, even through a link. */
 export function writeOutput(text: string, file: string | undefined, inputs: string[]): void {
   if (file === undefined) return void process.stdout.write(text);
   try {
-    const target = identity(file);
-    if (target && inputs.some((input) => identity(input) === target)) throw new Error("it is one of the inputs");
+    const target = fileIdentity(file);
+    if (target && inputs.some((input) => fileIdentity(input) === target)) throw new Error("it is one of the inputs");
     mkdirSync(dirname(resolve(file)), { recursive: true });
     writeFileSync(file, stripVTControlCharacters(text));
   } catch (error) {
@@ -97,7 +99,7 @@ export function writeOutput(text: string, file: string | undefined, inputs: stri
   process.stderr.write(`Wrote ${inert(file)}\n`);
 }
 
-function identity(file: string): string | undefined {
+function fileIdentity(file: string): string | undefined {
   const stats = statSync(file, { bigint: true, throwIfNoEntry: false });
   return stats && `${stats.dev}:${stats.ino}`;
 }

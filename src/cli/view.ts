@@ -58,7 +58,7 @@ async function findResults(typed: string | undefined): Promise<Results> {
     return new Results(path, { pinned: typed !== undefined && path === (await namedRun(typed)) });
   } catch (error) {
     if (!(error instanceof UsageError)) throw error;
-    // A command on many skills or engines writes its summary last, so until then only its folders tell of it.
+    // A command on many skills or engines writes summary.json last. While it is running, look for its run folders.
     const skillOutput = await findOutputDir(typed, undefined).catch(() => undefined);
     const begun = [skillOutput, typed ?? OVERVIEW_DIR].find(
       (dir) => dir !== undefined && listRunHomes(dir).some((home) => listRunDirs(home).length > 0),

@@ -19,7 +19,7 @@ import { Experiment, type Step, skillUnderTest } from "./experiment/experiment.j
 import { editedCopy } from "./experiment/skill-copy.js";
 import { suiteInputs } from "./experiment/suite-inputs.js";
 
-/** One case that breaks then stands out among a dozen parts. */
+/** Enough repeats for a single broken case to be significant after correcting for a dozen parts. */
 const DEFAULT_REPEAT = 5;
 
 export interface AblateOptions {
@@ -37,11 +37,11 @@ export interface Ablation {
   dir: string;
   scripted: boolean;
   parts: (Part & PartVerdict & { dir: string })[];
-  /** The skill without all its removable parts, on fresh trials. It has a `patch` only if that held. */
+  /** The skill without all its removable parts, tested on fresh trials. `patch` is set only if it did no worse. */
   trimmed?: { verdict: VerdictName; tokens: number; dir: string; patch?: string | undefined };
 }
 
-/** Runs the skill without each of its parts. It gives nothing for a dry run. */
+/** Runs the skill without each of its parts. Returns undefined for a dry run. */
 export async function ablate(cell: Cell, settings: RunSettings, options: AblateOptions): Promise<Ablation | undefined> {
   const { repeat = DEFAULT_REPEAT, margin = DEFAULT_MARGIN } = cell.choices;
   const parts = await partsOf(cell, settings, options);
@@ -49,10 +49,10 @@ export async function ablate(cell: Cell, settings: RunSettings, options: AblateO
   if (options.dryRun) return undefined;
 
   const experiment = await Experiment.open("ablate", cell, settings, { files: options.files ?? false });
-  const without = (name: string, label: string, left: Part[]): Step => ({
+  const without = (name: string, label: string, omitted: Part[]): Step => ({
     name,
     label,
-    skill: editedCopy(experiment.original, experiment.copyPath(name), (dir) => remove(left, dir, options)),
+    skill: editedCopy(experiment.original, experiment.copyPath(name), (dir) => remove(omitted, dir, options)),
     cases: cell.suite.cases,
     choices: { repeat },
   });
@@ -73,7 +73,7 @@ export async function ablate(cell: Cell, settings: RunSettings, options: AblateO
   const removable = judged.filter(({ verdict }) => verdict === "removable");
   if (removable.length === 0) return found;
 
-  // Two parts that say the same are each removable, and the skill needs one of them.
+  // Test the removals together: of two parts that say the same, each is removable alone, but not both.
   const step = without("trimmed", "the trimmed skill", removable);
   const choices = { repeat, margin, against: experiment.original };
   const [{ dir, result }] = (await experiment.run([{ ...step, choices }])) as [StoredRun];
@@ -97,7 +97,7 @@ async function partsOf(cell: Cell, settings: RunSettings, { files }: AblateOptio
   );
 }
 
-/** A file that the suite uses by itself would seem removable, since the trials still have it. */
+/** Leaves out files that a set-up step, server or judge uses. Trials still get those, so they would look removable. */
 async function testableFiles(cell: Cell, settings: RunSettings): Promise<string[]> {
   const skill = skillUnderTest(cell);
   const inputs = await suiteInputs(cell, settings);
@@ -115,15 +115,15 @@ function announce(
   { repeat, margin }: { repeat: number; margin: number },
 ): void {
   const cases = cell.suite.cases.filter(({ skip }) => skip === undefined).length;
-  const side = cases * repeat;
-  const cost = `${describeTrials(side * (parts + 1), cell)}, and ${side * 2} more if there is a trimmed skill to check`;
+  const trialsPerSide = cases * repeat;
+  const cost = `${describeTrials(trialsPerSide * (parts + 1), cell)}, and ${trialsPerSide * 2} more if there is a trimmed skill to check`;
   listener({
     type: "notice",
     level: "info",
     message: `${plural(parts, "part")}, ${plural(cases, "case")}, ${plural(repeat, "repeat")}: ${cost}.`,
   });
   const needed = trialsToRemove(parts, margin);
-  if (side >= needed) return;
+  if (trialsPerSide >= needed) return;
   const remedy = Number.isFinite(needed)
     ? `That takes at least --repeat ${Math.ceil(needed / cases)}, or a wider --margin`
     : "That takes a --margin above 0";

@@ -1,9 +1,9 @@
 import { expect, test } from "vitest";
-import { idleBans } from "./audit-bans.js";
+import { bansThatCannotFire } from "./audit-bans.js";
 
 function messages(engine, { success = [], failure = [], rules = [] }, matrix = []) {
   const judges = { members: [{ type: "rule_based", success, failure }] };
-  return idleBans({ id: "a", expect: { rules }, judges }, { engine, matrix }).map(({ message }) => message);
+  return bansThatCannotFire({ id: "a", expect: { rules }, judges }, { engine, matrix }).map(({ message }) => message);
 }
 const ban = (name, args) => ({ tool_not_called: { name, args } });
 

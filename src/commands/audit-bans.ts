@@ -9,18 +9,18 @@ import type { AuditFinding } from "./audit-files.js";
 
 const PORTABLE = "command_not_ran, file_not_read and files_changed work on every engine";
 
-/** The rules that forbid a call which an engine of the suite cannot make, and so hold whatever the agent does. */
-export function idleBans(testCase: Case, { engine, matrix }: Suite): AuditFinding[] {
+/** Finds rules that forbid a call which the suite's engine cannot make. Such a rule can never fail. */
+export function bansThatCannotFire(testCase: Case, { engine, matrix }: Suite): AuditFinding[] {
   const engines = matrix.length > 0 ? matrix.map((entry) => entry.engine) : [engine.name];
   const reasons = bansOf(testCase).flatMap((ban) =>
-    // Mocks and servers declare their own tools.
+    // MCP tools are checked by `unknownTools` instead.
     ban.tools
       .filter((pattern) => !mayBeMcp(pattern))
       .flatMap((pattern) =>
         engines.flatMap((name) => {
-          const isMute = name === engine.name && engine.custom?.responseFormat === "text";
-          if (isMute) return `a rule forbids the tool "${pattern}", but the engine ${name} reports no calls`;
-          return whyIdle(pattern, ban.arguments, name) ?? [];
+          const reportsNoCalls = name === engine.name && engine.custom?.responseFormat === "text";
+          if (reportsNoCalls) return `a rule forbids the tool "${pattern}", but the engine ${name} reports no calls`;
+          return whyCannotFire(pattern, ban.arguments, name) ?? [];
         }),
       ),
   );
@@ -40,7 +40,7 @@ function mayBeMcp(pattern: string): boolean {
   return pattern.includes("mcp_") || /^[*?]/.test(pattern);
 }
 
-function whyIdle(pattern: string, wanted: string[], engine: string): string | undefined {
+function whyCannotFire(pattern: string, wanted: string[], engine: string): string | undefined {
   const cli = findCli(engine);
   if (!cli) return undefined;
   const names = [...Object.keys(cli.tools), "Bash"];
@@ -49,13 +49,13 @@ function whyIdle(pattern: string, wanted: string[], engine: string): string | un
   if (meant.length === 0) {
     return `a rule forbids the tool "${pattern}", which ${cli.name} does not have.${didYouMean(pattern, names) || ` ${PORTABLE}.`}`;
   }
-  // On another engine, `Bash` has the arguments of that engine's shell.
+  // Arguments are checked only for the CLI's own tools. Elsewhere `Bash` is an alias for a shell with other arguments.
   const isKnown = (name: string): boolean => Object.hasOwn(cli.tools, name) && Object.hasOwn(TOOL_ARGUMENTS, name);
   if (!meant.every(isKnown)) return undefined;
-  const taken = meant.flatMap((name) => TOOL_ARGUMENTS[name] ?? []);
-  const strange = wanted.find((name) => !taken.includes(name));
+  const knownArguments = meant.flatMap((name) => TOOL_ARGUMENTS[name] ?? []);
+  const unknownArgument = wanted.find((name) => !knownArguments.includes(name));
   return (
-    strange &&
-    `a rule forbids "${pattern}" with the argument "${strange}", but on ${cli.name} it has only ${taken.join(", ")}`
+    unknownArgument &&
+    `a rule forbids "${pattern}" with the argument "${unknownArgument}", but on ${cli.name} it has only ${knownArguments.join(", ")}`
   );
 }

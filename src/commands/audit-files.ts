@@ -27,7 +27,7 @@ export interface AuditFinding {
   message: string;
 }
 
-/** A rule on a tool that does not exist can never hold, or never fail. */
+/** Finds rules that name an MCP tool which no mock declares. Such a rule always fails or always passes. */
 export function unknownTools({ id, expect, judges, mcpServers }: Case): AuditFinding[] {
   const declared = mcpServers.flatMap((server) =>
     toolsOf(server).map((tool) => ({ tool, name: mcpToolName(server.name, tool) })),
@@ -61,7 +61,7 @@ export function unknownTools({ id, expect, judges, mcpServers }: Case): AuditFin
   });
 }
 
-/** Case files near the suite's own that neither it nor another eval file of the skill lists. */
+/** Finds case files in the suite's folders that no eval file of the skill lists. */
 export function unlistedCases({ root, file, cases }: Suite): AuditFinding[] {
   const folders = new Set([join(root, "evals", "cases"), ...cases.map(({ at }) => dirname(at.file))]);
   const listed = new Set(cases.map(({ at }) => at.file));

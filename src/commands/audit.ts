@@ -20,12 +20,12 @@ import { needsSimulator, onlyForbids } from "../suite/case-rules.js";
 import type { Case, Suite } from "../suite/types.js";
 import { oneLine } from "../text/printable.js";
 import { TEMP_PREFIX } from "../workspace/process/watchdog.js";
-import { idleBans } from "./audit-bans.js";
+import { bansThatCannotFire } from "./audit-bans.js";
 import { type AuditFinding, unknownTools, unlistedCases } from "./audit-files.js";
 
 export interface Audit {
   findings: AuditFinding[];
-  /** What was not checked, or is not to blame. */
+  /** Remarks that do not fail the audit: cases that could not be audited, or that only forbid something. */
   notes: AuditFinding[];
 }
 
@@ -68,7 +68,7 @@ export function auditSuite(suite: Suite, given: RunSettings): Promise<Audit> {
                   ...(await lazyFindings(testCase, play)),
                   ...(await referenceFindings(testCase, play, canServe(testCase))),
                   ...unknownTools(testCase),
-                  ...idleBans(testCase, suite),
+                  ...bansThatCannotFire(testCase, suite),
                 ],
         ),
       );
@@ -83,7 +83,7 @@ export function auditSuite(suite: Suite, given: RunSettings): Promise<Audit> {
   });
 }
 
-/** Each play is a trial whose files are thrown away. After a stop it is a SKIP. */
+/** Runs one attempt through the executor, in a temporary folder. Once the executor has stopped, it returns a SKIP. */
 function player(job: Job, executor: Executor, batch: Omit<Batch, "trials">): Play {
   const variant = variantOf(job, "with_skill", job.suite.skills);
   return async (testCase, engine) => {
@@ -127,7 +127,7 @@ async function lazyFindings(testCase: Case, play: Play): Promise<AuditFinding[]>
       return [
         { case_id, kind: "not_audited", message: `has a check that lazy agents cannot be held to: ${skip_reason}` },
       ];
-    // Any other error, such as a capture that found nothing, is the lazy agent's due.
+    // Other errors, such as a capture that found nothing, are expected from a lazy agent and are not findings.
     if ((error_kind === "setup" && !turn_results) || error_kind === "judge")
       return [{ case_id, kind: "broken", message: `cannot be graded: ${error}` }];
   }

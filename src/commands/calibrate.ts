@@ -53,8 +53,8 @@ export async function calibrate(suite: Suite, labels: Labelled[], given: RunSett
   const complete = !results.some(({ failed }) => failed);
   const stopped = complete ? undefined : executor.stopReason?.message.replace(/, and go on with --resume$/, "");
   const measured = results.some(({ comparisons }) => comparisons.length > 0);
-  // A judge that answered only some of its labels must not pass for checked.
-  if (complete && measured) record(suite, results);
+  // Save only a complete calibration, or reports would call a partly checked judge "checked".
+  if (complete && measured) saveCalibration(suite, results);
   const spent = (key: "judge_cost_usd" | "judge_input_tokens" | "judge_output_tokens"): (number | undefined)[] =>
     judged.map(({ outcome }) => outcome?.[key]);
   return {
@@ -110,11 +110,11 @@ async function judgeAll(job: Job, labels: Labelled[], executor: Executor, parall
   }
 }
 
-/** What was found of another suite's cases stays. */
-function record({ root, cases }: Suite, results: LabelResult[]): void {
-  const own = new Set(cases.map(({ id }) => id));
-  const kept = tryTo(() => readCalibration(root))?.filter((judge) => !own.has(judge.case)) ?? [];
-  const found = [...own].flatMap((id): CheckedJudge[] => {
+/** Saves this suite's results, and keeps the stored ones of other suites' cases. */
+function saveCalibration({ root, cases }: Suite, results: LabelResult[]): void {
+  const caseIds = new Set(cases.map(({ id }) => id));
+  const kept = tryTo(() => readCalibration(root))?.filter((judge) => !caseIds.has(judge.case)) ?? [];
+  const found = [...caseIds].flatMap((id): CheckedJudge[] => {
     const comparisons = results.flatMap((result) => (result.case_id === id ? result.comparisons : []));
     const digests = new Map(comparisons.flatMap(({ judge }) => (judge ? [[judge.name, judge.digest]] : [])));
     return [...digests].map(([name, digest]) => {

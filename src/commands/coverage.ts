@@ -21,14 +21,14 @@ export interface Coverage {
   /** The trials that were looked at, and the runs that they are from. */
   trials: number;
   runs: number;
-  /** Trials whose engine did not tell all that the agent did. */
+  /** Trials whose transcript may be missing some of the agent's actions. */
   incomplete: number;
   /** True if there was no live run to look at. */
   scripted: boolean;
   /** `read` and `ran` count trials. `tokens` is null for a binary file. */
   files: { path: string; tokens: number | null; read: number; ran: number }[];
   never_used: string[];
-  /** Of SKILL.md. */
+  /** The sections of SKILL.md. */
   sections: { name: string; tokens: number }[];
 }
 
@@ -47,7 +47,7 @@ export async function coverageOf(cell: Cell, listener: RunListener): Promise<Cov
   for (const { dir, manifest } of live.length > 0 ? live : stored) {
     const planned = plannedTrials(manifest).filter(({ entry }) => entry.identity.configuration === "with_skill");
     for (const { planned: trial, result } of storedTrials(dir, planned)) {
-      // A trial that was carried over, merged or regraded lies in several runs.
+      // Count each trial once: reusing, merging or regrading copies it into another run.
       const key = `${trial.dir} ${result.start_time}`;
       const transcript = isValidTrial(result) && !seen.has(key) && readTranscript({ dir }, { dir: trial.dir });
       if (!transcript) continue;

@@ -32,7 +32,7 @@ export async function* examineMachine({ env, mcp }: UserConfig): AsyncGenerator<
   for (const { name } of BUILT_IN_ENGINES) {
     const findings = await examineEngine({ ...engine, name }, environment, env);
     if (findings[0]?.level === "ok") usable++;
-    yield* findings.map(optional);
+    yield* findings.map(problemAsNote);
   }
   if (usable === 0) {
     yield {
@@ -42,13 +42,13 @@ export async function* examineMachine({ env, mcp }: UserConfig): AsyncGenerator<
     };
   }
   const sandbox = await examineEnvironment({ ...environment, type: "sandbox" });
-  yield optional(sandbox);
+  yield problemAsNote(sandbox);
   if (sandbox.level === "ok") {
     const closed = await examineEnvironment({ ...environment, type: "sandbox", networkPolicy: "deny_all" });
-    yield optional({ ...closed, subject: "network policy" });
+    yield problemAsNote({ ...closed, subject: "network policy" });
   }
   const { server } = mcp;
-  if (server) yield await attempt("mcp (default)", () => shakeHands(server, mcp.timeoutSeconds));
+  if (server) yield await diagnose("mcp (default)", () => shakeHands(server, mcp.timeoutSeconds));
 }
 
 /** What a run of this suite needs. It calls no model and no tool. */
@@ -57,17 +57,18 @@ export async function* examineSuite(suite: Suite, { env, mcp }: UserConfig): Asy
   const engines = [suite.engine, ...judges.flatMap((judge) => ("engine" in judge && judge.engine) || [])];
   for (const spec of distinct(engines)) yield* await examineEngine(spec, suite.environment, env);
 
-  const place = await examineEnvironment(suite.environment);
-  if (suite.environment.type !== "none" || place.level === "problem") yield place;
+  const environmentFinding = await examineEnvironment(suite.environment);
+  if (suite.environment.type !== "none" || environmentFinding.level === "problem") yield environmentFinding;
 
   const mocks = new Set<string>();
   for (const server of distinct(suite.cases.flatMap((testCase) => testCase.mcpServers))) {
-    // Loading the suite has checked every fixture, so one of a mock's variants shows that it starts.
+    // Loading the suite has validated every fixture, so each mock is started only once per name and transport.
     const kind = `${server.name} ${server.transport}`;
     if (server.mode === "mocked" && mocks.has(kind)) continue;
     mocks.add(kind);
     const subject = `mcp ${server.name} (${server.mode})`;
-    if (place.level === "problem") yield { level: "note", subject, detail: "Not checked: it needs the environment." };
+    if (environmentFinding.level === "problem")
+      yield { level: "note", subject, detail: "Not checked: it needs the environment." };
     else yield await examineServer(subject, server, suite, env, mcp.timeoutSeconds);
   }
 }
@@ -104,7 +105,7 @@ function credentialFinding({ name, credential }: Engine, variable: string | unde
 }
 
 function examineEnvironment(environment: Environment): Promise<Diagnosis> {
-  return attempt(environment.type === "sandbox" ? "sandbox" : "environment", async () => {
+  return diagnose(environment.type === "sandbox" ? "sandbox" : "environment", async () => {
     await checkEnvironment(environment);
     return environment.networkPolicy ? "bubblewrap works, and can close the network" : "bubblewrap works";
   });
@@ -120,7 +121,7 @@ async function examineServer(
   const { problems, secrets } = checkVariables([server], env);
   if (problems.length > 0) return { level: "problem", subject, detail: problems.map(formatProblem).join("\n") };
   const redactor = createRedactor([...secrets, ...secretsIn({ ...env, ...suite.environment.env })]);
-  const finding = await attempt(subject, () => tryServer(server, suite.environment, env, redactor, timeout));
+  const finding = await diagnose(subject, () => tryServer(server, suite.environment, env, redactor, timeout));
   if (finding.level === "problem" && suite.environment.setupSteps.length > 0) {
     finding.detail += "\nThe suite's setup_steps were not run; the server may need them.";
   }
@@ -164,19 +165,19 @@ async function shakeHands(target: Target, timeoutSeconds = HANDSHAKE_SECONDS): P
   }
 }
 
-function attempt(subject: string, check: () => Promise<string>): Promise<Diagnosis> {
+function diagnose(subject: string, check: () => Promise<string>): Promise<Diagnosis> {
   return check().then(
     (detail) => ({ level: "ok", subject, detail }),
     (error: unknown) => ({ level: "problem", subject, detail: messageOf(error) }),
   );
 }
 
-/** Without a suite, nothing says that it is needed. */
-function optional(finding: Diagnosis): Diagnosis {
+/** Turns a problem into a note: without a suite, we cannot know that the feature is needed. */
+function problemAsNote(finding: Diagnosis): Diagnosis {
   return finding.level === "problem" ? { ...finding, level: "note" } : finding;
 }
 
-/** Wherever in the suite each was written. */
+/** Removes duplicates, ignoring where in the suite each was written (`at`). */
 function distinct<T extends object>(items: T[]): T[] {
   return [...new Map(items.map((item) => [JSON.stringify({ ...item, at: undefined }), item])).values()];
 }

@@ -15,11 +15,11 @@ interface ShardFolder extends Omit<CommandResults, "runs"> {
 
 /** A shard's share of one run. */
 interface Part extends RunFolder {
-  /** The folder of its `iteration-N`, from the top. */
+  /** The folder that holds its `iteration-N`, relative to the output folder. */
   place: string;
-  /** The same in every shard, wherever it ran and wherever it lies now. */
+  /** Identifies the run across shards. It does not depend on the machine or on where the folder is. */
   key: string;
-  /** The skill's folder, from the top. */
+  /** The skill's folder, relative to the output folder. */
   skill: string;
 }
 
@@ -66,7 +66,7 @@ function readShardFolder(path: string): ShardFolder {
   return { dir: top, runs: parts, untested, unchanged };
 }
 
-/** One that was dealt no run does not say which it is, and comes last. */
+/** The shard's number. A shard with no runs does not record its number, and sorts last. */
 function indexOf({ runs: [run] }: ShardFolder): number {
   return run ? shardOf(run).index : Number.MAX_SAFE_INTEGER;
 }
@@ -88,8 +88,8 @@ function requireSameCommand(shards: ShardFolder[], outputDir: string): void {
 
 /** A missing shard may have held whole runs, which no other shard lists. */
 function requireEveryShard(shards: ShardFolder[]): void {
-  const dealt = shards.flatMap(({ dir, runs: [run] }) => (run ? [{ ...run, dir }] : []));
-  if (dealt.length > 0) requireEachOnce(dealt, shards.length - dealt.length);
+  const numbered = shards.flatMap(({ dir, runs: [run] }) => (run ? [{ ...run, dir }] : []));
+  if (numbered.length > 0) requireEachOnce(numbered, shards.length - numbered.length);
 }
 
 function requireAllTrials(parts: [Part, ...Part[]], shards: ShardFolder[]): void {

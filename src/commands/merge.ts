@@ -12,12 +12,12 @@ import { createRunFolder, writeResult } from "../store/store.js";
 import { carryOver, storedTrials } from "../store/trials.js";
 import { listOf } from "../text/printable.js";
 
-/** Shards may run on different kinds of machine, where one version of a CLI is another binary. */
+/** Fields that may differ between shards: one version of a CLI is a different binary on each kind of machine. */
 const BY_MACHINE = ["program"];
 
 export interface MergedRun {
   run: StoredRun;
-  /** The suite's. */
+  /** The report formats that the suite asks for. */
   formats: ReportFormat[];
 }
 
@@ -30,7 +30,7 @@ export function mergeShards(dirs: string[], outputDir: string): MergedRun {
   return joinShards(shards, outputDir);
 }
 
-/** The shards must have been checked. */
+/** The caller must already have checked that the shards belong together and are complete. */
 export function joinShards(shards: RunFolder[], outputDir: string, info: Partial<Manifest["info"]> = {}): MergedRun {
   const [first] = shards as [RunFolder];
   const start_time = shards.map(({ manifest }) => manifest.info.start_time).sort()[0] as string;
@@ -75,7 +75,9 @@ export function requireSameRun(first: RunFolder, shard: RunFolder): void {
   }
 }
 
-/** `unnumbered` counts further shards that are known to be there, but not by their number. */
+/**
+ * Throws if a shard is missing or given twice. `unnumbered` counts given shards that have no runs, and so no number.
+ */
 export function requireEachOnce(shards: RunFolder[], unnumbered = 0): void {
   const count = Math.max(...shards.map((shard) => shardOf(shard).count));
   const missing: string[] = [];
@@ -104,7 +106,7 @@ export function shardOf({ dir, manifest }: RunFolder): { index: number; count: n
   throw new UsageError(`${shortPath(dir)} is not a shard: it was run without --shard.`);
 }
 
-/** A shard that was killed has none. */
+/** Empty for a shard that was killed before it wrote its result. */
 function endTime({ dir }: RunFolder): string[] {
   const file = runPath(dir, "result");
   return existsSync(file) ? [readRun(file).result.end_time] : [];

@@ -49,7 +49,10 @@ export async function rewriteReports(
   return writeOverviewReports(overview, formats, outputDir, reportsOf);
 }
 
-/** A run was judged alone when it was reported. Its files must agree with the gate of the whole command. */
+/**
+ * Each run was first reported under its own gate. Rewrites its files if the shared gate changes its evidence or
+ * verdict.
+ */
 async function storeVerdict(run: StoredRun, gated: RunResult, overviewDir: string): Promise<void> {
   if (isDeepStrictEqual(run.result.against, gated.against)) return;
   run.result = gated;

@@ -21,12 +21,12 @@ import { findSuites } from "../suite/load.js";
 import type { Suite } from "../suite/types.js";
 import { listOf } from "../text/printable.js";
 
-/** What played the trials that are to be graded. */
+/** The engine that produced the trials to grade. */
 type PlayedBy = Pick<Manifest, "skill_dir"> & { info: Pick<Manifest["info"], "engine_name" | "scripted"> };
 
 interface RegradePlaces {
   runDir: string;
-  /** The suite, where it is no longer where the run found it. */
+  /** The suite's path, if it has moved since the run. */
   path: string | undefined;
   outputDir: string | undefined;
 }
@@ -85,12 +85,12 @@ function suiteFile({ dir, manifest }: RunFolder, path: string | undefined): stri
   throw new UsageError(`The suite of ${shortPath(dir)} is no longer where it was. Give its path after the run folder.`);
 }
 
-/** The agent's CLI is needed only if a judge runs on it, and its MCP servers never. */
+/** Opens a job for grading only. It starts no MCP server, and opens the agent's CLI only if a judge may need it. */
 export async function openGradingJob(cell: FrozenCell, manifest: PlayedBy, settings: RunSettings): Promise<Job> {
   const cases = cell.suite.cases.map((testCase) => ({ ...testCase, mcpServers: [] }));
   const scripted = manifest.info.scripted as Engine["scripted"];
-  const judged = !scripted && cases.some(needsModel);
-  const standIn = judged
+  const needsEngine = !scripted && cases.some(needsModel);
+  const standIn = needsEngine
     ? undefined
     : {
         ...referenceEngine(),

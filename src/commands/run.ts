@@ -73,10 +73,10 @@ async function executeIterations(plans: Plan[], executor: Executor, options: Run
   ];
   const report = (runs: StoredRun[]): Promise<ReportedRun[]> => reportTogether(runs, formatsOf, overviewDir);
   const reported: ReportedRun[] = [];
-  // A stop between two iterations leaves the next as a partial run, so that it does not read as a pass.
-  const over = (): boolean =>
+  // After a stop with only passing runs, one more iteration is stored as partial, so that the command does not exit 0.
+  const shouldStop = (): boolean =>
     executor.stopReason !== undefined && reported.some(({ run }) => !resultPassed(run.result));
-  for (let done = 0; done < iterations && !over(); done++)
+  for (let done = 0; done < iterations && !shouldStop(); done++)
     reported.push(...(await report(await executePlans(plans, executor))));
   const runs = reported.map(({ run }) => run);
   return iterations > 1 && runs.some(({ result }) => result.against) ? report(runs) : reported;

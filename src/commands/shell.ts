@@ -47,7 +47,9 @@ export function findCase(name: string, path: string | undefined, settings: RunSe
   return suites[0] as Suite;
 }
 
-/** The user plays the agent's part in an ordinary attempt, so all is set up as for a trial. Nothing is graded or stored. */
+/**
+ * Runs an ordinary attempt with the user in the agent's place, so the set-up is a trial's. Nothing is graded or stored.
+ */
 export function openShell(suite: Suite, settings: RunSettings, agent: boolean, attach: Attach): Promise<ShellEnd> {
   const name = settings.choices.engine ?? suite.engine.name;
   const cli = findCli(name);
@@ -57,7 +59,7 @@ export function openShell(suite: Suite, settings: RunSettings, agent: boolean, a
   const standIn = { ...referenceEngine(), ...(cli && { skillDir: cli.skillDir, loadsPlugins: cli.loadsPlugins }) };
   return withFreezer(async (freezer) => {
     const cell = cellOf(
-      { ...suite, cases: [unchecked(written)], userSimulator: undefined },
+      { ...suite, cases: [withoutChecks(written)], userSimulator: undefined },
       settings.choices,
       undefined,
     );
@@ -88,7 +90,7 @@ export function openShell(suite: Suite, settings: RunSettings, agent: boolean, a
   });
 }
 
-function unchecked(testCase: Case): Case {
+function withoutChecks(testCase: Case): Case {
   const { input, scenario, expect, judges, maxSteps, skip, collectArtifacts } = plainCase(testCase.id, "", testCase.at);
   return { ...testCase, input, scenario, expect, judges, maxSteps, skip, collectArtifacts, timeoutSeconds: undefined };
 }
@@ -111,7 +113,10 @@ function interactive(engine: Engine, run: (program: Program, context: SessionCon
   };
 }
 
-/** The shell of set-up and reference steps. A startup file could put the real programs back ahead of the mocks. */
+/**
+ * The shell that set-up and reference steps use. Bash gets `--norc`, since a startup file could put real programs
+ * before the mocks on PATH.
+ */
 function userShell({ workspace, caseId, mcp, expose }: SessionContext): Program {
   const { file } = shellCommand("", workspace.env);
   const config = join(workspace.scratch, "mcp.json");

@@ -89,7 +89,10 @@ export function readQueries(file: string): {
   return { items: loaded.value, warnings: problems, locate: (index) => loaded.locate(key ? [key, index] : [index]) };
 }
 
-/** A glob, a folder or a plugin may hold the tested skill too, which is not its own neighbour. */
+/**
+ * The skills to install beside the tested one. A glob, folder or plugin may include the tested skill, which is left
+ * out.
+ */
 function neighboursOf(tested: SkillSource, patterns: string[]): SkillSource[] {
   const dirs = patterns.flatMap((pattern) => {
     const found = skillFolders(pattern.replaceAll("\\", "/"), process.cwd());

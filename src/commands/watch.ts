@@ -13,7 +13,7 @@ import { isFolderOfSkills } from "../suite/find.js";
 import { skillRootOf } from "../suite/skill.js";
 import type { Selection } from "./select.js";
 
-/** An editor's save is several events. */
+/** One save in an editor causes several events, so wait this long for them to end. */
 const SETTLE_MS = 150;
 /** Tools' own files, and editors' scratch files. */
 const IGNORED = /^(\.git|node_modules|__pycache__|4913|\.#.*|.*(~|\.sw.))$/;
@@ -23,7 +23,7 @@ export class Watch {
   readonly #watcher: FSWatcher;
   readonly #watched: Set<string>;
   readonly #outputs: Set<string>;
-  /** By cell, in the order of this round: its last plan and run. */
+  /** Each cell's last plan and run, in the order of the current round. */
   #cells = new Map<string, { manifest?: Manifest; run?: StoredRun }>();
   #running: { key: string; manifest: Manifest }[] = [];
   #dirty = new AbortController();
@@ -58,7 +58,7 @@ export class Watch {
     this.#running = [];
   }
 
-  /** Among many cells, one whose plan is the last round's is neither run nor stored again. */
+  /** Whether to run a plan, whose inputs it also starts to watch. With several cells, an unchanged plan is skipped. */
   wanted = ({ job, manifest }: Plan): boolean => {
     const outside = job.inputs.sources().filter((path) => ![...this.#watched].some((root) => isWithin(root, path)));
     for (const path of outside) this.#watched.add(path);
@@ -89,7 +89,7 @@ export class Watch {
     return this.#watcher.close();
   }
 
-  /** An output folder that holds a skill, such as `.`, is the user's too, so only the results in it are left out. */
+  /** If an output folder contains a watched skill (`--output-dir .`), only the result files in it count as output. */
   #isOutput(path: string): boolean {
     return [...this.#outputs].some((dir) => {
       if (![...this.#watched].some((root) => isWithin(dir, root))) return isWithin(dir, path);

@@ -15,13 +15,13 @@ export interface AgainstVerdict {
   ref: string;
   /** What `compare --gate` would say. */
   passed: boolean;
-  /** False for a shard, which exits as any run does: the gate waits for `merge`. */
+  /** False for a shard: it exits like an ordinary run, and `merge` applies the gate. */
   gated: boolean;
   failures: string[];
   verdict: VerdictName;
   /** The cases that got worse in the first trials: those that `--confirm` runs again. */
   worse: string[];
-  /** The cases that do not pass with the current skill. A new one fails with the old skill too, which no test sees. */
+  /** The cases that fail with the current skill. Those that fail with the old skill too do not affect the verdict. */
   failing: string[];
   pass_rate: PassRateTest;
   /** Set once there are fresh trials. */
@@ -39,14 +39,14 @@ export interface Confirmation {
   cases: TalliedCase[];
 }
 
-/** A run that shared its gate with others holds the evidence that allows for them: see `commandVerdict`. */
+/** If the run shared a gate with others, `commandVerdict` has stored the corrected p-values in `against.among`. */
 export function againstVerdict(result: RunResult): AgainstVerdict {
   const { ref = "the old skill", margin = DEFAULT_MARGIN, confirm, among, adaptive } = result.against ?? {};
   const pairs = pairConfigurations(result, "old_skill");
-  // An adaptive run has had its share of the gate from the start.
+  // An adaptive run's levels already include its share of the gate, so it is not corrected again.
   const shared = adaptive ? undefined : among;
-  const once = firstLevels(Boolean(confirm));
-  const levels = adaptive ? roundLevels(adaptive, once) : once;
+  const singleTestLevels = firstLevels(Boolean(confirm));
+  const levels = adaptive ? roundLevels(adaptive, singleTestLevels) : singleTestLevels;
   const first = testPassRate(pairs, margin, levels, shared);
   const worse = first.pass_rate.worse.map((entry) => entry.case_id);
   const rerun = freshPairs(pairs);
@@ -54,15 +54,15 @@ export function againstVerdict(result: RunResult): AgainstVerdict {
   const confirmation = rerun.length > 0 ? confirmationOf(among ?? evidenceAlone(result), fresh) : undefined;
   const verdict = confirmation?.confirmed ? "regressed" : first.verdict;
   const checked = new Set(fresh.map((entry) => entry.case_id));
-  // A partial run never reached its confirmation, and fails for that already.
-  const owed = new Set([...rerun.map((pair) => pair.case_id), ...(confirm && !result.partial ? worse : [])]);
-  // Only a regrade leaves a whole run so: its verdicts are no longer those on which the rounds stopped.
+  // These cases need fresh trials. A partial run stopped before `--confirm`, and already fails for being partial.
+  const needFreshTrials = new Set([...rerun.map((pair) => pair.case_id), ...(confirm && !result.partial ? worse : [])]);
+  // A complete run can need another round only after a regrade has changed the verdicts on which it stopped.
   const unsettled = adaptive !== undefined && needsAnotherRound(testableCases(pairs), adaptive, levels);
   const failures = [
     ...verdictFailures({ verdict, pass_rate: first.pass_rate }),
     ...listed(
       "without a valid fresh trial on one side",
-      [...owed].filter((id) => !checked.has(id)),
+      [...needFreshTrials].filter((id) => !checked.has(id)),
     ),
     ...(unsettled && !result.partial ? ["it needs another round, which --resume runs"] : []),
     ...(result.partial ? ["the run is partial"] : []),
@@ -80,7 +80,7 @@ export function againstVerdict(result: RunResult): AgainstVerdict {
     adaptive: adaptive && { ...adaptive, settled: !unsettled },
     score: compareScores(pairs),
     get measures() {
-      // Most callers want only the verdict, and the ranges take far longer than it does.
+      // Computed on demand: most callers want only the verdict, and the intervals are slow.
       return measureCases(pairs, true);
     },
   };
@@ -109,7 +109,7 @@ function confirmationOf(evidence: DropEvidence, cases: TalliedCase[]): Confirmat
   return { confirmed: confirmsDrop(evidence), p_together, p_worst_case, cases };
 }
 
-/** The first trials picked these cases for looking bad, so only the fresh ones can test them fairly. */
+/** Only the `--confirm` trials. The first trials selected these cases for looking bad, so they would bias the test. */
 function freshPairs(pairs: CasePair[]): CasePair[] {
   return pairs
     .map((pair) => ({

@@ -10,10 +10,10 @@ export interface Cause extends Sides<number> {
   now?: "real" | "mocked";
 }
 
-/** How a trial's figure divides, if the trial says. */
+/** Splits a trial's time or tokens into named parts. Undefined if the trial did not record them. */
 export type Parts = (trial: TrialResult) => Map<string, number> | undefined;
 
-/** A smaller change has no cause worth naming, and neither has one that is spread over many parts. */
+/** A cause is named only if the figure changed by over 5% and one part accounts for at least 40% of that. */
 const SMALLEST_CHANGE = 0.05;
 const SMALLEST_SHARE = 0.4;
 

@@ -59,7 +59,7 @@ function verdictLine(runs: CommandVerdict["runs"]): string {
   const word = `${failed.length > 0 ? "Failed" : "Passed"}${ref === undefined ? "" : ` against ${ref}`}`;
   const count = `${failed.length || runs.length} of ${plural(runs.length, "run")}`;
   const outcome = failed.length > 0 ? `${count} failed: ${listOf([...new Set(failed)])}` : `${count} passed`;
-  // The gate lets a case pass that failed with the old skill too, as a new case does. So the line names it.
+  // The gate ignores a case that fails with the old skill too, such as a new one, so the line lists the failing cases.
   const failing = new Set(results.flatMap((result) => failingCases(result).map((id) => `${result.skill_name}/${id}`)));
   const cases = failing.size > 0 ? ` ${plural(failing.size, "case")} did not pass: ${listOf([...failing])}.` : "";
   return `${word}: ${outcome}.${cases}`;

@@ -11,10 +11,10 @@ import { compareInputs, type Input, toInput } from "./runs.js";
 import { newFailures, newFailuresText } from "./transitions.js";
 import type { CellComparison, CompareOptions, CompareReport } from "./types.js";
 
-/** A skill on an engine, in two commands. One of them may lack it. */
+/** The runs of one skill on one engine in two commands. Either command may lack one. */
 export type RunPair = Partial<Sides<RunWithPlan>>;
 
-/** Tried in order. Two commands may well be compared because the model or the engine changed. */
+/** The fields to ignore in each pass of pairing. Users often compare commands that differ in model or engine. */
 const IGNORED: (keyof Cell)[][] = [[], ["model"], ["engine", "model"]];
 
 /** Pairs two commands' runs by what they tested. Each new run comes once, in order, and then the old ones left over. */
@@ -26,10 +26,11 @@ export function pairRuns(runs: Sides<RunWithPlan[]>): RunPair[] {
   const partners = new Map<RunWithPlan, RunWithPlan>();
   let unused = cells.old;
   for (const ignored of IGNORED) {
-    const open = cells.new.filter(({ run }) => !partners.has(run));
-    for (const { run, cell } of open) {
-      const alike = (side: typeof open): typeof open => side.filter((other) => sameCell(other.cell, cell, ignored));
-      const unambiguous = ignored.length === 0 || (alike(open).length === 1 && alike(unused).length === 1);
+    const unpaired = cells.new.filter(({ run }) => !partners.has(run));
+    for (const { run, cell } of unpaired) {
+      const alike = (side: typeof unpaired): typeof unpaired =>
+        side.filter((other) => sameCell(other.cell, cell, ignored));
+      const unambiguous = ignored.length === 0 || (alike(unpaired).length === 1 && alike(unused).length === 1);
       // With --iteration a cell has several runs, and the new side may have more of them.
       const found = alike(unused)[0] ?? (ignored.length === 0 ? alike(cells.old).at(-1) : undefined);
       if (!found || !unambiguous) continue;
@@ -68,10 +69,10 @@ export function compareFolders(pairs: RunPair[], options: CompareOptions & { pat
       failures: found?.gates.failures ?? unfinished,
     };
   });
-  const blind = hasGates(options) && comparisons.length === 0 && pairs.some((pair) => pair.new);
+  const nothingCompared = hasGates(options) && comparisons.length === 0 && pairs.some((pair) => pair.new);
   const failures = [
     ...cells.flatMap((cell) => cell.failures.map((failure) => `${cell.name}: ${failure}`)),
-    ...(blind ? ["no run has a baseline"] : []),
+    ...(nothingCompared ? ["no run has a baseline"] : []),
   ];
   const [path = ""] = options.paths;
   return {

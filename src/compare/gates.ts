@@ -25,15 +25,15 @@ export function checkGates(comparison: Ungated, options: CompareOptions): Gates 
   return { passed: failures.length === 0, failures };
 }
 
-/** A comparison that could not look does not pass: an expired key is no evidence that all is well. */
+/** Cases that could not be tested fail the gate too, or an expired key would look like "no regression". */
 export function verdictFailures({ verdict, pass_rate }: Pick<Comparison, "verdict" | "pass_rate">): string[] {
-  const blind = pass_rate.untested.filter(({ reason }) => reason === "no_valid_trial");
+  const withoutValidTrial = pass_rate.untested.filter(({ reason }) => reason === "no_valid_trial");
   const nothingRan = pass_rate.cases === 0 && pass_rate.untested.every(({ reason }) => reason === "skipped");
   return [
     ...(verdict === "regressed" ? ["the pass rate regressed"] : []),
     ...listed(
       "without a valid trial on one side",
-      blind.map(({ case_id, detail }) => `${case_id} (${detail})`),
+      withoutValidTrial.map(({ case_id, detail }) => `${case_id} (${detail})`),
     ),
     ...(pass_rate.untested.some(({ reason }) => reason === "replayed")
       ? ["a replay is no sample of a model: gate it with --fail-on-regression"]
@@ -74,7 +74,7 @@ function durationFailures({ measures: { duration_ms: time } }: Ungated, limit: n
   ];
 }
 
-/** With repeats, also a case that used to finish some of the time and now never does. */
+/** Whether the case timed out only in the new run, or finished some trials in the old run and none in the new. */
 function newlyTimedOut(row: CaseMeasure): boolean {
   return row.timeouts.new > 0 && (row.timeouts.old === 0 || (row.old !== null && row.new === null));
 }

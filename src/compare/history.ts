@@ -18,7 +18,7 @@ export interface HistoryRun
   skill_name: string;
   engine_name: string;
   model_name: string;
-  /** How the run left cases out, if it did. Its figures are then no part of the trend. */
+  /** The filter that left cases out, if any. A filtered run is not part of the trend. */
   filtered?: string;
   /** Wall time. */
   duration_ms: number;
@@ -35,7 +35,7 @@ export interface HistoryCase {
   case_id: string;
   /** It both passed and failed while the skill, the case, the engine and the model stayed the same. */
   flaky: boolean;
-  /** Of the valid trials of all runs. A reused trial counts only in the run that made it. */
+  /** Counted over the valid trials of all runs. A reused trial counts only in the run that made it. */
   passes: number;
   valid: number;
   /** One for each run; null where it lacks the case. */
@@ -54,7 +54,7 @@ export interface Histories {
   histories: (History & Omit<Cell, "kind"> & { name: string })[];
 }
 
-/** What a case's outcome may depend on. Undefined is unknown, which is no difference. */
+/** What a case's outcome may depend on. A value that one run did not record counts as equal. */
 interface Conditions {
   fingerprint?: Fingerprint;
   agent: string;
@@ -101,7 +101,7 @@ export function buildHistory(stored: Iterable<RunWithPlan>): History {
       const track = tracks.get(result.case_id) ?? newTrack(result.case_id);
       tracks.set(result.case_id, track);
       track.entry.statuses[history.runs.length] = result.status;
-      record(track, result, run.result);
+      trackOutcome(track, result, run.result);
     }
     history.skill_name = run.result.skill_name;
     history.runs.push({ ...describeRun(run, cases), skill_changed: skillChanged(before, cases) });
@@ -122,9 +122,9 @@ function newTrack(case_id: string): Track {
   return { entry: { case_id, flaky: false, passes: 0, valid: 0, statuses: [] }, outcomes: [] };
 }
 
-function record({ entry, outcomes }: Track, result: CaseResult, run: RunResult): void {
+function trackOutcome({ entry, outcomes }: Track, result: CaseResult, run: RunResult): void {
   const { passes, valid } = tally(sampleTrials(result).filter((trial) => trial.reused_from === undefined));
-  // A replay repeats a trial that has been counted.
+  // A replay repeats a trial that was already counted in the run that recorded it.
   if (valid === 0 || run.scripted === "replay") return;
   entry.passes += passes;
   entry.valid += valid;
@@ -137,7 +137,7 @@ function record({ entry, outcomes }: Track, result: CaseResult, run: RunResult):
   if (earlier) Object.assign(earlier, { conditions, seen });
   else outcomes.push({ conditions, seen });
   const flips = seen.filter((passed, index) => index > 0 && passed !== seen[index - 1]).length;
-  // The Go skill-up stores no fingerprint, so there one flip may be an edit's doing.
+  // The Go skill-up stores no fingerprint, so a single flip there may have been caused by an edit.
   entry.flaky ||= (passes > 0 && passes < valid) || flips >= (result.fingerprint ? 1 : 2);
 }
 

@@ -23,10 +23,10 @@ interface Lift {
   worse: string[];
 }
 
-/** With fewer cases that moved, a test over cases can show nothing, and their repeats are the evidence. */
+/** With fewer changed cases the sign-flip test cannot reach 5%, so the permutation test on their trials is used. */
 const FEWEST_CASES = 5;
 
-/** The clearest result that a case's trials could have had. */
+/** The most extreme result possible: every baseline trial passes, and every trial with the skill fails. */
 const allLost = (entry: Paired): Paired => ({
   old: { passes: entry.old.valid, valid: entry.old.valid },
   new: { passes: 0, valid: entry.new.valid },

@@ -17,7 +17,7 @@ const METADATA = [
 
 export type Metadata = Record<(typeof METADATA)[number], Sides<string> & { changed: boolean }>;
 
-/** What must be equal for a change to be the skill's. Undefined is unknown, which is no difference. */
+/** What must be equal in both runs for a change to be due to the skill. An unrecorded value counts as equal. */
 const CONDITIONS: Record<string, (result: RunResult) => string | number | undefined> = {
   skill: (result) => result.skill_name,
   "kind of run": (result) => result.kind,
@@ -76,7 +76,7 @@ export function sameDigests(pair: Sides<{ fingerprint?: Fingerprint }>): boolean
   );
 }
 
-/** The exact digests see more, but can be compared only with each other. */
+/** The `exact` digests if both sides have them, and otherwise the coarser ones. The two kinds cannot be compared. */
 export function digests(pair: Sides<{ fingerprint?: Fingerprint }>, part: Part): Sides<string | undefined> {
   const exact = bothSides(pair, ({ fingerprint }) => fingerprint?.exact?.[part]);
   return exact.old && exact.new ? exact : bothSides(pair, ({ fingerprint }) => fingerprint?.[part]);

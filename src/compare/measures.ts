@@ -8,13 +8,13 @@ import type { Bounds } from "../stats/wilson.js";
 import { type Cause, findCause, type Parts, timeParts, tokenParts } from "./cause.js";
 import { bothSides, type CasePair, type Sides } from "./pairs.js";
 
-/** Per-trial medians of the shared cases. */
+/** Time, tokens or cost in two runs, from each shared case's median trial. */
 export interface Measure extends Change {
   /** How many cases have a measurement on both sides. `old` and `new` are their sums. */
   measured: number;
   /** The geometric mean of new / old over the cases. */
   ratio: number | null;
-  /** Of the ratio, 95%. Null with too few cases and repeats to test. */
+  /** The ratio's 95% interval. Null with too few cases and repeats to test. */
   interval: Bounds | null;
   /** What the interval rests on: one median a case, or every trial. */
   evidence: "cases" | "repeats" | null;
@@ -31,9 +31,9 @@ interface Change extends Sides<number | null> {
 
 export interface CaseMeasure extends Change {
   case_id: string;
-  /** Trials that timed out. They are in no figure. */
+  /** The number of trials that timed out. They are left out of the medians. */
   timeouts: Sides<number>;
-  /** What the latest of them was waiting for. */
+  /** What the first timed-out trial was waiting for, taken from the new run if it has one. */
   waiting_on?: string;
 }
 
@@ -44,7 +44,7 @@ export interface Measures {
   cost_usd: Measure | null;
 }
 
-/** Stricter than the first test, so that two tests together call noise a change hardly more often than one. */
+/** The level of the second test, on repeats. It is strict so that the two tests together add few false alarms. */
 const SECOND_LOOK_LEVEL = 0.01;
 
 type Figure = (trial: TrialResult) => number | undefined;
@@ -58,7 +58,7 @@ export function measureCases(pairs: CasePair[], tokensKnown: boolean): Measures 
   };
 }
 
-/** Null where there is no share to speak of: a figure is missing, or grew from nothing. */
+/** Null if a value is missing, or if it grew from 0. */
 export function percentChange({ old, new: now }: Sides<number | null>): number | null {
   if (old === null || now === null) return null;
   if (old === 0) return now === 0 ? 0 : null;
@@ -101,7 +101,7 @@ function measure(pairs: CasePair[], figure: Figure, parts: Parts = () => undefin
 
 type Ratio = Pick<Measure, "ratio" | "interval" | "evidence" | "within_noise">;
 
-/** The cases' medians are asked first. Where they are too few, or show nothing, the repeats may still suffice. */
+/** Tests the cases' medians first. If they are too few or show no change, tests the individual trials. */
 function typicalRatio(samples: Samples[]): Ratio {
   const byCase = ratioOf(
     samples.map((entry) => bothSides(entry, (side) => [median(side)])),
@@ -131,8 +131,11 @@ function ratioOf(samples: Samples[], evidence: Measure["evidence"], level?: numb
 }
 
 function timeoutsOf(trials: Sides<TrialResult[]>): Pick<CaseMeasure, "timeouts" | "waiting_on"> {
-  const late = bothSides(trials, (side) => side.filter((trial) => trial.error_kind === "timeout"));
-  return { timeouts: bothSides(late, (side) => side.length), waiting_on: (late.new[0] ?? late.old[0])?.pending?.on };
+  const timedOutTrials = bothSides(trials, (side) => side.filter((trial) => trial.error_kind === "timeout"));
+  return {
+    timeouts: bothSides(timedOutTrials, (side) => side.length),
+    waiting_on: (timedOutTrials.new[0] ?? timedOutTrials.old[0])?.pending?.on,
+  };
 }
 
 export function timedOut({ timeouts }: CaseMeasure): boolean {

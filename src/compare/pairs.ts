@@ -10,7 +10,7 @@ export interface Sides<T> {
 /** A case that both sides have. */
 export interface CasePair extends Sides<CaseResult> {
   case_id: string;
-  /** The trials that may be tested against each other: no trial meets its own copy. */
+  /** The trials to test. A reused trial is left out if the other side holds the same attempt. */
   samples: Sides<TrialResult[]>;
 }
 
@@ -55,7 +55,7 @@ export function testableCases(pairs: CasePair[]): TalliedCase[] {
     .filter((entry) => entry.old.valid > 0 && entry.new.valid > 0);
 }
 
-/** A trial reused from some third run stays: it is as independent of the other side as it was there. */
+/** Drops reused trials that the other side holds too. One reused from a third run is still independent, and stays. */
 function withoutCopies(trials: Sides<TrialResult[]>): Sides<TrialResult[]> {
   const added = originals(trials.new, trials.old);
   return { old: originals(trials.old, added), new: added };

@@ -17,7 +17,7 @@ export interface MovedCase extends TalliedCase {
 export interface PassRateTest extends Sides<Tally & { rate: number | null }> {
   cases: number;
   margin: number;
-  /** `regressed` needs `p_drop` at or below this: that of `among`, if it is set. */
+  /** The verdict is `regressed` if `p_drop` (`among.p_drop`, if that is set) is at or below this. */
   level: number;
   p_drop: number;
   p_gain: number;
@@ -36,7 +36,9 @@ export interface PassRateTest extends Sides<Tally & { rate: number | null }> {
 
 export interface UntestedCase {
   case_id: string;
-  /** `skipped` is on both sides; `reused` has no trial but copies of the other side's; `replayed` has a replay on one side. */
+  /**
+   * `skipped`: in both runs. `reused`: one side has only copies of the other's trials. `replayed`: one run is a replay.
+   */
   reason: "no_valid_trial" | "skipped" | "reused" | "replayed";
   /** For `no_valid_trial`: what came instead, such as `rate_limit`. */
   detail?: string;
@@ -49,7 +51,7 @@ export function testPassRate(
   among?: DropEvidence,
   replayed = false,
 ): { verdict: VerdictName; pass_rate: PassRateTest } {
-  // A replay repeats trials that were kept because they passed, so it is no sample.
+  // Only passing trials are recorded, so a replay is not a fair sample to test.
   const cases = replayed ? [] : testableCases(pairs);
   const { verdict, old_rate, new_rate, case_p_drop, case_p_gain, ...figures } = decide(
     cases,

@@ -48,7 +48,7 @@ export function compareRuns(runs: RunWithPlan[], options: CompareOptions = {}): 
 export function toInput({ result, filter }: RunWithPlan, source: Source): Input {
   const { path } = source;
   const cases = primaryResults(result.case_results);
-  // A run that stopped before its first result is still a run: it fails the gate, as any partial one does.
+  // A run that stopped before its first result is accepted, and fails the gate like any partial run.
   if (cases.length === 0 && !result.partial) throw new UsageError(`${path} has no case to compare.`);
   const blank = (["schema_version", "engine_name"] as const).find((key) => result[key].trim() === "");
   if (blank) throw new UsageError(`${path} has an empty ${blank}, so it cannot be compared.`);

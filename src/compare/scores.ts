@@ -1,5 +1,5 @@
 import { sampleTrials } from "../results/derive.js";
-import { hasTellingScore } from "../results/score.js";
+import { hasInformativeScore } from "../results/score.js";
 import { mean } from "../stats/describe.js";
 import type { CasePair, Sides } from "./pairs.js";
 
@@ -21,7 +21,7 @@ export function compareScores(pairs: CasePair[]): ScoreChange | null {
     measured: rows.length,
     old: mean(rows.map((row) => row.old)),
     new: mean(rows.map((row) => row.new)),
-    telling: pairs.some((pair) => [pair.old, pair.new].flatMap(sampleTrials).some(hasTellingScore)),
+    telling: pairs.some((pair) => [pair.old, pair.new].flatMap(sampleTrials).some(hasInformativeScore)),
     cases: rows.filter((row) => Math.abs(row.new - row.old) > 1e-9).sort((a, b) => a.new - a.old - (b.new - b.old)),
   };
 }

@@ -42,7 +42,7 @@ export function sortTransitions(cases: Sides<CaseResult[]>): Transitions {
   return lists;
 }
 
-/** No test sees a case that only the new run has, so the verdict names those that fail. */
+/** The added cases that fail. They have no baseline to be tested against, so reports name them beside the verdict. */
 export function newFailures({ added }: Transitions): string[] {
   return added
     .filter(({ new_status }) => new_status === "FAIL" || new_status === "ERROR")

@@ -37,7 +37,7 @@ export interface Metrics {
   pass_rate: number;
   input_tokens: number | null;
   output_tokens: number | null;
-  /** Of the whole run, baselines included. */
+  /** Tokens of the whole run, baselines included. */
   total_tokens: number | null;
   cost_usd: number | null;
   /** Wall time. */

@@ -68,7 +68,7 @@ export function benchmarkOf(result: RunResult): Benchmark {
   };
 }
 
-/** The cases' own numbers where each has a different one, and otherwise their places. */
+/** Uses the numbers in the case ids if every case has a distinct one, and otherwise each case's position. */
 function evalIds(caseIds: string[]): Map<string, number> {
   const numbered = new Set(caseIds.flatMap((id) => evalIdOf(id) ?? [])).size === caseIds.length;
   return new Map(caseIds.map((id, index) => [id, numbered ? (evalIdOf(id) as number) : index + 1]));

@@ -23,9 +23,9 @@ export interface LabelResult {
 export interface Calibration {
   skill_name: string;
   results: LabelResult[];
-  /** Why it did not get through its labels. */
+  /** Why it stopped before judging every label. */
   stopped: string | undefined;
-  /** The file from which reports learn of it. Only a whole calibration has one. */
+  /** The file that reports read the result from. Only a complete calibration is saved. */
   saved: string | undefined;
   tokens: number | undefined;
   cost_usd: number | undefined;
@@ -35,7 +35,7 @@ function rowsOf({ results }: Calibration): (Agreement & { judge: string; of: str
   const all = results.flatMap(({ comparisons }) => comparisons);
   const nameOf = ({ judge }: Comparison): string => judge?.name ?? ALL_CHECKS;
   return [...new Set([ALL_CHECKS, ...all.map(nameOf)])].flatMap((judge) =>
-    Object.entries(agreementsOf(all.filter((each) => nameOf(each) === judge)))
+    Object.entries(agreementsOf(all.filter((comparison) => nameOf(comparison) === judge)))
       .filter(([, { wrong, right }]) => wrong + right > 0)
       .map(([of, agreement]) => ({ judge, of, ...agreement })),
   );
@@ -54,9 +54,9 @@ interface Disagreement {
 /** A trial that a judge got wrong is listed under that judge, and not again under all checks. */
 function disagreementsOf({ results }: Calibration): Disagreement[] {
   return results.flatMap(({ file, case_id, comparisons }) => {
-    const own = comparisons.filter(disagrees);
-    const blamed = own.some(({ judge, criterion }) => judge && criterion === undefined);
-    return own
+    const mistakes = comparisons.filter(disagrees);
+    const blamed = mistakes.some(({ judge, criterion }) => judge && criterion === undefined);
+    return mistakes
       .filter(({ judge }) => judge || !blamed)
       .map(({ judge, criterion, passed, reason, note }): Disagreement => {
         const kind = passed ? "false_pass" : "false_fail";

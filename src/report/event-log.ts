@@ -81,7 +81,7 @@ class EventLog {
     else if (event.type === "run_finished") this.completeIteration(event.run.dir, event.run.result);
   }
 
-  /** Throws if a line was lost, which is only told now so that it costs no trial. */
+  /** Throws if a line could not be written. The error waits until now so that it does not interrupt the trials. */
   close(status: Ending): void {
     clearInterval(this.heartbeat);
     this.running.clear();

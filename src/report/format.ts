@@ -11,7 +11,7 @@ export function formatCost(usd: number): string {
   return `$${usd.toFixed(usd > 0 && usd < 0.1 ? 4 : 2)}`;
 }
 
-/** From a share of 1: `75%`, `94.7%`. Only all is 100% and only none is 0%. */
+/** Formats 0–1 as `75%` or `94.7%`. A share in between is never rounded to 100% or 0%. */
 export function formatPercent(share: number): string {
   const percent = Math.round(share * 1000) / 10;
   if (percent === 100 && share < 1 - 1e-9) return "99.9%";

@@ -14,7 +14,7 @@ export type ToolUse =
   /** A search that shows the lines that it finds. `path` is a file or a folder. */
   | { kind: "search"; path: string }
   | { kind: "write"; files: { path: string; text: string }[] }
-  /** It may run commands of which the transcript shows nothing. */
+  /** A tool that can run commands which do not appear in the transcript. */
   | { kind: "opaque" };
 
 export type Action = ToolUse & {
@@ -22,7 +22,7 @@ export type Action = ToolUse & {
   tool: string;
   /** The call that started the subagent which did this. */
   agent: string | undefined;
-  /** `refused` is a call that the CLI did not carry out. `failed` also stands for one that never ended. */
+  /** `refused`: the CLI did not carry the call out. `failed`: it returned an error, or never returned. */
   outcome: "succeeded" | "failed" | "refused";
   output: string;
 };

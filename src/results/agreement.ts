@@ -1,17 +1,17 @@
 import { sum } from "../stats/describe.js";
 import type { Agreement, Agreements } from "./schema/judges.js";
 
-/** One label beside one verdict. */
+/** A person's label, paired with a judge's verdict on the same trial or criterion. */
 export interface Comparison {
-  /** Undefined for all of a case's checks together. */
+  /** Undefined when the verdict is that of all the case's checks together. */
   judge?: { name: string; type: string; digest: string };
   /** Undefined for the whole trial. */
   criterion?: string;
   label: "right" | "wrong";
   passed: boolean;
-  /** The judge's. */
+  /** The judge's reason for its verdict. */
   reason: string;
-  /** The person's. */
+  /** The note that the person left with the label. */
   note?: string;
 }
 
@@ -20,9 +20,9 @@ export function disagrees({ label, passed }: Comparison): boolean {
 }
 
 export function agreementsOf(comparisons: Comparison[]): Agreements {
-  const count = (own: Comparison[]): Agreement => {
-    const wrong = own.filter(({ label }) => label === "wrong");
-    const right = own.filter(({ label }) => label === "right");
+  const count = (group: Comparison[]): Agreement => {
+    const wrong = group.filter(({ label }) => label === "wrong");
+    const right = group.filter(({ label }) => label === "right");
     const [false_passes, false_fails] = [wrong.filter(disagrees).length, right.filter(disagrees).length];
     return { wrong: wrong.length, false_passes, right: right.length, false_fails };
   };
@@ -34,7 +34,7 @@ export function agreementsOf(comparisons: Comparison[]): Agreements {
 
 export function addAgreements(all: Agreements[]): Agreements {
   const add = (unit: keyof Agreements): Agreement => {
-    const total = (key: keyof Agreement): number => sum(all.map((each) => each[unit][key]));
+    const total = (key: keyof Agreement): number => sum(all.map((agreements) => agreements[unit][key]));
     return {
       wrong: total("wrong"),
       false_passes: total("false_passes"),

@@ -2,19 +2,19 @@ import type { Actions } from "./actions.js";
 import type { Transcript } from "./transcript.js";
 import type { MockCall, SkillUse, TurnResult } from "./types.js";
 
-/** All that checks may know of an attempt besides its workspace. A stored trial gives the same again. */
+/** Everything that checks can see of an attempt besides its workspace. It can be rebuilt from a stored trial. */
 export interface Conduct {
   /** The last assistant message. */
   output: string;
   exitCode: number;
-  /** The engine that played, and the names of its own tools as far as they are known. */
+  /** The engine that ran the attempt, and the known names of its built-in tools. */
   engine?: { name: string; tools: string[] };
   transcript: Transcript;
   /** The transcript's commands, reads and writes. */
   actions: Actions;
-  /** One for a plain prompt; none where an engine took several turns at once. */
+  /** One turn for a plain prompt. Empty if the engine was sent several turns at once. */
   turns: TurnResult[];
-  /** Input and output. */
+  /** Input plus output tokens. */
   tokens: number;
   durationMs: number;
   /** In order. Absent in a case that mocks no command or API. A command that the agent typed is in the transcript too. */

@@ -64,7 +64,7 @@ export function deriveResult({ info, end_time, cases, unfinished = [], stop_reas
   };
 }
 
-/** A replay repeats trials that were kept because they passed, so it says nothing of the next live one. */
+/** Only passing trials are recorded, so a replay cannot estimate how often a live trial would pass. */
 function withoutEstimates(entry: CaseResult): CaseResult {
   return { ...entry, trial_stats: { ...entry.trial_stats, interval: undefined, pass_hat_k: [], pass_at_k: [] } };
 }
@@ -75,19 +75,19 @@ export function deriveCase({ identity, min_pass_rate, min_mean_score, trials }: 
   const stats = { ...trialStats(sample, min_pass_rate), min_mean_score };
   const status = caseStatus(sample, stats);
   const valid = sample.filter(isValidTrial);
-  const telling = valid.length > 0 ? valid : sample;
-  const shown =
-    telling.find((trial) => trial.status === status && trial.vetoed) ??
-    [...telling, ...sample].find((trial) => trial.status === status) ??
-    telling.find((trial) => trial.status !== "PASS") ??
+  const counted = valid.length > 0 ? valid : sample;
+  const representative =
+    counted.find((trial) => trial.status === status && trial.vetoed) ??
+    [...counted, ...sample].find((trial) => trial.status === status) ??
+    counted.find((trial) => trial.status !== "PASS") ??
     trials[0];
-  const { trial: _number, confirm: _confirm, ...outcome } = shown as TrialResult;
+  const { trial: _number, confirm: _confirm, ...outcome } = representative as TrialResult;
   return {
     ...identity,
     ...outcome,
     status,
     score: status === "SKIP" ? undefined : meanScore(valid),
-    ...(sample.length > 1 && totals(sample, telling)),
+    ...(sample.length > 1 && totals(sample, counted)),
     trial_stats: stats,
     trials,
   };
@@ -98,7 +98,7 @@ export function isValidTrial({ status, error_kind, unknown }: Outcome): boolean 
   return ranToEnd({ status }) || (error_kind === "timeout" && !unknown);
 }
 
-/** The trials that a case's verdict rests on. Those of `--confirm` were picked for looking bad, so they stay out. */
+/** The trials that decide a case. `--confirm` trials are left out, because they run only for cases that looked bad. */
 export function sampleTrials({ trials }: Pick<CaseResult, "trials">): TrialResult[] {
   return trials.filter((trial) => !trial.confirm);
 }
@@ -143,9 +143,10 @@ function caseStatus(sample: TrialResult[], stats: TrialStats): Status {
   if (valid === 0) return errors > 0 ? "ERROR" : "SKIP";
   const onlyTimeouts = passes === 0 && !sample.some((trial) => trial.status === "FAIL");
   if (onlyTimeouts) return "ERROR";
-  // Other trials cannot stand in for one that the recording no longer fits.
+  // A stale recording makes the case an ERROR even if the other trials pass.
   const isStale = sample.some((trial) => trial.error_kind === "stale_recording");
-  // What the agent did decides whether a check is skipped, so the other trials are no fair sample.
+  // A graded SKIP depends on what the agent did, so leaving it out would bias the mean score. The mean is tried with
+  // those trials at 1 and at 0, and the case is a SKIP if the two disagree.
   const undecided = sample.filter(({ status, grading }) => status === "SKIP" && grading);
   const reachesIf = (score: number): boolean => {
     if (min_mean_score === undefined) return reachesRate(passes, valid, min_pass_rate);
@@ -157,7 +158,7 @@ function caseStatus(sample: TrialResult[], stats: TrialStats): Status {
   return reachesIf(0) ? "PASS" : "SKIP";
 }
 
-/** Good trials make up for a low score, and never for a veto. */
+/** Whether the mean score reaches the threshold. One vetoed trial fails the case, whatever the mean. */
 export function reachesMean(valid: Pick<Outcome, "status" | "score" | "vetoed">[], threshold: number): boolean {
   return !valid.some(({ vetoed }) => vetoed) && reachesScore(meanScore(valid) ?? 0, threshold);
 }

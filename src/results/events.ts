@@ -15,18 +15,18 @@ export interface TrialLabel {
   repeat: number;
 }
 
-/** What the runner tells its reporters. It never prints. Texts are already free of secrets. */
+/** The runner never prints: it sends these events to its reporters. Secrets are already redacted. */
 export type RunEvent =
   /** Once per run folder. `pending` trials will run; `credential` says where the key came from, never what it is. */
   | { type: "run_started"; info: RunInfo; dir: string; credential: string; pending: number; kept: number }
-  /** `--confirm` planned more. */
+  /** `--confirm`, or a new round of `--adaptive`, planned more trials. */
   | { type: "trials_added"; count: number; round?: number }
   | { type: "trial_started"; trial: TrialLabel }
   /** What a running trial is doing now: `set-up`, `model`, a tool's name, `grading`. `detail` is a call or its output. */
   | { type: "trial_activity"; trial: TrialLabel; activity: string; detail?: string }
   | { type: "trial_retried"; trial: TrialLabel; reason: string; wait_ms: number }
   | { type: "trial_finished"; trial: TrialLabel; result: TrialResult }
-  /** It ended with no result to keep. */
+  /** The trial ended without a result to store. */
   | { type: "trial_dropped"; trial: TrialLabel }
   | { type: "notice"; level: "warning" | "info" | "debug" | "trace"; message: string }
   | { type: "run_finished"; run: StoredRun };

@@ -11,5 +11,7 @@ export type ReportFormat = keyof typeof REPORT_FILES;
 
 export const REPORT_FORMATS = Object.keys(REPORT_FILES) as ReportFormat[];
 
-/** The folder beside a report.html that holds the pages around it, and the details that do not fit in it. */
+/**
+ * The folder beside report.html for its related pages (history, comparison) and for case details too large to embed.
+ */
 export const REPORT_PARTS = "report.parts";

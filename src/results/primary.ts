@@ -2,14 +2,14 @@ import type { CaseResult, RunResult } from "./types.js";
 
 const BASELINES: string[] = ["without_skill", "old_skill"];
 
-/** One entry per case, for headline rates, JUnit and comparisons. */
+/** Each case's result with the skill, without its baselines. Pass rates, JUnit and comparisons use these. */
 export function primaryResults(caseResults: CaseResult[]): CaseResult[] {
   const primaries = new Map<string, CaseResult>();
   for (const result of caseResults) {
-    // Only in the Go tool's files, which have no fingerprints, may a lone baseline stand for its case.
+    // A baseline stands for its case only in the Go skill-up's files, which are known by having no fingerprint.
     if (result.fingerprint && BASELINES.includes(result.configuration)) continue;
-    const held = primaries.get(result.case_id);
-    if (!held || rank(result) < rank(held)) primaries.set(result.case_id, result);
+    const current = primaries.get(result.case_id);
+    if (!current || rank(result) < rank(current)) primaries.set(result.case_id, result);
   }
   return [...primaries.values()];
 }

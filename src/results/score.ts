@@ -18,7 +18,7 @@ export function weightedMean(items: Weighted[]): number | undefined {
   return total > 0 ? sum(items.map(({ weight = 1, score }) => weight * score)) / total : undefined;
 }
 
-/** A check that was skipped earns nothing. */
+/** A skipped check scores 0. */
 export function scoreOfChecks(checks: Assertion[]): number | undefined {
   return weightedMean(checks.map(({ weight, score, passed }) => ({ weight, score: score ?? Number(passed) })));
 }
@@ -29,8 +29,8 @@ export function reachesScore(score: number, threshold: number): boolean {
 }
 
 /**
- * The mean of valid trials or cases. A timeout has no score and counts as 0, or a skill would gain by hanging.
- * Undefined if one of the others has none, as results from before there were scores do not.
+ * The mean score of valid trials or cases. A timeout counts as 0, or a skill could raise its mean by hanging. Undefined
+ * if a graded one has no score, as in older results.
  */
 export function meanScore(valid: Pick<Outcome, "status" | "score">[]): number | undefined {
   const graded = valid.filter(({ status }) => status !== "ERROR");
@@ -38,7 +38,7 @@ export function meanScore(valid: Pick<Outcome, "status" | "score">[]): number | 
   return mean(valid.map(({ score }) => score ?? 0));
 }
 
-/** Whether a score says more than the status beside it. */
-export function hasTellingScore({ score, threshold }: Pick<Outcome, "score" | "threshold">): boolean {
+/** Whether a score is worth showing beside the status: it is partial, or the case has a threshold. */
+export function hasInformativeScore({ score, threshold }: Pick<Outcome, "score" | "threshold">): boolean {
   return score !== undefined && (threshold !== undefined || (score > 0 && score < 1));
 }

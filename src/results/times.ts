@@ -1,6 +1,6 @@
 import type { Outcome, RunResult } from "./types.js";
 
-/** Only such a trial measures anything. */
+/** Whether the trial ended in PASS or FAIL. Only then are its time, tokens and cost comparable. */
 export function ranToEnd({ status }: Pick<Outcome, "status">): boolean {
   return status === "PASS" || status === "FAIL";
 }

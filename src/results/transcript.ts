@@ -55,7 +55,7 @@ export function toolCalls(transcript: Transcript): ToolCallEntry[] {
   return transcript.filter((entry) => entry.role === "tool_call");
 }
 
-/** A script counts as the calls that it made, or as one if it made none. */
+/** A code-mode script is not counted beside the calls that it made. If it made none, it counts as one call. */
 export function countCalls(calls: ToolCall[]): number {
   return calls.length - new Set(calls.flatMap(({ script }) => script ?? [])).size;
 }

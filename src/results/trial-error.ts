@@ -7,7 +7,7 @@ interface LimitDetails {
   resets?: string;
 }
 
-/** Why a trial says nothing about the skill. It becomes an ERROR, never a FAIL. */
+/** A fault that is not the skill's, such as a rate limit. The trial becomes an ERROR, never a FAIL. */
 export class TrialError extends Error {
   override name = "TrialError";
   readonly kind: ErrorKind;

@@ -8,10 +8,10 @@ export type * from "./schema/mock-calls.js";
 export type * from "./schema/run.js";
 export type * from "./schema/trial.js";
 
-/** The stored results. Keys only ever get added: programs and old run folders depend on them. */
+/** The version of the stored results. Keys are only ever added, because other programs and old runs depend on them. */
 export const FORMAT_VERSION = 1;
 
-/** A result with the folder that its trials' `dir` start from. */
+/** A run's result and its folder. Each trial's `dir` is relative to that folder. */
 export interface StoredRun {
   dir: string;
   result: RunResult;

@@ -11,7 +11,7 @@ export const NOT_PLAYED: Outcome = {
   output_tokens: 0,
 };
 
-/** Absent if no item has the figure. */
+/** The sum of the values that are defined, or undefined if none is. */
 export function sumKnown(values: (number | undefined)[]): number | undefined {
   const known = values.filter((value) => value !== undefined);
   return known.length > 0 ? sum(known) : undefined;

@@ -8,10 +8,10 @@ import { share } from "./verdict.js";
 
 export interface PartVerdict {
   verdict: "needed" | "removable" | "unknown";
-  /** With the part, and without it. Null with no case to test. */
+  /** The pass rates with the part and without it. Null if no case could be tested. */
   full_rate: number | null;
   rate: number | null;
-  /** Corrected for the number of parts, as the bound is. */
+  /** `p_drop` and `lower_bound` are corrected for the number of parts. */
   p_drop: number;
   lower_bound: number | null;
 }
@@ -32,7 +32,7 @@ export function judgeParts(parts: Ablated[], margin: number): PartVerdict[] {
     const [full, without] = [share(cases.map((entry) => entry.old)), share(cases.map((entry) => entry.new))];
     const lower_bound = newcombe(without, full, z).low;
     const breaksCase = cases.some((entry) => significant(permutationTest([entry]).drop));
-    // A skill that passes next to nothing has no drop to show, whatever it loses.
+    // A pass rate at or below the margin cannot drop by more than the margin, so every part would look removable.
     const couldDrop = full.rate > margin / 100;
     const removable = complete && couldDrop && !breaksCase && lower_bound >= -margin / 100;
     const verdict = significant(p_drop) ? "needed" : removable ? "removable" : "unknown";
@@ -40,7 +40,7 @@ export function judgeParts(parts: Ablated[], margin: number): PartVerdict[] {
   });
 }
 
-/** The trials a side that it takes to show a part `removable` if every one of them passes. */
+/** The trials needed on each side to show that a part is `removable`, assuming that all of them pass. */
 export function trialsToRemove(parts: number, margin: number): number {
   return Math.ceil(upperQuantile(LEVELS.alone / parts) ** 2 * (100 / margin - 1));
 }

@@ -2,7 +2,7 @@ import { adjustDrops } from "./many-tests.js";
 import { type Paired, permutationTest } from "./permutation.js";
 import { significant } from "./tails.js";
 
-/** With a confirmation three tests can raise the alarm, so they share the 5%. */
+/** Significance levels. With `--confirm`, three tests can each report a regression, so they share the 5%. */
 export const LEVELS = { alone: 0.05, first: 0.02, freshTogether: 0.01, freshWorstCase: 0.02 };
 
 /** The p-values at or below which a drop and a gain count. */
@@ -11,12 +11,12 @@ export interface Levels {
   gain: number;
 }
 
-/** For the first trials of a run, which a confirmation may follow. */
+/** The levels for a run's first trials. `confirms` says whether `--confirm` trials may follow. */
 export function firstLevels(confirms = false): Levels {
   return { drop: confirms ? LEVELS.first : LEVELS.alone, gain: LEVELS.alone };
 }
 
-/** A run whose two sides look the same can still differ in what no digest sees, so it keeps a small share. */
+/** A run's share of the false-alarm rate. An unedited run keeps a small one, since digests can miss a difference. */
 export function alarmWeight(edited: boolean): number {
   return edited ? 1 : 1 / 50;
 }
@@ -24,7 +24,7 @@ export function alarmWeight(edited: boolean): number {
 /** One run's old side against its new one. */
 export interface RunTrials {
   cases: Paired[];
-  /** Of `--confirm`: the cases that ran again, each with the first trials that picked it. */
+  /** The `--confirm` trials of each case that ran again, with the first trials that made it suspect. */
   fresh: (Paired & { first: Paired })[];
   /** False if both sides are known to have had the same skill, cases and engine. */
   edited: boolean;
@@ -35,14 +35,14 @@ export interface DropEvidence {
   /** How many runs share the gate. */
   runs: number;
   p_drop: number;
-  /** Of the fresh trials: all of them, and the clearest case. 1 if there are none. */
+  /** The p-values of the `--confirm` trials: all cases together, and the clearest single case. 1 if there are none. */
   p_together: number;
   p_worst_case: number;
 }
 
 /**
- * Shares one gate's false alarms among runs. Most go where a drop is likeliest to be real: to the runs that were
- * edited, and among fresh trials, to those whose first trials looked worst.
+ * Corrects the p-values of runs that share one gate. More of the false-alarm rate goes where a drop is more likely to
+ * be real: to edited runs and, among `--confirm` trials, to those whose first trials looked worst.
  */
 export function weighDrops(runs: RunTrials[]): DropEvidence[] {
   const weightOf = ({ edited }: RunTrials): number => alarmWeight(edited);

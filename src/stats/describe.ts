@@ -12,7 +12,7 @@ export function median(values: readonly number[]): number {
   return mean(sorted.slice((sorted.length - 1) >> 1, (sorted.length >> 1) + 1));
 }
 
-/** Of the population. */
+/** The population standard deviation. */
 export function stddev(values: readonly number[]): number {
   const centre = mean(values);
   return Math.sqrt(mean(values.map((value) => (value - centre) ** 2)));

@@ -1,4 +1,4 @@
-/** Holm's step-down adjustment, in the order given: claims with an adjusted p ≤ α are all true, but for a chance α. */
+/** Holm-adjusted p-values, in the order given. The chance of any false claim among those at or below α is at most α. */
 export function holm(pValues: number[]): number[] {
   const adjusted = [...pValues];
   const rising = [...pValues.entries()].sort(([, a], [, b]) => a - b);

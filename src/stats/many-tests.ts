@@ -1,7 +1,7 @@
 import { dropTails, type Paired, permutationTest } from "./permutation.js";
 import { significant } from "./tails.js";
 
-/** One of several tests of a drop, on trials of its own. */
+/** One of several tests for a drop. No two tests share a trial. */
 export interface WeightedTest {
   cases: Paired[];
   /** Its share of the false alarms, relative to the others. It must not depend on the trials in `cases`. */
@@ -26,11 +26,11 @@ export function adjustDrops(tests: WeightedTest[]): number[] {
   const adjusted = tests.map(() => 1);
   let highest = 0;
   for (const [rank, { index, score }] of clearestFirst.entries()) {
-    let some = 0;
+    let chanceOfAny = 0;
     for (const { tails, weight } of clearestFirst.slice(rank)) {
-      some += (1 - some) * (tails.findLast((tail) => significant(tail, score * weight)) ?? 0);
+      chanceOfAny += (1 - chanceOfAny) * (tails.findLast((tail) => significant(tail, score * weight)) ?? 0);
     }
-    highest = Math.max(highest, some);
+    highest = Math.max(highest, chanceOfAny);
     if (highest > CERTAIN) break;
     adjusted[index] = highest;
   }

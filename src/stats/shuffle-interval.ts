@@ -8,7 +8,7 @@ export interface Samples {
   new: number[];
 }
 
-/** What exchanging some values between the sides does: it undoes `shift`, at a rate of `weight` for each unit of change. */
+/** A swap of some values between the sides. It cancels a change of exactly `shift / weight`. */
 interface Exchange {
   shift: number;
   weight: number;
@@ -16,7 +16,7 @@ interface Exchange {
 
 const MOST_ENUMERATED = 2 ** 13;
 const SAMPLED = 1999;
-/** Up to here, listing a case's exchanges is quicker than drawing each. */
+/** Up to this many exchanges in a case, it is quicker to list them once than to draw each at random. */
 const MOST_LISTED = 300;
 
 /**

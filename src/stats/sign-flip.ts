@@ -1,10 +1,13 @@
 import { sum } from "./describe.js";
 import { type Tails, tailsOfSum } from "./tails.js";
 
-/** Every share of up to 12 trials is a whole number of these. */
+/** The least common multiple of 1 to 12: any pass rate of up to 12 trials is a whole number of steps on this grid. */
 const FINEST_GRID = 27_720;
 
-/** The exact test of the sum of differences between two rates, each as likely to have had the other sign. */
+/**
+ * The exact sign-flip test of differences in pass rate: had nothing changed, each could as well have had the other
+ * sign.
+ */
 export function signFlipTest(differences: number[]): Tails {
   const changed = differences.filter((difference) => difference !== 0);
   const grid = gridFor(changed);
@@ -15,7 +18,7 @@ export function signFlipTest(differences: number[]): Tails {
   );
 }
 
-/** The common denominator. Where it is too fine to be quick, the test is exact for the rounded differences. */
+/** The differences' common denominator, capped for speed. At the cap, the test runs on rounded differences. */
 function gridFor(differences: number[]): number {
   const finest = Math.min(FINEST_GRID, Math.ceil(2e7 / differences.length ** 1.5));
   const distinct = [...new Set(differences)];

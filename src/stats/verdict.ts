@@ -36,8 +36,8 @@ interface Decision {
  */
 export function decide(cases: Paired[], margin: number, levels: Levels = firstLevels(), sharedDrop?: number): Decision {
   const { drop, gain } = permutationTest(cases);
-  const each = cases.map((entry) => permutationTest([entry]));
-  const caseDrops = holm(each.map((tails) => tails.drop));
+  const caseTails = cases.map((entry) => permutationTest([entry]));
+  const caseDrops = holm(caseTails.map((tails) => tails.drop));
   const brokenCase = caseDrops.some((p) => significant(p));
   const before = share(cases.map((entry) => entry.old));
   const after = share(cases.map((entry) => entry.new));
@@ -50,7 +50,7 @@ export function decide(cases: Paired[], margin: number, levels: Levels = firstLe
     ["unchanged", noDrop && !largeGain],
   ];
   const verdict = inOrder.find(([, holds]) => holds)?.[0] ?? "inconclusive";
-  const open = verdict === "inconclusive" && bound !== null && !brokenCase;
+  const moreRepeatsMayHelp = verdict === "inconclusive" && bound !== null && !brokenCase;
   return {
     verdict,
     old_rate: bound === null ? null : before.rate,
@@ -58,10 +58,10 @@ export function decide(cases: Paired[], margin: number, levels: Levels = firstLe
     p_drop: drop,
     p_gain: gain,
     lower_bound: bound,
-    not_worse: open && noDrop,
-    repeats_needed: open ? repeatsNeeded(cases, margin, largeGain) : null,
+    not_worse: moreRepeatsMayHelp && noDrop,
+    repeats_needed: moreRepeatsMayHelp ? repeatsNeeded(cases, margin, largeGain) : null,
     case_p_drop: caseDrops,
-    case_p_gain: holm(each.map((tails) => tails.gain)),
+    case_p_gain: holm(caseTails.map((tails) => tails.gain)),
   };
 }
 
@@ -69,7 +69,10 @@ export function rateChange(entry: Paired): number {
   return entry.new.passes / entry.new.valid - entry.old.passes / entry.old.valid;
 }
 
-/** Cases weigh alike, so errors that thin out the hard cases cannot raise the rate. Equal repeats give passes/trials. */
+/**
+ * The mean of the cases' pass rates, and the effective number of trials. Cases weigh alike, so errors in the hard cases
+ * cannot raise the rate. With equal repeats the rate is passes / trials.
+ */
 export function share(tallies: Tally[]): Share {
   return {
     rate: mean(tallies.map(({ passes, valid }) => passes / valid)),
@@ -77,12 +80,15 @@ export function share(tallies: Tally[]): Share {
   };
 }
 
-/** A gain past the margin is settled only by `improved`; anything else, once the bounds leave no doubt. */
+/**
+ * The repeats that would settle the verdict at the same rates. A gain beyond the margin must become significant.
+ * Otherwise the bounds must either rule out a drop beyond the margin or show a drop.
+ */
 function repeatsNeeded(cases: Paired[], margin: number, largeGain: boolean): number | null {
   const before = share(cases.map((entry) => entry.old));
   const after = share(cases.map((entry) => entry.new));
-  const made = Math.round(Math.min(before.trials, after.trials) / cases.length);
-  for (let repeats = made + 1; repeats <= MOST_REPEATS; repeats++) {
+  const repeatsSoFar = Math.round(Math.min(before.trials, after.trials) / cases.length);
+  for (let repeats = repeatsSoFar + 1; repeats <= MOST_REPEATS; repeats++) {
     const trials = repeats * cases.length;
     const { low, high } = newcombe({ rate: after.rate, trials }, { rate: before.rate, trials });
     const settled = largeGain

@@ -13,12 +13,12 @@ import { RUN_FILES } from "../store/paths.js";
 import { Refusal, SAFE_HEADERS, TYPES } from "./http.js";
 
 export const NOT_FOUND = "The results have no such page or file.";
-/** A file that is opened gets an origin of its own, runs no script and loads nothing. */
+/** The policy for stored files: each gets its own origin, runs no script and loads nothing. */
 const INERT = "sandbox; default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'";
 const TOP_FILES: string[] = [...Object.values(RUN_FILES), ...Object.values(REPORT_FILES)];
 const OF_TRIAL = /\/(with_skill|without_skill|old_skill)\/((trial|attempt)-\d+\/)*(outputs\/|\w+\.json$)/;
 
-/** The folder of a lone result.json may hold anything else too, so only what a run writes is given out. */
+/** Serves only the files that a run writes, since a lone result.json may sit in a folder of unrelated files. */
 export async function sendStoredFile(response: ServerResponse, runDir: string, path: string): Promise<void> {
   const file = confine(runDir, storedPath(runDir, path));
   const real = file ? storedPath(confine(runDir, ".") ?? runDir, file) : "";

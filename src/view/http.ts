@@ -2,7 +2,7 @@ import type { IncomingMessage, ServerResponse } from "node:http";
 import { json } from "node:stream/consumers";
 
 const MOST_BODY_BYTES = 200_000;
-/** Any port, since a tunnel may bring the server to another. */
+/** Any port is accepted, because a tunnel may forward the server to a different one. */
 const LOOPBACK_HOST = /^(127\.0\.0\.1|localhost|\[::1\])(:\d{1,5})?$/i;
 
 /** No other site may frame, embed or sniff an answer. */
@@ -31,7 +31,7 @@ export class Refusal extends Error {
   }
 }
 
-/** The Host stops a site whose name was pointed at loopback. The Origin stops a page of another site or port. */
+/** The Host check stops DNS rebinding. The Origin check stops requests from pages of another site or port. */
 export function refuseForeign({ headers: { host = "", origin }, method }: IncomingMessage): void {
   if (!LOOPBACK_HOST.test(host)) throw new Refusal(403, "This server answers only to 127.0.0.1 and localhost.");
   const reads = method === "GET" || method === "HEAD";
@@ -39,7 +39,7 @@ export function refuseForeign({ headers: { host = "", origin }, method }: Incomi
     throw new Refusal(403, "This server answers only its own pages.");
 }
 
-/** A form of another site cannot send this type. */
+/** Requires application/json, which a form on another site cannot send. */
 export async function readJsonBody(request: IncomingMessage): Promise<unknown> {
   if (request.headers["content-type"] !== "application/json") throw new Refusal(415, "Expected application/json.");
   if (!(Number(request.headers["content-length"]) <= MOST_BODY_BYTES))

@@ -27,7 +27,7 @@ const markSchema = z.strictObject({
 
 export interface SuiteAccess {
   load(file: string): Suite;
-  /** The eval file that stands in for one which is no longer where a run found it. */
+  /** The eval file to use if a run's own has moved. */
   nearest(): string | undefined;
   env: Record<string, string | undefined>;
 }
@@ -37,7 +37,7 @@ interface Candidate extends LabelledTrial {
   id: string;
 }
 
-/** A person's verdicts on stored trials. Nothing that it shows depends on a check's verdict. */
+/** Shows stored trials for a person to label, and saves the labels. It never reveals a check's verdict. */
 export class Labelling {
   readonly #results: Results;
   readonly #suites: SuiteAccess;
@@ -52,20 +52,25 @@ export class Labelling {
   /** The page of the trial `id`, or the id of the first one with no label yet. */
   async page(dirs: string[], id: string | null, hrefOf: (id: string) => string): Promise<string | { next: string }> {
     const queue = this.#queue(dirs);
-    const suites = new Map(dirs.map((dir) => [dir, lazily(() => this.#suiteOf(dir))]));
-    const suiteOf = ({ run }: Candidate): Suite => (suites.get(run.dir) as () => Suite)();
-    const fileOf = (each: Candidate): string => labelFile(suiteOf(each).root, each.entry.case_id, each.id);
-    const open = queue.filter((each) => !existsSync(fileOf(each)));
-    const first = open[0] ?? queue[0];
+    const suites = new Map<string, Suite>();
+    const suiteOf = ({ run }: Candidate): Suite => {
+      const suite = suites.get(run.dir) ?? this.#suiteOf(run.dir);
+      suites.set(run.dir, suite);
+      return suite;
+    };
+    const fileOf = (candidate: Candidate): string =>
+      labelFile(suiteOf(candidate).root, candidate.entry.case_id, candidate.id);
+    const unlabelled = queue.filter((candidate) => !existsSync(fileOf(candidate)));
+    const first = unlabelled[0] ?? queue[0];
     if (!first) return renderNothingToLabel();
     if (id === null) return { next: first.id };
-    const at = queue.findIndex((each) => each.id === id);
+    const at = queue.findIndex((candidate) => candidate.id === id);
     const shown = queue[at];
     if (!shown) throw new Refusal(404, "These results have no such trial.");
     const suite = suiteOf(shown);
     const file = fileOf(shown);
     const label = existsSync(file) ? readLabel(file).label : undefined;
-    const testCase = suite.cases.find((each) => each.id === shown.entry.case_id);
+    const testCase = suite.cases.find((known) => known.id === shown.entry.case_id);
     const rows: LabelRow[] = [
       { ...label?.trial },
       ...criteriaOf(testCase, this.#redactorOf(suite)).map((criterion) => {
@@ -75,11 +80,11 @@ export class Labelling {
         return { criterion, verdict: mark?.verdict, note: mark?.note };
       }),
     ];
-    const [previous, next] = [queue[at - 1], queue[at + 1]].map((each) => each && hrefOf(each.id));
+    const [previous, next] = [queue[at - 1], queue[at + 1]].map((candidate) => candidate && hrefOf(candidate.id));
     const progress = {
       place: at + 1,
       total: queue.length,
-      others: queue.length - open.length - Number(Boolean(label)),
+      others: queue.length - unlabelled.length - Number(Boolean(label)),
     };
     return renderLabelPage({
       ...shown,
@@ -92,7 +97,7 @@ export class Labelling {
     });
   }
 
-  /** Gives the file, as the user would name it. One mark is saved at a time, since each rewrites the file. */
+  /** Returns the label file's short path. Saves are queued, because each one rewrites the whole file. */
   save(dirs: string[], id: string | null, body: unknown): Promise<string> {
     const saved = this.#saving.then(() => this.#save(dirs, id, body));
     this.#saving = saved.catch(() => {});
@@ -102,20 +107,20 @@ export class Labelling {
   async #save(dirs: string[], id: string | null, body: unknown): Promise<string> {
     const sent = markSchema.safeParse(body);
     if (!sent.success) throw new Refusal(400, z.prettifyError(sent.error));
-    const target = this.#queue(dirs).find((each) => each.id === id);
+    const target = this.#queue(dirs).find((candidate) => candidate.id === id);
     if (!target) throw new Refusal(404, "These results have no such trial.");
     const { run, entry } = target;
     const suite = this.#suiteOf(run.dir);
     const redactor = this.#redactorOf(suite);
     const { criterion, verdict } = sent.data;
-    const isIt = ({ text, judge = "" }: { text: string; judge?: string }): boolean =>
+    const isMarkedCriterion = ({ text, judge = "" }: { text: string; judge?: string }): boolean =>
       text === criterion?.text && judge === criterion.judge;
     if (
       criterion &&
       !criteriaOf(
-        suite.cases.find((each) => each.id === entry.case_id),
+        suite.cases.find((known) => known.id === entry.case_id),
         redactor,
-      ).some(isIt)
+      ).some(isMarkedCriterion)
     )
       throw new Refusal(409, "The case no longer has this criterion. Reload the page.");
     const file = labelFile(suite.root, entry.case_id, target.id);
@@ -130,20 +135,22 @@ export class Labelling {
     const note = redactor.text(pathHider(suite.root, run)(sent.data.note.trim())) || undefined;
     const mark = verdict || note ? { verdict, note } : undefined;
     const { trial: ofTrial, criteria } = stored?.label ?? {};
-    const others = (criteria ?? []).filter((each) => !isIt(each));
-    const own = criterion && mark ? [{ text: criterion.text, judge: criterion.judge || undefined, ...mark }] : [];
+    const others = (criteria ?? []).filter((other) => !isMarkedCriterion(other));
+    const updated = criterion && mark ? [{ text: criterion.text, judge: criterion.judge || undefined, ...mark }] : [];
     saveLabel(file, document, {
       trial: criterion ? (ofTrial?.verdict || ofTrial?.note ? ofTrial : undefined) : mark,
-      // In one order, whoever marks them, so that two branches differ only where the marks do.
-      criteria: [...others, ...own].sort((a, b) => (a.text < b.text ? -1 : 1)),
+      // Sorted, so that the file's diff does not depend on the order in which the criteria were marked.
+      criteria: [...others, ...updated].sort((a, b) => (a.text < b.text ? -1 : 1)),
     });
     return existsSync(file) ? shortPath(file) : "";
   }
 
-  /** In the order of their ids, which is as good as random. The report's order puts failures first. */
+  /** Sorted by id, which is a hash. The report's order puts failures first, and would give the verdicts away. */
   #queue(dirs: string[]): Candidate[] {
     const all = dirs.filter(hasManifest).flatMap((dir) => this.#candidates(dir));
-    return [...new Map(all.map((each) => [each.id, each])).values()].sort((a, b) => (a.id < b.id ? -1 : 1));
+    return [...new Map(all.map((candidate) => [candidate.id, candidate])).values()].sort((a, b) =>
+      a.id < b.id ? -1 : 1,
+    );
   }
 
   #candidates(dir: string): Candidate[] {
@@ -167,8 +174,8 @@ export class Labelling {
   #suiteOf(dir: string): Suite {
     const { root, suite: name, info } = readRunFolder(dir).manifest;
     const file = [resolve(dir, root), info.skill_path ?? "."]
-      .map((each) => join(each, name))
-      .find((each) => existsSync(each));
+      .map((folder) => join(folder, name))
+      .find((path) => existsSync(path));
     const found = file ?? this.#suites.nearest();
     const suite = found ? this.#suites.load(found) : undefined;
     if (suite && (file || suite.skillName === info.skill_name)) return suite;
@@ -178,7 +185,7 @@ export class Labelling {
     );
   }
 
-  /** The run has taken out what it knew. This adds what only a document's text, or a note, brings to light. */
+  /** The run's own text is already redacted. This covers secrets in text extracted from documents, and in notes. */
   #redactorOf({ environment, cases, engine }: Suite): Redactor {
     const { env } = this.#suites;
     const key = tryTo(() => findCredentials({ provider: engine.provider, env }).apiKey);
@@ -187,18 +194,10 @@ export class Labelling {
   }
 }
 
-/** From the suite, not from the grading, whose list of checks depends on what failed. */
+/** Read from the suite, because the grading's list of checks would reveal what failed. */
 function criteriaOf(testCase: Case | undefined, redactor: Redactor): { text: string; judge: string }[] {
   const judges = testCase?.judges.members.filter(isModelJudge) ?? [];
   return judges.flatMap(({ id, criteria }) =>
     [...new Set(criteria)].map((text) => ({ text: redactor.text(text), judge: id })),
   );
-}
-
-function lazily<T>(make: () => T): () => T {
-  let made: T | undefined;
-  return () => {
-    made ??= make();
-    return made;
-  };
 }

@@ -19,7 +19,7 @@ import { recentRuns } from "../store/runs.js";
 import { readCommandResults, summaryPath } from "../store/summary.js";
 import { isFinished, modifiedAt, type Results, stampOf } from "./results.js";
 
-/** A large run's pages take tens of megabytes. */
+/** How many folders' pages stay in memory. A large run's pages take tens of megabytes. */
 const KEPT_FOLDERS = 4;
 
 export const SITE_NAV: Link[] = [{ text: "All runs", href: "/runs" }];
@@ -52,10 +52,12 @@ export class Pages {
     return (await rendering).get(path);
   }
 
-  /** Of a run's page, or without `dir` of the list of runs. A page reloads when it changes. */
+  /** A digest of a run's state or, without `dir`, of the list of runs. An open page reloads when it changes. */
   stamp(dir?: string): string {
     const dirs = this.#results.runDirs();
-    const parts = dir ? [stampOf(dir), dirs.length, calibratedAt(dir)] : dirs.map((each) => [each, stampOrFault(each)]);
+    const parts = dir
+      ? [stampOf(dir), dirs.length, calibratedAt(dir)]
+      : dirs.map((runDir) => [runDir, stampOrFault(runDir)]);
     return createHash("sha256").update(JSON.stringify(parts)).digest("hex").slice(0, 16);
   }
 
@@ -89,7 +91,7 @@ export class Pages {
     const results = this.#results;
     const run = withLatestChecks(results.read(dir));
     const shown = results.runDirs();
-    const recent = isFinished(dir) ? recentRuns(dir, HISTORY).filter((each) => shown.includes(each.dir)) : [];
+    const recent = isFinished(dir) ? recentRuns(dir, HISTORY).filter((other) => shown.includes(other.dir)) : [];
     const earlier = recent.length > 1 ? earlierPages(run, recent, results.overviewDir) : undefined;
     const latest = shown.findLast((other) => join(other, "..") === join(dir, ".."));
     const nav = [

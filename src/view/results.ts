@@ -19,7 +19,7 @@ const STILL_GOING = { kind: "interrupted", message: "It is still going, and this
 export class Results {
   /** The output folder, or a lone run's. */
   readonly top: string;
-  /** Addresses start here. Runs may lie beside their skills, and so outside `top`. */
+  /** The folder that URLs are relative to. It may be above `top`, since runs can be stored beside their skills. */
   readonly base: string;
   readonly #ofMany: boolean;
   /** The run that the user named, and its result file if that was what they named. */
@@ -32,7 +32,8 @@ export class Results {
     const file = !top && statSync(full, { throwIfNoEntry: false })?.isFile() ? full : undefined;
     const dir = file ? dirname(file) : full;
     const isIteration = iterationOf(basename(dir)) !== undefined;
-    // This says what is wrong with a path that is no run. One that has just begun has no plan yet.
+    // `readRun` throws the right error for a path that is not a run. An `iteration-N` that has just begun has no plan
+    // yet, so it is not read.
     if (!top && (file || !isIteration || !existsSync(dir))) readRun(path);
     this.top = top ?? (isIteration ? dirname(dir) : dir);
     this.#ofMany = top !== undefined;
@@ -47,7 +48,7 @@ export class Results {
     return this.#ofMany ? findSummaryDir(this.top) : undefined;
   }
 
-  /** Oldest first in each folder. A run folder that is a link to another place is none. */
+  /** Oldest first in each folder. A run folder that is a symlink to somewhere else is left out. */
   runDirs(): string[] {
     const homes = [
       ...(this.#ofMany ? listRunHomes(this.top) : [this.top]),
@@ -77,7 +78,7 @@ export class Results {
     return hrefFrom(this.base, join(dir, REPORT_FILES.html)).slice(1);
   }
 
-  /** As far as it has come. */
+  /** Reads a run, or the trials that it has finished so far. */
   read(dir: string): StoredRun {
     if (dir === this.#named?.dir && this.#named.file) return readRun(this.#named.file);
     if (isFinished(dir)) return readRun(dir);
@@ -91,7 +92,7 @@ export class Results {
   }
 }
 
-/** A resumed run still has the result of its earlier part. */
+/** A result.json does not prove it: a resumed run keeps its earlier one while it runs, so check for an owner too. */
 export function isFinished(dir: string): boolean {
   return !hasManifest(dir) || (hasResult(dir) && !existsSync(runPath(dir, "owner")));
 }

@@ -76,7 +76,7 @@ async function answerLabel(
   const dirs = run === null ? results.currentDirs() : [locate(results, run).dir];
   if (request.method === "POST")
     return send(response, "text", await labelling.save(dirs, id, await readJsonBody(request)));
-  // A lone run is named, so that the page stays on it when a later one begins.
+  // With a single run, the links name it, so that labelling stays on it when a later run begins.
   const pinned = dirs.length === 1 ? `run=${encodeURIComponent(results.pageOf(dirs[0] as string))}&` : "";
   const hrefOf = (trial: string): string => `/label?${pinned}trial=${trial}`;
   const page = await labelling.page(dirs, id, hrefOf);

@@ -45,7 +45,7 @@ export interface RunFlags extends EngineFlags, OutputFlags, BudgetFlags {
   eventAttribute?: string[];
 }
 
-/** A flag, and the one that it has no meaning without. */
+/** Each pair is a flag and the flag that it requires. */
 const NEEDS: [keyof RunFlags, keyof RunFlags][] = [
   ["adaptive", "against"],
   ["confirm", "against"],
@@ -134,12 +134,12 @@ export function addRunFlags(command: Command): Command {
 }
 
 export function checkRunFlags(flags: RunFlags): void {
-  const spelt = (name: string): string => `--${name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
+  const flagName = (name: string): string => `--${name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
   for (const [flag, needed] of NEEDS) {
     if (flags[flag] !== undefined && flags[needed] === undefined)
-      throw new UsageError(`${spelt(flag)} needs ${spelt(needed)}.`);
+      throw new UsageError(`${flagName(flag)} needs ${flagName(needed)}.`);
   }
   const reusing = (["resume", "changed", "watch"] as const).find((name) => flags[name]);
   if (reusing && (flags.iteration ?? 0) > 1)
-    throw new UsageError(`--iteration makes new runs, so it cannot go with ${spelt(reusing)}.`);
+    throw new UsageError(`--iteration makes new runs, so it cannot go with ${flagName(reusing)}.`);
 }

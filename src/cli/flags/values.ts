@@ -51,7 +51,7 @@ export function fraction(text: string): number {
   return Number(text);
 }
 
-/** Parted by commas or spaces, except inside a tool's pattern. */
+/** Tool names are separated by commas or spaces, except inside the parentheses of a pattern. */
 export function toolNames(text: string, earlier: string[] = []): string[] {
   const tools = text.match(/[^\s,(]+(\([^)]*\))?/g) ?? [];
   if (tools.length === 0 || !tools.every((tool) => /^([A-Z]\w*(\(.*\))?|mcp__\S+)$/s.test(tool)))

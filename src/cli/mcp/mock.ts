@@ -30,7 +30,7 @@ function warn(message: string): void {
 async function serveStdio(hosted: Hosted): Promise<void> {
   const transport = new StreamTransport(process.stdin, process.stdout);
   const server = await serveSession(hosted, transport, () => process.exit(1));
-  // A file as stdin only ends; a stdin that the transport gave up on only closes.
+  // Wait for either event: a file as stdin emits only "end", and a stdin that the transport destroyed only "close".
   await Promise.race([once(process.stdin, "end"), once(process.stdin, "close")]);
   await transport.answered();
   await server.close();

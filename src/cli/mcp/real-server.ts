@@ -30,7 +30,7 @@ export function withServerFlags(command: Command): Command {
     );
 }
 
-/** What the server that the command line names has to offer, with secrets removed. */
+/** Connects to the server named on the command line and lists what it offers, with secrets redacted. */
 export async function askServer(command: Command, words: string[]): Promise<ServerOffer> {
   const flags = command.opts<ServerFlags>();
   const config = userConfig(command);

@@ -30,7 +30,7 @@ export interface Drafts {
   written: string[];
   /** Paths from the skill root. */
   dropped: { path: string; reason: string }[];
-  /** What the agent wrote, kept or not. */
+  /** The folder with everything that the agent wrote, including the dropped drafts. */
   dir: string;
 }
 
@@ -54,10 +54,10 @@ export async function draft(root: string, settings: RunSettings, outputDir: stri
 
   const found: Drafts = { written: [], dropped: [], dir };
   const evalFile = evalFileOf(root);
-  const taken = new Set(evalFile && existingIds(evalFile, settings));
-  for (const path of filesIn(dir).filter((each) => CASE_FILE.test(each) || each === QUERIES)) {
+  const takenIds = new Set(evalFile && existingIds(evalFile, settings));
+  for (const path of filesIn(dir).filter((name) => CASE_FILE.test(name) || name === QUERIES)) {
     try {
-      const files = path === QUERIES ? draftQueries(dir) : await draftCase(path, dir, experiment, taken);
+      const files = path === QUERIES ? draftQueries(dir) : await draftCase(path, dir, experiment, takenIds);
       const differs = ([name, content]: [string, Buffer]): boolean =>
         existsSync(join(root, name)) && (name === path || !readFileSync(join(root, name)).equals(content));
       const [clash] = files.find(differs) ?? [];
@@ -75,7 +75,7 @@ export async function draft(root: string, settings: RunSettings, outputDir: stri
   return found;
 }
 
-/** A suite that lists its case files does not take up new ones, and the user's eval file is never edited. */
+/** A suite with `cases.files` ignores new files, and we never edit the user's eval file, so warn instead. */
 function warnOfUnlisted(written: string[], root: string, evalFile: string, settings: RunSettings): void {
   const listed = new Set(listCases(evalFile, settings.configFiles).cases.map(({ at }) => storedPath(root, at.file)));
   const unlisted = written
@@ -94,19 +94,22 @@ function draftQueries(dir: string): [string, Buffer][] {
   return [[QUERIES, Buffer.from(`${JSON.stringify({ draft: `${MARK} this key.`, queries }, null, 2)}\n`)]];
 }
 
-/** The marked case and the files that it names. Throws why it is not sound. */
+/**
+ * Returns the case, marked as a draft, and the files that it names. Throws a `UsageError` if it fails validation or the
+ * audit.
+ */
 async function draftCase(
   path: string,
   dir: string,
   experiment: Experiment,
-  taken: Set<string>,
+  takenIds: Set<string>,
 ): Promise<[string, Buffer][]> {
   const { settings, cell } = experiment;
   const stage = experiment.copyPath(posix.join("staged", cell.suite.skillName));
-  const supporting = filesIn(dir).filter((each) => !CASE_FILE.test(each));
+  const supporting = filesIn(dir).filter((name) => !CASE_FILE.test(name));
   try {
     editedCopy(experiment.original, stage, (copy) => {
-      for (const each of [...supporting, path]) copyInto(copy, dir, each);
+      for (const name of [...supporting, path]) copyInto(copy, dir, name);
       const environment = { type: cell.suite.environment.type };
       writeContent(
         join(copy, "evals/eval.yaml"),
@@ -114,24 +117,24 @@ async function draftCase(
       );
     });
     const suite = loadChosen(join(stage, "evals/eval.yaml"), {}, { env: settings.env, strict: true });
-    await requireSound(suite, settings, taken);
-    const named = supporting.filter((each) =>
-      suite.privatePaths.named.some((namedPath) => isWithin(namedPath, join(stage, each))),
+    await requireSound(suite, settings, takenIds);
+    const named = supporting.filter((name) =>
+      suite.privatePaths.named.some((namedPath) => isWithin(namedPath, join(stage, name))),
     );
     return [
-      [path, marked(readFileSync(join(dir, path), "utf8"), suite)],
-      ...named.map((each): [string, Buffer] => [each, readFileSync(join(dir, each))]),
+      [path, markAsDraft(readFileSync(join(dir, path), "utf8"), suite)],
+      ...named.map((name): [string, Buffer] => [name, readFileSync(join(dir, name))]),
     ];
   } finally {
     rmSync(stage, { recursive: true, force: true });
   }
 }
 
-async function requireSound(suite: Suite, settings: RunSettings, taken: Set<string>): Promise<void> {
+async function requireSound(suite: Suite, settings: RunSettings, takenIds: Set<string>): Promise<void> {
   const [{ id, skip, mcpServers }] = suite.cases as [Case];
   const outside = suite.privatePaths.named.find((path) => !isWithin(suite.root, path) || !kindOf(path));
   const refusals = [
-    taken.has(id.toLowerCase()) && `there is a case "${id}" already`,
+    takenIds.has(id.toLowerCase()) && `there is a case "${id}" already`,
     skip !== undefined && "it is skipped",
     mcpServers.some(({ mode }) => mode === "real") && "it uses a real MCP server",
     outside !== undefined && "it names a file outside the skill",
@@ -140,10 +143,10 @@ async function requireSound(suite: Suite, settings: RunSettings, taken: Set<stri
     refusals.find(Boolean) || (await auditSuite(suite, { ...settings, listener: () => {} })).findings[0]?.message;
   settings.signal.throwIfAborted();
   if (refusal) throw new UsageError(refusal);
-  taken.add(id.toLowerCase());
+  takenIds.add(id.toLowerCase());
 }
 
-function marked(text: string, { cases }: Suite): Buffer {
+function markAsDraft(text: string, { cases }: Suite): Buffer {
   const document = parseDocument(text);
   if (!isMap(document.contents)) throw new UsageError("it is no map of keys");
   const given = document.has("tags") ? (cases[0]?.tags ?? []) : [];

@@ -15,7 +15,7 @@ import type { Experiment } from "./experiment.js";
 
 const TASK_SECONDS = 900;
 
-/** Work on a copy of the skill, as opposed to a test of it. */
+/** A job for the agent on a copy of the skill, such as editing it or drafting cases. */
 export interface AgentTask {
   /** The name of the folder that keeps its transcript. */
   name: string;
@@ -23,12 +23,12 @@ export interface AgentTask {
   /** The workspace starts as a copy of this folder, with `files` added. No skill is installed. */
   copyOf: string;
   files: Record<string, string>;
-  /** In place of the suite's engine. It is the user's own program, so no sandbox confines it. */
+  /** Replaces the suite's engine. It is the user's own program, so it runs outside the sandbox. */
   standIn?: Engine | undefined;
   collect: NonNullable<Attempt["collect"]>;
 }
 
-/** Under the experiment's budget, with a trial's retries. Rejects if the agent could not do it. */
+/** Runs the task within the experiment's budget, and retries it like a trial. Rejects if the agent fails. */
 export function performTask(experiment: Experiment, task: AgentTask): Promise<void> {
   const { cell, settings, executor, folder } = experiment;
   const plain = plainCase(task.name, task.prompt, { file: cell.suite.file, line: 1, column: 1 });

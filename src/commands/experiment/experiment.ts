@@ -28,7 +28,7 @@ import { copySkill, differences, filesIn } from "./skill-copy.js";
 export interface Step {
   /** Its folder's name. */
   name: string;
-  /** For progress. */
+  /** Shown in the progress output. */
   label: string;
   skill: string;
   cases: Case[];
@@ -42,7 +42,7 @@ export function subjectOf({ suite }: Cell): string {
   return `${suite.skillName} ${storedPath(suite.root, suite.file)}`;
 }
 
-/** The one that `--resume` goes on with. */
+/** The experiment that `--resume` continues. */
 export function latestExperiment(command: string, cell: Cell): ExperimentFolder {
   const [latest] = listExperiments(cell.topDir, command, subjectOf(cell));
   if (latest) return latest;
@@ -101,7 +101,9 @@ export class Experiment {
     this.settings.listener({ type: "notice", level, message });
   }
 
-  /** Side by side, so that a provider's bad hour falls on all alike. Rejects with `Stopped` unless all are whole. */
+  /**
+   * Runs the steps together, so that provider trouble affects them equally. Rejects with `Stopped` if any is partial.
+   */
   async run(steps: Step[]): Promise<StoredRun[]> {
     const cells = steps.map((step) => this.#cellOf(step));
     const { runs } = await runCells(cells, this.settings, { executor: this.executor });
@@ -113,7 +115,7 @@ export class Experiment {
     return new Stopped(`Stopped: ${this.executor.stopReason?.message ?? "a run is incomplete"}. --resume goes on.`);
   }
 
-  /** Writes what makes `copy` of the user's skill, and gives the file. */
+  /** Writes the patch from the user's skill to `copy`, and returns the patch's path. */
   writePatch(name: string, copy: string): string {
     const file = join(this.folder.dir, name);
     writeContent(

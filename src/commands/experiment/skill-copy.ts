@@ -6,18 +6,18 @@ import { skillFiles } from "../../suite/skill-files.js";
 import type { SkillSource } from "../../suite/types.js";
 import type { Difference, Version } from "../../workspace/types.js";
 
-/** The files that `source` installs, as a folder of their own. */
+/** Copies the files that `source` installs into the folder `to`. */
 export async function copySkill(source: SkillSource, to: string): Promise<void> {
   const paths = await skillFiles(source);
-  makeWhole(to, (draft) => {
+  createAtomically(to, (draft) => {
     for (const path of paths) copyInto(draft, source.path, path);
   });
 }
 
-/** A copy of a copy, which `edit` then changes. One that exists is left as it is, for `--resume`. */
+/** Copies `from` to `to` and applies `edit`. An existing `to` is kept unchanged, for `--resume`. */
 export function editedCopy(from: string, to: string, edit: (dir: string) => void): string {
   if (existsSync(to)) return to;
-  makeWhole(to, (draft) => {
+  createAtomically(to, (draft) => {
     for (const path of filesIn(from)) copyInto(draft, from, path);
     edit(draft);
   });
@@ -33,14 +33,14 @@ export function filesIn(dir: string): string[] {
   return globSync("**", { cwd: dir, dot: true }).sort();
 }
 
-/** `paths` are those of both copies, unless given. */
+/** The files that differ in content or in being executable. By default, all files of both folders are compared. */
 export function differences(from: string, to: string, paths = [...filesIn(from), ...filesIn(to)]): Difference[] {
-  const isProgram = ({ stats }: Version): boolean => (stats.mode & 0o100) !== 0;
+  const isExecutable = ({ stats }: Version): boolean => (stats.mode & 0o100) !== 0;
   return [...new Set(paths)].sort().flatMap((path) => {
     const [before, after] = [versionOf(from, path), versionOf(to, path)];
     const same =
       before && after
-        ? before.content.equals(after.content) && isProgram(before) === isProgram(after)
+        ? before.content.equals(after.content) && isExecutable(before) === isExecutable(after)
         : before === after;
     return same ? [] : [{ path, before, after }];
   });
@@ -52,8 +52,8 @@ function versionOf(dir: string, path: string): (Version & { content: Buffer }) |
   return stats?.isFile() ? { path, file, stats, content: readFileSync(file) } : undefined;
 }
 
-/** Under another name first, so that `--resume` never meets half a copy. */
-function makeWhole(dir: string, fill: (draft: string) => void): void {
+/** Fills a temporary folder and renames it, so that `--resume` never finds a half-written copy. */
+function createAtomically(dir: string, fill: (draft: string) => void): void {
   const draft = `${dir}.tmp`;
   rmSync(draft, { recursive: true, force: true });
   makeFolder(draft);

@@ -38,16 +38,16 @@ export interface EditRequest {
   /** The copy of the skill to start from. */
   from: string;
   feedback: string;
-  /** `--editor`. */
+  /** The command given with `--editor`. */
   command: string | undefined;
 }
 
-/** Has the editor change a copy, and gives the folder with what may be kept of that. */
+/** Lets the editor change a copy of the skill. Returns a folder with only the changes that are allowed. */
 export async function edit(experiment: Experiment, { round, from, feedback, command }: EditRequest): Promise<string> {
   const candidate = experiment.copyPath(`candidate-${round}`);
   if (existsSync(candidate)) return candidate;
   const { trigger } = experiment.cell;
-  const isCheck = await checkPaths(experiment);
+  const isSuiteFile = await suiteFileTest(experiment);
   await performTask(experiment, {
     name: `edit-${round}`,
     prompt: trigger ? DESCRIPTION_PROMPT : SKILL_PROMPT,
@@ -57,7 +57,7 @@ export async function edit(experiment: Experiment, { round, from, feedback, comm
     collect(workspace, changes) {
       rmSync(candidate, { recursive: true, force: true });
       editedCopy(from, candidate, (dir) => {
-        const warning = trigger ? takeDescription(workspace, dir) : takeChanges(isCheck, changes, workspace, dir);
+        const warning = trigger ? takeDescription(workspace, dir) : takeChanges(isSuiteFile, changes, workspace, dir);
         if (warning) experiment.tell("warning", `Edit ${round}: ${warning}.`);
       });
     },
@@ -68,9 +68,9 @@ export async function edit(experiment: Experiment, { round, from, feedback, comm
   return candidate;
 }
 
-/** Each of these gives what it had to leave out, if anything. */
+/** Copies the allowed changes into `dir`. Returns a warning if some were refused. */
 function takeChanges(
-  isCheck: (path: string) => boolean,
+  isSuiteFile: (path: string) => boolean,
   changes: FileChange[],
   workspace: string,
   dir: string,
@@ -80,9 +80,9 @@ function takeChanges(
   const made = changes.filter(({ path }) => path !== FEEDBACK_FILE && !BY_PRODUCTS.test(path));
   // A link could bring a held-out case into the skill.
   const refused = made.filter(
-    ({ path, change }) => isCheck(path) || (change !== "deleted" && !lstatSync(join(workspace, path)).isFile()),
+    ({ path, change }) => isSuiteFile(path) || (change !== "deleted" && !lstatSync(join(workspace, path)).isFile()),
   );
-  for (const { path, change } of made.filter((each) => !refused.includes(each))) {
+  for (const { path, change } of made.filter((edited) => !refused.includes(edited))) {
     if (change === "deleted") rmSync(join(dir, path), { force: true });
     else copyInto(dir, workspace, path);
   }
@@ -97,11 +97,11 @@ function frontmatterOf(dir: string): ReturnType<typeof parseFrontmatter> {
 }
 
 /** Whether a path in the skill is one of the suite's, or a file that a judge, a set-up step or a server uses. */
-async function checkPaths({ cell, settings }: Experiment): Promise<(path: string) => boolean> {
+async function suiteFileTest({ cell, settings }: Experiment): Promise<(path: string) => boolean> {
   const skill = skillUnderTest(cell);
   const used = (await suiteInputs(cell, settings)).filter((path) => kindOf(path) === "file");
   const offLimits = [join(skill.path, "evals"), ...skill.withheld, ...used];
-  return (path) => offLimits.some((each) => isWithin(each, join(skill.path, path)));
+  return (path) => offLimits.some((suitePath) => isWithin(suitePath, join(skill.path, path)));
 }
 
 function takeDescription(workspace: string, dir: string): string | undefined {
@@ -115,7 +115,7 @@ function takeDescription(workspace: string, dir: string): string | undefined {
 }
 
 function commandEditor(command: string): Engine {
-  // It runs in the copy, but a script that it starts with was typed from here.
+  // The command runs in the skill's copy, so a script path relative to the user's folder is made absolute.
   const script = command.replace(/^(\s*(?:[\w.-]+\s+)??)([\w./-]+)(?=\s|$)/, (whole, program: string, word: string) =>
     (word.includes("/") || isScript(word)) && kindOf(word) === "file" ? program + joinWords([resolve(word)]) : whole,
   );

@@ -18,16 +18,22 @@ export interface Split {
   holdout: Case[];
 }
 
-/** By the tag, if any case has it, and else into halves. Queries that should and should not fire are halved apart. */
+/**
+ * Holds out the cases tagged `holdout` or, if there are none, half of them. Positive and negative queries are halved
+ * separately.
+ */
 export function splitCases({ suite, trigger }: Cell, seed: number): Split {
   const cases = suite.cases.filter(({ skip }) => skip === undefined);
   const tagged = cases.filter(({ tags }) => tags.includes(HOLDOUT_TAG));
-  // A query's id is only its place in the file.
+  // Queries are ranked by their text, because their id is only their position in the file.
   const rank = (testCase: Case): string =>
     `${trigger?.positive.has(testCase.id)} ${digestText(`${seed} ${trigger ? promptOf(testCase) : testCase.id}`)}`;
   const shuffled = cases.toSorted((a, b) => (rank(a) < rank(b) ? -1 : 1));
   const held = new Set(tagged.length > 0 ? tagged : shuffled.filter((_, index) => index % 2 === 0));
-  return { training: cases.filter((each) => !held.has(each)), holdout: cases.filter((each) => held.has(each)) };
+  return {
+    training: cases.filter((testCase) => !held.has(testCase)),
+    holdout: cases.filter((testCase) => held.has(testCase)),
+  };
 }
 
 /** Throws if no result could show a gain, and gives a warning if only a large one could. */

@@ -40,9 +40,9 @@ export interface Improvement {
   improved: boolean;
   training: string[];
   holdout: string[];
-  /** How many final comparisons have used held-out cases of these, this one included. */
+  /** How many final comparisons have used any of these held-out cases, including this one. */
   holdout_uses: number;
-  /** On the training cases. Round 0 is the skill as it is. */
+  /** The results on the training cases. Round 0 is the unedited skill. */
   rounds: (Tally & { round: number; kept: boolean })[];
   /** The final comparison. `reason` says why there was none, or why its gain does not count. */
   verdict?: VerdictName;
@@ -53,7 +53,10 @@ export interface Improvement {
   pasted: Pasted[];
 }
 
-/** Lets an editor learn from the training cases, and tests its best edit once on the others. A dry run gives nothing. */
+/**
+ * Lets an editor learn from the training cases, then tests its best edit once on the held-out cases. Returns undefined
+ * for a dry run.
+ */
 export async function improve(
   cell: Cell,
   settings: RunSettings,
@@ -172,17 +175,17 @@ async function train(
   return { best: best.skill, rounds, reason };
 }
 
-/** Only over files that are still as they were at the start. */
+/** Applies the edits to the user's skill, unless the user has changed one of those files since the start. */
 function write(edits: Difference[], { cell, original }: Experiment, patch: string): void {
   const root = skillUnderTest(cell).path;
-  const moved = differences(
+  const changedByUser = differences(
     original,
     root,
     edits.map(({ path }) => path),
   ).map(({ path }) => path);
-  if (moved.length > 0)
+  if (changedByUser.length > 0)
     throw new UsageError(
-      `--write would overwrite your own changes to ${listOf(moved)}, so it wrote nothing. The edit is in ${shortPath(patch)}.`,
+      `--write would overwrite your own changes to ${listOf(changedByUser)}, so it wrote nothing. The edit is in ${shortPath(patch)}.`,
     );
   for (const { path, after } of edits) {
     if (after?.content) chmodSync(writeUserFile(join(root, path), after.content), after.stats.mode);

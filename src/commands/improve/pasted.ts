@@ -4,9 +4,9 @@ import { promptOf } from "../../plan/manifest.js";
 import type { Case } from "../../suite/types.js";
 import type { Difference } from "../../workspace/types.js";
 
-/** Shorter text turns up by chance. */
+/** Shorter text would match by chance. */
 const SHORTEST = 4;
-/** The keys of a rule whose text is asked for. */
+/** The keys of a rule that hold expected text. */
 const WANTED = /^(all|any|contains|content|equals|pattern|contains_all|contains_any)$/;
 
 export interface Pasted {

@@ -1,7 +1,8 @@
 import * as z from "zod";
 import { type Step, TEST_STATUSES, type Test } from "./types.js";
 
-// One schema for an adapter's result file and for the test files of Allure 2 and 3, which name the same things apart.
+// One schema for an adapter's result file and for Allure 2's and 3's test files, which use different names for the same
+// fields.
 const text = z.string().optional().catch(undefined);
 const number = z.number().optional().catch(undefined);
 const flag = z.boolean().optional().catch(undefined);

@@ -7,7 +7,7 @@ import { openRun } from "./run-folder.js";
 import { shrinkToLimit } from "./shrink.js";
 
 const WORST_FIRST = ["regressed", "errored", "changed", "removed", "added", "fixed"] as const;
-/** Of each figure's cases, which come largest change first. */
+/** How many cases are listed for time, tokens and cost. The largest changes come first. */
 const MEASURED_CASES = 5;
 
 /** `skill-up compare`, reduced to what an agent can act on: the verdict, then the cases that moved. */
@@ -27,7 +27,7 @@ export function comparisonReply(baseline: string, candidate: string): Record<str
       ...Object.fromEntries(Object.entries(cases).map(([change, list]) => [change, list.length])),
       untested: untested.length,
     },
-    ...Object.fromEntries(Object.entries(measures).map(([name, measure]) => [name, brief(measure)])),
+    ...Object.fromEntries(Object.entries(measures).map(([name, measure]) => [name, summarizeMeasure(measure)])),
   };
   const rates = new Map([...worse, ...better].map((entry) => [entry.case_id, { old: entry.old, new: entry.new }]));
   // With repeats a case's share of passes can move while its status stays.
@@ -55,7 +55,7 @@ export function comparisonReply(baseline: string, candidate: string): Record<str
   );
 }
 
-function brief(measure: Measure | null): object | null {
+function summarizeMeasure(measure: Measure | null): object | null {
   if (!measure) return null;
   const { cases, ...totals } = measure;
   return { ...totals, largest_changes: cases.slice(0, MEASURED_CASES) };

@@ -39,24 +39,34 @@ function summary({ tests, filter, footer }: View): Json {
     status: suiteStatus(members),
     test_count: members.length,
   }));
-  const brief = listed.map(({ suite, name, status, message, run_dir }) => ({ suite, name, status, message, run_dir }));
+  const testLines = listed.map(({ suite, name, status, message, run_dir }) => ({
+    suite,
+    name,
+    status,
+    message,
+    run_dir,
+  }));
   const totals = counts(tests);
-  return shrinkToLimit<Json, Json>([...brief, ...suites], brief.length + Math.min(suites.length, 20), (kept, cut) => {
-    const shown = kept.slice(0, brief.length);
-    return {
-      summary: totals,
-      failed_tests: shown.filter(isFailure),
-      ...(filter && !isFailure({ status: filter }) && { filtered_tests: shown }),
-      suites: kept.slice(brief.length),
-      ...leftOut(listed, cut, suites.length - (kept.length - shown.length)),
-      ...footer,
-    };
-  });
+  return shrinkToLimit<Json, Json>(
+    [...testLines, ...suites],
+    testLines.length + Math.min(suites.length, 20),
+    (kept, cut) => {
+      const shown = kept.slice(0, testLines.length);
+      return {
+        summary: totals,
+        failed_tests: shown.filter(isFailure),
+        ...(filter && !isFailure({ status: filter }) && { filtered_tests: shown }),
+        suites: kept.slice(testLines.length),
+        ...truncationNote(listed, cut, suites.length - (kept.length - shown.length)),
+        ...footer,
+      };
+    },
+  );
 }
 
 function compact(view: View): Json {
   const showing = view.filter ?? "failed_only";
-  return nested(
+  return testsInSuites(
     view,
     select(view.tests, view.filter ?? "failures"),
     { overview: overview(view.tests, showing) },
@@ -79,16 +89,22 @@ function detailed(view: View): Json {
     ...test,
     steps: outline(test.steps, DETAILED_DEPTH),
   });
-  return nested(view, select(view.tests, view.filter), head, show, DETAILED_TESTS);
+  return testsInSuites(view, select(view.tests, view.filter), head, show, DETAILED_TESTS);
 }
 
 function full(view: View): Json {
   const show = ({ suite: _suite, details, ...test }: Test): Json => ({ ...test, ...details });
-  return nested(view, select(view.tests, view.filter), { summary: counts(view.tests) }, show);
+  return testsInSuites(view, select(view.tests, view.filter), { summary: counts(view.tests) }, show);
 }
 
 /** Tests within their suites. A suite's status is that of all its tests, shown or not. */
-function nested({ tests, footer }: View, listed: Test[], head: Json, show: (test: Test) => Json, most?: number): Json {
+function testsInSuites(
+  { tests, footer }: View,
+  listed: Test[],
+  head: Json,
+  show: (test: Test) => Json,
+  most?: number,
+): Json {
   const statuses = new Map([...bySuite(tests)].map(([name, members]) => [name, suiteStatus(members)]));
   const entries = listed
     .slice(0, most)
@@ -100,12 +116,12 @@ function nested({ tests, footer }: View, listed: Test[], head: Json, show: (test
       status: members[0]?.status,
       "test-cases": members.map(({ test }) => test),
     })),
-    ...leftOut(listed, cut),
+    ...truncationNote(listed, cut),
     ...footer,
   }));
 }
 
-function leftOut(listed: Test[], { kept, shortened }: Cut, suites = 0): Json {
+function truncationNote(listed: Test[], { kept, shortened }: Cut, suites = 0): Json {
   const omitted = listed.slice(kept);
   if (omitted.length + suites === 0 && !shortened) return {};
   return {

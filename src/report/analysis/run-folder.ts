@@ -54,7 +54,7 @@ export function testOf(run: StoredRun, entry: CaseResult): Test {
     status: ALLURE_STATUSES[entry.status],
     severity: "normal",
     message: reasonOf(entry) || undefined,
-    // A summary opens no transcript.
+    // A getter, so that the summary mode never reads a transcript.
     get steps(): Step[] {
       return [...callSteps(readTranscript(run, entry) ?? []), ...checkSteps(entry)];
     },

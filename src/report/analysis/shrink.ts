@@ -11,7 +11,7 @@ interface Limits {
   depth: number;
 }
 
-/** Each is tried only if the one before has no room for all that matters. */
+/** Ever tighter limits. The next is tried only if the essential entries do not fit under the current one. */
 const LEVELS: Limits[] = [
   { text: Number.POSITIVE_INFINITY, items: Number.POSITIVE_INFINITY, depth: 200 },
   { text: 4000, items: 100, depth: 20 },
@@ -52,7 +52,7 @@ export function shrinkToLimit<Entry, Reply>(
     const how = `Texts are cut at ${limits.text} characters, inner lists at ${limits.items} items, and nesting at ${limits.depth} levels.`;
     const reply = (kept: number): Reply =>
       render(trimmed.slice(0, kept), { kept, shortened: firstShortened < kept ? how : undefined });
-    const kept = largest(trimmed.length, (count) => sizeOf(reply(count)) <= MAX_BYTES);
+    const kept = largestThatFits(trimmed.length, (count) => sizeOf(reply(count)) <= MAX_BYTES);
     // A failure without its cause is of little use, so the last level serves only when nothing else fits.
     if (!best || (kept > best.kept && (limits !== LEVELS.at(-1) || best.kept === 0)))
       best = { kept, reply: reply(kept) };
@@ -61,12 +61,12 @@ export function shrinkToLimit<Entry, Reply>(
   return best?.reply as Reply;
 }
 
-/** As the text of a tool result, where it is escaped a second time. */
+/** The size as the text of a tool result, where the JSON is escaped a second time. */
 function sizeOf(reply: unknown): number {
   return Buffer.byteLength(JSON.stringify(JSON.stringify(reply)));
 }
 
-function largest(max: number, fits: (count: number) => boolean): number {
+function largestThatFits(max: number, fits: (count: number) => boolean): number {
   if (fits(max)) return max;
   let [low, high] = [0, max];
   while (high - low > 1) {
@@ -84,7 +84,7 @@ function trim(value: unknown, limits: Limits, depth: number, onCut: () => void):
     return clip(text, limits.text);
   }
   if (value === null || typeof value !== "object") return value;
-  // An entry's own keys are ours, and all stay.
+  // The keys of an entry's top two levels are our own fields, so none is dropped.
   const room = depth < 2 && !Array.isArray(value) ? Number.POSITIVE_INFINITY : depth < limits.depth ? limits.items : 0;
   const inner = (item: unknown): unknown => trim(item, limits, depth + 1, onCut);
   const pairs = Object.entries(value);

@@ -12,7 +12,7 @@ export function renderAgainst(against: AgainstVerdict): string {
   const { ref, pass_rate, confirmation, failures, failing, passed } = against;
   const caveat = failing.length > 0 ? `${plural(failing.length, "case")} did not pass: ${listOf(failing)}` : "";
   const shown = { ...verdictView(against), caveat };
-  // With --adaptive, --repeat is only the most rounds, and the run would stop as early again.
+  // With --adaptive, --repeat is only an upper limit, so raising it would not add trials.
   if (against.adaptive) shown.reason = shown.reason.replace(/\(--repeat \d+(?=\))/, "$&, without --adaptive");
   if (confirmation?.confirmed) shown.reason = "Fresh trials confirm that cases got worse.";
   const fresh = new Map(confirmation?.cases.map((entry) => [entry.case_id, `fresh trials ${formatTallies(entry)}`]));

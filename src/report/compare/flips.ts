@@ -49,7 +49,7 @@ export function movedCases(test: PassRateTest): Flip[] {
   return [...test.worse.map((entry) => flip("worse", entry)), ...test.better.map((entry) => flip("better", entry))];
 }
 
-/** Those, and the cases that changed status, came or went. */
+/** The `movedCases`, plus those that changed status, were added or were removed. */
 export function flippedCases({ cases, pass_rate, filtered }: Comparison): Flip[] {
   const flips = new Map(movedCases(pass_rate).map((flip) => [flip.case_id, flip]));
   // A case that a filter left out is still in the suite.

@@ -12,7 +12,7 @@ import { type ComparisonView, comparisonView, FIGURES_NOTE } from "./view.js";
 const OPEN_ROWS = 12;
 const MOST_ROWS = 1000;
 
-/** What only the stored runs can tell. */
+/** Links and failure reasons, which come from the stored runs and are not in a `CompareReport`. */
 export interface CompareLinks {
   run(source: Source): string | undefined;
   case(source: Source, caseId: string): string | undefined;

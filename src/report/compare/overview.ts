@@ -5,7 +5,7 @@ import { formatPercent } from "../format.js";
 import { flippedCases } from "./flips.js";
 import { type VerdictView, verdictView } from "./view.js";
 
-// What a comparison of two folders of runs begins with.
+// The table at the top of a comparison of two folders of runs.
 
 export interface OverviewRow extends Pick<VerdictView, "tone"> {
   name: string;

@@ -11,7 +11,7 @@ import { type CompareLinks, renderCompareHtml } from "./html.js";
 
 interface Options {
   nav?: Link[];
-  /** Leaves the trials of the other cases to the runs' own pages. */
+  /** Shows trials only for the cases that changed. The others link to their run's own page. */
   changedOnly?: boolean;
 }
 
@@ -35,7 +35,7 @@ export async function renderComparePage(
       report: runPageHref(place.dir, run.dir),
     }),
   );
-  const of = ({ id }: Source): Compared => compared[id - 1] as Compared;
+  const runOf = ({ id }: Source): Compared => compared[id - 1] as Compared;
   const cellNames = new Map(
     report.overview?.cells.map(({ name, comparison }) => [report.comparisons[comparison ?? -1]?.candidate.id, name]),
   );
@@ -46,7 +46,7 @@ export async function renderComparePage(
   const add = (candidate: Source, baseline: Source, caseId: string): void => {
     const sources = report.overview ? [candidate, baseline] : report.runs.map(({ source }) => source).reverse();
     const [first, ...others] = sources.flatMap((source, index): Side[] => {
-      const { run, cases, report: page } = of(source);
+      const { run, cases, report: page } = runOf(source);
       const entry = cases.get(caseId);
       const name = sources.length > 2 ? `run ${source.id}` : index === 0 ? "new" : "old";
       return entry ? [{ run, entry, name, key: name.replace(" ", "-"), report: page }] : [];
@@ -57,16 +57,16 @@ export async function renderComparePage(
   for (const comparison of report.comparisons)
     for (const { case_id } of flippedCases(comparison)) add(comparison.candidate, comparison.baseline, case_id);
   for (const { candidate, baseline } of changedOnly ? [] : report.comparisons)
-    for (const caseId of of(candidate).cases.keys()) add(candidate, baseline, caseId);
+    for (const caseId of runOf(candidate).cases.keys()) add(candidate, baseline, caseId);
   const links: CompareLinks = {
-    run: (source) => of(source).report,
+    run: (source) => runOf(source).report,
     case: (source, caseId) => {
-      const { report: page, cases } = of(source);
+      const { report: page, cases } = runOf(source);
       const id = idOf(source, caseId);
       if (views.has(id)) return caseAddress(id);
       return page && cases.has(caseId) ? page + caseAddress(caseId) : undefined;
     },
-    failure: (source, caseId) => firstFailure(of(source).cases.get(caseId)),
+    failure: (source, caseId) => firstFailure(runOf(source).cases.get(caseId)),
   };
   const list = views.size > 0 ? await caseList("Trials side by side", [...views.values()], place) : undefined;
   return renderCompareHtml(report, { links, list, nav });

@@ -19,7 +19,7 @@ import { describeRatio, formatPoints, formatTallies, verdictReason } from "./wor
 export interface VerdictView {
   verdict: VerdictName | "not worse";
   tone: Tone;
-  /** The failing cases that the verdict does not speak for, such as new ones. It stands beside the verdict. */
+  /** Shown beside the verdict: the failing cases that it does not cover, such as new ones. */
   caveat: string;
   reason: string;
 }
@@ -95,7 +95,7 @@ export function comparisonView(comparison: Comparison): ComparisonView {
       ...presentMeasures(comparison.measures).map(([measure, unit]) => ({
         title: `${unit.name} by case`,
         rows: measure.cases
-          // A timeout is a matter of time; the other tables have nothing to add.
+          // Timed-out cases are listed only in the time table.
           .filter(
             (row) =>
               (row.old !== null && row.new !== null && row.old !== row.new) ||
@@ -199,8 +199,8 @@ function scoreTable(score: ScoreChange | null): ComparisonView["tables"][number]
 function measureFigure(measure: Measure, unit: Unit): Figure[] {
   if (measure.old === null || measure.new === null) return [];
   const cause = describeCause(measure.cause, unit);
-  const late = measure.cases.filter((row) => row.old === null || row.new === null).length;
-  const leftOut = late > 0 && `leaves out ${plural(late, "case")} that timed out`;
+  const timedOutCases = measure.cases.filter((row) => row.old === null || row.new === null).length;
+  const leftOut = timedOutCases > 0 && `leaves out ${plural(timedOutCases, "case")} that timed out`;
   return [
     {
       name: unit.name,
@@ -216,9 +216,9 @@ function measureFigure(measure: Measure, unit: Unit): Figure[] {
 
 function measureRow(row: CaseMeasure, unit: Unit): MeasureRow {
   const cell = (side: "old" | "new"): string => {
-    const [value, late] = [row[side], row.timeouts[side]];
-    if (value === null) return late > 0 ? "timeout" : "no result";
-    return unit.format(value) + (late > 0 ? ` + ${plural(late, "timeout")}` : "");
+    const [value, timeouts] = [row[side], row.timeouts[side]];
+    if (value === null) return timeouts > 0 ? "timeout" : "no result";
+    return unit.format(value) + (timeouts > 0 ? ` + ${plural(timeouts, "timeout")}` : "");
   };
   const waiting = row.waiting_on ? `timed out waiting on ${row.waiting_on}` : "";
   return {

@@ -25,18 +25,21 @@ const REASONS: Record<VerdictName, (test: PassRateTest) => string> = {
     `The pass rate fell by more than chance explains (${formatP(among?.p_drop ?? p_drop)}${among ? `, allowing for ${among.runs} runs` : ""}).`,
   improved: (test) => `The pass rate rose by more than chance explains (${formatP(test.p_gain)}).`,
   unchanged: (test) =>
-    [`A drop of more than ${plural(test.margin, "point")} is ruled out.`, possibleDrop(test) || unproven(test)]
+    [
+      `A drop of more than ${plural(test.margin, "point")} is ruled out.`,
+      possibleDrop(test) || insignificantChange(test),
+    ]
       .filter(Boolean)
       .join(" "),
-  inconclusive: whyOpen,
+  inconclusive: whyInconclusive,
 };
 
 export function verdictReason(verdict: VerdictName, test: PassRateTest): string {
   return REASONS[verdict](test);
 }
 
-/** Else the verdict seems to contradict the figures beside it. */
-function unproven({ old, new: now, p_drop, p_gain }: PassRateTest): string {
+/** Explains a change that is not significant. Without it, the verdict would seem to contradict the pass rates. */
+function insignificantChange({ old, new: now, p_drop, p_gain }: PassRateTest): string {
   const points = Math.round(100 * ((now.rate ?? 0) - (old.rate ?? 0)));
   const [moved, p] = points < 0 ? ["fell", p_drop] : ["rose", p_gain];
   if (points === 0 || (points < 0 && significant(p))) return "";
@@ -50,7 +53,7 @@ function possibleDrop({ p_drop, among }: PassRateTest): string {
   return `The pass rate may have fallen (${formatP(p_drop)}${shared}).`;
 }
 
-function whyOpen(test: PassRateTest): string {
+function whyInconclusive(test: PassRateTest): string {
   const { cases, worse, margin, lower_bound, repeats_needed, not_worse, untested } = test;
   if (cases === 0) {
     const reused = untested.some(({ reason }) => reason === "reused");
@@ -60,8 +63,9 @@ function whyOpen(test: PassRateTest): string {
   if (broken.length > 0) return `The suite as a whole did not clearly fall, but ${listOf(broken)} did.`;
   const drop = plural(Math.ceil(-100 * (lower_bound ?? 0)), "point");
   const doubt = not_worse
-    ? `A drop of more than ${plural(margin, "point")} is ruled out, but the gain is inconclusive. ${unproven(test)}`
-    : possibleDrop(test) || `${unproven(test) || "No clear change."} A drop of up to ${drop} is not ruled out.`;
+    ? `A drop of more than ${plural(margin, "point")} is ruled out, but the gain is inconclusive. ${insignificantChange(test)}`
+    : possibleDrop(test) ||
+      `${insignificantChange(test) || "No clear change."} A drop of up to ${drop} is not ruled out.`;
   return repeats_needed === null
     ? `${doubt} More repeats are unlikely to settle it at a margin of ${margin}.`
     : `${doubt} About ${repeats_needed} repeats a side would settle it (--repeat ${repeats_needed}).`;

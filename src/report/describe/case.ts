@@ -15,7 +15,7 @@ export function isFailure({ status }: CaseResult): boolean {
   return status === "FAIL" || status === "ERROR";
 }
 
-/** Why the first of its trials that went wrong did so, even if the case passed. */
+/** The reason for the case's first FAIL or ERROR trial, even if the case as a whole passed. */
 export function firstFailure(entry: CaseResult | undefined): string {
   const trial = entry?.trials.find(({ status }) => status === "FAIL" || status === "ERROR");
   return trial ? reasonOf(trial) : "";
@@ -30,7 +30,9 @@ export function failuresFirst(cases: CaseResult[]): CaseResult[] {
     .map(({ entry }) => entry);
 }
 
-/** Whether the verdict alone would mislead. Reuse is counted for the whole run instead. */
+/**
+ * Whether a case needs a second look: a partial score, errored trials or a mark. "reused" is reported per run instead.
+ */
 export function isDoubtful(entry: CaseResult): boolean {
   const forgiven = entry.threshold !== undefined && (entry.score ?? 1) < 1;
   return forgiven || entry.trial_stats.errors > 0 || caseMarks(entry).some((mark) => mark !== "reused");

@@ -11,7 +11,7 @@ export interface Diagnosis {
   advice: string;
 }
 
-/** Below this, nothing is worth a reader's attention, however it compares. */
+/** A shorter time is never reported as slow. */
 const NOTICEABLE_MS = 5000;
 const NEAR_TIMEOUT = 0.8;
 const TIMES_THE_MEDIAN = 2;
@@ -60,7 +60,7 @@ function diagnoser({ kind, case_results }: RunResult): (trial: Outcome) => Diagn
   };
 }
 
-/** Of a case's first timeout, otherwise of its slowest trial. */
+/** Diagnoses a case's first timed-out trial or, if there is none, its slowest. */
 export function caseDiagnoser(result: RunResult): (entry: CaseResult) => Diagnosis | undefined {
   const diagnose = diagnoser(result);
   return ({ trials, error_kind }) => {

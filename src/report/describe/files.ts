@@ -6,6 +6,6 @@ import { TRIAL_FILES, type TrialFile } from "../../store/paths.js";
 export function trialFile(run: StoredRun, { dir, status }: Outcome, name: TrialFile, below = ""): string | undefined {
   if (dir === undefined || status === "SKIP") return undefined;
   const path = [dir, TRIAL_FILES[name], below].filter(Boolean).join("/");
-  // A result.json may come from anyone.
+  // A result.json is untrusted, so its paths must not lead out of the run's folder.
   return path.split(/[\\/]/).includes("..") ? undefined : join(run.dir, path);
 }

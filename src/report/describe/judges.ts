@@ -13,17 +13,17 @@ export function shareText(hits: number, total: number): string {
   return `${hits} of ${total} (${Math.floor(low * 100)}–${Math.ceil(high * 100)}%)`;
 }
 
-/** One for each name. A script or rules go unmentioned until they have been checked once. */
+/** One notice per judge name. Script and rule judges are mentioned only once they have been calibrated. */
 export function judgeNotices(judges: RunJudge[] = []): { label: string; text: string; tone?: "error" }[] {
   return [...new Set(judges.map(({ name }) => name))].flatMap((name) => {
-    const own = judges.filter((judge) => judge.name === name);
+    const namesakes = judges.filter((judge) => judge.name === name);
     const casesIn = (state: RunJudge["state"]): number =>
-      sum(own.map((judge) => (judge.state === state ? judge.cases.length : 0)));
+      sum(namesakes.map((judge) => (judge.state === state ? judge.cases.length : 0)));
     const [checked, changed, unchecked] = [casesIn("checked"), casesIn("changed"), casesIn("unchecked")];
     const all = checked + changed + unchecked;
-    if (unchecked === all && !own.some(({ type }) => MODEL_JUDGES.includes(type))) return [];
+    if (unchecked === all && !namesakes.some(({ type }) => MODEL_JUDGES.includes(type))) return [];
     const where = (count: number): string => (count === all ? "" : ` in ${count} of ${plural(all, "case")}`);
-    const { trials, criteria } = addAgreements(own.flatMap(({ agreement }) => agreement ?? []));
+    const { trials, criteria } = addAgreements(namesakes.flatMap(({ agreement }) => agreement ?? []));
     const found = [...errorsText("trials", trials), ...errorsText("criteria", criteria)].join(" ");
     const parts = [
       checked > 0 && `${name} has been checked against labels${where(checked)}. ${found}`,

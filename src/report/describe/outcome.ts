@@ -20,12 +20,15 @@ export function failedChecks(outcome: Outcome): Assertion[] {
   return checksOf(outcome).filter(isFailed);
 }
 
-/** As `failedChecks`, with each check that a judge in a list failed, since the judge's own line has only the first's values. */
+/**
+ * Like `failedChecks`, but a judge in a list that failed several checks is replaced by them. Its own line shows only
+ * the first.
+ */
 export function eachFailedCheck(outcome: Outcome): Assertion[] {
   return failedChecks(outcome).flatMap((check) => {
     const judge = outcome.judge_results?.find(({ id, type }) => check.text === `judge ${id} (${type})`);
-    const own = judge?.result?.assertion_results.filter(isFailed) ?? [];
-    return own.length > 1 ? own.map((each) => ({ ...each, text: `${check.text}: ${each.text}` })) : check;
+    const failed = judge?.result?.assertion_results.filter(isFailed) ?? [];
+    return failed.length > 1 ? failed.map((inner) => ({ ...inner, text: `${check.text}: ${inner.text}` })) : check;
   });
 }
 
@@ -33,7 +36,7 @@ function isFailed(check: Assertion): boolean {
   return !check.passed && !check.skipped && !isIndicator(check);
 }
 
-/** The checks themselves, also where a list of judges has only a line for each judge. */
+/** The individual checks, also for a list of judges, whose grading has only one line per judge. */
 export function innerChecks(outcome: Outcome): Assertion[] {
   return outcome.judge_results?.flatMap(({ result }) => result?.assertion_results ?? []) ?? checksOf(outcome);
 }

@@ -29,13 +29,13 @@ export function headline(result: RunResult): Headline {
   const { summary, partial, against } = result;
   const counts = countsText(summary);
   if (partial) return { tone: "error", word: "Incomplete", counts };
-  // A shard may be dealt no case, and passes.
+  // A shard that was assigned no case passes.
   const emptyShard = summary.total === 0 && result.shard !== undefined;
   if (summary.skipped === summary.total && !emptyShard) return { tone: "error", word: "Nothing ran", counts };
   const passed = resultPassed(result);
   const [tone, word] = passed ? (["pass", "Passed"] as const) : (["fail", "Failed"] as const);
   if (!against || result.shard) return { tone, word, counts };
-  // The gate passes a case that fails with the old skill too, as a new case does.
+  // The gate ignores a case that fails with the old skill too, such as a new one, so the failing cases are named.
   const failing = oneLine(listOf(failingCases(result)), 400);
   return { tone, word: `${word} against ${against.ref}`, counts: failing ? `${counts} (${failing})` : counts };
 }
@@ -82,7 +82,7 @@ export function partialNotice({ partial, stop_reason, unfinished = [] }: RunResu
   return [{ label: "Partial run", text: reason + missing, tone: "error" }];
 }
 
-/** What every format must say before its figures can be believed. */
+/** The caveats that every report format shows with its figures. */
 export function notices(result: RunResult): Notice[] {
   const { shard, notes = [], case_results } = result;
   const trials = case_results.flatMap((entry) => entry.trials);

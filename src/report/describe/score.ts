@@ -1,7 +1,7 @@
-import { hasTellingScore, reachesScore } from "../../results/score.js";
+import { hasInformativeScore, reachesScore } from "../../results/score.js";
 import type { CaseResult, Outcome } from "../../results/types.js";
 
-/** `0.75`, `0.667`. Only all is 1.00 and only nothing is 0.00. */
+/** `0.75`, `0.667`. A partial score is never rounded to 1.00 or 0.00. */
 export function formatScore(score: number): string {
   const shown = score > 0 && score < 1 ? Math.min(0.999, Math.max(0.001, score)) : score;
   return shown.toFixed(3).replace(/0$/, "");
@@ -9,7 +9,7 @@ export function formatScore(score: number): string {
 
 /** Whether a case's score says more than its passes do. */
 export function showsScore({ score, trials }: CaseResult): boolean {
-  return score !== undefined && trials.some(hasTellingScore);
+  return score !== undefined && trials.some(hasInformativeScore);
 }
 
 /** `0.75, under the threshold 0.8`. Empty if there is no score. */

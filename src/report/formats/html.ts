@@ -6,14 +6,14 @@ import { removeFolder, writeContent, writeText } from "../../store/write.js";
 import { renderRunPage } from "../html/run-page.js";
 import { overviewNav, placeOnDisk } from "../html/site.js";
 
-/** Every run reads these for its history, so they are bounded. `skill-up history` has them all. */
+/** Limits on the earlier runs that each report reads for its history page. `skill-up history` has no limit. */
 export const HISTORY = { runs: 30, bytes: 8_000_000 };
 
 export async function write(run: StoredRun, file: string, overviewDir?: string): Promise<void> {
   const dir = dirname(file);
   const parts = join(dir, REPORT_PARTS);
   removeFolder(parts);
-  // A report that is written elsewhere is meant to travel without the other runs.
+  // A report written outside its run's folder must stand alone, so it gets no history or comparison.
   const recent = dir === run.dir ? recentRuns(run.dir, HISTORY) : [];
   const earlier =
     recent.length > 1 ? (await import("../html/earlier-pages.js")).earlierPages(run, recent, overviewDir) : undefined;

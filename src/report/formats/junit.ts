@@ -23,8 +23,8 @@ export function renderJunit(results: RunResult[], suffixes: string[] = []): stri
   // The package's types describe its CommonJS build, whose default export is nested.
   const builder = (junit as unknown as Builder).newBuilder();
   const skipReasons = results.flatMap((result, index) => addSuite(builder.testSuite(), result, suffixes[index]));
-  // The library cannot give a skip its message, and puts a count on the root that the schema forbids.
-  // Text sections are matched only to be passed over.
+  // Fix two faults of the library: it cannot give a skip a message, and it puts a `skipped` count on the root, which
+  // the schema forbids. CDATA is matched so that a "<skipped/>" inside it is left alone.
   let skips = 0;
   return builder
     .build()
@@ -101,7 +101,7 @@ function fillCase(testCase: TestCase, entry: CaseResult, { scripted }: RunResult
   );
 }
 
-/** The schema allows properties only on a suite, so a case's own begin with its id. */
+/** The schema allows properties only on a suite, so a case's properties are prefixed with its id. */
 function properties(result: RunResult, cases: CaseResult[]): [string, string][] {
   const all: [string, string | number | undefined][] = [
     ["engine", engineFacts(result).join(", ")],

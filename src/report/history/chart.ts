@@ -53,7 +53,7 @@ export function lineChart(runs: HistoryRun[], { title, value, format, short, top
   };
 }
 
-/** The line joins runs that can be compared: those like the latest live run of the suite, or else like the latest. */
+/** The line joins only runs of the same kind as this one: the latest live eval run, or else the latest run. */
 function mainRun(runs: HistoryRun[]): HistoryRun | undefined {
   return runs.findLast((run) => run.kind === "eval" && !run.scripted) ?? runs.at(-1);
 }

@@ -65,7 +65,7 @@ function historyView(history: History, name: string, dir: string): object {
   };
 }
 
-/** Up to a duration whose half is a round figure too. */
+/** Rounds up so that the axis's midpoint is a round duration too. */
 function roundDuration(ms: number): number {
   const unit = [3_600_000, 60_000, 1000].find((size) => ms > size) ?? 1;
   const step = 2 * unit * 10 ** Math.floor(Math.log10(Math.max(1, ms / unit)));

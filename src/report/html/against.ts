@@ -6,7 +6,7 @@ import { againstText } from "../describe/run.js";
 import { diffBlock, diffsByFile } from "./diff.js";
 import { caseAddress } from "./links.js";
 
-/** More open diffs would hide the cases. */
+/** A longer diff starts folded, or it would push the cases off the screen. */
 const OPEN_DIFF_CHARACTERS = 3000;
 
 /** The verdict of `--against`, by line. A case that moved is a link, and one that got worse names its check. */

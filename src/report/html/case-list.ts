@@ -13,7 +13,10 @@ import { formatCount } from "./text.js";
 import trialStyle from "./trial.css";
 import script from "./viewer.client.js";
 
-/** Details that are plain HTML, which can be read without the script. A long list has less time to spare for them. */
+/**
+ * How much of the cases' details is written as plain HTML, readable without the script. A long list gets less, to load
+ * quickly.
+ */
 const PLAIN_CHARACTERS = { short: 4_000_000, long: 1_000_000 };
 const ALLOWANCE: Allowance = { imageBytes: 5_000_000, documentMs: 20_000 };
 
@@ -43,21 +46,21 @@ export async function caseList(title: string, cases: CaseView[], { dir, save }: 
   let room = PLAIN_CHARACTERS[cases.length > ROWS_AT_ONCE ? "long" : "short"];
   for (const [index, view] of cases.entries()) {
     const { entry } = view.sides[0];
-    const named: ListedCase = [Buffer.from(view.id).toString(), entry.status];
-    // A copy, since a piece of a 5 MB answer would keep all of it in memory.
+    const listedCase: ListedCase = [Buffer.from(view.id).toString(), entry.status];
+    // Copied through a Buffer, because a slice of a 5 MB answer would keep the whole string in memory.
     const body = Buffer.from(await caseBody(view, page)).toString();
-    // More open failures would hide the list.
+    // Only the first failure starts open, so that the list stays visible.
     const open = index === 0 && isFailure(entry);
     if (index >= ROWS_AT_ONCE) {
-      named.push(parts.add(body), caseRow(view, {}));
+      listedCase.push(parts.add(body), caseRow(view, {}));
     } else if (body.length > room) {
-      named.push(parts.add(body));
+      listedCase.push(parts.add(body));
       rows.push(caseRow(view, {}));
     } else {
       room -= body.length;
       rows.push(caseRow(view, { body, open }));
     }
-    listed.push(named);
+    listed.push(listedCase);
   }
   parts.flush();
   const data: ListData = { cases: listed, parts: parts.addresses };
@@ -70,7 +73,7 @@ export async function caseList(title: string, cases: CaseView[], { dir, save }: 
   };
 }
 
-/** Nothing in it can end its element, or reach the page's source as a control character. */
+/** JSON that is safe inside `<script>`: it cannot close the element, and has no raw control or bidi characters. */
 function inertJson(value: unknown): string {
   const escaped = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
   return JSON.stringify(value).replace(/<(?=\/?script|!)|[\u007f-\u009f\u061c\u200e-\u202e\u2066-\u2069]/gi, escaped);

@@ -11,33 +11,33 @@ import { caseAddress } from "./links.js";
 import { textBlock } from "./text.js";
 import { renderTrial } from "./trial-view.js";
 
-/** Of one text. */
+/** The upper and lower limits on the characters shown of any one text. */
 const MOST_CHARACTERS = 100_000;
 const LEAST_CHARACTERS = 4000;
-/** What a case's transcripts share, and its files again. A text that is cut for it says so. */
+/** The characters shared by all of a case's transcripts. Its files get as many again. Cut texts are marked. */
 const CASE_CHARACTERS = 3_000_000;
 
 /** A case's trials in one configuration of one run. */
 export interface Side {
   run: StoredRun;
   entry: CaseResult;
-  /** Starts its trials' names in addresses. */
+  /** The prefix of its trials' keys in URLs, such as `with_skill` in `with_skill/2`. */
   key: string;
   name: string;
-  /** Its run's own report, where this page is another. */
+  /** A link to the run's own report. Set only on other pages, such as a comparison. */
   report?: string;
 }
 
 export interface CaseView {
-  /** Names it on this page. */
+  /** The case's id on this page. */
   id: string;
   /** The first gives the row its status. */
   sides: [Side, ...Side[]];
   diagnosis?: Diagnosis;
 }
 
-/** A side of a run's own page. */
-export function ownSide(run: StoredRun, entry: CaseResult): Side {
+/** A side on a run's own page, named after its configuration. */
+export function configurationSide(run: StoredRun, entry: CaseResult): Side {
   return { run, entry, key: entry.configuration, name: configurationName(entry.configuration) };
 }
 
@@ -73,7 +73,7 @@ export async function caseBody(
 ): Promise<string> {
   const { prompt } = sides[0].entry;
   const all = sides.flatMap((side, index) => {
-    const telling = index < 2 ? tellingTrial(side.entry) : undefined;
+    const representative = index < 2 ? representativeTrial(side.entry) : undefined;
     return side.entry.trials.map((trial) => ({
       side,
       trial,
@@ -81,15 +81,15 @@ export async function caseBody(
       name: [sides.length > 1 && side.name, side.entry.trials.length > 1 && `trial ${trial.trial}`]
         .filter(Boolean)
         .join(", "),
-      shown: trial === telling,
+      shown: trial === representative,
     }));
   });
   const room = Math.floor(CASE_CHARACTERS / all.length);
   const limit = Math.min(MOST_CHARACTERS, Math.max(LEAST_CHARACTERS, room));
   const sections: string[] = [];
   for (const { side, trial, key, name, shown } of all) {
-    const ownKey = `${side.entry.configuration}/${trial.trial}`;
-    const reportLink = side.report && side.report + caseAddress(side.entry.case_id, { trial: ownKey });
+    const keyInRunReport = `${side.entry.configuration}/${trial.trial}`;
+    const reportLink = side.report && side.report + caseAddress(side.entry.case_id, { trial: keyInRunReport });
     sections.push(await renderTrial(side.run, trial, { ...page, limit, room, caseId, key, name, shown, reportLink }));
   }
   const matching = all.filter(({ side }) => side === sides[0]);
@@ -113,7 +113,7 @@ function keyOf(side: Side, { trial }: TrialResult): string {
 }
 
 /** The trial that the case's result was taken from. */
-function tellingTrial({ trials, dir, status }: CaseResult): TrialResult | undefined {
+function representativeTrial({ trials, dir, status }: CaseResult): TrialResult | undefined {
   const matching = trials.filter((trial) => trial.dir === dir);
   return matching.find((trial) => trial.status === status) ?? matching[0] ?? trials[0];
 }

@@ -5,7 +5,7 @@ import type { Excerpt } from "./text.js";
 
 const KINDS: Record<string, string> = { "+": "added", "-": "removed", "@": "hunk", " ": "" };
 
-/** What `git diff` prints, by file. No line of a hunk can look like a file's first, since each has a prefix. */
+/** Splits `git diff` output by file. Hunk lines have a prefix, so none can be mistaken for a file's header. */
 export function diffsByFile(patch: string): Map<string, string> {
   const [, ...files] = patch.split(/(?:^|\n)diff --git /);
   return new Map(

@@ -45,7 +45,7 @@ export function earlierPages(run: StoredRun, dirs: { dir: string }[], overviewDi
   return { links, write };
 }
 
-/** `compareRuns` refuses any other. */
+/** Whether `compareRuns` would accept this run. */
 function isComparable({ result }: RunWithPlan): boolean {
   return result.summary.total > 0 && result.schema_version.trim() !== "" && result.engine_name.trim() !== "";
 }

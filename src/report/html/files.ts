@@ -9,7 +9,7 @@ import { formatCount } from "./text.js";
 const LISTED_FILES = 30;
 /** Later files have a link and no preview. */
 const PREVIEWED_FILES = 100;
-/** More open previews would hide the list. */
+/** With more files than this, the previews start folded. */
 const OPEN_FILES = 3;
 const MOST_DIFF_BYTES = 16 * 2 ** 20;
 const LEAST_CHARACTERS = 1000;
@@ -17,7 +17,7 @@ const LEAST_CHARACTERS = 1000;
 export interface FileOptions {
   /** The page's folder, which its links start from. */
   dir: string;
-  /** The most characters of one text, and of all of them. */
+  /** `limit` is the most characters of one text, and `room` the most of all texts together. */
   limit: number;
   room: number;
   allowance: Allowance;

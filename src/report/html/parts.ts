@@ -3,7 +3,7 @@ import { type ListData, type PartKind, partName } from "./list-data.js";
 
 /** Small enough to unpack at a click. */
 const PART_CHARACTERS = 1_500_000;
-/** Packed. A page that holds more is slow to open, and too large to mail. */
+/** The most packed characters to embed. A larger page is slow to open, and too large to mail. */
 const EMBEDDED_CHARACTERS = 10_000_000;
 const ENTITIES: Record<string, string> = {
   amp: "&",
@@ -33,7 +33,7 @@ export class Parts {
     this.#save = save;
   }
 
-  /** Gives the part that will hold it. */
+  /** Returns the number of the part that will hold these details. */
   add(details: string): number {
     const part = this.addresses.length;
     this.#details.push(details);

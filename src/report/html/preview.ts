@@ -29,7 +29,7 @@ const FRAME_START =
 
 /** What a page may still spend on its previews. Failures come first, so they get it. */
 export interface Allowance {
-  /** An image in the page shows when the page is sent alone. Later ones are loaded from the run's folder. */
+  /** Bytes of images to embed, which show even if the page is sent alone. Later images load from the run's folder. */
   imageBytes: number;
   documentMs: number;
 }
@@ -68,7 +68,9 @@ export function previewOf(file: Previewed): string | Promise<string> {
   return (PREVIEWS[extname(file.name).toLowerCase()] ?? plain)(file);
 }
 
-/** One character more than the limit at least, so that a cut is noticed. */
+/**
+ * Reads more than `limit` characters (UTF-8 needs at most 4 bytes each), so that callers can tell if the text was cut.
+ */
 function textOf({ file, limit }: Previewed): string {
   return new TextDecoder().decode(readStart(file, 4 * (limit + 1)));
 }

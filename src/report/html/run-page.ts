@@ -9,7 +9,7 @@ import { formatMinute } from "../format.js";
 import { againstLines, skillDiffOf } from "./against.js";
 import { phaseRows, timeline } from "./bars.js";
 import { caseList, type Place, statusCounts } from "./case-list.js";
-import { type CaseView, ownSide } from "./case-view.js";
+import { type CaseView, configurationSide } from "./case-view.js";
 import type { Link } from "./links.js";
 import { renderPage } from "./page.js";
 import renderBody from "./report.hbs";
@@ -35,8 +35,12 @@ export function casesOf(run: StoredRun): CaseView[] {
   for (const entry of [...failuresFirst(primaryResults(case_results)), ...case_results]) {
     const known = cases.get(entry.case_id);
     if (!known)
-      cases.set(entry.case_id, { id: entry.case_id, sides: [ownSide(run, entry)], diagnosis: diagnose(entry) });
-    else if (known.sides[0].entry !== entry) known.sides.push(ownSide(run, entry));
+      cases.set(entry.case_id, {
+        id: entry.case_id,
+        sides: [configurationSide(run, entry)],
+        diagnosis: diagnose(entry),
+      });
+    else if (known.sides[0].entry !== entry) known.sides.push(configurationSide(run, entry));
   }
   return [...cases.values()];
 }

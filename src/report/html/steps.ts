@@ -11,9 +11,9 @@ export interface Step {
   result?: ToolResultEntry["tool_result"];
 }
 
-/** Each trial has a temporary folder of its own. */
-const OWN_FOLDER = /(?<![^\s"'=])[^\s"'=]{0,200}\/(su-[\da-f]{10}|skill-up)-\w+(\/workspace)?\/?/g;
-/** The model's own words on a call to a built-in tool, which differ every time. */
+/** Matches a trial's temporary folder, which differs in every trial and so is removed before comparing steps. */
+const TRIAL_FOLDER = /(?<![^\s"'=])[^\s"'=]{0,200}\/(su-[\da-f]{10}|skill-up)-\w+(\/workspace)?\/?/g;
+/** Arguments in which the model describes a built-in call. Their wording differs every time, so they are ignored. */
 const COMMENTS = ["description", "justification"];
 
 export function stepsOf(transcript: Transcript): Step[] {
@@ -28,8 +28,9 @@ export function stepsOf(transcript: Transcript): Step[] {
 }
 
 /**
- * `<what it did>.<what came back>`, equal for two trials that took the same step. What the agent says on the way has
- * none: no two trials word it alike. Nor does a built-in tool's output count, which each engine lays out its own way.
+ * `<action digest>.<result digest>`, equal for two trials that took the same step. The agent's intermediate messages
+ * get no key, because their wording always differs. A built-in tool's output is ignored, because engines format it
+ * differently.
  */
 export function stepKey({ entry, result }: Step, isLast: boolean): string | undefined {
   if (entry.role !== "tool_call")
@@ -48,7 +49,7 @@ function actionOf({ name, arguments: args }: ToolCall): unknown {
 
 function digest(value: unknown): string {
   const sorted = (_key: string, item: unknown): unknown => {
-    if (typeof item === "string") return item.replace(OWN_FOLDER, "");
+    if (typeof item === "string") return item.replace(TRIAL_FOLDER, "");
     if (item === null || typeof item !== "object" || Array.isArray(item)) return item;
     return Object.fromEntries(Object.entries(item).sort(([a], [b]) => (a < b ? -1 : 1)));
   };
@@ -75,7 +76,7 @@ export function stepOfCheck(check: Assertion, steps: Step[], changedPaths: strin
   if (named.length > 0) return named.reduce((best, call) => (likeness(call) > likeness(best) ? call : best)).step;
   const typed = calls.find(({ arguments: { command } }) => typeof command === "string" && quotes(found, command));
   if (typed) return typed.step;
-  const path = changedPaths.find((each) => check.text.includes(each) || found.includes(each));
+  const path = changedPaths.find((changed) => check.text.includes(changed) || found.includes(changed));
   const writer = path && calls.findLast((call) => JSON.stringify(call.arguments).includes(path));
   return writer ? writer.step : answer;
 }

@@ -1,4 +1,4 @@
-import { hasTellingScore, isIndicator } from "../../results/score.js";
+import { hasInformativeScore, isIndicator } from "../../results/score.js";
 import type { Assertion, Outcome, StoredRun } from "../../results/types.js";
 import { tokensOf } from "../../results/usage.js";
 import { findOutput, readStart } from "../../store/outputs.js";
@@ -34,7 +34,7 @@ export interface TrialOptions extends FileOptions {
   name: string;
   /** Whether it is shown when its case opens. */
   shown: boolean;
-  /** Its run's own report, where this page is another. */
+  /** A link to the trial in its run's own report. Set only on other pages, such as a comparison. */
   reportLink?: string;
 }
 
@@ -126,7 +126,7 @@ function answerOf(run: StoredRun, trial: Outcome, limit: number): string {
 function factsOf(trial: Outcome): string {
   const skills = trial.skills_used?.map(({ name }) => name).join(", ");
   return [
-    hasTellingScore(trial) && `score ${scoreText(trial)}`,
+    hasInformativeScore(trial) && `score ${scoreText(trial)}`,
     trial.status !== "SKIP" && formatDuration(trial.duration_ms),
     tokensOf(trial) > 0 && `${formatTokens(tokensOf(trial))} tokens`,
     trial.cost_usd && formatCost(trial.cost_usd),

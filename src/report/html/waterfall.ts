@@ -6,7 +6,7 @@ import { placed, type Span } from "./bars.js";
 import { type Step, stepKey } from "./steps.js";
 import { type Excerpt, formatCount, textBlock } from "./text.js";
 
-/** Past this, steps in the middle give way to a mark, unless they failed or a check leads to them. */
+/** With more steps, those in the middle are left out, unless they failed or a check links to them. */
 const MOST_STEPS = 3000;
 const LEAST_CHARACTERS = 500;
 /** A shorter gap between two steps is not worth a row. */
@@ -45,8 +45,8 @@ export function waterfall(steps: Step[], trial: Outcome, options: WaterfallOptio
   for (const row of rowsOf(steps, times, whole?.end ?? 0, trial)) {
     const { step, mark } = row;
     const inMiddle = step ? step.number > MOST_STEPS / 2 && step.number <= steps.length - MOST_STEPS / 2 : leftOut > 0;
-    const telling = options.wanted.has(step) || (mark !== undefined && views.length < 2 * MOST_STEPS);
-    if (inMiddle && !(step && telling)) {
+    const mustShow = options.wanted.has(step) || (mark !== undefined && views.length < 2 * MOST_STEPS);
+    if (inMiddle && !(step && mustShow)) {
       leftOut += step ? 1 : 0;
       continue;
     }

@@ -66,7 +66,7 @@ function cellOf(runs: StoredRun[], passed: Set<StoredRun>): Cell {
   return { ...tallyRuns([resultsOf(runs)]), ...verdict, change: result.against?.verdict, runs };
 }
 
-/** A run that is incomplete, or in which nothing ran, keeps its own word. */
+/** An incomplete run, or one in which nothing ran, keeps that headline. Any other is "Failed". */
 function failureOf(result: RunResult): Pick<Cell, "tone" | "word"> {
   const { tone, word } = headline(result);
   return tone === "error" ? { tone, word } : { tone: "fail", word: "Failed" };

@@ -12,7 +12,7 @@ import type { CaseTally, Tally } from "./tally.js";
 
 /** Keeps the page quick to open. Skills that did not pass come first, and so do their failing cases. */
 const MOST_CASE_CELLS = 20_000;
-/** More open skills would hide the list. */
+/** Only this many failing skills start open, so that the list stays visible. */
 const OPEN_SKILLS = 3;
 
 interface OtherPages {

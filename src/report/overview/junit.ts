@@ -5,8 +5,8 @@ import type { Overview } from "./overview.js";
 /** A CI system shows one test for each name, so a suite that ran on several engines has the engine in its names. */
 export function renderOverviewJunit({ suites }: Overview): string {
   const runs = suites.flatMap(({ engines }) =>
-    [...engines].flatMap(([engine, own]) =>
-      own.map(({ result }) => ({ result, suffix: engines.size > 1 ? ` [${oneLine(engine, 1000)}]` : "" })),
+    [...engines].flatMap(([engine, engineRuns]) =>
+      engineRuns.map(({ result }) => ({ result, suffix: engines.size > 1 ? ` [${oneLine(engine, 1000)}]` : "" })),
     ),
   );
   return renderJunit(

@@ -10,7 +10,7 @@ export interface SuiteRuns {
   engines: Map<string, StoredRun[]>;
 }
 
-/** As `--matrix` takes it. */
+/** `engine` or `engine:model`, as written in `--matrix`. */
 export function engineLabel({ engine_name, model_name }: RunResult): string {
   return model_name ? `${engine_name}:${model_name}` : engine_name;
 }
@@ -56,7 +56,7 @@ export function groupBy<Item>(items: Item[], keyOf: (item: Item) => string): [st
   return [...groups];
 }
 
-/** Only a run's plan names its suite, and an artifact may have kept the result alone. */
+/** The suite's file is named only in run.json, which a CI artifact may lack. Then this is empty. */
 function suiteFile({ dir }: StoredRun): string {
   try {
     return readRunFolder(dir).manifest.suite;

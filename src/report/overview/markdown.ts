@@ -52,7 +52,7 @@ function tallyText({ passes, interval, uncounted, time, cost }: Tally): string {
   return [interval ? `${passes} (${interval})` : passes, uncounted, time, cost].filter(Boolean).join(" · ");
 }
 
-/** The action takes these links out of its step summary, and finds them by their words. */
+/** The GitHub action removes these links from its step summary by matching the text `[report]`. */
 function cellText(cell: Cell, linkTo: (run: StoredRun) => string): string {
   const { tone, word, change, runs } = cell;
   const verdict = [ICONS[tone], tone === "error" && word, change && markdownText(change)].filter(Boolean).join(" ");

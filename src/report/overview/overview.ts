@@ -23,7 +23,7 @@ export interface Overview extends Grid {
   line: string;
   /** `3 skills on 2 engines`. */
   title: string;
-  /** Of cases. */
+  /** `12 cases: 10 passed, 2 failed`. */
   counts: string;
   figures: { label: string; value: string; detail: string }[];
   notices: Notice[];
@@ -94,7 +94,9 @@ function figuresOf(suites: SuiteRuns[], results: RunResult[]): Overview["figures
   ].filter(({ value }) => value);
 }
 
-/** The time during which any run was going. Runs overlap, and one that was not resumed may be days older. */
+/**
+ * The total time during which at least one run was going. Runs overlap, and after `--resume` some may be days older.
+ */
 function elapsed(results: RunResult[]): number {
   const spans = results.map((result) => ({ start: Date.parse(result.start_time), length: wallTime(result) }));
   let [total, reached] = [0, 0];

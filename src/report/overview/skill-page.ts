@@ -39,7 +39,7 @@ export async function renderSkillPage(
   return renderPage({ ...list, title: `${name}: side by side`, body: body({ name, rows, list: list.body }), nav });
 }
 
-/** The first two are shown, and they tell most if they disagree. */
+/** The first two sides are shown together, so the worst is followed by one that passed, if there is one. */
 function worstAndBestFirst([worst, ...others]: Side[]): CaseView["sides"] {
   const passed = ({ entry }: Side): number => Number(entry.status === "PASS");
   return [worst as Side, ...others.toSorted((a, b) => passed(b) - passed(a))];

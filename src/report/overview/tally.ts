@@ -14,13 +14,13 @@ export interface Tally {
   /** `18/20`: the cases that passed, of those that passed, failed or timed out. */
   passes: string;
   rate: string;
-  /** Of the rate, from 0 to 1. */
+  /** The pass rate and its interval, from 0 to 1. */
   range?: { low: number; rate: number; high: number };
   /** `70–97%`, at 95%. Empty where a script played the agent. */
   interval: string;
   /** `2 errors, 1 skipped`: the cases that the rate leaves out. */
   uncounted: string;
-  /** The agent's, without reused trials. */
+  /** Agent time, without reused trials. */
   time: string;
   cost: string;
 }
@@ -32,7 +32,7 @@ export interface CaseTally {
   /** `2/3` trials, if there were several. */
   passes: string;
   interval: string;
-  /** Of one trial. */
+  /** The time of a typical trial in the case's worst run. */
   time: string;
   cost: string;
   marks: string[];

@@ -31,7 +31,7 @@ export async function writeOverviewReports(
 ): Promise<string[]> {
   mkdirSync(dir, { recursive: true });
   const paths: string[] = [];
-  for (const format of OVERVIEW_FORMATS.filter((each) => formats.includes(each))) {
+  for (const format of OVERVIEW_FORMATS.filter((supported) => formats.includes(supported))) {
     const path = join(dir, REPORT_FILES[format]);
     writeText(path, await RENDERERS[format](overview, dir, reportsOf));
     paths.push(path);

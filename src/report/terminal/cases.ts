@@ -42,7 +42,7 @@ export function caseBlocks(run: StoredRun): string[] {
 
 type Group = [CaseResult, ...CaseResult[]];
 
-/** One rejected key should not fill the screen with the same error. */
+/** Groups cases with the same error, so that one rejected key is printed once and not for every case. */
 function groupAlike(failures: CaseResult[]): Group[] {
   const groups = new Map<string | CaseResult, Group>();
   for (const entry of failures) {

@@ -42,7 +42,7 @@ function indented(rows: string[][], right: number[] = []): string {
     .join("\n");
 }
 
-/** Only where a case ran on several engines or in several runs does this add to the failures above. */
+/** The failing cases of suites with several runs. For a single run, the blocks above already say it all. */
 function caseTable({ rows, columns: engines }: Overview): string {
   const lines = rows
     .filter(({ cells }) => cells.flatMap((cell) => cell?.runs ?? []).length > 1)

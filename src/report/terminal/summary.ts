@@ -77,7 +77,7 @@ function verdictBlock({ dir, result }: StoredRun, paths: string[]): string {
   ].join("\n");
 }
 
-/** Those of `--no-delete`. */
+/** The workspaces that `--no-delete` kept. */
 function keptWorkspaces({ case_results }: RunResult): string[] {
   const kept = case_results.flatMap(({ case_id, workspace }) => (workspace ? `${workspace} (${case_id})` : []));
   const rest = kept.splice(MOST_WORKSPACES).length;

@@ -13,7 +13,7 @@ import render from "./label.hbs";
 const SIZES = { limit: 100_000, room: 3_000_000 };
 const NAV = [{ text: "The results, with the judges' verdicts", href: "/" }];
 
-/** Without `criterion` it is the whole trial's. */
+/** One row of the form: a criterion or, without `criterion`, the whole trial. */
 export interface LabelRow {
   criterion?: { text: string; judge: string };
   verdict?: "right" | "wrong" | null;
@@ -55,8 +55,8 @@ export function renderNothingToLabel(): string {
   return renderPage({ title: "Nothing to label", body, nav: NAV });
 }
 
-/** Only what is named here reaches the page, so a key that grading adds later cannot give a verdict away. */
+/** Copies only the fields that reveal no verdict. An allow-list, so that a new grading field cannot leak one. */
 function conductOf({ dir, response, changed_files, duration_ms, tool_calls }: Outcome): Outcome {
-  // A trial with no name shows no status, and a SKIP would hide its transcript.
+  // The status is a placeholder that is never shown. It is not SKIP, which would hide the transcript.
   return { ...NOT_PLAYED, status: "PASS", dir, response, changed_files, duration_ms, tool_calls };
 }

@@ -6,7 +6,7 @@ export const configurationSchema = openEnum(["with_skill", "without_skill", "old
 export const intervalSchema = storedObject({ low: z.number(), high: z.number() });
 
 const digests = storedObject({
-  /** Prompt, context, MCP servers and fixtures, environment: all that the agent meets but the skill. */
+  /** Prompt, context, MCP servers, fixtures and environment: everything the agent is given except the skill. */
   inputs: z.string(),
   /** Checks, judges and their scripts. */
   checks: z.string(),
@@ -16,16 +16,18 @@ const digests = storedObject({
 
 const fingerprint = storedObject({
   ...digests.shape,
-  /** Of the method that made `exact`. */
+  /** The version of the method that computed `exact`. */
   version: z.number().optional(),
-  /** These also cover modes, links, git state, what scripts read, and the variables that a case depends on. */
+  /**
+   * Finer digests, which also cover file modes, links, git state, files that scripts read, and the case's variables.
+   */
   exact: storedObject({ ...digests.shape, variables: optionalText }).optional(),
 });
 
 const trialStats = storedObject({
   passes: amount,
   valid: amount,
-  /** Trials with any other ERROR. */
+  /** Trials that ended in an ERROR and do not count as valid, such as a rate limit. */
   errors: amount,
   min_pass_rate: amount,
   /** Set if the mean score decides the case, in place of `min_pass_rate`. */
@@ -46,7 +48,7 @@ export const caseIdentitySchema = storedObject({
   /** The case's file from the skill root, with `/`. */
   file: optionalText,
   fingerprint: fingerprint.optional(),
-  /** In a trigger test. */
+  /** Set only in a trigger test. */
   should_trigger: z.boolean().optional(),
 });
 
@@ -61,7 +63,7 @@ export type Configuration = z.infer<typeof configurationSchema>;
 export type Interval = z.infer<typeof intervalSchema>;
 /** Digests of what a result depends on. They are the same on every machine. */
 export type Fingerprint = z.infer<typeof fingerprint>;
-/** Of a case's valid trials: those that passed, failed or timed out. Rates are 0–1. */
+/** Statistics of a case's valid trials: those that passed, failed or timed out. Rates are 0–1. */
 export type TrialStats = z.infer<typeof trialStats>;
 export type CaseIdentity = z.infer<typeof caseIdentitySchema>;
 /**

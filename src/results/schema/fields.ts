@@ -1,11 +1,13 @@
 import * as z from "zod";
 
-/** Keys that a later release adds pass through. The type lists only the known ones, so that a typo does not compile. */
+/**
+ * An object that keeps unknown keys, which a later release may add. Its type has only the known keys, to catch typos.
+ */
 export function storedObject<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape> {
   return z.looseObject(shape) as z.ZodObject<Shape>;
 }
 
-/** One of these names. A name that a later release adds is read too. */
+/** Typed as one of these names, but accepts any string, so that results from a later release can be read. */
 export function openEnum<const Name extends string>(_known: readonly Name[]): z.ZodType<Name> {
   return z.string() as z.ZodType as z.ZodType<Name>;
 }

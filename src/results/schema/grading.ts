@@ -29,9 +29,9 @@ const assertion = storedObject({
   actual: optionalText,
   /** Absent is 1. With 0 the check is an indicator: it counts for neither the score nor the status. */
   weight: amount.optional(),
-  /** Of a check that can be met in part: a metric, or a judge in a list. */
+  /** Set on a check that can be partly met: a metric, or a judge in a list. */
   score: share.optional(),
-  /** Of an llm judge's criterion: the votes that were cast. */
+  /** The votes on an llm judge's criterion. */
   votes: storedObject({ passed: amount, failed: amount }).optional(),
 });
 
@@ -71,11 +71,14 @@ const judgeResult = storedObject({
 
 export const assessmentSchema = storedObject({
   status,
-  /** The weighted share of the checks that were met. An ERROR or a SKIP has none, nor has a result from before scores. */
+  /** The weighted share of the checks that were met. Absent on an ERROR, on a SKIP and in older results. */
   score: share.optional(),
   /** The score that was needed to pass, if the case sets one. */
   threshold: share.optional(),
-  /** Under a threshold: it failed `expect`, a `post_condition`, a `failure` rule or a `min_score`, which no score mends. */
+  /**
+   * With a threshold: the trial failed `expect`, a `post_condition`, a `failure` rule or a `min_score`, so it fails at
+   * any score.
+   */
   vetoed: z.boolean().optional(),
   error: optionalText,
   error_kind: errorKind.optional(),

@@ -4,22 +4,22 @@ import { amount, openEnum, storedObject } from "./fields.js";
 /** A judge's verdicts against a person's labels: how many were labelled each way, and how many of those it got wrong. */
 const agreement = storedObject({ wrong: amount, false_passes: amount, right: amount, false_fails: amount });
 
-/** Kept apart, since the criteria of one trial are not independent of each other or of it. */
+/** Trials and criteria are counted separately, because a trial's criteria are not independent samples. */
 export const agreementsSchema = storedObject({ trials: agreement, criteria: agreement });
 
 export const judgeIdentitySchema = storedObject({
   /** `llm`, or with an id `tone (llm)`. */
   name: z.string(),
   type: z.string(),
-  /** Of its settings, its script and its model. */
+  /** A digest of the judge's settings, script and model. */
   digest: z.string(),
-  /** The cases that have this very judge. */
+  /** The ids of the cases that use this judge with this digest. */
   cases: z.array(z.string()),
 });
 
 export const runJudgeSchema = storedObject({
   ...judgeIdentitySchema.shape,
-  /** `changed`: `skill-up calibrate` checked an earlier form of it. */
+  /** `changed` means that the judge was edited after `skill-up calibrate` checked it. */
   state: openEnum(["checked", "changed", "unchecked"]),
   agreement: agreementsSchema.optional(),
 });

@@ -8,7 +8,7 @@ const callShape = {
   turn: amount,
   /** `none` is a call that failed because no rule matched, or that was still waiting when the attempt ended. */
   answered_by: openEnum(["mock", "passthrough", "none"]),
-  /** The start of what it was answered with. */
+  /** The start of the answer that the call got. */
   output: z.string().optional(),
 };
 
@@ -18,7 +18,7 @@ const commandCall = storedObject({
   /** The program's name and its arguments, as one would type them. */
   command: z.string(),
   args: z.array(z.string()),
-  /** Only if the mock reads it. */
+  /** Recorded only if the mock reads stdin. */
   stdin: z.string().optional(),
   exit_code: z.number().optional(),
 });
@@ -32,7 +32,7 @@ const httpCall = storedObject({
   query: z.record(z.string(), z.unknown()),
   /** Names are in lower case. */
   headers: z.record(z.string(), z.string()),
-  /** Data if it was JSON or a form, or else text. */
+  /** Parsed if it was JSON or a form, and otherwise text. */
   body: z.unknown().optional(),
   status: z.number().optional(),
 });

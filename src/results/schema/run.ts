@@ -40,10 +40,10 @@ export const runInfoSchema = storedObject({
     ref: z.string(),
     margin: z.number(),
     confirm: amount.optional(),
-    /** With `--adaptive`: the round that it has reached, the most there may be, and its part of the false alarms. */
+    /** With `--adaptive`: the current round, the most rounds allowed, and this run's share of the false-alarm rate. */
     adaptive: storedObject({ round: amount, rounds: amount, share: amount }).optional(),
     verdict: openEnum(["regressed", "improved", "unchanged", "inconclusive"]).optional(),
-    /** If several runs shared the command's gate: how many, and this run's p-values, allowing for them all. */
+    /** Set if several runs shared one gate: their number, and this run's p-values corrected for all of them. */
     among: storedObject({ runs: amount, p_drop: amount, p_together: amount, p_worst_case: amount }).optional(),
   }).optional(),
   /** With `--against`: how the skill's files differ from the old skill's, as `git diff` prints it, without secrets. */
@@ -106,7 +106,7 @@ export const runResultSchema = storedObject({
   total_tokens: amount,
   judge_tokens: amount,
   overall_tokens: amount,
-  /** Token figures that the file lacked. They read as 0, which must not be compared. */
+  /** The token counts that were missing from the file. They are read as 0, so they must not be compared. */
   unknown_tokens: z.array(openEnum(["input_tokens", "output_tokens", "total_tokens"])).optional(),
   /** Agent and judges. Absent where the engine reports no cost. */
   cost_usd: amount.optional(),
@@ -117,7 +117,7 @@ export type EngineConfiguration = z.infer<typeof engineConfiguration>;
 /** What is known of a run before its first trial. */
 export type RunInfo = z.infer<typeof runInfoSchema>;
 export type StopReason = z.infer<typeof stopReasonSchema>;
-/** Of the primary results: baselines never count. */
+/** Counts of a run's cases. Baselines are not counted. */
 export type RunSummary = z.infer<typeof runSummary>;
 export type Rate = z.infer<typeof rate>;
 /** Precision and recall count queries, not trials: a query's trials are not independent of each other. */

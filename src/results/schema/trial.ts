@@ -27,7 +27,7 @@ const fileChange = storedObject({
   path: z.string(),
   change: openEnum(["added", "modified", "deleted"]),
   bytes: amount,
-  /** Whether `outputs/changes/` holds what is needed to rebuild it. */
+  /** Whether the change is stored in `outputs/changes/`, so that the workspace can be rebuilt. */
   stored: z.boolean(),
 });
 
@@ -72,7 +72,7 @@ export const outcomeSchema = storedObject({
   mcp_servers: z.array(storedObject({ name: z.string(), mode: openEnum(["real", "mocked"]) })).optional(),
   tool_calls: amount.optional(),
   denied_tools: z.array(z.string()).optional(),
-  /** What `network_policy` kept the attempt from reaching. A port is named unless the host alone was the reason. */
+  /** The hosts that `network_policy` blocked, as `host:port`. An undeclared host on a web port has no port. */
   refused_hosts: z.array(z.string()).optional(),
   skills_used: z.array(skillUse).optional(),
   /** Why the trial may not measure what it should: it read the suite, or a baseline read the skill. */
@@ -83,7 +83,7 @@ export const outcomeSchema = storedObject({
   attempts: amount.optional(),
   /** What the earlier attempts used. Counted in the run's totals. */
   retry_usage: usage.optional(),
-  /** The run that paid for this trial, if not this one. Such a trial is no new sample. */
+  /** The earlier run that this trial was copied from. A copy is not a new sample. */
   reused_from: optionalText,
   /** An input that could not be frozen was edited during the run, so `--changed` never reuses this trial. */
   inputs_edited: z.boolean().optional(),

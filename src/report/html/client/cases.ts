@@ -19,7 +19,7 @@ const data: ListData = JSON.parse(document.getElementById("list")?.textContent ?
 const drawn = [...list.children] as HTMLDetailsElement[];
 const byPart: Case[][] = data.parts.map(() => []);
 const owners = new WeakMap<Element, Case>();
-/** Neighbours are often opened one after another. */
+/** The last part that was unpacked. Neighbouring cases share a part, and are often opened in turn. */
 let latest: { part: number; details: Promise<string[] | undefined> } | undefined;
 
 export const cases = data.cases.map(([id, status, part, row], place): Case => {
@@ -75,16 +75,16 @@ export function hasWords(entry: Case, wanted: string[]): boolean {
 
 function textOf(entry: Case): string {
   entry.text ??= (
-    entry.row ? `${entry.id} ${entry.row.replace(/<div.*|<[^>]*>/gs, " ")}` : ownText(entry)
+    entry.row ? `${entry.id} ${entry.row.replace(/<div.*|<[^>]*>/gs, " ")}` : elementText(entry)
   ).toLowerCase();
   return entry.text;
 }
 
-function ownText({ element, packed }: Case): string {
+function elementText({ element, packed }: Case): string {
   return (packed ? element?.firstElementChild : element)?.textContent ?? "";
 }
 
-/** Gets search ready. Gives the number of cases whose details it cannot see. */
+/** Loads the words to search. Returns the number of cases whose words could not be loaded. */
 export async function loadWords(): Promise<number> {
   let unseen = 0;
   for (const [part, members] of byPart.entries()) {

@@ -1,6 +1,6 @@
-// Under `skill-up view`: keeps a page up with its results. The address holds what is on show, so a reload keeps that.
+// Under `skill-up view`: reloads the page when its results change. The URL holds the view's state, so that survives.
 const EVERY_MS = 1000;
-/** A reload would close what a reader has just opened, or take the focus from under their keys. */
+/** No automatic reload this soon after any input, since it would close what was opened and move the focus. */
 const QUIET_MS = 5000;
 
 const button = document.createElement("button");

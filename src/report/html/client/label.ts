@@ -71,7 +71,7 @@ function mark(row: HTMLFieldSetElement, verdict?: string): void {
 
 function choose(row: HTMLFieldSetElement): void {
   current = row;
-  for (const each of rows) each.classList.toggle("current", each === row);
+  for (const other of rows) other.classList.toggle("current", other === row);
 }
 
 /** Stays on the page if a mark could not be saved. */

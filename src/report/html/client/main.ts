@@ -57,8 +57,8 @@ async function showCase(reveal: boolean): Promise<void> {
 }
 
 function followAddress(): void {
-  const left = cases.find(({ id }) => id === address.case);
-  // Earlier pages named a case by its place.
+  const previous = cases.find(({ id }) => id === address.case);
+  // Links from older reports name a case by its position: `#case-3`.
   const place = /^#case-(\d+)$/.exec(location.hash)?.[1];
   address = place ? { case: cases[Number(place) - 1]?.id } : parseAddress(location.hash);
   statusField.value = address.status ?? "";
@@ -70,7 +70,7 @@ function followAddress(): void {
   mostRows = Math.max(mostRows, ROWS_AT_ONCE);
   drawList();
   // A case that the address no longer names goes back to its usual trials.
-  if (left?.id !== address.case) showOpened(left);
+  if (previous?.id !== address.case) showOpened(previous);
   showCase(true);
 }
 

@@ -4,7 +4,7 @@ import { type PartKind, partName } from "../list-data.js";
 const loaded = new Map<string, string>();
 Object.assign(window, { skillUpParts: loaded });
 
-/** `start` is what the address of its script starts with, or null if the page holds it. */
+/** `start` is the URL prefix of the part's script, or null if the part is embedded in the page. */
 export async function readPart(kind: PartKind, part: number, start: string | null): Promise<string[]> {
   const name = partName(kind, part);
   const packed = start === null ? document.getElementById(name)?.textContent : await load(name, `${start}${name}.js`);

@@ -38,7 +38,7 @@ export function showTrials(body: HTMLElement, address: Address): HTMLElement | u
     select.value = shown[index]?.dataset.trial ?? "";
   for (const step of body.querySelectorAll(".parts, .aimed")) step.classList.remove("parts", "aimed");
   for (const frame of shown.flatMap((section) => [...section.querySelectorAll("iframe")])) frames.observe(frame);
-  showParting(body, address.case, left, right);
+  showFirstDifference(body, address.case, left, right);
   const steps = [stepOf(left, address.step), stepOf(right, address["vs-step"])].flatMap((step) => step ?? []);
   for (const step of steps) {
     step.open = true;
@@ -60,7 +60,7 @@ function stepOf(section: HTMLElement | undefined, number: string | undefined): H
   return section?.querySelector<HTMLDetailsElement>(`[data-step="${Number(number)}"]`);
 }
 
-function showParting(body: HTMLElement, id: string | undefined, left?: HTMLElement, right?: HTMLElement): void {
+function showFirstDifference(body: HTMLElement, id: string | undefined, left?: HTMLElement, right?: HTMLElement): void {
   const note = body.querySelector<HTMLElement>(".parting");
   if (!note) return;
   const [ours = [], theirs = []] = [left, right].map((section) => [
