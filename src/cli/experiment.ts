@@ -45,10 +45,14 @@ export function addExperimentFlags(command: Command, repeat: string): Command {
 }
 
 export function loadSingleCell(path: string | undefined, flags: ExperimentFlags, settings: RunSettings): Cell {
-  const [file, ...others] = findSuites(path === undefined ? [] : [path], flags);
-  if (file === undefined || others.length > 0)
-    throw new UsageError(`${path ?? "This folder"} holds several skills. Name one.`);
+  const file = requireOneFile(findSuites(path === undefined ? [] : [path], flags), path);
   return cellOf(loadChosen(file, settings.choices, settings), settings.choices, flags.outputDir);
+}
+
+/** The only one of the files that were found for `path`. An experiment is on a single skill. */
+export function requireOneFile([file, ...others]: string[], path: string | undefined): string {
+  if (file !== undefined && others.length === 0) return file;
+  throw new UsageError(`${path ?? "This folder"} holds several skills. Name one.`);
 }
 
 interface ExperimentCommand<Result> {

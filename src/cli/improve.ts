@@ -10,7 +10,13 @@ import { colors } from "../report/terminal/style.js";
 import { readRun } from "../store/read.js";
 import { findQueries } from "../suite/find-queries.js";
 import { oneLine, plural, printable } from "../text/printable.js";
-import { addExperimentFlags, type ExperimentFlags, loadSingleCell, runExperiment } from "./experiment.js";
+import {
+  addExperimentFlags,
+  type ExperimentFlags,
+  loadSingleCell,
+  requireOneFile,
+  runExperiment,
+} from "./experiment.js";
 import { repeated, wholeNumber } from "./flags/values.js";
 
 const TRIGGER_SECONDS = 120;
@@ -62,9 +68,7 @@ function cellOf(path: string | undefined, flags: Flags, settings: RunSettings): 
   const { description, neighbour: neighbours = [], outputDir } = flags;
   if (!description && neighbours.length > 0) throw new UsageError("--neighbour needs --description.");
   if (!description) return loadSingleCell(path, flags, settings);
-  const [file, ...others] = findQueries(description === true ? path : description);
-  if (file === undefined || others.length > 0)
-    throw new UsageError(`${path ?? "This folder"} holds several skills. Name one.`);
+  const file = requireOneFile(findQueries(description === true ? path : description), path);
   const skill = description === true ? undefined : path;
   return triggerCell({ file, skill, neighbours, outputDir, timeoutSeconds: TRIGGER_SECONDS }, settings);
 }

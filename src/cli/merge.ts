@@ -4,6 +4,7 @@ import { mergeFolders } from "../commands/merge-folders.js";
 import { writeOverview } from "../commands/overview.js";
 import { report } from "../commands/report.js";
 import { REPORT_FORMATS, type ReportFormat } from "../results/formats.js";
+import type { NonEmpty } from "../results/group-by.js";
 import { findSummaryDir } from "../store/summary.js";
 import { formats } from "./flags/values.js";
 import { conclude, concludeOverview } from "./live.js";
@@ -20,15 +21,15 @@ export function define(command: Command): void {
     .requiredOption("--output-dir <dir>", "where the new runs go")
     .option("--format <format>", `${REPORT_FORMATS.join(", ")} (repeatable; default: the suite's)`, formats)
     .addHelpText("after", "\nExample:\n  skill-up merge shards/* --output-dir merged")
-    .action((dirs: string[], flags: Flags) => (dirs.some(findSummaryDir) ? mergeMany : mergeOne)(dirs, flags));
+    .action((dirs: NonEmpty<string>, flags: Flags) => (dirs.some(findSummaryDir) ? mergeMany : mergeOne)(dirs, flags));
 }
 
-async function mergeOne(dirs: string[], { outputDir, format }: Flags): Promise<void> {
+async function mergeOne(dirs: NonEmpty<string>, { outputDir, format }: Flags): Promise<void> {
   const merged = mergeShards(dirs, outputDir);
   conclude([await report(merged.run, format ?? merged.formats)]);
 }
 
-async function mergeMany(dirs: string[], { outputDir, format }: Flags): Promise<void> {
+async function mergeMany(dirs: NonEmpty<string>, { outputDir, format }: Flags): Promise<void> {
   const { merged, ...rest } = mergeFolders(dirs, outputDir);
   for (const { run, formats: suiteFormats } of merged) await report(run, format ?? suiteFormats, rest.dir);
   concludeOverview(await writeOverview({ ...rest, runs: merged.map(({ run }) => run) }, format));

@@ -40,12 +40,12 @@ export function define(command: Command): void {
 function runSettings(shared: RunSettings, flags: RunFlags): RunSettings {
   const { offline, record, replay, baseline, against, adaptive, confirm, margin, shard, matrix, since } = flags;
   const filters = { include: flags.includeCaseName, exclude: flags.excludeCaseName, tags: flags.tag, since };
-  const modes = { resume: flags.resume, "only-failed": flags.onlyFailed, changed: flags.changed || flags.watch };
+
   const comparing = { baseline, against, adaptive, confirm, margin };
   return {
     ...shared,
     choices: { ...shared.choices, ...filters, ...comparing, matrix, offline, record, replay, shard },
-    mode: (Object.keys(modes) as (keyof typeof modes)[]).find((mode) => modes[mode]) ?? "new",
+    mode: modeOf(flags),
     strict: flags.strict,
     workspace: flags.workspace && resolve(flags.workspace),
     keep: !flags.delete,
@@ -54,6 +54,12 @@ function runSettings(shared: RunSettings, flags: RunFlags): RunSettings {
     recordMcp: flags.recordMcp && resolve(flags.recordMcp),
     outputs: [flags.eventLog, flags.recordMcp].flatMap((path) => (path ? resolve(path) : [])),
   };
+}
+
+function modeOf({ resume, onlyFailed, changed, watch }: RunFlags): RunSettings["mode"] {
+  if (resume) return "resume";
+  if (onlyFailed) return "only-failed";
+  return changed || watch ? "changed" : "new";
 }
 
 async function runOnce(paths: string[], given: RunSettings, flags: RunFlags, watch?: Watch): Promise<void> {

@@ -22,7 +22,7 @@ import { suiteInputs } from "./experiment/suite-inputs.js";
 /** Enough repeats for a single broken case to be significant after correcting for a dozen parts. */
 const DEFAULT_REPEAT = 5;
 
-export interface AblateOptions {
+interface AblateOptions {
   /** The parts are the skill's other files, and not SKILL.md's sections. */
   files?: boolean;
   dryRun?: boolean;
@@ -76,7 +76,7 @@ export async function ablate(cell: Cell, settings: RunSettings, options: AblateO
   // Test the removals together: of two parts that say the same, each is removable alone, but not both.
   const step = without("trimmed", "the trimmed skill", removable);
   const choices = { repeat, margin, against: experiment.original };
-  const [{ dir, result }] = (await experiment.run([{ ...step, choices }])) as [StoredRun];
+  const { dir, result } = await experiment.runOne({ ...step, choices });
   const { verdict, passed, pass_rate } = againstVerdict(result);
   const holds = passed && (verdict === "unchanged" || verdict === "improved" || pass_rate.not_worse);
   const patch = holds ? experiment.writePatch("trimmed.patch", step.skill) : undefined;

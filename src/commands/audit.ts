@@ -30,10 +30,10 @@ export interface Audit {
 }
 
 /** Agents that any real check must fail. */
-const LAZY_AGENTS = {
-  passes_empty: { answer: (_prompt: string) => "", message: "passes when the agent does nothing" },
-  passes_echo: { answer: (prompt: string) => prompt, message: "passes when the agent only repeats the prompt" },
-};
+const LAZY_AGENTS = [
+  { kind: "passes_empty", answer: (_prompt: string) => "", message: "passes when the agent does nothing" },
+  { kind: "passes_echo", answer: (prompt: string) => prompt, message: "passes when the agent only repeats the prompt" },
+] as const;
 
 const NOTE_KINDS: AuditFinding["kind"][] = ["forbids_only", "not_audited"];
 
@@ -117,12 +117,12 @@ async function lazyFindings(testCase: Case, play: Play): Promise<AuditFinding[]>
     return [{ case_id, kind: "forbids_only", message: "only forbids something, so an agent that does nothing passes" }];
   }
   const findings: AuditFinding[] = [];
-  for (const [kind, { answer, message }] of Object.entries(LAZY_AGENTS)) {
+  for (const { kind, answer, message } of LAZY_AGENTS) {
     const { status, error, error_kind, turn_results, skip_reason } = await play(
       { ...testCase, mcpServers: [] },
       lazyEngine(answer),
     );
-    if (status === "PASS") findings.push({ case_id, kind: kind as keyof typeof LAZY_AGENTS, message });
+    if (status === "PASS") findings.push({ case_id, kind, message });
     if (status === "SKIP" && skip_reason)
       return [
         { case_id, kind: "not_audited", message: `has a check that lazy agents cannot be held to: ${skip_reason}` },

@@ -36,7 +36,7 @@ export async function calibrate(suite: Suite, labels: Labelled[], given: RunSett
   const ids = new Set(labels.map(({ label }) => label.case));
   // A case that is skipped for now still has its judges.
   const cases = suite.cases.filter(({ id }) => ids.has(id)).map((testCase) => ({ ...testCase, skip: undefined }));
-  const judged = await withFreezer(async (freezer) => {
+  const results = await withFreezer(async (freezer) => {
     const cell = await freezeCell(cellOf({ ...suite, cases }, given.choices, undefined), freezer, settings);
     const { engine, skill_dir } = (labels[0] as Labelled).label.evidence;
     const job = await openGradingJob(cell, { skill_dir, info: { engine_name: engine } }, settings);
@@ -47,16 +47,14 @@ export async function calibrate(suite: Suite, labels: Labelled[], given: RunSett
       await job.close();
     }
   });
-  const results = labels.map(
-    ({ file, label }, index): LabelResult => ({ ...(judged[index] as Judged), file, case_id: label.case }),
-  );
+
   const complete = !results.some(({ failed }) => failed);
   const stopped = complete ? undefined : executor.stopReason?.message.replace(/, and go on with --resume$/, "");
   const measured = results.some(({ comparisons }) => comparisons.length > 0);
   // Save only a complete calibration, or reports would call a partly checked judge "checked".
   if (complete && measured) saveCalibration(suite, results);
   const spent = (key: "judge_cost_usd" | "judge_input_tokens" | "judge_output_tokens"): (number | undefined)[] =>
-    judged.map(({ outcome }) => outcome?.[key]);
+    results.map(({ outcome }) => outcome?.[key]);
   return {
     skill_name: suite.skillName,
     results,
@@ -67,7 +65,12 @@ export async function calibrate(suite: Suite, labels: Labelled[], given: RunSett
   };
 }
 
-async function judgeAll(job: Job, labels: Labelled[], executor: Executor, parallelism: number): Promise<Judged[]> {
+async function judgeAll(
+  job: Job,
+  labels: Labelled[],
+  executor: Executor,
+  parallelism: number,
+): Promise<(Judged & LabelResult)[]> {
   const dir = mkdtempSync(join(tmpdir(), `${TEMP_PREFIX}calibrate-`));
   const batch = { dir, info: { skill_name: job.suite.skillName }, limit: { group: dir, parallelism } };
   const uncounted = (why: string): Judged => ({ comparisons: [], notCounted: [why], warnings: [], failed: false });
@@ -102,7 +105,13 @@ async function judgeAll(job: Job, labels: Labelled[], executor: Executor, parall
     return judged;
   };
   try {
-    const judged = await Promise.all(labels.map(judge));
+    const judged = await Promise.all(
+      labels.map(async (labelled) => ({
+        ...(await judge(labelled)),
+        file: labelled.file,
+        case_id: labelled.label.case,
+      })),
+    );
     executor.throwIfFailed();
     return judged;
   } finally {

@@ -2,7 +2,7 @@ import { realpathSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { shortPath, UsageError } from "../errors/problems.js";
 import { storedPath } from "../files/stored-path.js";
-import { groupBy } from "../report/overview/layout.js";
+import { groupBy, type NonEmpty } from "../results/group-by.js";
 import { plannedTrials, type RunFolder, readRunFolder } from "../store/manifest.js";
 import { type CommandResults, findSummaryDir, placeOfRun, readSummary } from "../store/summary.js";
 import { listOf } from "../text/printable.js";
@@ -25,13 +25,14 @@ interface Part extends RunFolder {
 
 /** Joins the output folders of all the shards of a command on many skills or a matrix. */
 export function mergeFolders(
-  paths: string[],
+  [firstPath, ...otherPaths]: NonEmpty<string>,
   outputDir: string,
 ): Omit<CommandResults, "runs"> & { merged: MergedRun[] } {
-  const shards = paths.map(readShardFolder).sort((a, b) => indexOf(a) - indexOf(b));
-  const [{ untested, unchanged }] = shards as [ShardFolder];
+  const shards: NonEmpty<ShardFolder> = [readShardFolder(firstPath), ...otherPaths.map(readShardFolder)];
+  shards.sort((a, b) => indexOf(a) - indexOf(b));
+  const [{ untested, unchanged }] = shards;
   const parts = shards.flatMap(({ runs }) => runs);
-  const runs = groupBy(parts, ({ key }) => key).map(([, runParts]) => runParts as [Part, ...Part[]]);
+  const runs = groupBy(parts, ({ key }) => key).map(([, runParts]) => runParts);
   requireSameCommand(shards, outputDir);
   for (const runParts of runs) for (const part of runParts) requireSameRun(runParts[0], part);
   requireEveryShard(shards);
@@ -71,8 +72,8 @@ function indexOf({ runs: [run] }: ShardFolder): number {
   return run ? shardOf(run).index : Number.MAX_SAFE_INTEGER;
 }
 
-function requireSameCommand(shards: ShardFolder[], outputDir: string): void {
-  const [first] = shards as [ShardFolder];
+function requireSameCommand(shards: NonEmpty<ShardFolder>, outputDir: string): void {
+  const [first] = shards;
   const [twice] = groupBy(shards, ({ dir }) => realpathSync(dir)).filter(([, same]) => same.length > 1);
   if (twice) throw new UsageError(`${shortPath(twice[0])} is given twice.`);
   for (const { dir, unchanged } of shards) {
@@ -92,7 +93,7 @@ function requireEveryShard(shards: ShardFolder[]): void {
   if (numbered.length > 0) requireEachOnce(numbered, shards.length - numbered.length);
 }
 
-function requireAllTrials(parts: [Part, ...Part[]], shards: ShardFolder[]): void {
+function requireAllTrials(parts: NonEmpty<Part>, shards: ShardFolder[]): void {
   const [{ dir, manifest, key }] = parts;
   const held = new Set(parts.flatMap((part) => part.manifest.assigned ?? []));
   const without = shards.filter(({ runs }) => !runs.some((run) => run.key === key));

@@ -3,6 +3,7 @@ import { resolve } from "node:path";
 import { shortPath, UsageError } from "../errors/problems.js";
 import { planChanges } from "../plan/changes.js";
 import type { ReportFormat } from "../results/formats.js";
+import type { NonEmpty } from "../results/group-by.js";
 import type { StoredRun } from "../results/types.js";
 import { type Manifest, plannedTrials, type RunFolder, readRunFolder } from "../store/manifest.js";
 import { runPath } from "../store/paths.js";
@@ -22,18 +23,23 @@ export interface MergedRun {
 }
 
 /** Joins all the shards of one run into a new run in `outputDir`. A folder of runs stands for its latest. */
-export function mergeShards(dirs: string[], outputDir: string): MergedRun {
-  const shards = dirs.map((dir) => readRunFolder(listRunDirs(dir).at(-1)?.dir ?? resolve(dir)));
-  for (const shard of shards) requireSameRun(shards[0] as RunFolder, shard);
+export function mergeShards([firstDir, ...otherDirs]: NonEmpty<string>, outputDir: string): MergedRun {
+  const readShard = (dir: string): RunFolder => readRunFolder(listRunDirs(dir).at(-1)?.dir ?? resolve(dir));
+  const shards: NonEmpty<RunFolder> = [readShard(firstDir), ...otherDirs.map(readShard)];
+  for (const shard of shards) requireSameRun(shards[0], shard);
   requireEachOnce(shards);
   requireWholeSplit(shards);
   return joinShards(shards, outputDir);
 }
 
 /** The caller must already have checked that the shards belong together and are complete. */
-export function joinShards(shards: RunFolder[], outputDir: string, info: Partial<Manifest["info"]> = {}): MergedRun {
-  const [first] = shards as [RunFolder];
-  const start_time = shards.map(({ manifest }) => manifest.info.start_time).sort()[0] as string;
+export function joinShards(
+  shards: NonEmpty<RunFolder>,
+  outputDir: string,
+  info: Partial<Manifest["info"]> = {},
+): MergedRun {
+  const [first] = shards;
+  const [start_time = first.manifest.info.start_time] = shards.map(({ manifest }) => manifest.info.start_time).sort();
   const whole = unsharded(first.manifest);
   const stop_reason = shards.find(({ manifest }) => manifest.stop_reason)?.manifest.stop_reason;
   const plan = { ...whole, info: { ...whole.info, ...info, start_time }, stop_reason };
@@ -90,8 +96,8 @@ export function requireEachOnce(shards: RunFolder[], unnumbered = 0): void {
   throw new UsageError(`A shard is missing${unnumbered > 0 ? ", among" : ":"} ${listOf(missing)}.`);
 }
 
-export function requireWholeSplit(shards: RunFolder[]): void {
-  const [{ manifest }] = shards as [RunFolder];
+export function requireWholeSplit(shards: NonEmpty<RunFolder>): void {
+  const [{ manifest }] = shards;
   const assigned = shards.flatMap((shard) => shard.manifest.assigned ?? []);
   const planned = plannedTrials(unsharded(manifest)).length;
   if (assigned.length !== planned || new Set(assigned).size !== planned) {

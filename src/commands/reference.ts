@@ -12,7 +12,7 @@ import { hasReference, withReference } from "../suite/write-reference.js";
 import { didYouMean } from "../text/nearest.js";
 import { referenceSteps } from "../transcript/reference-steps.js";
 
-export interface FoundReference {
+interface FoundReference {
   steps: WrittenStep[];
   notes: string[];
   /** Writes the steps into the case's file, and returns its path. */

@@ -29,7 +29,7 @@ import type { Program } from "../workspace/types.js";
 /** Runs a program on the user's terminal, and gives its exit code. */
 export type Attach = (launch: Launch, about: { prompt: string; servers: string[] }) => Promise<number>;
 
-export interface ShellEnd {
+interface ShellEnd {
   exitCode: number;
   /** Why the workspace could not be made or used. */
   error: string | undefined;

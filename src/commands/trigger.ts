@@ -3,6 +3,7 @@ import * as z from "zod";
 import { checkEngine } from "../engines/index.js";
 import { InputError, type Location, type Problem, shortPath, UsageError } from "../errors/problems.js";
 import { isWithin } from "../files/confine.js";
+import { isValues } from "../json/values.js";
 import { type Cell, cellOf } from "../plan/cells.js";
 import { withChoices } from "../plan/chosen.js";
 import type { RunSettings } from "../plan/settings.js";
@@ -36,7 +37,7 @@ interface TriggerPlaces {
 export function triggerCell(places: TriggerPlaces, settings: RunSettings): Cell {
   const file = resolve(places.file);
   const { items, warnings, locate } = readQueries(file);
-  const tested = skillIn(places.skill ?? skillAbove(file) ?? skillAbove(resolve("here")), "--skill");
+  const tested = skillIn(places.skill ?? skillAbove(file) ?? skillAbove(resolve("here")));
   const skills = [tested, ...neighboursOf(tested, places.neighbours)];
   const twin = skillsIn(skills).find((skill, index, all) => all.findIndex(({ name }) => name === skill.name) !== index);
   if (twin)
@@ -79,7 +80,7 @@ export function readQueries(file: string): {
   locate(index: number): Location;
 } {
   const top = loadFile(file, z.unknown(), [])?.value;
-  const key = LIST_KEYS.find((name) => typeof top === "object" && top !== null && name in top);
+  const key = LIST_KEYS.find((name) => isValues(top) && name in top);
   const schema = key
     ? z.looseObject({ [key]: queries }).transform((found) => found[key] as z.output<typeof queries>)
     : queries;
@@ -107,10 +108,10 @@ function neighboursOf(tested: SkillSource, patterns: string[]): SkillSource[] {
     .filter(({ path }) => path !== tested.path);
 }
 
-function skillIn(dir: string | undefined, flag: string): SkillSource {
+function skillIn(dir: string | undefined): SkillSource {
   if (dir === undefined)
     throw new UsageError("There is no SKILL.md above the queries or here. Name the skill with --skill <dir>.");
-  if (!isSkill(dir)) throw new UsageError(`${flag} ${dir}: that folder has no SKILL.md.`);
+  if (!isSkill(dir)) throw new UsageError(`--skill ${dir}: that folder has no SKILL.md.`);
   return readSkill(dir);
 }
 

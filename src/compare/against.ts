@@ -1,4 +1,4 @@
-import { primaryResults } from "../results/primary.js";
+import { isFailure, primaryResults } from "../results/primary.js";
 import type { RunResult } from "../results/types.js";
 import { confirmsDrop, type DropEvidence, firstLevels, type RunTrials, weighDrops } from "../stats/alarms.js";
 import { needsAnotherRound, type Rounds, roundLevels } from "../stats/rounds.js";
@@ -88,7 +88,7 @@ export function againstVerdict(result: RunResult): AgainstVerdict {
 
 export function failingCases({ case_results }: RunResult): string[] {
   return primaryResults(case_results)
-    .filter(({ status }) => status === "FAIL" || status === "ERROR")
+    .filter(isFailure)
     .map(({ case_id }) => case_id);
 }
 

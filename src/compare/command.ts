@@ -37,7 +37,7 @@ function isGated(result: RunResult): result is RunResult & Required<Pick<RunResu
 }
 
 /** Names a run by its skill, and by its engine and model if the runs differ in those. */
-export function runNamer(results: RunResult[]): (result: RunResult) => string {
+function runNamer(results: RunResult[]): (result: RunResult) => string {
   const agentOf = ({ engine_name, model_name }: RunResult): string =>
     [engine_name, model_name].filter(Boolean).join(":");
 

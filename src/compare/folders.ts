@@ -48,8 +48,9 @@ export function compareFolders(pairs: RunPair[], options: CompareOptions & { pat
   const inputs: Input[] = [];
   const add = (run: RunWithPlan, name: string, side: 0 | 1): Input => {
     const [path, label] = [shortPath(run.dir), options.labels?.[side]];
-    inputs.push(toInput(run, { id: inputs.length + 1, label: label ? `${label}: ${name}` : path, path }));
-    return inputs.at(-1) as Input;
+    const input = toInput(run, { id: inputs.length + 1, label: label ? `${label}: ${name}` : path, path });
+    inputs.push(input);
+    return input;
   };
   const paired = named.flatMap(({ pair, name }) =>
     pair.old && pair.new ? [{ pair, old: add(pair.old, name, 0), new: add(pair.new, name, 1) }] : [],
@@ -86,10 +87,13 @@ export function compareFolders(pairs: RunPair[], options: CompareOptions & { pat
 }
 
 function nameCells(pairs: RunPair[]): { pair: RunPair; cell: Cell; name: string }[] {
-  const headers = pairs.map((pair) => headerOf((pair.new ?? pair.old) as RunWithPlan));
-  const cells = headers.map(cellReader(headers.filter((_, index) => pairs[index]?.new)));
-  const nameOf = cellNamer(cells);
-  return cells.map((cell, index) => ({ pair: pairs[index] as RunPair, cell, name: nameOf(cell) }));
+  const cellOf = cellReader(pairs.flatMap((pair) => (pair.new ? headerOf(pair.new) : [])));
+  const located = pairs.flatMap((pair) => {
+    const run = pair.new ?? pair.old;
+    return run ? { pair, cell: cellOf(headerOf(run)) } : [];
+  });
+  const nameOf = cellNamer(located.map(({ cell }) => cell));
+  return located.map(({ pair, cell }) => ({ pair, cell, name: nameOf(cell) }));
 }
 
 function trialsOf(inputs: Sides<Input>): RunTrials {

@@ -1,5 +1,6 @@
 import { basename, dirname } from "node:path";
 import { sampleTrials } from "../results/derive.js";
+import { groupBy } from "../results/group-by.js";
 import { primaryResults } from "../results/primary.js";
 import { ranToEnd, wallTime } from "../results/times.js";
 import type { CaseResult, Fingerprint, RunResult, RunSummary, Status } from "../results/types.js";
@@ -75,15 +76,12 @@ export function buildHistories(
   read: (runs: RunHeader[]) => Iterable<RunWithPlan>,
 ): Histories {
   const cellOf = cellReader(command);
-  const groups = new Map<string, { cell: Cell; runs: RunHeader[] }>();
-  for (const run of runs) {
-    const cell = cellOf(run);
-    const group = groups.get(JSON.stringify(cell)) ?? { cell, runs: [] };
-    group.runs.push(run);
-    groups.set(JSON.stringify(cell), group);
-  }
-  const nameOf = cellNamer([...groups.values()].map(({ cell }) => cell));
-  const histories = [...groups.values()].flatMap(({ cell, runs: cellRuns }) => {
+  const groups = groupBy(runs, (run) => JSON.stringify(cellOf(run))).map(([, cellRuns]) => ({
+    cell: cellOf(cellRuns[0]),
+    cellRuns,
+  }));
+  const nameOf = cellNamer(groups.map(({ cell }) => cell));
+  const histories = groups.flatMap(({ cell, cellRuns }) => {
     const { kind: _kind, ...tested } = cell;
     const history = buildHistory(read(cellRuns));
     return history.runs.length > 0 ? [{ name: nameOf(cell), ...tested, ...history }] : [];

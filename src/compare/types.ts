@@ -71,7 +71,7 @@ export interface Comparison {
   gates: Gates;
 }
 
-export interface MatrixOutcome {
+interface MatrixOutcome {
   title: string;
   status: Status;
   score?: number;

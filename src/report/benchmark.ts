@@ -71,7 +71,7 @@ export function benchmarkOf(result: RunResult): Benchmark {
 /** Uses the numbers in the case ids if every case has a distinct one, and otherwise each case's position. */
 function evalIds(caseIds: string[]): Map<string, number> {
   const numbered = new Set(caseIds.flatMap((id) => evalIdOf(id) ?? [])).size === caseIds.length;
-  return new Map(caseIds.map((id, index) => [id, numbered ? (evalIdOf(id) as number) : index + 1]));
+  return new Map(caseIds.map((id, index) => [id, (numbered ? evalIdOf(id) : undefined) ?? index + 1]));
 }
 
 function benchmarkRun(entry: CaseResult, trial: TrialResult, id: number, number: number): BenchmarkRun {

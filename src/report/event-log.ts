@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { closeSync, openSync, writeFileSync } from "node:fs";
 import { messageOf, UsageError } from "../errors/problems.js";
 import type { RunEvent, RunListener, TrialLabel } from "../results/events.js";
+import { trialKey } from "../results/events.js";
 import type { Status, TrialResult } from "../results/types.js";
 import { parseAttributes } from "./event-attributes.js";
 
@@ -30,10 +31,6 @@ export function openEventLog(
 
 function noCounts(): Counts {
   return { passed: 0, failed: 0, errored: 0, skipped: 0 };
-}
-
-function trialKey(trial: TrialLabel): string {
-  return JSON.stringify([trial.dir, trial.case_id, trial.configuration, trial.trial]);
 }
 
 function openFile(file: string): number {

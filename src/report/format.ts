@@ -22,3 +22,8 @@ export function formatPercent(share: number): string {
 export function formatMinute(time: string): string {
   return new Date(time).toISOString().slice(0, 16).replace("T", " ");
 }
+
+/** A UTF-16 code unit as `\uXXXX`, which JSON and Java's properties both read. */
+export function unicodeEscape(character: string): string {
+  return `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
+}

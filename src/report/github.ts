@@ -1,8 +1,8 @@
 import { isAbsolute, relative, resolve, sep } from "node:path";
-import { primaryResults } from "../results/primary.js";
+import { isFailure, primaryResults } from "../results/primary.js";
 import type { RunResult } from "../results/types.js";
 import { clip, printable } from "../text/printable.js";
-import { caseMarks, isFailure, trialsText } from "./describe/case.js";
+import { caseMarks, trialsText } from "./describe/case.js";
 import { caseDiagnoser, diagnosisText } from "./describe/diagnosis.js";
 import { problemLines, reasonOf } from "./describe/outcome.js";
 import { againstText, headline, partialNotice, scriptedNotice } from "./describe/run.js";

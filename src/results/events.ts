@@ -32,3 +32,8 @@ export type RunEvent =
   | { type: "run_finished"; run: StoredRun };
 
 export type RunListener = (event: RunEvent) => void;
+
+/** Identifies a trial among all those of one command. */
+export function trialKey({ dir, case_id, configuration, trial }: TrialLabel): string {
+  return JSON.stringify([dir, case_id, configuration, trial]);
+}

@@ -24,3 +24,7 @@ export function runPassed({ partial, summary }: RunResult): boolean {
   const allSkipped = summary.total > 0 && summary.skipped === summary.total;
   return !partial && !allSkipped && summary.failed + summary.errored === 0;
 }
+
+export function isFailure({ status }: Pick<CaseResult, "status">): boolean {
+  return status === "FAIL" || status === "ERROR";
+}

@@ -46,7 +46,6 @@ export const transcriptSchema = z.array(z.discriminatedUnion("role", [messageEnt
 /** What the agent did, in one engine-neutral form. */
 export type Transcript = z.infer<typeof transcriptSchema>;
 export type TranscriptEntry = Transcript[number];
-export type MessageEntry = z.infer<typeof messageEntry>;
 export type ToolCallEntry = z.infer<typeof toolCallEntry>;
 export type ToolResultEntry = z.infer<typeof toolResultEntry>;
 export type ToolCall = z.infer<typeof toolCall>;

@@ -2,7 +2,7 @@ import { dropTails, type Paired, permutationTest } from "./permutation.js";
 import { significant } from "./tails.js";
 
 /** One of several tests for a drop. No two tests share a trial. */
-export interface WeightedTest {
+interface WeightedTest {
   cases: Paired[];
   /** Its share of the false alarms, relative to the others. It must not depend on the trials in `cases`. */
   weight: number;

@@ -22,7 +22,7 @@ import { isFinished, modifiedAt, type Results, stampOf } from "./results.js";
 /** How many folders' pages stay in memory. A large run's pages take tens of megabytes. */
 const KEPT_FOLDERS = 4;
 
-export const SITE_NAV: Link[] = [{ text: "All runs", href: "/runs" }];
+const SITE_NAV: Link[] = [{ text: "All runs", href: "/runs" }];
 
 /** The site, rendered from the stored results. Pages on disk are never used: a run folder may come from anyone. */
 export class Pages {

@@ -77,7 +77,8 @@ async function answerLabel(
   if (request.method === "POST")
     return send(response, "text", await labelling.save(dirs, id, await readJsonBody(request)));
   // With a single run, the links name it, so that labelling stays on it when a later run begins.
-  const pinned = dirs.length === 1 ? `run=${encodeURIComponent(results.pageOf(dirs[0] as string))}&` : "";
+  const onlyDir = dirs.length === 1 ? dirs[0] : undefined;
+  const pinned = onlyDir ? `run=${encodeURIComponent(results.pageOf(onlyDir))}&` : "";
   const hrefOf = (trial: string): string => `/label?${pinned}trial=${trial}`;
   const page = await labelling.page(dirs, id, hrefOf);
   return typeof page === "string" ? send(response, "html", page) : redirect(response, hrefOf(page.next));

@@ -16,7 +16,7 @@ import type { Experiment } from "./experiment.js";
 const TASK_SECONDS = 900;
 
 /** A job for the agent on a copy of the skill, such as editing it or drafting cases. */
-export interface AgentTask {
+interface AgentTask {
   /** The name of the folder that keeps its transcript. */
   name: string;
   prompt: string;

@@ -111,6 +111,10 @@ export class Experiment {
     return runs.map(({ run }) => run);
   }
 
+  async runOne(step: Step): Promise<StoredRun> {
+    return (await this.run([step]))[0] as StoredRun;
+  }
+
   stopped(): Stopped {
     return new Stopped(`Stopped: ${this.executor.stopReason?.message ?? "a run is incomplete"}. --resume goes on.`);
   }

@@ -33,7 +33,7 @@ ${FEEDBACK_FILE} lists queries on which the agent chose wrongly: should_trigger 
 It will be judged on other queries, which you cannot see. So say what the skill is for and what it is not for, and never copy a query into it.
 Use no file outside this folder.`;
 
-export interface EditRequest {
+interface EditRequest {
   round: number;
   /** The copy of the skill to start from. */
   from: string;

@@ -84,7 +84,7 @@ export async function improve(
   writeExperiment(experiment.folder);
   const choices = { repeat, against: experiment.original };
   const step = { name: "holdout", label: "the held-out cases", skill: best, cases: split.holdout, choices };
-  const [{ dir, result }] = (await experiment.run([step])) as [StoredRun];
+  const { dir, result } = await experiment.runOne(step);
   const { verdict, failures } = againstVerdict(result);
   const edits = differences(experiment.original, best);
   const tested = {
@@ -148,7 +148,7 @@ async function train(
   const test = async (round: number, skill: string): Promise<Tally & { run: StoredRun; skill: string }> => {
     const label = round === 0 ? "the skill as it is" : `edit ${round}`;
     const step = { name: `training-${round}`, label, skill, cases: training, choices: { repeat: TRAINING_REPEAT } };
-    const [run] = (await experiment.run([step])) as [StoredRun];
+    const run = await experiment.runOne(step);
     return { ...tally(run.result.case_results.flatMap(sampleTrials)), run, skill };
   };
   let best = await test(0, experiment.original);

@@ -1,3 +1,4 @@
+import { groupBy, type NonEmpty } from "../../results/group-by.js";
 import { oneLine } from "../../text/printable.js";
 import { type Cut, shrinkToLimit } from "./shrink.js";
 import { failuresFirst, isFailure, type Mode, type Source, type Step, type Test, type TestStatus } from "./types.js";
@@ -34,7 +35,7 @@ export function present(source: Source, mode: Mode, filter: TestStatus | undefin
 
 function summary({ tests, filter, footer }: View): Json {
   const listed = select(tests, filter ?? "failures");
-  const suites = [...bySuite(tests)].map(([name, members]) => ({
+  const suites = bySuite(tests).map(([name, members]) => ({
     name,
     status: suiteStatus(members),
     test_count: members.length,
@@ -105,15 +106,15 @@ function testsInSuites(
   show: (test: Test) => Json,
   most?: number,
 ): Json {
-  const statuses = new Map([...bySuite(tests)].map(([name, members]) => [name, suiteStatus(members)]));
+  const statuses = new Map(bySuite(tests).map(([name, members]) => [name, suiteStatus(members)]));
   const entries = listed
     .slice(0, most)
     .map((test) => ({ suite: test.suite, status: statuses.get(test.suite), test: show(test) }));
   return shrinkToLimit(entries, most ?? listed.filter(isFailure).length, (kept, cut) => ({
     ...head,
-    "test-suites": [...bySuite(kept)].map(([name, members]) => ({
+    "test-suites": bySuite(kept).map(([name, members]) => ({
       name,
-      status: members[0]?.status,
+      status: members[0].status,
       "test-cases": members.map(({ test }) => test),
     })),
     ...truncationNote(listed, cut),
@@ -143,7 +144,7 @@ function select(tests: Test[], wanted: TestStatus | "failures" | undefined): Tes
 function counts(tests: Test[]): Json {
   const count = (status: TestStatus): number => select(tests, status).length;
   return {
-    total_suites: bySuite(tests).size,
+    total_suites: bySuite(tests).length,
     total_tests: tests.length,
     passed: count("passed"),
     failed: count("failed"),
@@ -157,14 +158,8 @@ function overview(tests: Test[], showing: string): Json {
   return { total_passed: select(tests, "passed").length, total_failed: select(tests, "failures").length, showing };
 }
 
-function bySuite<T extends { suite: string }>(items: T[]): Map<string, T[]> {
-  const suites = new Map<string, T[]>();
-  for (const item of items) {
-    const members = suites.get(item.suite);
-    if (members) members.push(item);
-    else suites.set(item.suite, [item]);
-  }
-  return suites;
+function bySuite<T extends { suite: string }>(items: T[]): [string, NonEmpty<T>][] {
+  return groupBy(items, ({ suite }) => suite);
 }
 
 function suiteStatus(tests: Test[]): TestStatus {

@@ -18,7 +18,7 @@ export function openRun(path: string): StoredRun {
   const top = findSummaryDir(path);
   if (top === undefined) return readRun(findRun(path) ?? path);
   const dirs = readSummary(top).runs.map(({ dir }) => shortPath(resolve(top, dir)));
-  if (dirs.length === 1) return readRun(dirs[0] as string);
+  if (dirs.length === 1 && dirs[0] !== undefined) return readRun(dirs[0]);
   throw new UsageError(
     dirs.length > 0 ? `${path} holds several runs. Name one: ${listOf(dirs, 20)}.` : `${path} lists no run.`,
   );

@@ -7,7 +7,7 @@ import { type VerdictView, verdictView } from "./view.js";
 
 // The table at the top of a comparison of two folders of runs.
 
-export interface OverviewRow extends Pick<VerdictView, "tone"> {
+interface OverviewRow extends Pick<VerdictView, "tone"> {
   name: string;
   verdict: string;
   /** The pass rate, the agent time and the tokens. */
@@ -48,8 +48,8 @@ function overviewRow(cell: CellComparison, comparison: Comparison | undefined): 
     verdict,
     tone,
     figures: [rates.join(" → "), ...[measures.duration_ms, measures.tokens].map(briefChange)],
-    note: Object.keys(notes)
-      .filter((key) => notes[key as keyof typeof notes])
+    note: Object.entries(notes)
+      .flatMap(([note, applies]) => (applies ? note : []))
       .join(", "),
   };
 }

@@ -33,7 +33,7 @@ export interface Figure extends Sides<string> {
   cause: string;
 }
 
-export interface MeasureRow extends Sides<string> {
+interface MeasureRow extends Sides<string> {
   case_id: string;
   change: string;
   tone: Tone;

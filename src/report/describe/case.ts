@@ -1,5 +1,5 @@
 import { sampleTrials } from "../../results/derive.js";
-import { primaryResults } from "../../results/primary.js";
+import { isFailure, primaryResults } from "../../results/primary.js";
 import type { CaseResult, Configuration, Interval, RunResult, Status } from "../../results/types.js";
 import { listOf, plural } from "../../text/printable.js";
 import { formatPercent } from "../format.js";
@@ -11,13 +11,9 @@ export function configurationName(configuration: Configuration): string {
   return configuration.replace("_", " ");
 }
 
-export function isFailure({ status }: CaseResult): boolean {
-  return status === "FAIL" || status === "ERROR";
-}
-
 /** The reason for the case's first FAIL or ERROR trial, even if the case as a whole passed. */
 export function firstFailure(entry: CaseResult | undefined): string {
-  const trial = entry?.trials.find(({ status }) => status === "FAIL" || status === "ERROR");
+  const trial = entry?.trials.find(isFailure);
   return trial ? reasonOf(trial) : "";
 }
 
@@ -42,8 +38,13 @@ export function caseMarks(entry: CaseResult): string[] {
   return [...(entry.trial_stats.flaky ? ["flaky"] : []), ...marksOf(entry.trials)];
 }
 
-export function formatInterval({ low, high }: Interval): string {
-  return `95% interval ${Math.round(low * 100)}–${Math.round(high * 100)}%`;
+/** `21–94%`. */
+export function intervalText({ low, high }: Interval): string {
+  return `${Math.round(low * 100)}–${Math.round(high * 100)}%`;
+}
+
+export function formatInterval(interval: Interval): string {
+  return `95% interval ${intervalText(interval)}`;
 }
 
 export function isRepeated(entry: CaseResult): boolean {

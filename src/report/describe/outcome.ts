@@ -26,10 +26,15 @@ export function failedChecks(outcome: Outcome): Assertion[] {
  */
 export function eachFailedCheck(outcome: Outcome): Assertion[] {
   return failedChecks(outcome).flatMap((check) => {
-    const judge = outcome.judge_results?.find(({ id, type }) => check.text === `judge ${id} (${type})`);
-    const failed = judge?.result?.assertion_results.filter(isFailed) ?? [];
+    const failed = checksOfJudgeLine(outcome, check).filter(isFailed);
     return failed.length > 1 ? failed.map((inner) => ({ ...inner, text: `${check.text}: ${inner.text}` })) : check;
   });
+}
+
+/** If `line` stands for a judge in a list, that judge's own checks. */
+export function checksOfJudgeLine({ judge_results }: Outcome, line: Assertion): Assertion[] {
+  const judge = judge_results?.find(({ id, type }) => line.text === `judge ${id} (${type})`);
+  return judge?.result?.assertion_results ?? [];
 }
 
 function isFailed(check: Assertion): boolean {
@@ -37,7 +42,7 @@ function isFailed(check: Assertion): boolean {
 }
 
 /** The individual checks, also for a list of judges, whose grading has only one line per judge. */
-export function innerChecks(outcome: Outcome): Assertion[] {
+function innerChecks(outcome: Outcome): Assertion[] {
   return outcome.judge_results?.flatMap(({ result }) => result?.assertion_results ?? []) ?? checksOf(outcome);
 }
 

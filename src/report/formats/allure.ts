@@ -12,6 +12,7 @@ import { resultsByCall, valueText } from "../describe/calls.js";
 import { caseMarks, trialsText } from "../describe/case.js";
 import { checksOf, problemLines, reasonOf, warningsOf } from "../describe/outcome.js";
 import { againstText, engineFacts, notices, noticeText } from "../describe/run.js";
+import { unicodeEscape } from "../format.js";
 import { markdownText } from "../markdown-text.js";
 
 interface Step {
@@ -147,8 +148,8 @@ function environment(result: RunResult, remarks: string[]): string {
     ["against", againstText(result)],
     ...remarks.map((text, index): [string, string] => [`notice.${index}`, text]),
   ];
-  const ascii = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
+
   return facts
-    .map(([key, value]) => (value ? `${key}=${oneLine(value, 1000).replace(/[^ -[\]-~]/g, ascii)}\n` : ""))
+    .map(([key, value]) => (value ? `${key}=${oneLine(value, 1000).replace(/[^ -[\]-~]/g, unicodeEscape)}\n` : ""))
     .join("");
 }

@@ -1,4 +1,4 @@
-import { primaryResults } from "../../results/primary.js";
+import { isFailure, primaryResults } from "../../results/primary.js";
 import type { CaseResult, RunResult, StoredRun } from "../../results/types.js";
 import { writeText } from "../../store/write.js";
 import { plural } from "../../text/printable.js";
@@ -8,7 +8,6 @@ import {
   configurationName,
   failuresFirst,
   groupedWarnings,
-  isFailure,
   isRepeated,
   passesText,
   trialsText,

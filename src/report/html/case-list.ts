@@ -1,13 +1,14 @@
+import { isFailure } from "../../results/primary.js";
 import { STATUSES, type Status } from "../../results/types.js";
-import { isFailure } from "../describe/case.js";
 import { TONES, type Tone } from "../describe/outcome.js";
+import { unicodeEscape } from "../format.js";
 import renderList from "./case-list.hbs";
 import { type CaseView, caseBody, caseRow } from "./case-view.js";
 import { type ListData, type ListedCase, ROWS_AT_ONCE } from "./list-data.js";
 import type { Page } from "./page.js";
 import { Parts, type SavePart } from "./parts.js";
 import previewStyle from "./preview.css";
-import type { Allowance } from "./preview.js";
+import { fullAllowance } from "./preview.js";
 import listStyle from "./report.css";
 import { formatCount } from "./text.js";
 import trialStyle from "./trial.css";
@@ -18,7 +19,6 @@ import script from "./viewer.client.js";
  * quickly.
  */
 const PLAIN_CHARACTERS = { short: 4_000_000, long: 1_000_000 };
-const ALLOWANCE: Allowance = { imageBytes: 5_000_000, documentMs: 20_000 };
 
 export interface Place {
   /** The page's folder, which its links start from. */
@@ -39,7 +39,7 @@ export function statusCounts(cases: CaseView[]): { status: Status; tone: Tone; c
 
 /** Cases with all their trials, a filter and a search: the HTML, and what its page must carry. */
 export async function caseList(title: string, cases: CaseView[], { dir, save }: Place): Promise<CaseList> {
-  const page = { dir, allowance: { ...ALLOWANCE } };
+  const page = { dir, allowance: fullAllowance() };
   const parts = new Parts(save);
   const rows: string[] = [];
   const listed: ListedCase[] = [];
@@ -75,6 +75,8 @@ export async function caseList(title: string, cases: CaseView[], { dir, save }: 
 
 /** JSON that is safe inside `<script>`: it cannot close the element, and has no raw control or bidi characters. */
 function inertJson(value: unknown): string {
-  const escaped = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
-  return JSON.stringify(value).replace(/<(?=\/?script|!)|[\u007f-\u009f\u061c\u200e-\u202e\u2066-\u2069]/gi, escaped);
+  return JSON.stringify(value).replace(
+    /<(?=\/?script|!)|[\u007f-\u009f\u061c\u200e-\u202e\u2066-\u2069]/gi,
+    unicodeEscape,
+  );
 }

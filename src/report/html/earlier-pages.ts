@@ -10,7 +10,7 @@ import { renderHistoryHtml } from "../history/html.js";
 import { hrefFrom, type Link } from "./links.js";
 import { overviewNav, placeOnDisk, RUN_PAGES, type SaveFile } from "./site.js";
 
-export interface EarlierPages {
+interface EarlierPages {
   /** For a page in `from`. */
   links(from: string): Link[];
   /** Call it once the run's own page exists, so that they link to it. */

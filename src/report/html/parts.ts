@@ -1,5 +1,5 @@
 import { gzipSync } from "node:zlib";
-import { type ListData, type PartKind, partName } from "./list-data.js";
+import { type ListData, partName } from "./list-data.js";
 
 /** Small enough to unpack at a click. */
 const PART_CHARACTERS = 1_500_000;
@@ -44,9 +44,9 @@ export class Parts {
 
   flush(): void {
     if (this.#details.length === 0) return;
-    const packed: Record<PartKind, string> = { details: pack(this.#details), words: pack(this.#details.map(wordsOf)) };
+    const packed = { details: pack(this.#details), words: pack(this.#details.map(wordsOf)) };
     const part = this.addresses.length;
-    const named = Object.entries(packed).map(([kind, text]) => ({ name: partName(kind as PartKind, part), text }));
+    const named = (["details", "words"] as const).map((kind) => ({ name: partName(kind, part), text: packed[kind] }));
     this.#details = [];
     this.#characters = 0;
     this.#room -= packed.details.length + packed.words.length;

@@ -34,7 +34,11 @@ export interface Allowance {
   documentMs: number;
 }
 
-export interface Previewed {
+export function fullAllowance(): Allowance {
+  return { imageBytes: 5_000_000, documentMs: 20_000 };
+}
+
+interface Previewed {
   name: string;
   /** The stored copy. */
   file: string;

@@ -28,7 +28,7 @@ export async function renderRunPage(run: StoredRun, place: Place, nav: Link[] = 
 }
 
 /** Failures first. `caseBody` renders each. */
-export function casesOf(run: StoredRun): CaseView[] {
+function casesOf(run: StoredRun): CaseView[] {
   const { case_results } = run.result;
   const diagnose = caseDiagnoser(run.result);
   const cases = new Map<string, CaseView>();

@@ -9,6 +9,7 @@ import { trialFile } from "../describe/files.js";
 import {
   checkDetails,
   checksOf,
+  checksOfJudgeLine,
   errorText,
   marksOf,
   reasonOf,
@@ -26,7 +27,7 @@ import { proseBlock } from "./text.js";
 import render from "./trial.hbs";
 import { waterfall } from "./waterfall.js";
 
-export interface TrialOptions extends FileOptions {
+interface TrialOptions extends FileOptions {
   caseId: string;
   /** Names the trial in addresses: `with_skill/2`. */
   key: string;
@@ -89,13 +90,10 @@ async function evidenceView(run: StoredRun, trial: Outcome, options: TrialOption
 
 /** A list of judges has a line for each judge. Its own checks follow that line. */
 function allChecks(trial: Outcome): { check: Assertion; inner?: boolean }[] {
-  return checksOf(trial).flatMap((check) => {
-    const judge = trial.judge_results?.find(({ id, type }) => check.text === `judge ${id} (${type})`);
-    return [
-      { check },
-      ...(judge?.result?.assertion_results ?? []).map((innerCheck) => ({ check: innerCheck, inner: true })),
-    ];
-  });
+  return checksOf(trial).flatMap((check) => [
+    { check },
+    ...checksOfJudgeLine(trial, check).map((innerCheck) => ({ check: innerCheck, inner: true })),
+  ]);
 }
 
 function checkView(check: Assertion, limit: number): object {

@@ -1,9 +1,10 @@
+import { groupBy, type NonEmpty } from "../../results/group-by.js";
 import { primaryResults } from "../../results/primary.js";
 import type { RunResult, StoredRun } from "../../results/types.js";
 import { casesNotRun } from "../describe/case.js";
 import type { Tone } from "../describe/outcome.js";
 import { headline } from "../describe/run.js";
-import { groupBy, type SuiteRuns } from "./layout.js";
+import type { SuiteRuns } from "./layout.js";
 import { type CaseTally, type Tally, tallyCase, tallyRuns } from "./tally.js";
 
 /** Suites by engines. Every list of cells follows `columns`, with a gap where a suite did not run on an engine. */
@@ -26,10 +27,10 @@ export interface Cell extends Tally {
   word: string;
   /** With `--against`: regressed, improved, unchanged or inconclusive. */
   change?: string;
-  runs: StoredRun[];
+  runs: NonEmpty<StoredRun>;
 }
 
-export interface CaseRow {
+interface CaseRow {
   id: string;
   failing: boolean;
   cells: (CaseTally | undefined)[];
@@ -43,7 +44,7 @@ export function gridOf(suites: SuiteRuns[], passed: Set<StoredRun>): Grid {
   const rows = suites.map(({ name, engines: runs }): Row => {
     const byColumn = engines.map((engine) => runs.get(engine));
     const cells = byColumn.map((cellRuns) => cellRuns && cellOf(cellRuns, passed));
-    const cases = caseRows(byColumn.map((cellRuns = []) => resultsOf(cellRuns)));
+    const cases = caseRows(byColumn.map((cellRuns) => resultsOf(cellRuns ?? [])));
     return { name, cells, cases, passed: cells.every((cell) => !cell || cell.tone === "pass") };
   });
   return {
@@ -59,9 +60,9 @@ export function resultsOf(runs: StoredRun[]): RunResult[] {
   return runs.map(({ result }) => result);
 }
 
-function cellOf(runs: StoredRun[], passed: Set<StoredRun>): Cell {
+function cellOf(runs: NonEmpty<StoredRun>, passed: Set<StoredRun>): Cell {
   const failed = runs.find((run) => !passed.has(run));
-  const { result } = failed ?? (runs.at(-1) as StoredRun);
+  const { result } = failed ?? runs.at(-1) ?? runs[0];
   const verdict = failed ? failureOf(result) : PASSED;
   return { ...tallyRuns([resultsOf(runs)]), ...verdict, change: result.against?.verdict, runs };
 }

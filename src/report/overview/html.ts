@@ -37,9 +37,7 @@ export function renderOverviewHtml(
     room -= shown.length;
     const failing = cases.filter((entry) => entry.failing).length;
     const skillPage = pages.skills?.get(name);
-    const reports = cells.flatMap((cell) =>
-      cell ? [cell.runs.length === 1 ? linkTo(cell.runs[0] as StoredRun) : skillPage] : [],
-    );
+    const reports = cells.flatMap((cell) => (cell ? [cell.runs.length === 1 ? linkTo(cell.runs[0]) : skillPage] : []));
     const caseLink = (page: string | undefined, id: string): string | undefined =>
       page?.endsWith(".html") ? page + caseAddress(id) : undefined;
     return {
@@ -71,7 +69,7 @@ export function renderOverviewHtml(
 }
 
 function cellView(cell: Cell, linkTo: (run: StoredRun) => string, { historyOf }: OtherPages): object {
-  const history = historyOf?.(cell.runs.at(-1) as StoredRun);
+  const history = historyOf?.(cell.runs.at(-1) ?? cell.runs[0]);
   const links = cell.runs.map((run) => ({
     href: linkTo(run),
     text: cell.runs.length > 1 ? `run ${run.result.iteration}` : "report",

@@ -1,4 +1,5 @@
 import { UsageError } from "../../errors/problems.js";
+import { groupBy, type NonEmpty } from "../../results/group-by.js";
 import type { RunResult, StoredRun } from "../../results/types.js";
 import { readRunFolder } from "../../store/manifest.js";
 
@@ -7,7 +8,7 @@ export interface SuiteRuns {
   /** The skill's name, with its path or the suite's where another row has that name too. */
   name: string;
   /** By `engineLabel`. `--iteration` gives an engine several. */
-  engines: Map<string, StoredRun[]>;
+  engines: Map<string, NonEmpty<StoredRun>>;
 }
 
 /** `engine` or `engine:model`, as written in `--matrix`. */
@@ -45,15 +46,6 @@ export function runNames(suites: SuiteRuns[]): Map<StoredRun, string> {
       ),
     ),
   );
-}
-
-export function groupBy<Item>(items: Item[], keyOf: (item: Item) => string): [string, Item[]][] {
-  const groups = new Map<string, Item[]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    if (!groups.get(key)?.push(item)) groups.set(key, [item]);
-  }
-  return [...groups];
 }
 
 /** The suite's file is named only in run.json, which a CI artifact may lack. Then this is empty. */

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import type { CommandVerdict } from "../../compare/command.js";
 import { storedPath } from "../../files/stored-path.js";
 import { REPORT_FILES } from "../../results/formats.js";
+import { groupBy } from "../../results/group-by.js";
 import { wallTime } from "../../results/times.js";
 import type { RunResult, StoredRun } from "../../results/types.js";
 import { sum } from "../../stats/describe.js";
@@ -13,7 +14,7 @@ import type { Tone } from "../describe/outcome.js";
 import { countsText, type Notice, notices } from "../describe/run.js";
 import { formatDuration, formatTokens } from "../format.js";
 import { type Grid, gridOf, resultsOf } from "./grid.js";
-import { groupBy, groupBySuite, runNames, type SuiteRuns } from "./layout.js";
+import { groupBySuite, runNames, type SuiteRuns } from "./layout.js";
 import { tallyRuns } from "./tally.js";
 
 /** A command on a folder of skills or a matrix, as every format shows it. */
@@ -112,7 +113,7 @@ function runNotices(suites: SuiteRuns[]): Notice[] {
   const names = runNames(suites);
   const all = [...names].flatMap(([{ result }, name]) => notices(result).map((notice) => ({ ...notice, name })));
   return groupBy(all, ({ label, text }) => (label === "Note" || label === "Judge" ? text : label)).map(([, alike]) => {
-    const [{ label, text, tone, name: first }, ...others] = alike as [(typeof all)[number], ...typeof all];
+    const [{ label, text, tone, name: first }, ...others] = alike;
     if (others.some((other) => other.text !== text)) {
       return { label, tone, text: `${first}: ${text} Likewise ${listOf(others.map(({ name }) => name))}.` };
     }

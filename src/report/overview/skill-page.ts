@@ -1,14 +1,14 @@
+import { groupBy } from "../../results/group-by.js";
 import { primaryResults } from "../../results/primary.js";
-import type { Status, StoredRun } from "../../results/types.js";
+import type { StoredRun } from "../../results/types.js";
 import { engineFacts, headline } from "../describe/run.js";
 import { caseList, type Place } from "../html/case-list.js";
 import type { CaseView, Side } from "../html/case-view.js";
 import type { Link } from "../html/links.js";
 import { renderPage } from "../html/page.js";
-import { groupBy, type SuiteRuns } from "./layout.js";
+import type { SuiteRuns } from "./layout.js";
 import body from "./skill.hbs";
-
-const WORST_FIRST: Status[] = ["FAIL", "ERROR", "PASS", "SKIP"];
+import { WORST_FIRST } from "./tally.js";
 
 /** One skill's cases, with the trials of all its engines and iterations. `reportOf` gives a run's own page. */
 export async function renderSkillPage(
@@ -28,7 +28,7 @@ export async function renderSkillPage(
   );
   const rank = ({ entry }: Side): number => WORST_FIRST.indexOf(entry.status);
   const cases = groupBy(all, ({ entry }) => entry.case_id)
-    .map(([id, sides]): CaseView => ({ id, sides: worstAndBestFirst(sides.toSorted((a, b) => rank(a) - rank(b))) }))
+    .map(([id, sides]): CaseView => ({ id, sides: worstAndBestFirst(sides.sort((a, b) => rank(a) - rank(b))) }))
     .sort((a, b) => rank(a.sides[0]) - rank(b.sides[0]));
   const list = await caseList("Cases", cases, place);
   const rows = runs.map((engineRun) => ({
@@ -40,7 +40,7 @@ export async function renderSkillPage(
 }
 
 /** The first two sides are shown together, so the worst is followed by one that passed, if there is one. */
-function worstAndBestFirst([worst, ...others]: Side[]): CaseView["sides"] {
+function worstAndBestFirst([worst, ...others]: CaseView["sides"]): CaseView["sides"] {
   const passed = ({ entry }: Side): number => Number(entry.status === "PASS");
-  return [worst as Side, ...others.toSorted((a, b) => passed(b) - passed(a))];
+  return [worst, ...others.toSorted((a, b) => passed(b) - passed(a))];
 }

@@ -1,11 +1,11 @@
 import { isValidTrial } from "../../results/derive.js";
-import { primaryResults } from "../../results/primary.js";
-import type { CaseResult, Interval, RunResult, Status } from "../../results/types.js";
+import { isFailure, primaryResults } from "../../results/primary.js";
+import type { CaseResult, RunResult, Status } from "../../results/types.js";
 import { sumKnown } from "../../results/usage.js";
 import { sum } from "../../stats/describe.js";
 import { wilson } from "../../stats/wilson.js";
 import { plural } from "../../text/printable.js";
-import { caseMarks, isFailure } from "../describe/case.js";
+import { caseMarks, intervalText } from "../describe/case.js";
 import { reasonOf, TONES, type Tone } from "../describe/outcome.js";
 import { formatCost, formatDuration, formatPercent } from "../format.js";
 
@@ -39,7 +39,7 @@ export interface CaseTally {
   reason: string;
 }
 
-const WORST_FIRST: Status[] = ["FAIL", "ERROR", "PASS", "SKIP"];
+export const WORST_FIRST: Status[] = ["FAIL", "ERROR", "PASS", "SKIP"];
 
 /** Each item of `cells` holds the runs of one suite on one engine. */
 export function tallyRuns(cells: RunResult[][]): Tally {
@@ -85,10 +85,6 @@ export function tallyCase(entries: CaseResult[], scripted: boolean): CaseTally {
     marks: [...new Set([...(flaky ? ["flaky"] : []), ...entries.flatMap(caseMarks)])],
     reason: worst && isFailure(worst) ? reasonOf(worst) : "",
   };
-}
-
-function intervalText({ low, high }: Interval): string {
-  return `${Math.round(low * 100)}–${Math.round(high * 100)}%`;
 }
 
 /** Some engines report no cost, and a sum without them is only a lower bound. */

@@ -1,8 +1,9 @@
 import { shortPath } from "../../errors/problems.js";
-import { primaryResults } from "../../results/primary.js";
+import { groupBy, type NonEmpty } from "../../results/group-by.js";
+import { isFailure, primaryResults } from "../../results/primary.js";
 import type { Assertion, CaseResult, StoredRun } from "../../results/types.js";
 import { clip, listOf, oneLine, plural, printable } from "../../text/printable.js";
-import { caseMarks, failuresFirst, isDoubtful, isFailure, trialsText } from "../describe/case.js";
+import { caseMarks, failuresFirst, isDoubtful, trialsText } from "../describe/case.js";
 import { caseDiagnoser, type Diagnosis } from "../describe/diagnosis.js";
 import { trialFile } from "../describe/files.js";
 import {
@@ -40,17 +41,11 @@ export function caseBlocks(run: StoredRun): string[] {
   ];
 }
 
-type Group = [CaseResult, ...CaseResult[]];
-
 /** Groups cases with the same error, so that one rejected key is printed once and not for every case. */
-function groupAlike(failures: CaseResult[]): Group[] {
-  const groups = new Map<string | CaseResult, Group>();
-  for (const entry of failures) {
-    const alike = entry.status === "ERROR" && entry.error_kind !== "timeout" && caseMarks(entry).length === 0;
-    const key = alike ? errorText(entry) : entry;
-    if (!groups.get(key)?.push(entry)) groups.set(key, [entry]);
-  }
-  return [...groups.values()];
+function groupAlike(failures: CaseResult[]): NonEmpty<CaseResult>[] {
+  const isPlainError = (entry: CaseResult): boolean =>
+    entry.status === "ERROR" && entry.error_kind !== "timeout" && caseMarks(entry).length === 0;
+  return groupBy(failures, (entry) => (isPlainError(entry) ? errorText(entry) : entry)).map(([, group]) => group);
 }
 
 function heading(entry: CaseResult, ids = entry.case_id): string {
@@ -86,7 +81,7 @@ function scoreFields(entry: CaseResult): string[] {
   ];
 }
 
-function failureBlock(run: StoredRun, group: Group, diagnosis: Diagnosis | undefined): string {
+function failureBlock(run: StoredRun, group: NonEmpty<CaseResult>, diagnosis: Diagnosis | undefined): string {
   const [entry] = group;
   const cross = (text: string): string => `${INDENT}${colors.red("✗")} ${wrap(oneLine(text, 300), `${INDENT}  `)}`;
   const transcript = trialFile(run, entry, "transcript");
@@ -122,7 +117,7 @@ function errorLines(error: string): string[] {
 }
 
 function passBlock(entry: CaseResult, diagnosis: Diagnosis | undefined): string {
-  const miss = entry.trials.find(({ status }) => status === "FAIL" || status === "ERROR");
+  const miss = entry.trials.find(isFailure);
   return [
     heading(entry),
     ...checkFields("missed", failedChecks(entry)),

@@ -1,4 +1,5 @@
 import type { RunEvent, RunListener, TrialLabel } from "../../results/events.js";
+import { trialKey } from "../../results/events.js";
 import type { TrialResult } from "../../results/types.js";
 import { inert, withoutCiCommands } from "../../text/inert.js";
 import { clip, oneLine, plural, printable } from "../../text/printable.js";
@@ -65,11 +66,11 @@ export function createProgress({ verbose }: { verbose: number }): { listener: Ru
         );
         return;
       case "trial_started":
-        board.running.set(keyOf(event.trial), { label: label(event.trial), activity: "", since: Date.now() });
+        board.running.set(trialKey(event.trial), { label: label(event.trial), activity: "", since: Date.now() });
         notice({ type: "notice", level: "debug", message: `${label(event.trial)} started` });
         return;
       case "trial_activity": {
-        const row = board.running.get(keyOf(event.trial));
+        const row = board.running.get(trialKey(event.trial));
         if (row) row.activity = event.activity;
         if (verbose < VERBOSITY.trace) return;
         notice({
@@ -85,13 +86,13 @@ export function createProgress({ verbose }: { verbose: number }): { listener: Ru
         return;
       }
       case "trial_finished":
-        board.running.delete(keyOf(event.trial));
+        board.running.delete(trialKey(event.trial));
         board.finished++;
         if (event.trial.configuration === "with_skill" && /FAIL|ERROR/.test(event.result.status)) board.failures++;
         print(finishedLine(label(event.trial), event.result));
         return;
       case "trial_dropped":
-        board.running.delete(keyOf(event.trial));
+        board.running.delete(trialKey(event.trial));
         board.total--;
         return;
       case "notice":
@@ -117,10 +118,6 @@ function firstLines(text: string): string {
   const lines = text.split("\n");
   const shown = lines.slice(0, TRACE_LINES).map((line) => clip(line.trimEnd(), 300));
   return shown.join("\n    ") + (lines.length > TRACE_LINES ? " …" : "");
-}
-
-function keyOf({ dir, case_id, configuration, trial }: TrialLabel): string {
-  return JSON.stringify([dir, case_id, configuration, trial]);
 }
 
 function opening({ info, credential, pending, kept }: EventOf<"run_started">): string {

@@ -2,6 +2,7 @@ import type { CaseResult, Outcome, StoredRun } from "../../results/types.js";
 import { NOT_PLAYED } from "../../results/usage.js";
 import { renderPage } from "../html/page.js";
 import previewStyle from "../html/preview.css";
+import { fullAllowance } from "../html/preview.js";
 import listStyle from "../html/report.css";
 import { textBlock } from "../html/text.js";
 import trialStyle from "../html/trial.css";
@@ -35,7 +36,7 @@ interface LabelPage {
 }
 
 export async function renderLabelPage({ run, entry, trial, rows, base, ...rest }: LabelPage): Promise<string> {
-  const allowance = { imageBytes: 5_000_000, documentMs: 20_000 };
+  const allowance = fullAllowance();
   const options = { ...SIZES, dir: base, allowance, caseId: entry.case_id, key: "", name: "", shown: true };
   const body = render({
     ...rest,

@@ -106,7 +106,6 @@ export type Status = z.infer<typeof status>;
 export type ErrorKind = z.infer<typeof errorKind>;
 export type Assertion = z.infer<typeof assertion>;
 export type Grading = z.infer<typeof gradingSchema>;
-export type JudgeSkill = z.infer<typeof judgeSkill>;
 export type JudgeResult = z.infer<typeof judgeResult>;
 /** What grading adds to a trial. */
 export type Assessment = z.infer<typeof assessmentSchema>;

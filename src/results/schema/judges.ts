@@ -7,7 +7,7 @@ const agreement = storedObject({ wrong: amount, false_passes: amount, right: amo
 /** Trials and criteria are counted separately, because a trial's criteria are not independent samples. */
 export const agreementsSchema = storedObject({ trials: agreement, criteria: agreement });
 
-export const judgeIdentitySchema = storedObject({
+const judgeIdentitySchema = storedObject({
   /** `llm`, or with an id `tone (llm)`. */
   name: z.string(),
   type: z.string(),

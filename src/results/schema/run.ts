@@ -79,6 +79,7 @@ const rate = storedObject({
   interval: intervalSchema.optional(),
 });
 
+/** Precision and recall count queries, not trials: a query's trials are not independent of each other. */
 const triggerSummary = storedObject({
   precision: rate,
   recall: rate,
@@ -113,13 +114,10 @@ export const runResultSchema = storedObject({
   case_results: z.array(caseResultSchema),
 });
 
-export type EngineConfiguration = z.infer<typeof engineConfiguration>;
 /** What is known of a run before its first trial. */
 export type RunInfo = z.infer<typeof runInfoSchema>;
 export type StopReason = z.infer<typeof stopReasonSchema>;
 /** Counts of a run's cases. Baselines are not counted. */
 export type RunSummary = z.infer<typeof runSummary>;
 export type Rate = z.infer<typeof rate>;
-/** Precision and recall count queries, not trials: a query's trials are not independent of each other. */
-export type TriggerSummary = z.infer<typeof triggerSummary>;
 export type RunResult = z.infer<typeof runResultSchema>;

@@ -77,7 +77,7 @@ function choose(row: HTMLFieldSetElement): void {
 /** Stays on the page if a mark could not be saved. */
 async function leave(link: HTMLElement | null): Promise<void> {
   await flush();
-  if (link && unsaved.size === 0) location.assign((link as HTMLAnchorElement).href);
+  if (link instanceof HTMLAnchorElement && unsaved.size === 0) location.assign(link.href);
 }
 
 const KEYS: Record<string, () => unknown> = {

@@ -127,7 +127,7 @@ list.addEventListener("change", ({ target }) => {
 // The event does not bubble.
 list.addEventListener(
   "toggle",
-  ({ target }) => (target as Element).matches(".case") && showOpened(caseAround(target)),
+  ({ target }) => target instanceof Element && target.matches(".case") && showOpened(caseAround(target)),
   true,
 );
 

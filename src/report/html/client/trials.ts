@@ -2,9 +2,8 @@ import { type Address, formatAddress, searchWords } from "./address.js";
 
 /** A frame gets the agent's page once it is on the screen: hundreds at once would stall the report. */
 const frames = new IntersectionObserver((entries) => {
-  for (const { target, isIntersecting } of entries) {
-    const frame = target as HTMLIFrameElement;
-    if (isIntersecting && !frame.srcdoc) frame.srcdoc = frame.dataset.page ?? "";
+  for (const { target: frame, isIntersecting } of entries) {
+    if (isIntersecting && frame instanceof HTMLIFrameElement && !frame.srcdoc) frame.srcdoc = frame.dataset.page ?? "";
   }
 });
 
@@ -92,21 +91,16 @@ function showFirstDifference(body: HTMLElement, id: string | undefined, left?: H
 
 function differenceOf(a?: HTMLElement, b?: HTMLElement): string {
   if (!a || !b) return `only the ${a ? "first" : "second"} goes on`;
-  const [ours, theirs] = [a, b].map((step) => {
-    const [action, result] = step.dataset.key?.split(".") ?? [];
-    const label = step.querySelector("code")?.textContent ?? "";
-    return { action, label, isCall: Boolean(result), deed: result ? `calls "${label}"` : (DEEDS[label] ?? "ends") };
-  }) as [Deed, Deed];
+  const [ours, theirs] = [describeStep(a), describeStep(b)];
   if (ours.action === theirs.action) return `the same call to "${ours.label}" has another result`;
   if (ours.deed !== theirs.deed) return `the first ${ours.deed}, the second ${theirs.deed}`;
   return ours.isCall ? `they call "${ours.label}" with different arguments` : `the ${ours.label}'s words differ`;
 }
 
-interface Deed {
-  action: string | undefined;
-  label: string;
-  isCall: boolean;
-  deed: string;
+function describeStep(step: HTMLElement): { action?: string; label: string; isCall: boolean; deed: string } {
+  const [action, result] = step.dataset.key?.split(".") ?? [];
+  const label = step.querySelector("code")?.textContent ?? "";
+  return { action, label, isCall: Boolean(result), deed: result ? `calls "${label}"` : (DEEDS[label] ?? "ends") };
 }
 
 const DEEDS: Record<string, string> = { assistant: "answers", user: "gets the user's next message", error: "fails" };
