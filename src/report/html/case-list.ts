@@ -7,11 +7,9 @@ import { type CaseView, caseBody, caseRow } from "./case-view.js";
 import { type ListData, type ListedCase, ROWS_AT_ONCE } from "./list-data.js";
 import type { Page } from "./page.js";
 import { Parts, type SavePart } from "./parts.js";
-import previewStyle from "./preview.css";
 import { fullAllowance } from "./preview.js";
-import listStyle from "./report.css";
+import { REPORT_WITH_TRIALS_STYLE } from "./styles.js";
 import { formatCount } from "./text.js";
-import trialStyle from "./trial.css";
 import script from "./viewer.client.js";
 
 /**
@@ -67,7 +65,7 @@ export async function caseList(title: string, cases: CaseView[], { dir, save }: 
   const more = cases.length > rows.length && formatCount(cases.length - rows.length);
   return {
     body: renderList({ title, total: cases.length, filters: statusCounts(cases), rows: rows.join(""), more }),
-    style: listStyle + trialStyle + previewStyle,
+    style: REPORT_WITH_TRIALS_STYLE,
     script,
     data: `<script type="application/json" id="list">${inertJson(data)}</script>${parts.embedded.join("")}`,
   };

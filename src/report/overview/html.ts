@@ -3,7 +3,7 @@ import { plural } from "../../text/printable.js";
 import { placed } from "../html/bars.js";
 import { caseAddress } from "../html/links.js";
 import { renderPage } from "../html/page.js";
-import shared from "../html/report.css";
+import { REPORT_STYLE } from "../html/styles.js";
 import type { Cell, Row } from "./grid.js";
 import style from "./overview.css";
 import body from "./overview.hbs";
@@ -65,7 +65,7 @@ export function renderOverviewHtml(
     rows: rows.map(rowView),
     totals: rows.length > 1 && columns.map((column) => ({ ...column, ...tallyView(column) })),
   };
-  return renderPage({ title: `${word}: ${title}`, body: body(view), style: shared + style });
+  return renderPage({ title: `${word}: ${title}`, body: body(view), style: REPORT_STYLE + style });
 }
 
 function cellView(cell: Cell, linkTo: (run: StoredRun) => string, { historyOf }: OtherPages): object {

@@ -1,11 +1,9 @@
 import type { CaseResult, Outcome, StoredRun } from "../../results/types.js";
 import { NOT_PLAYED } from "../../results/usage.js";
 import { renderPage } from "../html/page.js";
-import previewStyle from "../html/preview.css";
 import { fullAllowance } from "../html/preview.js";
-import listStyle from "../html/report.css";
+import { REPORT_WITH_TRIALS_STYLE } from "../html/styles.js";
 import { textBlock } from "../html/text.js";
-import trialStyle from "../html/trial.css";
 import { renderTrial } from "../html/trial-view.js";
 import served from "./label.client.js";
 import labelStyle from "./label.css";
@@ -47,7 +45,7 @@ export async function renderLabelPage({ run, entry, trial, rows, base, ...rest }
     trial: await renderTrial(run, conductOf(trial), options),
     rows: rows.map((row) => ({ ...row, right: row.verdict === "right", wrong: row.verdict === "wrong" })),
   });
-  const style = listStyle + trialStyle + previewStyle + labelStyle;
+  const style = REPORT_WITH_TRIALS_STYLE + labelStyle;
   return renderPage({ title: `Label: ${entry.case_id}`, body, style, served, nav: NAV });
 }
 
