@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { gradingOf } from "../../results/grading.js";
 import { NOT_PLAYED } from "../../results/usage.js";
-import { eachFailedCheck } from "./outcome.js";
+import { eachFailedCheck, unfinishedTurns } from "./outcome.js";
 
 const check = (text, passed = false) => ({ text, passed, evidence: "" });
 
@@ -17,4 +17,15 @@ test("every check that a judge in a list failed is named", () => {
     "judge a (rule_based): three",
     "judge b (rule_based)",
   ]);
+});
+
+test("a failed post_condition is reported once: as a check, or else as its turn", () => {
+  const turn_results = [
+    { turn_number: 1, status: "failed", reason: "post_condition: no draft" },
+    { turn_number: 2, status: "skipped" },
+  ];
+  const turnsBeside = (text) =>
+    unfinishedTurns({ ...NOT_PLAYED, turn_results, grading: gradingOf("FAIL", [check(text)], []) });
+  expect(turnsBeside("post_condition of turn 1")).toEqual(["turn 2 skipped"]);
+  expect(turnsBeside("must_contain")).toEqual(["turn 1 failed: post_condition: no draft", "turn 2 skipped"]);
 });

@@ -70,9 +70,11 @@ export function checkDetails({ expected, actual, evidence, error }: Assertion): 
   );
 }
 
-export function unfinishedTurns({ turn_results = [] }: Outcome): string[] {
-  return turn_results
-    .filter(({ status }) => status !== "completed")
+/** A line for each turn that did not complete, unless a failed `post_condition` check already reports it. */
+export function unfinishedTurns(outcome: Outcome): string[] {
+  const checks = new Set(failedChecks(outcome).map(({ text }) => text));
+  return (outcome.turn_results ?? [])
+    .filter(({ status, turn_number }) => status !== "completed" && !checks.has(`post_condition of turn ${turn_number}`))
     .map(({ turn_number, status, reason }) => `turn ${turn_number} ${status}${reason ? `: ${reason}` : ""}`);
 }
 
