@@ -81,7 +81,7 @@ export function againstVerdict(result: RunResult): AgainstVerdict {
     score: compareScores(pairs),
     get measures() {
       // Computed on demand: most callers want only the verdict, and the intervals are slow.
-      return measureCases(pairs, true);
+      return measureCases(pairs, [result], true);
     },
   };
 }

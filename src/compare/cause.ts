@@ -19,15 +19,20 @@ const SMALLEST_SHARE = 0.4;
 
 const serverPart = (name: string): string => `MCP server ${name}`;
 
-/** Set-up and grading are no part of agent time. */
-export const timeParts: Parts = ({ phases }) =>
-  phases &&
-  new Map([
-    ["engine start", phases.engine_start_ms],
-    ["model", phases.model_ms],
-    ["built-in tools", phases.builtin_tools_ms],
-    ...Object.entries(phases.tools_ms).map(([server, ms]): [string, number] => [serverPart(server), ms]),
-  ]);
+/**
+ * The parts of agent time, which leaves out set-up and grading. `model_ms` is whatever time no other part claims, so
+ * without a model it is only the time between the reference steps.
+ */
+export function timeParts(hasModel: boolean): Parts {
+  return ({ phases }) =>
+    phases &&
+    new Map([
+      ["engine start", phases.engine_start_ms],
+      [hasModel ? "model" : "time between steps", phases.model_ms],
+      ["built-in tools", phases.builtin_tools_ms],
+      ...Object.entries(phases.tools_ms).map(([server, ms]): [string, number] => [serverPart(server), ms]),
+    ]);
+}
 
 export const tokenParts: Parts = (trial) =>
   new Map([

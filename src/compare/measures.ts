@@ -1,6 +1,6 @@
 import { sampleTrials } from "../results/derive.js";
 import { ranToEnd } from "../results/times.js";
-import type { CaseResult, TrialResult } from "../results/types.js";
+import type { CaseResult, RunResult, TrialResult } from "../results/types.js";
 import { tokensOf } from "../results/usage.js";
 import { mean, median, sum } from "../stats/describe.js";
 import { type Samples, shuffleInterval } from "../stats/shuffle-interval.js";
@@ -49,10 +49,12 @@ const SECOND_LOOK_LEVEL = 0.01;
 
 type Figure = (trial: TrialResult) => number | undefined;
 
-export function measureCases(pairs: CasePair[], tokensKnown: boolean): Measures {
+/** `runs` are the runs that the pairs come from. */
+export function measureCases(pairs: CasePair[], runs: RunResult[], tokensKnown: boolean): Measures {
+  const hasModel = runs.some(({ scripted }) => scripted !== "reference");
   const ifAny = (found: Measure): Measure | null => (found.old || found.new ? found : null);
   return {
-    duration_ms: measure(pairs, (trial) => trial.duration_ms, timeParts),
+    duration_ms: measure(pairs, (trial) => trial.duration_ms, timeParts(hasModel)),
     tokens: tokensKnown ? ifAny(measure(pairs, tokensOf, tokenParts)) : null,
     cost_usd: ifAny(measure(pairs, (trial) => trial.cost_usd)),
   };

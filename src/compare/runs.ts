@@ -75,7 +75,11 @@ export function compareInputs(inputs: Sides<Input>, options: CompareOptions, amo
     metadata: compareMetadata(results),
     run: { ...metrics, delta },
     score: compareScores(pairs),
-    measures: measureCases(pairs, delta.input_tokens !== null && delta.output_tokens !== null),
+    measures: measureCases(
+      pairs,
+      [results.old, results.new],
+      delta.input_tokens !== null && delta.output_tokens !== null,
+    ),
     cases: transitions,
   };
   return { ...comparison, gates: checkGates(comparison, options) };

@@ -246,3 +246,12 @@ test("a shard is not like a whole run", () => {
     "shard: none → 1/4",
   ]);
 });
+
+test("time on the reference engine is not put down to a model", () => {
+  const phases = { setup_ms: 0, engine_start_ms: 0, builtin_tools_ms: 0, tools_ms: {}, grading_ms: 0 };
+  const run = (ms, scripted) =>
+    storedRun({ a: trials("P", { duration_ms: ms, phases: { ...phases, model_ms: ms } }) }, { scripted });
+  const text = (old, now) => renderCompareText(compareRuns([run(10, old), run(30, now)]));
+  expect(text("reference", "reference")).toContain("mostly time between steps: 10 ms → 30 ms");
+  expect(text("reference", undefined)).toContain("mostly model");
+});
