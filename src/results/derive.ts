@@ -145,11 +145,12 @@ function caseStatus(sample: TrialResult[], stats: TrialStats): Status {
   if (onlyTimeouts) return "ERROR";
   // A stale recording makes the case an ERROR even if the other trials pass.
   const isStale = sample.some((trial) => trial.error_kind === "stale_recording");
-  // A graded SKIP depends on what the agent did, so leaving it out would bias the mean score. The mean is tried with
-  // those trials at 1 and at 0, and the case is a SKIP if the two disagree.
+  // A graded SKIP depends on what the agent did, so leaving it out would bias the result. The case is decided with
+  // those trials as passes (1) and as failures (0), and is a SKIP if the two disagree.
   const undecided = sample.filter(({ status, grading }) => status === "SKIP" && grading);
   const reachesIf = (score: number): boolean => {
-    if (min_mean_score === undefined) return reachesRate(passes, valid, min_pass_rate);
+    if (min_mean_score === undefined)
+      return reachesRate(passes + score * undecided.length, valid + undecided.length, min_pass_rate);
     const assumed = undecided.map(({ status }) => ({ status, score }));
     return reachesMean([...sample.filter(isValidTrial), ...assumed], min_mean_score);
   };

@@ -1,0 +1,26 @@
+import { expect, test } from "vitest";
+import { deriveCase } from "./derive.js";
+import { NOT_PLAYED } from "./usage.js";
+
+const TRIALS = {
+  P: { status: "PASS" },
+  F: { status: "FAIL" },
+  S: { status: "SKIP", grading: { status: "SKIP" } },
+  N: { status: "SKIP", grading: null },
+};
+
+test.each([
+  ["PSS", 1, "SKIP"],
+  ["FSS", 1, "FAIL"],
+  ["PPS", 0.5, "PASS"],
+  ["FSS", 0.5, "SKIP"],
+  ["FFS", 0.5, "FAIL"],
+  ["PNN", 1, "PASS"],
+])(
+  "with skipped checks (S) or skipped trials (N), %s at a min_pass_rate of %d is a %s",
+  (letters, min_pass_rate, status) => {
+    const trials = [...letters].map((letter, index) => ({ ...NOT_PLAYED, trial: index + 1, ...TRIALS[letter] }));
+    const identity = { case_id: "a", title: "a", configuration: "with_skill" };
+    expect(deriveCase({ identity, min_pass_rate, trials }).status).toBe(status);
+  },
+);
