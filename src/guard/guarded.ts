@@ -28,9 +28,8 @@ export function guarded<Input, Output>(
 ): (input: Input, guard: Guard) => Promise<Output> {
   TASKS.set(name, work);
   return async (input, { what, signal = new AbortController().signal }) => {
-    const seconds = Math.max(0, Number(process.env.SKILL_UP_CHECK_SECONDS)) || DEFAULT_SECONDS;
-    const advice = "Simplify its pattern, or raise SKILL_UP_CHECK_SECONDS";
-    const reason = new Unfinished(`${what} was ended after ${seconds} s. ${advice}`);
+    const seconds = checkSeconds();
+    const reason = new Unfinished(pastDeadline(what, seconds));
     try {
       // The wait for a thread does not count against the deadline.
       return await withThread(signal, (thread) =>
@@ -41,4 +40,13 @@ export function guarded<Input, Output>(
       throw error === reason ? reason : new Unfinished(`${what} could not be done: ${(error as Error).message}`);
     }
   };
+}
+
+/** How long a user's pattern may run. */
+export function checkSeconds(): number {
+  return Math.max(0, Number(process.env.SKILL_UP_CHECK_SECONDS)) || DEFAULT_SECONDS;
+}
+
+export function pastDeadline(what: string, seconds: number): string {
+  return `${what} was ended after ${seconds} s. Simplify its pattern, or raise SKILL_UP_CHECK_SECONDS`;
 }

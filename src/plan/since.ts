@@ -7,6 +7,7 @@ import { isWithin } from "../files/confine.js";
 import { storedPath } from "../files/stored-path.js";
 import { kindOf } from "../files/text-file.js";
 import { tryTo } from "../files/try-to.js";
+import { withGlobDeadline } from "../patterns/glob-deadline.js";
 import { isInRunFolder } from "../store/recognise.js";
 import { isScript } from "../suite/scripts.js";
 import { ancestors } from "../suite/skill.js";
@@ -71,7 +72,11 @@ function deletedInputs(inputs: FrozenInputs, deleted: string[]): string[] {
   if (deleted.length === 0) return [];
   const root = realpathSync.native(inputs.original.root);
   const globs = new Set(inputs.original.cases.flatMap(({ dependsOn }) => dependsOn.globs ?? []));
-  const matches = picomatch([...globs], { dot: true });
+  const matchedBy = (glob: string): string[] => {
+    const matches = picomatch(glob, { dot: true });
+    const isMatched = (path: string): boolean => ancestors(path).some((place) => matches(storedPath(root, place)));
+    return withGlobDeadline(glob, () => deleted.filter(isMatched));
+  };
   const scripts = new Set(
     inputs
       .sources()
@@ -79,7 +84,7 @@ function deletedInputs(inputs: FrozenInputs, deleted: string[]): string[] {
       .flatMap(realPlaces),
   );
   return [
-    ...deleted.filter((path) => ancestors(path).some((each) => matches(storedPath(root, each)))),
+    ...[...globs].flatMap(matchedBy),
     ...[...scripts].flatMap((script) => deletedMentions(script, root, deleted)),
   ];
 }

@@ -1,5 +1,6 @@
 import picomatch from "picomatch";
 import { type Location, shortPath } from "../errors/problems.js";
+import { withGlobDeadline } from "../patterns/glob-deadline.js";
 import { REPORT_FILES, REPORT_PARTS } from "../results/formats.js";
 import { oneLine } from "../text/printable.js";
 
@@ -35,8 +36,8 @@ export function idChecker(): (id: string, at: Location) => string | undefined {
   };
 }
 
-export function matchesAny(patterns: string[]): (id: string) => boolean {
-  const globs = patterns.filter(Boolean).map((pattern) => pattern.normalize());
-  const matches = picomatch(globs, { dot: true, nonegate: true, noextglob: true });
-  return (id) => matches(id.normalize());
+export function idMatcher(glob: string): (id: string) => boolean {
+  if (glob === "") return () => false;
+  const matches = picomatch(glob.normalize(), { dot: true, nonegate: true, noextglob: true });
+  return (id) => withGlobDeadline(glob, () => matches(id.normalize()));
 }

@@ -3,6 +3,7 @@ import { globSync, isDynamicPattern } from "tinyglobby";
 import * as z from "zod";
 import { shortPath } from "../errors/problems.js";
 import { kindOf } from "../files/text-file.js";
+import { withGlobDeadline } from "../patterns/glob-deadline.js";
 import { path, text } from "./schema/common.js";
 import { missing, type Scope } from "./scope.js";
 import type { Dependencies } from "./types.js";
@@ -56,7 +57,8 @@ function filesOf(pattern: string, scope: Scope): string[] {
     scope.warn(missing(pattern, scope));
     return [literal];
   }
-  const found = globSync(pattern, { cwd: scope.root, dot: true, onlyFiles: false, expandDirectories: false });
+  const options = { cwd: scope.root, dot: true, onlyFiles: false, expandDirectories: false };
+  const found = withGlobDeadline(pattern, () => globSync(pattern, options));
   if (found.length === 0) scope.warn(`is ${pattern}, which matches nothing in ${shortPath(scope.root)}`);
   return found.map((file) => resolve(scope.root, file));
 }

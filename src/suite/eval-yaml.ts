@@ -2,6 +2,7 @@ import { parse, resolve } from "node:path";
 import { globSync, isDynamicPattern } from "tinyglobby";
 import { InputError, type Location, type Problem, shortPath } from "../errors/problems.js";
 import { kindOf } from "../files/text-file.js";
+import { withGlobDeadline } from "../patterns/glob-deadline.js";
 import { LABELS_DIR } from "../store/paths.js";
 import { RECORDINGS_DIR } from "../store/recording.js";
 import { loadPartly } from "../yaml/load.js";
@@ -75,11 +76,8 @@ function* readCases(patterns: string[] | undefined, evalFile: string, scope: Sco
 }
 
 function matches(pattern: string, root: string): string[] {
-  const files = globSync(pattern, {
-    cwd: root,
-    expandDirectories: false,
-    ignore: [`${RECORDINGS_DIR}/**`, `${LABELS_DIR}/**`],
-  });
+  const ignore = [`${RECORDINGS_DIR}/**`, `${LABELS_DIR}/**`];
+  const files = withGlobDeadline(pattern, () => globSync(pattern, { cwd: root, expandDirectories: false, ignore }));
   return files.sort().map((file) => resolve(root, file));
 }
 

@@ -2,6 +2,7 @@ import { resolve } from "node:path";
 import { escapePath, globSync } from "tinyglobby";
 import { kindOf } from "../files/text-file.js";
 import type { Values } from "../json/values.js";
+import { withGlobDeadline } from "../patterns/glob-deadline.js";
 import { type Answer, type FixtureContext, readResponse } from "./fixture-answers.js";
 import type { WrittenTool } from "./fixture-schema.js";
 import type { Behaviour } from "./mock-rules.js";
@@ -36,7 +37,7 @@ export function withFiles(
   const read = (template: string): void => {
     const glob = template.split(ARGUMENT).map(escapePath).join("*");
     const names = ARGUMENT.test(template)
-      ? globSync(glob, { cwd: baseDir, dot: true, expandDirectories: false })
+      ? withGlobDeadline(glob, () => globSync(glob, { cwd: baseDir, dot: true, expandDirectories: false }))
       : [template].filter((name) => kindOf(resolve(baseDir, name)));
     if (names.length === 0)
       context.report(path, `no file is ${template}, so the tool answers with an error`, "warning");

@@ -1,7 +1,7 @@
 import { basename, resolve } from "node:path";
 import { storedPath } from "../files/stored-path.js";
 import { didYouMean } from "../text/nearest.js";
-import { matchesAny } from "./case-ids.js";
+import { idMatcher } from "./case-ids.js";
 import { type CaseSource, tagsOf } from "./source.js";
 import type { Suite } from "./types.js";
 
@@ -60,7 +60,7 @@ function namer(
   { root, skillName }: Pick<Suite, "root" | "skillName">,
 ): (entry: CaseSource) => boolean {
   const bare = pattern.trim().replace(PRINTED_SUFFIX, "");
-  const matches = matchesAny([pattern]);
+  const matches = idMatcher(pattern);
   const file = resolve(pattern);
   return ({ id, at, written }) => {
     const names = [id, `${skillName}/${id}`, `${basename(root)}/${id}`];

@@ -5,6 +5,7 @@ import type * as z from "zod";
 import { shortPath } from "../errors/problems.js";
 import { isWithin } from "../files/confine.js";
 import { kindOf } from "../files/text-file.js";
+import { withGlobDeadline } from "../patterns/glob-deadline.js";
 import { skillsBelow } from "./find.js";
 import { isPlugin, readPlugin, skillsIn } from "./plugin.js";
 import type { skillsSchema } from "./schema/common.js";
@@ -67,7 +68,7 @@ function sourcesOf({ source, path, target }: Written, scope: Scope, earlier: Ski
 function matchesOf(pattern: string, base: string): string[] {
   const { base: fixed, glob } = picomatch.scan(pattern);
   const options = { onlyFiles: false, expandDirectories: false, absolute: true, ignore: ["**/node_modules/**"] };
-  return globSync(glob, { ...options, cwd: resolve(base, fixed) }).sort();
+  return withGlobDeadline(glob, () => globSync(glob, { ...options, cwd: resolve(base, fixed) })).sort();
 }
 
 function isGlob(path: string, base: string): boolean {
