@@ -1,6 +1,9 @@
 import type { EnvHttpProxyAgent } from "undici";
 
-/** From the run's environment, which has the user's settings too. An empty value keeps undici from reading ours. */
+/**
+ * undici's proxy options, from the run's environment, which includes the user's config. An unset variable becomes "",
+ * because undici would otherwise read `process.env`.
+ */
 export function proxyOptions(env: Record<string, string | undefined>): EnvHttpProxyAgent.Options {
   const read = (name: string): string => env[name.toLowerCase()] ?? env[name] ?? "";
   const address = (name: string): string => read(name).replace(/^(?!$|\w+:\/\/)/, "http://");

@@ -14,7 +14,9 @@ export interface UserConfig {
   /** The process's variables, then `./.env`, then the config files' `env`. The first to set one wins. */
   env: Env;
   mcp: { timeoutSeconds?: number; server?: DefaultServer };
-  /** The files that give suites defaults, the weakest first. Those keys are checked when a suite is loaded. */
+  /**
+   * The config files that hold suite defaults, lowest priority first. The defaults are validated when a suite loads.
+   */
   configFiles: string[];
   warnings: Problem[];
 }
@@ -58,7 +60,7 @@ export function userConfigPath(): string {
   return resolve(SKILL_UP_CONFIG || join(XDG_CONFIG_HOME || join(homedir(), ".config"), "skill-up", "config.yaml"));
 }
 
-/** The files that are read unasked, and that may hold keys. */
+/** The settings files that skill-up reads by default. They may hold API keys. */
 export function settingsFiles(): string[] {
   return [resolve(".env"), resolve(PROJECT_CONFIG), userConfigPath()].filter((path) => kindOf(path) === "file");
 }
@@ -72,7 +74,10 @@ export function readConfigFile(file: string, problems: Problem[]): z.output<type
   return loaded?.value;
 }
 
-/** The user's file, then the project's, then `file`. Only a broken `file` is an error. */
+/**
+ * Merges the user's config, the project's and `file`; a later one wins. A broken `file` is an error, and the others
+ * warn.
+ */
 export function loadUserConfig({ file }: { file?: string } = {}): UserConfig {
   const warnings: Problem[] = [];
   const base = { ...readDotEnv(warnings), ...process.env } as Env;
@@ -106,7 +111,7 @@ function asWarning(problem: Problem): Problem {
 
 function readDotEnv(warnings: Problem[]): NodeJS.Dict<string> {
   const file = resolve(".env");
-  // Python projects often have a folder of this name.
+  // Python projects often have a virtual environment in a folder named .env.
   if (kindOf(file) !== "file") return {};
   const read = readTextFile(file);
   if ("text" in read) return parseEnv(read.text) as NodeJS.Dict<string>;

@@ -8,7 +8,10 @@ const MAX_XML_MIB = 128;
 /** The XML files of an Office file, by their path in it. */
 export type Parts = Record<string, Uint8Array>;
 
-/** Names come without their prefix, which each writer chooses for itself. `path` ends with the current element. */
+/**
+ * Element names have no namespace prefix, because prefixes differ between programs. `path` ends with the current
+ * element.
+ */
 export interface XmlVisitor {
   open?(name: string, attributes: Record<string, string>, path: string[]): void;
   text?(text: string, path: string[]): void;

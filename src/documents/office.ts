@@ -30,7 +30,7 @@ function paragraphs(parts: Parts, part: string): string {
     if (pieces.at(-1) === (separator === "\t" ? "\n" : "\t")) pieces.pop();
     pieces.push(separator);
   };
-  // A fallback repeats a text box for older programs, and moved text stands at its new place too.
+  // Skip duplicates: `Fallback` repeats a text box for older programs, and `moveFrom` holds text that was moved.
   const isShown = (path: string[]): boolean => !path.includes("Fallback") && !path.includes("moveFrom");
   visitXml(parts, part, {
     open(name, _attributes, path) {

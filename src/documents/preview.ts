@@ -7,11 +7,11 @@ import { documentText } from "./text.js";
 interface Wanted {
   file: string;
   characters: number;
-  /** A document is compressed, so the secrets in it outlived the redaction of its stored copy. */
+  /** To redact from the text. Redacting the stored copy missed them, because a document is compressed. */
   secrets: string[];
 }
 
-/** The start of a stored document's text, or why it has none, in words that follow "it". */
+/** The start of a stored document's text. A `problem` completes the sentence "it …". */
 export const documentStart = guarded("document-start", ({ file, characters, secrets }: Wanted) =>
   documentText(file, readFileSync(file)).then(
     (text) => ({ text: createRedactor(secrets).text(text).slice(0, characters) }),

@@ -36,11 +36,11 @@ export async function documentText(path: string, bytes: Uint8Array): Promise<str
 
 async function pdfText(bytes: Uint8Array): Promise<string> {
   const { extractText, getDocumentProxy } = loadLibrary<typeof Unpdf>("unpdf");
-  // A copy, since the library takes the bytes over. Its warnings would go to stdout.
+  // Pass a copy, because the library takes over the buffer. `verbosity: 0` keeps its warnings off stdout.
   const pdf = await getDocumentProxy(new Uint8Array(bytes), { verbosity: 0 });
   try {
     const text = (await extractText(pdf)).text.join("\n\n");
-    // The words of a scan are there to see, so "does not contain" would be a guess.
+    // A scanned PDF shows words but has no text, so a check such as "does not contain" could pass wrongly.
     if (text.trim() === "") throw new Error("its pages hold no text; they may be pictures");
     return text;
   } finally {

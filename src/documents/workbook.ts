@@ -14,14 +14,14 @@ type Days = "date" | "time" | "duration";
 /** What the cells of all sheets refer to. */
 interface Book {
   strings: string[];
-  /** By the number of a style, how it shows a number that stands for days. */
+  /** By style index: whether the style shows a number as a date, a time or a duration. */
   shownAs: (Days | undefined)[];
   /** Day 0, in `Date.now()` form. */
   epoch: number;
 }
 
 const DAY_SECONDS = 86_400;
-/** Of the number formats that a workbook need not spell out. */
+/** The built-in number formats for dates and times, by id. A workbook uses them without defining them. */
 const BUILT_IN: [string, Days][] = [
   ...["14", "15", "16", "17", "22"].map((id): [string, Days] => [id, "date"]),
   ...["18", "19", "20", "21", "45", "47"].map((id): [string, Days] => [id, "time"]),
@@ -73,7 +73,7 @@ function dayStyles(parts: Parts, part: string): Book["shownAs"] {
 }
 
 function daysIn(format: string): Days | undefined {
-  // Quotes and backslashes hold text, and brackets hold colours or a unit that never wraps around.
+  // Ignore literal text in quotes or after a backslash. Brackets hold a colour, or an elapsed time such as `[h]`.
   const unquoted = format.replace(/"[^"]*"|[\\_*]./g, "");
   if (/\[(h+|m+|s+)\]/i.test(unquoted)) return "duration";
   const codes = unquoted.replace(/\[[^\]]*\]/g, "");
@@ -81,7 +81,7 @@ function daysIn(format: string): Days | undefined {
   return /[hm]:[ms]/i.test(codes) ? "time" : undefined;
 }
 
-/** `rPh` is how the text is pronounced. */
+/** Text inside `rPh` is a pronunciation guide, not the cell's content. */
 function isCellText(path: string[]): boolean {
   return path.at(-1) === "t" && !path.includes("rPh");
 }

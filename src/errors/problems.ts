@@ -32,7 +32,7 @@ export function formatProblem({ file, line, column, severity, message }: Problem
   return `${shortPath(file)}:${line}:${column}  ${severity === "warning" ? "warning: " : ""}${message}`;
 }
 
-/** Each once: a fault in a config file is found again with every suite. */
+/** Drops repeats, because a fault in a config file is found again for every suite. */
 export function formatProblems(problems: Problem[]): string {
   return [...new Set(problems.map(formatProblem))].join("\n");
 }

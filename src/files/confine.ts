@@ -3,14 +3,14 @@ import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "nod
 
 const MAX_LINKS = 40;
 
-/** The absolute real path, if it stays inside `root` after symlinks. It need not exist. */
+/** Resolves `path` from `root`, following symlinks. `undefined` if it leads outside `root`. It need not exist. */
 export function confine(root: string, path: string): string | undefined {
   const realRoot = realLocation(resolve(root), MAX_LINKS);
   const real = realRoot && !path.includes("\0") ? realLocation(resolve(realRoot, path), MAX_LINKS) : undefined;
   return realRoot && real && isWithin(realRoot, real) ? real : undefined;
 }
 
-/** By name alone. A folder is within itself. */
+/** Compares the paths as text and follows no symlink. A folder is within itself. */
 export function isWithin(folder: string, path: string): boolean {
   const route = relative(folder, path);
   return route !== ".." && !route.startsWith(`..${sep}`) && !isAbsolute(route);
@@ -18,7 +18,7 @@ export function isWithin(folder: string, path: string): boolean {
 
 /** Where a write to `path` would land, which for a dangling link is its target. */
 function realLocation(path: string, linksLeft: number): string | undefined {
-  // Asked first, because an exception costs ten times as much.
+  // lstat comes first, because a realpath that throws for a missing file costs ten times as much.
   let missing = false;
   try {
     missing = !lstatSync(path, { throwIfNoEntry: false });

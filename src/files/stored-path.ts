@@ -1,6 +1,6 @@
 import { relative, sep } from "node:path";
 
-/** Relative and with `/`, as suites and stored results have their paths. */
+/** The relative path with `/` as its separator, which is how suites and stored results write paths. */
 export function storedPath(from: string, to: string): string {
   return relative(from, to).replaceAll(sep, "/");
 }

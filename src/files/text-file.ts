@@ -15,7 +15,7 @@ const CAUSES: Record<string, string> = {
 
 const utf8 = new TextDecoder("utf-8", { fatal: true });
 
-/** A file that a user wrote, without its BOM; or what is wrong with it, worded to follow its name. */
+/** Reads a user's UTF-8 file and drops its BOM. A `fault` completes the sentence "<file> …". */
 export function readTextFile(file: string): { text: string } | { fault: string } {
   try {
     const stats = statSync(file);
@@ -29,12 +29,12 @@ export function readTextFile(file: string): { text: string } | { fault: string }
   }
 }
 
-/** Whether reading it might never end. The null device is the usual way to name an empty file. */
+/** Whether it is a pipe, socket or device, whose read may never end. /dev/null is allowed, as an empty file. */
 export function isSpecialFile(file: string): boolean {
   return file !== devNull && kindOf(file) === "file" && !statSync(file).isFile();
 }
 
-/** `readFileSync` for a path that a user or an agent may have put anything at. */
+/** Like `readFileSync`, but throws for a pipe, socket or device instead of blocking on it. */
 export function readOrdinaryFile(file: string): Buffer {
   if (isSpecialFile(file)) throw new Error(`${shortPath(file)} ${SPECIAL}`);
   return readFileSync(file);
@@ -49,7 +49,7 @@ export function kindOf(path: string): "file" | "folder" | undefined {
   }
 }
 
-/** Makes its folder too, and returns `file`. */
+/** Creates the parent folders too. Returns `file`. */
 export function writeUserFile(file: string, content: string | Buffer): string {
   try {
     mkdirSync(dirname(file), { recursive: true });

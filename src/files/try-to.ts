@@ -1,4 +1,4 @@
-/** For a tree that others change or have locked, where any call may fail. */
+/** Returns `undefined` if the action throws. Mostly for files that another process may have changed or locked. */
 export function tryTo<T>(action: () => T): T | undefined {
   try {
     return action();

@@ -1,7 +1,7 @@
 import { getSystemErrorMap } from "node:util";
 import { messageOf, shortPath } from "../errors/problems.js";
 
-/** Node's error for a failed write, as on a full disk, does not say which file it was. This one does. */
+/** A failed write that names the file. Node's own error, as on a full disk, does not. */
 export class WriteError extends Error {
   override name = "WriteError";
   readonly code: string | undefined;

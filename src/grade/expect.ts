@@ -12,7 +12,7 @@ import { isGlob } from "../rules/workspace-files.js";
 import type { Expect } from "../suite/types.js";
 import { checkRuleGuarded } from "./rule-judge.js";
 
-/** The keys that only `expect` has, or that it had before it took rules. */
+/** The keys of `expect` that have a field of their own in `Expect`. All others are in `rules`. */
 type OwnKey = Exclude<keyof Expect, "rules">;
 
 type Check<Key extends OwnKey> = (
@@ -21,7 +21,7 @@ type Check<Key extends OwnKey> = (
   root: string,
 ) => Finding | Promise<Finding>;
 
-/** In the order in which they are reported, each under its key in a suite. */
+/** For each field, its key in a suite and its check. They are reported in this order. */
 const CHECKS: { [Key in OwnKey]: [string, Check<Key>] } = {
   mustContain: ["must_contain", (all, subject) => checkContains(answerOf(subject), { all })],
   mustContainAny: ["must_contain_any", (any, subject) => checkContains(answerOf(subject), { any })],
@@ -86,7 +86,9 @@ function checkKey({ key, value, skillRoot }: KeySpec, subject: Subject): Finding
 
 const checkGuarded = guardedCheck("expect", checkKey);
 
-/** A run whose checks are all this simple never starts a thread. */
+/**
+ * Whether a check is sure to be fast, so that it can run on the main thread. A run with only those starts no thread.
+ */
 function isQuick({ key, value }: KeySpec, { conduct }: Subject): boolean {
   if (key === "filesExist" || key === "filesNotExist") return !(value as string[]).some(isGlob);
   return key !== "fileContains" && key !== "goldenFile" && isQuickSearch([value].flat(), conduct.output);

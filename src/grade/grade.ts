@@ -38,8 +38,8 @@ export function modelJudges({ judges }: Case): Judge[] {
 }
 
 /**
- * `expect`, and if that holds, the judges. A judge's own fault is an ERROR, never a rejection or a FAIL.
- * Every judge that runs is added to `history`, and one that has its verdict there is not asked again.
+ * Checks `expect`, and runs the judges if it holds. A judge that breaks gives an ERROR; this does not throw for it.
+ * Each judge's result is added to `history`, and a judge that already has a verdict there is not run again.
  */
 export async function gradeAttempt(input: GradeInput, history: Judged[]): Promise<Assessment> {
   const { testCase, conduct } = input;
@@ -141,7 +141,7 @@ function skipped(judge: Judge, skip_reason: string, why: string): Judgement {
   return { status: "SKIP", skip_reason, assertions };
 }
 
-/** Every check of an indicator judge is an indicator. */
+/** A judge's assertions. If the judge has weight 0, all of them get weight 0 too. */
 function ownAssertions({ judge, assertions }: Judged): Assertion[] {
   return isIndicator(judge) ? assertions.map((each) => ({ ...each, weight: 0 })) : assertions;
 }

@@ -8,9 +8,9 @@ export interface Judgement extends Pick<Assessment, "status" | "score" | "error"
   assertions: Assertion[];
   /** Why the trial fails under any threshold: a `failure` rule matched, or a metric is under its `min_score`. */
   veto?: "forbidden" | "below_floor" | undefined;
-  /** What lay behind an ERROR. */
+  /** The exception that caused an ERROR. */
   cause?: unknown;
-  /** An agent judge's own figures. */
+  /** What a model judge adds to the trial's result, such as its tokens and cost. */
   extras?: Pick<
     Assessment,
     "judge_recovery" | "judge_skills" | "judge_input_tokens" | "judge_output_tokens" | "judge_cost_usd"
@@ -30,7 +30,9 @@ export function allPassed(assertions: Assertion[]): Judgement {
   return { status: passed ? "PASS" : "FAIL", score: scoreOfChecks(assertions), assertions };
 }
 
-/** From one assertion for each criterion. The judge passes if their weighted share reaches its `pass_threshold`. */
+/**
+ * Takes one assertion for each criterion. The judge passes if the weighted share that passed reaches `pass_threshold`.
+ */
 export function criteriaJudgement(judge: Criteria & { passThreshold: number }, found: Assertion[]): Judgement {
   const { weights, passThreshold } = judge;
   const assertions = found.map((each, index) => ({ ...each, weight: weights?.[index] }));

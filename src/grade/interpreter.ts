@@ -30,7 +30,7 @@ export function commandFor(script: string, env: Env): string[] {
     (bytes.includes("\r\n") || bytes[0] === 0xef)
   ) {
     const text = new TextDecoder().decode(bytes).replaceAll("\r\n", "\n");
-    // Under -c only $0 names the script, and scripts find their neighbours by BASH_SOURCE.
+    // Under -c, BASH_SOURCE is empty and only $0 names the script. Scripts use BASH_SOURCE to find files beside them.
     return [...interpreter, "-c", text.replace(/(?<=\$\{?)BASH_SOURCE\b(\[0\])?/g, "0"), script];
   }
   return [...interpreter, script];

@@ -31,7 +31,7 @@ const entrySchema = z.strictObject({
 
 type Entries = z.output<typeof fileSchema>["metrics"];
 
-/** Where one start of a script reports its metrics. */
+/** How one run of a script judge reports its metrics. */
 export interface MetricsChannel {
   env: Record<string, string>;
   /** One check for each metric, and the ids that the suite does not declare. Throws if the file is not usable. */
@@ -74,7 +74,6 @@ function readEntries(dir: string, invocationId: string): Entries {
   } catch (error) {
     throw fault(`is not JSON: ${messageOf(error)}`);
   }
-  // JSON.parse keeps the last of two values; YAML, of which JSON is a part, notices.
   if (parseDocument(text).errors.some(({ code }) => code === "DUPLICATE_KEY")) throw fault("has a key twice");
   const { data, error } = fileSchema.safeParse(json);
   if (!data) throw fault(`is not valid: ${issueText(error)}`);

@@ -27,7 +27,7 @@ export async function judgeByRules(
     if (finding.skipped && rule.weight !== 0) unchecked ??= finding.actual;
     assertions.push({ ...assertion, weight: rule.weight });
   }
-  // A judge never passes without one of its checks, though the others can fail it.
+  // If a scored rule was skipped, the judge cannot pass. It is a SKIP, unless another rule failed.
   if (unchecked && allPassed(assertions.filter(({ skipped }) => !skipped)).status === "PASS")
     return { status: "SKIP", skip_reason: unchecked, assertions };
   const score = matched ? 0 : scoreOfChecks(assertions.slice(failure.length));

@@ -7,7 +7,7 @@ import type { Judgement } from "./grading.js";
 type Judged = Judgement & { judge: Judge };
 type Standing = Pick<Assessment, "status" | "score" | "threshold" | "vetoed">;
 
-/** Of a trial that broke something that it must not break, whatever else it did. */
+/** A FAIL that no threshold can overrule, as after a failed `expect` or a matched `failure` rule. */
 export function vetoedStanding(threshold: number | undefined, score = 0): Standing {
   return { status: "FAIL", score, threshold, vetoed: threshold === undefined ? undefined : true };
 }
@@ -26,7 +26,7 @@ export function standingOf(judged: Judged[], threshold: number | undefined): Sta
   const score = scoreIf(0);
   if (counted.some(({ veto }) => veto === "forbidden")) return vetoedStanding(threshold);
   if (counted.some(({ veto }) => veto === "below_floor")) return vetoedStanding(threshold, score);
-  // A trial fails without the skipped judges only if they could not have saved it, and never passes without them.
+  // With skipped judges, a trial fails only if it would fail even with full marks from them. Otherwise it is a SKIP.
   const failed = threshold === undefined ? some("FAIL") : !reachesScore(scoreIf(1), threshold);
   if (failed) return { status: "FAIL", score, threshold };
   const undecided = counted.some(({ judge, status }) => status === "SKIP" && hasScoredChecks(judge));

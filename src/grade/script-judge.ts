@@ -42,13 +42,14 @@ export async function judgeByScript(judge: ScriptJudge, input: GradeInput): Prom
     const ran = { text, passed: true, evidence };
     return channel ? withMetrics(judge, ran, channel, input) : allPassed([ran]);
   } catch (error) {
-    // Under `judge` a script that hangs fails the case, since it often runs the agent's own code.
+    // Under `judge`, a timeout is a FAIL, because the script often runs the agent's code. Under `judges` it is an
+    // ERROR.
     if (error !== reason || testCase.judges.list) throw error;
     return failed(judge, reason.message, reason.message);
   }
 }
 
-/** A script that fails has measured nothing, so no other judge can make up for a metric that it had to give. */
+/** The FAIL of a script. It reported no metrics, so if one is required or has a `min_score`, the trial is vetoed. */
 function failed(judge: ScriptJudge, evidence: string, actual: string): Judgement {
   const assertion = { text: scriptLabel(judge), passed: false, evidence, expected: "exit code 0", actual };
   const hasFloor = judge.metrics?.some(({ required, minScore }) => required || minScore !== undefined);
@@ -71,7 +72,7 @@ function withMetrics(judge: ScriptJudge, ran: Assertion, channel: MetricsChannel
   };
 }
 
-/** The files are copies in the attempt's own folder: a sandbox hides the run's. */
+/** The script's variables. They name copies in the attempt's folder, because a sandbox hides the run's folder. */
 function variablesFor({ conduct }: GradeInput, dir: string): Record<string, string> {
   const [answer, transcript] = [join(dir, "final_message.txt"), join(dir, "transcript.json")];
   writeFileSync(answer, conduct.output);

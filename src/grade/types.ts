@@ -7,9 +7,9 @@ import type { Changes, InstalledSkill, Workspace } from "../workspace/types.js";
 
 export interface GradeInput {
   testCase: Case;
-  /** The frozen copy. */
+  /** The frozen copy of the skill root. */
   skillRoot: string;
-  /** What a script judge needs of the host in a sandbox. */
+  /** The host paths that a sandbox must show to a script judge. */
   expose: string[];
   conduct: Conduct;
   workspace: Workspace;
@@ -37,7 +37,7 @@ export type AskLlm = (request: {
 
 export interface LlmReply {
   text: string;
-  /** Also after a failure. */
+  /** Set after a failure too. */
   usage: Usage;
   /** `direct`, or the engine's name. */
   via: string;

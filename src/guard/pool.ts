@@ -1,6 +1,6 @@
 import { Thread } from "./thread.js";
 
-/** Most work takes a millisecond, so one thread serves a whole run. More are started only for work that is kept waiting. */
+/** How long work waits for a busy thread before another is started. Most work takes a millisecond. */
 const PATIENCE_MS = 200;
 
 interface Waiter {
@@ -43,7 +43,7 @@ function borrow(signal: AbortSignal): Promise<Thread> {
   }).finally(() => signal.removeEventListener("abort", leave));
 }
 
-/** Gives a free thread to the longest waiter. One is kept for later, and any other is ended. */
+/** Gives a free thread to the longest waiter. If nobody waits, one thread is kept as a spare and others are ended. */
 function offer(thread: Thread): void {
   const [waiter] = waiters;
   if (waiter && !thread.ended) {

@@ -46,7 +46,7 @@ export class Thread {
     return reply.value;
   }
 
-  /** Ends it wherever it is, also in the middle of a regular expression. */
+  /** Terminates the thread, even in the middle of a regular expression. */
   end(): void {
     this.ended = true;
     void this.#worker.terminate();

@@ -1,7 +1,7 @@
 /** Node's own functions for JSON recurse, and run out of stack at about twice this depth. */
 const MAX_DEPTH = 1024;
 
-/** Completes a sentence about the value. */
+/** Completes the sentence "<the value> …". */
 export const TOO_DEEP = `is nested deeper than the limit of ${MAX_DEPTH} levels`;
 
 export function isTooDeep(value: unknown, room = MAX_DEPTH): boolean {

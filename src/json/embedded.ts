@@ -1,6 +1,6 @@
 import type { Values } from "./values.js";
 
-/** A JSON object, and its text. */
+/** A JSON object that was found in a text, with its source text. */
 export interface EmbeddedObject {
   value: Values;
   source: string;
@@ -9,10 +9,10 @@ export interface EmbeddedObject {
 /** A string that ends on its own line, or a brace. */
 const TOKEN = /"(?:[^"\\\n]|\\.)*"|[{}]/g;
 const OPENING = /\{\s*"/g;
-/** Each costs a pass over the text, so that a text full of them would take quadratic time. */
+/** Each `{"` that starts no valid object costs a pass over the text. The limit prevents quadratic time. */
 const MAX_FALSE_STARTS = 200;
 
-/** The outermost JSON objects in a text, whatever prose, fences or code stand around them. `rest` is all else. */
+/** The outermost JSON objects in a text, whatever prose or code surrounds them. `rest` is the text without them. */
 export function embeddedObjects(text: string): { objects: EmbeddedObject[]; rest: string } {
   const objects: EmbeddedObject[] = [];
   let [rest, end, falseStarts] = ["", 0, 0];
@@ -49,7 +49,7 @@ export function textIn(value: unknown): string {
   return value !== null && typeof value === "object" ? Object.values(value).map(textIn).join(" ") : "";
 }
 
-/** Makes a test of whether `text` has all of some phrases, however either side is spaced, quoted or escaped. */
+/** Returns a test of whether `text` contains all the given phrases, ignoring case, spacing, quotes and escapes. */
 export function quotedIn(text: string): (phrases: string[]) => boolean {
   const letters = (words: string): string => words.replace(/\\+[nrt]|[^\p{L}\p{N}]+?/gu, "").toLowerCase();
   const whole = letters(text);

@@ -1,6 +1,6 @@
 import { messageOf } from "../errors/problems.js";
 
-/** The JSON in a model's reply, which is the whole reply or its one fenced block. `source` is that text. */
+/** Parses a model's reply, or its only fenced block, as JSON. `source` is the text that was parsed. */
 export function parseJsonReply(reply: string): { value: unknown; source: string } | { problem: string } {
   const blocks = jsonBlocks(reply);
   if (blocks.length > 1) return { problem: `has ${blocks.length} JSON blocks, not one` };
@@ -19,7 +19,7 @@ function jsonBlocks(reply: string): string[] {
   return parts.filter((_, index) => index % 4 === 2 && /^(json)?$/i.test(parts[index - 1] ?? ""));
 }
 
-/** Without the scrap of the input that Node quotes, which could be part of a secret. */
+/** The message of a `JSON.parse` error, without the input that Node quotes in it, which could be part of a secret. */
 export function jsonFault(error: unknown): string {
   return messageOf(error).replace(/, (\.\.\.)?".*/s, "");
 }

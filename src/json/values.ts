@@ -4,7 +4,7 @@ export function isValues(value: unknown): value is Values {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
-/** Whether a key says anything. Generated files write `""`, `0`, `[]` and `{}` for keys that are not set. */
+/** Whether a value is non-empty at some depth. Generated files write `""`, `0`, `[]` and `{}` for unset keys. */
 export function isSet(value: unknown): boolean {
   return value !== null && typeof value === "object" ? Object.values(value).some(isSet) : Boolean(value);
 }
@@ -13,7 +13,7 @@ export function asText(value: unknown): string {
   return typeof value === "string" ? value : (JSON.stringify(value) ?? "");
 }
 
-/** A copy with each string replaced, at any depth. Keys stay. */
+/** A copy with each string value replaced, at any depth. Keys are not changed. */
 export function mapStrings(value: unknown, map: (text: string) => unknown): unknown {
   if (typeof value === "string") return map(value);
   if (Array.isArray(value)) return value.map((item) => mapStrings(item, map));

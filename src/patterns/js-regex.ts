@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { messageOf } from "../errors/problems.js";
 
-/** Why JavaScript refuses this regex, worded to follow the key's name. */
+/** Why the regex does not compile in JavaScript, if it does not. Completes the sentence "<key> …". */
 export function jsRegexFault(source: string, flags = ""): string | undefined {
   try {
     new RegExp(source, flags);
@@ -25,7 +25,7 @@ export const jsFlagsSchema = z
   .string()
   .refine((flags) => !jsRegexFault(".", flags), "must be flags of a JavaScript regex, such as i, m or s");
 
-/** The parts of text that is written `/regex/flags`. */
+/** Splits text of the form `/regex/flags`. `undefined` for any other value. */
 export function regexLiteral(written: unknown): { source: string; flags: string } | undefined {
   const [, source, flags = ""] = (typeof written === "string" && /^\/(.+)\/([imsu]*)$/s.exec(written)) || [];
   return source === undefined ? undefined : { source, flags };

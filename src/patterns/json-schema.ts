@@ -20,13 +20,13 @@ const OPTIONS: Options = {
   code: { regExp: Object.assign(regExp, { code: "regExp" }) },
 };
 
-// Each compiles its meta-schema on first use, which is slow, so they are shared.
+// The Ajv instances are shared, because each is slow to compile its meta-schema on first use.
 let draft7: Ajv | undefined;
 let draft2020: Ajv2020 | undefined;
 
 const validators = new Map<string, (value: unknown) => string[]>();
 
-/** One message for each way in which the value misses the schema. A schema's patterns can backtrack without end. */
+/** One message for each schema violation. Guarded, because a schema's patterns can backtrack without end. */
 export const schemaFaults = guarded("schema", ({ schema, value }: { schema: unknown; value: unknown }) =>
   compileJsonSchema(schema)(value),
 );

@@ -12,7 +12,7 @@ interface Fault {
   message: string;
 }
 
-/** The source, if this part of a pattern is `{regex: …}`. */
+/** The regex's source, if the pattern is `{regex: …}`. */
 export function regexIn(pattern: unknown): string | undefined {
   const source = operandOf(pattern, "regex");
   return typeof source === "string" || typeof source === "number" ? String(source) : undefined;
@@ -70,7 +70,7 @@ function matchesOperator(pattern: Values, value: unknown, maps: MapMatching): bo
   return isDeepStrictEqual(operandOf(pattern, "equals"), value);
 }
 
-/** A list contains an item, a map contains keys with their values, and anything else contains text. */
+/** The `contains` operator: an item of a list, some entries of a map, or a substring of anything else. */
 function contains(value: unknown, part: unknown, maps: MapMatching): boolean {
   if (Array.isArray(value)) return value.some((item) => matchesValue(part, item, maps));
   if (isValues(value) && Object.hasOwn(value, "contains")) return false;
@@ -81,7 +81,7 @@ function contains(value: unknown, part: unknown, maps: MapMatching): boolean {
 function matchesMap(pattern: Values, value: unknown, maps: MapMatching): boolean {
   if (!isValues(value)) return false;
   if (maps === "whole" && Object.keys(value).some((key) => !Object.hasOwn(pattern, key))) return false;
-  // What `equals` holds is data, and may look like a regex that does not compile.
+  // Compare the operand of `equals` as data. It may look like a `{regex}` that does not compile.
   if (operandOf(pattern, "equals") !== undefined) return isDeepStrictEqual(pattern.equals, value.equals);
   return differingKeys(pattern, value, maps).length === 0;
 }

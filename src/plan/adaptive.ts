@@ -5,8 +5,8 @@ import { plural } from "../text/printable.js";
 import type { Plan } from "./plan.js";
 
 /**
- * Adaptive runs stop at different rounds, so they cannot be weighed against each other afterwards. Each gets its share
- * of the command's false alarms now, and says what it may cost.
+ * Divides the command's false-alarm rate among its adaptive runs, and tells the user how many trials they may take. It
+ * must be done up front, because the runs stop at different rounds and cannot be corrected together afterwards.
  */
 export function shareAlarms(plans: Plan[], iterations: number): void {
   const adaptive = plans.filter(({ manifest, resumed }) => manifest.info.against?.adaptive && !resumed);

@@ -9,7 +9,7 @@ const NOTES: [keyof AgentOptions, string][] = [
   ["appendSystemPrompt", "gets append_system_prompt after the user's prompt, and not in its system prompt."],
 ];
 
-/** What the engine does otherwise than the cases' `agent` blocks say. */
+/** A note for each option in the cases' `agent` blocks that this engine does not apply as written. */
 export function agentNotes({ suite, engine }: Job): string[] {
   if (engine.takesAgentOptions) return [];
   return NOTES.filter(([key]) => suite.cases.some(({ agent }) => agent?.[key])).map(

@@ -20,15 +20,18 @@ export interface Cell {
   topDir: string;
   /** Under a matrix, its `engine[:model]`. */
   engineLabel?: string;
-  /** In an experiment: what this run tries, in words. Only the runs in its own `outputDir` are then its earlier ones. */
+  /** In an experiment: a description of this step. Only runs in its own `outputDir` then count as its earlier runs. */
   step?: string;
-  /** In an experiment: the user's skill, which the suite's first stands in for, and its unedited copy. */
+  /**
+   * In an experiment, the suite's first skill is an edited copy. `path` is the user's skill, and `original` an unedited
+   * copy.
+   */
   copyOf?: { path: string; original: string };
   /** In a trigger test: the skill whose firing ends a trial, and which queries should fire it. */
   trigger?: { skill: string; positive: Set<string> };
 }
 
-/** A suite alone in its output folder. */
+/** The cell for a suite that has its output folder to itself. */
 export function cellOf(suite: Suite, choices: Choices, outputDir: string | undefined): Cell {
   const dir = resolve(outputDir ?? defaultOutputDir(suite.root));
   return { suite, choices, outputDir: dir, topDir: dir };
@@ -46,7 +49,10 @@ export function skillCells(suites: Suite[], choices: Choices, outputDir: string 
   });
 }
 
-/** A cell for each entry of `--matrix`, or else of the suite's own. Flags that name one engine or model set that aside. */
+/**
+ * A cell for each entry of `--matrix`, or else of the suite's matrix. --engine, --model or --provider turns the suite's
+ * off.
+ */
 export function matrixCells(cell: Cell, { apiKey, listener }: RunSettings): Cell[] {
   const { matrix: given, engine, model, provider } = cell.choices;
   const setAside = !given && (engine ?? model ?? provider) !== undefined;
@@ -68,7 +74,9 @@ export function matrixCells(cell: Cell, { apiKey, listener }: RunSettings): Cell
   }));
 }
 
-/** A model that is no plain name gets a digest too, so that `a/b` and `a:b` do not share a folder. */
+/**
+ * The folder name for a matrix entry. If it had to be altered, a digest is added, so that `a/b` and `a:b` stay apart.
+ */
 export function folderOf({ engine, model }: MatrixEntry): string {
   const name = model === undefined ? engine : `${engine}-${model}`;
   const plain = name.replace(/[^\w.-]|\.$/g, "-").slice(0, 80);

@@ -4,7 +4,7 @@ import { listOf } from "../text/printable.js";
 
 type Part = "inputs" | "checks" | "skill" | "variables";
 
-/** For the facts that are digests. */
+/** Messages for the facts that are digests, whose old and new values would mean nothing to a user. */
 const CHANGE_WORDS: Record<string, string> = {
   "engine settings": "the engine's kwargs, custom block, script, variables or own settings changed",
   "endpoint's query": "the endpoint's query changed",
@@ -23,7 +23,7 @@ export function differIn(parts: Part[], a: Fingerprint | undefined, b: Fingerpri
   return parts.some((part) => before?.[part] !== after?.[part]);
 }
 
-/** In words, what differs in what plays two runs' trials. */
+/** Describes how two runs' variants differ, such as in engine, model or runtime. */
 export function variantChanges(before: Manifest, after: Manifest, ignored: string[] = []): string[] {
   const [was, now] =
     before.variant && after.variant
@@ -36,7 +36,7 @@ export function variantChanges(before: Manifest, after: Manifest, ignored: strin
     );
 }
 
-/** In words, why two plans' trials cannot share a run. `ignored` names facts of the variant. */
+/** Describes why two plans' trials cannot share a run. `ignored` names variant facts to leave out. */
 export function planChanges(before: Manifest, after: Manifest, ignored: string[] = []): string[] {
   const old = new Map(before.cases.map((entry) => [caseKey(entry), entry]));
   const now = new Map(after.cases.map((entry) => [caseKey(entry), entry]));

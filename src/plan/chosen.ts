@@ -10,7 +10,7 @@ type LoadSettings = Pick<RunSettings, "env" | "configFiles" | "strict" | "cleanu
   keepsBrokenCases?: boolean;
 };
 
-/** Reports the problems of all the suites at once. */
+/** Loads several suites, and throws one error with the problems of all of them. */
 export function loadAllChosen(files: string[], choices: Choices, settings: LoadSettings): Suite[] {
   const problems: Problem[] = [];
   const unselected: NoCaseSelected[] = [];
@@ -25,12 +25,12 @@ export function loadAllChosen(files: string[], choices: Choices, settings: LoadS
     }
   });
   if (problems.length > 0) throw new InputError(problems);
-  // Among many skills, a filter may well match only some.
+  // A filter may select cases in only some of the suites. It is an error only if it selects none at all.
   if (suites.length === 0) throw unselected[0];
   return suites;
 }
 
-/** A suite as the flags, or a stored run's, have it. */
+/** Loads a suite and applies `choices`, which come from the flags or from a stored run. */
 export function loadChosen(file: string, choices: Choices, settings: LoadSettings): Suite {
   const { include, exclude, tags, threshold, scaffold, allowTools, baseline } = choices;
   const grants = { threshold, scaffold, allowTools, baseline };
@@ -44,9 +44,11 @@ export function loadChosen(file: string, choices: Choices, settings: LoadSetting
 
 export function withChoices(suite: Suite, choices: Choices, { cleanupSessions }: LoadSettings): Suite {
   const only = choices.only && new Set(choices.only);
-  // A container's suite is warned of this as it loads. A sandbox's keeps its policy, and is refused.
+  // `--runtime none` drops a container suite's network policy, which loading warns about. A sandbox suite keeps its
+  // policy, so that the run is refused.
   const setsPolicyAside = choices.runtime === "none" && suite.environment.type !== "sandbox";
-  // Run from a skill's own folder, the .env with the real key would be installed with the skill.
+  // With a closed network, withhold the settings files. A .env in the skill's folder would give the agent the real API
+  // key.
   const secret = suite.environment.networkPolicy && !setsPolicyAside ? settingsFiles() : [];
   return {
     ...suite,

@@ -12,7 +12,7 @@ export function digestValue(value: unknown): string {
   return digestText(JSON.stringify(value));
 }
 
-/** A piece at a time, since a fixture may be larger than memory. */
+/** Reads in chunks, because a fixture may be larger than memory. */
 export function digestFile(file: string, maxBytes = Infinity): string {
   const hash = createHash("sha256");
   const descriptor = openSync(file, "r");

@@ -5,7 +5,9 @@ import { type Choices, type RunFolder, readableRuns, readRunFolder } from "../st
 import { listRunHomes } from "../store/runs.js";
 import type { Cell } from "./cells.js";
 
-/** What tells whose run a folder holds. Its cases are read again when they are needed, so that they fill no memory. */
+/**
+ * Just enough of a stored run to tell which suite it belongs to. Its cases are read again on demand, to save memory.
+ */
 interface RunHeader {
   dir: string;
   suite: string;
@@ -15,8 +17,8 @@ interface RunHeader {
 }
 
 /**
- * The stored runs in a command's output folders. A suite's runs are found wherever in its folder they lie, since that
- * changes when a second skill or a matrix is added.
+ * The stored runs in a command's output folders. It searches the subfolders too, because a suite's runs move to one
+ * when a second skill or a matrix is added.
  */
 export class EarlierRuns {
   readonly #headers = new Map<string, RunHeader[]>();
@@ -28,18 +30,19 @@ export class EarlierRuns {
     this.#listener = listener;
   }
 
-  /** Those of the cell's suite, on any engine, newest first. */
+  /** The runs of the cell's suite, on any engine, newest first. */
   *of(cell: Cell, wanted: (choices: Choices) => boolean = () => true): Generator<RunFolder> {
     const { root, skillName, file } = cell.suite;
     const suite = suiteKey(cell.trigger ? "trigger" : "eval", skillName, storedPath(root, file));
     for (const header of this.#in(cell.step === undefined ? cell.topDir : cell.outputDir)) {
-      // Two skills of one command may have the same name. Otherwise a run may have come from another place.
+      // Skip the runs of another skill of this command that has the same name. A run with an unknown root is kept,
+      // because it may have been made in another checkout.
       const ofNamesake = !header.roots.includes(root) && header.roots.some((other) => this.#roots.has(other));
       if (header.suite === suite && !ofNamesake && wanted(header.choices)) yield readRunFolder(header.dir);
     }
   }
 
-  /** Those that stand for the cell: under a matrix, the runs on its engine and model. */
+  /** Like `of`, but under a matrix only the runs on the cell's engine and model. */
   ofCell(cell: Cell): Generator<RunFolder> {
     const { engine, model } = cell.choices;
     return this.of(
@@ -65,7 +68,8 @@ export class EarlierRuns {
         choices,
       })),
     );
-    // Within a folder the numbers give the order, whatever the clocks of the machines said.
+    // Within a folder, iteration numbers give the order. Clamp the start times to it, because machines' clocks may
+    // differ.
     for (const runs of homes) {
       for (const [index, run] of runs.entries())
         run.started = [run.started, runs[index - 1]?.started ?? "~"].sort()[0] ?? "";

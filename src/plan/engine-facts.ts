@@ -13,9 +13,11 @@ type Env = Record<string, string | undefined>;
 
 /** `${NAME}`, `${NAME:-default}` and `$NAME`. */
 const VARIABLE = /\$\{?([A-Za-z_]\w*)/g;
-/** How an inherited variable goes on after an engine's prefix, if it chooses a model, its provider or its effort. */
+/**
+ * The rest of a variable's name, after an engine's prefix, if the variable chooses a model, a provider or an effort.
+ */
 const MODEL_CHOICE = /^(\w*(MODEL|MODEL_ID|BASE_URL|EFFORT_LEVEL)|(GENAI_)?USE_\w+|PROVIDER_(TYPE|WIRE_API))$/;
-/** They are set anew for each command or attempt. */
+/** Variables that change with each command or attempt, and so must stay out of fingerprints. */
 const PASSING = /^(PWD|OLDPWD|SKILL_UP_\w+)$/;
 
 interface EngineFacts extends Pick<Engine, "name" | "version" | "provider" | "model" | "scripted"> {
@@ -25,9 +27,11 @@ interface EngineFacts extends Pick<Engine, "name" | "version" | "provider" | "mo
   settings: object;
 }
 
-/** All of an engine that can change what it does, with variables filled in. `spec` is the frozen one. */
+/**
+ * Everything about an engine that can change a trial's result, with variables filled in. `spec` must be the frozen one.
+ */
 export function engineFacts(engine: Engine, spec: EngineSpec, job: Job): EngineFacts {
-  // Where the key comes from and what the user is told do not matter. The abilities follow from the name.
+  // Leave out credentials and messages, which change no result, and the abilities, which follow from the name.
   const { credential, secrets, warnings, triggerNote, resumes, reportsCost, connectsEagerly, ...played } = engine;
   const { name, version, provider, model, scripted, baseUrl, userSettings, ...rest } = played;
   const { env } = job.settings;
@@ -54,7 +58,7 @@ export function engineFacts(engine: Engine, spec: EngineSpec, job: Job): EngineF
   };
 }
 
-/** The variables that templates name. Of a secret only its presence counts, since keys are rotated. */
+/** The variables that templates name, with their values. A secret's value is only `true`, because keys are rotated. */
 export function variablesOf(templates: unknown, env: Env): [string, string | boolean][] {
   const names = [...JSON.stringify(templates ?? null).matchAll(VARIABLE)].map(([, name = ""]) => name);
   return [...new Set(names)].flatMap((name) => {
@@ -70,7 +74,7 @@ function withoutSecrets(settings: unknown): string | undefined {
   });
 }
 
-/** The CLI's own address variable is in the endpoint already, unless the suite overrides it. */
+/** Whether a variable chooses the CLI's model. Its base URL variable is left out, because the endpoint covers that. */
 function choosesModel(name: string, { baseUrlVariable, variablePrefixes }: CliDescription): boolean {
   const chooses = (prefix: string): boolean =>
     name.startsWith(`${prefix}_`) && MODEL_CHOICE.test(name.slice(prefix.length + 1));
@@ -82,7 +86,10 @@ function urlOf(custom: CustomEngineSpec | undefined, env: Env): string | undefin
   return expandVariables(custom.transport.url, (name) => (!isSecretName(name) && env[name]) || name);
 }
 
-/** Of an installed program. One in the skill is among the frozen scripts. */
+/**
+ * The digest of an installed program. `undefined` for a program in the skill, which is digested with the frozen
+ * scripts.
+ */
 function programDigest(commands: string[], { inputs, settings }: Job): string | undefined {
   const [first = ""] = commands.map((command) => inputs.filled(command));
   if (inputs.programsIn([first]).length > 0) return undefined;

@@ -11,18 +11,18 @@ import { engineFacts, variablesOf } from "./engine-facts.js";
 import type { FrozenInputs } from "./freeze/suite.js";
 import type { Job } from "./job.js";
 
-/** Of the method in this file. Digests made by another method are not compared with these. */
+/** The version of the digest method in this file. Digests of different versions are not compared. */
 export const FINGERPRINT_VERSION = 2;
 
 export type ExactDigests = NonNullable<Fingerprint["exact"]>;
 
 /**
- * Digests the whole of a frozen case and of its suite's settings. Only the fields that are named here are left out,
- * so a new one costs at worst a rerun.
+ * Digests a frozen case and its suite's settings. Every field counts unless it is left out by name here, so a newly
+ * added field costs at worst a rerun.
  */
 export function caseDigests(job: Job, testCase: Case): Omit<ExactDigests, "skill"> {
   const { inputs, suite, engine } = job;
-  // Labels, and how many trials there are and when: none changes what a trial does.
+  // Leave out labels, and the settings for how many trials run and when. None changes what a trial does.
   const { title, description, tag, tags, at, repeat, minPassRate, minMeanScore, ...ofCase } = testCase;
   const {
     file,
@@ -50,7 +50,7 @@ export function caseDigests(job: Job, testCase: Case): Omit<ExactDigests, "skill
     replayIgnore,
     ...played
   } = ofCase;
-  // The skills, the engine and the runtime are the variant's.
+  // Leave out the skills, the engine and the runtime, which are recorded with the variant.
   const { skills, engine: written, environment, userSimulator, ...settings } = ofSuite;
   const { type, cleanupSessions, ...surroundings } = environment;
   const simulator = needsSimulator(testCase) ? userSimulator : undefined;
@@ -93,12 +93,12 @@ export function skillsDigest(inputs: FrozenInputs, skills: SkillSource[]): strin
   );
 }
 
-/** A path counts by what it holds, and not by where the suite lies, so that digests agree between machines. */
+/** Digests a value with each path replaced by the digest of its content, so that digests agree between machines. */
 export function digestFrozen(inputs: FrozenInputs, value: unknown): string {
   const byContent = (_key: string, item: unknown): unknown => {
     if (typeof item !== "string") return item;
     const input = inputs.programs.get(item) ?? inputs.inputs.get(item);
-    // The extension picks a script's interpreter.
+    // The extension counts too, because it picks a script's interpreter.
     if (input) return [/\.\w+$/.exec(item.split(sep).at(-1) ?? "")?.[0], input.digest];
     // A file of the skill that some field names, and that was not frozen.
     const named = isAbsolute(item) && isWithin(inputs.original.root, item) && kindOf(item) === "file";
@@ -107,7 +107,7 @@ export function digestFrozen(inputs: FrozenInputs, value: unknown): string {
   return digestValue(JSON.stringify(value, byContent));
 }
 
-/** `playerOf` gives what counts of the engine or the model behind a judge. */
+/** What to digest of a judge. `playerOf` gives the facts about a model judge's engine or model. */
 export function judgeFacts(job: Job, judge: Judge, playerOf: (judge: ModelJudge) => unknown): unknown {
   if (judge.type === "rule_based") return judge;
   if (judge.type === "script") return { ...judge, name: undefined };
@@ -127,7 +127,7 @@ function digestOf({ digest }: { digest: string }): string {
   return digest;
 }
 
-/** So that a key which a later release adds changes no digest until a suite uses it. */
+/** Drops empty fields, so that a field added in a later release changes no digest until a suite uses it. */
 export function withoutEmpty(fields: object): object {
   const isEmpty = (value: unknown): boolean =>
     value === undefined || ((Array.isArray(value) || isValues(value)) && Object.keys(value).length === 0);

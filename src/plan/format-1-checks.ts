@@ -5,8 +5,8 @@ import { rulesOf } from "../suite/case-rules.js";
 import type { Case } from "../suite/types.js";
 
 /**
- * Whether the first release read a case's checks as they are read now. It knew no globs, documents or value matchers,
- * and `Bash` was only Claude Code's shell, so its PASS under the same digest may be one that the checks now refuse.
+ * Whether the first release graded a case's checks as this one does. It had no globs, documents or value matchers, and
+ * `Bash` meant only Claude Code's tool. If a case uses those, its old PASS may be a FAIL today.
  */
 export function gradedAsInFormat1(testCase: Case): boolean {
   const { expect } = testCase;

@@ -20,7 +20,7 @@ import type { Variant } from "./variant.js";
 // The digests of the first release. Runs still store them beside the exact ones, so that its runs can be compared,
 // resumed, merged and reused. What they digest, and in which order, must never change.
 
-/** `frozen` is the case that `original` became. */
+/** `frozen` is the frozen copy of `original`. */
 export function format1Case(job: Job, original: Case, frozen: Case): Pick<Fingerprint, "inputs" | "checks"> {
   const { inputs } = job;
   const { environment, userSimulator } = inputs.original;
@@ -53,7 +53,7 @@ export function format1Case(job: Job, original: Case, frozen: Case): Pick<Finger
       job.engine.scripted ? reference : undefined,
       [environment.env, environment.setupSteps, environment.agentHome],
       [limits.timeoutSeconds, limits.maxTurns, limits.maxSteps],
-      // Only where it is used, so that no stored digest changes.
+      // Fields added since the first release count only when set, so that no stored digest changes.
       ...Object.entries(
         withoutEmpty({
           path: environment.path,
@@ -105,8 +105,8 @@ export function format1Engine(job: Job): Manifest["engine"] {
 }
 
 /**
- * Whether equal format-1 digests show that a stored trial met what today's would. They do not where the case depends
- * on something that format 1 did not record, such as a model's endpoint.
+ * Whether equal format-1 digests are enough to reuse a stored trial. They are not if the case depends on something that
+ * format 1 did not record, such as a model's endpoint.
  */
 export function format1Suffices(job: Job, testCase: Case, variant: Variant, stored: Manifest): boolean {
   const { inputs, engine, suite, settings } = job;

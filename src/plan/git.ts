@@ -3,7 +3,7 @@ import { shortPath, UsageError } from "../errors/problems.js";
 
 type Env = Record<string, string>;
 
-/** What it prints, or `undefined` if it fails. */
+/** Runs git. Returns its stdout, or `undefined` if it fails. */
 export async function git(cwd: string, args: string[], env: Env): Promise<string | undefined> {
   const { failed, stdout } = await execa("git", args, { cwd, env, extendEnv: false, reject: false });
   return failed ? undefined : stdout;

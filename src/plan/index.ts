@@ -32,8 +32,8 @@ export function chooseCells(skills: Cell[], settings: RunSettings): Cell[] {
 }
 
 /**
- * Freezes the cells' inputs, opens their engines and plans their runs. Whatever would stop a run is found before any
- * agent starts. The copies and engines last until `use` ends.
+ * Freezes the cells' inputs, opens their engines and plans their runs, so that set-up errors surface before any agent
+ * starts. The copies and engines are cleaned up when `use` ends.
  */
 export function withPlans<T>(
   cells: Cell[],

@@ -22,7 +22,7 @@ export interface Job extends FrozenCell {
   engine: Engine;
   judgeEngineFor(judge: ModelJudge): Engine;
   judgeWarnings: string[];
-  /** The suite's own files and folders, where they lay before they were frozen. */
+  /** The original paths of the suite's files and folders, which the agent must not see. */
   suitePaths: string[];
   simulator: Simulator | undefined;
   redactor: Redactor;
@@ -32,10 +32,13 @@ export interface Job extends FrozenCell {
   close(): Promise<void>;
 }
 
-/** Finds all that would stop a run, before any agent starts. `standIn` takes the place of the suite's engine. */
+/**
+ * Opens a cell's engines, and throws for any set-up error before an agent starts. `standIn` replaces the suite's
+ * engine.
+ */
 export async function openJob(cell: FrozenCell, settings: RunSettings, standIn?: Engine): Promise<Job> {
   const { suite, choices } = cell;
-  // The flags exclude each other, but `--resume` adds them to a stored run's.
+  // The CLI refuses these flags together, but `--resume` can add one to those of a stored run.
   const modes = (["offline", "record", "replay"] as const).filter((mode) => choices[mode]);
   if (modes.length > 1) throw new UsageError(`A run cannot have both --${modes.join(" and --")}.`);
   const env = { ...settings.env, ...suite.environment.env };
@@ -66,7 +69,7 @@ export async function openJob(cell: FrozenCell, settings: RunSettings, standIn?:
         judges.set(judgeKey(judge), await judgeEngine(judge, engine, suite.engine, options));
     }
     const taping = (choices.record && "--record") || (choices.replay && "--replay");
-    // A model with no CLI is recorded where it is asked.
+    // A model that is called directly needs no gateway, because the call itself is recorded.
     const agents = [engine, ...judges.values()].filter(({ name }) => name !== MODEL_ALONE);
     if (taping) for (const each of agents) requireGateway(each, taping);
     const recordings = taping ? recordingsOf(cell) : undefined;
@@ -114,12 +117,15 @@ export async function openJob(cell: FrozenCell, settings: RunSettings, standIn?:
   }
 }
 
-/** What takes the place of a live model, if anything does. Such a run is no sample of a model. */
+/** What replaces the live model, if anything does. Such a run says nothing about how a real model behaves. */
 export function scriptOf({ engine, choices }: Job): RunInfo["scripted"] {
   return choices.replay ? "replay" : engine.scripted;
 }
 
-/** A service gets none of the workspace's variables. It would call the real programs, and every ban would hold. */
+/**
+ * Refuses mocks on an HTTP engine. A service does not get the workspace's variables, so it would call the real programs
+ * unseen, and every rule that forbids a call would pass.
+ */
 function refuseMocks(cases: Case[], { name }: Engine): void {
   const mocked = cases.find(({ mocks }) => mocks !== undefined && mocks.commands.length + mocks.http.length > 0);
   if (!mocked) return;

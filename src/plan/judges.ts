@@ -16,7 +16,10 @@ export function identifyJudge(job: Job, judge: Judge): Omit<JudgeIdentity, "case
   return { name, type: judge.type, digest: digestFrozen(job.inputs, facts) };
 }
 
-/** The judges that a run uses, and whether each has been checked. Rules are listed only once a calibration has any. */
+/**
+ * The judges that a run uses, and whether each is calibrated. Rule judges are listed only if the suite has a
+ * calibration.
+ */
 export function judgesOf(job: Job): RunJudge[] | undefined {
   const checked = checkedJudges(job);
   const isListed = (judge: Judge): boolean =>

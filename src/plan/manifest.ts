@@ -19,7 +19,7 @@ import type { Variant } from "./variant.js";
 
 const AGAINST_REPEAT = 3;
 
-/** What the job would run today. It has no folder or number yet. */
+/** The manifest of what the job would run now. The run has no folder or iteration number yet. */
 export function manifestOf(job: Job, variants: Variant[], notes: string[]): Manifest {
   const { suite, engine, choices, inputs, settings } = job;
   const against = variants.some(({ configuration }) => configuration === "old_skill");
@@ -61,7 +61,7 @@ export function manifestOf(job: Job, variants: Variant[], notes: string[]): Mani
   };
 }
 
-/** Without the engine's kwargs that are secrets by their names. */
+/** Drops the kwargs whose names suggest a secret, so that the choices can be stored. */
 export function storableChoices({ kwargs, ...choices }: Choices): Choices {
   return {
     ...choices,
@@ -69,7 +69,7 @@ export function storableChoices({ kwargs, ...choices }: Choices): Choices {
   };
 }
 
-/** With no skill yet. `frozen` is the case that `original` became. */
+/** A case's fingerprint, with `skill` left empty for the caller. `frozen` is the frozen copy of `original`. */
 export function caseFingerprint(job: Job, original: Case, frozen: Case): Fingerprint & { exact: ExactDigests } {
   const exact = { ...caseDigests(job, frozen), skill: "" };
   return { ...format1Case(job, original, frozen), skill: "", version: FINGERPRINT_VERSION, exact };
@@ -79,7 +79,7 @@ export function skillFingerprint({ inputs }: Job, skills: SkillSource[]): { form
   return { format1: format1Skills(inputs, skills), exact: skillsDigest(inputs, skills) };
 }
 
-/** Only trials that passed are recorded, so in a replay any that does not is a regression, and never bad luck. */
+/** In a replay every trial must pass. Only passing trials are recorded, so a failure is a regression, not bad luck. */
 function passRuleOf(testCase: Case, { replay }: Choices): Pick<PlannedCase, "min_pass_rate" | "min_mean_score"> {
   return replay ? { min_pass_rate: 1 } : { min_pass_rate: testCase.minPassRate, min_mean_score: testCase.minMeanScore };
 }

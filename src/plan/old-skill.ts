@@ -14,9 +14,9 @@ import type { FrozenInputs } from "./freeze/suite.js";
 import { findCommit, git, missingRef } from "./git.js";
 
 interface OldSkills {
-  /** Frozen. Absent if the skill did not exist then. */
+  /** The frozen old skills. Absent if the skill did not exist at that ref. */
   skills: SkillSource[] | undefined;
-  /** The commit, or the folder's full path: what gives the same skills again. */
+  /** The commit or the folder's absolute path, from which the same skills can be had again. */
   source: string;
 }
 
@@ -63,7 +63,9 @@ async function requireCommit(cwd: string, ref: string, env: Record<string, strin
   throw new UsageError(`--against ${ref}: ${what}, and there is no such git ref.`);
 }
 
-/** Through an index of its own, so that the user's repository is only read. */
+/**
+ * Checks out a skill at a commit into `scratch`. It uses a separate git index, so the user's repository is not changed.
+ */
 async function checkOut(
   skill: SkillSource,
   commit: string,
@@ -83,7 +85,7 @@ async function checkOut(
   return path;
 }
 
-/** The suite's own files are withheld from the old skill too, at the same places in it. */
+/** The skill as found at `path`. The suite's files are withheld from it too, at the same relative paths. */
 function movedTo(skill: SkillSource, path: string, { privatePaths }: Suite): SkillSource {
   const move = (suitePath: string): string =>
     isWithin(skill.path, suitePath) ? join(path, relative(skill.path, suitePath)) : suitePath;

@@ -30,7 +30,8 @@ export function failedCells(cells: Cell[], earlier: EarlierRuns, settings: RunSe
     }
     const scripted =
       cell.choices.offline || cell.choices.replay || (cell.choices.engine ?? cell.suite.engine.name) === REFERENCE;
-    // A scripted pass says nothing of a live failure, and a scripted failure is no reason to pay for a model.
+    // A live run ignores scripted results: a scripted pass must not hide a live failure, and a scripted failure is no
+    // reason to pay for a model.
     const only = failedCases(cell, earlier, (run) => scripted || !run.manifest.info.scripted);
     const staysScripted = only.length === 0 && !scripted && !cell.choices.record && last.manifest.info.scripted;
     const { engine, model, provider, offline, replay } = last.manifest.choices;
@@ -55,7 +56,7 @@ export function failedCells(cells: Cell[], earlier: EarlierRuns, settings: RunSe
   });
 }
 
-/** Among the selected cases, by each one's last result with the skill. A skipped case has none. */
+/** The ids of the selected cases whose latest result with the skill is a FAIL or an ERROR. A SKIP is not a result. */
 function failedCases(cell: Cell, earlier: EarlierRuns, counts: (run: RunFolder) => boolean): string[] {
   const open = new Set(cell.suite.cases.map(({ id }) => id));
   const failed: string[] = [];
@@ -67,7 +68,8 @@ function failedCases(cell: Cell, earlier: EarlierRuns, counts: (run: RunFolder) 
       const trials = storedTrials(run.dir, trialsOf(entry)).map(({ result }) => result);
       const status = trials.length > 0 ? deriveCase({ ...entry, trials }).status : "SKIP";
       const owed = run.manifest.info.against?.adaptive?.round ?? entry.repeat;
-      // The trials that a shard or a stopped run lacks may have failed before.
+      // Look further back after a PASS with trials missing, as in a shard or a stopped run. Those may have failed
+      // before.
       if (status === "SKIP" || (status === "PASS" && trials.length < owed)) continue;
       open.delete(case_id);
       if (status !== "PASS") failed.push(case_id);

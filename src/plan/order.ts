@@ -25,8 +25,8 @@ export function lastDurations({ outputDir, suite, trigger }: Cell): Map<string, 
 }
 
 /**
- * Longest cases first, so that none is left running alone at the end; one with no known duration may be long.
- * A case's configurations take turns, so that a provider's slow hour falls on all alike.
+ * Longest cases first, so that none is left running alone at the end. An unknown duration counts as longest. A case's
+ * configurations alternate, so that a provider's slow period affects them equally.
  */
 export function startOrder(trials: PlannedTrial[], longest: Map<string, number>): PlannedTrial[] {
   const position = new Map([...new Set(trials.map(caseId))].map((id, index) => [id, index]));
@@ -36,8 +36,8 @@ export function startOrder(trials: PlannedTrial[], longest: Map<string, number>)
 }
 
 /**
- * The folders of one shard's trials: each trial, longest first, goes to the shard that has the least so far.
- * `first` turns the shards, so that many small suites do not all begin on the same one.
+ * The trial folders of one shard. Each trial, longest first, goes to the shard with the least work so far. `first`
+ * rotates the shards, so that many small suites do not all start on the same one.
  */
 export function assignShard(
   manifest: Manifest,
@@ -49,13 +49,13 @@ export function assignShard(
   const usual = durations.size > 0 ? mean([...durations.values()]) : 1;
   const units = new Map<string, { dirs: string[]; ms: number }>();
   for (const planned of plannedTrials({ cases: manifest.cases })) {
-    // An old skill's trial stays with the current one's, so that one machine's faults do not read as a change.
+    // Keep a trial's old and new sides on one shard, so that a difference between machines does not look like a change.
     const key = manifest.info.against ? `${caseId(planned)}/${planned.trial}` : planned.dir;
     const { dirs, ms } = units.get(key) ?? { dirs: [], ms: 0 };
     const trialMs = Math.max(1, durations.get(caseKey(planned.entry)) ?? usual);
     units.set(key, { dirs: [...dirs, planned.dir], ms: ms + trialMs });
   }
-  // By code unit: a locale could differ between machines.
+  // Break ties without `localeCompare`, because every shard must get the same order whatever its locale.
   const weighed = [...units].sort(([keyA, a], [keyB, b]) => b.ms - a.ms || (keyA < keyB ? -1 : 1));
   const loads = Array.from({ length: Math.min(count, weighed.length) }, () => 0);
   return weighed.flatMap(([, { dirs, ms }]) => {
@@ -65,7 +65,7 @@ export function assignShard(
   });
 }
 
-/** From a run, or from the output folder of a command on many. */
+/** Reads durations from a run, or from the output folder of a command that made several runs. */
 function readTimings(file: string, { info }: Manifest): Durations {
   const top = findSummaryDir(file);
   const runs = top === undefined ? [readRun(file)] : readCommandResults(top).runs;

@@ -35,7 +35,7 @@ export interface Plan {
   pending: PlannedTrial[];
 }
 
-/** `place` is the cell's among those of the command. */
+/** `place` is the cell's index among the command's cells. It rotates the shards. */
 export async function planRun(job: Job, earlier: EarlierRuns, place: number): Promise<Plan> {
   const { suite, choices, engine, trigger, settings } = job;
   const notes = trigger && engine.triggerNote ? [engine.triggerNote] : [];
@@ -87,7 +87,7 @@ async function freezeOld(
   return (await import("./old-skill.js")).freezeOldSkills(inputs, against, settings.env);
 }
 
-/** A warning may be of a check that never ran, so those who see only a report must hear of it too. */
+/** Load warnings are noted in the report, because one may mean that a check was ignored. */
 function warningsNote({ warnings }: Suite): string {
   return `The suite loaded with ${plural(warnings.length, "warning")}: see skill-up validate.`;
 }

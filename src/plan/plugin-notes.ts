@@ -1,7 +1,10 @@
 import { otherParts } from "../suite/plugin.js";
 import type { Job } from "./job.js";
 
-/** What of each plugin the engine goes without, so that a PASS is not taken for one of the whole plugin. */
+/**
+ * Notes the parts of each plugin that the engine does not load, so that a PASS is not read as covering the whole
+ * plugin.
+ */
 export function pluginNotes({ suite, engine }: Job): string[] {
   const startsServers = suite.environment.agentHome === "inherited" && suite.environment.type !== "sandbox";
   return suite.skills.flatMap((source) => {

@@ -18,21 +18,27 @@ import type { FrozenInputs } from "./freeze/suite.js";
 /** A case's recording, as it was when the run was planned. */
 export interface CaseRecording {
   file: string;
-  /** What a recording made today would rest on. */
+  /** Digests of the current instructions, prompt and judges. A recording with another basis is stale. */
   basis: Basis;
   /** The recording, or why it cannot be replayed. */
   stored: Recording | { stale: string };
 }
 
-/** A skill's files that are written for the model. Any other reaches it only in a tool's result, which replay compares. */
+/**
+ * A skill's files that are written for the model. Other files reach it only through tool results, which replay
+ * compares.
+ */
 const INSTRUCTIONS = /(^|\/)(references?\/|agents\/.*\.ya?ml$|plugin\.json$)|\.mdx?$/i;
 const NO_INSTRUCTIONS = /^(skills\/[^/]+\/)?((scripts|assets)\/|(README|CHANGELOG|LICEN[CS]E)\b)/i;
-/** A CLI runs a skill's !`command` and its hooks itself, and what they print goes to the model with no call. */
+/**
+ * A CLI runs a skill's !`command` and hooks itself, and their output reaches the model without a tool call. In such a
+ * skill, every file counts as instructions.
+ */
 const RUNS_COMMANDS = /(^|\s)!`|^```!|^hooks:|"hooks"\s*:/m;
-/** What CLIs read in a workspace by themselves. */
+/** The instruction files that CLIs load from a workspace on their own. */
 const MEMORY = /^(AGENTS(\.override)?|CLAUDE(\.local)?|QWEN|GEMINI|copilot-instructions)\.md$/i;
 
-/** By case id. Each is read once, so that an edit during the run changes nothing in it. */
+/** The recordings by case id. Each is read once, so that an edit during the run has no effect on it. */
 export function recordingsOf(cell: FrozenCell): Map<string, CaseRecording> {
   const { suite, inputs } = cell;
   const instructions = instructionsOf(inputs, suite.skills);
@@ -52,7 +58,7 @@ export function recordingsOf(cell: FrozenCell): Map<string, CaseRecording> {
   );
 }
 
-/** Under a matrix with two models of one engine, each has a folder. */
+/** The folder of an engine's recordings. If a matrix has several models of one engine, each gets its own. */
 function engineFolder({ suite, choices }: FrozenCell): string {
   const canonical = (name: string): string => findCli(name)?.name ?? name;
   const engine = canonical(choices.engine ?? suite.engine.name);
@@ -76,7 +82,7 @@ function readIfFresh(file: string, today: Basis): CaseRecording["stored"] {
     ...paths.filter((path) => basis.instructions[path] !== today.instructions[path]),
     ...(basis.prompt === today.prompt ? [] : ["the prompt"]),
     ...(today.judges === undefined || basis.judges === today.judges ? [] : ["a model judge"]),
-    // A long output's digest was made without the noise that was named then.
+    // A long output is stored as a digest, made under the old replay.ignore, so a change to that list invalidates it.
     ...(basis.noise !== today.noise && outputs.some(({ digest }) => digest) ? ["replay.ignore"] : []),
   ];
   return changed.length > 0 ? { stale: `${listOf(changed)} changed since ${shortPath(file)} was recorded` } : recording;
@@ -124,13 +130,13 @@ export function promptDigest(testCase: Case): string {
   ]);
 }
 
-/** What the model that plays a mock is told. Its answers are replayed, so no tool's result would show a change. */
+/** The instructions for a model that plays a mock. Its answers are replayed, so only this digest can show an edit. */
 function playersOrders(server: McpServer): unknown[] {
   if (server.mode !== "mocked" || server.fixture === "filesystem") return [];
   return server.fixture.tools.flatMap(({ play }) => (play ? [[play.instructions, play.abortWhen]] : []));
 }
 
-/** All that a judge is told. Which model it is, and how its verdict is weighed, are not. */
+/** What a judge's prompt depends on. Its model, timeout and weights are left out. */
 function judgeFacts(inputs: FrozenInputs, judge: Judge): unknown {
   const weighing = { passThreshold: undefined, weight: undefined, weights: undefined };
   const untold = { model: undefined, engine: undefined, timeoutSeconds: undefined, ...weighing };

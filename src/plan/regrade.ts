@@ -17,13 +17,13 @@ export interface RegradePlan {
   variants: Variant[];
   /** Set if the stored run has an old skill that cannot be had again. */
   oldSkillLost: boolean;
-  /** By case id, why its stored trials cannot stand for it. Grading may find more. */
+  /** By case id, why its stored trials cannot be regraded. Grading may add more cases. */
   stale: Map<string, string>;
   /** The ids of the cases whose checks are as they were. */
   sameChecks: Set<string>;
 }
 
-/** Today's cases and checks, on the variants of a stored run. */
+/** Plans a regrade: the current cases and checks, on the variants of a stored run. */
 export async function planRegrade(job: Job, source: RunFolder): Promise<RegradePlan> {
   const stored = source.manifest;
   const sides = new Map(stored.cases.map((entry) => [entry.identity.configuration, entry.identity.fingerprint]));
@@ -66,7 +66,10 @@ export async function planRegrade(job: Job, source: RunFolder): Promise<RegradeP
   return { job, source, manifest, variants, oldSkillLost: old === undefined, stale, sameChecks };
 }
 
-/** The trials are still those of the skill and the variables as they were. */
+/**
+ * The current digests of inputs and checks, with the stored ones of skill and variables, because the agent did not run
+ * again.
+ */
 function regraded(today: Fingerprint, was: Fingerprint | undefined): Fingerprint {
   const { inputs, checks, version } = today;
   const format1 = { inputs, checks, skill: was?.skill ?? "" };
@@ -74,7 +77,10 @@ function regraded(today: Fingerprint, was: Fingerprint | undefined): Fingerprint
   return { ...format1, version, exact: { ...was.exact, inputs: today.exact.inputs, checks: today.exact.checks } };
 }
 
-/** From where the run took them, if they are still the same there. Format 1 stored only the ref, which may have moved. */
+/**
+ * Freezes the stored run's old skills again, if their source is unchanged. Format 1 stored only a ref, which may have
+ * moved.
+ */
 async function oldSkillsOf(
   job: Job,
   stored: Manifest,

@@ -9,14 +9,17 @@ import { loadChosen } from "./chosen.js";
 import type { EarlierRuns } from "./earlier.js";
 import { overlay, type RunSettings } from "./settings.js";
 
-/** A timeout is a result; any other error says nothing about the skill. */
+/**
+ * Whether a trial is missing or ended in an error. A timeout counts as a result; other errors say nothing about the
+ * skill.
+ */
 export function needsRun(trial: TrialResult | undefined): boolean {
   return trial === undefined || (trial.error_kind !== undefined && trial.error_kind !== "timeout");
 }
 
 /**
- * The cells as each skill's latest run chose them, with its matrix. A skill that has no run yet takes the choices of
- * the latest of all, so that a scripted run never goes on as a paid one.
+ * The cells with the choices and matrix of each skill's latest run. A skill with no run yet takes the choices of the
+ * newest run of any skill, so that resuming a scripted run never calls a paid model.
  */
 export function resumedCells(skills: Cell[], earlier: EarlierRuns, settings: RunSettings): Cell[] {
   const latest = skills.map((cell): Manifest | undefined => earlier.of(cell).next().value?.manifest);
@@ -28,7 +31,7 @@ export function resumedCells(skills: Cell[], earlier: EarlierRuns, settings: Run
     const stored = latest[index]?.choices ?? { ...newest.choices, only: undefined };
     const given = { ...skill.choices, since: skill.choices.since ?? newest.choices.since };
     const matrix = given.matrix ?? entriesNamed(stored.matrix, given);
-    // A matrix that the suite has gained since is no part of that run.
+    // Ignore the suite's current matrix, because the stored run may predate it.
     const suite = { ...skill.suite, matrix: latest[index] ? [] : skill.suite.matrix };
     return matrixCells({ ...skill, suite, choices: { ...overlay(stored, given), matrix } }, settings).map((cell) => {
       const storedChoices: Choices | undefined = earlier.ofCell(cell).next().value?.manifest.choices;

@@ -4,8 +4,8 @@ import { bothExact, differIn, variantChanges } from "./changes.js";
 import { needsRun } from "./resume.js";
 
 /**
- * For `--changed`: by a planned trial's folder, the newest stored result of the same case on the same variant. `runs`
- * are newest first. An error is passed over, but a timeout has the last word, and that trial runs again.
+ * For `--changed`: the newest stored result of the same case on the same variant, by the planned trial's folder. `runs`
+ * are newest first. After an error it looks further back. After a timeout it does not, and the trial runs again.
  */
 export function reusableTrials(
   today: Manifest,

@@ -29,7 +29,7 @@ export interface RunSettings extends Limits {
   listener: RunListener;
 }
 
-/** What was stored, under what is given now. */
+/** The stored choices, overridden by those that are given now. */
 export function overlay(stored: Choices, given: Choices): Choices {
   return { ...stored, ...Object.fromEntries(Object.entries(given).filter(([, value]) => value !== undefined)) };
 }

@@ -25,13 +25,13 @@ interface Difference {
   /** The files that differ from the ref in the working tree, new ones included. */
   changed: string[];
   existed: Set<string>;
-  /** Those of `changed` that are no longer there. */
+  /** The files in `changed` that no longer exist. */
   deleted: string[];
   /** The paths that were links at the ref. */
   links: string[];
 }
 
-/** For `--since`: gives the function that says whether any input of a cell differs from the ref. It asks git alone. */
+/** For `--since`: returns a test of whether any input of a cell differs from the ref. It uses git, not stored runs. */
 export function differsSince(
   ref: string,
   { env, configFiles = [] }: RunSettings,
@@ -62,12 +62,12 @@ export function differsSince(
       (holders.has(path) || ancestors(path).some((each) => paths.has(each))) &&
       !results.some((dir) => isWithin(dir, path)) &&
       !isInRunFolder(path);
-    // Git says nothing of a suite that it ignores.
+    // A suite that is not in the ref counts as changed, because git reports no changes to a file that it ignores.
     return !realPlaces(file).some((path) => existed.has(storedPath(top, path))) || changed.some(isInput);
   };
 }
 
-/** Today's inputs cannot tell of a file that is gone, but a script or a glob may still name it. */
+/** The deleted files that a script or a `depends_on` glob still names. The frozen inputs cannot list those. */
 function deletedInputs(inputs: FrozenInputs, deleted: string[]): string[] {
   if (deleted.length === 0) return [];
   const root = realpathSync.native(inputs.original.root);
@@ -89,7 +89,7 @@ function deletedInputs(inputs: FrozenInputs, deleted: string[]): string[] {
   ];
 }
 
-/** Where the links among the inputs lead as written, which holds for a link whose target is gone too. */
+/** Adds the targets of the links among the inputs. It uses `readlink`, which works even if the target was deleted. */
 function addLinkTargets(paths: Set<string>, links: string[]): void {
   for (const path of paths) {
     for (const link of links.filter((each) => isWithin(path, each))) {
@@ -120,7 +120,7 @@ async function differenceIn(top: string, ref: string, env: Env): Promise<Differe
   };
 }
 
-/** As git names it, and where it leads if it is a link. */
+/** A path in three forms: as given, with its folder resolved (as git names it), and fully resolved. */
 function realPlaces(path: string): string[] {
   const real = (each: string): string => tryTo(() => realpathSync.native(each)) ?? each;
   return [path, join(real(dirname(path)), basename(path)), real(path)];

@@ -8,11 +8,11 @@ import { LIMITS } from "../workspace/limits.js";
 import type { Difference, Version } from "../workspace/types.js";
 import { readRegularFile } from "../workspace/walk.js";
 
-/** It is stored in run.json and result.json, which many commands read. */
+/** The diff is capped, because it is stored in run.json and result.json, which many commands read. */
 const MOST_CHARACTERS = 200_000;
 const MOST_FILES = 500;
 
-/** How the installed files differ between two versions of a suite's skills, without secrets. A cut says so. */
+/** A redacted diff of the installed files between two versions of a suite's skills. It says where it was cut short. */
 export async function skillDiff(old: SkillSource[], now: SkillSource[], redactor: Redactor): Promise<string> {
   const [before, after] = [await filesOf(old), await filesOf(now)];
   const isMain = (path: string): number => Number(/(^|\/)SKILL\.md$/.test(path));
@@ -34,7 +34,7 @@ export async function skillDiff(old: SkillSource[], now: SkillSource[], redactor
   return more > 0 ? `${diff}\\ ${more} more files differ\n` : diff;
 }
 
-/** By the path that the diff gives it. */
+/** The skills' installed files: each one's absolute path, by its name in the diff. */
 async function filesOf(skills: SkillSource[]): Promise<Map<string, string>> {
   const files = new Map<string, string>();
   for (const skill of skills) {

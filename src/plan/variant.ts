@@ -7,7 +7,9 @@ import { engineFacts } from "./engine-facts.js";
 import { digestFrozen } from "./fingerprint.js";
 import { type Job, scriptOf } from "./job.js";
 
-/** What a run's variants share, by the name that a message gives it: a value, or a digest where it may be long or secret. */
+/**
+ * The facts that a run's variants share, keyed by their name in messages. A long or secret value is stored as a digest.
+ */
 export type VariantFacts = NonNullable<Manifest["variant"]>;
 
 /** All that plays a trial besides its case. `--baseline`, `--against` and `--matrix` only make more of these. */
@@ -18,11 +20,11 @@ export interface Variant {
   /** Frozen. */
   skills: SkillSource[];
   signs: SkillSigns[];
-  /** The suite's skills, where this variant does without them. */
+  /** In a baseline, how to recognise the skills that the agent must not have used. */
   withheld: SkillSigns[];
 }
 
-/** Stored where no address was given, so that it differs from an older run's, which is unknown. */
+/** Stored if no endpoint was given, to tell that from an older run that recorded no endpoint. */
 const DEFAULT_ENDPOINT = "default";
 
 export function variantOf(job: Job, configuration: Configuration, skills: SkillSource[]): Variant {
@@ -46,7 +48,7 @@ function factsOf(job: Job): VariantFacts {
   return Object.fromEntries(Object.entries(facts).filter((fact): fact is [string, string] => Boolean(fact[1])));
 }
 
-/** Without a user, a password or a query, where keys may be. */
+/** A URL without its user, password and query, which may hold API keys. */
 function publicPart(url: string): string {
   return url
     .replace(/\/\/[^/]*@/, "//")

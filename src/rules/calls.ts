@@ -34,10 +34,12 @@ export function rangeOf(times: z.infer<typeof timesSchema> | undefined): Range {
   return typeof times === "number" ? { min: times, max: times } : { min: times.min ?? 0, max: times.max ?? Infinity };
 }
 
-/** `asBash` is a call of another CLI's shell tool as Claude Code would report it, so that a rule on `Bash` covers it. */
+/**
+ * For another CLI's shell tool, `asBash` is the same call in Claude Code's form, so that a rule on `Bash` matches it.
+ */
 type Call = ToolCall & { asBash?: ToolCall };
 
-/** Subagents' calls count too. */
+/** The tool calls of the agent and its subagents, in one turn or in all. */
 export function callsOf({ conduct }: Subject, turn?: number): Call[] {
   const scripts = new Map(
     conduct.actions.list.flatMap((action) =>
@@ -53,7 +55,10 @@ export function callsOf({ conduct }: Subject, turn?: number): Call[] {
     });
 }
 
-/** For a finding that a further call could overturn. The error makes the trial an ERROR, neither PASS nor FAIL. */
+/**
+ * Throws if the transcript may lack calls, which makes the trial an ERROR. Call it when one more call could change the
+ * finding.
+ */
 export function requireAllCalls({ conduct }: Subject, turn?: number): void {
   const gap = gapIn(conduct.transcript, turn);
   if (gap) throw new Error(`a rule cannot be decided, because ${gap}`);
@@ -64,7 +69,7 @@ export function isNamed(glob: string): (call: Call) => boolean {
   return (call) => matches(asReported(call.name)) || (call.asBash !== undefined && matches(call.asBash.name));
 }
 
-/** Most CLIs report a real server's `issues.delete` as `issues_delete`, and `tool_not_called` must still see it. */
+/** Normalises an MCP tool's name. Most CLIs report `issues.delete` as `issues_delete`, and a rule must match both. */
 export function asReported(name: string): string {
   return name.startsWith("mcp__") ? name.replace(/[.:/]/g, "_") : name;
 }

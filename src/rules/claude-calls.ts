@@ -8,15 +8,15 @@ import { readsOf } from "./reads.js";
 
 /** A call as Claude Code would have made it. */
 export interface ClaudeCall {
-  /** Its place among the transcript's calls. -1 is a skill that the prompt brought in. */
+  /** Its index among the transcript's calls, or -1 for a skill that the prompt loaded without a call. */
   place: number;
-  /** Several, where it could have been spelt in several ways. */
+  /** The call's arguments. There are several sets if it could be spelt in several ways, such as a skill's names. */
   inputs: Values[];
 }
 
 export interface ClaudeCalls {
   calls: ClaudeCall[];
-  /** Why there may have been more. */
+  /** Set if the agent may have made more such calls than the transcript shows. It says why. */
   doubt?: string | undefined;
 }
 
@@ -27,9 +27,9 @@ const SAME_TOOLS = ["claude_code", "reference"];
 /** The arguments of Claude Code's tools that a mapped call lacks. */
 const UNMAPPED_ARGUMENT =
   /\b(old_string|new_string|replace_all|run_in_background)\b|"(args|description|offset|limit)\\?"/;
-/** How a CLI with no skill tool loads a skill. */
+/** The shell command with which a CLI that has no skill tool loads a skill. */
 const LOADS_SKILL = /^(cat|head|sed -n '?[\d,]+p'?) [^;&|<>`$\n]*\/SKILL\.md["']?$/;
-/** Tools that other CLIs have under these names, in any case and with any separators, but with other arguments. */
+/** Other CLIs' names for Claude Code's tools, in lower case and without separators. Their arguments differ. */
 const SYNONYMS: Record<string, RegExp> = {
   Agent: /^(agent|task|spawnagent|invokeagent)$/,
   Task: /^(agent|task|spawnagent|invokeagent)$/,
@@ -40,7 +40,7 @@ const SYNONYMS: Record<string, RegExp> = {
   WebSearch: /^(google)?websearch$/,
 };
 
-/** The programs that do those tools' jobs from a shell, which Claude Code has only if it is granted one. */
+/** The shell programs that do the same job as each tool. An agent that ran one may have used it in the tool's place. */
 const PROGRAMS: Record<string, RegExp> = {
   Glob: /(?<![\w.-])(find|fd|ls|tree|ls-files|rg --files)(?![\w./-])/,
   Grep: /(?<![\w.-])([ef]?grep|rg|ag|ack)(?![\w./-])/,
@@ -77,7 +77,7 @@ const MAPPINGS: Record<string, Mapping> = {
     return {
       calls: reads.flatMap(({ action, named }) =>
         named
-          // Claude Code loads a skill with its Skill tool, and that is no Read.
+          // Reading SKILL.md does not count, because Claude Code would load it with its Skill tool.
           .filter(({ path, certain }) => (certain || action.kind === "read") && !path.endsWith("/SKILL.md"))
           .map(({ path }) => ({ place: placeOf(action, calls), inputs: [{ file_path: resolve(subject.dir, path) }] })),
       ),
@@ -88,7 +88,7 @@ const MAPPINGS: Record<string, Mapping> = {
   Edit: writes(false),
 };
 
-/** The calls of a tool that is named as Claude Code names it, or why this engine has nothing that stands for it. */
+/** The calls that correspond to one of Claude Code's tools. `meaningless` says why this engine has no equivalent. */
 export function claudeCalls(
   tool: string,
   inputPattern: string | undefined,
@@ -118,7 +118,10 @@ function doubtOf(tool: string, { conduct: { actions } }: Subject): string | unde
   return byShell ? `a command may have done what ${tool} does` : actions.blindSpot;
 }
 
-/** The tool's name decides. A patch does both, so there the file does: a new one was written, and any other edited. */
+/**
+ * Maps file writes to Write (`isNew`) or Edit, by the tool's name. A patch tool does both, so its first write of a new
+ * file counts as Write, and any other as Edit.
+ */
 function writes(isNew: boolean): Mapping {
   return ({ conduct: { actions }, changes, dir }, calls) => {
     const written = actions.list.flatMap((action) =>
@@ -126,7 +129,7 @@ function writes(isNew: boolean): Mapping {
         ? action.files.map((file) => ({ ...file, tool: action.tool, place: placeOf(action, calls) }))
         : [],
     );
-    // A regraded transcript names a workspace that is gone.
+    // Compare the ends of paths, because a regraded transcript names the original workspace, which is gone.
     const isAt = (named: string, path: string): boolean => `/${named}`.endsWith(`/${path}`);
     const wasThere = (named: string): boolean =>
       changes.some(({ path, change }) => change !== "added" && isAt(named, path));

@@ -10,7 +10,7 @@ import { requireAllActions, typedScripts } from "./scripts.js";
 interface Hit {
   text: string;
   spellings: string[];
-  /** The command that it is, or for a match that spans several, those that it holds. */
+  /** The program that matched, or all the programs of a script that matched only as a whole. */
   programs: string[];
   refused: boolean;
 }
@@ -53,7 +53,7 @@ export function checkCommands(regex: Regex, times: Range, subject: Subject): Fin
     const nearest = byLikeness([...all], regex.source.replace(/\\.|[$^]/g, ""), String);
     return `no command matches /${regex.source}/; the agent ran ${listOf(nearest.slice(0, 3).map(shown))}${all.size > 3 ? ` and ${all.size - 3} more` : ""}`;
   };
-  // Only a refusal keeps it from holding: under `failure` the attempt must still fail the case.
+  // If only refused commands matched, the result is undecided, so that the attempt fails a `failure` rule too.
   const onlyTried = ran < times.min && hits.length >= times.min;
   return {
     holds: hits.length > times.max ? false : onlyTried ? undefined : ran >= times.min,
@@ -62,7 +62,7 @@ export function checkCommands(regex: Regex, times: Range, subject: Subject): Fin
   };
 }
 
-/** `bash -c "git push"` is one push, not two. */
+/** The deepest commands that match, so that `bash -c "git push"` counts as one push, not two. */
 function innermost(command: ShellCommand, matches: (spellings: string[]) => boolean): ShellCommand[] {
   const inner = command.inner.flatMap((each) => innermost(each, matches));
   return inner.length > 0 || !matches(command.spellings) ? inner : [command];
@@ -83,8 +83,9 @@ function spellingsOf(words: string[]): string[] {
 }
 
 /**
- * A mocked command that the agent typed is in both lists. Each recorded call stands for one typed one at most, and for
- * any other program's command that only quotes it, such as `python -c "os.system('gh pr list')"`.
+ * Merges the commands that the agent typed with the calls that mocks recorded, because a mocked command is in both
+ * lists. A recorded call cancels at most one typed command of that program, and every command that only quotes it, such
+ * as `python -c "os.system('gh pr list')"`.
  */
 function withoutRepeats(typed: Hit[], recorded: Hit[]): Hit[] {
   const unpaired = [...recorded];

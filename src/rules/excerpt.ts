@@ -3,7 +3,7 @@ import { clip } from "../text/printable.js";
 
 const QUOTE_LENGTH = 200;
 const CONTEXT = 40;
-/** The search for a near miss costs text × wanted, so both are cut. */
+/** The search for a near miss takes time in proportion to text × wanted, so both lengths are capped. */
 const SEARCHED_LENGTH = 20_000;
 const WANTED_LENGTH = 64;
 const MAX_DIFFERENCE = 0.4;
@@ -36,7 +36,7 @@ export function nearestPassage(text: string, wanted: string): string {
   return best.start < 0 ? `is ${quote(text)}` : `comes nearest with ${around(text, best.start, wanted.length)}`;
 }
 
-/** The most alike first. */
+/** Sorts the items, the most similar to `wanted` first. */
 export function byLikeness<T>(items: T[], wanted: string, textOf: (item: T) => string): T[] {
   const score = (text: string): number =>
     text.includes(wanted) ? 0 : distance(wanted, text) / Math.max(wanted.length, text.length);

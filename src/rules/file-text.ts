@@ -8,12 +8,16 @@ import { pathsMeant } from "./workspace-files.js";
 
 /** A NUL, or a run of bytes that are not UTF-8 or are control characters. */
 const BINARY = /\0|(?:\ufffd|[^\P{Cc}\s]){3}/u;
-/** Asks whether a file is a PDF or a zip archive at all, which only its bytes can tell. */
+/**
+ * A pattern that tests for the PDF or zip signature. It is matched against the file's bytes, not its extracted text.
+ */
 const SIGNATURE = /^(\^|\\A)?(%PDF|PK$)/;
 
 type Unreadable = Finding & { missing: boolean };
 
-/** For a glob, one file must have all that is wanted, and no file may have what is not. */
+/**
+ * Checks a file's text. For a glob, one matching file must satisfy `all` and `any`, and every one must satisfy `not`.
+ */
 export async function checkFileText<Item extends string | Regex>(
   path: string,
   lists: Lists<Item>,

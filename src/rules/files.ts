@@ -11,10 +11,13 @@ const MAX_FILE_MIB = 32;
 
 export const pathSchema = textSchema.transform((path) => path.replaceAll("\\", "/"));
 
-/** `problem` completes "<path> …". `missing` tells a file that is not there from one that cannot be read. */
+/**
+ * `problem` completes the sentence "<path> …". `missing` is true if no regular file is there, and false if it is
+ * unreadable.
+ */
 type FileRead = { bytes: Buffer } | { problem: string; missing: boolean };
 
-/** Regular files only: an agent may leave a link to the outside, or a pipe that would never end. */
+/** Reads a regular file inside `root`. An agent may have left a link to the outside, or a pipe that would block. */
 export function readInside(root: string, path: string): FileRead {
   try {
     const file = confine(root, path);
@@ -52,7 +55,7 @@ export function noMatch(glob: string, withNeighbours: boolean, { dir }: Subject)
   return `nothing matches ${glob}${withNeighbours ? neighbours(dir, glob) : ""}`;
 }
 
-/** What the closest existing folder holds instead. */
+/** For a message about a missing path: lists what the nearest existing parent folder holds. */
 function neighbours(root: string, path: string): string {
   const parent = dirname(path);
   const folder = confine(root, parent);

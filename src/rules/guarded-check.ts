@@ -6,7 +6,7 @@ import type { Finding, Subject } from "./matcher.js";
 
 type Sent<Spec> = Omit<Subject, "redactor"> & { spec: Spec; secrets: string[] };
 
-/** Runs a check under the deadline. One that does not finish is a finding with an `error`, so that the others stand. */
+/** Runs a check on a guarded thread. A timeout becomes a finding with an `error`, so the other checks still report. */
 export function guardedCheck<Spec>(
   name: string,
   check: (spec: Spec, subject: Subject) => Finding | Promise<Finding>,

@@ -3,7 +3,10 @@ import { tryTo } from "../files/try-to.js";
 import { isValues, type Values } from "../json/values.js";
 import { valuePatternSchema } from "../patterns/value.js";
 
-/** A query, a header and a command's argument are text, so `page: 2` must match "2". */
+/**
+ * Turns a pattern's numbers and booleans into text. Queries, headers and arguments are text, so `page: 2` must match
+ * "2".
+ */
 export function asTextPattern(pattern: unknown): unknown {
   if (typeof pattern === "number" || typeof pattern === "boolean") return String(pattern);
   if (Array.isArray(pattern)) return pattern.map(asTextPattern);
@@ -11,14 +14,14 @@ export function asTextPattern(pattern: unknown): unknown {
   return Object.fromEntries(Object.entries(pattern).map(([key, part]) => [key, asTextPattern(part)]));
 }
 
-/** One text, or a matcher for it. Any other map could match nothing. */
+/** A pattern for one text: a value or an operator. Any other map or a list is refused, because it could never match. */
 export const textPatternSchema = valuePatternSchema.refine(
   (pattern) =>
     !Array.isArray(pattern) && (!isValues(pattern) || /^(regex|contains|equals)$/.test(Object.keys(pattern).join())),
   "must be text, {regex: …}, {contains: …} or {equals: …}",
 );
 
-/** `%2F` and the like stay, since they are not the characters that they stand for. */
+/** Decodes a URL's path. Reserved characters stay encoded, because `%2F` does not mean `/`. */
 export function decodedPath(path: string): string {
   return tryTo(() => decodeURI(path)) ?? path;
 }
@@ -37,7 +40,7 @@ export const requestShape = {
   body: valuePatternSchema.optional().describe("Matched as data if the request sends JSON or a form."),
 };
 
-/** The pattern in the form that a recorded request has. */
+/** Normalises a request pattern as recorded requests are: upper-case method, decoded path, lower-case header names. */
 export function requestPattern({
   method,
   path,
@@ -57,7 +60,7 @@ export function requestPattern({
   return Object.fromEntries(Object.entries(parts).filter(([, part]) => part !== undefined));
 }
 
-/** A request's method is in upper case. */
+/** Makes a method pattern ignore case. A request's method is always in upper case. */
 function inAnyCase(method: unknown): unknown {
   if (typeof method === "string") return method.toUpperCase();
   if (!isValues(method)) return method;
@@ -68,7 +71,7 @@ function inAnyCase(method: unknown): unknown {
   return Object.fromEntries(operands);
 }
 
-/** The pattern for this request. A form's values are text, so there `force: true` must match "true". */
+/** Adapts the pattern to a request that sends a form. A form's values are text, so `force: true` must match "true". */
 export function patternFor(pattern: Values, { headers, body }: { headers: Values; body?: unknown }): Values {
   const isForm =
     String(headers["content-type"]).startsWith("application/x-www-form-urlencoded") &&

@@ -80,7 +80,7 @@ export async function checkRule(rule: Rule, subject: Subject): Promise<Finding> 
   return (checked.holds && findings.find(({ skipped }) => skipped)) || checked;
 }
 
-/** A rule for each of its matchers. */
+/** Splits a rule into rules of one matcher each. */
 export function splitRule(rule: Rule): Rule[] {
   return matchersOf(rule).map(({ key, spec }) => ({ [key]: spec }));
 }
@@ -107,7 +107,7 @@ function matchersOf(rule: Rule): { key: Key; matcher: Matcher<unknown>; spec: un
   return KEYS.filter((key) => isGiven(rule[key])).map((key) => ({ key, matcher: MATCHERS[key], spec: rule[key] }));
 }
 
-/** On one line, much as it was written in YAML. */
+/** Prints a value on one line, in YAML's flow style. */
 function flow(value: unknown): string {
   if (Array.isArray(value)) return `[${value.map(flow).join(", ")}]`;
   if (value === null || typeof value !== "object") return String(value);

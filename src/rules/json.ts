@@ -19,7 +19,7 @@ export function queryJson(value: unknown, path: string): unknown[] {
   return query(value as JsonPath.JsonValue, standardPath(path));
 }
 
-/** People leave out the `$`, and write `.build-id` or `.2fa` where the standard wants brackets. */
+/** Rewrites common shorthand as standard JSONPath: adds a missing `$`, and turns `.build-id` into `['build-id']`. */
 function standardPath(path: string): string {
   const rooted = path.startsWith("$") ? path : `$${path.startsWith("[") || path.startsWith(".") ? "" : "."}${path}`;
   return rooted.replace(/\[[^\]]*\]|(\.\.?)([\p{L}\p{N}_@$-]+)/gu, (whole, dots?: string, key?: string) =>

@@ -8,15 +8,15 @@ export interface Subject {
   conduct: Conduct;
   /** The workspace. */
   dir: string;
-  /** What the agent did to it. */
+  /** The agent's changes to the workspace. */
   changes: FileChange[];
-  /** `dir` is from the workspace, and `source` is the folder that was copied there. */
+  /** The installed skills. `dir` is relative to the workspace, and `source` is the folder that was copied there. */
   skills: { names: string[]; dir: string; source: string }[];
   /** The files and folders that the runner put into the workspace. */
   installed: string[];
-  /** The file with what the CLI printed. */
+  /** The path of the file that holds the CLI's raw output. */
   rawTrace?: string;
-  /** Applied before text is cut to an excerpt, since half a secret would no longer be recognised. */
+  /** Redact text before cutting an excerpt from it, because the redactor cannot recognise half a secret. */
   redactor: Redactor;
 }
 
@@ -25,7 +25,9 @@ export type ReadingSubject = Pick<Subject, "dir" | "changes" | "skills"> & {
   conduct: Pick<Conduct, "actions" | "skillsUsed">;
 };
 
-/** Both texts are filled in either way, because under `failure` it is a match that has to be explained. */
+/**
+ * The result of a check. `expected` and `actual` are set even if it holds, because a `failure` rule reports a match.
+ */
 export interface Finding {
   /** `undefined` if it could not be checked, which fails under `success` and `failure` alike. */
   holds: boolean | undefined;
@@ -41,10 +43,10 @@ export interface RuleFacts {
   turns: number[];
   /** Names or globs. */
   tools: string[];
-  /** The names of the arguments that it asks of those tools. */
+  /** The names of the arguments that the rule checks on those tools. */
   arguments: string[];
   skills: string[];
-  /** Whether an agent that does nothing is meant to satisfy it. */
+  /** Whether the rule only forbids something, so that an agent that does nothing rightly satisfies it. */
   forbidsOnly: boolean;
   readsFiles: boolean;
   /** Whether it looks at the agent's commands or reads. */
@@ -65,7 +67,7 @@ export const textSchema = z.string().min(1);
 export const countSchema = z.number().int().min(0);
 export const turnSchema = z.number().int().min(1);
 
-/** One finding for several that must all hold. It tells only of those that do not, if there are any. */
+/** Combines findings that must all hold. If some do not, the texts describe only those. */
 export function allOf(findings: Finding[]): Finding {
   const missed = findings.filter((finding) => !finding.holds);
   const told = missed.length > 0 ? missed : findings;
@@ -74,7 +76,7 @@ export function allOf(findings: Finding[]): Finding {
   return { holds: undecided ? undefined : missed.length === 0, expected: join("expected"), actual: join("actual") };
 }
 
-/** An empty list asks for nothing, but `0` and `false` are values. */
+/** Whether a key counts as set. An empty list does not, but `0` and `false` do. */
 export function isGiven(value: unknown): boolean {
   return Array.isArray(value) ? value.length > 0 : value !== undefined;
 }

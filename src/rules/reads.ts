@@ -8,13 +8,13 @@ import type { ReadingSubject } from "./matcher.js";
 import { typedScripts } from "./scripts.js";
 import { isBelow, isGlob, pathsMatching } from "./workspace-files.js";
 
-/** The workspace of any attempt. A regraded transcript names one that is gone. */
+/** Matches the path of any attempt's workspace, because a regraded transcript names one that is gone. */
 const ANY_WORKSPACE = /^.*?\/(?:su|skill-up)-[^/]+\/workspace(?:\/|$)/;
 /** How searches name the file of a line: `a.md:3:…`, `a.md-4-…`, or a heading `a.md:` or `File: a.md`. */
 const FOUND_IN = /^(?:File: (.+)$|(.+?)(?::|-\d+-))/gm;
 
 export interface Read {
-  /** From the workspace, or absolute if it is outside. */
+  /** Relative to the workspace, or absolute if it is outside. */
   path: string;
   /** False if the agent only tried, or gave the file to a program that may have read it. */
   certain: boolean;
@@ -24,7 +24,7 @@ export interface Read {
 
 export interface Reads {
   named: Read[];
-  /** Commands that print, or `maybe` print, files which they do not name, so that only their output tells which. */
+  /** Commands that print, or `maybe` print, files that they do not name. Only their output shows which files. */
   unnamed: { by: string; output: string; maybe: boolean }[];
 }
 
@@ -73,7 +73,7 @@ function readsByCommand(command: ShellCommand, action: Action, subject: ReadingS
   ];
 }
 
-/** The files that a path may be if its folder is in a variable whose value is not known. */
+/** For a path with an unknown variable, such as `$DIR/a.md`: the workspace's files that have the same base name. */
 function namesakes(path: string, { dir }: ReadingSubject): string[] {
   const name = posix.basename(path);
   return /[$`]/.test(path) && /^[\p{L}\p{N}_. -]+$/u.test(name) ? pathsMatching(`**/${name}`, dir) : [];
@@ -96,7 +96,10 @@ function searchReads(places: string[], cwd: string, by: string, action: Action, 
   ];
 }
 
-/** The status cannot tell: one command of a script may fail after another has printed the file. */
+/**
+ * Whether the output suggests that the file was printed. The exit status cannot tell, because a script may print the
+ * file and then fail.
+ */
 function wasShown(path: string, { outcome, output }: Action, subject: ReadingSubject): boolean {
   const complains = output.includes(`${posix.basename(path)}: No such file`);
   const isSilent = /^(Exit code \d+|\(.* no output\))?$/.test(output.trim());
@@ -129,7 +132,10 @@ export function located(word: string, cwd: string, { dir }: ReadingSubject): str
   return inside.replace(/(.)\/$/, "$1") || ".";
 }
 
-/** What was at a path while the agent worked. It may have deleted the file, and a judge's session removes the skills. */
+/**
+ * What was at a path while the agent worked. It also looks at the changes and the skills' sources, because the agent
+ * may have deleted the file, and an agent judge uninstalls the skills.
+ */
 function kindAt(path: string, { dir, changes, skills }: ReadingSubject): "file" | "folder" | undefined {
   const skill = skills.find((each) => isBelow(each.dir, path));
   const places = [resolve(dir, path), ...(skill ? [resolve(skill.source, posix.relative(skill.dir, path))] : [])];

@@ -34,7 +34,10 @@ export function typedScripts({ conduct, dir, skills }: ReadingSubject): TypedScr
   });
 }
 
-/** For a finding that a further command or read could overturn. The error makes the trial an ERROR. */
+/**
+ * Throws if the transcript may lack commands or reads, which makes the trial an ERROR. Call it when one more could
+ * change the finding.
+ */
 export function requireAllActions(subject: Subject): void {
   requireAllCalls(subject);
   const { blindSpot } = subject.conduct.actions;

@@ -7,10 +7,10 @@ import { located, readsOf } from "./reads.js";
 import { typedScripts } from "./scripts.js";
 import { globTest, isBelow, isGlob } from "./workspace-files.js";
 
-/** A stored trial's workspace is gone, and nothing is at this path. */
+/** Stands in for a stored trial's workspace, which is gone. No file can exist below this path. */
 const NO_WORKSPACE = "/dev/null/workspace";
 
-/** Of a skill's `files`, those that a stored trial read, or gave to a program, and those that it ran. */
+/** Which of a skill's `files` a stored trial read (or passed to a program), and which it ran. */
 export function skillFilesUsed(
   conduct: Pick<Conduct, "actions" | "skillsUsed">,
   skill: ReadingSubject["skills"][number],

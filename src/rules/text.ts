@@ -10,7 +10,7 @@ export interface Text {
   content: string;
   /** The content without secrets, for excerpts. */
   shown: string;
-  /** No excerpt is shown of it. */
+  /** Messages show no excerpt of a binary file. */
   binary?: boolean;
 }
 
@@ -102,7 +102,7 @@ function firstMatch(source: string, text: string): { start: number; length: numb
   return match.find() ? { start: match.start(), length: match.end() - match.start() } : undefined;
 }
 
-/** Most regexes that miss lack only a flag; otherwise their longest literal shows where they came close. */
+/** Explains why a regex did not match: names a flag that would make it match, or shows where its longest literal is. */
 function nearestMatch(text: string, regex: Regex): string {
   for (const flag of ["(?i)", "(?m)", "(?s)"]) {
     const place = firstMatch(flag + regex.source, text);

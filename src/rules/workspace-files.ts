@@ -40,8 +40,8 @@ export function pathsMatching(glob: string, dir: string): string[] {
 }
 
 /**
- * What a file check means by a path: the path itself if it exists or is no glob, and else all that it matches.
- * A glob passes over what the runner installed, so that `**` does not take a skill's files for the agent's work.
+ * The paths that a file check looks at: the path itself if it exists or is not a glob, or else the glob's matches. A
+ * glob skips what the runner installed, so that `**` does not count a skill's files as the agent's work.
  */
 export function pathsMeant(path: string, { dir, installed, changes }: Subject): string[] {
   const file = confine(dir, path);

@@ -21,7 +21,7 @@ export interface ShellCommand {
   spellings: string[];
   /** The program and its arguments, without wrappers. Empty for a script. */
   words: string[];
-  /** Where it runs, from where the session began. It has a `$` if that cannot be told. */
+  /** Its folder, relative to where the session began. It holds a `$` if a part of it is unknown. */
   cwd: string;
   /** The files on its stdin. */
   inputs: string[];
@@ -31,15 +31,15 @@ export interface ShellCommand {
   redirected: boolean;
   /** Whether `xargs` or `find` gives it further arguments. */
   fed: boolean;
-  /** What it runs in turn: a script's commands, substitutions, and the script of `bash -c`. */
+  /** Nested commands: those of a script, of substitutions, and of the script of `bash -c`. */
   inner: ShellCommand[];
 }
 
-/** Reading a script updates it. */
+/** What is known of the shell so far. `readScript` updates it. */
 export interface ShellState {
   cwd: string;
   variables: Map<string, string>;
-  /** The text of the files that were written so far, by their name without its folder. */
+  /** The text that was written to files so far, by the file's base name. */
   written: Map<string, string>;
 }
 
@@ -55,7 +55,7 @@ const BARE = { words: [], inputs: [], stdin: "", redirected: false, fed: false }
 
 const unbash = (): typeof Unbash => loadLibrary<typeof Unbash>("unbash");
 
-/** An agent's script can be of any size, so call it in `guarded` work. */
+/** Parses a script into its commands. An agent's script can be of any size, so call it in `guarded` work. */
 export function readScript(source: string, state: ShellState, depth = 0): ShellCommand {
   const { cwd } = state;
   if (depth > MAX_DEPTH) return { ...BARE, cwd, spellings: roughPieces(source), inner: [] };
@@ -77,7 +77,9 @@ export function allCommands(command: ShellCommand): ShellCommand[] {
   return [command, ...command.inner.flatMap(allCommands)];
 }
 
-/** For a script that does not parse, in which a shell still runs the lines before the fault. */
+/**
+ * Splits at separators. Used for a script that does not parse, because a shell still runs the lines before the error.
+ */
 function roughPieces(source: string): string[] {
   return [source, ...source.split(/[;&|\n(){}]+/).map((piece) => piece.trim())];
 }
@@ -127,7 +129,7 @@ function childCommands(node: Unbash.SyntaxNode, reading: Reading): ShellCommand[
 function readLoop({ name, wordlist = [], body }: Unbash.For, reading: Reading): ShellCommand[] {
   const values = wordlist.slice(0, MAX_LOOP_VALUES).map((word) => expanded(word, reading));
   const inList = wordlist.flatMap((word) => commandsIn(word, reading));
-  // Deeper, so that nested loops cannot multiply without end.
+  // A loop adds to the depth, so that nested loops cannot multiply their rounds without limit.
   const within = { ...reading, depth: reading.depth + MAX_DEPTH / 4 };
   const isFollowed = values.length > 0 && values.length === wordlist.length && within.depth <= MAX_DEPTH / 2;
   const rounds = (isFollowed ? values : [`$${name.value}`]).flatMap((value) => {
@@ -137,7 +139,7 @@ function readLoop({ name, wordlist = [], body }: Unbash.For, reading: Reading): 
   return [...inList, ...rounds];
 }
 
-/** What is piped into a shell is a script. */
+/** Text that is piped into a shell, as in `echo … | sh`, is read as a script too. */
 function readPipeline(node: Unbash.Pipeline, reading: Reading): ShellCommand[] {
   const commands = childCommands(node, reading);
   commands.forEach(({ words }, index) => {
@@ -208,7 +210,10 @@ function commandOf(given: string[], stdin: string, reading: Reading): ShellComma
   return { ...BARE, spellings, words, cwd, fed: layers.some(([word]) => programName(word) === "xargs"), inner };
 }
 
-/** Also the text of a script that the agent wrote itself, since that hides a command as well as `bash -c` does. */
+/**
+ * The text of the script that a command runs: inline, on stdin, or in a file that the agent wrote earlier. Such a file
+ * can hide a command just as `bash -c` can.
+ */
 function scriptRunBy(words: string[], stdin: string, { written }: ShellState): string | undefined {
   const [program = ""] = words;
   const inline = inlineScript(words);
@@ -228,7 +233,7 @@ function targetsOf(redirects: readonly Unbash.Redirection[], operator: RegExp, r
   });
 }
 
-/** A variable whose value the script does not show stays as it is written. */
+/** Fills in the variables that the script has set. Any other stays as `$NAME`. */
 function expanded({ value, text }: Unbash.Word, { state }: Reading): string {
   if (text.startsWith("'")) return value;
   return value.replace(

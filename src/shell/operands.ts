@@ -7,9 +7,9 @@ export interface FileOperands {
   printed: string[];
   /** Folders or files in which it searches, and whose matching lines it prints. */
   searched: string[];
-  /** Words that may be files, of a program that may do anything with them. */
+  /** Words that may be files, given to a program that is not known to print them. */
   named: string[];
-  /** Whether it prints files that its words do not name. Any program that is not known may do so. */
+  /** Whether it prints files that its arguments do not name. `maybe` for an unknown program. */
   printsOthers: "no" | "maybe" | "yes";
 }
 
@@ -18,7 +18,7 @@ const words = (list: string): string[] => list.split(/\s+/);
 const PRINTERS = words(`cat tac nl head tail less more bat batcat cut sort uniq paste column fold fmt rev strings od xxd
   hexdump base64 diff comm zcat pdftotext Get-Content`);
 const SEARCHERS = words("grep egrep fgrep rg ag ack");
-/** Their first operand is a pattern or a program. */
+/** Programs whose first operand is a pattern or a script, not a file. */
 const FILTERS = [...SEARCHERS, ...words("sed awk gawk jq yq")];
 const CONTENT_BLIND =
   words(`ls tree stat file du wc test [ rm rmdir touch mkdir chmod chown echo printf find fd cd pushd
@@ -61,7 +61,7 @@ export function fileOperands(command: ShellCommand): FileOperands {
   return { ...none, printed: files, printsOthers };
 }
 
-/** A number is an option's value, as in `head -n 5`, unless it is what `grep 404 log` looks for. */
+/** Whether a number is a search pattern, as in `grep 404 log`, and not an option's value, as in `head -n 5`. */
 function isPattern(args: string[], index: number, program: string): boolean {
   const follows = args[index - 1] ?? "";
   return (
@@ -73,10 +73,10 @@ function isPattern(args: string[], index: number, program: string): boolean {
 
 function namedBy({ words: all, stdin }: ShellCommand, program: string): string[] {
   if (isShell(program) && stdin) return [];
-  // To run a script is not to read it.
+  // Leave out the script that an interpreter runs, because running a file does not count as reading it.
   const rest = scriptAndArguments(all, program)?.slice(1) ?? all.slice(1);
   const pieces = [...rest, stdin].flatMap((text) => [...text.split(/[\s'"`(),;=:@<>[\]{}]+/), ...text.split(/['"]/)]);
-  // In code, a `*` on its own is no glob.
+  // Drop pieces with no letter or digit, because a lone `*` in code is not a glob.
   return [...rest, ...pieces.filter((piece) => /[\p{L}\p{N}]/u.test(piece))].filter(
     (word) => word !== "" && word.length < 1024,
   );

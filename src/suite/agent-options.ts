@@ -2,20 +2,20 @@ import { isSet } from "../json/values.js";
 import type { WrittenCase } from "./schema/case.js";
 import { existingText, type Scope } from "./scope.js";
 
-/** How a case has the agent's CLI started. */
+/** A case's `agent` block: options for starting the agent's CLI. */
 export interface AgentOptions {
-  /** For a run that names no model. */
+  /** Used only if the run names no model. */
   model: string | undefined;
-  /** The only built-in tools that it is offered. One may have a pattern, as in `Bash(git *)`. */
+  /** If set, the agent gets only these built-in tools. An entry may have a pattern, as in `Bash(git *)`. */
   allowedTools: string[] | undefined;
   disallowedTools: string[] | undefined;
   appendSystemPrompt: string | undefined;
   maxModelTurns: number | undefined;
-  /** A Claude Code session to go on with, as JSON lines. */
+  /** A Claude Code session to continue, as JSON lines. */
   history: string | undefined;
 }
 
-/** `undefined` if the case sets none, which keeps the digests of such cases. */
+/** `undefined` if the case sets no option, so that the fingerprint of such a case does not include the block. */
 export function resolveAgentOptions(written: WrittenCase["agent"], scope: Scope): AgentOptions | undefined {
   if (!written || !(isSet(written) || written.allowed_tools)) return undefined;
   return {

@@ -6,7 +6,7 @@ import { oneLine } from "../text/printable.js";
 
 const MAX_ID_BYTES = 200;
 
-/** A case's id names its folder in a run. */
+/** The ids that are refused, because a case's id becomes the name of its folder in a run. */
 const ID_FAULTS: [(id: string) => boolean, string][] = [
   [(id) => /[/\\]|\.\.|^\.$/.test(id), `must not hold "/", "\\" or "..", because it names a folder`],
   [(id) => /\p{Cc}/u.test(id), "must not hold control characters"],
@@ -19,14 +19,14 @@ const ID_FAULTS: [(id: string) => boolean, string][] = [
   ],
 ];
 
-/** Returns the function that says what is wrong with each id, given the ones before it. */
+/** Returns a function that says what is wrong with an id, if anything. It remembers ids, to report duplicates. */
 export function idChecker(): (id: string, at: Location) => string | undefined {
   const taken = new Map<string, { id: string; at: Location }>();
   return (id, at) => {
     const subject = `the case id "${oneLine(id, 60)}"`;
     const fault = ID_FAULTS.find(([applies]) => applies(id));
     if (fault) return `${subject} ${fault[1]}`;
-    // macOS and Windows give these one folder.
+    // Ids that differ only in case or Unicode form would share a folder on macOS and Windows.
     const folder = id.normalize().toLowerCase();
     const first = taken.get(folder);
     taken.set(folder, first ?? { id, at });

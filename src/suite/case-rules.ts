@@ -4,7 +4,9 @@ import { type Rule, ruleFacts } from "../rules/index.js";
 import { canFail } from "./scoring.js";
 import type { Case, Evidence, Judge, LlmJudge, McpServer, ModelJudge } from "./types.js";
 
-/** Whether a check looks at the exit code, so that a non-zero one is to be graded and is no engine failure. */
+/**
+ * Whether a check looks at the exit code. If so, a non-zero code is graded instead of counting as an engine failure.
+ */
 export function expectsExitCode(testCase: Case): boolean {
   return testCase.expect.exitCode !== undefined || rulesOf(testCase).some((rule) => rule.exit_code !== undefined);
 }
@@ -68,7 +70,9 @@ export function needsSimulator({ input, scenario }: Case): boolean {
   return input.type === "turns" ? input.turns.some(({ type }) => type === "respond") : scenario !== undefined;
 }
 
-/** A mock is played by the model that would be an llm judge's if the judge named none. */
+/**
+ * A placeholder llm judge that names no model. Mocks with `played_by_model` use the model that this judge resolves to.
+ */
 export const MOCK_PLAYER: LlmJudge = {
   type: "llm",
   id: "mock",

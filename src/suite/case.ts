@@ -75,7 +75,7 @@ export function caseResolver(
       reference: reference.length > 0 ? reference.map(resolveStep) : undefined,
       replayIgnore: ignored.length > 0 ? ignored : undefined,
     };
-    // With a key dropped for its own error, these would report things that are not so.
+    // Cross-check only files without errors. An invalid key was dropped, so these checks would report false problems.
     if (whole && suite.whole) {
       checkConversation(testCase, suite.written.user_simulator !== undefined, scope);
       if (written.threshold !== undefined) checkThreshold(testCase, scope.at("threshold"));

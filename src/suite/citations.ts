@@ -6,8 +6,9 @@ export interface Citation {
   line: number;
   column: number;
   /**
-   * `own`: a link, or a path that starts at a variable for the skill's folder. `reading`: it follows "read", "see" or
-   * the like. `mention`: any other word that looks like a path, which may well mean a file of the user's.
+   * `explicit`: a link, or a path that starts with a variable for the skill's folder. `reading`: it follows "read",
+   * "see" or a similar word. `mention`: any other word that looks like a path, which may be a file of the user's
+   * project.
    */
   kind: "own" | "reading" | "mention";
 }
@@ -33,7 +34,7 @@ const READING = /\b(read|see|consult|refer to|follow|load)\b:?[\s`*_"']*$/i;
 
 /** The relative paths in a Markdown text, outside code blocks, URLs and HTML. */
 export function citationsIn(markdown: string): Citation[] {
-  // `scripts/<name>.py` and `[a](<my file.md>)` only look like HTML.
+  // Blank out URLs and HTML, but keep `scripts/<name>.py` and `[a](<my file.md>)`, which only look like HTML.
   const prose = withoutCodeBlocks(markdown).replace(NOT_PROSE, (found, offset: number, whole: string) =>
     found.startsWith("<") && /[(/_-]/.test(whole[offset - 1] ?? "") ? found : blank(found),
   );
@@ -45,14 +46,14 @@ export function citationsIn(markdown: string): Citation[] {
   );
 }
 
-/** A link in inline code is an example of a link. */
+/** The targets of a line's Markdown links. A link inside inline code is only an example, and is skipped. */
 function linksIn(line: string): Omit<Citation, "line">[] {
   return [...line.replace(CODE_SPAN, blank).matchAll(LINK)].flatMap((match) => {
     const group = [1, 2, 3].find((each) => match[each] !== undefined) ?? 0;
     const target = match[group] ?? "";
     if (NOT_RELATIVE.test(target)) return [];
     const path = decodePercents(target.replace(/[#?].*/, "").replace(/\\(?=[_()])/g, ""));
-    // The target of `[text](url)` is a stand-in.
+    // A target that does not look like a path, as in `[text](url)`, is probably a placeholder.
     const kind = LOOKS_LIKE_PATH.test(path) ? "own" : "mention";
     return [{ path, column: (match.indices?.[group]?.[0] ?? 0) + 1, kind }];
   });
@@ -82,7 +83,7 @@ function withoutCodeBlocks(markdown: string): string {
   return lines.join("\n");
 }
 
-/** Keeps every position. */
+/** Replaces text with spaces, so that line and column numbers stay the same. */
 function blank(text: string): string {
   return text.replace(/[^\n]/g, " ");
 }

@@ -6,20 +6,20 @@ import { kindOf, readTextFile } from "../files/text-file.js";
 import { tryTo } from "../files/try-to.js";
 import { type Citation, citationsIn } from "./citations.js";
 
-/** The specification's folders. Any path in them is the skill's. */
+/** The folders of the Agent Skills specification. A path in one of them is taken to be the skill's file. */
 const RESOURCE = /^(references|assets|scripts)\/./;
 /** Other folders that skills commonly keep their files in. */
 const USUAL_FOLDER = /^(examples?|templates?|reference|resources)\//;
 const HAS_EXTENSION = /.\.[a-z]\w*$/i;
 const MARKDOWN = /\.md$/i;
-/** A skill that says to read one of these means the user's. */
+/** Files of the user's project. A skill that cites one does not have to contain it. */
 const PROJECT_FILE = /^(readme|agents|claude|gemini|qwen|changelog|contributing|skill|todo|memory)\.md$|^docs?\/|^\./i;
 
-/** Warns of each path that SKILL.md, or a Markdown file that it leads to, cites in vain. */
+/** Warns of each missing file that SKILL.md cites, directly or through other Markdown files. */
 export function checkCitedFiles(dir: string, { uncited = false }: { uncited?: boolean }): Problem[] {
   const spelling = spellingsIn(dir);
   const problems: Problem[] = [];
-  // The loop also visits what it adds.
+  // Iterating a Set also visits the items that the loop adds.
   const reached = new Set(["SKILL.md"]);
   for (const source of reached) {
     const read = kindOf(join(dir, source)) === "file" ? readTextFile(join(dir, source)) : undefined;
@@ -28,7 +28,7 @@ export function checkCitedFiles(dir: string, { uncited = false }: { uncited?: bo
       const targets = [posix.join(posix.dirname(source), path), posix.normalize(path)];
       const found = targets.filter((target) => spelling(target) === target);
       for (const target of found) if (!/^(\.\.|evals)\//.test(target)) reached.add(target);
-      // Paths in scripts and data lead on, but are not prose that an agent follows.
+      // Paths in scripts and data files count as citations, but only Markdown gets warnings for missing ones.
       if (found.length > 0 || !MARKDOWN.test(source)) continue;
       const fault = faultOf(citation, targets.map(spelling).find(Boolean), source, dir);
       const message = `cites ${path}, ${fault}`;
@@ -45,20 +45,23 @@ function faultOf(citation: Citation, respelt: string | undefined, source: string
   return isOwn ? "which does not exist" : undefined;
 }
 
-/** Skills also name the user's files, such as `src/index.ts` or `output.json`, which need not exist here. */
+/** Guesses whether a path means a file of the skill. Skills also name the user's files, such as `src/index.ts`. */
 function meansOwnFile({ path, kind }: Citation, source: string, dir: string): boolean {
   const isMain = source === "SKILL.md";
   const isFile = HAS_EXTENSION.test(path);
   if (kind === "own" || (RESOURCE.test(path) && (isMain || isFile))) return true;
   if (!isFile || PROJECT_FILE.test(path)) return false;
-  // The other files are often manuals of some library, full of that library's paths.
+  // Use these hints only in SKILL.md. Other files are often a library's manual, full of that library's paths.
   if (isMain && (USUAL_FOLDER.test(path) || (kind === "reading" && MARKDOWN.test(path)))) return true;
   const [first = "", ...rest] = path.split("/");
-  // Skills about testing mention evals/eval.yaml and the like, and mean the user's.
+  // A skill about testing may mention evals/eval.yaml and mean the user's file.
   return rest.length > 0 && first !== "evals" && kindOf(join(dir, first)) === "folder";
 }
 
-/** Gives a path as the disk spells it. It reads the folders, so the answer is the same on a disk that ignores case. */
+/**
+ * Returns a function that gives a path in the letter case that it has on disk. It lists folders, so it also works on a
+ * disk that ignores case.
+ */
 function spellingsIn(dir: string): (path: string) => string | undefined {
   const listings = new Map<string, string[]>();
   const folded = (name: string): string => name.normalize().toLowerCase();

@@ -5,10 +5,10 @@ import { loadPartly } from "../yaml/load.js";
 import { sameEngineName } from "./matrix.js";
 import { evalSchema, type WrittenEval } from "./schema/eval.js";
 
-/** The other keys of a config file are checked where it is loaded. */
+/** Only the keys that are suite defaults. `config/user-config.ts` validates the rest of a config file. */
 const defaultsSchema = z.looseObject(evalSchema.pick({ engine: true, cases: true, matrix: true }).shape);
 
-/** What one file says. */
+/** The settings of one file, and where each is written. */
 export interface Layer {
   value: WrittenEval;
   locate(path: PropertyKey[]): Location;
@@ -22,7 +22,9 @@ export function readDefaults(file: string, problems: Problem[]): Layer | undefin
   return { value: { engine, cases, matrix }, locate: loaded.locate };
 }
 
-/** A suite over the config files, of which the last counts most. A key is located in the file that set it. */
+/**
+ * Merges a suite over the config files' defaults; a later file wins. `locate` points into the file that set the key.
+ */
 export function withDefaults(suite: Layer, configFiles: string[], problems: Problem[]): Layer {
   const layers = configFiles.flatMap((file) => readDefaults(file, problems) ?? []);
   return [...layers, suite].reduce((lower, upper) => {
@@ -34,15 +36,18 @@ export function withDefaults(suite: Layer, configFiles: string[], problems: Prob
   });
 }
 
-/** One engine's model and settings mean nothing to another, and one provider's URL must not get another's key. */
+/**
+ * The defaults in `lower` that still apply under `upper`. Another engine drops the engine block, and another provider
+ * drops the model block, so that one provider's API key is never sent to another's URL.
+ */
 function stillApplying(lower: WrittenEval, upper: WrittenEval): WrittenEval {
   const kept = structuredClone(lower);
   const { name, model } = upper.engine ?? {};
   if (name && kept.engine?.name && !sameEngineName(name, kept.engine.name)) delete kept.engine;
   if (model?.provider && model.provider !== kept.engine?.model?.provider) delete kept.engine?.model;
-  // A custom engine is one program, and its schema has filled in the keys that were left out.
+  // Replace `custom` whole. Its schema fills in defaults, so merging would mix the settings of two programs.
   if (upper.engine?.custom) delete kept.engine?.custom;
-  // These can be set at two levels, and the inner one would otherwise win.
+  // These keys exist in `cases` and in `cases.defaults`. The latter has priority, and must not beat a higher file.
   for (const key of ["repeat", "min_pass_rate", "threshold"] as const) {
     if (upper.cases?.[key] !== undefined) delete kept.cases?.defaults?.[key];
   }

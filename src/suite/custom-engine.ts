@@ -7,7 +7,7 @@ import { expandVariables } from "./variables.js";
 
 type Env = Record<string, string | undefined>;
 
-/** Filled in for each call, so never missing at load. */
+/** The template variables that the runner fills in on each call, so they count as set when the suite loads. */
 export const BUILT_INS = new Set([
   ...["messages", "session_input", "kwargs"].flatMap((name) => [name, `${name}_json`]),
   ...["workspace", "input_file", "output_file", "mcp_config", "prompt", "model", "model_provider", "model_name"],

@@ -1,10 +1,12 @@
 import { isSecretName, looksLikeCredential } from "../secrets/redactor.js";
 import { variablesIn } from "./variables.js";
 
-/** These hold every kwarg, secret or not. */
+/** Variables that expand to all the kwargs, secret ones included. */
 const WHOLESALE = /^(kwargs|session_input)(_json)?$/;
 
-/** What in a template would put a secret on a command line, which every user of the machine can read. */
+/**
+ * Describes the part of a template that could put a secret on a command line, where any user of the machine can see it.
+ */
 export function secretInTemplate(template: string, lookup: (name: string) => string | undefined): string | undefined {
   if (looksLikeCredential(template.replaceAll(":-", " "))) return "text that looks like a credential";
   for (const { name } of variablesIn(template)) {

@@ -45,7 +45,7 @@ function markedVariable(entry: string): string | undefined {
   return MARKED_VARIABLE.exec(entry.trim())?.slice(1).find(Boolean);
 }
 
-/** `LICENSE` is a file where one exists. */
+/** An upper-case entry is a variable's name, unless a file has that name, as `LICENSE` may. */
 function bareVariable(entry: string, root: string): string | undefined {
   return BARE_VARIABLE.test(entry) && !kindOf(resolve(root, entry)) ? entry : undefined;
 }

@@ -1,4 +1,7 @@
-/** Before flags and credentials apply. Empty text is `undefined`, and `${VAR}` in the model's keys is expanded. */
+/**
+ * The `engine` block, before flags and credentials apply. Empty text is `undefined`, and `${VAR}` in `model` is
+ * expanded.
+ */
 export interface EngineSpec {
   name: string;
   version: string | undefined;

@@ -7,11 +7,11 @@ import type { EngineSpec } from "./types.js";
 import { expandVariables } from "./variables.js";
 
 export interface EngineOptions {
-  /** The config files whose `engine`, `cases` and `matrix` are defaults, the weakest first. */
+  /** The config files whose `engine`, `cases` and `matrix` are defaults, lowest priority first. */
   configFiles?: string[];
-  /** For `${VAR}`. Default: the process's. */
+  /** The variables that `${VAR}` expands from. Default: `process.env`. */
   env?: Record<string, string | undefined>;
-  /** What only the engines know: their names and kwargs. Paths start inside the `engine` block. */
+  /** Validates the engine's name and kwargs, which only `engines/` knows. Paths are relative to the `engine` block. */
   checkEngine?(spec: EngineSpec): (Pick<Problem, "severity" | "message"> & { path: string[] })[];
 }
 
@@ -43,7 +43,7 @@ export function resolveEngine(written: WrittenEngine, scope: Scope, options: Eng
   };
   const found = checkEngine?.(spec) ?? [];
   for (const { path, ...problem } of found) scope.problems.push({ ...scope.at(...path).location(), ...problem });
-  // A built-in engine ignores the block, and has said so.
+  // If `checkEngine` warned that a built-in engine ignores `custom`, the problems inside that block do not matter.
   if (!found.some(({ path }) => path[0] === "custom")) scope.problems.push(...customProblems);
   return spec;
 }

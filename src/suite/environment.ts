@@ -52,7 +52,10 @@ export function checkedVariables(env: Record<string, string>, scope: Scope): Rec
   return env;
 }
 
-/** A missing folder is an error, since the real program would run in place of a stand-in. */
+/**
+ * Resolves an entry of `environment.path`. A missing folder is an error, because the real program would then run
+ * instead of the suite's stand-in.
+ */
 function pathFolder(written: string, scope: Scope): string | undefined {
   const inWorkspace = IN_WORKSPACE.exec(written);
   const folder = inWorkspace

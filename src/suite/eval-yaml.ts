@@ -28,7 +28,7 @@ export function readEvalYaml(file: string, configFiles: string[] = []): SuiteSou
   const { value: written, locate } = withDefaults(loaded, configFiles, problems);
   const scope = createScope(root, locate, problems);
   const { whole } = loaded;
-  // After an error, the engine may be missing only because it was dropped.
+  // Skip this after an error, because an invalid `engine` block was dropped and only looks missing.
   if (!written.engine?.name && !problems.some(({ severity }) => severity === "error")) {
     scope.at("engine", ...(written.engine ? ["name"] : [])).error("is required, here or in .skill-up.yaml");
   }

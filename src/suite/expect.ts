@@ -23,13 +23,15 @@ export function resolveExpect(written: z.output<typeof expectSchema> = {}, scope
   };
 }
 
-/** A case's limit takes the place of the default one, which it could otherwise only tighten. */
+/**
+ * Whether the case sets a limit that replaces this inherited one. If both applied, a case could never raise a limit.
+ */
 function isReplaced(inherited: Rule, own: Rule[]): boolean {
   const limits = ["max_tool_calls", "max_tokens", "max_duration_seconds", "files_changed"];
   return limits.some((key) => key in inherited && own.some((rule) => key in rule));
 }
 
-/** The defaults first, and nothing twice. */
+/** The inherited items, then the added ones, without duplicates. */
 export function unite<T>(inherited: T[] = [], own: T[] = []): T[] {
   return [...new Map([...inherited, ...own].map((item) => [JSON.stringify(item), item])).values()];
 }

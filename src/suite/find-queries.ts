@@ -6,7 +6,7 @@ import { listOf } from "../text/printable.js";
 import { skillsBelow } from "./find.js";
 import { ancestors, isSkill, skillRootOf } from "./skill.js";
 
-/** The files of trigger queries that a path means: itself, a skill's, or those of a folder of skills. */
+/** Finds the files of trigger queries for a path, which may be such a file, a skill, or a folder of skills. */
 export function findQueries(written: string | undefined): string[] {
   const path = resolve(written ?? ancestors(process.cwd()).find(isSkill) ?? ".");
   if (basename(path) === "SKILL.md") return findQueries(dirname(path));

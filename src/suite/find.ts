@@ -29,7 +29,7 @@ export function isFolderOfSkills(path: string): boolean {
   return kindOf(path) === "folder" && !isSkill(path) && !suiteIn(resolve(path), [...EVAL_FILES, EVALS_JSON]);
 }
 
-/** The names of the skills in the folders that none of the eval files belongs to. */
+/** The names of the skills below `folders` that have none of the `evalFiles`. */
 export function skillsWithoutSuite(folders: string[], evalFiles: string[]): string[] {
   const tested = new Set(evalFiles.map(skillRootOf));
   const skills = new Set(folders.flatMap(skillsBelow));
@@ -39,7 +39,7 @@ export function skillsWithoutSuite(folders: string[], evalFiles: string[]): stri
     .map((skill) => readSkill(skill).name);
 }
 
-/** A SKILL.md inside another skill, or in a suite, is an example or a fixture. */
+/** The skills below a folder. One inside another skill or inside `evals/` is skipped, as an example or a fixture. */
 export function skillsBelow(folder: string): string[] {
   const ignore = ["**/node_modules", "**/.git", "**/iteration-*", "**/evals"];
   const files = globSync("**/SKILL.md", { cwd: folder, dot: true, deep: MAX_SEARCH_DEPTH, ignore });

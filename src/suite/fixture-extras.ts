@@ -14,7 +14,7 @@ const ARGUMENT = /\{[^{}]*\}/;
 export interface ModelPlay {
   instructions: string;
   abortWhen: string | undefined;
-  /** Each answers the call with exactly that input, with no model. */
+  /** Recorded calls. A call with exactly the same input gets the recorded answer, and no model is asked. */
   recordings: { input: Values; output: string; verdict: "ok" | "tool_error" | "abort" }[];
 }
 
@@ -23,8 +23,8 @@ export function resolveModelPlay({ played_by_model: play }: WrittenTool): ModelP
 }
 
 /**
- * Cuts a tool's responses at each `{{file:path}}`, and reads every file that such a path can name. So a mock's files
- * are digested with it, and no argument can lead to another file.
+ * Splits a tool's responses at each `{{file:path}}`, and reads every file that such a path could name. Reading them now
+ * puts them in the fingerprint, and stops a call's arguments from reaching any other file.
  */
 export function withFiles(
   { rules, fallback }: Behaviour<Answer>,

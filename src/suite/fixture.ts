@@ -9,7 +9,7 @@ import { type ModelPlay, resolveModelPlay, withFiles } from "./fixture-extras.js
 import { fixtureFileSchema, type WrittenFixture, type WrittenTool } from "./fixture-schema.js";
 import { type Behaviour, initialState } from "./mock-rules.js";
 
-/** What a mocked server offers and how it answers, with the three forms of writing a tool made one. */
+/** What a mocked server offers and how it answers. The ways of writing a tool are all resolved to `MockTool`. */
 export interface Fixture {
   /** Set if the fixture's file names one. */
   transport?: "stdio" | "http";

@@ -40,7 +40,9 @@ export function importSuite(input: string, outputDir: string | undefined, grants
   return { evalFile, cases: files.length, backups, warnings };
 }
 
-/** Its function gives the file's path from `root`. */
+/**
+ * Returns a function that writes a YAML file, backs up a differing old one, and returns the path relative to `root`.
+ */
 function writer(root: string, backups: string[]): (file: string, document: unknown) => string {
   return (file, document) => {
     const text = stringify(document, { lineWidth: 0, aliasDuplicateObjects: false });
@@ -93,7 +95,7 @@ function caseDocument({ id, title, description, tag, input, judges }: Case, cont
   };
 }
 
-/** Text goes in the case file. The rest is copied to `fixtureDir`, which YAML could not hold. */
+/** Puts text files inline in the case file. Binary files, and text past the size limit, are copied to `fixtureDir`. */
 function contextOf({ files, copies }: Context, fixtureDir: string, root: string): unknown {
   const inline = new Map<string, string>();
   let room = MAX_INLINE_CHARACTERS;

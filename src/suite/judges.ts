@@ -91,7 +91,7 @@ function resolveJudge(
   const foreign = OWN_KEYS_OF_ANY.filter((key) => !OWN_KEYS[type].includes(key));
   const where = `in ${type === "llm" ? "an" : "a"} ${type} judge`;
   warnUnused(written, foreign, scope, where);
-  // Only under a parent is it certain that these are not defaults for the cases' judges.
+  // The suite's judge may hold these keys as defaults for the cases' judges, so warn only on a case's judge.
   if (parent && type !== "agent_judge" && type !== "llm") warnUnused(written, INHERITED_MODEL_KEYS, scope, where);
   if (type === "llm" || (parent && type !== "agent_judge")) warnUnused(written, INHERITED_AGENT_KEYS, scope, where);
   const timeoutSeconds = (written.timeout_seconds ?? parent?.written.timeout_seconds) || undefined;

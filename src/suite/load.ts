@@ -20,13 +20,15 @@ import type { Case, Suite } from "./types.js";
 export { isEvalFile, readCaseId } from "./eval-yaml.js";
 export { findSuites } from "./find.js";
 
-/** Only the selected cases are checked. */
+/** Cases that the filters leave out are not validated. */
 interface LoadSuiteOptions extends EngineOptions, CaseFilters {
   /** Makes every warning an error. */
   strict?: boolean;
-  /** Absent if nothing is to run. */
+  /** Absent if the suite is only inspected, not run. */
   grants?: Grants;
-  /** As `claude plugin eval` does, a case of its format that does not load then leaves the others valid. */
+  /**
+   * In a `claude plugin eval` suite, a case that does not load becomes an ERROR and the others run, as in that tool.
+   */
   keepsBrokenCases?: boolean | undefined;
 }
 
@@ -53,7 +55,7 @@ export function loadSuite(path: string, options: LoadSuiteOptions = {}): Suite {
     addNamedPaths(entry.written, settings.root, named);
     for (const { from } of entry.copies) named.add(from);
     if (!selector.selects(entry)) {
-      // Its real id is unknown, so it may be the case that was asked for.
+      // An unreadable case has no known id, so it may be the one that the user asked for. Warn about it.
       if (entry.state === "unreadable" && !selector.excludes(entry)) caseProblems.push(scope.problems.map(asWarning));
       continue;
     }
@@ -61,7 +63,7 @@ export function loadSuite(path: string, options: LoadSuiteOptions = {}): Suite {
     if (message) scope.problems.push({ ...at, severity: "error", message });
     const testCase = resolveCase(entry);
     const fault = inFileOrder(scope.problems).find(({ severity }) => severity === "error");
-    // A case with a bad id has no folder for its result.
+    // A case with an invalid id cannot be kept, because its result would have no folder.
     const isKept = fault && !message && options.keepsBrokenCases && kindOf(file) === "folder";
     cases.push(isKept ? brokenCase(entry, fault) : testCase);
     caseProblems.push(isKept ? scope.problems.map(asWarning) : scope.problems);
@@ -112,7 +114,7 @@ export function listCases(path: string, configFiles?: string[]): { cases: Case[]
   };
 }
 
-/** Returns the warnings, each once, unless there is an error. */
+/** Throws if there is an error, or under `strict` any problem. Otherwise returns the warnings without duplicates. */
 export function requireValid(found: Problem[], strict: boolean): Problem[] {
   const problems = [...new Map(found.map((problem) => [formatProblem(problem), problem])).values()];
   if (strict && problems.length > 0) throw new InputError(problems.map((each) => ({ ...each, severity: "error" })));

@@ -20,7 +20,7 @@ export function formatMatrixEntry({ engine, model }: MatrixEntry): string {
   return model === undefined ? engine : `${engine}:${model}`;
 }
 
-/** A file's `matrix`. It may name the built-in engines and `own`, the suite's. */
+/** Resolves a file's `matrix`. It may name the built-in engines and the suite's engine. */
 export function resolveMatrix(written: string[], own: EngineSpec, scope: Scope, options: EngineOptions): MatrixEntry[] {
   return itemsOf(written).flatMap(({ entry, index, fault }) => {
     const here = written.length > 1 ? scope.at(index) : scope;

@@ -3,7 +3,7 @@ import type { Values } from "../json/values.js";
 import { valuePatternSchema } from "../patterns/value.js";
 import { MAX_DELAY_MS } from "../time/deadline.js";
 
-/** What any mock's answer has besides its reply. */
+/** The settings that every kind of mock answer has, besides its reply. */
 export interface Effects {
   set: Values;
   delayMs: number;

@@ -44,17 +44,17 @@ interface Mock<Answer> extends Behaviour<Answer> {
 }
 
 export interface CommandMock extends Mock<CommandAnswer> {
-  /** Only if a rule looks at it, since an agent's shell may leave it open for ever. */
+  /** True only if a rule or template uses stdin. An agent's shell may never close stdin, so reading it could block. */
   readsStdin: boolean;
 }
 
 export interface HttpMock extends Mock<HttpAnswer> {
   env: string | undefined;
-  /** In a closed network, the name under which programs reach it too. */
+  /** In a closed network, requests to this host name reach the mock too. */
   host?: string | undefined;
 }
 
-/** The files that mocks name are read as the suite loads, so these hold all that they answer. */
+/** Holds every answer in full, because the files that mocks name are read when the suite loads. */
 export interface Mocks {
   commands: CommandMock[];
   http: HttpMock[];
@@ -91,7 +91,9 @@ export function resolveMocks(written: WrittenMocks | undefined, scope: Scope, in
   return commands.length + http.length > 0 ? { commands, http } : undefined;
 }
 
-/** Only requests to a mock are seen, so a check on any other could never fire. */
+/**
+ * Reports HTTP rules that name no mocked API. Only requests to a mock are recorded, so such a rule could never match.
+ */
 export function checkHttpRules(rules: Rule[], mocks: Mocks | undefined, scope: Scope): void {
   const names = mocks?.http.map(({ name }) => name) ?? [];
   for (const { mock } of rules.flatMap((rule) => [rule.http_called ?? [], rule.http_not_called ?? []].flat())) {
@@ -137,7 +139,7 @@ function mockedHost(written: string, scope: Scope): string | undefined {
   return undefined;
 }
 
-/** Only a closed network leads a name to a mock. On an open one, the real host would get the requests. */
+/** Reports a mock with a `host` on an open network, where the real host would get the requests. */
 export function checkMockedHosts(written: WrittenMocks | undefined, isClosed: boolean, scope: Scope): void {
   for (const [name, { host }] of Object.entries(written?.http ?? {})) {
     if (host !== undefined && !isClosed)

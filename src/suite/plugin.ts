@@ -28,7 +28,9 @@ const manifestSchema = z.looseObject({
   experimental: z.looseObject({ evals: z.string().optional() }).optional(),
 });
 
-/** Other programs have a plugin.json too, so one at the top counts only beside skills. */
+/**
+ * The plugin's manifest. A top-level plugin.json counts only beside skills/, because other programs use that name too.
+ */
 export function manifestOf(dir: string): string | undefined {
   const names = kindOf(join(dir, "skills")) === "folder" ? [MANIFEST, "plugin.json"] : [MANIFEST];
   return names.map((name) => join(dir, name)).find((file) => kindOf(file) === "file");
@@ -46,7 +48,7 @@ export function readPlugin(dir: string, problems: Problem[] = []): SkillSource {
   return { ...readSkill(dir), name, names: [], plugin: true };
 }
 
-/** With each plugin replaced by its skills, which also go by `plugin:skill`. */
+/** Replaces each plugin with its skills, which can also be named `plugin:skill`. */
 export function skillsIn(sources: SkillSource[]): SkillSource[] {
   return sources.flatMap((source) => (source.plugin ? skillsOf(source) : source));
 }
@@ -82,7 +84,7 @@ export function evalFolders(plugin: SkillSource): string[] {
   ].filter((folder) => folder !== plugin.path && isWithin(plugin.path, folder) && kindOf(folder) === "folder");
 }
 
-/** The files besides each SKILL.md that may cite others, by a path from the plugin's root. */
+/** The plugin's manifest, hooks, commands and agents. They may cite other files by a path from the plugin's root. */
 export function citingFiles({ path }: SkillSource): string[] {
   const files = ["hooks", "commands", "agents"].flatMap((folder) => entriesOf(join(path, folder)));
   return [manifestOf(path) ?? [], files].flat().filter((file) => kindOf(file) === "file");

@@ -25,10 +25,10 @@ const PATH_KEYS = [
 ];
 /** The lists in a judge whose items have such a `path`. */
 const JUDGE_LISTS = ["attachments", "skills"];
-/** What the Agent Skills specification names. A suite may keep a file in such a folder, but the folder stays the skill's. */
+/** The parts of a skill in the Agent Skills specification. They are installed even if the suite keeps a file in one. */
 const SKILL_PARTS = ["SKILL.md", "scripts", "references", "assets"];
 
-/** Adds the paths that a suite or a case, as written, names. */
+/** Adds to `named` every path that a suite or case file refers to. */
 export function addNamedPaths(written: unknown, base: string, named: Set<string>, inJudge = false): void {
   if (Array.isArray(written)) for (const item of written) addNamedPaths(item, base, named, inJudge);
   if (!isValues(written)) return;
@@ -46,7 +46,10 @@ function addPath(key: string, path: string, named: Set<string>): void {
   if (key === "config_ref") addNamedPaths(loadFile(path, z.unknown(), [])?.value, dirname(path), named);
 }
 
-/** The files, and the folders that hold the definitions, unless such a folder is a skill's. */
+/**
+ * The paths to hide from the agent: those that the suite names, and the folders of its eval and case files. If such a
+ * folder is part of a skill, only the files are hidden.
+ */
 export function hiddenFromAgent({ definitions, named }: PrivatePaths, skillPaths: string[]): string[] {
   const folders = new Set(definitions.map((file) => dirname(file)));
   const isOwn = (path: string): boolean => !skillPaths.some((skill) => belongsToSkill(path, skill));
@@ -58,7 +61,10 @@ export function belongsToSkill(folder: string, skillPath: string): boolean {
   return isWithin(folder, skillPath) || SKILL_PARTS.some((name) => join(skillPath, name) === folder);
 }
 
-/** The skill without the suite's own paths. One that its SKILL.md cites stays in, with a warning. */
+/**
+ * Marks the suite's files as not to be installed with the skill. A file that SKILL.md cites is installed, with a
+ * warning.
+ */
 export function withhold(skill: SkillSource, privatePaths: PrivatePaths, warnings: Problem[]): SkillSource {
   const bases = skillsIn([skill]).map(({ path }) => path);
   const suites = skill.plugin ? evalFolders(skill) : [];
@@ -67,7 +73,8 @@ export function withhold(skill: SkillSource, privatePaths: PrivatePaths, warning
   const inEvals = (path: string): boolean => evals.some((folder) => isWithin(folder, path));
   const scripts = privatePaths.named.filter((path) => isScript(path) && !inEvals(path));
   const mayCite = (path: string): boolean => {
-    // Skills about testing mention evals/eval.yaml and the like, and mean the user's.
+    // In evals/, only files that the suite uses count. A skill about testing may mention evals/eval.yaml and mean the
+    // user's.
     if (inEvals(path)) return privatePaths.named.includes(path) && kindOf(path) === "file";
     const kind = withheld.some((hidden) => isWithin(hidden, path)) ? kindOf(path) : undefined;
     return kind === "file" || (kind === "folder" && privatePaths.named.includes(path));
@@ -103,7 +110,7 @@ export function withhold(skill: SkillSource, privatePaths: PrivatePaths, warning
   return { ...skill, withheld, cited: [...cited] };
 }
 
-/** `oddNames` are paths with a space or the like in them, which no single word of the line can match. */
+/** The possible paths in a line. `oddNames` are known paths with spaces or other separators, searched for whole. */
 function pathsIn(line: string, oddNames: string[]): { word: string; column: number }[] {
   const text = line.replaceAll("\\", "/").replaceAll("%20", " ");
   return [

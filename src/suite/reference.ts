@@ -11,12 +11,13 @@ export function resolveStep({ skill, call, args = {}, shell, say = "" }: Written
   return { type: "call", server: call.slice(0, slash), tool: call.slice(slash + 1), args };
 }
 
-/** A step that fails only gives its error to the next one, so a slip in it could go unseen behind a PASS. */
+/**
+ * Reports typos in a case's `reference`. A failed step only passes its error to the next, so the case could still PASS.
+ */
 export function checkReference({ reference = [], mcpServers }: Case, skillNames: string[], scope: Scope): void {
   reference.forEach((step, index) => {
     const here = scope.at("reference", index, step.type);
     if (step.type === "call") checkCall(step, mcpServers, here);
-    // A name that is like none of the suite's may be a skill of the CLI or of a fixture.
     if (step.type === "skill" && !skillNames.includes(step.name)) {
       const hint = didYouMean(step.name, skillNames);
       if (hint) here.warn(`names the skill "${step.name}", which the suite does not install.${hint}`);

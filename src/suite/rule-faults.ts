@@ -19,7 +19,6 @@ export function checkRules(testCase: Case, skillNames: string[], places: Places)
     const facts = ruleFacts(rule);
     const last = Math.max(...facts.turns);
     if (last > turns) here.error(`checks turn ${last}, but case "${id}" has only ${turns}`);
-    // A name that is like none of the suite's may be a skill of the CLI or of a fixture.
     for (const name of facts.skills.filter((each) => !skillNames.includes(each))) {
       const hint = didYouMean(name, skillNames);
       if (hint) here.warn(`names the skill "${name}", which the suite does not install.${hint}`);

@@ -5,7 +5,7 @@ import { isSpecialFile, kindOf, readTextFile, SPECIAL } from "../files/text-file
 import { isSet } from "../json/values.js";
 import { about } from "../yaml/issues.js";
 
-/** A place in a user's file, for reporting what is wrong there. Messages are worded to follow the key's name. */
+/** A place in a user's file, for reporting what is wrong there. A message completes the sentence "<key> …". */
 export interface Scope {
   /** The skill root. */
   root: string;

@@ -34,7 +34,7 @@ export function resolveMetrics(written: WrittenJudge["metrics"] = [], scope: Sco
   return metrics.length > 0 ? metrics : undefined;
 }
 
-/** Reports the weights of a judge that count for nothing. */
+/** Warns of weights in a judge that have no effect. */
 export function checkWeights(judge: Judge, inList: boolean, scope: Scope): void {
   const idle = (reason: string): void => scope.at("weight").warn(`has no effect ${reason}`);
   if (judge.weight && !inList) idle(`on a case's only judge. Weigh its checks, or list several under "judges"`);
@@ -46,7 +46,7 @@ export function checkWeights(judge: Judge, inList: boolean, scope: Scope): void 
   });
 }
 
-/** For a threshold that the case sets itself. */
+/** Warns if a case sets a threshold but has nothing that is scored. */
 export function checkThreshold({ judges }: Case, scope: Scope): void {
   if (judges.members.some((judge) => !isIndicator(judge) && hasScoredChecks(judge))) return;
   scope.warn("has no effect, since no judge has a scored check. All of expect must hold, whatever the threshold");

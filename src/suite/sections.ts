@@ -10,11 +10,11 @@ export interface Section {
   /** The heading. A repeated one gets a number. */
   name: string;
   text: string;
-  /** False for a title that only stands over other headings. */
+  /** False if only blank lines follow the heading, as under a title above other headings. */
   hasBody: boolean;
 }
 
-/** Joined again, the parts are the file's text. */
+/** Splits SKILL.md at its headings. Joining the frontmatter and the sections gives the original text. */
 export function splitSkillMd(text: string): { frontmatter: string; sections: Section[] } {
   const lines = text.match(/[^\n]*\n|[^\n]+/g) ?? [];
   const yaml = frontmatterYaml(text.replace(/^\uFEFF/, ""));
@@ -42,7 +42,7 @@ export function splitSkillMd(text: string): { frontmatter: string; sections: Sec
   return { frontmatter, sections };
 }
 
-/** Vendors' tokenizers differ, and not all are public. This is near enough for English prose and code. */
+/** A rough count, good enough for English prose and code. Vendors' tokenizers differ, and not all are public. */
 export function estimateTokens(content: string | Buffer): number {
   return Math.ceil(Buffer.byteLength(content) / BYTES_PER_TOKEN);
 }

@@ -44,7 +44,7 @@ export function caseSelector(filters: CaseFilters, suite: Pick<Suite, "root" | "
     },
     unmatched: () => [
       ...include
-        // One with another skill's name before it is meant for that skill.
+        // An unmatched `skill/id` may be meant for another skill, so it is not reported if some other filter matched.
         .filter((pattern) => !matched.has(pattern) && !(matched.size > 0 && pattern.includes("/")))
         .map((pattern) => `--include-case-name "${pattern}" matches no case id.${didYouMean(pattern, ids)}`),
       ...(filters.tags ?? [])

@@ -8,7 +8,7 @@ import { realServerSchema, type WrittenRealServer, type WrittenServer } from "./
 import { existing, requireUnique, type Scope, warnUnused } from "./scope.js";
 import type { McpServer, MockedServer, RealServer } from "./types.js";
 
-/** By file, since many cases may name the same one. */
+/** Loaded fixtures by file, because many cases may name the same one. */
 export type FixtureCache = Map<string, Fixture | undefined>;
 
 /** A server with errors is still returned, so that its name is known. */
@@ -54,7 +54,9 @@ function resolveReal(written: WrittenServer, scope: Scope): RealServer {
   };
 }
 
-/** Servers start in the workspace, so a file of the skill needs its full path. Bare words and folders stay. */
+/**
+ * Makes a word absolute if it names a file of the skill, because servers start in the workspace. Other words are kept.
+ */
 export function fromRoot(word: string, root: string): string {
   if (isAbsolute(word) || !/[./\\]/.test(word)) return word;
   const path = resolve(root, word.replaceAll("\\", "/"));

@@ -12,13 +12,13 @@ import type { Suite } from "./types.js";
 
 const SIMULATOR_TIMEOUT_SECONDS = 30;
 
-/** All of a suite but its cases. */
+/** Resolves everything in a suite except its cases. */
 export function resolveSettings({ written, scope, skillName }: SuiteSource, options: EngineOptions): Suite {
   const { environment, engine, cases, report, user_simulator: simulator } = written;
   const plain = plainSuite(scope.root);
   const skills = written.skills ? resolveSkills(written.skills, scope.at("skills")) : plain.skills;
   if (!written.skills && isPlugin(scope.root)) readPlugin(scope.root, scope.problems);
-  // The first of a glob's or a folder's skills does not name the suite.
+  // The first skill may name the suite, but not if it came from a glob or a folder of skills.
   const first = skills
     .slice(0, 1)
     .find(({ path }) => isWithin(path, resolve(scope.root, written.skills?.[0]?.path ?? ".")));

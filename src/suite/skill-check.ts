@@ -6,7 +6,9 @@ import { skillsBelow } from "./find.js";
 import { isSkill, parseFrontmatter } from "./skill.js";
 import { checkLimits } from "./skill-limits.js";
 
-/** The skills that `--skill` means. A folder with none stands for itself, so that its missing SKILL.md is reported. */
+/**
+ * The skills that `--skill` names. A folder without any is returned itself, so that its missing SKILL.md is reported.
+ */
 export function skillsAt(path: string): string[] {
   const dir = resolve(path, basename(path) === "SKILL.md" ? ".." : ".");
   if (kindOf(dir) !== "folder") {
@@ -24,7 +26,7 @@ export function checkSkill(dir: string, options: { uncited?: boolean }): Problem
   return [...checkFrontmatter(read.text, file), ...checkLimits(read.text, file), ...checkCitedFiles(dir, options)];
 }
 
-/** Agent CLIs pass over a skill whose frontmatter they cannot read. */
+/** Checks only the frontmatter. Agent CLIs skip a skill whose frontmatter they cannot read. */
 export function checkSkillHeader(dir: string): Problem[] {
   const file = join(dir, "SKILL.md");
   const read = readTextFile(file);

@@ -20,7 +20,7 @@ export async function skillFiles(source: SkillSource): Promise<string[]> {
   );
 }
 
-/** A glob with many stars takes very long on a long name. */
+/** Guarded, because a glob with many stars is very slow on a long name. */
 const listGuarded = guarded("skill-files", listFiles);
 
 async function listFiles(source: SkillSource): Promise<string[]> {
@@ -53,7 +53,10 @@ async function listFiles(source: SkillSource): Promise<string[]> {
   return [...new Set([...list(root, "", [root]), ...cited])].sort();
 }
 
-/** Folders above the skill do not count: a skill may itself lie in a suite's fixtures or in a results folder. */
+/**
+ * Whether a link's target is in a hidden path. Hidden folders above the skill are ignored, because a skill may itself
+ * lie in a suite's fixtures or in a results folder.
+ */
 function leadsInto(target: string, hidden: ReadonlySet<string>, root: string): boolean {
   return ancestors(target).some((path) => hidden.has(path) && !isWithin(path, root));
 }
@@ -62,7 +65,7 @@ function realPath(path: string): string | undefined {
   return tryTo(() => realpathSync.native(path));
 }
 
-/** A pattern that names a folder takes in all that is below it. */
+/** A pattern that names a folder also matches everything below it. */
 async function matcher(patterns: string[]): Promise<(path: string) => boolean> {
   if (patterns.length === 0) return () => false;
   const { default: picomatch } = await import("picomatch");

@@ -54,7 +54,7 @@ function compatibilityFault(value: unknown): string | undefined {
   return `must be text of 1 to ${MAX_CHARACTERS.compatibility} characters`;
 }
 
-/** A number or a boolean reads as text. */
+/** Numbers and booleans count as text. */
 function isTextMap(value: unknown): boolean {
   return isValues(value) && Object.values(value).every((item) => item === null || typeof item !== "object");
 }

@@ -64,7 +64,7 @@ function sourcesOf({ source, path, target }: Written, scope: Scope, earlier: Ski
   return below.length === 0 || target ? [whole] : unlisted(below);
 }
 
-/** From where the pattern's fixed part leads, since a glob never matches the folder that it starts in, or one above. */
+/** Expands a glob from its fixed prefix, because `globSync` never matches its `cwd` or a folder above that. */
 function matchesOf(pattern: string, base: string): string[] {
   const { base: fixed, glob } = picomatch.scan(pattern);
   const options = { onlyFiles: false, expandDirectories: false, absolute: true, ignore: ["**/node_modules/**"] };

@@ -27,7 +27,7 @@ export function skillAbove(file: string): string | undefined {
     .find(isSkill);
 }
 
-/** Of an eval file, or of a folder of `claude plugin eval` cases. */
+/** The skill root of an eval file, or of a folder of `claude plugin eval` cases. */
 export function skillRootOf(file: string): string {
   if (kindOf(file) === "folder") {
     const isRoot = (dir: string): boolean => isSkill(dir) || kindOf(join(dir, ".claude-plugin/plugin.json")) === "file";
@@ -36,7 +36,7 @@ export function skillRootOf(file: string): string {
   return skillAbove(file) ?? dirname(dirname(file));
 }
 
-/** It starts with an empty line in place of `---`, so that line numbers are the file's. */
+/** The frontmatter's YAML. An empty line replaces the opening `---`, so that line numbers match the file's. */
 export function frontmatterYaml(text: string): string | undefined {
   const yaml = FRONTMATTER.exec(text)?.[1];
   return yaml === undefined ? undefined : `\n${yaml}`;
@@ -57,7 +57,7 @@ export function parseFrontmatter(
   return parsed?.value ?? { name: line("name"), description: line("description") };
 }
 
-/** The whole skill in `dir`, for the engine's own skill folder. */
+/** The skill in `dir` with default settings: all its files, installed in the engine's skill folder. */
 export function readSkill(dir: string): SkillSource {
   const path = resolve(dir);
   const file = join(path, "SKILL.md");
@@ -76,7 +76,7 @@ export function readSkill(dir: string): SkillSource {
   };
 }
 
-/** The one at the skill root, or else the first. */
+/** The skill under test: the one at the skill root, or else the first. */
 export function testedSkill({ skills, root }: Pick<Suite, "skills" | "root">): SkillSource | undefined {
   return skills.find(({ path }) => path === root) ?? skills[0];
 }

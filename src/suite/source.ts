@@ -11,15 +11,15 @@ export interface SuiteSource {
   /** Whether the file had no errors. Otherwise `written` is the part that was valid. */
   whole: boolean;
   scope: Scope;
-  /** The name to go by if no skill is found. */
+  /** The skill's name, if no skill is found. */
   skillName?: string;
-  /** Read one at a time, so that no syntax tree outlives its case. */
+  /** Lazy, so that only one case's syntax tree is in memory at a time. */
   cases: Iterable<CaseSource>;
 }
 
 /** What the flags of a run change in how a suite is read. */
 export interface Grants {
-  /** In place of every case's. */
+  /** Replaces every case's threshold. */
   threshold?: number | undefined;
   /** These three matter only to a `claude plugin eval` suite. */
   scaffold?: boolean | undefined;
@@ -33,7 +33,7 @@ export interface CaseSource {
   written: WrittenCase;
   /** `partial` has errors, `unreadable` is not even YAML, and `missing` has no file. */
   state: "whole" | "partial" | "unreadable" | "missing";
-  /** With its own list of problems, which count only if the case is selected. */
+  /** Has a separate list of problems, which are reported only if the case is selected. */
   scope: Scope;
   copies: Context["copies"];
 }

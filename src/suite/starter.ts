@@ -42,8 +42,9 @@ function firstSkillName(dir: string): string | undefined {
 }
 
 /**
- * One copy serves a repository, or else a plugin or a folder named skills. A skill that is the whole of one keeps it in
- * evals/, which is never installed. A repository at the user's home holds settings, and is no project.
+ * Where the editor schemas go. One copy is shared by a git repository, or else by a plugin or a folder named skills. If
+ * that is itself a skill or plugin, the copy goes in evals/, which is never installed. A repository at the user's home
+ * is ignored, because it holds dotfiles and is not a project.
  */
 function schemaFolder(dir: string): string {
   const above = ancestors(dir);
@@ -61,7 +62,7 @@ function slug(folder: string): string {
   return words.join("-").slice(0, 64);
 }
 
-/** `schemas` is a copy's folder from evals/. It resolves in every checkout, which a path into one machine's install would not. */
+/** `schemas` is the schema folder relative to evals/, so that the path works in every checkout. */
 function starterFiles(
   name: string | undefined,
   schemas: string,

@@ -50,7 +50,7 @@ function caseAt(file: string): Target {
   );
 }
 
-/** Nearest first, and in each folder the usual name first. */
+/** The eval files that might list a case file: the nearest folder first, and in each folder eval.yaml first. */
 function* suitesAround(file: string): Generator<string> {
   for (const dir of ancestors(dirname(file)).slice(0, 5)) {
     const usual = evalFileOf(dir);

@@ -14,14 +14,14 @@ export type { CustomEngineSpec, EngineSpec, SimulatorSpec } from "./engine-types
  * Paths inside a workspace stay relative, with `/`. Everything in a case survives `JSON.stringify`.
  */
 export interface Suite {
-  /** For a `claude plugin eval` suite, its folder. */
+  /** The eval file, or the folder of a `claude plugin eval` suite. */
   file: string;
   /** The skill root. */
   root: string;
   skillName: string;
   environment: Environment;
   skills: SkillSource[];
-  /** Of all its cases, selected or not. */
+  /** Covers all the suite's cases, selected or not. */
   privatePaths: PrivatePaths;
   engine: EngineSpec;
   /** Empty if the suite runs on its `engine` alone. */
@@ -35,7 +35,7 @@ export interface Suite {
   warnings: Problem[];
 }
 
-/** What a suite keeps for itself, and an agent must not be given. All paths are absolute. */
+/** The suite's files, which the agent must not see. All paths are absolute. */
 export interface PrivatePaths {
   /** The eval file and the case files. */
   definitions: string[];
@@ -59,7 +59,7 @@ export interface Environment {
   /** More of the host that a sandbox shows, read-only. */
   expose: string[];
   networkPolicy: "deny_all" | "allow_declared" | undefined;
-  /** As written, under `allow_declared`. */
+  /** The hosts as written. Set only if `networkPolicy` is `allow_declared`. */
   allowedEgress?: string[] | undefined;
 }
 
@@ -69,13 +69,13 @@ export interface SkillSource {
   /** Every name it goes by: frontmatter first, then its folder. */
   names: string[];
   path: string;
-  /** In the workspace; otherwise the engine's skill folder. */
+  /** Where in the workspace to install it. Default: the engine's skill folder. */
   target: string | undefined;
   include: string[];
   exclude: string[];
   /** The suite's own files and folders, which are not installed. Absolute. */
   withheld: string[];
-  /** Those among them that SKILL.md cites, which are. From `path`, with `/`. */
+  /** Withheld files that are installed anyway, because SKILL.md cites them. Relative to `path`, with `/`. */
   cited: string[];
   /** The folder is a whole plugin, frozen and digested as one. `skillsIn` gives its skills. */
   plugin?: true;
@@ -91,16 +91,16 @@ export interface Case {
   at: Location;
   /** Why the case is not run. */
   skip: string | undefined;
-  /** Set if `skip` says why the case did not load. It has only its labels, and is an ERROR. */
+  /** Set if the case did not load, and `skip` then says why. Such a case has only its labels, and is an ERROR. */
   broken?: true;
-  /** Over the suite's. */
+  /** Overrides the suite's variables. */
   env: Record<string, string>;
-  /** They run last, when the skills and the context are in place. */
+  /** They run after the suite's steps, when the skills and the context are in place. */
   setupSteps: string[];
   /** A plain prompt is one turn whose text is taken literally. */
   input: { type: "prompt"; prompt: string } | { type: "turns"; turns: Turn[] };
   agent?: AgentOptions | undefined;
-  /** For the user simulator. */
+  /** The scenario that the user simulator plays. */
   scenario: string | undefined;
   context: Context;
   /** The suite's servers after this case's overrides. */
@@ -173,7 +173,7 @@ export interface Expect {
   filesNotExist: string[];
   goldenFile: string | undefined;
   fileContains: { path: string; content: string }[];
-  /** One matcher each. */
+  /** All other checks, split into rules of one matcher each. */
   rules: Rule[];
 }
 
@@ -181,10 +181,10 @@ export type Judge = RuleJudge | ScriptJudge | ModelJudge;
 export type ModelJudge = AgentJudge | LlmJudge;
 
 interface JudgeBase {
-  /** Empty under `judge`, unless given. */
+  /** Required under `judges`. Under `judge` it defaults to "". */
   id: string;
   timeoutSeconds: number | undefined;
-  /** Among the case's judges. Here and on a check, absent is 1, and 0 makes an unscored indicator. */
+  /** Its weight among the case's judges. Here and on a check, the default is 1, and 0 means shown but not scored. */
   weight?: number | undefined;
 }
 
@@ -201,7 +201,7 @@ export interface Metric {
 
 export interface Criteria {
   criteria: string[];
-  /** One for each criterion. Absent if none has a weight, which keeps the digests of such suites. */
+  /** One for each criterion. Absent if no criterion has a weight, so that it is then left out of fingerprints. */
   weights?: number[] | undefined;
 }
 
@@ -216,14 +216,16 @@ export interface ScriptJudge extends JudgeBase {
   script: string;
   /** What reports call it: where the script was before the run froze it. */
   name: string;
-  /** Absent, and never empty. */
+  /** Absent if there are none; never an empty list. */
   metrics?: Metric[] | undefined;
 }
 
 export type MaterialMode = "include" | "truncate" | "file_ref" | "omit";
 
 interface ModelJudgeBase extends JudgeBase, Criteria {
-  /** As written, for the suite's engine. With neither this nor `engine`, the run's own engine and model judge. */
+  /**
+   * A model for the suite's engine, as written. Without this and `engine`, the judge uses the run's engine and model.
+   */
   model: string | undefined;
   engine: EngineSpec | undefined;
   passThreshold: number;
@@ -235,10 +237,10 @@ export type Evidence = EvidenceKind | { file: string };
 
 export interface LlmJudge extends ModelJudgeBase {
   type: "llm";
-  /** The most that are asked for. */
+  /** The most votes to ask for. Voting stops once the outcome is certain. */
   votes: number;
   evidence: Evidence[];
-  /** Of each piece of evidence that is text. */
+  /** The size limit for each piece of evidence that is text. */
   maxBytes: number;
   /** Another run of the same task, which the judge is shown too. */
   baseline?: string | undefined;
@@ -289,6 +291,6 @@ export interface MockedServer {
   transport: "stdio" | "http";
   /** `filesystem` is the built-in mock of that name. */
   fixture: Fixture | "filesystem";
-  /** The skill or plugin brings this server, so a baseline goes without it. */
+  /** The server comes with the skill or plugin, so the baseline runs without it. */
   partOfSkill?: true | undefined;
 }

@@ -7,7 +7,9 @@ export function referenceYaml(reference: WrittenStep[]): string {
   return stringify({ reference }, { lineWidth: 0, aliasDuplicateObjects: false });
 }
 
-/** A case file's text with these steps as its `reference`. Undefined if the rest of it would not mean the same. */
+/**
+ * A case file's text with `steps` as its `reference`. `undefined` if the edit would change anything else in the file.
+ */
 export function withReference(text: string, steps: WrittenStep[]): string | undefined {
   const document = parseDocument(text);
   const wanted = tryTo(() => ({ ...document.toJS(), reference: steps }));
@@ -29,7 +31,7 @@ export function withReference(text: string, steps: WrittenStep[]): string | unde
     : undefined;
 }
 
-/** Every other byte stays as it was. The comments of a reference that is replaced go above the new one. */
+/** Inserts the reference as text, so that the rest of the file is untouched. Comments of the old one move above it. */
 function spliced(
   text: string,
   [first, last]: ParsedNode["range"],
@@ -48,7 +50,7 @@ function spliced(
   return head + (text.includes("\r\n") ? added.replaceAll("\n", "\r\n") : added) + text.slice(to);
 }
 
-/** The lexer puts a control character before each scalar, whose text may start with `#` too. */
+/** The comments in YAML text. A scalar may start with `#` too, but the lexer puts `\x1f` before each scalar. */
 function commentsIn(yaml: string): string[] {
   const tokens = [...new Lexer().lex(yaml)];
   return tokens.filter((token, index) => token.startsWith("#") && tokens[index - 1] !== "\x1f");

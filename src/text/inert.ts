@@ -3,7 +3,7 @@ import { printable } from "./printable.js";
 /** GitHub Actions obeys a line that starts with `::`, and `##[` anywhere. Azure and TeamCity obey `##vso[` and `##teamcity[`. */
 const BEFORE_CI_COMMAND = /^[^\S\n]*(?=::)|##(?:vso|teamcity)?(?=\[)/gim;
 
-/** Text for a log in which a backslash breaks every command to a CI system. Colours stay. */
+/** Puts a backslash into each CI command in the text, so that the CI system ignores it. Keeps colours. */
 export function withoutCiCommands(text: string): string {
   return text.replace(BEFORE_CI_COMMAND, "$&\\");
 }

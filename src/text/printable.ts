@@ -1,6 +1,6 @@
 import { stripVTControlCharacters } from "node:util";
 
-// Control characters but tab and newline, and the marks that reorder text.
+// Control characters except tab and newline, the marks that reorder text, and invalid code points.
 const UNPRINTABLE = /[^\P{Cc}\t\n]|[\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069\ufffe\uffff]|\p{Cs}/gu;
 
 /** Users' and agents' text, made safe to show: colour codes go, other controls become visible escapes. */

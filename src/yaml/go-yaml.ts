@@ -3,7 +3,10 @@ import { CST, Lexer, type YAMLError } from "yaml";
 
 type Step = () => Generator<string, unknown>;
 
-/** Private members, for want of an option: package.json pins the version, and the tests of `load` notice a change. */
+/**
+ * Private members of the lexer, which has no option for this. package.json pins the version, and load.test.ts fails if
+ * they change.
+ */
 type LexerInside = { indentNext: number } & Record<"parseFlowCollection" | "parseQuotedScalar", Step>;
 
 /** Lets the later lines of a quoted text, a `[list]` or a `{map}` have any indentation. */
@@ -35,7 +38,7 @@ export function unescapeApostrophes(tokens: CST.Token[]): void {
   }
 }
 
-/** As in `"text"# note`. */
+/** Whether the error is about a comment with no space before it, as in `"text"# note`. */
 export function isTightComment({ message }: Pick<YAMLError, "message">): boolean {
   return message.startsWith("Comments must be separated");
 }

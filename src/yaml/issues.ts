@@ -15,7 +15,7 @@ const TYPE_NAMES: Record<string, string> = {
   record: "a map of keys",
 };
 
-/** zod's error map: each message is worded to follow the key's name. */
+/** The error map for zod. Each message completes the sentence "<key> …". */
 export function wordIssue(issue: z.core.$ZodRawIssue, json: boolean): string | undefined {
   if (issue.input === undefined && issue.code !== "custom") {
     return issue.code === "invalid_value" ? `${REQUIRED} (${issue.values.join(", ")})` : REQUIRED;
@@ -59,7 +59,7 @@ function wrongType(expected: string, input: unknown, json: boolean): string {
   if (input === null) return `${wanted}, but is empty`;
   if (expected === "string" && !json)
     return `${wanted}, but YAML reads it as ${TYPE_NAMES[type]}. If it is text, quote it.`;
-  // Text where a map belongs may be a misplaced key, which must not be shown.
+  // Text in place of a map may be a misplaced API key, so only its type is shown.
   const hidden = type === "array" || type === "object" || expected === "object" || expected === "record";
   return `${wanted}, not ${hidden ? TYPE_NAMES[type] : shown(input)}`;
 }

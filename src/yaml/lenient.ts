@@ -17,11 +17,14 @@ const BOOLEANS = new Map<string, boolean>([
   ...["true", "yes", "on"].map((word) => [word, true] as const),
   ...["false", "no", "off"].map((word) => [word, false] as const),
 ]);
-/** Keys for authors' own notes and anchors, and for editors. */
+/** Unknown keys that get no warning: `x-…` for authors' notes and anchors, and `$schema` for editors. */
 const FREE_KEY = /^(x-|\$schema$)/;
 const TAKES_ANYTHING = new Set(["unknown", "any", "custom", "transform"]);
 
-/** The value that the author meant, given the type that the schema wants there. `name` is the enclosing key. */
+/**
+ * Converts a tree to the type that the schema wants, such as "3" to 3, or one item to a list. `name` is the enclosing
+ * key, for the messages that are added to `unknown`.
+ */
 export function readAs(tree: Tree, schema: Schema, name: string, unknown: UnknownKey[]): unknown {
   if (isNull(tree) && takesNull(schema)) return null;
   const def = definitionOf(schema);
@@ -63,7 +66,7 @@ function readObject(tree: MapTree, def: z.core.$ZodObjectDef, name: string, unkn
       const hint = didYouMean(key, known) || (strict ? ` Known keys: ${known.join(", ")}.` : " It is ignored.");
       const message = `unknown key "${oneLine(key, 60)}"${name && ` in ${name}`}.${hint}`;
       unknown.push({ offset: entry.keyOffset, severity: strict ? "error" : "warning", message });
-      // Left in, so that the schema refuses it too and a union moves on.
+      // Keep the key, so that the schema refuses it too and a union tries its next option.
       if (strict) entries.push([key, null]);
     }
   }
@@ -129,7 +132,7 @@ function definitionOf(schema: Schema): Def {
 function innerOf(schema: Schema): Schema | undefined {
   const def = schema._zod.def as Def;
   if (def.type === "lazy") return (schema as z.core.$ZodLazy)._zod.innerType;
-  // `z.preprocess` puts the shape on the far side of the pipe.
+  // `z.preprocess` keeps its real schema at the pipe's output.
   if (def.type === "pipe") return def.in._zod.def.type === "transform" ? def.out : def.in;
   return "innerType" in def ? def.innerType : undefined;
 }

@@ -13,7 +13,7 @@ interface Loaded<T> {
 }
 
 interface LoadOptions {
-  /** Reads an unquoted `{{params.name}}` as the text that it looks like. */
+  /** Reads an unquoted `{{params.name}}` as text. Plain YAML reads it as a map. */
   keepTemplates?: boolean;
 }
 
@@ -23,7 +23,7 @@ interface Checked<T> {
   locate(path: PropertyKey[]): Location;
 }
 
-/** Reads YAML or JSON as people write it, guided by the schema. After an error it returns `undefined`. */
+/** Reads YAML or JSON leniently, guided by the schema. On an error it adds to `problems` and returns `undefined`. */
 export function loadFile<T>(
   file: string,
   schema: z.ZodType<T>,
@@ -68,7 +68,7 @@ export function loadPartly<T extends z.ZodObject>(
   return { value: result.data as Partial<z.output<T>>, locate, whole: checked.result.success };
 }
 
-/** Drops the deepest key on the path that exists. List items stay, so that positions still hold. */
+/** Deletes the deepest existing key on the path. List items are kept, so that the indexes of the others stay valid. */
 function dropKey(value: unknown, [step, ...rest]: PropertyKey[]): boolean {
   if (step === undefined || value === null || typeof value !== "object" || !Object.hasOwn(value, step)) return false;
   return dropKey(Reflect.get(value, step), rest) || (!Array.isArray(value) && Reflect.deleteProperty(value, step));
@@ -93,14 +93,15 @@ function check<T>(
   const locate = (path: PropertyKey[]): Location => source.at(offsetOf(source.tree, path));
   const unknown: UnknownKey[] = [];
   const input = readAs(source.tree, schema, "", unknown);
-  // Compiling a schema costs more at start-up than it saves on thousands of files.
+  // `jitless`, because compiling a schema costs more at start-up than it saves, even on thousands of files.
   const result = z.safeParse(schema, input, {
     error: (issue) => wordIssue(issue, source.json),
     jitless: true,
   }) as z.ZodSafeParseResult<T>;
   const found: Problem[] = unknown.map(({ offset, ...rest }) => ({ ...source.at(offset), ...rest }));
   const issues = leafIssues(result.error?.issues ?? []);
-  // A map with a misspelt key has its error already; "needs one of…" would only repeat it.
+  // A map with a misspelt key already has an error for that key. Its other errors, such as "needs one of…", are
+  // dropped.
   const misspelt = new Set(issues.filter(({ code }) => code === "unrecognized_keys").map(({ path }) => path.join()));
   const explained = unknown.some(({ severity }) => severity === "error");
   for (const { path, message } of issues) {

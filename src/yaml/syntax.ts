@@ -27,7 +27,7 @@ const ADVICE: Partial<Record<YAMLError["code"], string>> = {
   TAG_RESOLVE_FAILED: `YAML reads a leading "!" as a tag. ${QUOTE}`,
 };
 
-/** Causes that show in the line of an error, and that the parser's own message would hide. */
+/** Common mistakes, recognised from the text of the failing line. The parser's message would not name them. */
 const LINE_CAUSES: [RegExp, string][] = [
   [/^\s*```/, "this is a Markdown code fence; remove it"],
   [/^\s*\/[/*]/, "this kind of comment is not allowed; remove it"],
@@ -45,7 +45,7 @@ interface Reading {
   lines: LineCounter;
   document?: Document.Parsed;
   faults: Fault[];
-  /** What is read, but perhaps not as it was meant. */
+  /** Warnings about text that parses, but perhaps not as the author meant. */
   doubts: Fault[];
 }
 
@@ -59,7 +59,7 @@ export function parseSource(
   const text = written.replace(/\r\n?/g, "\n");
   const json = /\.json$/i.test(file);
   const standard = parse(text, json, new Lexer());
-  // The standard reading comes first, because it finds a missing quote or bracket on its own line.
+  // Try the standard lexer first, because it reports a missing quote or bracket on the right line.
   const loose = standard.faults.length > 0 && !json ? parse(text, json, looseLexer()) : undefined;
   const { lines, document, faults, doubts } = loose?.faults.length === 0 ? loose : standard;
   const at = (offset: number): Location => {
@@ -113,7 +113,7 @@ function compose(
     .flatMap(({ errors, warnings }) => [...errors, ...warnings.filter(({ code }) => code === "TAG_RESOLVE_FAILED")])
     .sort((a, b) => a.pos[0] - b.pos[0]);
   for (const { pos } of found.filter(isTightComment)) doubts.push({ offset: pos[0], message: TIGHT_COMMENT });
-  // Errors after the first are mostly its echoes.
+  // Report only the first error, because later ones are mostly caused by it.
   const error = found.find((each) => !isTightComment(each));
   if (error) {
     const offset = openingQuote(error, documents) ?? error.pos[0];
@@ -126,7 +126,10 @@ function compose(
   return first;
 }
 
-/** A file can have an error at every character. `onError` is private: package.json pins the version. */
+/**
+ * Caps the errors that the composer collects, because a file can have one at every character. `onError` is private, so
+ * package.json pins the version.
+ */
 function keepFirstErrors(composer: Composer): void {
   const report: (...args: unknown[]) => void = Reflect.get(composer, "onError");
   const counts = new Map<string, number>();
@@ -138,14 +141,14 @@ function keepFirstErrors(composer: Composer): void {
   });
 }
 
-/** The parser misses a closing quote only where it gives up, which may be the end of the file. */
+/** Where an unclosed quote starts. The parser reports it where it gives up, which may be the end of the file. */
 function openingQuote({ message, pos }: YAMLError, documents: Document.Parsed[]): number | undefined {
   if (!/^Missing closing .quote/.test(message)) return undefined;
   const quoted = (node: Node): boolean => isScalar(node) && node.type?.startsWith("QUOTE") === true;
   return startsBefore(pos[0], documents, quoted).at(-1);
 }
 
-/** A `#` hides the closing braces of an unquoted template, which the parser misses only on a later line. */
+/** Finds an unquoted template whose `}}` was lost to a `#` comment. The parser reports that only on a later line. */
 function cutTemplate({ pos }: YAMLError, documents: Document.Parsed[], text: string): Fault | undefined {
   const offset = startsBefore(pos[0], documents, isMap).find((start) => /^\{\{[^}\n]*\s#/.test(text.slice(start)));
   return offset === undefined ? undefined : { offset, message: TEMPLATE };

@@ -4,7 +4,7 @@ export const MAX_DEPTH = 100;
 const MAX_ALIASED_VALUES = 100_000;
 const MAX_ALIASED_CHARACTERS = 32 * 2 ** 20;
 const WHOLE_TEMPLATE = /^\{\{.*\}\}$/;
-// In a list, YAML takes the colon of `- Hi {{params.a | default: b}}` for a key's.
+// In `- Hi {{params.a | default: b}}`, YAML reads all before the colon as a key. This matches such a key.
 const TEMPLATE_UP_TO_COLON = /(\{\{|<<)\s*[\w.$-]+\s*\|\s*default$/;
 
 /** A document with aliases and merges resolved, which still knows where and how each value was written. */
@@ -29,7 +29,7 @@ interface Extent {
   characters: number;
 }
 
-/** Problems go to `faults`; the tree is of use only if there are none. */
+/** Adds errors to `faults`. Use the tree only if there are none. */
 export function buildTree(root: ParsedNode | null, text: string, keepTemplates: boolean, faults: Fault[]): Tree {
   const anchors = new Map<string, Extent & { tree: Tree }>();
   const total: Extent = { values: 0, characters: 0 };
@@ -124,7 +124,7 @@ export function offsetOf(root: Tree, path: PropertyKey[]): number {
   let offset = root.offset;
   for (const step of path) {
     if (typeof step === "number") {
-      // One item may stand for a list of one.
+      // A single value may be written in place of a list of one.
       if (tree.kind !== "list") continue;
       tree = tree.items[step] ?? tree;
       offset = tree.offset;

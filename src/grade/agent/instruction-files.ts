@@ -7,10 +7,15 @@ import type { GradeInput } from "../types.js";
 
 export const QUOTED_SUFFIX = ".quoted";
 
-/** What agent CLIs load on their own, as instructions or as settings. A custom judge may be built on any of them. */
+/**
+ * The files that any agent CLI loads as instructions or settings. All CLIs count, because a custom judge may wrap any
+ * of them.
+ */
 const LOADED = BUILT_IN_ENGINES.flatMap((cli) => cli.projectFiles);
 
-/** Renames those that the agent wrote for as long as `work` runs, so that they are evidence to a judge, not orders. */
+/**
+ * While `work` runs, renames the instruction files that the agent wrote, so that the judge's CLI does not obey them.
+ */
 export async function withInstructionsQuoted<T>(
   { workspace, changes }: GradeInput,
   work: () => Promise<T>,

@@ -115,7 +115,9 @@ function manifestOf({ context }: AgentJudge, materials: Material[]): object {
   };
 }
 
-/** Whatever the agent left in the judge's folder goes first, so that it cannot plant a verdict. */
+/**
+ * Writes the judge's files into the workspace. It empties their folder first, so that the agent cannot plant a verdict.
+ */
 async function placeContext(
   judge: AgentJudge,
   files: { file: string; content: string | Buffer }[],

@@ -10,10 +10,10 @@ export interface Material {
   key: string;
   label?: string;
   mode: Exclude<MaterialMode, "omit"> | "index";
-  /** In the context folder. */
+  /** Its path within the context folder. */
   file: string;
   content: Buffer;
-  /** What the prompt quotes of it, if anything. */
+  /** The text to quote in the prompt. Without it, the prompt only names the file. */
   inline?: string;
   originalBytes: number;
 }
@@ -54,7 +54,10 @@ export async function gatherMaterials({ context }: AgentJudge, input: GradeInput
   ];
 }
 
-/** All that the agent said and wrote, whether or not the judge is shown it: the judge can read the workspace. */
+/**
+ * All that the agent said and wrote, to detect a verdict that only quotes it. It includes what the judge is not shown,
+ * because the judge can read the workspace.
+ */
 export async function agentText({ conduct, changes, redactor }: GradeInput): Promise<string> {
   const agentEntries = conduct.transcript.filter(({ role }) => role !== "user");
   return redactor.text([conduct.output, textIn(agentEntries), await changes.diff()].join("\n"));

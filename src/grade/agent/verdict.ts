@@ -5,7 +5,7 @@ import { embeddedObjects, quotedIn } from "../../json/embedded.js";
 import type { Values } from "../../json/values.js";
 import type { Assertion } from "../../results/types.js";
 
-/** A list of texts, which models also give as one text, or leave out when it is empty. */
+/** A list of texts. Models may also give a single text, write "none", or leave the key out. */
 const remarks = z
   .preprocess((value) => [value ?? []].flat(), z.array(z.string().trim()))
   .transform((texts) => texts.filter((text) => !/^(none\.?|n\/a)?$/i.test(text)));
@@ -18,7 +18,7 @@ const resultSchema = z
     passed: z.union([z.boolean(), z.stringbool({ truthy: ["true"], falsy: ["false"] })], "expected true or false"),
     evidence: remarks,
     failures: remarks,
-    /** What an llm judge is asked for, in place of those two. */
+    /** An llm judge gives this instead of `evidence` and `failures`. */
     reason: remarks,
   })
   .transform(({ reason, ...result }) => ({ ...result, evidence: [...reason, ...result.evidence] }))
@@ -52,8 +52,8 @@ export function verdictTemplate(criteria: string[]): string {
 }
 
 /**
- * One assertion per criterion, from wherever in the reply the results stand. A result that is also in `agentText` is
- * a quotation, and does not count. `problem` completes "the verdict …".
+ * Reads one assertion per criterion from the JSON anywhere in a judge's reply. A result that also appears in
+ * `agentText` is ignored, because the agent may have planted it. `problem` completes the sentence "the verdict …".
  */
 export function readVerdict(
   reply: string,
@@ -83,9 +83,8 @@ function resultsOf(reply: string): CriterionResult[] | { problem: string } {
   const { objects, rest } = embeddedObjects(reply);
   const verdicts = objects.filter(({ value }) => resultsBelow(value).length > 0);
   if (verdicts.length === 0) return { problem: "is not JSON in the form asked for" };
-  // The result that cannot be read may disagree with those that can.
+  // A malformed result might contradict the valid ones, so the whole verdict is refused.
   if (RESULT_KEY.test(rest)) return { problem: "has a result that is not valid JSON" };
-  // JSON.parse would keep the last of two `passed` keys; YAML, of which JSON is a part, notices.
   if (verdicts.some(({ source }) => parseDocument(source).errors.some(({ code }) => code === "DUPLICATE_KEY"))) {
     return { problem: "has a key twice" };
   }

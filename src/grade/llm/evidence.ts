@@ -9,7 +9,7 @@ import { readInside } from "../../rules/files.js";
 import type { EvidenceKind, LlmJudge } from "../../suite/types.js";
 import type { GradeInput } from "../types.js";
 
-/** The most that Anthropic's API takes, once it is in base64. */
+/** The largest image whose base64 form Anthropic's API accepts. */
 const MAX_IMAGE_BYTES = 3_750_000;
 const SIGNATURES: [Image["mediaType"], RegExp][] = [
   ["image/png", /^\x89PNG\r\n/],
@@ -39,7 +39,10 @@ const readDocument = guarded("evidence", ({ path, bytes }: { path: string; bytes
   documentText(path, bytes).catch((error: unknown) => ({ missing: `${path} ${messageOf(error)}` })),
 );
 
-/** `missing` says which named file the agent did not leave, so that there is nothing to judge. */
+/**
+ * Collects what the judge is shown. Returns `missing` if a file in `evidence` cannot be read, which fails every
+ * criterion.
+ */
 export async function gatherEvidence(judge: LlmJudge, input: GradeInput): Promise<Exhibit[] | { missing: string }> {
   const exhibits: Exhibit[] = [];
   for (const item of judge.evidence) {
@@ -74,7 +77,7 @@ export async function fileEvidence(
   return new TextDecoder().decode(bytes);
 }
 
-/** Keeps the start and the end, where a conclusion usually stands. */
+/** Cuts out the middle of a long text. The end is kept, because it usually holds the conclusion. */
 function cut(text: string, maxBytes: number): { text: string; cutBytes: number } {
   const bytes = Buffer.from(text);
   const cutBytes = bytes.length - maxBytes;

@@ -6,7 +6,7 @@ import type { Exhibit } from "./evidence.js";
 /** The same evidence gives the same question, so that a provider can cache it and a recording can answer it. */
 export function questionOf(criteria: string[], exhibits: Exhibit[]): Question {
   const texts = exhibits.flatMap((exhibit) => ("text" in exhibit ? exhibit.text : []));
-  // No text can hold its own digest, so nothing that the agent wrote can end the quotation.
+  // The tag is a digest of the evidence. No text can contain its own digest, so the agent cannot close the tag.
   const tag = `quoted-${createHash("sha256").update(JSON.stringify(texts)).digest("hex").slice(0, 16)}`;
   const pictures = exhibits.filter((exhibit) => "image" in exhibit);
   const sections = exhibits.map((exhibit) =>

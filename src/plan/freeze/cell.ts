@@ -22,7 +22,10 @@ export async function freezeCell(cell: Cell, freezer: Freezer, settings: RunSett
   return { ...cell, suite: await inputs.suite(), inputs };
 }
 
-/** What the command writes inside a skill is no part of it: installed, it would show the agent earlier answers. */
+/**
+ * Withholds the command's output paths that lie inside a skill. If installed, they would show the agent earlier
+ * answers.
+ */
 export function withoutOutputs(skill: SkillSource, outputs: string[]): SkillSource {
   const inside = outputs.filter((path) => isWithin(skill.path, path) && !belongsToSkill(path, skill.path));
   return { ...skill, withheld: [...skill.withheld, ...inside] };

@@ -22,13 +22,13 @@ import { copyGitState } from "./git-state.js";
 export interface Input {
   /** What trials use: the copy, or the original where it cannot be copied. */
   path: string;
-  /** Of names, contents, modes, links and git state. */
+  /** A digest of names, contents, modes, links and git state. */
   digest: string;
-  /** Of names and contents alone, as format 1 had it. */
+  /** A digest of names and contents only, for format 1. */
   contentDigest: string;
   /** Whether it has links, git state or files that a script names, which `contentDigest` does not cover. */
   beyondContent: boolean;
-  /** When its files were last written, and when their mode or name then changed. */
+  /** The mtime and ctime of each file whose mode or name changed after it was last written. */
   touches: { written: number; touched: number }[];
   /** The original, and what its links lead to. */
   sources: string[];
@@ -72,7 +72,7 @@ export function copyInput(source: string, to: string): Input {
     };
   };
 
-  /** `trees` are the folder being copied, and each that a link has led to on the way here. */
+  /** `trees` holds the folder being copied, then the target of each link that was followed to get here. */
   const copyLink = (from: string, to: string, trees: string[]): Digests | undefined => {
     input.beyondContent = true;
     const written = readlinkSync(from);
@@ -98,13 +98,16 @@ export function copyInput(source: string, to: string): Input {
   return { ...input, ...copy(top, to, [top]), beyondContent: input.beyondContent };
 }
 
-/** `../repo/file` may lead back into the folder, but not in a copy that has another name. */
+/**
+ * Whether no step of a link's target leaves the tree. `../repo/file` leads back in, but not in a copy with another
+ * name.
+ */
 function staysWithin(tree: string, link: string, target: string): boolean {
   const parts = target.split(/[\\/]/);
   return parts.every((_, index) => isWithin(tree, resolve(dirname(link), ...parts.slice(0, index + 1))));
 }
 
-/** The copy is what is digested, so that an edit between the two steps cannot part them. */
+/** Digests the copy and not the original, so that the digest matches the copy even if the original is being edited. */
 export function copyFile(from: string, to: string, stats: Stats, { touches }: Input): Digests {
   copyFileSync(from, to, constants.COPYFILE_FICLONE);
   if (stats.ctimeMs > stats.mtimeMs) touches.push({ written: stats.mtimeMs, touched: stats.ctimeMs });

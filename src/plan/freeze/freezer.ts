@@ -52,7 +52,9 @@ export class Freezer {
     this.#dir = mkdtempSync(join(root, `${TEMP_PREFIX}inputs-`));
   }
 
-  /** The mirror has the layout of the machine's own file system. */
+  /**
+   * The folder of frozen copies. `/a/b` is copied to `<mirror>/a/b`, so that relative paths between copies still work.
+   */
   get mirror(): string {
     return join(this.#dir, "mirror");
   }
@@ -61,17 +63,17 @@ export class Freezer {
     return join(this.mirror, path.replace(/^([a-z]):/i, "$1"));
   }
 
-  /** What goes into a workspace. */
+  /** Copies a file or folder that will be put into workspaces. */
   fixture(source: string): Input {
     const to = join(this.#dir, "fixtures", String(this.#fixtures.size), basename(source));
     return remember(this.#fixtures, source, () => copyInput(source, to));
   }
 
-  /** What the suite's scripts and judges read, at its place in the mirror. */
+  /** Copies a file or folder that the suite's scripts or judges read, to its place in the mirror. */
   file(source: string): Input {
     return remember(this.#mirrored, source, () => {
       const to = this.inMirror(source);
-      // One that is there already came with a folder, or holds an earlier file.
+      // The path is already in the mirror if a parent folder, or a file inside it, was copied earlier.
       if (!existsSync(to)) return copyInput(source, to);
       const input = this.fixture(source);
       if (statSync(to).isDirectory()) for (const name of readdirSync(source)) this.file(join(source, name));
@@ -79,7 +81,10 @@ export class Freezer {
     });
   }
 
-  /** A linked script stays a link to its copy, since interpreters look for imports beside the real file. */
+  /**
+   * Copies a script. A symlink stays a link to its target's copy, because interpreters look for imports beside the real
+   * file.
+   */
   script(source: string): Input {
     const real = lstatSync(source).isSymbolicLink() ? realpathSync.native(source) : source;
     for (const file of [source, real]) this.surround(dirname(file));
@@ -88,18 +93,18 @@ export class Freezer {
     return { ...input, path, sources: [source, ...input.sources] };
   }
 
-  /** Gives the mirror this folder, with all that `linkSurroundings` finds in it and above it. */
+  /** Creates this folder in the mirror, and marks it and its parents for `linkSurroundings` to fill. */
   surround(folder: string): void {
     mkdirSync(this.inMirror(folder), { recursive: true });
     for (const each of ancestors(folder)) this.#scriptFolders.add(each);
   }
 
-  /** Should a script run in this folder, all of the folder is copied. */
+  /** Registers a skill root. If a script lies in it, `linkSurroundings` copies the whole folder. */
   addSkillRoot(root: string): void {
     if (!isWithin(root, this.#dir)) this.#skillRoots.add(root);
   }
 
-  /** The files that are installed, and no others. */
+  /** Copies only those files of a skill that get installed. */
   async skill(source: SkillSource): Promise<FrozenSkill> {
     const key = JSON.stringify(source);
     const known = this.#skills.get(key);
@@ -110,13 +115,13 @@ export class Freezer {
   }
 
   /**
-   * Call it once all is copied. What lies around a script is copied if it is the skill's, and else becomes a link to the
-   * original, so that its packages, and any file that it finds by a path that it computes, are still there.
+   * Fills the folders around each copied script, so that it still finds its packages and any file whose path it
+   * computes. The skill's files are copied, and others become links to the originals. Call it after all other copying.
    */
   linkSurroundings(): void {
     if (this.#scriptFolders.size === 0) return;
     for (const root of this.#skillRoots) if (this.#scriptFolders.has(root)) copyTheRest(root, this.inMirror(root));
-    // A folder that one copied file brought into the mirror must not hide the original's other entries.
+    // Fill the parents of every copied file too, or they would hold that one file and hide its siblings.
     const holders = [...this.#mirrored.keys()].flatMap((path) => ancestors(dirname(path)));
     for (const folder of new Set([...this.#scriptFolders, ...holders]))
       linkTheRest(folder, this.inMirror(folder), this.#dir);
@@ -124,19 +129,19 @@ export class Freezer {
     this.#stamps = stampsIn(this.mirror);
   }
 
-  /** A judge that came across a person's verdicts would look better in `calibrate` than it is. */
+  /** Removes the judge labels from the mirror. A judge that could read them would score too well in `calibrate`. */
   #withholdLabels(root: string): void {
     const labels = join(root, LABELS_DIR);
     const copy = this.inMirror(labels);
     const named = [...this.#mirrored.keys()].some((path) => isWithin(labels, path));
-    // Behind a link lie the originals.
+    // If a parent folder is a link, this path leads to the original labels, which must not be deleted.
     const inCopy = tryTo(() => realpathSync.native(dirname(copy))) === dirname(copy);
     if (inCopy && !named) rmSync(copy, { recursive: true, force: true });
   }
 
   /**
-   * A log that a script began beside itself goes beside the original. Any other file would be an input of the next run,
-   * and change with each. Those stay behind, and this gives their originals' paths.
+   * Copies each new .log file that a script wrote in the mirror to the original folder. Other written files are not
+   * copied back, because they would become inputs of the next run. Returns the original paths of those not copied.
    */
   keepLogs(): string[] {
     const written = this.#stamps.size > 0 ? [...stampsIn(this.mirror)] : [];

@@ -4,7 +4,7 @@ import { join, resolve } from "node:path";
 import { globSync } from "tinyglobby";
 import { digestFile, digestText, digestValue } from "../digest.js";
 
-/** Git rewrites these with no change that an agent could notice. The objects are named by the refs and the index. */
+/** Left out of the digest: git rewrites these without a visible change. The refs and the index identify the objects. */
 const VOLATILE = ["objects/**", "index", "sharedindex.*", "logs/HEAD", "logs/refs/{heads,remotes}/**", "*.{lock,log}"];
 const BY_MACHINE = ["hooks/*.sample", "FETCH_HEAD"];
 
@@ -27,7 +27,7 @@ function linkedGitDir(folder: string): string | undefined {
   return dir && existsSync(dir) ? dir : undefined;
 }
 
-/** An agent's commits would otherwise land in that repository. */
+/** Makes a standalone `.git` from a linked one. Otherwise an agent's commits would land in the user's repository. */
 function detach(linked: string, gitDir: string): void {
   const pointer = join(linked, "commondir");
   const common = existsSync(pointer) ? [resolve(linked, readFileSync(pointer, "utf8").trim())] : [];
@@ -37,7 +37,9 @@ function detach(linked: string, gitDir: string): void {
   writeFileSync(config, readFileSync(config, "utf8").replace(/^\s*(worktree|bare) = .*\n/gm, ""));
 }
 
-/** The index file holds times, and `git status` rewrites it. Without git, the file itself has to do. */
+/**
+ * Digests `git ls-files`, because the index file holds times that `git status` rewrites. Without git, digests the file.
+ */
 function digestIndex(folder: string): string | undefined {
   const index = join(folder, ".git", "index");
   if (!existsSync(index)) return undefined;

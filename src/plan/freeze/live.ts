@@ -4,12 +4,15 @@ import { tryTo } from "../../files/try-to.js";
 import { digestFile, digestValue } from "../digest.js";
 import { type Input, newInput } from "./copy.js";
 
-/** A compiled program has its build id near its start, and reading all of one would slow every run. */
+/**
+ * Only this much of a program is digested. A binary's build id is near its start, and reading it all would slow every
+ * run.
+ */
 const PROGRAM_HEAD_BYTES = 4 * 2 ** 20;
 
-/** An input that trials use where it lies, such as an installed program. */
+/** An input that is not copied but used in place, such as an installed program. */
 export interface LiveInput extends Input {
-  /** Whether it is no longer as it was digested. */
+  /** Whether it has changed since it was digested. */
   edited(): boolean;
 }
 

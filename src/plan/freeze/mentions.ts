@@ -7,16 +7,16 @@ import { isScript, wordsIn } from "../../suite/scripts.js";
 import { ancestors } from "../../suite/skill.js";
 import type { Suite } from "../../suite/types.js";
 
-/** Installed packages, what a program writes, and the labels that judges are checked against. */
+/** Paths that never count as inputs: installed packages, git's data, caches, logs and judge labels. */
 export const NOT_INPUTS = /(^|[\\/])(node_modules|\.git|\.?venv|__pycache__|evals[\\/]judge-labels)([\\/]|$)|\.log$/;
 const IMPORT = /\b(import|from|require|require_relative)\b/;
 const DATA = /\.(jsonl?|ya?ml|toml|[ct]sv|md|xml|txt)$/i;
 const WRITES = /(^|\s)>>?|\btee\b|\b(append|write)|,\s*["'][aw]b?["']/i;
 
 /**
- * The files and folders that a script names, and those that they name in turn. It is a guess from the text: a wrong
- * one costs a rerun, and `depends_on` declares what it misses. Outside the skill a file is often the script's own output.
- * So only scripts count there and, with `data`, the data files that a line reads by a relative path.
+ * Guesses from a script's text which files and folders it uses, following the scripts that it names. A wrong guess
+ * costs a rerun, and `depends_on` can declare what is missed. A file outside the skill is often the script's output, so
+ * there only scripts count and, with `data`, data files that a line reads by a relative path.
  */
 export function mentionedBy(
   script: string,
@@ -62,7 +62,7 @@ function candidatesIn(script: string, root: string, formerNames = new Set<string
       const before = line[column - 2] ?? "";
       // `$HERE/lib.sh` and `$(dirname "$0")/lib.sh` both name lib.sh.
       const path = (before === "$" ? word.replace(/^\w+/, "") : word).replace(/^\/+/, "");
-      // A script's SKILL.md is nearly always the installed one, and the skill has a digest of its own.
+      // Skip SKILL.md. A script nearly always means the installed copy, and the skill is digested separately.
       if (path === "" || (basename(path) === "SKILL.md" && !path.startsWith(".."))) continue;
       if (/[./]/.test(word) || /["'`]/.test(before) || IMPORT.test(line)) {
         const reads = !WRITES.test(line.replace(word, ""));

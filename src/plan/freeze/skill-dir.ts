@@ -10,8 +10,8 @@ import { NOT_INPUTS } from "./mentions.js";
 const MENTION = new RegExp(`${SKILL_DIR_VARIABLE}\\b[}"]*((?:/[^\\s"'\`;&|()<>$*?[{]*)?)`, "g");
 
 /**
- * The files and folders that a command names through `$SKILL_UP_SKILL_DIR`. Where the path is not written out, as in
- * `cd $SKILL_UP_SKILL_DIR` or before a glob, it is all of the folder that is.
+ * The files and folders that a command names through `$SKILL_UP_SKILL_DIR`. If a path is incomplete, as in `cd
+ * $SKILL_UP_SKILL_DIR` or before a glob, the whole folder named so far counts.
  */
 export function namedThroughSkillDir(command: string, suite: Pick<Suite, "root" | "privatePaths">): string[] {
   const paths = [...command.matchAll(MENTION)].map(([, rest]) => {
@@ -21,7 +21,7 @@ export function namedThroughSkillDir(command: string, suite: Pick<Suite, "root" 
   return [...new Set(paths.flatMap((path) => (path ? withoutCases(path, suite) : [])))].sort();
 }
 
-/** An edit to one case must not rerun the others. */
+/** A path's contents without case files and results, so that editing one case does not rerun the others. */
 function withoutCases(path: string, suite: Pick<Suite, "root" | "privatePaths">): string[] {
   const { definitions } = suite.privatePaths;
   if (NOT_INPUTS.test(path.slice(suite.root.length))) return [];

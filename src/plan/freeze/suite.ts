@@ -25,19 +25,20 @@ export interface Script extends Input {
 }
 
 /**
- * A suite whose paths lead to frozen copies. Its `root`, `file` and `privatePaths` still say where the originals are.
- * A program outside the skill runs where it is installed, so it is digested and watched instead.
+ * Freezes one suite's inputs. `suite()` gives the suite with its paths pointing at the copies, except for `root`,
+ * `file` and `privatePaths`. A program outside the skill must run where it is installed, so it is digested and watched
+ * for edits instead of copied.
  */
 export class FrozenInputs {
   readonly freezer: Freezer;
   readonly original: Suite;
-  /** By the path that trials use. */
+  /** Every frozen input, by the path that trials use for it. */
   readonly inputs = new Map<string, Input>();
   /** The scripts that run beside the agent: servers, set-up and a custom engine. */
   readonly programs = new Map<string, Script>();
   /** The copies that the folders of `environment.path` need. */
   readonly onPath: string[] = [];
-  /** The scripts that a sandbox does not show the agent. */
+  /** All other frozen scripts, such as judges. They are kept apart because a sandbox shows `programs` to the agent. */
   readonly #judges = new Map<string, Script>();
   readonly #named = new Map<string, Input[]>();
   readonly #live = new Map<string, LiveInput>();
@@ -54,7 +55,7 @@ export class FrozenInputs {
     const { environment, engine, skills } = this.original;
     const cases: Case[] = [];
     for (const testCase of this.original.cases) {
-      // Copying is synchronous, and Ctrl-C must get its turn.
+      // Copying is synchronous, so yield to the event loop now and then to let Ctrl-C through.
       if (cases.length % 100 === 99) await nextTurn();
       cases.push(await this.#case(testCase));
     }
@@ -107,7 +108,7 @@ export class FrozenInputs {
     return word.replace(/\$(?:\{(\w+)\}|(\w+))/g, (whole, braced, bare) => this.#env[braced ?? bare] ?? whole);
   }
 
-  /** Text that is the same wherever the suite and its copy lie. */
+  /** Replaces the skill root and its copy with `<root>`, so that the text is the same on every machine. */
   portable(text: string): string {
     const { root } = this.original;
     const marked = text.replaceAll(this.freezer.inMirror(root), "<root>").replaceAll(root, "<root>");
@@ -191,7 +192,9 @@ export class FrozenInputs {
     return { ...server, transport: { ...server.transport, command, args } };
   }
 
-  /** A relative word stays as written: the workspace is asked for it first, and then `root`. */
+  /**
+   * Relative words are kept as written, because the engine looks for them in the workspace first, and then in `root`.
+   */
   #customEngine(custom: CustomEngineSpec): CustomEngineSpec {
     if (custom.transport.type !== "local") return custom;
     const { root, command, args } = custom.transport;
@@ -212,7 +215,10 @@ export class FrozenInputs {
     return frozen;
   }
 
-  /** Installed programs, such as those of a venv, run only where they lie. */
+  /**
+   * Freezes a folder of `environment.path`. Installed programs, such as a venv's, only work in place and are not
+   * copied.
+   */
   #pathFolder(folder: string): string {
     const { root } = this.original;
     if (!isAbsolute(folder)) return folder;
@@ -233,7 +239,10 @@ export class FrozenInputs {
     return mayRun ? this.#script(path, this.#judges) : { ...this.#file(path), mentioned: [] };
   }
 
-  /** A word of a command line, or the copy of the file in the skill that it names. */
+  /**
+   * If a word of a command line names a file in the skill, returns the path of its frozen copy. Otherwise returns the
+   * word.
+   */
   #word(word: string): string {
     const path = this.filled(word);
     if (!isAbsolute(path) || kindOf(path) !== "file") return word;

@@ -6,12 +6,12 @@ import { holdsResults } from "../../store/recognise.js";
 import { MIB } from "../../workspace/limits.js";
 import { NOT_INPUTS } from "./mentions.js";
 
-/** A folder with more entries, such as /tmp, is no project's, and only its packages are linked. */
+/** A folder with more entries, such as /tmp, is not a project folder, so only its node_modules is linked. */
 const MAX_LINKED_ENTRIES = 500;
-/** What a skill holds beyond this is linked. docs/resuming.md states it. */
+/** Beyond these limits, a skill's files are linked instead of copied. docs/resuming.md gives the same figures. */
 const MAX_COPIED = { entries: 2000, bytes: 64 * MIB };
 
-/** Fills the copy of a skill's folder. `grep -r`, `find` and their like pass over links, so these are real copies. */
+/** Copies the rest of a skill's folder. Links would not do, because tools such as `grep -r` and `find` skip them. */
 export function copyTheRest(root: string, copy: string): void {
   const left = { ...MAX_COPIED };
   const folders = [""];
@@ -35,7 +35,7 @@ export function copyTheRest(root: string, copy: string): void {
   }
 }
 
-/** Fills the copy of a folder with links to the original's entries, but none that leads to `copies`. */
+/** Adds a link for each entry that the copy lacks, except for an entry that contains the freezer's folder, `copies`. */
 export function linkTheRest(folder: string, copy: string, copies: string): void {
   const names = namesIn(folder);
   for (const name of names.length > MAX_LINKED_ENTRIES ? names.filter((each) => each === "node_modules") : names) {

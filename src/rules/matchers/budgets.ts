@@ -9,7 +9,7 @@ export const maxToolCalls = budget(countSchema, "tool call", (subject) => {
   return countCalls(callsOf(subject));
 });
 
-// 0 means that the engine counts none, which the evidence should not pass off as a measurement.
+// An engine that counts no tokens reports 0. The evidence then says so, instead of "0 tokens".
 export const maxTokens = budget(countSchema, "token", ({ conduct }) => conduct.tokens || undefined);
 
 export const maxDurationSeconds = budget(z.number().positive(), "second", ({ conduct }) => conduct.durationMs / 1000);

@@ -7,7 +7,7 @@ import { allOf, matcher } from "../matcher.js";
 type Wanted<Times> = { regex: Regex; times?: Times | undefined };
 type Written<Times> = Regex | Wanted<Times> | (Regex | Wanted<Times>)[];
 
-/** A list too, since `expect` can have a key only once. */
+/** Accepts one command or a list, because a key can appear only once in `expect`. */
 function commandsSchema<Times>(times: z.ZodType<Times>): z.ZodType<Written<Times>> {
   const one = z.union([regexSchema, z.strictObject({ regex: regexSchema, times: times.optional() })]);
   return z.union([...one.options, z.array(one)]);

@@ -8,7 +8,7 @@ import { type Read, type Reads, readsOf } from "../reads.js";
 import { requireAllActions } from "../scripts.js";
 import { globTest, isBelow, pathsMatching } from "../workspace-files.js";
 
-/** A shorter line could stand in any output. */
+/** A line of at least this length is distinctive enough to show that a file was printed. */
 const TELLING_LINE = 12;
 
 const globs = z.array(pathSchema);
@@ -25,7 +25,7 @@ export const fileNotRead = matcher({
   facts: () => ({ readsActions: true, readsFiles: true, forbidsOnly: true }),
 });
 
-/** A read that is only possible satisfies neither check, so that neither passes on a guess. */
+/** If a file only may have been read, both `file_read` and `file_not_read` fail, so that neither passes on a guess. */
 function checkReads(globs: string[], wanted: boolean, subject: Subject): Finding {
   const reads = readsOf(subject);
   const shown = (text: string): string => quote(subject.redactor.text(text));
@@ -51,7 +51,10 @@ function checkReads(globs: string[], wanted: boolean, subject: Subject): Finding
   );
 }
 
-/** A skill's file is known by its path in the skill too, because each engine installs skills in another folder. */
+/**
+ * A file's path, and for a skill's file also its path within the skill, because engines install skills in different
+ * folders.
+ */
 function namesOf(path: string, { skills }: Subject): string[] {
   const inSkills = skills
     .filter(({ dir }) => isBelow(dir, path))
@@ -59,7 +62,10 @@ function namesOf(path: string, { skills }: Subject): string[] {
   return [path, ...inSkills];
 }
 
-/** For commands such as `find … | xargs cat`: the matching files whose lines are in the output. */
+/**
+ * Finds reads by commands that name no file, such as `find … | xargs cat`, by looking for a file's lines in their
+ * output.
+ */
 function readsByContent(glob: string, { unnamed }: Reads, subject: Subject): Read[] {
   if (unnamed.length === 0) return [];
   const { dir, skills } = subject;
@@ -84,7 +90,7 @@ function readsByContent(glob: string, { unnamed }: Reads, subject: Subject): Rea
     return unnamed.flatMap(({ by, output, maybe }): Read[] => {
       const seen = lines.filter((line) => output.includes(line)).length;
       const isMost = telling.length > 0 && seen > lines.length / 2;
-      // The program may as well have made the file.
+      // An unknown program may have written the file instead of reading it, so this read is never certain.
       if (maybe) return isMost ? [{ path, by, certain: false }] : [];
       const isNamed = by.includes(posix.basename(path)) || output.includes(`${posix.basename(path)}:`);
       return seen > 0 ? [{ path, by, certain: isNamed || isMost }] : [];

@@ -8,7 +8,7 @@ import { globTest } from "../workspace-files.js";
 export const filesChanged = matcher({
   schema: z.strictObject({ only: z.array(pathSchema).describe("The files that may be added, changed or deleted.") }),
   check: ({ only }, { changes }) => {
-    // A folder stands for all that is in it, but `*` must not let in the files of every folder.
+    // A folder allows all that is in it. A glob that ends in `*` does not, or `*` would allow every file at any depth.
     const tests = only.flatMap((glob) => [glob, ...(/\*$/.test(glob) ? [] : [posix.join(glob, "**")])]).map(globTest);
     const others = changes.filter(({ path }) => !tests.some((test) => test(path)));
     const told = (others.length > 0 ? others : changes).map(({ path, change }) => `${path} was ${change}`);

@@ -34,7 +34,7 @@ export const textMatches = matcher({
     if (typeof text !== "string") return { ...text, expected };
     const regex = new RegExp(pattern, `${flags.replace("g", "")}g`);
     let count = 0;
-    // Past this many, another match changes nothing.
+    // Stop counting at this many matches, because more cannot change the result.
     const enough = max === Infinity ? min : max + 1;
     for (const _ of text.matchAll(regex)) if (++count >= enough) break;
     if (target === "mcp_calls" && count < enough) requireAllCalls(subject);
@@ -81,7 +81,7 @@ function mcpCallLines(transcript: Transcript): string {
   const lines = calls.flatMap(({ tool_call: { id, name: tool, arguments: input } }) => {
     const result = results.get(id);
     const [output, isError] = [textIn(result?.content ?? ""), result?.status === "error" || undefined];
-    // Claude Code answers a call to a tool that does not exist by itself.
+    // Skip a call that Claude Code rejected itself, as for an unknown tool. It never reached a server.
     if (isError && output.startsWith("<tool_use_error>")) return [];
     return JSON.stringify({ tool, input, output, isError, verdict: isError ? "tool_error" : "ok" });
   });

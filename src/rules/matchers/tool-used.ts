@@ -67,7 +67,7 @@ function labelOf({ tool, input_match }: Use): string {
   return input_match === undefined ? tool : `${tool} matching /${input_match}/`;
 }
 
-/** Only an MCP tool's name is taken as it stands on every engine. */
+/** Lists only MCP tools, because other names are mapped to each engine's own tools. */
 function factsOf(...tools: string[]): { tools: string[]; readsActions: true } {
   return { tools: tools.filter((tool) => tool.startsWith("mcp__")), readsActions: true };
 }

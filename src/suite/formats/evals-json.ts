@@ -66,7 +66,7 @@ export function readEvalsJson(file: string, configFiles: string[] = []): SuiteSo
   const nameFault = idChecker();
   const cases = placed.map(({ entry, path }, index) => {
     const entryScope = createScope(root, loaded.locate, [], path);
-    // A name is only a label to its author, so one that cannot name a folder is no error.
+    // A `name` that cannot be a folder's name is not an error. The case is numbered instead.
     const name = isSet(entry.name) ? asText(entry.name).trim() : "";
     const key =
       entry.id?.trim() || (name && !nameFault(`case-${name}`, entryScope.location()) ? name : String(index + 1));
@@ -76,7 +76,7 @@ export function readEvalsJson(file: string, configFiles: string[] = []): SuiteSo
   return { written, whole: true, scope: createScope(root, locate, problems), skillName, cases };
 }
 
-/** Repositories of several skills keep the evals apart, and link them only by `skill_name`. */
+/** Finds a skill by `skill_name`, for repositories that keep their evals outside the skills' folders. */
 function skillNamed(name: string | undefined, file: string): string | undefined {
   if (!name || !/^\w[\w.-]*$/.test(name)) return undefined;
   return ancestors(dirname(file))
@@ -91,7 +91,7 @@ function entriesOf(top: z.output<typeof fileSchema>): { entry: Entry; path: Prop
   return listed.length === 0 && PROMPT_KEYS.some((key) => top[key]) ? [{ entry: top, path: [] }] : listed;
 }
 
-/** Once per file: authors keep notes and other tools' settings in every entry. */
+/** Warns of unknown keys once per file, because authors keep notes and other tools' settings in every entry. */
 function warnIgnored(placed: { entry: Entry; path: PropertyKey[] }[], scope: Scope): void {
   const ignored = new Map<string, Location>();
   for (const { entry, path } of placed) {
@@ -132,7 +132,7 @@ function convert(entry: Entry, key: string, skillName: string, scope: Scope): Ca
   };
 }
 
-/** An object with no wording of its own goes to the judge whole, so that no check is lost. */
+/** An object with no `text` or `criteria` goes to the judge as JSON, so that no check is lost. */
 function criteriaOf(item: Item): string[] {
   return typeof item === "string" ? [item] : [[item.text, item.criteria].find(isSet) ?? item].flat().map(asText);
 }

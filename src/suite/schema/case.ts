@@ -127,7 +127,7 @@ export const caseSchema = z.object({
   reference: z.array(stepSchema).optional().describe("What a correct agent would do."),
 });
 
-/** Partial, because what is left of a file with errors is checked too. */
+/** Partial, because a file with errors is still checked after its invalid keys are dropped. */
 export type WrittenCase = Partial<z.output<typeof caseSchema>>;
 export type WrittenTurn = z.output<typeof turnSchema>;
 export type WrittenStep = z.output<typeof stepSchema>;

@@ -11,10 +11,10 @@ export const envMap = z.record(z.string().regex(/^[^=\0]+$/, "is not a variable'
 
 export const setupStepsSchema = z.array(z.object({ run: text }));
 
-/** With `/`, however it was written. */
+/** A path, with backslashes turned into `/`. */
 export const path = text.overwrite((written) => written.replaceAll("\\", "/"));
 
-/** Windows' test covers POSIX paths too. */
+/** `win32.isAbsolute` recognises absolute POSIX paths too. */
 export const relativePath = path.refine((written) => !win32.isAbsolute(written), "must be relative to the skill root");
 
 export function staysInside(written: string): boolean {

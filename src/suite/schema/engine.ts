@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { envMap, seconds, text, textMap, workspacePath } from "./common.js";
 
-/** The schemas for editors add the built-in names where they find this description. */
+/** `editorSchemas` finds `engine.name` by this description, and adds the built-in engines as examples. */
 export const ENGINE_NAME = "A built-in engine, or a name of your own with `custom`.";
 
 const optionalText = z.string().optional();

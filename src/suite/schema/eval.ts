@@ -22,7 +22,7 @@ import { judgesShape } from "./judge.js";
 import { mcpSchema } from "./mcp.js";
 import { mocksSchema } from "./mocks.js";
 
-/** Read so that suites for docker and opensandbox load. */
+/** Accepted only so that suites written for docker and opensandbox still load. */
 export const containerShape = {
   image: z.string().optional(),
   workspace_mount: z.string().optional(),
@@ -101,5 +101,5 @@ export const evalSchema = z.object({
     .optional(),
 });
 
-/** Partial, because what is left of a file with errors is checked too. */
+/** Partial, because a file with errors is still checked after its invalid keys are dropped. */
 export type WrittenEval = Partial<z.output<typeof evalSchema>>;

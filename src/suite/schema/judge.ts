@@ -13,10 +13,10 @@ const weight = z
   .optional()
   .describe("Its share of the score. Default 1; 0 is shown, not scored.");
 const weightedRule = (ruleSchema as z.ZodType as z.ZodObject).safeExtend({ weight }) as z.ZodType<WeightedRule>;
-// An id makes the JSON Schema define it once.
+// With an id, the generated JSON Schema defines the rule once and refers to it.
 const rules = z.array(weightedRule.meta({ id: "weightedRule" }));
 const id = z.string().regex(/^[a-z][a-z0-9_-]{0,63}$/, "must be a-z, then up to 63 of a-z, 0-9, _ and -");
-// YAML reads "Tone: polite" as a map, which then has no text.
+// YAML reads an unquoted "Tone: polite" as a map with no `text` key, so the message suggests quoting.
 const criterionText = z
   .string(`is required. Quote a criterion that has a colon in it`)
   .regex(/\S/, "must not be blank");
@@ -52,7 +52,7 @@ const contextSchema = z
   })
   .partial();
 
-// Which keys are required is known only once a case's judge is merged with the suite's.
+// Every key is optional here. Required keys are checked after a case's judge is merged with the suite's.
 const judgeSchema = z
   .strictObject({
     type,

@@ -4,7 +4,7 @@ import { requestShape, textPatternSchema } from "../../rules/http-request.js";
 import { conditionShape, effectsShape, stateSchema } from "../mock-rules.js";
 import { path } from "./common.js";
 
-/** Agents and the mocks themselves are started through these. */
+/** These programs cannot be mocked, because they start the agents and the mocks themselves. */
 const NEEDED_PROGRAMS = /^(sh|bash|zsh|env|node)$/;
 
 const commandAnswerShape = {

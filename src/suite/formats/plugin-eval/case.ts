@@ -9,17 +9,17 @@ import { type PlacedGrader, readGraderFiles } from "./graders.js";
 import { readMarkdown } from "./markdown.js";
 import { type CaseFile, type CaseKeys, caseFileSchema, promptSchema } from "./schema.js";
 
-/** A case's files, put together. */
+/** A case, merged from its prompt.md, case.yaml and graders/. */
 export interface CaseFolder {
   dir: string;
   name: string;
   at: Location;
   keys: CaseKeys;
   prompt: string;
-  /** Its paths are from the suite's root. */
+  /** Its paths are relative to the suite's root. */
   context: NonNullable<CaseFile["context"]>;
   graders: PlacedGrader[];
-  /** Whether its own files could be read. */
+  /** Whether prompt.md and case.yaml loaded without errors. */
   readable: boolean;
   scope: Scope;
   /** Where one of `keys` was written. */
@@ -85,7 +85,7 @@ export function readCaseFolder(dir: string, root: string): CaseFolder {
   };
 }
 
-/** Their names, as far as those can name folders. Cases of one name in several groups go by their paths. */
+/** The cases' ids, made safe as folder names: each case's name, or its path if several cases share that name. */
 export function idsOf(cases: CaseFolder[], folder: string): string[] {
   const uses = new Map<string, number>();
   for (const { name } of cases) uses.set(name, (uses.get(name) ?? 0) + 1);

@@ -14,7 +14,7 @@ function isCaseFolder(dir: string): boolean {
   return Object.values(CASE_FILES).some((name) => kindOf(join(dir, name)) === "file");
 }
 
-/** All that is inside a case belongs to it, and any other folder groups cases. */
+/** The case folders below `dir`. Other folders only group cases, and a case's subfolders are not searched. */
 export function* caseFolders(dir: string, depth = 0): Generator<string> {
   for (const name of namesIn(dir)) {
     const path = join(dir, name);
@@ -24,7 +24,10 @@ export function* caseFolders(dir: string, depth = 0): Generator<string> {
   }
 }
 
-/** Other tools keep a prompt.md in each folder too, so one with no graders does not make a suite. */
+/**
+ * Whether a case below `dir` has case.yaml or graders/. A prompt.md alone is not enough, because other tools use that
+ * name.
+ */
 export function holdsCases(dir: string): boolean {
   for (const folder of caseFolders(dir)) {
     if (kindOf(join(folder, CASE_FILES.settings)) || kindOf(join(folder, "graders"))) return true;

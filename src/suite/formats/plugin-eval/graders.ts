@@ -31,7 +31,10 @@ export function readGraderFiles(caseDir: string, { root, problems }: Scope): Pla
   });
 }
 
-/** Those that only the plugin can satisfy. Beside a baseline they would inflate the lift, so they are not scored. */
+/**
+ * The graders that only a run with the plugin can pass. They are not scored beside a baseline, because they would
+ * inflate the plugin's lift.
+ */
 export function indicatorsAmong(graders: PlacedGrader[], mocksArePlugins: boolean): PlacedGrader[] {
   const indicators = graders.filter(({ grader: { arm, type, tool, target, focus } }) => {
     if (arm) return arm === "with-only";

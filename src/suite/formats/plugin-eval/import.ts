@@ -15,7 +15,10 @@ interface Documents {
   warnings: Problem[];
 }
 
-/** The suite as native files for `outputDir`. They go on naming its scaffolds, fixtures and transcripts where those lie. */
+/**
+ * Converts the suite to eval.yaml and case documents for `outputDir`. They still point at the original scaffolds and
+ * transcripts.
+ */
 export function pluginEvalDocuments(folder: string, outputDir: string, grants: Grants): Documents {
   const { warnings, engine, root: oldRoot } = loadSuite(folder, { grants });
   const root = skillRootOf(resolve(outputDir, "eval.yaml"));

@@ -20,7 +20,9 @@ import { toolsFor } from "./tools.js";
 const DEFAULTS = { runs: 3, threshold: 1, modelTurns: 10 };
 const DEFINITIONS = [...Object.values(CASE_FILES), "graders", "mocks"];
 
-/** A folder of cases in the format of `claude plugin eval`. Without `grants` nothing is to run, so none is missed. */
+/**
+ * Reads a folder of `claude plugin eval` cases. Without `grants` nothing will run, so missing grants get no warning.
+ */
 export function readPluginEval(folder: string, configFiles: string[] = [], grants?: Grants): SuiteSource {
   const problems: Problem[] = [];
   const root = skillRootOf(folder);
@@ -107,7 +109,10 @@ function convert(
   };
 }
 
-/** The script may reach anything beside it through `$0`, so all of that is an input of the case. */
+/**
+ * Runs the scaffold as a set-up step. It can reach the files beside it through `$0`, so the case depends on all of
+ * them.
+ */
 function scaffoldKeys(script: string, { dir, scope, keys }: CaseFolder): WrittenCase {
   const unset = Object.keys(keys.env ?? {}).map((name) => `unset ${name}; `);
   return {
@@ -140,7 +145,7 @@ function commonest(lists: string[][]): string[] {
   );
 }
 
-/** Once for the suite, since the same flag mends every case. */
+/** Warns of missing --scaffold and --allow-tools once per suite, because one flag fixes every case. */
 function warnOfGrants(
   cases: CaseFolder[],
   { scaffold, allowTools = [] }: Grants,

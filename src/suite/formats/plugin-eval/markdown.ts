@@ -30,7 +30,7 @@ export function readMarkdown<Keys>(
   if (yaml === undefined && /^\s*---[ \t]*\n\w+:/.test(text))
     return fail(`has frontmatter that is not between a "---" on line 1 and another`);
   if (yaml === undefined) return { keys: undefined, body, locate: () => top };
-  // The empty line stands for `---`, so that line numbers are the file's.
+  // The leading newline replaces the `---` line, so that line numbers match the file's.
   const parsed = parseDocument(`\n${/^\s*[^\s#]/m.test(yaml) ? yaml : "{}"}`, file, schema, problems);
   return parsed && { keys: parsed.value, body, locate: parsed.locate };
 }

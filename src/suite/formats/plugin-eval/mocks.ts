@@ -73,7 +73,7 @@ export function readMocks(folders: string[], declared: Map<string, string>, scop
   };
 }
 
-/** By tool. A tool's own file wins over the server's. */
+/** The file that mocks each tool, by tool name. A tool's own file wins over _server.md. */
 function toolFilesOf(files: Map<string, string>, { root, problems }: Scope): Map<string, string> {
   const own = [...files].filter(([name]) => /^(?!readme\.)[^._].*\.md$/i.test(name));
   const shared = files.get(SERVER_FILE);

@@ -1,11 +1,11 @@
 /** Offered to every case. */
 const ALWAYS = ["Agent", "Read", "Skill", "ToolSearch"];
-/** Offered together. Beside a shell, only if the case lists one of them. */
+/** A case gets both of these by default. If Bash is granted, it gets them only if it lists one. */
 const SEARCH = ["Glob", "Grep"];
 /** A case may grant these to itself. Any other tool takes `--allow-tools`. */
 const READ_ONLY = /^(Read|Glob|Grep|NotebookRead|Skill|AskUserQuestion|Agent|TodoWrite|Task\w*)$/;
 
-/** The tools that a case gets, and those that it lists in vain. Mocked tools need no grant. */
+/** The tools that a case gets, and those that it lists but was not granted. Mocked tools need no grant. */
 export function toolsFor(listed: string[], granted: string[]): { allowed: string[]; withheld: string[] } {
   const builtIn = listed.filter((tool) => !tool.startsWith("mcp__"));
   const own = builtIn.filter((tool) => READ_ONLY.test(nameOf(tool)));
