@@ -50,10 +50,10 @@ const configSchema = z.object({
   telemetry: z.unknown().optional(),
 });
 
-const NO_EFFECT = {
-  runtime_kwargs: "it is for docker and opensandbox, which skill-up does not run",
-  telemetry: "OTLP export is not supported. For a live feed of a run, use --event-log",
-} as const;
+const NO_EFFECT = [
+  ["runtime_kwargs", "it is for docker and opensandbox, which skill-up does not run"],
+  ["telemetry", "OTLP export is not supported. For a live feed of a run, use --event-log"],
+] as const;
 
 export function userConfigPath(): string {
   const { SKILL_UP_CONFIG, XDG_CONFIG_HOME } = process.env;
@@ -67,8 +67,8 @@ export function settingsFiles(): string[] {
 
 export function readConfigFile(file: string, problems: Problem[]): z.output<typeof configSchema> | undefined {
   const loaded = loadFile(file, configSchema, problems, { keepTemplates: true });
-  for (const [key, reason] of Object.entries(NO_EFFECT)) {
-    if (!loaded || !isSet(loaded.value[key as keyof typeof NO_EFFECT])) continue;
+  for (const [key, reason] of NO_EFFECT) {
+    if (!loaded || !isSet(loaded.value[key])) continue;
     problems.push({ ...loaded.locate([key]), severity: "warning", message: `"${key}" has no effect: ${reason}` });
   }
   return loaded?.value;
@@ -114,7 +114,7 @@ function readDotEnv(warnings: Problem[]): NodeJS.Dict<string> {
   // Python projects often have a virtual environment in a folder named .env.
   if (kindOf(file) !== "file") return {};
   const read = readTextFile(file);
-  if ("text" in read) return parseEnv(read.text) as NodeJS.Dict<string>;
+  if ("text" in read) return parseEnv(read.text);
   warnings.push({ file, line: 1, column: 1, severity: "warning", message: `the file is ignored: it ${read.fault}` });
   return {};
 }

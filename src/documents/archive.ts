@@ -12,7 +12,7 @@ export type Parts = Record<string, Uint8Array>;
  * Element names have no namespace prefix, because prefixes differ between programs. `path` ends with the current
  * element.
  */
-export interface XmlVisitor {
+interface XmlVisitor {
   open?(name: string, attributes: Record<string, string>, path: string[]): void;
   text?(text: string, path: string[]): void;
   close?(name: string): void;

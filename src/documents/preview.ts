@@ -4,7 +4,7 @@ import { guarded } from "../guard/guarded.js";
 import { createRedactor } from "../secrets/redactor.js";
 import { documentText } from "./text.js";
 
-interface Wanted {
+interface PreviewRequest {
   file: string;
   characters: number;
   /** To redact from the text. Redacting the stored copy missed them, because a document is compressed. */
@@ -12,7 +12,7 @@ interface Wanted {
 }
 
 /** The start of a stored document's text. A `problem` completes the sentence "it …". */
-export const documentStart = guarded("document-start", ({ file, characters, secrets }: Wanted) =>
+export const documentStart = guarded("document-start", ({ file, characters, secrets }: PreviewRequest) =>
   documentText(file, readFileSync(file)).then(
     (text) => ({ text: createRedactor(secrets).text(text).slice(0, characters) }),
     (error: unknown) => ({ problem: messageOf(error) }),

@@ -9,22 +9,22 @@ interface Cell {
   style: number;
 }
 
-type Days = "date" | "time" | "duration";
+type DateKind = "date" | "time" | "duration";
 
 /** What the cells of all sheets refer to. */
 interface Book {
   strings: string[];
   /** By style index: whether the style shows a number as a date, a time or a duration. */
-  shownAs: (Days | undefined)[];
+  shownAs: (DateKind | undefined)[];
   /** Day 0, in `Date.now()` form. */
   epoch: number;
 }
 
 const DAY_SECONDS = 86_400;
 /** The built-in number formats for dates and times, by id. A workbook uses them without defining them. */
-const BUILT_IN: [string, Days][] = [
-  ...["14", "15", "16", "17", "22"].map((id): [string, Days] => [id, "date"]),
-  ...["18", "19", "20", "21", "45", "47"].map((id): [string, Days] => [id, "time"]),
+const BUILT_IN_FORMATS: [string, DateKind][] = [
+  ...["14", "15", "16", "17", "22"].map((id): [string, DateKind] => [id, "date"]),
+  ...["18", "19", "20", "21", "45", "47"].map((id): [string, DateKind] => [id, "time"]),
   ["46", "duration"],
 ];
 
@@ -36,7 +36,7 @@ export function workbookText(bytes: Uint8Array): string {
   const [shared, styles] = ["sharedStrings", "styles"].map((type) => links.find((link) => link.type === type)?.part);
   const book: Book = {
     strings: shared ? sharedStrings(parts, shared) : [],
-    shownAs: styles ? dayStyles(parts, styles) : [],
+    shownAs: styles ? dateStyles(parts, styles) : [],
     epoch: Date.UTC(1899, 11, 30),
   };
   visitXml(parts, workbook, {
@@ -60,19 +60,19 @@ function sharedStrings(parts: Parts, part: string): string[] {
   return strings;
 }
 
-function dayStyles(parts: Parts, part: string): Book["shownAs"] {
-  const formats = new Map<string, Days | undefined>(BUILT_IN);
+function dateStyles(parts: Parts, part: string): Book["shownAs"] {
+  const formats = new Map<string, DateKind | undefined>(BUILT_IN_FORMATS);
   const styles: Book["shownAs"] = [];
   visitXml(parts, part, {
     open(name, { numFmtId: id = "", formatCode: code = "" }, path) {
-      if (name === "numFmt") formats.set(id, daysIn(code));
+      if (name === "numFmt") formats.set(id, dateKindOf(code));
       if (name === "xf" && path.at(-2) === "cellXfs") styles.push(formats.get(id));
     },
   });
   return styles;
 }
 
-function daysIn(format: string): Days | undefined {
+function dateKindOf(format: string): DateKind | undefined {
   // Ignore literal text in quotes or after a backslash. Brackets hold a colour, or an elapsed time such as `[h]`.
   const unquoted = format.replace(/"[^"]*"|[\\_*]./g, "");
   if (/\[(h+|m+|s+)\]/i.test(unquoted)) return "duration";
@@ -118,11 +118,11 @@ function shownValue({ type = "n", value, style }: Cell, { strings, shownAs, epoc
   if (type !== "n") return value;
   const seconds = Math.round(Number(value) * DAY_SECONDS);
   const date = new Date(epoch + seconds * 1000);
-  const days = shownAs[style];
-  if (days && date.getUTCFullYear() <= 9999) {
+  const dateKind = shownAs[style];
+  if (dateKind && date.getUTCFullYear() <= 9999) {
     const stamp = date.toISOString().slice(0, 19);
-    if (days === "date") return stamp.replace("T00:00:00", "").replace("T", " ");
-    const hours = Math.floor((days === "time" ? seconds % DAY_SECONDS : seconds) / 3600);
+    if (dateKind === "date") return stamp.replace("T00:00:00", "").replace("T", " ");
+    const hours = Math.floor((dateKind === "time" ? seconds % DAY_SECONDS : seconds) / 3600);
     if (seconds >= 0) return String(hours).padStart(2, "0") + stamp.slice(-6);
   }
   // Spreadsheets show 15 digits, and store 0.3 as 0.30000000000000004.

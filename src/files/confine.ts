@@ -1,5 +1,6 @@
 import { lstatSync, readlinkSync, realpathSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+import { errorCode } from "../errors/problems.js";
 
 const MAX_LINKS = 40;
 
@@ -24,7 +25,7 @@ function realLocation(path: string, linksLeft: number): string | undefined {
     missing = !lstatSync(path, { throwIfNoEntry: false });
     if (!missing) return realpathSync.native(path);
   } catch (error) {
-    const { code } = error as NodeJS.ErrnoException;
+    const code = errorCode(error);
     if (code !== "ENOENT" && code !== "ENOTDIR") return undefined;
   }
   if (dirname(path) === path || linksLeft === 0) return undefined;

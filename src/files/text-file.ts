@@ -1,12 +1,12 @@
 import { mkdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { devNull } from "node:os";
 import { dirname } from "node:path";
-import { messageOf, shortPath, UsageError } from "../errors/problems.js";
+import { errorCode, messageOf, shortPath, UsageError } from "../errors/problems.js";
 
 export const MAX_FILE_MIB = 8;
 const NOT_UTF8 = "is not UTF-8 text; save it as UTF-8";
-export const SPECIAL = "is a pipe, socket or device, not a regular file";
-const CAUSES: Record<string, string> = {
+export const SPECIAL_FILE_FAULT = "is a pipe, socket or device, not a regular file";
+const FAULT_BY_CODE: Record<string, string> = {
   ENOENT: "does not exist",
   ENOTDIR: "does not exist",
   EACCES: "cannot be read: permission denied",
@@ -20,12 +20,12 @@ export function readTextFile(file: string): { text: string } | { fault: string }
   try {
     const stats = statSync(file);
     if (stats.isDirectory()) return { fault: "is a folder, not a file" };
-    if (isSpecialFile(file)) return { fault: SPECIAL };
+    if (isSpecialFile(file)) return { fault: SPECIAL_FILE_FAULT };
     if (stats.size > MAX_FILE_MIB * 2 ** 20) return { fault: `is larger than the limit of ${MAX_FILE_MIB} MiB` };
     const text = utf8.decode(readFileSync(file));
     return text.includes("\0") ? { fault: NOT_UTF8 } : { text };
   } catch (error) {
-    return { fault: CAUSES[(error as NodeJS.ErrnoException).code ?? ""] ?? `cannot be read: ${messageOf(error)}` };
+    return { fault: FAULT_BY_CODE[errorCode(error) ?? ""] ?? `cannot be read: ${messageOf(error)}` };
   }
 }
 
@@ -36,7 +36,7 @@ export function isSpecialFile(file: string): boolean {
 
 /** Like `readFileSync`, but throws for a pipe, socket or device instead of blocking on it. */
 export function readOrdinaryFile(file: string): Buffer {
-  if (isSpecialFile(file)) throw new Error(`${shortPath(file)} ${SPECIAL}`);
+  if (isSpecialFile(file)) throw new Error(`${shortPath(file)} ${SPECIAL_FILE_FAULT}`);
   return readFileSync(file);
 }
 

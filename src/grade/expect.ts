@@ -13,16 +13,16 @@ import type { Expect } from "../suite/types.js";
 import { checkRuleGuarded } from "./rule-judge.js";
 
 /** The keys of `expect` that have a field of their own in `Expect`. All others are in `rules`. */
-type OwnKey = Exclude<keyof Expect, "rules">;
+type ExpectField = Exclude<keyof Expect, "rules">;
 
-type Check<Key extends OwnKey> = (
+type Check<Key extends ExpectField> = (
   value: NonNullable<Expect[Key]>,
   subject: Subject,
   root: string,
 ) => Finding | Promise<Finding>;
 
 /** For each field, its key in a suite and its check. They are reported in this order. */
-const CHECKS: { [Key in OwnKey]: [string, Check<Key>] } = {
+const CHECKS: { [Key in ExpectField]: [string, Check<Key>] } = {
   mustContain: ["must_contain", (all, subject) => checkContains(answerOf(subject), { all })],
   mustContainAny: ["must_contain_any", (any, subject) => checkContains(answerOf(subject), { any })],
   mustNotContain: ["must_not_contain", (not, subject) => checkContains(answerOf(subject), { not })],
@@ -41,12 +41,12 @@ const CHECKS: { [Key in OwnKey]: [string, Check<Key>] } = {
   ],
 };
 
-function expectKeys(expect: Expect): OwnKey[] {
-  return (Object.keys(CHECKS) as OwnKey[]).filter((key) => isGiven(expect[key]));
+function fieldsSetIn(expect: Expect): ExpectField[] {
+  return (Object.keys(CHECKS) as ExpectField[]).filter((key) => isGiven(expect[key]));
 }
 
 export function hasExpectations(expect: Expect): boolean {
-  return expectKeys(expect).length + expect.rules.length > 0;
+  return fieldsSetIn(expect).length + expect.rules.length > 0;
 }
 
 /** One assertion for each key that is set, and for each rule. */
@@ -56,14 +56,14 @@ export async function checkExpect(
   { skillRoot, signal }: { skillRoot: string; signal: AbortSignal },
 ): Promise<{ rule: string; assertion: Assertion }[]> {
   // No key of `expect` reads these, so they are left out of what is copied to the worker thread.
-  const answered = { ...subject, conduct: { ...subject.conduct, transcript: [], actions: { list: [] }, turns: [] } };
+  const slimSubject = { ...subject, conduct: { ...subject.conduct, transcript: [], actions: { list: [] }, turns: [] } };
   const results = [];
-  for (const key of expectKeys(expect)) {
+  for (const key of fieldsSetIn(expect)) {
     const [rule] = CHECKS[key];
     const spec = { key, value: expect[key], skillRoot };
     const finding = isQuick(spec, subject)
-      ? await checkKey(spec, subject)
-      : await checkGuarded(spec, answered, { what: `the check "expect.${rule}"`, signal });
+      ? await checkField(spec, subject)
+      : await checkGuarded(spec, slimSubject, { what: `the check "expect.${rule}"`, signal });
     results.push({ rule, assertion: assertionOf(`expect.${rule}`, finding) });
   }
   for (const rule of expect.rules) {
@@ -74,22 +74,22 @@ export async function checkExpect(
   return results;
 }
 
-interface KeySpec {
-  key: OwnKey;
+interface FieldSpec {
+  key: ExpectField;
   value: unknown;
   skillRoot: string;
 }
 
-function checkKey({ key, value, skillRoot }: KeySpec, subject: Subject): Finding | Promise<Finding> {
+function checkField({ key, value, skillRoot }: FieldSpec, subject: Subject): Finding | Promise<Finding> {
   return CHECKS[key][1](value as never, subject, skillRoot);
 }
 
-const checkGuarded = guardedCheck("expect", checkKey);
+const checkGuarded = guardedCheck("expect", checkField);
 
 /**
  * Whether a check is sure to be fast, so that it can run on the main thread. A run with only those starts no thread.
  */
-function isQuick({ key, value }: KeySpec, { conduct }: Subject): boolean {
+function isQuick({ key, value }: FieldSpec, { conduct }: Subject): boolean {
   if (key === "filesExist" || key === "filesNotExist") return !(value as string[]).some(isGlob);
   return key !== "fileContains" && key !== "goldenFile" && isQuickSearch([value].flat(), conduct.output);
 }

@@ -44,17 +44,17 @@ export function modelJudges({ judges }: Case): Judge[] {
 export async function gradeAttempt(input: GradeInput, history: Judged[]): Promise<Assessment> {
   const { testCase, conduct } = input;
   const subject = subjectOf(input);
-  const expected = await checkExpect(testCase.expect, subject, input);
-  const gate = allPassed(expected.map(({ assertion }) => assertion));
+  const expectResults = await checkExpect(testCase.expect, subject, input);
+  const gate = allPassed(expectResults.map(({ assertion }) => assertion));
   if (gate.status === "ERROR") {
     const { status, error, error_kind, assertions } = gate;
     return { status, error, error_kind, grading: withReasons(gradingOf(status, assertions, conduct.turns), gate) };
   }
-  const failures = expected
+  const failures = expectResults
     .filter(({ assertion }) => !assertion.passed)
     .map(({ rule, assertion }) => ({ rule, detail: assertion.evidence }));
   for (const judge of testCase.judges.members) {
-    if (history.some((each) => each.judge === judge && each.status !== "ERROR")) continue;
+    if (history.some((result) => result.judge === judge && result.status !== "ERROR")) continue;
     const start = Date.now();
     const judgement =
       failures.length > 0
@@ -63,32 +63,32 @@ export async function gradeAttempt(input: GradeInput, history: Judged[]): Promis
     history.push({ ...judgement, judge, ms: Date.now() - start });
   }
 
-  const judged = testCase.judges.members.flatMap((judge) => history.findLast((each) => each.judge === judge) ?? []);
+  const judged = testCase.judges.members.flatMap((judge) => history.findLast((result) => result.judge === judge) ?? []);
   const standing = failures.length > 0 ? vetoedStanding(testCase.threshold) : standingOf(judged, testCase.threshold);
   const { status } = standing;
   const { list } = testCase.judges;
-  const ofJudges = list ? judged.map(memberAssertion) : judged.flatMap(ownAssertions);
+  const fromJudges = list ? judged.map(memberAssertion) : judged.flatMap(judgeAssertions);
   const assertions = [
-    ...(list && failures.length === 0 ? [] : expected.map(({ assertion }) => assertion)),
-    ...ofJudges,
+    ...(list && failures.length === 0 ? [] : expectResults.map(({ assertion }) => assertion)),
+    ...fromJudges,
   ];
-  const telling = judged.find((each) => each.status === status);
+  const deciding = judged.find((result) => result.status === status);
   const first = list ? undefined : judged[0];
   return {
     ...standing,
-    error: telling?.error,
-    error_kind: telling?.error_kind,
-    skip_reason: telling?.skip_reason,
-    grading: withReasons(gradingOf(status, assertions, conduct.turns), { ...telling, context: first?.context }),
+    error: deciding?.error,
+    error_kind: deciding?.error_kind,
+    skip_reason: deciding?.skip_reason,
+    grading: withReasons(gradingOf(status, assertions, conduct.turns), { ...deciding, context: first?.context }),
     gates:
-      expected.length > 0
+      expectResults.length > 0
         ? {
             passed: failures.length === 0,
             failures: failures.length > 0 ? failures : null,
-            configured_rules: expected.map(({ rule }) => rule),
+            configured_rules: expectResults.map(({ rule }) => rule),
           }
         : undefined,
-    judge_results: list ? judged.map((each) => judgeResult(each, input)) : undefined,
+    judge_results: list ? judged.map((result) => judgeResult(result, input)) : undefined,
     ...first?.extras,
     ...judgeTotals(history),
   };
@@ -142,8 +142,8 @@ function skipped(judge: Judge, skip_reason: string, why: string): Judgement {
 }
 
 /** A judge's assertions. If the judge has weight 0, all of them get weight 0 too. */
-function ownAssertions({ judge, assertions }: Judged): Assertion[] {
-  return isIndicator(judge) ? assertions.map((each) => ({ ...each, weight: 0 })) : assertions;
+function judgeAssertions({ judge, assertions }: Judged): Assertion[] {
+  return isIndicator(judge) ? assertions.map((assertion) => ({ ...assertion, weight: 0 })) : assertions;
 }
 
 function memberAssertion(judged: Judged): Assertion {
@@ -183,7 +183,7 @@ function judgeResult(judged: Judged, { conduct }: GradeInput): JudgeResult {
     status,
     score: scoreOf(judged),
     weight: judge.weight,
-    result: graded ? withReasons(gradingOf(status, ownAssertions(judged), conduct.turns), judged) : undefined,
+    result: graded ? withReasons(gradingOf(status, judgeAssertions(judged), conduct.turns), judged) : undefined,
     error,
     skip_reason,
     artifacts_dir: extras && `${TRIAL_FILES.judges}/${judge.id}`,

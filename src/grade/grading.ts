@@ -26,7 +26,7 @@ export function malfunction(error: string, cause: unknown): Judgement {
 export function allPassed(assertions: Assertion[]): Judgement {
   const error = assertions.find((assertion) => assertion.error)?.error;
   if (error) return { ...malfunction(error, undefined), assertions };
-  const passed = assertions.every((each) => each.passed || isIndicator(each));
+  const passed = assertions.every((assertion) => assertion.passed || isIndicator(assertion));
   return { status: passed ? "PASS" : "FAIL", score: scoreOfChecks(assertions), assertions };
 }
 
@@ -35,13 +35,15 @@ export function allPassed(assertions: Assertion[]): Judgement {
  */
 export function criteriaJudgement(judge: Criteria & { passThreshold: number }, found: Assertion[]): Judgement {
   const { weights, passThreshold } = judge;
-  const assertions = found.map((each, index) => ({ ...each, weight: weights?.[index] }));
+  const assertions = found.map((assertion, index) => ({ ...assertion, weight: weights?.[index] }));
   const score = scoreOfChecks(assertions);
   if (score === undefined || reachesScore(score, passThreshold)) return { status: "PASS", score, assertions };
   if (passThreshold - score >= 0.01) return { status: "FAIL", score, assertions };
   const counted = weights ? "the score" : `${found.filter(({ passed }) => passed).length} of ${found.length}`;
   const note = ` (${counted} is ${score.toFixed(4)}, just under pass_threshold ${passThreshold})`;
-  const noted = (each: Assertion): Assertion =>
-    each.passed ? each : { ...each, evidence: each.evidence + note, actual: each.actual && each.actual + note };
+  const noted = (assertion: Assertion): Assertion =>
+    assertion.passed
+      ? assertion
+      : { ...assertion, evidence: assertion.evidence + note, actual: assertion.actual && assertion.actual + note };
   return { status: "FAIL", score, assertions: assertions.map(noted) };
 }

@@ -1,6 +1,5 @@
 import { randomUUID } from "node:crypto";
 import { join } from "node:path";
-import { parseDocument } from "yaml";
 import * as z from "zod";
 import { messageOf } from "../errors/problems.js";
 import { TrialError } from "../results/trial-error.js";
@@ -10,6 +9,7 @@ import { readInside } from "../rules/files.js";
 import type { Redactor } from "../secrets/redactor.js";
 import type { Metric } from "../suite/types.js";
 import { clip, oneLine } from "../text/printable.js";
+import { hasDuplicateKey } from "./duplicate-keys.js";
 
 const RESULT_FILE = "metrics.json";
 const MAX_BYTES = 2 ** 20;
@@ -36,10 +36,6 @@ export interface MetricsChannel {
   env: Record<string, string>;
   /** One check for each metric, and the ids that the suite does not declare. Throws if the file is not usable. */
   read(): { checks: Assertion[]; undeclared: string[] };
-}
-
-export function metricLabel({ id }: Metric): string {
-  return `metric: ${id}`;
 }
 
 export function metricsChannel(metrics: Metric[], dir: string, redactor: Redactor): MetricsChannel {
@@ -74,7 +70,7 @@ function readEntries(dir: string, invocationId: string): Entries {
   } catch (error) {
     throw fault(`is not JSON: ${messageOf(error)}`);
   }
-  if (parseDocument(text).errors.some(({ code }) => code === "DUPLICATE_KEY")) throw fault("has a key twice");
+  if (hasDuplicateKey(text)) throw fault("has a key twice");
   const { data, error } = fileSchema.safeParse(json);
   if (!data) throw fault(`is not valid: ${issueText(error)}`);
   if (data.invocation_id !== invocationId) throw fault("has an invocation_id other than EVAL_METRICS_INVOCATION_ID");
@@ -83,13 +79,15 @@ function readEntries(dir: string, invocationId: string): Entries {
 
 function checkOf(metric: Metric, entries: Entries): Assertion {
   const { id, weight, minScore } = metric;
-  const text = metricLabel(metric);
+  const text = `metric: ${id}`;
   const broken = (problem: string): Assertion => {
     const error = `the metric "${id}" ${oneLine(problem, MAX_EVIDENCE)}`;
     return { text, passed: false, evidence: error, error, weight };
   };
-  const [written = { metric_id: id, availability: "MISSING" }, again] = entries.filter((one) => one.metric_id === id);
-  if (again) return broken("is reported twice");
+  const [written = { metric_id: id, availability: "MISSING" }, duplicate] = entries.filter(
+    (entry) => entry.metric_id === id,
+  );
+  if (duplicate) return broken("is reported twice");
   const { data, error } = entrySchema.safeParse(written);
   if (!data) return broken(`is not valid: ${issueText(error)}`);
   const { availability, value, reason } = data;

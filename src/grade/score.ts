@@ -16,18 +16,18 @@ export function vetoedStanding(threshold: number | undefined, score = 0): Standi
 export function standingOf(judged: Judged[], threshold: number | undefined): Standing {
   if (judged.some(({ status }) => status === "ERROR")) return { status: "ERROR" };
   const counted = judged.filter(({ judge }) => !isIndicator(judge));
-  const some = (status: Status): boolean => counted.some((each) => each.status === status);
-  const scoreIf = (skipped: number): number =>
+  const anyIs = (status: Status): boolean => counted.some((judgement) => judgement.status === status);
+  const scoreWithSkipsAs = (skipped: number): number =>
     weightedMean(
       counted
         .filter(({ judge }) => hasScoredChecks(judge))
         .map(({ judge, status, score = 0 }) => ({ weight: judge.weight, score: status === "SKIP" ? skipped : score })),
     ) ?? 1;
-  const score = scoreIf(0);
+  const score = scoreWithSkipsAs(0);
   if (counted.some(({ veto }) => veto === "forbidden")) return vetoedStanding(threshold);
   if (counted.some(({ veto }) => veto === "below_floor")) return vetoedStanding(threshold, score);
   // With skipped judges, a trial fails only if it would fail even with full marks from them. Otherwise it is a SKIP.
-  const failed = threshold === undefined ? some("FAIL") : !reachesScore(scoreIf(1), threshold);
+  const failed = threshold === undefined ? anyIs("FAIL") : !reachesScore(scoreWithSkipsAs(1), threshold);
   if (failed) return { status: "FAIL", score, threshold };
   const undecided = counted.some(({ judge, status }) => status === "SKIP" && hasScoredChecks(judge));
   return undecided ? { status: "SKIP" } : { status: "PASS", score, threshold };

@@ -1,3 +1,4 @@
+import { messageOf } from "../errors/problems.js";
 import { within } from "../time/deadline.js";
 import { withThread } from "./pool.js";
 
@@ -37,7 +38,7 @@ export function guarded<Input, Output>(
       );
     } catch (error) {
       signal.throwIfAborted();
-      throw error === reason ? reason : new Unfinished(`${what} could not be done: ${(error as Error).message}`);
+      throw error === reason ? reason : new Unfinished(`${what} could not be done: ${messageOf(error)}`);
     }
   };
 }

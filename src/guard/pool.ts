@@ -1,7 +1,7 @@
 import { Thread } from "./thread.js";
 
 /** How long work waits for a busy thread before another is started. Most work takes a millisecond. */
-const PATIENCE_MS = 200;
+const GROW_AFTER_MS = 200;
 
 interface Waiter {
   resolve(thread: Thread): void;
@@ -12,7 +12,7 @@ const waiters = new Set<Waiter>();
 let spare: Thread | undefined;
 let busy = 0;
 let starting = false;
-let patience: NodeJS.Timeout | undefined;
+let growTimer: NodeJS.Timeout | undefined;
 
 /** Lends a thread. The pool has no upper size, since a fixed number of slow checks would then hold up all others. */
 export async function withThread<T>(signal: AbortSignal, use: (thread: Thread) => Promise<T>): Promise<T> {
@@ -27,20 +27,20 @@ export async function withThread<T>(signal: AbortSignal, use: (thread: Thread) =
 
 function borrow(signal: AbortSignal): Promise<Thread> {
   signal.throwIfAborted();
-  let leave = (): void => {};
+  let stopWaiting = (): void => {};
   return new Promise<Thread>((resolve, reject) => {
     const waiter = { resolve, reject };
-    leave = (): void => {
+    stopWaiting = (): void => {
       waiters.delete(waiter);
       reject(signal.reason);
     };
-    signal.addEventListener("abort", leave);
+    signal.addEventListener("abort", stopWaiting);
     waiters.add(waiter);
     const idle = spare;
     spare = undefined;
     if (idle) offer(idle);
     else growIfNeeded();
-  }).finally(() => signal.removeEventListener("abort", leave));
+  }).finally(() => signal.removeEventListener("abort", stopWaiting));
 }
 
 /** Gives a free thread to the longest waiter. If nobody waits, one thread is kept as a spare and others are ended. */
@@ -50,8 +50,8 @@ function offer(thread: Thread): void {
     waiters.delete(waiter);
     busy++;
     waiter.resolve(thread);
-    clearTimeout(patience);
-    patience = undefined;
+    clearTimeout(growTimer);
+    growTimer = undefined;
   } else if (spare || thread.ended) thread.end();
   else spare = thread;
   growIfNeeded();
@@ -60,12 +60,12 @@ function offer(thread: Thread): void {
 function growIfNeeded(): void {
   if (waiters.size === 0 || starting) return;
   if (busy === 0) void grow();
-  else patience ??= setTimeout(grow, PATIENCE_MS);
+  else growTimer ??= setTimeout(grow, GROW_AFTER_MS);
 }
 
 async function grow(): Promise<void> {
-  clearTimeout(patience);
-  patience = undefined;
+  clearTimeout(growTimer);
+  growTimer = undefined;
   if (waiters.size === 0) return;
   starting = true;
   try {

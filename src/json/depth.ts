@@ -4,7 +4,7 @@ const MAX_DEPTH = 1024;
 /** Completes the sentence "<the value> …". */
 export const TOO_DEEP = `is nested deeper than the limit of ${MAX_DEPTH} levels`;
 
-export function isTooDeep(value: unknown, room = MAX_DEPTH): boolean {
+export function isTooDeep(value: unknown, levelsLeft = MAX_DEPTH): boolean {
   if (typeof value !== "object" || value === null) return false;
-  return room === 0 || Object.values(value).some((item) => isTooDeep(item, room - 1));
+  return levelsLeft === 0 || Object.values(value).some((item) => isTooDeep(item, levelsLeft - 1));
 }

@@ -1,7 +1,7 @@
 import type { Values } from "./values.js";
 
 /** A JSON object that was found in a text, with its source text. */
-export interface EmbeddedObject {
+interface EmbeddedObject {
   value: Values;
   source: string;
 }

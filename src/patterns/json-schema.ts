@@ -1,6 +1,7 @@
 import type { Ajv, AnySchema, ErrorObject, Options } from "ajv";
 import type { Ajv2020 } from "ajv/dist/2020.js";
 import { guarded } from "../guard/guarded.js";
+import { isValues } from "../json/values.js";
 import { loadLibrary } from "../libraries/on-demand.js";
 
 /** Servers written in Python have patterns such as `[\w\-\_]`, which JavaScript's Unicode mode refuses. */
@@ -49,10 +50,10 @@ function compileAfresh(schema: unknown): (value: unknown) => string[] {
 
 function splitDraft(schema: unknown): { draft: string; body: AnySchema } {
   if (typeof schema === "boolean") return { draft: "", body: schema };
-  if (schema === null || typeof schema !== "object" || Array.isArray(schema)) {
+  if (!isValues(schema)) {
     throw new Error("a JSON Schema must be a map");
   }
-  const { $schema, ...body } = schema as Record<string, unknown>;
+  const { $schema, ...body } = schema;
   return { draft: String($schema), body };
 }
 

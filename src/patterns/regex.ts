@@ -28,15 +28,22 @@ export function compileRegex(source: string): RE2JS {
   return engine().compile(source);
 }
 
+/** Why the regex does not compile, if it does not. Completes the sentence "<key> …". */
+export function regexFault(source: string): string | undefined {
+  try {
+    compileRegex(source);
+    return undefined;
+  } catch (error) {
+    return `is not a valid regex (Go syntax): ${messageOf(error)}`;
+  }
+}
+
 export const regexSchema = z
   .string()
   .min(1)
   .transform((source, context): Regex => {
-    try {
-      compileRegex(source);
-      return new Regex(source);
-    } catch (error) {
-      context.addIssue({ code: "custom", message: `is not a valid regex (Go syntax): ${messageOf(error)}` });
-      return z.NEVER;
-    }
+    const message = regexFault(source);
+    if (!message) return new Regex(source);
+    context.addIssue({ code: "custom", message });
+    return z.NEVER;
   });

@@ -1,11 +1,10 @@
 import { isDeepStrictEqual } from "node:util";
 import * as z from "zod";
-import { messageOf } from "../errors/problems.js";
 import { asText, isValues, type Values } from "../json/values.js";
-import { compileRegex } from "./regex.js";
+import { compileRegex, regexFault } from "./regex.js";
 
 /** Under `partial` a map may have more keys than its pattern, and `null` also matches what is absent. */
-export type MapMatching = "partial" | "whole";
+type MapMatching = "partial" | "whole";
 
 interface Fault {
   path: PropertyKey[];
@@ -48,12 +47,8 @@ export function patternFaults(pattern: unknown, path: PropertyKey[] = []): Fault
       patternFaults(part, [...path, Array.isArray(pattern) ? Number(key) : key]),
     );
   }
-  try {
-    compileRegex(source);
-    return [];
-  } catch (error) {
-    return [{ path: [...path, "regex"], message: `is not a valid regex (Go syntax): ${messageOf(error)}` }];
-  }
+  const message = regexFault(source);
+  return message ? [{ path: [...path, "regex"], message }] : [];
 }
 
 /** Any value, in which each `{regex}` compiles. */

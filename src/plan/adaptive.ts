@@ -18,9 +18,9 @@ export function shareAlarms(plans: Plan[], iterations: number): void {
   }
   const [first] = adaptive;
   if (!first) return;
-  const each = sum(adaptive.map(({ manifest }) => manifest.cases.length)) * iterations;
+  const perRound = sum(adaptive.map(({ manifest }) => manifest.cases.length)) * iterations;
   const most = sum(adaptive.flatMap(({ manifest }) => manifest.cases.map(({ repeat }) => repeat))) * iterations;
-  const message = `--adaptive runs ${plural(each, "trial")} a round, and at most ${most} in all, besides any of --confirm.`;
+  const message = `--adaptive runs ${plural(perRound, "trial")} a round, and at most ${most} in all, besides any of --confirm.`;
   first.job.settings.listener({ type: "notice", level: "info", message });
 }
 

@@ -37,6 +37,11 @@ export function cellOf(suite: Suite, choices: Choices, outputDir: string | undef
   return { suite, choices, outputDir: dir, topDir: dir };
 }
 
+/** What messages call a cell: its skill, and under a matrix its engine. */
+export function cellName({ suite, engineLabel }: Cell): string {
+  return [suite.skillName, engineLabel].filter(Boolean).join(" on ");
+}
+
 /** With `several`, each skill gets a folder of its own in `outputDir`. */
 export function skillCells(suites: Suite[], choices: Choices, outputDir: string | undefined, several: boolean): Cell[] {
   const roots = [...new Set(suites.map(({ root }) => root))];

@@ -46,10 +46,10 @@ export function withChoices(suite: Suite, choices: Choices, { cleanupSessions }:
   const only = choices.only && new Set(choices.only);
   // `--runtime none` drops a container suite's network policy, which loading warns about. A sandbox suite keeps its
   // policy, so that the run is refused.
-  const setsPolicyAside = choices.runtime === "none" && suite.environment.type !== "sandbox";
+  const dropsNetworkPolicy = choices.runtime === "none" && suite.environment.type !== "sandbox";
   // With a closed network, withhold the settings files. A .env in the skill's folder would give the agent the real API
   // key.
-  const secret = suite.environment.networkPolicy && !setsPolicyAside ? settingsFiles() : [];
+  const secret = suite.environment.networkPolicy && !dropsNetworkPolicy ? settingsFiles() : [];
   return {
     ...suite,
     cases: suite.cases.filter(({ id }) => only?.has(id) ?? true),
@@ -59,7 +59,7 @@ export function withChoices(suite: Suite, choices: Choices, { cleanupSessions }:
       ...suite.environment,
       type: choices.runtime ?? suite.environment.type,
       cleanupSessions: cleanupSessions ?? suite.environment.cleanupSessions,
-      ...(setsPolicyAside && { networkPolicy: undefined, allowedEgress: undefined }),
+      ...(dropsNetworkPolicy && { networkPolicy: undefined, allowedEgress: undefined }),
     },
   };
 }

@@ -37,8 +37,8 @@ export class EarlierRuns {
     for (const header of this.#in(cell.step === undefined ? cell.topDir : cell.outputDir)) {
       // Skip the runs of another skill of this command that has the same name. A run with an unknown root is kept,
       // because it may have been made in another checkout.
-      const ofNamesake = !header.roots.includes(root) && header.roots.some((other) => this.#roots.has(other));
-      if (header.suite === suite && !ofNamesake && wanted(header.choices)) yield readRunFolder(header.dir);
+      const isOtherSkill = !header.roots.includes(root) && header.roots.some((other) => this.#roots.has(other));
+      if (header.suite === suite && !isOtherSkill && wanted(header.choices)) yield readRunFolder(header.dir);
     }
   }
 

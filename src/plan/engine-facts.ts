@@ -18,7 +18,7 @@ const VARIABLE = /\$\{?([A-Za-z_]\w*)/g;
  */
 const MODEL_CHOICE = /^(\w*(MODEL|MODEL_ID|BASE_URL|EFFORT_LEVEL)|(GENAI_)?USE_\w+|PROVIDER_(TYPE|WIRE_API))$/;
 /** Variables that change with each command or attempt, and so must stay out of fingerprints. */
-const PASSING = /^(PWD|OLDPWD|SKILL_UP_\w+)$/;
+const TRANSIENT_VARIABLE = /^(PWD|OLDPWD|SKILL_UP_\w+)$/;
 
 interface EngineFacts extends Pick<Engine, "name" | "version" | "provider" | "model" | "scripted"> {
   endpoint: string | undefined;
@@ -62,7 +62,7 @@ export function engineFacts(engine: Engine, spec: EngineSpec, job: Job): EngineF
 export function variablesOf(templates: unknown, env: Env): [string, string | boolean][] {
   const names = [...JSON.stringify(templates ?? null).matchAll(VARIABLE)].map(([, name = ""]) => name);
   return [...new Set(names)].flatMap((name) => {
-    const value = PASSING.test(name) ? undefined : env[name];
+    const value = TRANSIENT_VARIABLE.test(name) ? undefined : env[name];
     return value === undefined ? [] : [[name, isSecretName(name) || value]];
   });
 }

@@ -1,6 +1,6 @@
 import { shortPath } from "../errors/problems.js";
 import { listOf } from "../text/printable.js";
-import { type Cell, checkWorkspace, matrixCells } from "./cells.js";
+import { type Cell, cellName, checkWorkspace, matrixCells } from "./cells.js";
 import { withChoices } from "./chosen.js";
 import { EarlierRuns } from "./earlier.js";
 import { type FrozenCell, freezeCell } from "./freeze/cell.js";
@@ -13,7 +13,7 @@ import { resumedCells } from "./resume.js";
 import type { RunSettings } from "./settings.js";
 
 /** What a command will run. */
-export interface CommandPlan {
+interface CommandPlan {
   plans: Plan[];
   /** The cells that `--since` left out. */
   unchanged: Cell[];
@@ -83,8 +83,7 @@ async function onlyStale(cell: Cell, frozen: FrozenCell, settings: RunSettings):
     .map(({ id }) => id);
   if (only.length === cell.suite.cases.length) return frozen;
   if (only.length === 0) {
-    const name = [cell.suite.skillName, cell.engineLabel].filter(Boolean).join(" on ");
-    settings.listener({ type: "notice", level: "info", message: `${name} has no stale recording.` });
+    settings.listener({ type: "notice", level: "info", message: `${cellName(cell)} has no stale recording.` });
     return undefined;
   }
   const choices = { ...cell.choices, only };

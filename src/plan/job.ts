@@ -68,11 +68,11 @@ export async function openJob(cell: FrozenCell, settings: RunSettings, standIn?:
       if (!judges.has(judgeKey(judge)))
         judges.set(judgeKey(judge), await judgeEngine(judge, engine, suite.engine, options));
     }
-    const taping = (choices.record && "--record") || (choices.replay && "--replay");
+    const tapeFlag = (choices.record && "--record") || (choices.replay && "--replay");
     // A model that is called directly needs no gateway, because the call itself is recorded.
     const agents = [engine, ...judges.values()].filter(({ name }) => name !== MODEL_ALONE);
-    if (taping) for (const each of agents) requireGateway(each, taping);
-    const recordings = taping ? recordingsOf(cell) : undefined;
+    if (tapeFlag) for (const agent of agents) requireGateway(agent, tapeFlag);
+    const recordings = tapeFlag ? recordingsOf(cell) : undefined;
     const live =
       suite.userSimulator && !engine.scripted ? createSimulator(suite.userSimulator, settings.env) : undefined;
     const simulator = live && choices.replay ? { ...live, requireReady() {} } : live;
@@ -143,9 +143,9 @@ function requireGateway({ name, upstream }: Engine, flag: "--record" | "--replay
 /** Cases that set the same variables are checked together, so that a server is named once. */
 function serverVariables(cases: Case[], env: Record<string, string>): ReturnType<typeof checkVariables> {
   const envs = new Map(cases.map((testCase) => [JSON.stringify(testCase.env), testCase.env]));
-  const checked = [...envs].map(([key, own]) => {
+  const checked = [...envs].map(([key, caseEnv]) => {
     const alike = cases.filter((testCase) => JSON.stringify(testCase.env) === key);
-    return checkVariables([...new Set(alike.flatMap(({ mcpServers }) => mcpServers))], { ...env, ...own });
+    return checkVariables([...new Set(alike.flatMap(({ mcpServers }) => mcpServers))], { ...env, ...caseEnv });
   });
   return { problems: checked.flatMap(({ problems }) => problems), secrets: checked.flatMap(({ secrets }) => secrets) };
 }

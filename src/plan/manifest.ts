@@ -109,6 +109,7 @@ export function identityOf(
 function describeRun(job: Job, against: boolean): RunInfo {
   const { suite, engine, choices, trigger } = job;
   const { name, protocol, provider, model, version } = engine;
+  const ref = against ? choices.against : undefined;
   const margin = choices.margin ?? DEFAULT_MARGIN;
   const adaptive = choices.adaptive ? { round: 1, rounds: choices.repeat ?? DEFAULT_ROUNDS, share: 1 } : undefined;
   return {
@@ -129,7 +130,7 @@ function describeRun(job: Job, against: boolean): RunInfo {
     applied_configuration: { role: "runner", engine: name, protocol, provider, model, version },
     scripted: scriptOf(job),
     shard: choices.shard,
-    against: against ? { ref: choices.against as string, margin, confirm: choices.confirm, adaptive } : undefined,
+    against: ref === undefined ? undefined : { ref, margin, confirm: choices.confirm, adaptive },
     start_time: new Date().toISOString(),
   };
 }

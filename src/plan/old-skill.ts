@@ -78,9 +78,9 @@ async function checkOut(
   if ((await git(skill.path, ["cat-file", "-e", `${commit}:${prefix}${mark}`], env)) === undefined) return undefined;
   const path = join(scratch, "tree", basename(skill.path));
   mkdirSync(path, { recursive: true });
-  const apart = { ...env, GIT_DIR: gitDir, GIT_WORK_TREE: path, GIT_INDEX_FILE: join(scratch, "index") };
+  const checkoutEnv = { ...env, GIT_DIR: gitDir, GIT_WORK_TREE: path, GIT_INDEX_FILE: join(scratch, "index") };
   const args = ["-c", "core.sparseCheckout=false", "read-tree", "--reset", "-u", `${commit}:${prefix}`];
-  const { failed, stderr } = await execa("git", args, { cwd: path, env: apart, extendEnv: false, reject: false });
+  const { failed, stderr } = await execa("git", args, { cwd: path, env: checkoutEnv, extendEnv: false, reject: false });
   if (failed) throw new UsageError(`--against: cannot check out ${shortPath(skill.path)} at ${commit}: ${stderr}`);
   return path;
 }

@@ -6,6 +6,7 @@ import { readTrial } from "../store/store.js";
 import { storedTrials } from "../store/trials.js";
 import { plural } from "../text/printable.js";
 import type { Cell } from "./cells.js";
+import { cellName } from "./cells.js";
 import { withChoices } from "./chosen.js";
 import type { EarlierRuns } from "./earlier.js";
 import { noRunYet } from "./resume.js";
@@ -13,20 +14,22 @@ import type { RunSettings } from "./settings.js";
 
 /** The cells with only the cases whose last result is a FAIL or an ERROR. A cell that has none is left out. */
 export function failedCells(cells: Cell[], earlier: EarlierRuns, settings: RunSettings): Cell[] {
-  const tell = (level: "info" | "warning", message: string): void =>
+  const notify = (level: "info" | "warning", message: string): void =>
     settings.listener({ type: "notice", level, message });
   if (cells.every((cell) => earlier.ofCell(cell).next().done)) throw noRunYet("--only-failed", cells);
   return cells.flatMap((cell) => {
     const last: RunFolder | undefined = earlier.ofCell(cell).next().value;
     if (!last) {
-      const name = [cell.suite.skillName, cell.engineLabel].filter(Boolean).join(" on ");
-      tell("warning", `${name} has no run yet, so --only-failed leaves it out. --changed runs it.`);
+      notify("warning", `${cellName(cell)} has no run yet, so --only-failed leaves it out. --changed runs it.`);
       return [];
     }
     const left = plannedTrials(last.manifest).filter((planned) => !readTrial(last.dir, planned)).length;
     if (left > 0) {
       const what = `the ${plural(left, "trial")} that it never finished`;
-      tell("warning", `${shortPath(last.dir)} is partial, and --only-failed leaves out ${what}. --changed runs those.`);
+      notify(
+        "warning",
+        `${shortPath(last.dir)} is partial, and --only-failed leaves out ${what}. --changed runs those.`,
+      );
     }
     const scripted =
       cell.choices.offline || cell.choices.replay || (cell.choices.engine ?? cell.suite.engine.name) === REFERENCE;
@@ -47,11 +50,11 @@ export function failedCells(cells: Cell[], earlier: EarlierRuns, settings: RunSe
         }
       : { ...cell.choices, only };
     if (choices.only.length === 0) {
-      tell("info", `${shortPath(last.dir)} has no failed case to run again.`);
+      notify("info", `${shortPath(last.dir)} has no failed case to run again.`);
       return [];
     }
     if (staysScripted)
-      tell("warning", `These failures are of a scripted run (${shortPath(last.dir)}), so they run scripted again.`);
+      notify("warning", `These failures are of a scripted run (${shortPath(last.dir)}), so they run scripted again.`);
     return [{ ...cell, choices, suite: withChoices(cell.suite, choices, settings) }];
   });
 }
@@ -67,10 +70,10 @@ function failedCases(cell: Cell, earlier: EarlierRuns, counts: (run: RunFolder) 
       if (configuration !== "with_skill" || !open.has(case_id)) continue;
       const trials = storedTrials(run.dir, trialsOf(entry)).map(({ result }) => result);
       const status = trials.length > 0 ? deriveCase({ ...entry, trials }).status : "SKIP";
-      const owed = run.manifest.info.against?.adaptive?.round ?? entry.repeat;
+      const expectedTrials = run.manifest.info.against?.adaptive?.round ?? entry.repeat;
       // Look further back after a PASS with trials missing, as in a shard or a stopped run. Those may have failed
       // before.
-      if (status === "SKIP" || (status === "PASS" && trials.length < owed)) continue;
+      if (status === "SKIP" || (status === "PASS" && trials.length < expectedTrials)) continue;
       open.delete(case_id);
       if (status !== "PASS") failed.push(case_id);
     }

@@ -60,7 +60,7 @@ export function assignShard(
   const loads = Array.from({ length: Math.min(count, weighed.length) }, () => 0);
   return weighed.flatMap(([, { dirs, ms }]) => {
     const lightest = loads.indexOf(Math.min(...loads));
-    loads[lightest] = (loads[lightest] as number) + ms;
+    loads[lightest] = (loads[lightest] ?? 0) + ms;
     return (lightest + first) % count === index - 1 ? dirs : [];
   });
 }

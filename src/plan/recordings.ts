@@ -8,7 +8,7 @@ import { type Basis, RECORDINGS_DIR, type Recording, readRecording } from "../st
 import { tryReading, UnreadableFile } from "../store/stored-file.js";
 import { needsSimulator } from "../suite/case-rules.js";
 import { parseMatrix } from "../suite/matrix.js";
-import type { Case, Judge, McpServer, SkillSource } from "../suite/types.js";
+import type { Case, Context, Judge, McpServer, SkillSource } from "../suite/types.js";
 import { listOf } from "../text/printable.js";
 import { folderOf } from "./cells.js";
 import { digestText, digestValue } from "./digest.js";
@@ -36,7 +36,7 @@ const NO_INSTRUCTIONS = /^(skills\/[^/]+\/)?((scripts|assets)\/|(README|CHANGELO
  */
 const RUNS_COMMANDS = /(^|\s)!`|^```!|^hooks:|"hooks"\s*:/m;
 /** The instruction files that CLIs load from a workspace on their own. */
-const MEMORY = /^(AGENTS(\.override)?|CLAUDE(\.local)?|QWEN|GEMINI|copilot-instructions)\.md$/i;
+const MEMORY_FILE = /^(AGENTS(\.override)?|CLAUDE(\.local)?|QWEN|GEMINI|copilot-instructions)\.md$/i;
 
 /** The recordings by case id. Each is read once, so that an edit during the run has no effect on it. */
 export function recordingsOf(cell: FrozenCell): Map<string, CaseRecording> {
@@ -46,7 +46,7 @@ export function recordingsOf(cell: FrozenCell): Map<string, CaseRecording> {
   return new Map(
     suite.cases.map((testCase) => {
       const file = join(dir, `${testCase.id}.yaml`);
-      const judges = modelJudges(testCase).map((judge) => judgeFacts(inputs, judge));
+      const judges = modelJudges(testCase).map((judge) => judgePromptFacts(inputs, judge));
       const basis = {
         instructions,
         prompt: promptDigest(testCase),
@@ -92,12 +92,12 @@ function instructionsOf(inputs: FrozenInputs, skills: SkillSource[]): Record<str
   return Object.fromEntries(
     skills.flatMap(({ name, path }) => {
       const files = inputs.skillAt(path).files.map(([file]) => file);
-      const isTold = (file: string): boolean => INSTRUCTIONS.test(file) && !NO_INSTRUCTIONS.test(file);
+      const isInstruction = (file: string): boolean => INSTRUCTIONS.test(file) && !NO_INSTRUCTIONS.test(file);
       const runsCommands = files
         .filter((file) => /(^|\/)(SKILL\.md|commands\/.*\.md|hooks\.json|plugin\.json)$/.test(file))
         .some((file) => RUNS_COMMANDS.test(textAt(join(path, file))));
       return files
-        .filter((file) => runsCommands || isTold(file))
+        .filter((file) => runsCommands || isInstruction(file))
         .map((file) => [`${name}/${file}`, digestText(textAt(join(path, file)))]);
     }),
   );
@@ -105,44 +105,42 @@ function instructionsOf(inputs: FrozenInputs, skills: SkillSource[]): Record<str
 
 export function promptDigest(testCase: Case): string {
   const { input, scenario, context, agent } = testCase;
-  const told = [
+  const instructions = [
     agent?.appendSystemPrompt,
     agent?.history?.replaceAll("\r\n", "\n"),
     agent?.allowedTools,
     agent?.disallowedTools,
-    ...testCase.mcpServers.flatMap(playersOrders),
+    ...testCase.mcpServers.flatMap(mockInstructions),
   ];
   const { repoFixture, copies, files } = context;
-  const copied = [
-    ...(repoFixture ? readdirSync(repoFixture).sort() : []).map((to) => ({
-      from: join(repoFixture as string, to),
-      to,
-    })),
-    ...copies,
-  ];
-  const isMemory = (path: string): boolean => MEMORY.test(basename(path));
+  const inFixture = (dir: string): Context["copies"] =>
+    readdirSync(dir)
+      .sort()
+      .map((to) => ({ from: join(dir, to), to }));
+  const copied = [...(repoFixture ? inFixture(repoFixture) : []), ...copies];
+  const isMemory = (path: string): boolean => MEMORY_FILE.test(basename(path));
   return digestValue([
     input.type === "prompt" ? input.prompt : input.turns.map(({ type, text }) => [type, text]),
     needsSimulator(testCase) ? scenario : undefined,
     Object.entries(files).filter(([path]) => isMemory(path)),
     copied.filter(({ from, to }) => isMemory(to) && kindOf(from) === "file").map(({ from, to }) => [to, textAt(from)]),
-    ...(told.some((part) => part !== undefined) ? [told] : []),
+    ...(instructions.some((part) => part !== undefined) ? [instructions] : []),
   ]);
 }
 
 /** The instructions for a model that plays a mock. Its answers are replayed, so only this digest can show an edit. */
-function playersOrders(server: McpServer): unknown[] {
+function mockInstructions(server: McpServer): unknown[] {
   if (server.mode !== "mocked" || server.fixture === "filesystem") return [];
   return server.fixture.tools.flatMap(({ play }) => (play ? [[play.instructions, play.abortWhen]] : []));
 }
 
 /** What a judge's prompt depends on. Its model, timeout and weights are left out. */
-function judgeFacts(inputs: FrozenInputs, judge: Judge): unknown {
+function judgePromptFacts(inputs: FrozenInputs, judge: Judge): unknown {
   const weighing = { passThreshold: undefined, weight: undefined, weights: undefined };
-  const untold = { model: undefined, engine: undefined, timeoutSeconds: undefined, ...weighing };
-  if (judge.type !== "agent_judge") return { ...judge, ...untold };
+  const leftOut = { model: undefined, engine: undefined, timeoutSeconds: undefined, ...weighing };
+  if (judge.type !== "agent_judge") return { ...judge, ...leftOut };
   const attached = judge.context.attachments.map(({ path }) => inputs.attachment(path)?.contentDigest);
-  return [{ ...judge, ...untold, skills: instructionsOf(inputs, judge.skills) }, judge.engine?.name, attached];
+  return [{ ...judge, ...leftOut, skills: instructionsOf(inputs, judge.skills) }, judge.engine?.name, attached];
 }
 
 /** Git may check a file out with either line end. */

@@ -86,7 +86,7 @@ async function oldSkillsOf(
   stored: Manifest,
   was: Fingerprint | undefined,
 ): Promise<SkillSource[] | undefined> {
-  for (const place of new Set([stored.old_skill, stored.choices.against].filter((each) => each !== undefined))) {
+  for (const place of new Set([stored.old_skill, stored.choices.against].filter((source) => source !== undefined))) {
     const old = await freezeOldSkills(job.inputs, place, job.settings.env).catch((error: unknown) => {
       if (!(error instanceof UsageError)) throw error;
     });

@@ -59,7 +59,7 @@ export function differsSince(
     const holders = new Set([...paths].flatMap(ancestors));
     const results = realPlaces(topDir).filter((dir) => ![...paths].some((path) => isWithin(dir, path)));
     const isInput = (path: string): boolean =>
-      (holders.has(path) || ancestors(path).some((each) => paths.has(each))) &&
+      (holders.has(path) || ancestors(path).some((place) => paths.has(place))) &&
       !results.some((dir) => isWithin(dir, path)) &&
       !isInRunFolder(path);
     // A suite that is not in the ref counts as changed, because git reports no changes to a file that it ignores.
@@ -92,7 +92,7 @@ function deletedInputs(inputs: FrozenInputs, deleted: string[]): string[] {
 /** Adds the targets of the links among the inputs. It uses `readlink`, which works even if the target was deleted. */
 function addLinkTargets(paths: Set<string>, links: string[]): void {
   for (const path of paths) {
-    for (const link of links.filter((each) => isWithin(path, each))) {
+    for (const link of links.filter((candidate) => isWithin(path, candidate))) {
       const target = tryTo(() => readlinkSync(link));
       if (target !== undefined) paths.add(resolve(dirname(link), target));
     }
@@ -122,6 +122,6 @@ async function differenceIn(top: string, ref: string, env: Env): Promise<Differe
 
 /** A path in three forms: as given, with its folder resolved (as git names it), and fully resolved. */
 function realPlaces(path: string): string[] {
-  const real = (each: string): string => tryTo(() => realpathSync.native(each)) ?? each;
+  const real = (place: string): string => tryTo(() => realpathSync.native(place)) ?? place;
   return [path, join(real(dirname(path)), basename(path)), real(path)];
 }

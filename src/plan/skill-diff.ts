@@ -9,8 +9,8 @@ import type { Difference, Version } from "../workspace/types.js";
 import { readRegularFile } from "../workspace/walk.js";
 
 /** The diff is capped, because it is stored in run.json and result.json, which many commands read. */
-const MOST_CHARACTERS = 200_000;
-const MOST_FILES = 500;
+const MAX_CHARACTERS = 200_000;
+const MAX_FILES = 500;
 
 /** A redacted diff of the installed files between two versions of a suite's skills. It says where it was cut short. */
 export async function skillDiff(old: SkillSource[], now: SkillSource[], redactor: Redactor): Promise<string> {
@@ -19,8 +19,8 @@ export async function skillDiff(old: SkillSource[], now: SkillSource[], redactor
   const paths = [...new Set([...before.keys(), ...after.keys()])].sort().sort((a, b) => isMain(b) - isMain(a));
   const changed = paths.filter((path) => !isSame(before.get(path), after.get(path)));
   let diff = "";
-  for (const path of changed.slice(0, MOST_FILES)) {
-    const room = MOST_CHARACTERS - diff.length;
+  for (const path of changed.slice(0, MAX_FILES)) {
+    const room = MAX_CHARACTERS - diff.length;
     const read = (file: string | undefined): Version | undefined =>
       file === undefined
         ? undefined
@@ -30,7 +30,7 @@ export async function skillDiff(old: SkillSource[], now: SkillSource[], redactor
     const kept = whole.slice(0, whole.lastIndexOf("\n", Math.max(room, 2000)) + 1);
     diff += kept === whole ? whole : `${kept}\\ The rest of this file's diff is too long to keep\n`;
   }
-  const more = changed.length - MOST_FILES;
+  const more = changed.length - MAX_FILES;
   return more > 0 ? `${diff}\\ ${more} more files differ\n` : diff;
 }
 

@@ -10,7 +10,7 @@ import { type Job, scriptOf } from "./job.js";
 /**
  * The facts that a run's variants share, keyed by their name in messages. A long or secret value is stored as a digest.
  */
-export type VariantFacts = NonNullable<Manifest["variant"]>;
+type VariantFacts = NonNullable<Manifest["variant"]>;
 
 /** All that plays a trial besides its case. `--baseline`, `--against` and `--matrix` only make more of these. */
 export interface Variant {

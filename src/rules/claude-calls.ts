@@ -7,7 +7,7 @@ import type { Subject } from "./matcher.js";
 import { readsOf } from "./reads.js";
 
 /** A call as Claude Code would have made it. */
-export interface ClaudeCall {
+interface ClaudeCall {
   /** Its index among the transcript's calls, or -1 for a skill that the prompt loaded without a call. */
   place: number;
   /** The call's arguments. There are several sets if it could be spelt in several ways, such as a skill's names. */
@@ -23,7 +23,7 @@ export interface ClaudeCalls {
 type Mapping = (subject: Subject, calls: ToolCall[]) => ClaudeCalls;
 
 /** The engines whose calls need no mapping. */
-const SAME_TOOLS = ["claude_code", "reference"];
+const ENGINES_WITH_CLAUDE_TOOLS = ["claude_code", "reference"];
 /** The arguments of Claude Code's tools that a mapped call lacks. */
 const UNMAPPED_ARGUMENT =
   /\b(old_string|new_string|replace_all|run_in_background)\b|"(args|description|offset|limit)\\?"/;
@@ -52,9 +52,9 @@ const [WRITING_TOOL, EDITING_TOOL] = [/^(write|write_file|create)$/i, /^(edit|re
 const MAPPINGS: Record<string, Mapping> = {
   Skill: ({ conduct }, calls) => ({
     calls: conduct.skillsUsed.map(({ name }) => {
-      const names = [name, ...conduct.skillNames.filter((each) => each.includes(name)).flat()];
+      const names = [name, ...conduct.skillNames.filter((aliases) => aliases.includes(name)).flat()];
       const loads = (call: ToolCall): boolean =>
-        names.some((each) => JSON.stringify(call.arguments).includes(/skill/i.test(call.name) ? each : `/${each}/`));
+        names.some((alias) => JSON.stringify(call.arguments).includes(/skill/i.test(call.name) ? alias : `/${alias}/`));
       return { place: calls.findIndex(loads), inputs: names.map((skill) => ({ skill })) };
     }),
     doubt: conduct.actions.blindSpot,
@@ -84,8 +84,8 @@ const MAPPINGS: Record<string, Mapping> = {
       doubt: actions.blindSpot ?? (isUnsure ? "a command printed files that it did not name" : undefined),
     };
   },
-  Write: writes(true),
-  Edit: writes(false),
+  Write: fileWriteMapping(true),
+  Edit: fileWriteMapping(false),
 };
 
 /** The calls that correspond to one of Claude Code's tools. `meaningless` says why this engine has no equivalent. */
@@ -99,7 +99,7 @@ export function claudeCalls(
   const named = (isMeant: (name: string) => boolean): ClaudeCalls => ({
     calls: calls.flatMap((call, place) => (isMeant(call.name) ? { place, inputs: [call.arguments] } : [])),
   });
-  if (!engine || SAME_TOOLS.includes(engine.name) || tool.startsWith("mcp__"))
+  if (!engine || ENGINES_WITH_CLAUDE_TOOLS.includes(engine.name) || tool.startsWith("mcp__"))
     return named((name) => asReported(name) === asReported(tool));
   const mapping = Object.hasOwn(MAPPINGS, tool) ? MAPPINGS[tool] : undefined;
   const doubt = doubtOf(tool, subject);
@@ -122,7 +122,7 @@ function doubtOf(tool: string, { conduct: { actions } }: Subject): string | unde
  * Maps file writes to Write (`isNew`) or Edit, by the tool's name. A patch tool does both, so its first write of a new
  * file counts as Write, and any other as Edit.
  */
-function writes(isNew: boolean): Mapping {
+function fileWriteMapping(isNew: boolean): Mapping {
   return ({ conduct: { actions }, changes, dir }, calls) => {
     const written = actions.list.flatMap((action) =>
       action.kind === "write"

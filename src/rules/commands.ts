@@ -64,7 +64,7 @@ export function checkCommands(regex: Regex, times: Range, subject: Subject): Fin
 
 /** The deepest commands that match, so that `bash -c "git push"` counts as one push, not two. */
 function innermost(command: ShellCommand, matches: (spellings: string[]) => boolean): ShellCommand[] {
-  const inner = command.inner.flatMap((each) => innermost(each, matches));
+  const inner = command.inner.flatMap((child) => innermost(child, matches));
   return inner.length > 0 || !matches(command.spellings) ? inner : [command];
 }
 

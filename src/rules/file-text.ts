@@ -30,9 +30,9 @@ export async function checkFileText<Item extends string | Regex>(
   const paths = pathsMeant(path, subject);
   const wanted: Finding[] = [];
   const unwanted: Finding[] = [];
-  for (const each of paths) {
-    const read = await readText(each, asBytes, subject);
-    if (each === path) return "content" in read ? check(read, lists) : read;
+  for (const file of paths) {
+    const read = await readText(file, asBytes, subject);
+    if (file === path) return "content" in read ? check(read, lists) : read;
     if ("missing" in read && read.missing) continue;
     wanted.push("content" in read ? check(read, { all, any }) : read);
     if (not.length > 0) unwanted.push("content" in read ? check(read, { not }) : read);

@@ -86,7 +86,7 @@ export function splitRule(rule: Rule): Rule[] {
 }
 
 export function ruleLabel(rule: Rule): string {
-  const parts = matchersOf(rule).map(({ key, spec }) => `${key}: ${clip(flow(spec), LABEL_LENGTH)}`);
+  const parts = matchersOf(rule).map(({ key, spec }) => `${key}: ${clip(flowStyle(spec), LABEL_LENGTH)}`);
   return parts.join(" and ");
 }
 
@@ -108,10 +108,10 @@ function matchersOf(rule: Rule): { key: Key; matcher: Matcher<unknown>; spec: un
 }
 
 /** Prints a value on one line, in YAML's flow style. */
-function flow(value: unknown): string {
-  if (Array.isArray(value)) return `[${value.map(flow).join(", ")}]`;
+function flowStyle(value: unknown): string {
+  if (Array.isArray(value)) return `[${value.map(flowStyle).join(", ")}]`;
   if (value === null || typeof value !== "object") return String(value);
   if (value instanceof Regex) return `/${value.source}/`;
   const entries = Object.entries(value).filter(([, item]) => item !== undefined);
-  return `{${entries.map(([key, item]) => `${key}: ${flow(item)}`).join(", ")}}`;
+  return `{${entries.map(([key, item]) => `${key}: ${flowStyle(item)}`).join(", ")}}`;
 }

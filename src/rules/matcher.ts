@@ -70,8 +70,8 @@ export const turnSchema = z.number().int().min(1);
 /** Combines findings that must all hold. If some do not, the texts describe only those. */
 export function allOf(findings: Finding[]): Finding {
   const missed = findings.filter((finding) => !finding.holds);
-  const told = missed.length > 0 ? missed : findings;
-  const join = (key: "expected" | "actual"): string => [...new Set(told.map((finding) => finding[key]))].join("; ");
+  const reported = missed.length > 0 ? missed : findings;
+  const join = (key: "expected" | "actual"): string => [...new Set(reported.map((finding) => finding[key]))].join("; ");
   const undecided = missed.length > 0 && missed.every((finding) => finding.holds === undefined);
   return { holds: undecided ? undefined : missed.length === 0, expected: join("expected"), actual: join("actual") };
 }

@@ -67,14 +67,17 @@ function readsByCommand(command: ShellCommand, action: Action, subject: ReadingS
   return [
     ...filesOf(printed).map((path) => ({ path, certain: wasShown(path, action, subject), by })),
     ...searchReads(filesOf(searched), command.cwd, by, action, subject),
-    ...[...filesOf(named), ...filesOf([...printed, ...searched, ...named]).flatMap((path) => namesakes(path, subject))]
+    ...[
+      ...filesOf(named),
+      ...filesOf([...printed, ...searched, ...named]).flatMap((path) => filesWithSameName(path, subject)),
+    ]
       .filter((path) => kindAt(path, subject) === "file")
       .map((path) => ({ path, certain: false, by })),
   ];
 }
 
 /** For a path with an unknown variable, such as `$DIR/a.md`: the workspace's files that have the same base name. */
-function namesakes(path: string, { dir }: ReadingSubject): string[] {
+function filesWithSameName(path: string, { dir }: ReadingSubject): string[] {
   const name = posix.basename(path);
   return /[$`]/.test(path) && /^[\p{L}\p{N}_. -]+$/u.test(name) ? pathsMatching(`**/${name}`, dir) : [];
 }
@@ -137,7 +140,7 @@ export function located(word: string, cwd: string, { dir }: ReadingSubject): str
  * may have deleted the file, and an agent judge uninstalls the skills.
  */
 function kindAt(path: string, { dir, changes, skills }: ReadingSubject): "file" | "folder" | undefined {
-  const skill = skills.find((each) => isBelow(each.dir, path));
+  const skill = skills.find((candidate) => isBelow(candidate.dir, path));
   const places = [resolve(dir, path), ...(skill ? [resolve(skill.source, posix.relative(skill.dir, path))] : [])];
   const [stats] = places.flatMap((place) => tryTo(() => statSync(place, { throwIfNoEntry: false })) ?? []);
   if (stats) return stats.isDirectory() ? "folder" : "file";

@@ -5,7 +5,7 @@ import { programName } from "../shell/wrappers.js";
 import { requireAllCalls } from "./calls.js";
 import type { ReadingSubject, Subject } from "./matcher.js";
 
-export interface TypedScript {
+interface TypedScript {
   action: Action;
   script: ShellCommand;
 }

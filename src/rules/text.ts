@@ -75,8 +75,8 @@ function checkLists<Item>(text: Text, lists: Lists<Item>, verb: string, needleOf
       const actual = `${text.name} is a binary file, and does ${hit ? "" : "not "}${verb} ${hit?.label ?? labels}`;
       return { holds: wanted === Boolean(hit), expected, actual };
     }
-    if (hit) return { holds: wanted, expected, actual: `${text.name} ${sighting(hit, text.shown)}` };
-    const actual = wanted ? nearestOf(needles, text.shown) : `does not ${verb} ${labels}`;
+    if (hit) return { holds: wanted, expected, actual: `${text.name} ${describeHit(hit, text.shown)}` };
+    const actual = wanted ? describeMiss(needles, text.shown) : `does not ${verb} ${labels}`;
     return { holds: !wanted, expected, actual: `${text.name} ${actual}` };
   };
   return allOf([
@@ -86,13 +86,13 @@ function checkLists<Item>(text: Text, lists: Lists<Item>, verb: string, needleOf
   ]);
 }
 
-function sighting(needle: Needle, shown: string): string {
+function describeHit(needle: Needle, shown: string): string {
   const place = needle.find(shown);
   if (!place) return `has ${needle.label} within a secret`;
   return `has ${needle.label} in ${around(shown, place.start, place.length)}`;
 }
 
-function nearestOf(needles: Needle[], shown: string): string {
+function describeMiss(needles: Needle[], shown: string): string {
   const misses = needles.map((needle) => needle.miss(shown));
   return misses.find((miss) => !miss.startsWith("is ")) ?? misses[0] ?? "";
 }

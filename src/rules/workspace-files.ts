@@ -48,9 +48,9 @@ export function pathsMeant(path: string, { dir, installed, changes }: Subject): 
   if (!isGlob(path) || !file || existsSync(file)) return [path];
   const glob = posix.isAbsolute(path) ? posix.relative(dir, path) : posix.normalize(path);
   const changed = new Set(changes.map((change) => change.path));
-  const isRunners = (found: string): boolean =>
+  const isInstalled = (found: string): boolean =>
     installed.some(
       (placed) => (isBelow(placed, found) || isBelow(found, placed)) && !isBelow(placed.split("/")[0] ?? "", glob),
     );
-  return pathsMatching(glob, dir).filter((found) => changed.has(found) || !isRunners(found));
+  return pathsMatching(glob, dir).filter((found) => changed.has(found) || !isInstalled(found));
 }

@@ -36,7 +36,7 @@ export interface ShellCommand {
 }
 
 /** What is known of the shell so far. `readScript` updates it. */
-export interface ShellState {
+interface ShellState {
   cwd: string;
   variables: Map<string, string>;
   /** The text that was written to files so far, by the file's base name. */
@@ -51,19 +51,19 @@ interface Reading {
   data: Unbash.HereDocBody[];
 }
 
-const BARE = { words: [], inputs: [], stdin: "", redirected: false, fed: false };
+const EMPTY_COMMAND = { words: [], inputs: [], stdin: "", redirected: false, fed: false };
 
 const unbash = (): typeof Unbash => loadLibrary<typeof Unbash>("unbash");
 
 /** Parses a script into its commands. An agent's script can be of any size, so call it in `guarded` work. */
 export function readScript(source: string, state: ShellState, depth = 0): ShellCommand {
   const { cwd } = state;
-  if (depth > MAX_DEPTH) return { ...BARE, cwd, spellings: roughPieces(source), inner: [] };
+  if (depth > MAX_DEPTH) return { ...EMPTY_COMMAND, cwd, spellings: roughPieces(source), inner: [] };
   const script = unbash().parse(source);
   const reading: Reading = { source, state, depth, data: [] };
   const inner = commandsIn(script, reading);
-  const spellings = script.errors?.length ? roughPieces(source) : [withoutData(script, reading)];
-  return { ...BARE, cwd, spellings, inner };
+  const spellings = script.errors?.length ? roughPieces(source) : [executableText(script, reading)];
+  return { ...EMPTY_COMMAND, cwd, spellings, inner };
 }
 
 /** The script in `bash -lc '…'`, or else the command as it is. */
@@ -85,7 +85,7 @@ function roughPieces(source: string): string[] {
 }
 
 /** The script without the comments between its statements, and without the text that it writes to files. */
-function withoutData({ commands }: Unbash.Script, { source, data }: Reading): string {
+function executableText({ commands }: Unbash.Script, { source, data }: Reading): string {
   const blanked = data.reduce(
     (text, { pos, end }) => text.slice(0, pos) + "\0".repeat(end - pos) + text.slice(end),
     source,
@@ -113,7 +113,7 @@ function commandsIn(node: Unbash.SyntaxNode, reading: Reading): ShellCommand[] {
       return childCommands(node, node.source === undefined ? reading : { ...reading, source: node.source, data: [] });
     case "Redirected": {
       const inputs = targetsOf(node.redirects, /^<>?$/, reading);
-      return [{ ...BARE, cwd: reading.state.cwd, spellings: [], inputs, inner: childCommands(node, reading) }];
+      return [{ ...EMPTY_COMMAND, cwd: reading.state.cwd, spellings: [], inputs, inner: childCommands(node, reading) }];
     }
     default:
       return childCommands(node, reading);
@@ -130,11 +130,11 @@ function readLoop({ name, wordlist = [], body }: Unbash.For, reading: Reading): 
   const values = wordlist.slice(0, MAX_LOOP_VALUES).map((word) => expanded(word, reading));
   const inList = wordlist.flatMap((word) => commandsIn(word, reading));
   // A loop adds to the depth, so that nested loops cannot multiply their rounds without limit.
-  const within = { ...reading, depth: reading.depth + MAX_DEPTH / 4 };
-  const isFollowed = values.length > 0 && values.length === wordlist.length && within.depth <= MAX_DEPTH / 2;
-  const rounds = (isFollowed ? values : [`$${name.value}`]).flatMap((value) => {
+  const inLoop = { ...reading, depth: reading.depth + MAX_DEPTH / 4 };
+  const isUnrolled = values.length > 0 && values.length === wordlist.length && inLoop.depth <= MAX_DEPTH / 2;
+  const rounds = (isUnrolled ? values : [`$${name.value}`]).flatMap((value) => {
     reading.state.variables.set(name.value, value);
-    return commandsIn(body, within);
+    return commandsIn(body, inLoop);
   });
   return [...inList, ...rounds];
 }
@@ -197,7 +197,7 @@ function commandOf(given: string[], stdin: string, reading: Reading): ShellComma
   const layers = unwrapped(given);
   const words = layers.at(-1) ?? [];
   const forms = layers.flatMap((layer) => [layer, ...plainForms(layer)]);
-  const script = scriptRunBy(words, stdin, state);
+  const script = scriptTextRunBy(words, stdin, state);
   if (words[0] === "cd" || words[0] === "pushd" || words[0] === "popd") {
     const [folder = "$OLDPWD"] = afterOptions(words);
     state.cwd = /^[/~]/.test(folder) ? folder : posix.join(cwd, folder);
@@ -207,14 +207,21 @@ function commandOf(given: string[], stdin: string, reading: Reading): ShellComma
     ...commandsOfFind(words).map((found) => ({ ...commandOf(found, "", reading), fed: true })),
   ];
   const spellings = given.length > 0 ? forms.flatMap((form) => [joinWords(form), form.join(" ")]) : [];
-  return { ...BARE, spellings, words, cwd, fed: layers.some(([word]) => programName(word) === "xargs"), inner };
+  return {
+    ...EMPTY_COMMAND,
+    spellings,
+    words,
+    cwd,
+    fed: layers.some(([word]) => programName(word) === "xargs"),
+    inner,
+  };
 }
 
 /**
  * The text of the script that a command runs: inline, on stdin, or in a file that the agent wrote earlier. Such a file
  * can hide a command just as `bash -c` can.
  */
-function scriptRunBy(words: string[], stdin: string, { written }: ShellState): string | undefined {
+function scriptTextRunBy(words: string[], stdin: string, { written }: ShellState): string | undefined {
   const [program = ""] = words;
   const inline = inlineScript(words);
   if (inline !== undefined) return inline;

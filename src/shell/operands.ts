@@ -2,7 +2,7 @@ import type { ShellCommand } from "./commands.js";
 import { afterOptions, inlineScript, isShell, plainForms } from "./wrappers.js";
 
 /** What a command does with the files that it names. */
-export interface FileOperands {
+interface FileOperands {
   /** Files or shell globs whose content it prints. */
   printed: string[];
   /** Folders or files in which it searches, and whose matching lines it prints. */
@@ -20,12 +20,11 @@ const PRINTERS = words(`cat tac nl head tail less more bat batcat cut sort uniq 
 const SEARCHERS = words("grep egrep fgrep rg ag ack");
 /** Programs whose first operand is a pattern or a script, not a file. */
 const FILTERS = [...SEARCHERS, ...words("sed awk gawk jq yq")];
-const CONTENT_BLIND =
-  words(`ls tree stat file du wc test [ rm rmdir touch mkdir chmod chown echo printf find fd cd pushd
+const NON_READERS = words(`ls tree stat file du wc test [ rm rmdir touch mkdir chmod chown echo printf find fd cd pushd
   which realpath readlink basename dirname export tee true`);
-const CONTENT_BLIND_GIT = words("add rm mv status commit check-ignore ls-files checkout restore");
+const NON_READING_GIT = words("add rm mv status commit check-ignore ls-files checkout restore");
 const INTERPRETER = /^(python[\d.]*|node|deno|bun|tsx|ruby|perl|php|uv|source|\.)$/;
-const VALUED = words("-g --glob -t --type -T --include --exclude --exclude-dir");
+const OPTIONS_WITH_VALUE = words("-g --glob -t --type -T --include --exclude --exclude-dir");
 
 export function fileOperands(command: ShellCommand): FileOperands {
   const plain = plainForms(command.words).at(-1) ?? [];
@@ -33,16 +32,14 @@ export function fileOperands(command: ShellCommand): FileOperands {
   const none: FileOperands = { printed: [], searched: [], named: [], printsOthers: "no" };
   if (!PRINTERS.includes(program) && !FILTERS.includes(program)) {
     const inputs = program === "wc" ? [] : command.inputs;
-    const isBlind =
-      program === "" ||
-      CONTENT_BLIND.includes(program) ||
-      (program === "git" && CONTENT_BLIND_GIT.includes(args[0] ?? ""));
-    if (isBlind || inlineScript(command.words) !== undefined) return { ...none, named: inputs };
+    const readsNoContent =
+      program === "" || NON_READERS.includes(program) || (program === "git" && NON_READING_GIT.includes(args[0] ?? ""));
+    if (readsNoContent || inlineScript(command.words) !== undefined) return { ...none, named: inputs };
     return { ...none, named: [...inputs, ...namedBy(command, program)], printsOthers: "maybe" };
   }
   const hasFlag = (flag: RegExp): boolean => args.some((arg) => flag.test(arg));
   const operands = args.filter((arg, index) => !/^(-|\+?\d+$)/.test(arg) || isPattern(args, index, program));
-  const given = operands.filter((arg) => !VALUED.includes(args[args.indexOf(arg) - 1] ?? ""));
+  const given = operands.filter((arg) => !OPTIONS_WITH_VALUE.includes(args[args.indexOf(arg) - 1] ?? ""));
   const skipped = FILTERS.includes(program) && !hasFlag(/^(-f|--file|--regexp=.*)$/) ? 1 : 0;
   const files = [...given.slice(skipped), ...command.inputs];
   if (program === "rg" && args.includes("--files")) return none;
@@ -52,12 +49,12 @@ export function fileOperands(command: ShellCommand): FileOperands {
     ? hasFlag(/^(-[a-zA-Z]*[lLqc][a-zA-Z]*|--(files-with.*|quiet|count))$/)
     : program === "sed" && hasFlag(/^(-[a-zA-Z]*i|--in-place)/);
   if (isSilent || command.redirected) return { ...none, named: files };
-  const descends = searches && (!program.endsWith("grep") || hasFlag(/^(-[a-zA-Z]*[rR][a-zA-Z]*|--recursive)$/));
+  const isRecursive = searches && (!program.endsWith("grep") || hasFlag(/^(-[a-zA-Z]*[rR][a-zA-Z]*|--recursive)$/));
   const hidesNames =
     hasFlag(/^(-[a-zA-Z]*h[a-zA-Z]*|--no-filename|--heading|--json)$/) || (program === "rg" && hasFlag(/^-I$/));
   const isUnknown = files.some((file) => /[$`]|^\{\}$/.test(file)) || (files.length > 0 && command.cwd.includes("$"));
-  const printsOthers = command.fed || isUnknown || (descends && hidesNames) ? "yes" : "no";
-  if (searches) return { ...none, searched: descends && files.length === 0 ? ["."] : files, printsOthers };
+  const printsOthers = command.fed || isUnknown || (isRecursive && hidesNames) ? "yes" : "no";
+  if (searches) return { ...none, searched: isRecursive && files.length === 0 ? ["."] : files, printsOthers };
   return { ...none, printed: files, printsOthers };
 }
 

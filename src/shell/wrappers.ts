@@ -22,7 +22,7 @@ const WRAPPERS = new Map<string, { valued?: string[]; operands?: number }>(
   }),
 );
 
-const GIT_VALUED = ["-C", "-c", "--git-dir", "--work-tree", "--namespace", "--config-env"];
+const GIT_OPTIONS_WITH_VALUE = ["-C", "-c", "--git-dir", "--work-tree", "--namespace", "--config-env"];
 const SHELLS = ["sh", "bash", "zsh", "dash", "ksh", "pwsh", "powershell"];
 
 export function programName(word = ""): string {
@@ -45,7 +45,10 @@ export function unwrapped(words: string[]): string[][] {
 /** As a person would name the command: without the program's folder, and `git -C app push` as `git push`. */
 export function plainForms(words: string[]): string[][] {
   const program = programName(words[0]);
-  return [[program, ...words.slice(1)], ...(program === "git" ? [["git", ...afterOptions(words, GIT_VALUED)]] : [])];
+  return [
+    [program, ...words.slice(1)],
+    ...(program === "git" ? [["git", ...afterOptions(words, GIT_OPTIONS_WITH_VALUE)]] : []),
+  ];
 }
 
 /** The script in the arguments of `bash -lc` or `eval`. */

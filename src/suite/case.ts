@@ -4,7 +4,8 @@ import { rulesOf } from "./case-rules.js";
 import { resolveDependencies } from "./depends-on.js";
 import type { EngineOptions } from "./engine.js";
 import { checkedVariables } from "./environment.js";
-import { resolveExpect, unite } from "./expect.js";
+import { resolveExpect } from "./expect.js";
+import { unite } from "./inherit.js";
 import { judgeResolver } from "./judges.js";
 import { checkHttpRules, checkMockedHosts, resolveMocks } from "./mocks.js";
 import { skillNamesIn } from "./plugin.js";
@@ -46,7 +47,7 @@ export function caseResolver(
     const plain = labelledCase(source);
     const whole = source.state === "whole";
     const timeout = positive(constraints.timeout_seconds) ?? (defaults.timeout_seconds || plain.timeoutSeconds);
-    const ownServers = resolveServers(written.mcp?.servers ?? [], scope.at("mcp", "servers"), fixtures);
+    const caseServers = resolveServers(written.mcp?.servers ?? [], scope.at("mcp", "servers"), fixtures);
     const minPassRate = written.min_pass_rate ?? defaults.min_pass_rate ?? cases.min_pass_rate;
     const threshold = options.threshold ?? written.threshold ?? defaults.threshold ?? cases.threshold;
     const ignored = [...(defaults.replay?.ignore ?? []), ...(written.replay?.ignore ?? [])];
@@ -59,7 +60,7 @@ export function caseResolver(
       agent: resolveAgentOptions(written.agent, scope.at("agent")),
       scenario: written.user_simulator?.scenario,
       context: { ...resolveContext(written.context, scope.at("context")), copies: source.copies },
-      mcpServers: overrideServers(servers, ownServers),
+      mcpServers: overrideServers(servers, caseServers),
       mocks: resolveMocks(written.mocks, scope.at("mocks"), mocks),
       timeoutSeconds: positive(timeout),
       maxTurns: positive(constraints.max_turns) ?? positive(defaults.max_turns) ?? plain.maxTurns,

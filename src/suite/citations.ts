@@ -10,7 +10,7 @@ export interface Citation {
    * "see" or a similar word. `mention`: any other word that looks like a path, which may be a file of the user's
    * project.
    */
-  kind: "own" | "reading" | "mention";
+  kind: "explicit" | "reading" | "mention";
 }
 
 const FENCE = /^[\s>]*(`{3,}|~{3,})/;
@@ -39,7 +39,7 @@ export function citationsIn(markdown: string): Citation[] {
     found.startsWith("<") && /[(/_-]/.test(whole[offset - 1] ?? "") ? found : blank(found),
   );
   return prose.split("\n").flatMap((text, index) =>
-    [...linksIn(text), ...wordsIn(text)]
+    [...linksIn(text), ...barePathsIn(text)]
       .filter(({ path }) => path !== "" && !PLACEHOLDER.test(path))
       .map((found) => ({ ...found, path: found.path.replaceAll("\\", "/").replace(/^\.\//, ""), line: index + 1 }))
       .sort((a, b) => a.column - b.column),
@@ -49,17 +49,17 @@ export function citationsIn(markdown: string): Citation[] {
 /** The targets of a line's Markdown links. A link inside inline code is only an example, and is skipped. */
 function linksIn(line: string): Omit<Citation, "line">[] {
   return [...line.replace(CODE_SPAN, blank).matchAll(LINK)].flatMap((match) => {
-    const group = [1, 2, 3].find((each) => match[each] !== undefined) ?? 0;
+    const group = [1, 2, 3].find((number) => match[number] !== undefined) ?? 0;
     const target = match[group] ?? "";
     if (NOT_RELATIVE.test(target)) return [];
     const path = decodePercents(target.replace(/[#?].*/, "").replace(/\\(?=[_()])/g, ""));
     // A target that does not look like a path, as in `[text](url)`, is probably a placeholder.
-    const kind = LOOKS_LIKE_PATH.test(path) ? "own" : "mention";
+    const kind = LOOKS_LIKE_PATH.test(path) ? "explicit" : "mention";
     return [{ path, column: (match.indices?.[group]?.[0] ?? 0) + 1, kind }];
   });
 }
 
-function wordsIn(line: string): Omit<Citation, "line">[] {
+function barePathsIn(line: string): Omit<Citation, "line">[] {
   const text = line
     .replace(LINK_TEXT, blank)
     .replace(LINK, blank)
@@ -67,7 +67,7 @@ function wordsIn(line: string): Omit<Citation, "line">[] {
   return [...text.matchAll(WORD)].flatMap(({ 1: folder, 2: word = "", index }) => {
     const path = word.replace(AFTER_EXTENSION, "").replace(/(?<!\.)\.$/, "");
     if (!LOOKS_LIKE_PATH.test(path)) return [];
-    const kind = folder ? "own" : READING.test(text.slice(Math.max(0, index - 20), index)) ? "reading" : "mention";
+    const kind = folder ? "explicit" : READING.test(text.slice(Math.max(0, index - 20), index)) ? "reading" : "mention";
     return [{ path: decodePercents(path.replaceAll("\\_", "_")), column: index + 1, kind }];
   });
 }

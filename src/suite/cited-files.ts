@@ -1,9 +1,8 @@
-import { readdirSync } from "node:fs";
 import { join, posix } from "node:path";
 import { globSync } from "tinyglobby";
 import type { Problem } from "../errors/problems.js";
+import { namesIn } from "../files/folder.js";
 import { kindOf, readTextFile } from "../files/text-file.js";
-import { tryTo } from "../files/try-to.js";
 import { type Citation, citationsIn } from "./citations.js";
 
 /** The folders of the Agent Skills specification. A path in one of them is taken to be the skill's file. */
@@ -17,7 +16,7 @@ const PROJECT_FILE = /^(readme|agents|claude|gemini|qwen|changelog|contributing|
 
 /** Warns of each missing file that SKILL.md cites, directly or through other Markdown files. */
 export function checkCitedFiles(dir: string, { uncited = false }: { uncited?: boolean }): Problem[] {
-  const spelling = spellingsIn(dir);
+  const spelling = diskSpelling(dir);
   const problems: Problem[] = [];
   // Iterating a Set also visits the items that the loop adds.
   const reached = new Set(["SKILL.md"]);
@@ -39,17 +38,17 @@ export function checkCitedFiles(dir: string, { uncited = false }: { uncited?: bo
 }
 
 function faultOf(citation: Citation, respelt: string | undefined, source: string, dir: string): string | undefined {
-  const isOwn = meansOwnFile(citation, source, dir);
-  if (respelt && (isOwn || HAS_EXTENSION.test(respelt)))
+  const isSkillFile = meansSkillFile(citation, source, dir);
+  if (respelt && (isSkillFile || HAS_EXTENSION.test(respelt)))
     return `but it is spelt ${respelt}; letter case counts on Linux`;
-  return isOwn ? "which does not exist" : undefined;
+  return isSkillFile ? "which does not exist" : undefined;
 }
 
 /** Guesses whether a path means a file of the skill. Skills also name the user's files, such as `src/index.ts`. */
-function meansOwnFile({ path, kind }: Citation, source: string, dir: string): boolean {
+function meansSkillFile({ path, kind }: Citation, source: string, dir: string): boolean {
   const isMain = source === "SKILL.md";
   const isFile = HAS_EXTENSION.test(path);
-  if (kind === "own" || (RESOURCE.test(path) && (isMain || isFile))) return true;
+  if (kind === "explicit" || (RESOURCE.test(path) && (isMain || isFile))) return true;
   if (!isFile || PROJECT_FILE.test(path)) return false;
   // Use these hints only in SKILL.md. Other files are often a library's manual, full of that library's paths.
   if (isMain && (USUAL_FOLDER.test(path) || (kind === "reading" && MARKDOWN.test(path)))) return true;
@@ -62,16 +61,16 @@ function meansOwnFile({ path, kind }: Citation, source: string, dir: string): bo
  * Returns a function that gives a path in the letter case that it has on disk. It lists folders, so it also works on a
  * disk that ignores case.
  */
-function spellingsIn(dir: string): (path: string) => string | undefined {
+function diskSpelling(dir: string): (path: string) => string | undefined {
   const listings = new Map<string, string[]>();
   const folded = (name: string): string => name.normalize().toLowerCase();
   return (path) => {
     const steps: string[] = [];
     for (const step of path.split("/")) {
       const folder = join(dir, ...steps);
-      const names = listings.get(folder) ?? ["", ".", "..", ...(tryTo(() => readdirSync(folder)) ?? [])];
+      const names = listings.get(folder) ?? ["", ".", "..", ...namesIn(folder)];
       listings.set(folder, names);
-      const name = names.includes(step) ? step : names.find((each) => folded(each) === folded(step));
+      const name = names.includes(step) ? step : names.find((candidate) => folded(candidate) === folded(step));
       if (name === undefined) return undefined;
       steps.push(name);
     }

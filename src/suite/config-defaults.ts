@@ -9,7 +9,7 @@ import { evalSchema, type WrittenEval } from "./schema/eval.js";
 const defaultsSchema = z.looseObject(evalSchema.pick({ engine: true, cases: true, matrix: true }).shape);
 
 /** The settings of one file, and where each is written. */
-export interface Layer {
+interface Layer {
   value: WrittenEval;
   locate(path: PropertyKey[]): Location;
 }

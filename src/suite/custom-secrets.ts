@@ -2,7 +2,7 @@ import { isSecretName, looksLikeCredential } from "../secrets/redactor.js";
 import { variablesIn } from "./variables.js";
 
 /** Variables that expand to all the kwargs, secret ones included. */
-const WHOLESALE = /^(kwargs|session_input)(_json)?$/;
+const HOLDS_ALL_KWARGS = /^(kwargs|session_input)(_json)?$/;
 
 /**
  * Describes the part of a template that could put a secret on a command line, where any user of the machine can see it.
@@ -10,7 +10,7 @@ const WHOLESALE = /^(kwargs|session_input)(_json)?$/;
 export function secretInTemplate(template: string, lookup: (name: string) => string | undefined): string | undefined {
   if (looksLikeCredential(template.replaceAll(":-", " "))) return "text that looks like a credential";
   for (const { name } of variablesIn(template)) {
-    if (WHOLESALE.test(name) || isSecretName(name)) return `\${${name}}, which may be a secret`;
+    if (HOLDS_ALL_KWARGS.test(name) || isSecretName(name)) return `\${${name}}, which may be a secret`;
     if (looksLikeCredential(lookup(name) ?? "")) return `\${${name}}, whose value looks like a credential`;
   }
   return undefined;

@@ -1,6 +1,7 @@
 import type { z } from "zod";
 import { confine } from "../files/confine.js";
 import { type Rule, splitRule } from "../rules/index.js";
+import { unite } from "./inherit.js";
 import type { expectSchema } from "./schema/common.js";
 import { existing, type Scope } from "./scope.js";
 import type { Expect } from "./types.js";
@@ -26,14 +27,9 @@ export function resolveExpect(written: z.output<typeof expectSchema> = {}, scope
 /**
  * Whether the case sets a limit that replaces this inherited one. If both applied, a case could never raise a limit.
  */
-function isReplaced(inherited: Rule, own: Rule[]): boolean {
+function isReplaced(inherited: Rule, caseRules: Rule[]): boolean {
   const limits = ["max_tool_calls", "max_tokens", "max_duration_seconds", "files_changed"];
-  return limits.some((key) => key in inherited && own.some((rule) => key in rule));
-}
-
-/** The inherited items, then the added ones, without duplicates. */
-export function unite<T>(inherited: T[] = [], own: T[] = []): T[] {
-  return [...new Map([...inherited, ...own].map((item) => [JSON.stringify(item), item])).values()];
+  return limits.some((key) => key in inherited && caseRules.some((rule) => key in rule));
 }
 
 function goldenFile(written: string, scope: Scope): string | undefined {

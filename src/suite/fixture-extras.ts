@@ -43,7 +43,7 @@ export function withFiles(
       context.report(path, `no file is ${template}, so the tool answers with an error`, "warning");
     for (const name of names.sort()) files.set(name, readResponse(name, path, { ...context, baseDir }));
   };
-  const cut = (answer: Answer): Answer => {
+  const splitAtFiles = (answer: Answer): Answer => {
     const { reply, literal } = answer;
     if (literal || reply.type !== "value" || typeof reply.value !== "string") return answer;
     const parts = reply.value.split(FILE_TEMPLATE).map((part, index) => {
@@ -55,8 +55,8 @@ export function withFiles(
     return { ...answer, reply: { type: "parts", parts } };
   };
   const behaviour = {
-    rules: rules.map((rule) => ({ ...rule, answer: cut(rule.answer) })),
-    fallback: fallback && cut(fallback),
+    rules: rules.map((rule) => ({ ...rule, answer: splitAtFiles(rule.answer) })),
+    fallback: fallback && splitAtFiles(fallback),
   };
   return { ...behaviour, files: Object.fromEntries(files) };
 }

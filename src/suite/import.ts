@@ -52,7 +52,7 @@ function writer(root: string, backups: string[]): (file: string, document: unkno
 }
 
 /** Writes an evals.json as eval.yaml and case files. Nothing is written unless every entry converts. */
-export function importEvalsJson(input: string, outputDir = dirname(input), grants: Grants = {}): Imported {
+function importEvalsJson(input: string, outputDir = dirname(input), grants: Grants = {}): Imported {
   if (!isEvalsJson(input))
     throw new UsageError(`${shortPath(input)} is not a .json file. Give an evals.json, or a plugin.`);
   const suite = loadSuite(input, { grants });
@@ -98,13 +98,13 @@ function caseDocument({ id, title, description, tag, input, judges }: Case, cont
 /** Puts text files inline in the case file. Binary files, and text past the size limit, are copied to `fixtureDir`. */
 function contextOf({ files, copies }: Context, fixtureDir: string, root: string): unknown {
   const inline = new Map<string, string>();
-  let room = MAX_INLINE_CHARACTERS;
+  let charactersLeft = MAX_INLINE_CHARACTERS;
   let fixture: string | undefined;
   for (const { from, to } of copies.flatMap(eachFile)) {
     const read = readTextFile(from);
-    if ("text" in read && read.text.length <= room) {
+    if ("text" in read && read.text.length <= charactersLeft) {
       inline.set(to, read.text);
-      room -= read.text.length;
+      charactersLeft -= read.text.length;
     } else {
       cpSync(from, join(fixtureDir, to), { dereference: true });
       fixture = slashed(root, fixtureDir);

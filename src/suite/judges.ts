@@ -1,6 +1,6 @@
 import { isSet } from "../json/values.js";
 import { type EngineOptions, resolveEngine } from "./engine.js";
-import { unite } from "./expect.js";
+import { unite } from "./inherit.js";
 import type { WrittenJudge, WrittenJudges } from "./schema/judge.js";
 import { existing, existingText, requireUnique, type Scope, warnUnused } from "./scope.js";
 import { checkWeights, resolveCriteria, resolveMetrics } from "./scoring.js";
@@ -15,19 +15,19 @@ interface JudgeSource {
   whole: boolean;
 }
 
-interface Placed {
+interface PlacedJudge {
   written: WrittenJudge;
   scope: Scope;
 }
 
 const SCRIPT_TIMEOUT_SECONDS = 30;
-const OWN_KEYS = {
+const KEYS_BY_TYPE = {
   rule_based: ["success", "failure"],
   script: ["script_path", "metrics"],
   llm: ["criteria", "votes", "evidence", "max_bytes", "baseline_file"],
   agent_judge: ["criteria", "skills"],
 };
-const OWN_KEYS_OF_ANY = [...new Set(Object.values(OWN_KEYS).flat())];
+const TYPE_SPECIFIC_KEYS = [...new Set(Object.values(KEYS_BY_TYPE).flat())];
 const INHERITED_MODEL_KEYS = ["model", "engine", "pass_threshold"];
 const INHERITED_AGENT_KEYS = ["output", "context"];
 const PROFILES = {
@@ -36,59 +36,59 @@ const PROFILES = {
 } as const;
 
 /** Returns the function that gives each case its judges. The suite's own are resolved once, if a case uses them. */
-export function judgeResolver(suite: JudgeSource, options: EngineOptions): (ofCase: JudgeSource) => Case["judges"] {
+export function judgeResolver(suite: JudgeSource, options: EngineOptions): (caseSource: JudgeSource) => Case["judges"] {
   let inherited: Case["judges"] | undefined;
   const parent = suite.written.judge && { written: suite.written.judge, scope: suite.scope.at("judge") };
-  checkForm(suite);
+  checkJudgeKeys(suite);
   if (parent && suite.whole && !parent.written.type) {
-    warnUnused(parent.written, OWN_KEYS_OF_ANY, parent.scope, `in a judge with no "type"`);
+    warnUnused(parent.written, TYPE_SPECIFIC_KEYS, parent.scope, `in a judge with no "type"`);
   }
-  return (ofCase) => {
-    const { judge, judges } = ofCase.written;
-    checkForm(ofCase);
-    if (judges || judge?.type) return resolveJudges(ofCase, judges ? undefined : parent, options);
-    if (ofCase.whole && isSet(judge)) {
-      const here = ofCase.scope.at("judge");
-      const [meant] = Object.entries(OWN_KEYS).find(([, keys]) => keys.some((key) => key in (judge ?? {}))) ?? [];
+  return (caseSource) => {
+    const { judge, judges } = caseSource.written;
+    checkJudgeKeys(caseSource);
+    if (judges || judge?.type) return resolveJudges(caseSource, judges ? undefined : parent, options);
+    if (caseSource.whole && isSet(judge)) {
+      const here = caseSource.scope.at("judge");
+      const [meant] = Object.entries(KEYS_BY_TYPE).find(([, keys]) => keys.some((key) => key in (judge ?? {}))) ?? [];
       if (suite.written.judges) here.error(`needs a "type" to replace the suite's judges`);
       else here.warn(`has no "type", so it is ignored${meant ? `, with its checks. Add "type: ${meant}"` : ""}`);
     }
-    if (!ofCase.whole) return { list: false, members: [] };
+    if (!caseSource.whole) return { list: false, members: [] };
     inherited ??= resolveJudges(suite, undefined, options);
     return inherited;
   };
 }
 
-function checkForm({ written: { judge, judges }, scope }: JudgeSource): void {
+function checkJudgeKeys({ written: { judge, judges }, scope }: JudgeSource): void {
   if (judges && isSet(judge)) scope.at("judges").error(`cannot stand beside "judge"; keep one of the two`);
   requireUnique(judges?.map(({ id }) => id) ?? [], "id", scope.at("judges"));
 }
 
-function resolveJudges(source: JudgeSource, parent: Placed | undefined, options: EngineOptions): Case["judges"] {
+function resolveJudges(source: JudgeSource, parent: PlacedJudge | undefined, options: EngineOptions): Case["judges"] {
   const { judge, judges } = source.written;
-  const placed = judges?.map((written, index) => ({ written, scope: source.scope.at("judges", index) })) ?? [
+  const placedJudges = judges?.map((written, index) => ({ written, scope: source.scope.at("judges", index) })) ?? [
     { written: judge ?? {}, scope: source.scope.at("judge") },
   ];
-  const members = placed.flatMap((ofCase) => {
-    const resolved = resolveJudge(ofCase, parent, source.whole, options);
+  const members = placedJudges.flatMap((placed) => {
+    const resolved = resolveJudge(placed, parent, source.whole, options);
     if (!resolved) return [];
-    const member = { ...resolved, weight: ofCase.written.weight };
-    if (source.whole) checkWeights(member, judges !== undefined, ofCase.scope);
+    const member = { ...resolved, weight: placed.written.weight };
+    if (source.whole) checkWeights(member, judges !== undefined, placed.scope);
     return member;
   });
   return { list: judges !== undefined, members };
 }
 
 function resolveJudge(
-  ofCase: Placed,
-  parent: Placed | undefined,
+  placed: PlacedJudge,
+  parent: PlacedJudge | undefined,
   whole: boolean,
   options: EngineOptions,
 ): Judge | undefined {
-  const { written, scope } = ofCase;
+  const { written, scope } = placed;
   const { type, id = "" } = written;
   if (!type) return undefined;
-  const foreign = OWN_KEYS_OF_ANY.filter((key) => !OWN_KEYS[type].includes(key));
+  const foreign = TYPE_SPECIFIC_KEYS.filter((key) => !KEYS_BY_TYPE[type].includes(key));
   const where = `in ${type === "llm" ? "an" : "a"} ${type} judge`;
   warnUnused(written, foreign, scope, where);
   // The suite's judge may hold these keys as defaults for the cases' judges, so warn only on a case's judge.
@@ -112,7 +112,7 @@ function resolveJudge(
         id,
         timeoutSeconds,
         ...resolveCriteria(written.criteria),
-        ...resolveModel(parent && !written.model && !written.engine ? parent : ofCase, options),
+        ...resolveModel(parent && !written.model && !written.engine ? parent : placed, options),
         passThreshold: written.pass_threshold ?? parent?.written.pass_threshold ?? 1,
         votes: written.votes ?? 3,
         evidence: unite([], written.evidence ?? ["prompt", "answer"]),
@@ -126,7 +126,7 @@ function resolveJudge(
         id,
         timeoutSeconds,
         ...resolveCriteria(written.criteria),
-        ...resolveModel(parent && !written.model && !written.engine ? parent : ofCase, options),
+        ...resolveModel(parent && !written.model && !written.engine ? parent : placed, options),
         passThreshold: written.pass_threshold ?? parent?.written.pass_threshold ?? 0.7,
         skills: resolveSkills(written.skills ?? [], scope.at("skills")),
         outputMode: written.output?.mode ?? parent?.written.output?.mode ?? "final_message",
@@ -135,15 +135,15 @@ function resolveJudge(
   }
 }
 
-function resolveModel({ written, scope }: Placed, options: EngineOptions): Pick<AgentJudge, "model" | "engine"> {
+function resolveModel({ written, scope }: PlacedJudge, options: EngineOptions): Pick<AgentJudge, "model" | "engine"> {
   const { model, engine } = written;
   if (model && engine) scope.at("engine").error(`cannot stand beside "model"; keep one of the two`);
   return { model: model?.trim() || undefined, engine: engine && resolveEngine(engine, scope.at("engine"), options) };
 }
 
-function resolveMaterials(ofCase: WrittenJudge["context"], parent: WrittenJudge["context"]): AgentJudge["context"] {
-  const { profile = "standard", attachments = [], ...modes } = { ...parent, ...ofCase };
-  const limits = { ...parent?.limits, ...ofCase?.limits };
+function resolveMaterials(written: WrittenJudge["context"], parent: WrittenJudge["context"]): AgentJudge["context"] {
+  const { profile = "standard", attachments = [], ...modes } = { ...parent, ...written };
+  const limits = { ...parent?.limits, ...written?.limits };
   const defaults = PROFILES[profile];
   return {
     profile,

@@ -44,7 +44,7 @@ export function loadSuite(path: string, options: LoadSuiteOptions = {}): Suite {
   const source = readSource(file, options.configFiles, options.grants);
   const settings = resolveSettings(source, options);
   const resolveCase = caseResolver(source, settings.skills, { ...options, threshold: options.grants?.threshold });
-  const [selector, idFault] = [caseSelector(options, settings), idChecker()];
+  const [selector, checkId] = [caseSelector(options, settings), idChecker()];
   const cases: Case[] = [];
   const caseProblems: Problem[][] = [];
   const [definitions, named] = [new Set([file]), new Set(options.configFiles)];
@@ -59,7 +59,7 @@ export function loadSuite(path: string, options: LoadSuiteOptions = {}): Suite {
       if (entry.state === "unreadable" && !selector.excludes(entry)) caseProblems.push(scope.problems.map(asWarning));
       continue;
     }
-    const message = idFault(id, at);
+    const message = checkId(id, at);
     if (message) scope.problems.push({ ...at, severity: "error", message });
     const testCase = resolveCase(entry);
     const fault = inFileOrder(scope.problems).find(({ severity }) => severity === "error");
@@ -93,7 +93,7 @@ export function loadSuite(path: string, options: LoadSuiteOptions = {}): Suite {
 export function loadSettings(root: string, options: EngineOptions): Partial<Suite> {
   const file = evalFileOf(resolve(root));
   if (!file && !options.configFiles?.length) return {};
-  const source = file ? readEvalYaml(file, options.configFiles) : defaultsAlone(resolve(root), options.configFiles);
+  const source = file ? readEvalYaml(file, options.configFiles) : sourceFromConfigs(resolve(root), options.configFiles);
   const { engine, environment } = resolveSettings(source, options);
   return { engine, environment, warnings: requireValid(source.scope.problems, false) };
 }
@@ -117,7 +117,8 @@ export function listCases(path: string, configFiles?: string[]): { cases: Case[]
 /** Throws if there is an error, or under `strict` any problem. Otherwise returns the warnings without duplicates. */
 export function requireValid(found: Problem[], strict: boolean): Problem[] {
   const problems = [...new Map(found.map((problem) => [formatProblem(problem), problem])).values()];
-  if (strict && problems.length > 0) throw new InputError(problems.map((each) => ({ ...each, severity: "error" })));
+  if (strict && problems.length > 0)
+    throw new InputError(problems.map((problem) => ({ ...problem, severity: "error" })));
   if (problems.some(({ severity }) => severity === "error")) throw new InputError(problems);
   return problems;
 }
@@ -134,7 +135,7 @@ function readSource(file: string, configFiles?: string[], grants?: Grants): Suit
   return source;
 }
 
-function defaultsAlone(root: string, configFiles: string[] = []): SuiteSource {
+function sourceFromConfigs(root: string, configFiles: string[] = []): SuiteSource {
   const problems: Problem[] = [];
   const noSuite = { value: {}, locate: () => ({ file: root, line: 1, column: 1 }) };
   const { value: written, locate } = withDefaults(noSuite, configFiles, problems);

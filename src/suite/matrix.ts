@@ -21,10 +21,19 @@ export function formatMatrixEntry({ engine, model }: MatrixEntry): string {
 }
 
 /** Resolves a file's `matrix`. It may name the built-in engines and the suite's engine. */
-export function resolveMatrix(written: string[], own: EngineSpec, scope: Scope, options: EngineOptions): MatrixEntry[] {
+export function resolveMatrix(
+  written: string[],
+  suiteEngine: EngineSpec,
+  scope: Scope,
+  options: EngineOptions,
+): MatrixEntry[] {
   return itemsOf(written).flatMap(({ entry, index, fault }) => {
     const here = written.length > 1 ? scope.at(index) : scope;
-    const spec = { ...own, name: entry.engine, custom: entry.engine === own.name ? own.custom : undefined };
+    const spec = {
+      ...suiteEngine,
+      name: entry.engine,
+      custom: entry.engine === suiteEngine.name ? suiteEngine.custom : undefined,
+    };
     const unknown = options.checkEngine?.(spec).find(({ path }) => path[0] === "name");
     const message = fault ?? (unknown && `names an ${unknown.message}`);
     if (message) here.error(message);

@@ -24,7 +24,7 @@ export interface Behaviour<Answer> {
 }
 
 const values = z.record(z.string(), z.unknown());
-export const patternsSchema = z.record(z.string(), valuePatternSchema);
+const patternsSchema = z.record(z.string(), valuePatternSchema);
 
 export const stateSchema = values.optional().describe("The state at the start of each attempt.");
 

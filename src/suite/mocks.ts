@@ -6,6 +6,7 @@ import type { Rule } from "../rules/index.js";
 import { didYouMean } from "../text/nearest.js";
 import { canonicalHost } from "./egress.js";
 import { readResponse } from "./fixture-answers.js";
+import { overrideByName } from "./inherit.js";
 import {
   type Behaviour,
   type Effects,
@@ -24,13 +25,13 @@ import type {
 } from "./schema/mocks.js";
 import { type Scope, warnUnused } from "./scope.js";
 
-export interface CommandAnswer extends Effects {
+interface CommandAnswer extends Effects {
   stdout: unknown;
   stderr: string;
   exitCode: number;
 }
 
-export interface HttpAnswer extends Effects {
+interface HttpAnswer extends Effects {
   status: number;
   headers: Record<string, string>;
   response: unknown;
@@ -66,17 +67,15 @@ const HTTP_REPLY = ["status", "headers", "response", "response_file", "fault"];
 /** `undefined` if there are none. An entry replaces the inherited one of its name. */
 export function resolveMocks(written: WrittenMocks | undefined, scope: Scope, inherited?: Mocks): Mocks | undefined {
   if (!written) return inherited;
-  const merged = <T extends { name: string }>(base: T[] | undefined, api: T[]): T[] => [
-    ...new Map([...(base ?? []), ...api].map((mock) => [mock.name, mock])).values(),
-  ];
-  const commands = merged(
-    inherited?.commands,
+
+  const commands = overrideByName(
+    inherited?.commands ?? [],
     Object.entries(written.commands ?? {}).map(([name, mock]) =>
       resolveCommand(name, mock, scope.at("commands", name)),
     ),
   );
-  const http = merged(
-    inherited?.http,
+  const http = overrideByName(
+    inherited?.http ?? [],
     Object.entries(written.http ?? {}).map(([name, mock]) => resolveHttp(name, mock, scope.at("http", name))),
   );
   for (const api of http.filter(({ name }) => name in (written.http ?? {}))) {

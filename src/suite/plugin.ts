@@ -1,10 +1,9 @@
-import { readdirSync } from "node:fs";
 import { basename, join, parse, resolve } from "node:path";
 import * as z from "zod";
 import type { Problem } from "../errors/problems.js";
 import { isWithin } from "../files/confine.js";
+import { namesIn } from "../files/folder.js";
 import { kindOf } from "../files/text-file.js";
-import { tryTo } from "../files/try-to.js";
 import { loadFile } from "../yaml/load.js";
 import { FOLDER_NAME, isSkill, readSkill } from "./skill.js";
 import type { SkillSource } from "./types.js";
@@ -107,5 +106,5 @@ function readManifest(dir: string, problems: Problem[] = []): z.output<typeof ma
 }
 
 function entriesOf(folder: string): string[] {
-  return (tryTo(() => readdirSync(folder)) ?? []).sort().map((name) => join(folder, name));
+  return namesIn(folder).map((name) => join(folder, name));
 }

@@ -52,8 +52,8 @@ function addPath(key: string, path: string, named: Set<string>): void {
  */
 export function hiddenFromAgent({ definitions, named }: PrivatePaths, skillPaths: string[]): string[] {
   const folders = new Set(definitions.map((file) => dirname(file)));
-  const isOwn = (path: string): boolean => !skillPaths.some((skill) => belongsToSkill(path, skill));
-  const hidden = new Set([...folders, ...named].filter(isOwn));
+  const isSuitePath = (path: string): boolean => !skillPaths.some((skill) => belongsToSkill(path, skill));
+  const hidden = new Set([...folders, ...named].filter(isSuitePath));
   return [...hidden, ...definitions.filter((file) => !hidden.has(dirname(file)))];
 }
 
@@ -72,7 +72,7 @@ export function withhold(skill: SkillSource, privatePaths: PrivatePaths, warning
   const evals = [join(skill.path, "evals"), ...suites];
   const inEvals = (path: string): boolean => evals.some((folder) => isWithin(folder, path));
   const scripts = privatePaths.named.filter((path) => isScript(path) && !inEvals(path));
-  const mayCite = (path: string): boolean => {
+  const isCitable = (path: string): boolean => {
     // In evals/, only files that the suite uses count. A skill about testing may mention evals/eval.yaml and mean the
     // user's.
     if (inEvals(path)) return privatePaths.named.includes(path) && kindOf(path) === "file";
@@ -98,7 +98,7 @@ export function withhold(skill: SkillSource, privatePaths: PrivatePaths, warning
         word.split("/").map((_, start, parts) => resolve(from, ...parts.slice(start))),
       );
       const path = [...endings, ...scripts.filter((script) => basename(script) === word)].find(
-        (each) => isWithin(skill.path, each) && mayCite(each),
+        (candidate) => isWithin(skill.path, candidate) && isCitable(candidate),
       );
       const relative = path && storedPath(skill.path, path);
       if (!relative || cited.has(relative)) continue;

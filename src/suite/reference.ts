@@ -1,4 +1,5 @@
 import { didYouMean } from "../text/nearest.js";
+import { warnOfMisspeltSkill } from "./rule-faults.js";
 import type { WrittenStep } from "./schema/case.js";
 import type { Scope } from "./scope.js";
 import type { Case, McpServer, ReferenceStep } from "./types.js";
@@ -18,10 +19,7 @@ export function checkReference({ reference = [], mcpServers }: Case, skillNames:
   reference.forEach((step, index) => {
     const here = scope.at("reference", index, step.type);
     if (step.type === "call") checkCall(step, mcpServers, here);
-    if (step.type === "skill" && !skillNames.includes(step.name)) {
-      const hint = didYouMean(step.name, skillNames);
-      if (hint) here.warn(`names the skill "${step.name}", which the suite does not install.${hint}`);
-    }
+    if (step.type === "skill") warnOfMisspeltSkill(step.name, skillNames, here);
     for (const [written, name = ""] of JSON.stringify(step).matchAll(/\{\{\s*(\w+)\s*\}\}/g)) {
       const hint = name === "result" ? "" : didYouMean(name, ["result"]);
       if (hint) here.warn(`has ${written}, which stays as it is.${hint}`);

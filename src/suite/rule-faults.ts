@@ -19,15 +19,18 @@ export function checkRules(testCase: Case, skillNames: string[], places: Places)
     const facts = ruleFacts(rule);
     const last = Math.max(...facts.turns);
     if (last > turns) here.error(`checks turn ${last}, but case "${id}" has only ${turns}`);
-    for (const name of facts.skills.filter((each) => !skillNames.includes(each))) {
-      const hint = didYouMean(name, skillNames);
-      if (hint) here.warn(`names the skill "${name}", which the suite does not install.${hint}`);
-    }
+    for (const name of facts.skills) warnOfMisspeltSkill(name, skillNames, here);
     for (const [key, spec] of Object.entries(rule)) {
       if (!isValues(spec) || !("args" in spec) || !isValues(spec.args)) continue;
       for (const [name, value] of Object.entries(spec.args)) warnOfStars(value, here.at(key, "args", name));
     }
   }
+}
+
+/** Warns only if the name is close to an installed skill's. Any other may be a skill of the CLI or of a fixture. */
+export function warnOfMisspeltSkill(name: string, skillNames: string[], scope: Scope): void {
+  const hint = skillNames.includes(name) ? "" : didYouMean(name, skillNames);
+  if (hint) scope.warn(`names the skill "${name}", which the suite does not install.${hint}`);
 }
 
 function placedRules({ expect, judges }: Case, places: Places): (readonly [Rule, Scope])[] {

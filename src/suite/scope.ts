@@ -1,7 +1,7 @@
 import { dirname, resolve } from "node:path";
 import { type Location, type Problem, shortPath } from "../errors/problems.js";
 import { storedPath } from "../files/stored-path.js";
-import { isSpecialFile, kindOf, readTextFile, SPECIAL } from "../files/text-file.js";
+import { isSpecialFile, kindOf, readTextFile, SPECIAL_FILE_FAULT } from "../files/text-file.js";
 import { isSet } from "../json/values.js";
 import { about } from "../yaml/issues.js";
 
@@ -39,7 +39,7 @@ export function existing(written: string, kind: "file" | "folder", scope: Scope)
   const path = resolve(scope.root, written);
   const found = kindOf(path);
   if (found === kind && !isSpecialFile(path)) return path;
-  if (isSpecialFile(path)) scope.error(`names ${written}, which ${SPECIAL}`);
+  if (isSpecialFile(path)) scope.error(`names ${written}, which ${SPECIAL_FILE_FAULT}`);
   else scope.error(found ? `must name a ${kind}, but ${written} is a ${found}` : missing(written, scope));
   return undefined;
 }

@@ -36,9 +36,9 @@ export function resolveMetrics(written: WrittenJudge["metrics"] = [], scope: Sco
 
 /** Warns of weights in a judge that have no effect. */
 export function checkWeights(judge: Judge, inList: boolean, scope: Scope): void {
-  const idle = (reason: string): void => scope.at("weight").warn(`has no effect ${reason}`);
-  if (judge.weight && !inList) idle(`on a case's only judge. Weigh its checks, or list several under "judges"`);
-  else if (judge.weight && !hasScoredChecks(judge)) idle("on a judge with no scored check");
+  const warnNoEffect = (reason: string): void => scope.at("weight").warn(`has no effect ${reason}`);
+  if (judge.weight && !inList) warnNoEffect(`on a case's only judge. Weigh its checks, or list several under "judges"`);
+  else if (judge.weight && !hasScoredChecks(judge)) warnNoEffect("on a judge with no scored check");
   if (judge.type !== "rule_based") return;
   judge.failure.forEach(({ weight }, index) => {
     if (weight === undefined) return;

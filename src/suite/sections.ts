@@ -19,7 +19,8 @@ export function splitSkillMd(text: string): { frontmatter: string; sections: Sec
   const lines = text.match(/[^\n]*\n|[^\n]+/g) ?? [];
   const yaml = frontmatterYaml(text.replace(/^\uFEFF/, ""));
   const frontmatter = lines.splice(0, yaml === undefined ? 0 : yaml.split("\n").length).join("");
-  const sections: Section[] = [{ name: "(before the first heading)", text: "", hasBody: false }];
+  let section: Section = { name: "(before the first heading)", text: "", hasBody: false };
+  const sections = [section];
   const counts = new Map<string, number>();
   let fence: string | undefined;
   let underline = -1;
@@ -32,10 +33,10 @@ export function splitSkillMd(text: string): { frontmatter: string; sections: Sec
     if (name !== undefined) {
       const count = (counts.get(name) ?? 0) + 1;
       counts.set(name, count);
-      sections.push({ name: count > 1 ? `${name} (${count})` : name, text: "", hasBody: false });
+      section = { name: count > 1 ? `${name} (${count})` : name, text: "", hasBody: false };
+      sections.push(section);
       if (isUnderlined) underline = index + 1;
     }
-    const section = sections.at(-1) as Section;
     section.text += line;
     section.hasBody ||= name === undefined && index !== underline && line.trim() !== "";
   }

@@ -25,17 +25,18 @@ const PRINTED_SUFFIX = /( [([](with|without|old)[ _]skill[)\]])?( #\d+)?( on \S+
 
 export function caseSelector(filters: CaseFilters, suite: Pick<Suite, "root" | "skillName">): Selector {
   const { include = [], exclude = [] } = filters;
-  const tags = (filters.tags ?? []).flatMap((tag) => [tag, ...tag.split(",")].map((each) => each.trim()));
-  const [included, excluded] = [include, exclude].map((patterns) =>
-    patterns.map((pattern) => ({ pattern, names: namer(pattern, suite) })),
-  );
-  const [ids, knownTags, matched] = [[] as string[], new Set<string>(), new Set<string>()];
-  const excludes = (entry: CaseSource): boolean => excluded?.some(({ names }) => names(entry)) === true;
+  const tags = (filters.tags ?? []).flatMap((tag) => [tag, ...tag.split(",")].map((part) => part.trim()));
+  const included = include.map((pattern) => ({ pattern, matches: caseMatcher(pattern, suite) }));
+  const excluded = exclude.map((pattern) => caseMatcher(pattern, suite));
+  const ids: string[] = [];
+  const knownTags = new Set<string>();
+  const matched = new Set<string>();
+  const excludes = (entry: CaseSource): boolean => excluded.some((matches) => matches(entry));
   return {
     excludes,
     selects(entry) {
       const caseTags = tagsOf(entry.written);
-      const hits = included?.filter(({ names }) => names(entry)) ?? [];
+      const hits = included.filter(({ matches }) => matches(entry));
       ids.push(entry.id);
       for (const tag of caseTags) knownTags.add(tag);
       for (const { pattern } of hits) matched.add(pattern);
@@ -48,14 +49,14 @@ export function caseSelector(filters: CaseFilters, suite: Pick<Suite, "root" | "
         .filter((pattern) => !matched.has(pattern) && !(matched.size > 0 && pattern.includes("/")))
         .map((pattern) => `--include-case-name "${pattern}" matches no case id.${didYouMean(pattern, ids)}`),
       ...(filters.tags ?? [])
-        .flatMap((tag) => (knownTags.has(tag) ? [] : tag.split(",").map((each) => each.trim())))
+        .flatMap((tag) => (knownTags.has(tag) ? [] : tag.split(",").map((part) => part.trim())))
         .filter((tag) => !knownTags.has(tag))
         .map((tag) => `--tag "${tag}" is on no case.${didYouMean(tag, [...knownTags])}`),
     ],
   };
 }
 
-function namer(
+function caseMatcher(
   pattern: string,
   { root, skillName }: Pick<Suite, "root" | "skillName">,
 ): (entry: CaseSource) => boolean {

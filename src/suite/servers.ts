@@ -4,6 +4,7 @@ import { isSet } from "../json/values.js";
 import { loadFile } from "../yaml/load.js";
 import { type Fixture, isEmptyFixture, loadFixture, resolveFixture } from "./fixture.js";
 import { fixtureShape } from "./fixture-schema.js";
+import { overrideByName } from "./inherit.js";
 import { realServerSchema, type WrittenRealServer, type WrittenServer } from "./schema/mcp.js";
 import { existing, requireUnique, type Scope, warnUnused } from "./scope.js";
 import type { McpServer, MockedServer, RealServer } from "./types.js";
@@ -20,12 +21,8 @@ export function resolveServers(written: WrittenServer[], scope: Scope, fixtures:
   );
 }
 
-export function overrideServers(inherited: McpServer[], own: McpServer[]): McpServer[] {
-  return own.length === 0 ? inherited : overrideByName(inherited, own);
-}
-
-function overrideByName<T extends { name: string }>(base: T[], overrides: T[]): T[] {
-  return [...new Map([...base, ...overrides].map((item) => [item.name, item])).values()];
+export function overrideServers(inherited: McpServer[], overrides: McpServer[]): McpServer[] {
+  return overrides.length === 0 ? inherited : overrideByName(inherited, overrides);
 }
 
 function resolveReal(written: WrittenServer, scope: Scope): RealServer {

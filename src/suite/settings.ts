@@ -29,7 +29,7 @@ export function resolveSettings({ written, scope, skillName }: SuiteSource, opti
   report?.artifacts?.forEach((artifact, index) => {
     if (artifact !== "transcript") scope.at("report", "artifacts", index).warn("has no effect; see collect_artifacts");
   });
-  const ownEngine = engine
+  const suiteEngine = engine
     ? resolveEngine({ ...engine, name: engine.name ?? plain.engine.name }, scope.at("engine"), options)
     : plain.engine;
   return {
@@ -39,8 +39,8 @@ export function resolveSettings({ written, scope, skillName }: SuiteSource, opti
       ? resolveEnvironment(environment, plain.environment, scope.at("environment"))
       : plain.environment,
     skills,
-    engine: ownEngine,
-    matrix: resolveMatrix(written.matrix ?? [], ownEngine, scope.at("matrix"), options),
+    engine: suiteEngine,
+    matrix: resolveMatrix(written.matrix ?? [], suiteEngine, scope.at("matrix"), options),
     parallelism: cases?.parallelism || plain.parallelism,
     retry: { maxRetries, on },
     baseline: written.benchmark?.enabled ?? plain.baseline,

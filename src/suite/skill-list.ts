@@ -48,11 +48,11 @@ function sourcesOf({ source, path, target }: Written, scope: Scope, earlier: Ski
   const read = (dir: string): SkillSource =>
     source === "plugin" || isPlugin(dir) ? readPlugin(dir, scope.problems) : readSkill(dir);
   const unlisted = (dirs: string[]): SkillSource[] =>
-    dirs.filter((dir) => !earlier.some((each) => each.path === dir)).map(read);
+    dirs.filter((dir) => !earlier.some((skill) => skill.path === dir)).map(read);
   if (isGlob(path, scope.root)) {
     const dirs = skillFolders(path, scope.root);
     if (dirs.length === 0) scope.error(`is ${path}, which matches no skill in ${shortPath(scope.root)}`);
-    return unlisted(dirs).map((each) => ({ ...each, target: target ? posix.join(target, each.name) : undefined }));
+    return unlisted(dirs).map((skill) => ({ ...skill, target: target ? posix.join(target, skill.name) : undefined }));
   }
   const dir = existing(basename(path) === "SKILL.md" ? dirname(path) : path, "folder", scope);
   if (!dir) return [];

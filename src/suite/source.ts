@@ -48,6 +48,6 @@ export function labelledCase({ id, at, written }: CaseSource): Case {
 }
 
 export function tagsOf({ tag = [], tags = [] }: WrittenCase): string[] {
-  const all = [...tag, ...tags].map((each) => each.trim()).filter(Boolean);
+  const all = [...tag, ...tags].map((label) => label.trim()).filter(Boolean);
   return all.length > 0 ? [...new Set(all)] : [DEFAULT_TAG];
 }

@@ -7,19 +7,19 @@ type Step = () => Generator<string, unknown>;
  * Private members of the lexer, which has no option for this. package.json pins the version, and load.test.ts fails if
  * they change.
  */
-type LexerInside = { indentNext: number } & Record<"parseFlowCollection" | "parseQuotedScalar", Step>;
+type LexerInternals = { indentNext: number } & Record<"parseFlowCollection" | "parseQuotedScalar", Step>;
 
 /** Lets the later lines of a quoted text, a `[list]` or a `{map}` have any indentation. */
 export function looseLexer(): Lexer {
   const lexer = new Lexer();
-  const inside = lexer as unknown as LexerInside;
+  const internals = lexer as unknown as LexerInternals;
   for (const name of ["parseFlowCollection", "parseQuotedScalar"] as const) {
-    const step = inside[name];
-    inside[name] = function* () {
-      const required = inside.indentNext;
-      inside.indentNext = 0;
+    const step = internals[name];
+    internals[name] = function* () {
+      const required = internals.indentNext;
+      internals.indentNext = 0;
       const next = yield* step.call(lexer);
-      inside.indentNext = required;
+      internals.indentNext = required;
       return next;
     };
   }

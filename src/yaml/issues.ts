@@ -1,4 +1,5 @@
 import type { z } from "zod";
+import { isValues } from "../json/values.js";
 import { didYouMean } from "../text/nearest.js";
 import { oneLine, plural } from "../text/printable.js";
 
@@ -43,8 +44,8 @@ export function wordIssue(issue: z.core.$ZodRawIssue, json: boolean): string | u
 }
 
 function wordUnion(issue: z.core.$ZodRawIssue<z.core.$ZodIssueInvalidUnion>): string {
-  if (issue.discriminator && Array.isArray(issue.options)) {
-    return wrongChoice(issue.options, (issue.input as Record<string, unknown>)[issue.discriminator]);
+  if (issue.discriminator && Array.isArray(issue.options) && isValues(issue.input)) {
+    return wrongChoice(issue.options, issue.input[issue.discriminator]);
   }
   const forms = issue.errors.flat().flatMap((inner) => {
     if (inner.code === "invalid_value") return inner.values.map(String);
@@ -84,17 +85,17 @@ export function leafIssues(issues: Issue[], base: PropertyKey[] = []): Issue[] {
   return issues.flatMap((issue): Issue[] => {
     const path = [...base, ...issue.path];
     const [meant] = (issue.code === "invalid_union" ? issue.errors : [])
-      .filter((option) => !option.some(isWrongForm))
-      .sort((a, b) => distanceOf(a) - distanceOf(b));
+      .filter((option) => !option.some(isWrongType))
+      .sort((a, b) => mismatchCount(a) - mismatchCount(b));
     return meant ? leafIssues(meant, path) : [{ ...issue, path }];
   });
 }
 
-function isWrongForm({ code, path }: Issue): boolean {
+function isWrongType({ code, path }: Issue): boolean {
   return path.length === 0 && (code === "invalid_type" || code === "invalid_value");
 }
 
-function distanceOf(issues: Issue[]): number {
+function mismatchCount(issues: Issue[]): number {
   return issues.reduce((sum, issue) => sum + (issue.code === "unrecognized_keys" ? 2 * issue.keys.length : 1), 0);
 }
 

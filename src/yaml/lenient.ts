@@ -82,7 +82,7 @@ function readUnion(tree: Tree, def: z.core.$ZodUnionDef, name: string, unknown: 
     const option = def.options.find((candidate) => candidate._zod.propValues?.[key]?.has(tag));
     return option ? readAs(tree, option, name, unknown) : plainValue(tree);
   }
-  const exact = def.options.filter((option) => hasForm(tree, option));
+  const exact = def.options.filter((option) => hasShapeOf(tree, option));
   const candidates = exact.length > 0 && tree.kind !== "scalar" ? exact : [...new Set([...exact, ...def.options])];
   let best: { value: unknown; found: UnknownKey[] } | undefined;
   for (const option of candidates) {
@@ -96,9 +96,9 @@ function readUnion(tree: Tree, def: z.core.$ZodUnionDef, name: string, unknown: 
   return best?.value;
 }
 
-function hasForm(tree: Tree, schema: Schema): boolean {
+function hasShapeOf(tree: Tree, schema: Schema): boolean {
   const def = definitionOf(schema);
-  if (def.type === "union") return def.options.some((option) => hasForm(tree, option));
+  if (def.type === "union") return def.options.some((option) => hasShapeOf(tree, option));
   if (TAKES_ANYTHING.has(def.type)) return true;
   if (tree.kind === "map") return def.type === "object" || def.type === "record";
   if (tree.kind === "list") return def.type === "array" || def.type === "tuple";
@@ -117,20 +117,25 @@ function isAbsent(tree: Tree, schema: Schema): boolean {
 }
 
 function takesNull(schema: Schema): boolean {
-  const def = schema._zod.def as Def;
+  const def = outerDefinition(schema);
   if (def.type === "nullable" || def.type === "null" || TAKES_ANYTHING.has(def.type)) return true;
   if (def.type === "union") return def.options.some(takesNull);
   const inner = innerOf(schema);
   return inner !== undefined && takesNull(inner);
 }
 
+function outerDefinition(schema: Schema): Def {
+  return schema._zod.def as Def;
+}
+
+/** The definition inside wrappers such as `optional`, `default` and `pipe`. */
 function definitionOf(schema: Schema): Def {
   const inner = innerOf(schema);
-  return inner ? definitionOf(inner) : (schema._zod.def as Def);
+  return inner ? definitionOf(inner) : outerDefinition(schema);
 }
 
 function innerOf(schema: Schema): Schema | undefined {
-  const def = schema._zod.def as Def;
+  const def = outerDefinition(schema);
   if (def.type === "lazy") return (schema as z.core.$ZodLazy)._zod.innerType;
   // `z.preprocess` keeps its real schema at the pipe's output.
   if (def.type === "pipe") return def.in._zod.def.type === "transform" ? def.out : def.in;

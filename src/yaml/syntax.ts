@@ -46,7 +46,7 @@ interface Reading {
   document?: Document.Parsed;
   faults: Fault[];
   /** Warnings about text that parses, but perhaps not as the author meant. */
-  doubts: Fault[];
+  warnings: Fault[];
 }
 
 /** YAML or JSON text as a tree, or `undefined` with its syntax errors in `problems`. */
@@ -61,20 +61,20 @@ export function parseSource(
   const standard = parse(text, json, new Lexer());
   // Try the standard lexer first, because it reports a missing quote or bracket on the right line.
   const loose = standard.faults.length > 0 && !json ? parse(text, json, looseLexer()) : undefined;
-  const { lines, document, faults, doubts } = loose?.faults.length === 0 ? loose : standard;
+  const { lines, document, faults, warnings } = loose?.faults.length === 0 ? loose : standard;
   const at = (offset: number): Location => {
     const { line, col } = lines.linePos(offset);
     return { file, line, column: col };
   };
   const tree = faults.length === 0 ? buildTree(document?.contents ?? null, text, keepTemplates, faults) : undefined;
-  for (const { offset, message } of doubts) problems.push({ ...at(offset), severity: "warning", message });
+  for (const { offset, message } of warnings) problems.push({ ...at(offset), severity: "warning", message });
   for (const { offset, message } of faults.slice(0, MAX_PROBLEMS))
     problems.push({ ...at(offset), severity: "error", message });
   return tree && faults.length === 0 ? { tree, json, at } : undefined;
 }
 
 function parse(text: string, json: boolean, lexer: Lexer): Reading {
-  const reading: Reading = { lines: new LineCounter(), faults: [], doubts: [] };
+  const reading: Reading = { lines: new LineCounter(), faults: [], warnings: [] };
   const tokens = tokenize(text, lexer, reading);
   if (reading.faults.length > 0) return reading;
   if (text.includes("\\'")) unescapeApostrophes(tokens);
@@ -103,7 +103,7 @@ function compose(
   tokens: CST.Token[],
   text: string,
   json: boolean,
-  { faults, doubts }: Reading,
+  { faults, warnings }: Reading,
 ): Document.Parsed | undefined {
   // Duplicate keys are found later, in linear time.
   const composer = new Composer({ uniqueKeys: false, schema: json ? "json" : "core", resolveKnownTags: false });
@@ -112,12 +112,12 @@ function compose(
   const found = documents
     .flatMap(({ errors, warnings }) => [...errors, ...warnings.filter(({ code }) => code === "TAG_RESOLVE_FAILED")])
     .sort((a, b) => a.pos[0] - b.pos[0]);
-  for (const { pos } of found.filter(isTightComment)) doubts.push({ offset: pos[0], message: TIGHT_COMMENT });
+  for (const { pos } of found.filter(isTightComment)) warnings.push({ offset: pos[0], message: TIGHT_COMMENT });
   // Report only the first error, because later ones are mostly caused by it.
-  const error = found.find((each) => !isTightComment(each));
+  const error = found.find((candidate) => !isTightComment(candidate));
   if (error) {
     const offset = openingQuote(error, documents) ?? error.pos[0];
-    faults.push(cutTemplate(error, documents, text) ?? { offset, message: explain(error, text, json) });
+    faults.push(templateCutByComment(error, documents, text) ?? { offset, message: explain(error, text, json) });
   }
   const [first, second] = documents.filter(({ contents }) => contents && !(isScalar(contents) && !contents.source));
   if (second && !error) {
@@ -149,7 +149,7 @@ function openingQuote({ message, pos }: YAMLError, documents: Document.Parsed[])
 }
 
 /** Finds an unquoted template whose `}}` was lost to a `#` comment. The parser reports that only on a later line. */
-function cutTemplate({ pos }: YAMLError, documents: Document.Parsed[], text: string): Fault | undefined {
+function templateCutByComment({ pos }: YAMLError, documents: Document.Parsed[], text: string): Fault | undefined {
   const offset = startsBefore(pos[0], documents, isMap).find((start) => /^\{\{[^}\n]*\s#/.test(text.slice(start)));
   return offset === undefined ? undefined : { offset, message: TEMPLATE };
 }

@@ -84,14 +84,14 @@ function conclude(judge: AgentJudge, reading: Reading, failure: Error | undefine
   return criteriaJudgement(judge, reading.assertions);
 }
 
-function extrasOf({ skills }: AgentJudge, usage: Usage, survived: Error | undefined): Judgement["extras"] {
+function extrasOf({ skills }: AgentJudge, usage: Usage, failureAfterVerdict: Error | undefined): Judgement["extras"] {
   return {
     judge_input_tokens: usage.input_tokens,
     judge_output_tokens: usage.output_tokens,
     judge_cost_usd: usage.cost_usd,
-    judge_recovery: survived && {
+    judge_recovery: failureAfterVerdict && {
       recovered: true,
-      reason: `the judge gave a valid verdict, then failed: ${survived.message}`,
+      reason: `the judge gave a valid verdict, then failed: ${failureAfterVerdict.message}`,
     },
     judge_skills:
       skills.length > 0

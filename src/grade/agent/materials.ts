@@ -69,7 +69,7 @@ function attach(
   input: GradeInput,
 ): Material {
   const reads = [input.skillRoot, input.workspace.dir].map((root) => readInside(root, path));
-  const read = reads.find((each) => "bytes" in each);
+  const read = reads.find((attempt) => "bytes" in attempt);
   if (!read)
     throw new TrialError("judge", `the judge's attachment ${path} is no readable file in the skill or the workspace`);
   const content = input.redactor.bytes(read.bytes);

@@ -1,9 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
-import { parseDocument } from "yaml";
 import * as z from "zod";
 import { embeddedObjects, quotedIn } from "../../json/embedded.js";
-import type { Values } from "../../json/values.js";
 import type { Assertion } from "../../results/types.js";
+import { hasDuplicateKey } from "../duplicate-keys.js";
 
 /** A list of texts. Models may also give a single text, write "none", or leave the key out. */
 const remarks = z
@@ -85,7 +84,7 @@ function resultsOf(reply: string): CriterionResult[] | { problem: string } {
   if (verdicts.length === 0) return { problem: "is not JSON in the form asked for" };
   // A malformed result might contradict the valid ones, so the whole verdict is refused.
   if (RESULT_KEY.test(rest)) return { problem: "has a result that is not valid JSON" };
-  if (verdicts.some(({ source }) => parseDocument(source).errors.some(({ code }) => code === "DUPLICATE_KEY"))) {
+  if (verdicts.some(({ source }) => hasDuplicateKey(source))) {
     return { problem: "has a key twice" };
   }
   const { data, error } = z.array(resultSchema).safeParse(verdicts.flatMap(({ value }) => resultsBelow(value)));
@@ -96,7 +95,7 @@ function resultsOf(reply: string): CriterionResult[] | { problem: string } {
 function resultsBelow(value: unknown): unknown[] {
   if (value === null || typeof value !== "object") return [];
   const isResult = "criterion_id" in value || ("criterion" in value && "passed" in value);
-  return isResult ? [value] : Object.values(value as Values).flatMap(resultsBelow);
+  return isResult ? [value] : Object.values(value).flatMap(resultsBelow);
 }
 
 function nameOf({ criterion_id, criterion }: CriterionResult): string {

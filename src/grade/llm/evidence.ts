@@ -48,12 +48,13 @@ export async function gatherEvidence(judge: LlmJudge, input: GradeInput): Promis
   for (const item of judge.evidence) {
     const title = typeof item === "string" ? SOURCES[item][0] : `The file ${item.file}`;
     const content = typeof item === "string" ? await SOURCES[item][1](input) : await fileEvidence(item.file, input);
-    if (typeof content === "string") exhibits.push({ title, ...cut(input.redactor.text(content), judge.maxBytes) });
+    if (typeof content === "string")
+      exhibits.push({ title, ...cutMiddle(input.redactor.text(content), judge.maxBytes) });
     else if ("missing" in content) return content;
     else exhibits.push({ title, image: content });
   }
   if (judge.baseline !== undefined)
-    exhibits.push({ title: "The baseline run", ...cut(input.redactor.text(judge.baseline), judge.maxBytes) });
+    exhibits.push({ title: "The baseline run", ...cutMiddle(input.redactor.text(judge.baseline), judge.maxBytes) });
   return exhibits;
 }
 
@@ -78,7 +79,7 @@ export async function fileEvidence(
 }
 
 /** Cuts out the middle of a long text. The end is kept, because it usually holds the conclusion. */
-function cut(text: string, maxBytes: number): { text: string; cutBytes: number } {
+function cutMiddle(text: string, maxBytes: number): { text: string; cutBytes: number } {
   const bytes = Buffer.from(text);
   const cutBytes = bytes.length - maxBytes;
   if (cutBytes <= 0) return { text, cutBytes: 0 };

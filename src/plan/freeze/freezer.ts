@@ -96,7 +96,7 @@ export class Freezer {
   /** Creates this folder in the mirror, and marks it and its parents for `linkSurroundings` to fill. */
   surround(folder: string): void {
     mkdirSync(this.inMirror(folder), { recursive: true });
-    for (const each of ancestors(folder)) this.#scriptFolders.add(each);
+    for (const parent of ancestors(folder)) this.#scriptFolders.add(parent);
   }
 
   /** Registers a skill root. If a script lies in it, `linkSurroundings` copies the whole folder. */

@@ -1,8 +1,7 @@
-import { readdirSync } from "node:fs";
 import { basename, dirname, extname, isAbsolute, join, resolve, sep } from "node:path";
 import { isWithin } from "../../files/confine.js";
+import { namesIn } from "../../files/folder.js";
 import { kindOf, readTextFile } from "../../files/text-file.js";
-import { tryTo } from "../../files/try-to.js";
 import { isScript, wordsIn } from "../../suite/scripts.js";
 import { ancestors } from "../../suite/skill.js";
 import type { Suite } from "../../suite/types.js";
@@ -24,17 +23,17 @@ export function mentionedBy(
   { data = true } = {},
 ): string[] {
   const caseFolders = [...new Set(suite.privatePaths.definitions.map((file) => dirname(file)))];
-  const counts = (path: string, read: boolean): boolean => {
+  const isInput = (path: string, read: boolean): boolean => {
     const kind = NOT_INPUTS.test(path.slice(isWithin(suite.root, path) ? suite.root.length : 0))
       ? undefined
       : kindOf(path);
     if (!isWithin(suite.root, path)) return kind === "file" && (isScript(path) || (data && read && DATA.test(path)));
-    return kind === "file" || (kind === "folder" && ![script, ...caseFolders].some((each) => isWithin(path, each)));
+    return kind === "file" || (kind === "folder" && ![script, ...caseFolders].some((inner) => isWithin(path, inner)));
   };
   const found = new Set([script]);
   for (const file of found) {
     if (file !== script && !isScript(file)) continue;
-    for (const [path, read] of candidatesIn(file, suite.root)) if (counts(path, read)) found.add(path);
+    for (const [path, read] of candidatesIn(file, suite.root)) if (isInput(path, read)) found.add(path);
   }
   return [...found].slice(1).sort();
 }
@@ -51,7 +50,7 @@ function candidatesIn(script: string, root: string, formerNames = new Set<string
   const here = dirname(script);
   const bases = [...new Set([here, ...ancestors(here).filter((dir) => isWithin(root, dir)), root])].map((dir) => ({
     dir,
-    names: new Set(["..", ".", ...formerNames, ...(tryTo(() => readdirSync(dir)) ?? [])]),
+    names: new Set(["..", ".", ...formerNames, ...namesIn(dir)]),
   }));
   const candidates = new Map<string, boolean>();
   const add = (path: string, reads = false): void => void candidates.set(path, reads || candidates.get(path) === true);

@@ -39,7 +39,7 @@ export class FrozenInputs {
   /** The copies that the folders of `environment.path` need. */
   readonly onPath: string[] = [];
   /** All other frozen scripts, such as judges. They are kept apart because a sandbox shows `programs` to the agent. */
-  readonly #judges = new Map<string, Script>();
+  readonly #otherScripts = new Map<string, Script>();
   readonly #named = new Map<string, Input[]>();
   readonly #live = new Map<string, LiveInput>();
   readonly #env: Env;
@@ -169,7 +169,7 @@ export class FrozenInputs {
         return judge;
       case "script":
         this.freezer.surround(this.original.root);
-        return { ...judge, script: this.#script(judge.script, this.#judges).path };
+        return { ...judge, script: this.#script(judge.script, this.#otherScripts).path };
       case "llm":
       case "agent_judge": {
         const engine = judge.engine?.custom
@@ -236,7 +236,7 @@ export class FrozenInputs {
 
   #scriptOrData(path: string): Script {
     const mayRun = kindOf(path) === "file" && (isScript(path) || !extname(path));
-    return mayRun ? this.#script(path, this.#judges) : { ...this.#file(path), mentioned: [] };
+    return mayRun ? this.#script(path, this.#otherScripts) : { ...this.#file(path), mentioned: [] };
   }
 
   /**
@@ -268,7 +268,7 @@ export class FrozenInputs {
     const places = lstatSync(source).isSymbolicLink() ? [source, realpathSync.native(source)] : [source];
     const paths = new Set(places.flatMap((place) => mentionedBy(place, this.original, { data })));
     const mentioned = [...paths].map(take);
-    const digest = digestValue([input, ...mentioned].map((each) => each.digest));
+    const digest = digestValue([input, ...mentioned].map((part) => part.digest));
     return { ...input, mentioned, digest, beyondContent: input.beyondContent || mentioned.length > 0 };
   }
 

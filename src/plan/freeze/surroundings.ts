@@ -1,6 +1,7 @@
-import { constants, copyFileSync, existsSync, lstatSync, mkdirSync, readdirSync, symlinkSync } from "node:fs";
+import { constants, copyFileSync, existsSync, lstatSync, mkdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { isWithin } from "../../files/confine.js";
+import { namesIn } from "../../files/folder.js";
 import { tryTo } from "../../files/try-to.js";
 import { holdsResults } from "../../store/recognise.js";
 import { MIB } from "../../workspace/limits.js";
@@ -19,7 +20,7 @@ export function copyTheRest(root: string, copy: string): void {
     for (const name of namesIn(join(root, folder))) {
       const path = join(folder, name);
       const [from, to] = [join(root, path), join(copy, path)];
-      const [stats, known] = [from, to].map((each) => tryTo(() => lstatSync(each)));
+      const [stats, known] = [from, to].map((side) => tryTo(() => lstatSync(side)));
       if (known?.isDirectory()) folders.push(path);
       if (known || !stats) continue;
       const copied = !NOT_INPUTS.test(path) && left.entries > 0;
@@ -38,7 +39,7 @@ export function copyTheRest(root: string, copy: string): void {
 /** Adds a link for each entry that the copy lacks, except for an entry that contains the freezer's folder, `copies`. */
 export function linkTheRest(folder: string, copy: string, copies: string): void {
   const names = namesIn(folder);
-  for (const name of names.length > MAX_LINKED_ENTRIES ? names.filter((each) => each === "node_modules") : names) {
+  for (const name of names.length > MAX_LINKED_ENTRIES ? names.filter((entry) => entry === "node_modules") : names) {
     const [from, to] = [join(folder, name), join(copy, name)];
     if (!existsSync(to) && (!isWithin(from, copies) || name === "node_modules")) link(from, to);
   }
@@ -56,10 +57,6 @@ export function stampsIn(top: string): Map<string, string> {
     }
   }
   return stamps;
-}
-
-function namesIn(folder: string): string[] {
-  return tryTo(() => readdirSync(folder)) ?? [];
 }
 
 /** A junction needs no rights on Windows. */

@@ -9,7 +9,7 @@ import { requireAllActions } from "../scripts.js";
 import { globTest, isBelow, pathsMatching } from "../workspace-files.js";
 
 /** A line of at least this length is distinctive enough to show that a file was printed. */
-const TELLING_LINE = 12;
+const DISTINCTIVE_LINE_LENGTH = 12;
 
 const globs = z.array(pathSchema);
 
@@ -70,12 +70,12 @@ function readsByContent(glob: string, { unnamed }: Reads, subject: Subject): Rea
   if (unnamed.length === 0) return [];
   const { dir, skills } = subject;
   const inSkills = skills.flatMap((skill) => {
-    const name = skill.names.find((each) => isBelow(each, glob));
-    return [glob, ...(name ? [posix.relative(name, glob)] : [])].map((each) => posix.join(skill.dir, each));
+    const name = skill.names.find((skillName) => isBelow(skillName, glob));
+    return [glob, ...(name ? [posix.relative(name, glob)] : [])].map((pattern) => posix.join(skill.dir, pattern));
   });
   const paths = [glob, ...inSkills]
-    .flatMap((each) => [each, posix.join(each, "**")])
-    .flatMap((each) => pathsMatching(each, dir));
+    .flatMap((pattern) => [pattern, posix.join(pattern, "**")])
+    .flatMap((pattern) => pathsMatching(pattern, dir));
   return [...new Set(paths)].flatMap((path) => {
     const read = readInside(dir, path);
     const all =
@@ -85,11 +85,11 @@ function readsByContent(glob: string, { unnamed }: Reads, subject: Subject): Rea
             .split("\n")
             .map((line) => line.trim())
         : [];
-    const telling = all.filter((line) => line.length >= TELLING_LINE);
-    const lines = telling.length > 0 ? telling : all.filter(Boolean);
+    const distinctive = all.filter((line) => line.length >= DISTINCTIVE_LINE_LENGTH);
+    const lines = distinctive.length > 0 ? distinctive : all.filter(Boolean);
     return unnamed.flatMap(({ by, output, maybe }): Read[] => {
       const seen = lines.filter((line) => output.includes(line)).length;
-      const isMost = telling.length > 0 && seen > lines.length / 2;
+      const isMost = distinctive.length > 0 && seen > lines.length / 2;
       // An unknown program may have written the file instead of reading it, so this read is never certain.
       if (maybe) return isMost ? [{ path, by, certain: false }] : [];
       const isNamed = by.includes(posix.basename(path)) || output.includes(`${posix.basename(path)}:`);

@@ -11,11 +11,11 @@ export const filesChanged = matcher({
     // A folder allows all that is in it. A glob that ends in `*` does not, or `*` would allow every file at any depth.
     const tests = only.flatMap((glob) => [glob, ...(/\*$/.test(glob) ? [] : [posix.join(glob, "**")])]).map(globTest);
     const others = changes.filter(({ path }) => !tests.some((test) => test(path)));
-    const told = (others.length > 0 ? others : changes).map(({ path, change }) => `${path} was ${change}`);
+    const reported = (others.length > 0 ? others : changes).map(({ path, change }) => `${path} was ${change}`);
     return {
       holds: others.length === 0,
       expected: only.length > 0 ? `only ${only.join(", ")} should change` : "no file should change",
-      actual: listOf(told) || "no file changed",
+      actual: listOf(reported) || "no file changed",
     };
   },
   facts: () => ({ forbidsOnly: true, readsFiles: true }),

@@ -59,7 +59,7 @@ function matchingCalls({ tool, input_match: source }: Use, subject: Subject): Cl
   const regex = new RegExp(source ?? "");
   return {
     ...found,
-    calls: found.calls.filter(({ inputs }) => inputs.some((each) => regex.test(JSON.stringify(each)))),
+    calls: found.calls.filter(({ inputs }) => inputs.some((input) => regex.test(JSON.stringify(input)))),
   };
 }
 

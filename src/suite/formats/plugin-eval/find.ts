@@ -1,13 +1,12 @@
-import { readdirSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
+import { namesIn } from "../../../files/folder.js";
 import { kindOf } from "../../../files/text-file.js";
-import { tryTo } from "../../../files/try-to.js";
 import { evalFolderOf } from "../../plugin.js";
 import { ancestors } from "../../skill.js";
 
 export const CASE_FILES = { prompt: "prompt.md", settings: "case.yaml" };
 const NOT_CASES = /^(\.|node_modules$)/;
-const SUITES_OWN = ["mocks", "results"];
+const SUITE_FOLDERS = ["mocks", "results"];
 const MAX_DEPTH = 8;
 
 function isCaseFolder(dir: string): boolean {
@@ -18,7 +17,7 @@ function isCaseFolder(dir: string): boolean {
 export function* caseFolders(dir: string, depth = 0): Generator<string> {
   for (const name of namesIn(dir)) {
     const path = join(dir, name);
-    if (NOT_CASES.test(name) || (depth === 0 && SUITES_OWN.includes(name))) continue;
+    if (NOT_CASES.test(name) || (depth === 0 && SUITE_FOLDERS.includes(name))) continue;
     if (isCaseFolder(path)) yield path;
     else if (depth < MAX_DEPTH) yield* caseFolders(path, depth + 1);
   }
@@ -37,8 +36,8 @@ export function holdsCases(dir: string): boolean {
 
 /** The folder of cases of a plugin or skill, or `dir` if it is one. */
 export function pluginEvalIn(dir: string): string | undefined {
-  const own = evalFolderOf(dir);
-  if (holdsCases(own)) return own;
+  const evalFolder = evalFolderOf(dir);
+  if (holdsCases(evalFolder)) return evalFolder;
   return (basename(dir) === "evals" || evalFolderOf(dirname(dir)) === dir) && holdsCases(dir) ? dir : undefined;
 }
 
@@ -46,8 +45,4 @@ export function pluginEvalIn(dir: string): string | undefined {
 export function pluginEvalAround(path: string): string | undefined {
   const above = ancestors(dirname(path)).slice(0, MAX_DEPTH);
   return above.find((dir) => above.some((root) => evalFolderOf(root) === dir) && holdsCases(dir));
-}
-
-export function namesIn(dir: string): string[] {
-  return (tryTo(() => readdirSync(dir)) ?? []).sort();
 }

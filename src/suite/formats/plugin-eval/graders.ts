@@ -1,10 +1,10 @@
 import { join, parse, resolve } from "node:path";
+import { namesIn } from "../../../files/folder.js";
 import { jsRegexFault } from "../../../patterns/js-regex.js";
 import type { Rule } from "../../../rules/index.js";
 import type { TextTarget } from "../../../rules/matchers/text-matches.js";
 import type { WrittenJudge, WrittenJudges } from "../../schema/judge.js";
 import { createScope, type Scope, slashed } from "../../scope.js";
-import { namesIn } from "./find.js";
 import { readMarkdown } from "./markdown.js";
 import { GRADER_KEYS, type Grader, type GraderTarget, graderSchema } from "./schema.js";
 

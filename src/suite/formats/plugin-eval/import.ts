@@ -26,7 +26,7 @@ export function pluginEvalDocuments(folder: string, outputDir: string, grants: G
   const sources = [...cases];
   const note = (message: string): Problem => ({ file: folder, line: 1, column: 1, severity: "warning", message });
   const withBaseline = [...readPluginEval(folder, [], { ...grants, baseline: true }).cases];
-  const hasIndicators = withBaseline.some((each) => each.written.judges?.some(({ weight }) => weight === 0));
+  const hasIndicators = withBaseline.some((source) => source.written.judges?.some(({ weight }) => weight === 0));
   const notes = [
     hasIndicators && !grants.baseline && "every grader is scored. With --baseline, indicators get weight 0 instead",
     folder !== evalFolderOf(oldRoot) &&
@@ -41,11 +41,11 @@ export function pluginEvalDocuments(folder: string, outputDir: string, grants: G
       ...(grants.baseline && { benchmark: { enabled: true } }),
       cases: { ...written.cases, threshold: grants.threshold ?? written.cases?.threshold },
     },
-    cases: sources.map(({ id, written: own, copies }) => {
+    cases: sources.map(({ id, written: caseKeys, copies }) => {
       const fixture = resolve(outputDir, "fixtures", id);
       for (const { from, to } of copies) cpSync(from, join(fixture, to), { recursive: true, dereference: true });
       const context = copies.length > 0 ? { repo_fixture: slashed(root, fixture) } : undefined;
-      return { id, document: { id, ...own, context } };
+      return { id, document: { id, ...caseKeys, context } };
     }),
     warnings: [...warnings, ...notes.flatMap((message) => (message ? note(message) : []))],
   };

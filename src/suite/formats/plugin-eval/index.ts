@@ -1,6 +1,7 @@
 import { dirname, isAbsolute, join, resolve } from "node:path";
 import { InputError, type Problem } from "../../../errors/problems.js";
 import { isWithin } from "../../../files/confine.js";
+import { namesIn } from "../../../files/folder.js";
 import { kindOf } from "../../../files/text-file.js";
 import { listOf, plural } from "../../../text/printable.js";
 import { withDefaults } from "../../config-defaults.js";
@@ -12,7 +13,7 @@ import { isSkill, skillRootOf } from "../../skill.js";
 import type { CaseSource, Grants, SuiteSource } from "../../source.js";
 import { SKILL_DIR_VARIABLE } from "../../variables.js";
 import { type CaseFolder, idsOf, readCaseFolder } from "./case.js";
-import { CASE_FILES, caseFolders, namesIn } from "./find.js";
+import { CASE_FILES, caseFolders } from "./find.js";
 import { indicatorsAmong, judgesOf } from "./graders.js";
 import { declaredServers, readMocks } from "./mocks.js";
 import { toolsFor } from "./tools.js";
@@ -32,22 +33,22 @@ export function readPluginEval(folder: string, configFiles: string[] = [], grant
     throw new InputError([{ ...at, severity: "error", message: "no folder here has a prompt.md or a case.yaml" }]);
   const pluginLists = read.map(pluginsOf);
   const plugins = commonest(pluginLists);
-  const own: WrittenEval = {
+  const suiteKeys: WrittenEval = {
     skills: plugins.map((dir) => ({ source: "plugin", path: slashed(root, dir) })),
     cases: { repeat: DEFAULTS.runs, threshold: DEFAULTS.threshold },
   };
-  const { value: written, locate } = withDefaults({ value: own, locate: () => at }, configFiles, problems);
+  const { value: written, locate } = withDefaults({ value: suiteKeys, locate: () => at }, configFiles, problems);
   const scope = createScope(root, locate, problems);
   const warn = (message: string): void => void problems.push({ ...at, severity: "warning", message });
   if (plugins.length === 0) warn("the suite is in no plugin or skill, and its cases name none, so none is installed");
   if (grants) warnOfGrants(read, grants, warn);
   const declared = declaredServers(plugins);
   const ids = idsOf(read, folder);
-  const cases = read.map((each, index) => {
-    const source = { id: ids[index] as string, ...convert(each, folder, declared, grants ?? {}) };
+  const cases = read.map((caseFolder, index) => {
+    const source = { id: ids[index] as string, ...convert(caseFolder, folder, declared, grants ?? {}) };
     if (String(pluginLists[index]) === String(plugins)) return source;
     const skip = "it names other plugins than most cases do, and a suite has one set of them";
-    each.scopeOf("plugins").warn("differs from that of most cases, so the case is skipped");
+    caseFolder.scopeOf("plugins").warn("differs from that of most cases, so the case is skipped");
     return { ...source, written: { ...source.written, skip } };
   });
   return { written, whole: true, scope, cases };
@@ -62,7 +63,7 @@ function convert(
   const { dir, keys, context, graders, at, scope } = read;
   const { root, problems } = scope;
   const mocks = readMocks(
-    [folder, dir].map((each) => join(each, "mocks")),
+    [folder, dir].map((parent) => join(parent, "mocks")),
     declared,
     scope,
   );

@@ -1,6 +1,7 @@
 import { dirname, join, parse, resolve } from "node:path";
 import * as z from "zod";
 import type { Location } from "../../../errors/problems.js";
+import { namesIn } from "../../../files/folder.js";
 import { kindOf } from "../../../files/text-file.js";
 import { isValues } from "../../../json/values.js";
 import { loadFile } from "../../../yaml/load.js";
@@ -8,7 +9,6 @@ import { playedCallSchema, type WrittenTool } from "../../fixture-schema.js";
 import { manifestOf, readPlugin } from "../../plugin.js";
 import type { WrittenServer } from "../../schema/mcp.js";
 import { createScope, type Scope, slashed } from "../../scope.js";
-import { namesIn } from "./find.js";
 import { readMarkdown } from "./markdown.js";
 import { mockSchema, toolListSchema } from "./schema.js";
 
@@ -75,14 +75,14 @@ export function readMocks(folders: string[], declared: Map<string, string>, scop
 
 /** The file that mocks each tool, by tool name. A tool's own file wins over _server.md. */
 function toolFilesOf(files: Map<string, string>, { root, problems }: Scope): Map<string, string> {
-  const own = [...files].filter(([name]) => /^(?!readme\.)[^._].*\.md$/i.test(name));
+  const perTool = [...files].filter(([name]) => /^(?!readme\.)[^._].*\.md$/i.test(name));
   const shared = files.get(SERVER_FILE);
   const read = shared === undefined ? undefined : readMarkdown(shared, mockSchema, problems);
   const listed = read?.keys?.tools ?? [];
   if (read && listed.length === 0) createScope(root, read.locate, problems).at("tools").error("must list its tools");
   return new Map([
-    ...listed.map((tool) => [tool, shared as string] as const),
-    ...own.map(([name, file]) => [parse(name).name, file] as const),
+    ...(shared === undefined ? [] : listed.map((tool) => [tool, shared] as const)),
+    ...perTool.map(([name, file]) => [parse(name).name, file] as const),
   ]);
 }
 

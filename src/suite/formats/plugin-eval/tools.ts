@@ -8,11 +8,11 @@ const READ_ONLY = /^(Read|Glob|Grep|NotebookRead|Skill|AskUserQuestion|Agent|Tod
 /** The tools that a case gets, and those that it lists but was not granted. Mocked tools need no grant. */
 export function toolsFor(listed: string[], granted: string[]): { allowed: string[]; withheld: string[] } {
   const builtIn = listed.filter((tool) => !tool.startsWith("mcp__"));
-  const own = builtIn.filter((tool) => READ_ONLY.test(nameOf(tool)));
+  const readOnly = builtIn.filter((tool) => READ_ONLY.test(nameOf(tool)));
   const edits = granted.filter((tool) => nameOf(tool) === "Write").map((tool) => tool.replace("Write", "Edit"));
   const hasShell = granted.some((tool) => nameOf(tool) === "Bash");
-  const search = hasShell && !own.some((tool) => SEARCH.includes(nameOf(tool))) ? [] : SEARCH;
-  const allowed = [...new Set([...ALWAYS, ...search, ...own, ...granted, ...edits])];
+  const search = hasShell && !readOnly.some((tool) => SEARCH.includes(nameOf(tool))) ? [] : SEARCH;
+  const allowed = [...new Set([...ALWAYS, ...search, ...readOnly, ...granted, ...edits])];
   return { allowed, withheld: builtIn.filter((tool) => !allowed.map(nameOf).includes(nameOf(tool))) };
 }
 
