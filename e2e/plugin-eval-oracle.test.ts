@@ -1,6 +1,7 @@
 // The real `claude plugin eval` is the oracle: the same suite on the same scripted model must get the same scores.
 import { execa } from "execa";
 import { expect, test } from "vitest";
+import { findOnPath } from "../src/files/programs.js";
 import { cleanEnv, readJson, tempDir } from "./support/cli.js";
 import { runSuite } from "./support/engine-suite.js";
 import { CASES, startPlayer, writePlugin } from "./support/plugin-eval-suite.js";
@@ -47,10 +48,12 @@ async function ours(root, flags) {
   return { all, trials: Object.fromEntries(trials), offered: offered(model) };
 }
 
-test.each([
+test.for([
   ["one arm", CASES, ["--ablation", "none", ...GRANTS], GRANTS],
   ["two arms", { answer: CASES.answer, capped: CASES.capped }, [], ["--baseline"]],
-])("%s: every case has the same score, passed graders and tools", async (_, cases, theirFlags, ourFlags) => {
+])("%s: every case has the same score, passed graders and tools", async ([, cases, theirFlags, ourFlags], { skip }) => {
+  const confines = ["bwrap", "socat"].every((program) => findOnPath(program, process.env));
+  skip(theirFlags.includes("Bash") && !confines, "claude plugin eval grants Bash only with bubblewrap and socat");
   const root = writePlugin(cases);
   const [expected, actual] = await Promise.all([theirs(root, theirFlags), ours(root, ourFlags)]);
   expect(Object.keys(expected.trials).length, expected.all).toBeGreaterThanOrEqual(Object.keys(cases).length);
