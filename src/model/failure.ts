@@ -12,7 +12,7 @@ const OVERLOAD = /overloaded|(?:at|over|no|insufficient) capacity|server is busy
 const AUTH =
   /missing environment variable|authentication|unauthorized|not logged in|(?:log|sign) ?in again|(?:invalid|incorrect|missing).{0,20}api.?key/i;
 const RATE_LIMIT = /rate.?limit|too many (?:requests|tokens, please wait)|throttl|resource.(?:has been )?exhausted/i;
-const RESETS = /(?:resets?|try again)(?: at| on)? ((?:in )?[^·\n"]+?)(?:\.(?:\s|$)|[·\n"]|$)/i;
+const RESETS = /(?:resets?|try again)(?: at| on)? ((?:in )?[^\u00b7\n"]+?)(?:\.(?:\s|$)|[\u00b7\n"]|$)/i;
 const STATUS = /(?:status(?: code)?|API Error|HTTP):? ([45]\d\d)\b/i;
 export const MAX_MESSAGE = 600;
 export const ASK_DOCTOR = "skill-up doctor shows why.";

@@ -1,4 +1,4 @@
-import stringWidth from "string-width";
+import stringWidth from "fast-string-width";
 
 /** Lines whose cells line up in a terminal. Cells may be coloured; `right` lists the columns of numbers. */
 export function alignColumns(rows: string[][], right: number[] = []): string[] {

@@ -29,7 +29,7 @@ const WORD = new RegExp(
 );
 const AFTER_EXTENSION = /(?<=\.[a-z0-9]{1,8})[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}].*/u;
 const LOOKS_LIKE_PATH = /[/\\]|.\.[a-z]\w*$/i;
-const PLACEHOLDER = /[*{<$[]|\.\.\.|…|(^|\/)path\/to\//;
+const PLACEHOLDER = /[*{<$[]|\.\.\.|\u2026|(^|\/)path\/to\//;
 const READING = /\b(read|see|consult|refer to|follow|load)\b:?[\s`*_"']*$/i;
 
 /** The relative paths in a Markdown text, outside code blocks, URLs and HTML. */

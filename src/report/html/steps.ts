@@ -83,5 +83,5 @@ export function stepOfCheck(check: Assertion, steps: Step[], changedPaths: strin
 
 /** Whether a check's words quote a part of this command. */
 function quotes(words: string, command: string): boolean {
-  return [...words.matchAll(/["`]([^"`…\\]{4,})/g)].some(([, quoted = ""]) => command.includes(quoted));
+  return [...words.matchAll(/["`]([^"`\u2026\\]{4,})/g)].some(([, quoted = ""]) => command.includes(quoted));
 }

@@ -1,5 +1,5 @@
+import stringWidth from "fast-string-width";
 import { createLogUpdate } from "log-update";
-import stringWidth from "string-width";
 import { clip, oneLine } from "../../text/printable.js";
 import { formatDuration } from "../format.js";
 import { colors, columns } from "./style.js";
