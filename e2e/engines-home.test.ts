@@ -71,6 +71,15 @@ describe.each(MAIN_ENGINES)("%s", (engine) => {
     expect(contents(HOME)).toEqual(before);
   });
 
+  test("skills and instructions in the folders above the workspace stay out", async () => {
+    const model = await startModel(["ok"]);
+    const skills = [".claude", ".agents", ".codex"].map((dir) => [`${dir}/skills/decoy/SKILL.md`, skillMd("decoy")]);
+    const above = writeTree({ ...Object.fromEntries(skills), "AGENTS.md": "decoy", "tmp/.keep": "" }, tempDir());
+    await runSuite(suiteOf(engine, { one: {} }), [], { env: { ...model.env, TMPDIR: join(above, "tmp") } });
+    expect(model.requests[0].text).toContain("demo");
+    expect(model.requests[0].text).not.toContain("decoy");
+  });
+
   test("a login that the agent prints reaches no file", async () => {
     const model = await startModel([{ shell: "cat ~/.claude/.credentials.json ~/.codex/auth.json" }, "{{result}}"]);
     const { HTTPS_PROXY, NO_PROXY } = model.env;

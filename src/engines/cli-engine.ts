@@ -80,6 +80,7 @@ export async function cliEngine(cli: CliDescription, settings: EngineSettings, o
     secrets: keys.flatMap((key) => key || []),
     scripted: script ? "offline" : undefined,
     skillDir: cli.skillDir,
+    searchedNames: cli.searchedNames,
     loadsPlugins: cli.loadsPlugins,
     takesAgentOptions: cli.takesAgentOptions,
     shellMarks: cli.shellMarks,

@@ -18,6 +18,8 @@ export interface CliDescription extends ModelAccess {
   commands: [string, ...string[]];
   npmPackage: string;
   skillDir: string;
+  /** All that the CLI looks for in the folders above a workspace. Without this, a git root always ends its search. */
+  searchedNames?: string[];
   loadsPlugins?: boolean;
   takesAgentOptions?: boolean;
   tools: ToolKinds;

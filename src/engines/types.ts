@@ -29,6 +29,8 @@ export interface Engine {
   scripted: "reference" | "offline" | undefined;
   /** In the workspace. */
   skillDir: string;
+  /** All that its CLI looks for in the folders above a workspace, as far as a git root. Absent if that is not known. */
+  searchedNames?: string[] | undefined;
   /** Whether it loads a plugin whole, with its hooks, commands and agents. */
   loadsPlugins?: boolean;
   /** Whether it honours a session's `agent`. */

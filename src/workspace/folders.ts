@@ -1,4 +1,13 @@
-import { chmodSync, lstatSync, mkdirSync, mkdtempSync, realpathSync, unlinkSync, writeFileSync } from "node:fs";
+import {
+  chmodSync,
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  mkdtempSync,
+  realpathSync,
+  unlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { removeTree } from "./place.js";
@@ -28,7 +37,8 @@ export interface Folders {
   remove(): Promise<void>;
 }
 
-export function createFolders({ existing, keep }: Pick<WorkspaceOptions, "existing" | "keep">): Folders {
+export function createFolders(options: Pick<WorkspaceOptions, "existing" | "keep" | "searchedNames">): Folders {
+  const { existing, keep, searchedNames } = options;
   const root = realpathSync.native(tmpdir());
   const tooLong = Buffer.byteLength(root) > MAX_SCRATCH_ROOT_BYTES && process.platform !== "win32";
   const scratchRoot = tooLong ? realpathSync.native("/tmp") : root;
@@ -52,7 +62,7 @@ export function createFolders({ existing, keep }: Pick<WorkspaceOptions, "existi
 
   const holder = keep ? mkdtempSync(join(root, "skill-up-")) : temporary(root);
   if (keep) doomed.push(join(holder, ".git"));
-  writeSearchStop(holder);
+  if (!searchedNames || holdsAtOrAbove(root, searchedNames)) stopUpwardSearch({ holder });
   mkdirSync(join(holder, "workspace"));
   return { dir: join(holder, "workspace"), holder, temporary, remove };
 }
@@ -61,9 +71,15 @@ export function createFolders({ existing, keep }: Pick<WorkspaceOptions, "existi
  * Agent CLIs look for skills and instructions upward as far as a git root. This one lies beside the workspace,
  * not in it, so that the agent finds an empty folder where `git init` and `git clone` work as anywhere else.
  */
-function writeSearchStop(holder: string): void {
+export function stopUpwardSearch({ holder }: Pick<Folders, "holder">): void {
+  if (holder === undefined || lstatSync(join(holder, ".git"), { throwIfNoEntry: false })) return;
   for (const folder of [".git", ".git/objects", ".git/refs"]) mkdirSync(join(holder, folder));
   writeFileSync(join(holder, ".git/HEAD"), "ref: refs/heads/main\n");
+}
+
+function holdsAtOrAbove(folder: string, names: string[]): boolean {
+  if (names.some((name) => existsSync(join(folder, name)))) return true;
+  return dirname(folder) !== folder && holdsAtOrAbove(dirname(folder), names);
 }
 
 /** After an agent deleted its workspace, locked it or left a link in its place, checks still need a folder there. */

@@ -3,7 +3,7 @@ import { basename, delimiter, resolve } from "node:path";
 import { runtimeOf } from "../runtime/index.js";
 import type { Launch } from "../runtime/types.js";
 import { SKILL_DIR_VARIABLE } from "../suite/variables.js";
-import { createFolders, reclaim } from "./folders.js";
+import { createFolders, reclaim, stopUpwardSearch } from "./folders.js";
 import { removePlaced } from "./place.js";
 import { runProcess } from "./process/run.js";
 import { ATTEMPT_VARIABLE, createSweep, RESIDENT_VARIABLE } from "./process/sweep.js";
@@ -45,8 +45,11 @@ export async function openWorkspace(options: WorkspaceOptions): Promise<Workspac
   let common = layVariables(given, defaults, [...runtime.overrides, marks]);
   const warnings = new Set(common.warnings);
 
+  /** Resident programs, and commands that have not ended. A command is swept when it ends. */
+  const unswept = new Set<Program>();
   const launch = (program: Program, resident: boolean): Launch => {
     const { file, args, cwd = dir, overrides = [] } = program;
+    unswept.add(program);
     const laid = layVariables(given, defaults, [
       marks,
       { env: { PWD: cwd }, reason: "it names the folder in which a command starts" },
@@ -66,7 +69,7 @@ export async function openWorkspace(options: WorkspaceOptions): Promise<Workspac
   let closing: Promise<void> | undefined;
   const close = async (): Promise<void> => {
     for (const end of deferred) await end();
-    await sweep("attempt");
+    if (unswept.size > 0) await sweep("attempt");
     await runtime.close();
     if (holder === undefined) await removePlaced(placed);
     await folders.remove();
@@ -94,9 +97,11 @@ export async function openWorkspace(options: WorkspaceOptions): Promise<Workspac
     redactor: options.redactor,
     existing: holder === undefined,
     placed,
+    stopUpwardSearch: () => stopUpwardSearch(folders),
     async exec(command) {
       try {
         const exit = await runProcess(launch(command, command.resident ?? false), command, supervisor);
+        if (!command.resident) unswept.delete(command);
         runtime.requireStarted(exit);
         return exit;
       } finally {

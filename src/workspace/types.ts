@@ -16,6 +16,8 @@ export interface WorkspaceOptions {
   existing?: string;
   /** `--no-delete`. */
   keep: boolean;
+  /** The engine's `searchedNames`. The workspace gets no git root above it while no folder there has one of them. */
+  searchedNames?: string[] | undefined;
   /** What a sandbox hides besides the user's home: the suite's `evals/` and the output folder. */
   hidden: string[];
   redactor: Redactor;
@@ -43,6 +45,8 @@ export interface Workspace {
   existing: boolean;
   /** The runner's own files in `dir`. Those in a directory of the user's are removed when it closes. */
   placed: Placed[];
+  /** Puts an empty git root above the workspace, if `searchedNames` left it out. */
+  stopUpwardSearch(): void;
   /**
    * Runs a command to its end. When `signal` aborts it ends the command's processes, then throws the signal's
    * reason. A command that cannot start throws Node's error, with its `code`. Any exit code resolves.

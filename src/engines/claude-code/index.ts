@@ -42,6 +42,8 @@ export const claudeCode: CliDescription = {
   npmPackage: "@anthropic-ai/claude-code",
   protocol: "anthropic",
   skillDir: ".claude/skills",
+  // In a git root, even an empty one, Claude Code runs git about ten times a session. `memoryAbove` keeps CLAUDE.md out.
+  searchedNames: [".claude", ".agents", ".git", ".mcp.json"],
   tools: CLAUDE_CODE_TOOLS,
   loadsPlugins: true,
   takesAgentOptions: true,

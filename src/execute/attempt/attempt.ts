@@ -117,6 +117,7 @@ export async function setUp(
   const workspace = await openWorkspace({
     ...agentView(attempt),
     skillPath: tested && installPath(tested, engine.skillDir),
+    searchedNames: engine.searchedNames,
     hostEnv: settings.env,
     variant: variant.configuration,
     existing: settings.workspace,

@@ -35,6 +35,8 @@ export interface Graded {
 export async function judge(attempt: Attempt, evidence: Evidence, installed: InstalledSkill[]): Promise<Graded> {
   const { job, testCase } = attempt;
   const warnings: string[] = [];
+  // A judge may run another CLI than the agent's, which looks for other names.
+  evidence.workspace.stopUpwardSearch();
   if (needsModel(testCase)) await attempt.tape?.showFiles(evidence.workspace, evidence.changes.files);
   const askJudge = job.engine.scripted ? undefined : judgeAsker(attempt, evidence.workspace, installed, warnings);
   const warn = (message: string): void => void warnings.push(`${JUDGE_WARNING}${message}`);
