@@ -3,16 +3,14 @@ interface MarkedSearch {
   marker: string;
   /** Text in the environment of those to leave alone all the same. */
   spare?: string;
-  /** Whether the caller made up the marker. No process that is older than the caller can then have inherited it. */
-  startedByCaller?: boolean;
 }
 
 /**
  * SIGKILLs every process that carries the marker, until none is left. Windows does not show environments.
  * The watchdog runs this function from its source text, so it must use nothing from outside itself.
  */
-export async function killMarked({ marker, spare, startedByCaller }: MarkedSearch): Promise<void> {
-  const { readdirSync, readFileSync } = process.getBuiltinModule("node:fs");
+export async function killMarked({ marker, spare }: MarkedSearch): Promise<void> {
+  const { existsSync, readdirSync, readFileSync } = process.getBuiltinModule("node:fs");
   const { spawnSync } = process.getBuiltinModule("node:child_process");
   const read = (pid: number, name: string): string => {
     try {
@@ -21,27 +19,16 @@ export async function killMarked({ marker, spare, startedByCaller }: MarkedSearc
       return "";
     }
   };
-  // The fields after the program's name, which may hold spaces and brackets.
-  const status = (pid: number): { state?: string; parent?: string; startedAt: number } => {
-    const line = read(pid, "stat");
-    const fields = line.slice(line.lastIndexOf(")") + 2).split(" ", 20);
-    return { state: fields[0], parent: fields[1], startedAt: Number(fields[19]) };
-  };
-  const earliest = startedByCaller ? status(process.pid).startedAt : 0;
-  const environment = (pid: number): string | undefined => {
-    if (status(pid).startedAt < earliest) return "";
-    const text = read(pid, "environ");
-    if (text) return text;
-    // In the middle of exec() a process shows no environment: `undefined` asks for another look.
-    const { state, parent } = status(pid);
-    const isKernelThread = parent === "2";
-    return (state === "R" || state === "D") && !isKernelThread ? undefined : read(pid, "environ");
-  };
+  // In the middle of exec() a process shows no environment: `undefined` asks for another look.
+  const environment = (pid: number): string | undefined =>
+    read(pid, "environ") || (/\) [RD] /.test(read(pid, "stat")) ? undefined : read(pid, "environ"));
+  // Kernel threads, zombies and other users' processes show neither a program nor an environment.
+  const showsProgram = (pid: number): boolean => pid > 0 && existsSync(`/proc/${pid}/exe`);
   const processes = (): [number, string | undefined][] =>
     process.platform === "linux"
       ? readdirSync("/proc")
           .map(Number)
-          .filter(Boolean)
+          .filter(showsProgram)
           .map((pid) => [pid, environment(pid)])
       : (spawnSync("/bin/ps", ["-AEww", "-o", "pid=,command="], { encoding: "utf8", maxBuffer: 2 ** 28 }).stdout ?? "")
           .split("\n")

@@ -12,6 +12,5 @@ export function createSweep(attempt: string): Sweep {
     killMarked({
       marker: `${ATTEMPT_VARIABLE}=${attempt}`,
       spare: scope === "command" ? `${RESIDENT_VARIABLE}=${attempt}` : undefined,
-      startedByCaller: true,
     });
 }
