@@ -38,6 +38,8 @@ const bundleProgram = () =>
     entryPoints: ["src/cli/main.ts"],
     outfile: "dist/program.cjs",
     format: "cjs",
+    // Less text to parse at each start. A stack is printed only with the source map on, which gives the names back.
+    minifyIdentifiers: true,
     supported: { "dynamic-import": false },
     // It is only given to createRequire, which takes a path too.
     define: { "import.meta.url": "__filename" },
