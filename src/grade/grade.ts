@@ -2,7 +2,7 @@ import { messageOf } from "../errors/problems.js";
 import { storedPath } from "../files/stored-path.js";
 import { gradingOf } from "../results/grading.js";
 import { isIndicator } from "../results/score.js";
-import type { Assertion, Assessment, Grading, JudgeResult } from "../results/types.js";
+import type { Assertion, Assessment, Grading, JudgeResult, Status } from "../results/types.js";
 import { sumKnown } from "../results/usage.js";
 import { skippedAssertion } from "../rules/assertion.js";
 import type { Subject } from "../rules/matcher.js";
@@ -72,7 +72,7 @@ export async function gradeAttempt(input: GradeInput, history: Judged[]): Promis
     ...(list && failures.length === 0 ? [] : expectResults.map(({ assertion }) => assertion)),
     ...fromJudges,
   ];
-  const deciding = judged.find((result) => result.status === status);
+  const deciding = judged.find((result) => result.status === status) ?? partlySkipped(judged, status);
   const first = list ? undefined : judged[0];
   return {
     ...standing,
@@ -92,6 +92,11 @@ export async function gradeAttempt(input: GradeInput, history: Judged[]): Promis
     ...first?.extras,
     ...judgeTotals(history),
   };
+}
+
+/** The reason for a trial's SKIP where no whole judge was skipped, but one of its rules. */
+function partlySkipped(judged: Judged[], status: Status): Partial<Judgement> | undefined {
+  return status === "SKIP" ? { skip_reason: judged.find(({ unchecked }) => unchecked)?.unchecked?.reason } : undefined;
 }
 
 function subjectOf({ conduct, workspace, installed, changes, redactor, trialDir }: GradeInput): Subject {

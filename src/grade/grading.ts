@@ -6,6 +6,8 @@ import type { Criteria } from "../suite/types.js";
 /** What one judge found. */
 export interface Judgement extends Pick<Assessment, "status" | "score" | "error" | "error_kind" | "skip_reason"> {
   assertions: Assertion[];
+  /** Set on a FAIL that also has a skipped rule: why that was skipped, and the score if it had held. */
+  unchecked?: { reason: string; bestScore: number | undefined } | undefined;
   /** Why the trial fails under any threshold: a `failure` rule matched, or a metric is under its `min_score`. */
   veto?: "forbidden" | "below_floor" | undefined;
   /** The exception that caused an ERROR. */

@@ -30,8 +30,14 @@ export async function judgeByRules(
   // If a scored rule was skipped, the judge cannot pass. It is a SKIP, unless another rule failed.
   if (unchecked && allPassed(assertions.filter(({ skipped }) => !skipped)).status === "PASS")
     return { status: "SKIP", skip_reason: unchecked, assertions };
-  const score = matched ? 0 : scoreOfChecks(assertions.slice(failure.length));
-  return { ...allPassed(assertions), score, veto: matched ? "forbidden" : undefined };
+  if (matched) return { ...allPassed(assertions), score: 0, veto: "forbidden" };
+  const scored = assertions.slice(failure.length);
+  const atBest = scored.map((assertion) => (assertion.skipped ? { ...assertion, passed: true } : assertion));
+  return {
+    ...allPassed(assertions),
+    score: scoreOfChecks(scored),
+    unchecked: unchecked ? { reason: unchecked, bestScore: scoreOfChecks(atBest) } : undefined,
+  };
 }
 
 export function ruleChecks({ success, failure }: RuleJudge): Pick<Assertion, "text" | "weight">[] {

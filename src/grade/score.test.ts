@@ -14,6 +14,15 @@ test.each([
   expect(standingOf(judges, 0.5).status).toBe(status);
 });
 
+test.each([
+  [0.3, "SKIP"],
+  [0.6, "SKIP"],
+  [0.7, "FAIL"],
+  [undefined, "FAIL"],
+])("a passed, a failed and a skipped rule under a threshold of %s are a %s", (threshold, status) => {
+  expect(standingOf([{ ...judged("FAIL", 1 / 3), unchecked: { bestScore: 2 / 3 } }], threshold).status).toBe(status);
+});
+
 test("a judge's error is the trial's, with no score", () => {
   expect(standingOf([judged("PASS", 1, 99), judged("ERROR", 1)], 0)).toEqual({ status: "ERROR" });
 });

@@ -17,18 +17,18 @@ export function standingOf(judged: Judged[], threshold: number | undefined): Sta
   if (judged.some(({ status }) => status === "ERROR")) return { status: "ERROR" };
   const counted = judged.filter(({ judge }) => !isIndicator(judge));
   const anyIs = (status: Status): boolean => counted.some((judgement) => judgement.status === status);
-  const scoreWithSkipsAs = (skipped: number): number =>
-    weightedMean(
-      counted
-        .filter(({ judge }) => hasScoredChecks(judge))
-        .map(({ judge, status, score = 0 }) => ({ weight: judge.weight, score: status === "SKIP" ? skipped : score })),
-    ) ?? 1;
-  const score = scoreWithSkipsAs(0);
+  const scored = counted.filter(({ judge }) => hasScoredChecks(judge));
+  const meanOf = (scoreOf: (judgement: Judged) => number): number =>
+    weightedMean(scored.map((judgement) => ({ weight: judgement.judge.weight, score: scoreOf(judgement) }))) ?? 1;
+  const score = meanOf(({ status, score = 0 }) => (status === "SKIP" ? 0 : score));
+  const atBest = meanOf(({ status, score = 0, unchecked }) =>
+    status === "SKIP" ? 1 : (unchecked?.bestScore ?? score),
+  );
   if (counted.some(({ veto }) => veto === "forbidden")) return vetoedStanding(threshold);
   if (counted.some(({ veto }) => veto === "below_floor")) return vetoedStanding(threshold, score);
-  // With skipped judges, a trial fails only if it would fail even with full marks from them. Otherwise it is a SKIP.
-  const failed = threshold === undefined ? anyIs("FAIL") : !reachesScore(scoreWithSkipsAs(1), threshold);
+  // With skipped checks, a trial fails only if it would fail even with full marks from them. Otherwise it is a SKIP.
+  const failed = threshold === undefined ? anyIs("FAIL") : !reachesScore(atBest, threshold);
   if (failed) return { status: "FAIL", score, threshold };
-  const undecided = counted.some(({ judge, status }) => status === "SKIP" && hasScoredChecks(judge));
+  const undecided = scored.some(({ status, unchecked }) => status === "SKIP" || unchecked);
   return undecided ? { status: "SKIP" } : { status: "PASS", score, threshold };
 }
