@@ -75,11 +75,15 @@ test("a baseline that reads the skill, and any trial that reads the suite, is co
   suite.setCase("clean", shellCase("go", { reference: [{ say: "ok" }] }));
   suite.setCase("skill", peek("SKILL.md"));
   suite.setCase("suite", peek("evals/eval.yaml"));
+  suite.setCase("then-fails", peek("evals/eval.yaml; false"));
+  suite.setCase("missing", peek("evals/missing.yaml"));
   await suite.run("--engine", "reference", "--baseline");
   const flagged = suite.result().case_results.filter((entry) => entry.contaminated);
   expect(flagged.map((entry) => `${entry.case_id} ${entry.configuration}`)).toEqual([
     "skill without_skill",
     "suite with_skill",
     "suite without_skill",
+    "then-fails with_skill",
+    "then-fails without_skill",
   ]);
 });

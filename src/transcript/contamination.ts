@@ -2,6 +2,9 @@ import type { Transcript } from "../results/transcript.js";
 import type { SkillSigns } from "./skill-signs.js";
 import { type AnsweredCall, answeredCalls, describeCall, type SkillEvent, skillRead } from "./skills-used.js";
 
+/** How programs and agent CLIs say that a path was hidden or refused. */
+const KEPT_OUT = /no such file|not (exist|found|permitted|allowed)|denied|reject|refus|permission|blocked|outside/i;
+
 interface OffLimits {
   /** The skill root. */
   root: string;
@@ -25,12 +28,18 @@ export function contamination(
   const evalsRead = calls.find((call) => readsEvals(call, root.replaceAll("\\", "/")));
   if (evalsRead) return `the agent read the suite's evals folder (${describeCall(evalsRead)})`;
   const paths = suitePaths.map((path) => path.replaceAll("\\", "/"));
-  const suiteRead = calls.find(({ input, succeeded }) => succeeded && paths.some((path) => namesPath(input, path)));
+  const suiteRead = calls.find((call) => gotAnswer(call) && paths.some((path) => namesPath(call.input, path)));
   return suiteRead && `the agent read a file of the suite (${describeCall(suiteRead)})`;
 }
 
-function readsEvals({ input, succeeded }: AnsweredCall, root: string): boolean {
-  if (!succeeded || !input.includes(root)) return false;
+/** A script such as `cat answers; false` fails after it has printed the file, so a failure alone clears no call. */
+function gotAnswer({ succeeded, output }: AnsweredCall): boolean {
+  return succeeded || (output.replace(/^Exit code \d+/, "").trim() !== "" && !KEPT_OUT.test(output));
+}
+
+function readsEvals(call: AnsweredCall, root: string): boolean {
+  const { input } = call;
+  if (!gotAnswer(call) || !input.includes(root)) return false;
   return input.includes(`${root}/evals`) || /(^|[\s"'])(\.\/)?evals\b/.test(input);
 }
 
