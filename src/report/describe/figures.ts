@@ -98,7 +98,11 @@ function repeats({ case_results, scripted }: RunResult): Figure[] {
 
 function baseline(result: RunResult): Figure[] {
   const found = lift(result);
-  if (!found) return [];
+  if (!found) {
+    const isAsked = result.case_results.some(({ configuration }) => configuration === "without_skill");
+    const details = ["no case has a valid trial both with and without the skill"];
+    return isAsked ? [{ label: "Lift", value: "unknown", details }] : [];
+  }
   const details = known(
     `${formatPercent(found.without_rate)} without, ${formatPercent(found.with_rate)} with`,
     found.too_few ? "too few trials to test" : `${found.significant ? "" : "within noise, "}${formatP(found.p_value)}`,
