@@ -114,7 +114,8 @@ test("edited instructions and prompts are stale, and --record --changed pays onl
   expect(existsSync(recordingOf(root, "bad"))).toBe(false);
 
   const edited = moved(root, { "SKILL.md": `${skillMd("demo")}Be brief.\n` });
-  const { cases } = await runSuite(edited, ["--replay"]);
+  const { cases, all } = await runSuite(edited, ["--replay"]);
+  expect(all).not.toContain("transcript.json");
   expect(Object.values(cases).map(({ error_kind }) => error_kind)).toEqual(Array(3).fill("stale_recording"));
   expect([cases.a.error, cases.bad.error]).toEqual([
     expect.stringContaining("demo/SKILL.md changed since"),

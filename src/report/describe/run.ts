@@ -22,7 +22,7 @@ export interface Notice {
 const SCRIPTED = {
   reference: "The reference engine performed each case's reference steps.",
   offline: "A scripted model dictated each case's reference steps to the real agent CLI.",
-  replay: "The real agent CLI and its tools ran on a model's recorded replies.",
+  replay: "The real agent CLI and its tools run on a model's recorded replies.",
 };
 
 export function headline(result: RunResult): Headline {
