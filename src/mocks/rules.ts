@@ -1,3 +1,4 @@
+import { distance } from "fastest-levenshtein";
 import { asText, type Values } from "../json/values.js";
 import { differingKeys } from "../patterns/value.js";
 import type { Behaviour, MockRule } from "../suite/mock-rules.js";
@@ -20,14 +21,26 @@ export function chooseAnswer<Answer>(
 
 /** Why the rule that came closest did not answer. */
 export function nearestRule({ rules }: Behaviour<unknown>, params: Values, state: Values, uses: Uses): string {
-  // A rule for "7" is nearer to a call with 7 than a rule for 8 is.
-  const sameAsText = ({ when }: MockRule<unknown>): number =>
-    Object.entries(when).filter(([key, pattern]) => asText(pattern) === asText(params[key] ?? null)).length;
   const [nearest] = rules
-    .map((rule, index) => ({ rule, index, reasons: mismatches(rule, params, state, uses[index]) }))
-    .sort((a, b) => a.reasons.length - b.reasons.length || sameAsText(b.rule) - sameAsText(a.rule));
+    .map((rule, index) => ({
+      rule,
+      index,
+      reasons: mismatches(rule, params, state, uses[index]),
+      unlikeness: unlikeness(rule.when, params),
+    }))
+    .sort((a, b) => a.reasons.length - b.reasons.length || a.unlikeness - b.unlikeness);
   if (!nearest) return "It has no rules and no response.";
   return `The nearest is rule ${nearest.index + 1}, when ${displayJson(nearest.rule.when)}: ${nearest.reasons.join("; ")}.`;
+}
+
+/** From 0 to 1: how much of a rule's text would have to be edited to give the call's. So "7" is nearer to 7 than 8 is. */
+function unlikeness(when: Values, params: Values): number {
+  const textOf = (values: Values): string =>
+    Object.keys(when)
+      .map((key) => asText(values[key] ?? null).slice(0, 500))
+      .join();
+  const [wanted, given] = [textOf(when), textOf(params)];
+  return distance(wanted, given) / Math.max(1, wanted.length, given.length);
 }
 
 export function displayJson(value: unknown): string {
