@@ -7,9 +7,10 @@ import type { Cell } from "../plan/cells.js";
 import type { RunSettings } from "../plan/settings.js";
 import { renderAgainst } from "../report/compare/against-text.js";
 import { colors } from "../report/terminal/style.js";
+import { groupBy } from "../results/group-by.js";
 import { readRun } from "../store/read.js";
 import { findQueries } from "../suite/find-queries.js";
-import { oneLine, plural, printable } from "../text/printable.js";
+import { listOf, oneLine, plural, printable } from "../text/printable.js";
 import {
   addExperimentFlags,
   type ExperimentFlags,
@@ -84,10 +85,11 @@ function render({ dir, improved, rounds, run, reason, holdout_uses, patch, writt
       ref: "the skill as it is, on the held-out cases",
       gated: false,
     });
-  const copied = pasted.map(
-    ({ case_id, text, file }) =>
-      `${colors.yellow("Pasted:")} ${oneLine(`${file} now holds "${oneLine(text, 80)}", from the case ${case_id}`, 300)}`,
-  );
+  const byText = groupBy(pasted, ({ file, text }) => `${file} now holds "${oneLine(text, 80)}"`);
+  const copied = [...byText].map(([what, found]) => {
+    const cases = `${found.length > 1 ? "cases" : "case"} ${listOf(found.map(({ case_id }) => case_id))}`;
+    return `${colors.yellow("Pasted:")} ${oneLine(`${what}, from the ${cases}`, 300)}`;
+  });
   const outcome = patch
     ? `${written ? "The skill's files were changed" : "Your files are unchanged. Add --resume --write to change them with no new trial"}. The patch is ${shortPath(patch)}`
     : `Your files are unchanged. The edits and runs are in ${shortPath(dir)}`;
