@@ -1,5 +1,6 @@
 import { findCli } from "../engines/built-in.js";
 import { TOOL_ARGUMENTS } from "../engines/tool-kinds.js";
+import { withGlobDeadline } from "../patterns/glob-deadline.js";
 import { isNamed } from "../rules/calls.js";
 import { type Rule, ruleFacts, splitRule } from "../rules/index.js";
 import type { RuleFacts } from "../rules/matcher.js";
@@ -45,7 +46,7 @@ function whyCannotFire(pattern: string, wanted: string[], engine: string): strin
   if (!cli) return undefined;
   const names = [...Object.keys(cli.tools), "Bash"];
   const isMeant = isNamed(pattern);
-  const meant = names.filter((name) => isMeant({ id: "", name, arguments: {} }));
+  const meant = withGlobDeadline(pattern, () => names.filter((name) => isMeant({ id: "", name, arguments: {} })));
   if (meant.length === 0) {
     return `a rule forbids the tool "${pattern}", which ${cli.name} does not have.${didYouMean(pattern, names) || ` ${PORTABLE}.`}`;
   }

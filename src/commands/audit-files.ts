@@ -4,6 +4,7 @@ import { globSync } from "tinyglobby";
 import { InputError } from "../errors/problems.js";
 import { storedPath } from "../files/stored-path.js";
 import { FILESYSTEM_TOOLS } from "../mcp/mock/filesystem.js";
+import { withGlobDeadline } from "../patterns/glob-deadline.js";
 import { mcpToolName } from "../results/transcript.js";
 import { ruleFacts } from "../rules/index.js";
 import { rulesOf } from "../suite/case-rules.js";
@@ -48,7 +49,11 @@ export function unknownTools({ id, expect, judges, mcpServers }: Case): AuditFin
     const mayBeReal = real.some(
       (prefix) => pattern.startsWith(prefix) || prefix.startsWith(pattern.split(/[*?[]/)[0] ?? ""),
     );
-    if (mayBeReal || names.some((name) => picomatch.isMatch(name, pattern)) || !(bare || pattern.startsWith("mcp__")))
+    if (
+      mayBeReal ||
+      withGlobDeadline(pattern, () => names.some((name) => picomatch.isMatch(name, pattern))) ||
+      !(bare || pattern.startsWith("mcp__"))
+    )
       return [];
     const advice = bare ? ` Did you mean "${bare.name}"?` : didYouMean(pattern, names);
     return [

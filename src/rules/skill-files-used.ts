@@ -1,4 +1,5 @@
 import { posix } from "node:path";
+import { withGlobDeadline } from "../patterns/glob-deadline.js";
 import type { Conduct } from "../results/conduct.js";
 import { allCommands } from "../shell/commands.js";
 import { scriptRunBy } from "../shell/operands.js";
@@ -21,7 +22,8 @@ export function skillFilesUsed(
     // A variable in front, such as $CLAUDE_SKILL_DIR, may stand for the skill's folder.
     const inSkill = isBelow(skill.dir, path) ? posix.relative(skill.dir, path) : /\$[^/]+\/(.+)/.exec(path)?.[1];
     if (!inSkill) return [];
-    return files.filter(isGlob(inSkill) && !files.includes(inSkill) ? globTest(inSkill) : (file) => file === inSkill);
+    if (files.includes(inSkill)) return [inSkill];
+    return isGlob(inSkill) ? withGlobDeadline(inSkill, () => files.filter(globTest(inSkill))) : [];
   };
   const scripts = typedScripts(subject)
     .filter(({ action }) => action.outcome !== "refused")
