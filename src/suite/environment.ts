@@ -78,7 +78,7 @@ function fromHome(path: string): string {
 }
 
 function checkContainer({ type, image, workspace_mount: mount }: Written, scope: Scope): void {
-  scope.at("type").warn(`is ${type}, which skill-up does not run. Use --runtime none or --runtime sandbox`);
+  scope.at("type").warn(`is ${type}, which skill-up does not run. The suite needs --runtime none or --runtime sandbox`);
   if (type !== "docker") return;
   if (!image?.trim()) scope.at("image").error("is required for docker");
   if (mount && !mount.startsWith("/")) scope.at("workspace_mount").error("must be an absolute path");
