@@ -1,11 +1,10 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { findCli } from "../engines/built-in.js";
-import { shortPath } from "../errors/problems.js";
+import { InputError, shortPath } from "../errors/problems.js";
 import { kindOf } from "../files/text-file.js";
 import { modelJudges } from "../grade/grade.js";
 import { type Basis, RECORDINGS_DIR, type Recording, readRecording } from "../store/recording.js";
-import { tryReading, UnreadableFile } from "../store/stored-file.js";
 import { needsSimulator } from "../suite/case-rules.js";
 import { parseMatrix } from "../suite/matrix.js";
 import type { Case, Context, Judge, McpServer, SkillSource } from "../suite/types.js";
@@ -70,8 +69,13 @@ function engineFolder({ suite, choices }: FrozenCell): string {
 
 function readIfFresh(file: string, today: Basis): CaseRecording["stored"] {
   if (!existsSync(file)) return { stale: `there is no recording ${shortPath(file)}` };
-  const recording = tryReading(() => readRecording(file));
-  if (recording instanceof UnreadableFile) return { stale: recording.message.replace(/\.$/, "") };
+  let recording: Recording;
+  try {
+    recording = readRecording(file);
+  } catch (error) {
+    if (!(error instanceof InputError)) throw error;
+    return { stale: error.message };
+  }
   const { basis, trials } = recording;
   const paths = Object.keys({ ...basis.instructions, ...today.instructions });
   const outputs = trials.flatMap(({ sessions, files = [] }) => [

@@ -1,24 +1,21 @@
 import { rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { globSync } from "tinyglobby";
-import { Document, isNode, LineCounter, parseDocument } from "yaml";
+import { Document } from "yaml";
 import * as z from "zod";
-import { toDotPath } from "zod/v4/core";
 import { InputError, type Problem, shortPath, UsageError } from "../errors/problems.js";
-import { MAX_FILE_MIB, readTextFile } from "../files/text-file.js";
+import { MAX_FILE_MIB } from "../files/text-file.js";
 import { amount, optionalText } from "../results/schema/fields.js";
 import { mockCallSchema } from "../results/schema/mock-calls.js";
 import { outcomeSchema } from "../results/schema/trial.js";
 import { transcriptSchema } from "../results/transcript.js";
+import { readCommittedYaml } from "./committed-yaml.js";
 import { LABELS_DIR } from "./paths.js";
-import { formatVersionOf } from "./stored-file.js";
 import { makeFolder, writeText } from "./write.js";
 
 export const LABEL_VERSION = 1;
 const HEADER =
   " Written by `skill-up view`, for `skill-up calibrate`. A verdict is right or wrong, and is about the agent's work.";
-const CONFLICT = /^(<{7}|={7}|>{7})( |\r?$)/m;
-const SHOWN_PROBLEMS = 5;
 
 export const verdictSchema = z.enum(["right", "wrong"], 'expected "right" or "wrong"');
 /** YAML reads a bare `42` as a number. */
@@ -126,44 +123,9 @@ export function readLabels(root: string): { file: string; label: Label }[] {
 
 /** Throws an `InputError`. */
 export function readLabel(file: string): { label: Label; document: Document } {
-  const lineCounter = new LineCounter();
-  const refuse = (faults: [offset: number, message: string][]): never => {
-    const problems = faults.slice(0, SHOWN_PROBLEMS).map(([offset, message]): Problem => {
-      const { line, col } = lineCounter.linePos(offset);
-      return { file, line: line || 1, column: col || 1, severity: "error", message };
-    });
-    throw new InputError(problems);
-  };
-  const read = readTextFile(file);
-  if ("fault" in read) return refuse([[0, `this file ${read.fault}`]]);
-  const document = parseDocument(read.text, { lineCounter, prettyErrors: false });
-  const conflict = CONFLICT.exec(read.text);
-  if (conflict) refuse([[conflict.index, "a merge left a conflict here. Keep one side, and delete the marks"]]);
-  if (document.errors.length > 0) refuse(document.errors.map(({ pos, message }) => [pos[0], message]));
-  const offsetOf = (path: PropertyKey[]): number => {
-    const node = document.getIn(path, true);
-    return isNode(node) && node.range ? node.range[0] : path.length > 0 ? offsetOf(path.slice(0, -1)) : 0;
-  };
-  let data: unknown;
-  try {
-    data = document.toJS();
-  } catch (error) {
-    refuse([[0, (error as Error).message]]);
-  }
-  if (formatVersionOf(data) > LABEL_VERSION)
-    refuse([
-      [offsetOf(["format_version"]), `this skill-up reads labels up to format_version ${LABEL_VERSION}. Upgrade it`],
-    ]);
-  const parsed = labelSchema.safeParse(data, {
-    error: (issue) => (issue.input === undefined ? "is missing" : undefined),
-  });
-  if (parsed.success) return { label: parsed.data, document };
-  return refuse(
-    parsed.error.issues.map((issue) => [
-      offsetOf([...issue.path, ...(issue.code === "unrecognized_keys" ? issue.keys.slice(0, 1) : [])]),
-      `${toDotPath(issue.path) || "the top level"}: ${issue.message}`,
-    ]),
-  );
+  const format = { name: "labels", newestVersion: LABEL_VERSION, schema: labelSchema };
+  const { value, document } = readCommittedYaml(file, format);
+  return { label: value, document };
 }
 
 export function newLabel(caseId: string, evidence: Evidence): Document {

@@ -1,10 +1,8 @@
 import { dirname } from "node:path";
-import { parse, stringify } from "yaml";
+import { stringify } from "yaml";
 import * as z from "zod";
-import { messageOf, shortPath } from "../errors/problems.js";
-import { readTextFile } from "../files/text-file.js";
 import { amount, optionalText, time } from "../results/schema/fields.js";
-import { parseStored, UnreadableFile } from "./stored-file.js";
+import { readCommittedYaml } from "./committed-yaml.js";
 import { makeFolder, writeText } from "./write.js";
 
 export const RECORDING_VERSION = 1;
@@ -88,17 +86,10 @@ export type RecordedOutput = z.infer<typeof output>;
 export type Reply = z.infer<typeof reply>;
 export type ReplyBlock = z.infer<typeof block>;
 
-/** Throws an `UnreadableFile`. */
+/** Throws an `InputError`. */
 export function readRecording(file: string): Recording {
-  const read = readTextFile(file);
-  if ("fault" in read) throw new UnreadableFile(`${shortPath(file)} ${read.fault}`);
-  let data: unknown;
-  try {
-    data = parse(read.text, { logLevel: "error" });
-  } catch (error) {
-    throw new UnreadableFile(`${shortPath(file)} is not valid YAML: ${messageOf(error).split(/:?\n/)[0]}`);
-  }
-  return parseStored(data, file, recordingSchema, "recording", RECORDING_VERSION);
+  const format = { name: "recordings", newestVersion: RECORDING_VERSION, schema: recordingSchema };
+  return readCommittedYaml(file, format).value;
 }
 
 export function writeRecording(file: string, recording: Recording): void {
