@@ -1,5 +1,6 @@
 import { existsSync, readdirSync } from "node:fs";
-import { basename, dirname, join } from "node:path";
+import { basename, dirname, join, resolve } from "node:path";
+import { isWithin } from "../files/confine.js";
 import { tryTo } from "../files/try-to.js";
 import { REPORT_PARTS } from "../results/formats.js";
 import { EXPERIMENT_RECORD, EXPERIMENTS, iterationOf, RUN_FILES } from "./paths.js";
@@ -26,6 +27,12 @@ export function isResultEntry(name: string): boolean {
 export function isInRunFolder(path: string): boolean {
   const dir = dirname(path);
   return dir !== path && (isRunFolder(dir) || isExperimentFolder(dir) || isInRunFolder(dir));
+}
+
+/** Whether a search of `searched` went into the folder of an experiment to find `path`. */
+export function isInExperiment(path: string, searched: string): boolean {
+  if (isWithin(path, resolve(searched)) || dirname(path) === path) return false;
+  return isExperimentFolder(path) || isInExperiment(dirname(path), searched);
 }
 
 function isRunFolder(dir: string): boolean {

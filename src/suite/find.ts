@@ -2,6 +2,7 @@ import { basename, dirname, join, resolve } from "node:path";
 import { globSync } from "tinyglobby";
 import { shortPath, UsageError } from "../errors/problems.js";
 import { kindOf } from "../files/text-file.js";
+import { isInExperiment } from "../store/recognise.js";
 import { holdsCases, pluginEvalAround, pluginEvalIn } from "./formats/plugin-eval/find.js";
 import { isPlugin } from "./plugin.js";
 import { ancestors, isSkill, readSkill, skillRootOf } from "./skill.js";
@@ -39,12 +40,17 @@ export function skillsWithoutSuite(folders: string[], evalFiles: string[]): stri
     .map((skill) => readSkill(skill).name);
 }
 
-/** The skills below a folder. One inside another skill or inside `evals/` is skipped, as an example or a fixture. */
+/**
+ * The skills below a folder. One inside another skill or inside `evals/` is skipped, as an example or a fixture, and so
+ * are the copies that an experiment keeps.
+ */
 export function skillsBelow(folder: string): string[] {
   const ignore = ["**/node_modules", "**/.git", "**/iteration-*", "**/evals"];
   const files = globSync("**/SKILL.md", { cwd: folder, dot: true, deep: MAX_SEARCH_DEPTH, ignore });
   const skills = new Set(files.sort().map((file) => resolve(folder, file, "..")));
-  return [...skills].filter((skill) => !ancestors(dirname(skill)).some((dir) => skills.has(dir)));
+  return [...skills].filter(
+    (skill) => !ancestors(dirname(skill)).some((dir) => skills.has(dir)) && !isInExperiment(skill, folder),
+  );
 }
 
 export function evalFileOf(skill: string): string | undefined {
@@ -89,7 +95,7 @@ function suitesBelow(dir: string, names: string[]): string[] {
   );
   const rootOf = (file: string): string => resolve(dir, file.replace(/(^|\/)(evals|\.claude-plugin)\/.*/s, ""));
   const skills = new Set(files.sort().map(rootOf));
-  return [...skills].flatMap((skill) => suiteIn(skill, names) ?? []);
+  return [...skills].filter((skill) => !isInExperiment(skill, dir)).flatMap((skill) => suiteIn(skill, names) ?? []);
 }
 
 function notFound(where: string, dirs: string[]): UsageError {

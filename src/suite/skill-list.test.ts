@@ -1,7 +1,8 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { skillMd } from "../../e2e/support/cli.js";
+import { skillMd, writeTree } from "../../e2e/support/cli.js";
 import { suiteOf } from "../../e2e/support/engine-suite.js";
+import { skillsWithoutSuite } from "./find.js";
 import { loadSuite } from "./load.js";
 import { skillFiles } from "./skill-files.js";
 
@@ -10,6 +11,8 @@ const files = {
   "more/a/examples/c/SKILL.md": skillMd("c"),
   "more/b/SKILL.md": skillMd("b"),
   "more/README.md": "",
+  "more/a-workspace/experiments/ablate-1/experiment.json": "{}",
+  "more/a-workspace/experiments/ablate-1/skills/full/SKILL.md": skillMd("a"),
   "kit/.claude-plugin/plugin.json": '{"name": "kit", "experimental": {"evals": "checks"}}',
   "kit/checks/one/prompt.md": "",
   "kit/skills/d/SKILL.md": `${skillMd("d")}Run scripts/used.sh.`,
@@ -21,6 +24,12 @@ const load = (skills, cases = { a: {} }) =>
 
 test.each(["more", "more/*", "more/**", "more/*/SKILL.md", "more/{a,b}"])("%s names both skills, each once", (path) => {
   expect(load([{ path: "more/b" }, { path }]).skills.map(({ name }) => name)).toEqual(["b", "a"]);
+});
+
+test("an experiment's copy of a skill is found only by a path into the experiment", () => {
+  const more = join(writeTree(files), "more");
+  expect(skillsWithoutSuite([more], [])).toEqual(["a", "b"]);
+  expect(skillsWithoutSuite([join(more, "a-workspace/experiments/ablate-1")], [])).toEqual(["a"]);
 });
 
 test("a glob that matches no skill is an error", () => {

@@ -6,6 +6,7 @@ import { shortPath } from "../errors/problems.js";
 import { isWithin } from "../files/confine.js";
 import { kindOf } from "../files/text-file.js";
 import { withGlobDeadline } from "../patterns/glob-deadline.js";
+import { isInExperiment } from "../store/recognise.js";
 import { skillsBelow } from "./find.js";
 import { isPlugin, readPlugin, skillsIn } from "./plugin.js";
 import type { skillsSchema } from "./schema/common.js";
@@ -68,7 +69,9 @@ function sourcesOf({ source, path, target }: Written, scope: Scope, earlier: Ski
 function matchesOf(pattern: string, base: string): string[] {
   const { base: fixed, glob } = picomatch.scan(pattern);
   const options = { onlyFiles: false, expandDirectories: false, absolute: true, ignore: ["**/node_modules/**"] };
-  return withGlobDeadline(glob, () => globSync(glob, { ...options, cwd: resolve(base, fixed) })).sort();
+  const cwd = resolve(base, fixed);
+  const matches = withGlobDeadline(glob, () => globSync(glob, { ...options, cwd }));
+  return matches.filter((path) => !isInExperiment(resolve(path), cwd)).sort();
 }
 
 function isGlob(path: string, base: string): boolean {
