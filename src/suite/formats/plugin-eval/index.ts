@@ -2,7 +2,7 @@ import { dirname, isAbsolute, join, resolve } from "node:path";
 import { InputError, type Problem } from "../../../errors/problems.js";
 import { isWithin } from "../../../files/confine.js";
 import { namesIn } from "../../../files/folder.js";
-import { kindOf } from "../../../files/text-file.js";
+import { kindOf, readTextFile } from "../../../files/text-file.js";
 import { listOf, plural } from "../../../text/printable.js";
 import { withDefaults } from "../../config-defaults.js";
 import { manifestOf } from "../../plugin.js";
@@ -115,11 +115,22 @@ function convert(
  * them.
  */
 function scaffoldKeys(script: string, { dir, scope, keys }: CaseFolder): WrittenCase {
+  refuseCarriageReturns(resolve(scope.root, script), scope.problems);
   const unset = Object.keys(keys.env ?? {}).map((name) => `unset ${name}; `);
   return {
     setup_steps: [{ run: `${unset.join("")}bash "$${SKILL_DIR_VARIABLE}/${script.replace(/["$`\\]/g, "\\$&")}"` }],
     depends_on: fixturesOf(dir).map((path) => slashed(scope.root, path)),
   };
+}
+
+/** Except on Windows, bash would run such a script with no error, and make files whose names end in a carriage return. */
+function refuseCarriageReturns(file: string, problems: Problem[]): void {
+  const read = readTextFile(file);
+  if (process.platform === "win32" || "fault" in read) return;
+  const line = read.text.split("\n").findIndex((text) => text.endsWith("\r")) + 1;
+  const message =
+    'this line ends in CRLF, and bash reads the CR as part of the command. Save the script with LF, and add "*.sh text eol=lf" to .gitattributes';
+  if (line > 0) problems.push({ file, line, column: 1, severity: "error", message });
 }
 
 function fixturesOf(dir: string): string[] {

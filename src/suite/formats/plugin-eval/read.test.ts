@@ -39,6 +39,12 @@ test.each([
   expect(() => load({ [file]: text })).toThrow(message);
 });
 
+test.skipIf(process.platform === "win32")("a scaffold with CRLF is refused, but only if it would run", () => {
+  const files = { "evals/a/case.yaml": { context: { scaffold_script: "s.sh" } }, "evals/a/s.sh": "\ntouch a\r\n" };
+  expect(() => load(files, { grants: { scaffold: true } })).toThrow("s.sh:2:1  this line ends in CRLF");
+  expect(load(files, { grants: {} }).cases).toHaveLength(1);
+});
+
 test("a run warns of what takes a flag, and leaves it out", () => {
   const files = {
     "evals/a/case.yaml": { context: { scaffold_script: "s.sh" }, execution: { allowed_tools: ["Bash", "TodoWrite"] } },
