@@ -8,6 +8,7 @@ import { needsSimulator } from "../suite/case-rules.js";
 import type { Case, Judge, ModelJudge, SkillSource } from "../suite/types.js";
 import { digestValue } from "./digest.js";
 import { engineFacts, variablesOf } from "./engine-facts.js";
+import type { Input } from "./freeze/copy.js";
 import type { FrozenInputs } from "./freeze/suite.js";
 import type { Job } from "./job.js";
 
@@ -66,7 +67,7 @@ export function caseDigests(job: Job, testCase: Case): Omit<ExactDigests, "skill
       environment: withoutEmpty(surroundings),
       setUp: [...environment.setupSteps, ...testCase.setupSteps]
         .flatMap((step) => [...inputs.programsIn(inputs.shellWords(step)), ...inputs.namedIn(step)])
-        .map(digestOf),
+        .map(exactDigest),
       declared: dependsOn.files.map((path) => [inputs.portable(path), inputs.live(path).digest]),
     }),
     checks: digestFrozen(inputs, {
@@ -82,24 +83,24 @@ export function caseDigests(job: Job, testCase: Case): Omit<ExactDigests, "skill
   };
 }
 
-export function skillsDigest(inputs: FrozenInputs, skills: SkillSource[]): string {
+export function skillsDigest(inputs: FrozenInputs, skills: SkillSource[], digestOf = exactDigest): string {
   return digestValue(
     skills.map(({ name, target, path, plugin }) => [
       name,
       target,
-      inputs.skillAt(path).digest,
+      digestOf(inputs.skillAt(path)),
       ...(plugin ? ["plugin"] : []),
     ]),
   );
 }
 
 /** Digests a value with each path replaced by the digest of its content, so that digests agree between machines. */
-export function digestFrozen(inputs: FrozenInputs, value: unknown): string {
+export function digestFrozen(inputs: FrozenInputs, value: unknown, digestOf = exactDigest): string {
   const byContent = (_key: string, item: unknown): unknown => {
     if (typeof item !== "string") return item;
     const input = inputs.programs.get(item) ?? inputs.inputs.get(item);
     // The extension counts too, because it picks a script's interpreter.
-    if (input) return [/\.\w+$/.exec(item.split(sep).at(-1) ?? "")?.[0], input.digest];
+    if (input) return [/\.\w+$/.exec(item.split(sep).at(-1) ?? "")?.[0], digestOf(input)];
     // A file of the skill that some field names, and that was not frozen.
     const named = isAbsolute(item) && isWithin(inputs.original.root, item) && kindOf(item) === "file";
     return named ? [inputs.portable(item), inputs.live(item).digest] : inputs.portable(item);
@@ -108,7 +109,12 @@ export function digestFrozen(inputs: FrozenInputs, value: unknown): string {
 }
 
 /** What to digest of a judge. `playerOf` gives the facts about a model judge's engine or model. */
-export function judgeFacts(job: Job, judge: Judge, playerOf: (judge: ModelJudge) => unknown): unknown {
+export function judgeFacts(
+  job: Job,
+  judge: Judge,
+  playerOf: (judge: ModelJudge) => unknown,
+  digestOf = exactDigest,
+): unknown {
   if (judge.type === "rule_based") return judge;
   if (judge.type === "script") return { ...judge, name: undefined };
   const { inputs } = job;
@@ -116,14 +122,16 @@ export function judgeFacts(job: Job, judge: Judge, playerOf: (judge: ModelJudge)
   if (judge.type === "llm") return { ...judge, playedBy };
   return {
     ...judge,
-    skills: skillsDigest(inputs, judge.skills),
-    attachments: judge.context.attachments.map(({ path }) => inputs.attachment(path)?.digest),
+    skills: skillsDigest(inputs, judge.skills, digestOf),
+    attachments: judge.context.attachments
+      .map(({ path }) => inputs.attachment(path))
+      .map((input) => input && digestOf(input)),
     ...withoutEmpty({ named: inputs.namedIn(judge.criteria.join("\n")).map(digestOf) }),
     playedBy,
   };
 }
 
-function digestOf({ digest }: { digest: string }): string {
+function exactDigest({ digest }: Input): string {
   return digest;
 }
 

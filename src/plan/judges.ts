@@ -5,15 +5,20 @@ import { isModelJudge } from "../suite/case-rules.js";
 import { canFail } from "../suite/scoring.js";
 import type { Judge } from "../suite/types.js";
 import { digestFrozen, judgeFacts } from "./fingerprint.js";
+import { portableDigestOf } from "./freeze/copy.js";
 import { type Job, scriptOf } from "./job.js";
 
-/** The digest leaves out the CLI's version and the endpoint, so that a committed calibration holds on another machine. */
+/**
+ * The digest leaves out the CLI's version, the endpoint, and the line ends and modes of files, so that a committed
+ * calibration holds on another machine.
+ */
 export function identifyJudge(job: Job, judge: Judge): Omit<JudgeIdentity, "cases"> {
   const engine = isModelJudge(judge) ? job.judgeEngineFor(judge) : undefined;
   const cli = judge.type === "llm" && engine?.model ? undefined : engine?.name;
-  const facts = judgeFacts(job, { ...judge, weight: undefined }, () => [cli, engine?.provider, engine?.model]);
+  const player = [cli, engine?.provider, engine?.model];
+  const facts = judgeFacts(job, { ...judge, weight: undefined }, () => player, portableDigestOf);
   const name = judge.id ? `${judge.id} (${judge.type})` : judge.type;
-  return { name, type: judge.type, digest: digestFrozen(job.inputs, facts) };
+  return { name, type: judge.type, digest: digestFrozen(job.inputs, facts, portableDigestOf) };
 }
 
 /**

@@ -12,6 +12,7 @@ import { listOf } from "../text/printable.js";
 import { folderOf } from "./cells.js";
 import { digestText, digestValue } from "./digest.js";
 import type { FrozenCell } from "./freeze/cell.js";
+import { portableDigestOf } from "./freeze/copy.js";
 import type { FrozenInputs } from "./freeze/suite.js";
 
 /** A case's recording, as it was when the run was planned. */
@@ -111,7 +112,7 @@ export function promptDigest(testCase: Case): string {
   const { input, scenario, context, agent } = testCase;
   const instructions = [
     agent?.appendSystemPrompt,
-    agent?.history?.replaceAll("\r\n", "\n"),
+    agent?.history,
     agent?.allowedTools,
     agent?.disallowedTools,
     ...testCase.mcpServers.flatMap(mockInstructions),
@@ -143,11 +144,13 @@ function judgePromptFacts(inputs: FrozenInputs, judge: Judge): unknown {
   const weighing = { passThreshold: undefined, weight: undefined, weights: undefined };
   const leftOut = { model: undefined, engine: undefined, timeoutSeconds: undefined, ...weighing };
   if (judge.type !== "agent_judge") return { ...judge, ...leftOut };
-  const attached = judge.context.attachments.map(({ path }) => inputs.attachment(path)?.contentDigest);
+  const attached = judge.context.attachments
+    .map(({ path }) => inputs.attachment(path))
+    .map((input) => input && portableDigestOf(input));
   return [{ ...judge, ...leftOut, skills: instructionsOf(inputs, judge.skills) }, judge.engine?.name, attached];
 }
 
-/** Git may check a file out with either line end. */
+/** Git may check a file out with either line end, and an editor may add a BOM. */
 function textAt(file: string): string {
-  return readFileSync(file, "utf8").replaceAll("\r\n", "\n");
+  return new TextDecoder().decode(readFileSync(file)).replaceAll("\r\n", "\n");
 }

@@ -44,12 +44,12 @@ export function existing(written: string, kind: "file" | "folder", scope: Scope)
   return undefined;
 }
 
-/** The text of a file that a key names. */
+/** The text of a file that a key names, with LF line ends in every checkout. */
 export function existingText(written: string, scope: Scope): string | undefined {
   const file = existing(written, "file", scope);
   const read = file === undefined ? undefined : readTextFile(file);
   if (read && "fault" in read) scope.error(`names ${written}, which ${read.fault}`);
-  return read && "text" in read ? read.text : undefined;
+  return read && "text" in read ? read.text.replaceAll("\r\n", "\n") : undefined;
 }
 
 export function missing(written: string, scope: Scope): string {

@@ -26,6 +26,8 @@ export interface Input {
   digest: string;
   /** A digest of names and contents only, for format 1. */
   contentDigest: string;
+  /** Set for what a judge reads: a digest that is the same in every checkout, for recordings and calibrations. */
+  portableDigest?: string;
   /** Whether it has links, git state or files that a script names, which `contentDigest` does not cover. */
   beyondContent: boolean;
   /** The mtime and ctime of each file whose mode or name changed after it was last written. */
@@ -35,6 +37,10 @@ export interface Input {
 }
 
 type Digests = Pick<Input, "digest" | "contentDigest">;
+
+export function portableDigestOf({ portableDigest, digest }: Input): string {
+  return portableDigest ?? digest;
+}
 
 export function newInput(source: string, path: string): Input {
   return { path, digest: "absent", contentDigest: "absent", beyondContent: false, touches: [], sources: [source] };

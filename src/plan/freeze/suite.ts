@@ -7,7 +7,7 @@ import { isScript } from "../../suite/scripts.js";
 import { fromRoot } from "../../suite/servers.js";
 import type { Case, CustomEngineSpec, Judge, McpServer, SkillSource, Suite } from "../../suite/types.js";
 import { SKILL_DIR_VARIABLE } from "../../suite/variables.js";
-import { digestValue } from "../digest.js";
+import { digestPortably, digestValue } from "../digest.js";
 import { type Input, newInput } from "./copy.js";
 import type { Freezer, FrozenSkill } from "./freezer.js";
 import { type LiveInput, liveInput } from "./live.js";
@@ -167,19 +167,25 @@ export class FrozenInputs {
     switch (judge.type) {
       case "rule_based":
         return judge;
-      case "script":
+      case "script": {
         this.freezer.surround(this.original.root);
-        return { ...judge, script: this.#script(judge.script, this.#otherScripts).path };
+        const script = this.#script(judge.script, this.#otherScripts);
+        addPortableDigest(script);
+        return { ...judge, script: script.path };
+      }
       case "llm":
       case "agent_judge": {
         const engine = judge.engine?.custom
           ? { ...judge.engine, custom: this.#customEngine(judge.engine.custom) }
           : judge.engine;
         if (judge.type === "llm") return { ...judge, engine };
-        for (const { path } of judge.context.attachments) this.attachment(path);
+        const attached = judge.context.attachments.flatMap(({ path }) => this.attachment(path) ?? []);
         if (judge.criteria.some((text) => text.includes(SKILL_DIR_VARIABLE))) this.freezer.surround(this.original.root);
-        this.namedIn(judge.criteria.join("\n"));
-        return { ...judge, engine, skills: await this.skills(judge.skills) };
+        const named = this.namedIn(judge.criteria.join("\n"));
+        const skills = await this.skills(judge.skills);
+        for (const input of [...attached, ...named, ...skills.map(({ path }) => this.skillAt(path))])
+          addPortableDigest(input);
+        return { ...judge, engine, skills };
       }
     }
   }
@@ -281,4 +287,9 @@ export class FrozenInputs {
     this.inputs.set(input.path, input);
     return input;
   }
+}
+
+/** Taken while freezing, because a judge may write to the copies once it runs. */
+function addPortableDigest(input: Input & Partial<Script>): void {
+  input.portableDigest ??= digestValue([input, ...(input.mentioned ?? [])].map(({ path }) => digestPortably(path)));
 }

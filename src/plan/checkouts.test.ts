@@ -1,0 +1,69 @@
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { stringify } from "yaml";
+import { cleanEnv, skillMd, tempDir, writeTree } from "../../e2e/support/cli.js";
+import { findSuites } from "../suite/find.js";
+import { skillCells } from "./cells.js";
+import { loadAllChosen } from "./chosen.js";
+import { chooseCells, withPlans } from "./index.js";
+import { identifyJudge } from "./judges.js";
+
+const FILES = {
+  "SKILL.md": skillMd("demo"),
+  "evals/eval.yaml": "schema_version: v1alpha1\nenvironment: { type: none }\nengine: { name: claude_code }\n",
+  "evals/cases/a.yaml": stringify({
+    input: { prompt: "Hi.\nAgain." },
+    context: { repo_fixture: "evals/repo" },
+    judges: [
+      { id: "script", type: "script", script_path: "evals/judge.sh" },
+      { id: "llm", type: "llm", criteria: ["Kind."], baseline_file: "evals/baseline.txt" },
+      {
+        id: "agent",
+        type: "agent_judge",
+        criteria: ["Right."],
+        context: { attachments: [{ path: "evals/key.txt" }] },
+        skills: [{ path: "evals/helper" }],
+      },
+    ],
+  }),
+  "evals/repo/CLAUDE.md": "Be\nbrief.\n",
+  "evals/judge.sh": '#!/bin/sh\ndiff -r out "$(dirname "$0")/wanted"\n',
+  "evals/wanted/a.txt": "a\nb\n",
+  "evals/baseline.txt": "c\nd\n",
+  "evals/key.txt": "e\nf\n",
+  "evals/helper/SKILL.md": skillMd("helper"),
+};
+
+/** The digests that are committed: a recording's basis, and those of the judges in a calibration. */
+function committedDigests(edit: (text: string, path: string) => string) {
+  const root = writeTree(Object.fromEntries(Object.entries(FILES).map(([path, text]) => [path, edit(text, path)])));
+  const choices = { replay: true };
+  const settings = { choices, mode: "new", env: cleanEnv(), signal: new AbortController().signal, listener() {} };
+  const suites = loadAllChosen(findSuites([root]), choices, settings);
+  const cells = chooseCells(skillCells(suites, choices, join(tempDir(), "out"), false), settings);
+  return withPlans(cells, settings, async ({ plans: [{ job }] }) => ({
+    basis: job.recordings.get("a").basis,
+    judges: job.suite.cases[0].judges.members.map((judge) => identifyJudge(job, judge).digest),
+  }));
+}
+
+const clean = await committedDigests((text) => text);
+
+test.each([
+  ["CRLF", (text: string) => text.replaceAll("\n", "\r\n")],
+  ["a BOM, and no executable script", (text: string) => `\uFEFF${text}`],
+])("recordings and calibrations hold in a checkout with %s", async (_, edit) => {
+  expect(await committedDigests(edit)).toEqual(clean);
+});
+
+test.each([
+  ["evals/judge.sh", 0],
+  ["evals/wanted/a.txt", 0],
+  ["evals/baseline.txt", 1],
+  ["evals/key.txt", 2],
+  ["evals/helper/SKILL.md", 2],
+])("an edit to %s changes its judge", async (edited, index) => {
+  const { basis, judges } = await committedDigests((text, path) => (path === edited ? `${text}more\n` : text));
+  expect(judges.map((digest, each) => digest !== clean.judges[each])).toEqual([0, 1, 2].map((each) => each === index));
+  expect(basis.judges !== clean.basis.judges).toBe(index > 0);
+});
