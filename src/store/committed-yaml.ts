@@ -3,9 +3,8 @@ import type * as z from "zod";
 import { toDotPath } from "zod/v4/core";
 import { InputError, messageOf, type Problem } from "../errors/problems.js";
 import { readTextFile } from "../files/text-file.js";
-import { formatVersionOf } from "./stored-file.js";
+import { formatVersionOf, MERGE_CONFLICT } from "./stored-file.js";
 
-const CONFLICT = /^(<{7}|={7}|>{7})( |$)/m;
 const SHOWN_PROBLEMS = 5;
 
 interface Format<T> {
@@ -32,7 +31,7 @@ export function readCommittedYaml<T>(
   if ("fault" in read) return refuse([[0, `this file ${read.fault}`]]);
   const text = read.text.replace(/\r\n?/g, "\n");
   const document = parseDocument(text, { lineCounter, prettyErrors: false, logLevel: "error" });
-  const conflict = CONFLICT.exec(text);
+  const conflict = MERGE_CONFLICT.exec(text);
   if (conflict) refuse([[conflict.index, "a merge left a conflict here. Keep one side, and delete the marks"]]);
   // Later syntax errors are mostly caused by the first.
   const [error] = document.errors;

@@ -43,6 +43,8 @@ test("a Go result gets trials, statistics and a summary, and reads the same once
 
 test.each([
   ["is not valid JSON", '{"skill_name": '],
+  ["at line 2: Unexpected token", '{\r\n  "skill_name": demo\r\n}'],
+  ["at line 3: a merge left a conflict here", '{\n  "a": 1,\n<<<<<<< HEAD\n  "b": 1\n=======\n>>>>>>> main\n}'],
   ["the top level", "[]"],
   ["engine_name: is missing", goResult({ a: "PASS" }, { engine_name: undefined })],
   ["case_results[0].status", goResult({ a: "OK" })],
