@@ -3,6 +3,7 @@ import type * as z from "zod";
 import { toDotPath } from "zod/v4/core";
 import { InputError, messageOf, type Problem } from "../errors/problems.js";
 import { readTextFile } from "../files/text-file.js";
+import { explainSyntaxError } from "../yaml/syntax.js";
 import { formatVersionOf, MERGE_CONFLICT } from "./stored-file.js";
 
 const SHOWN_PROBLEMS = 5;
@@ -35,7 +36,7 @@ export function readCommittedYaml<T>(
   if (conflict) refuse([[conflict.index, "a merge left a conflict here. Keep one side, and delete the marks"]]);
   // Later syntax errors are mostly caused by the first.
   const [error] = document.errors;
-  if (error) refuse([[error.pos[0], `not valid YAML: ${error.message}`]]);
+  if (error) refuse([[error.pos[0], explainSyntaxError(error, text, false)]]);
   const offsetOf = (path: PropertyKey[]): number => {
     const node = document.getIn(path, true);
     return isNode(node) && node.range ? node.range[0] : path.length > 0 ? offsetOf(path.slice(0, -1)) : 0;

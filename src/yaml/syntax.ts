@@ -117,7 +117,9 @@ function compose(
   const error = found.find((candidate) => !isTightComment(candidate));
   if (error) {
     const offset = openingQuote(error, documents) ?? error.pos[0];
-    faults.push(templateCutByComment(error, documents, text) ?? { offset, message: explain(error, text, json) });
+    faults.push(
+      templateCutByComment(error, documents, text) ?? { offset, message: explainSyntaxError(error, text, json) },
+    );
   }
   const [first, second] = documents.filter(({ contents }) => contents && !(isScalar(contents) && !contents.source));
   if (second && !error) {
@@ -167,7 +169,7 @@ function startsBefore(end: number, documents: Document.Parsed[], wanted: (node: 
   return starts;
 }
 
-function explain({ code, message, pos: [offset] }: YAMLError, text: string, json: boolean): string {
+export function explainSyntaxError({ code, message, pos: [offset] }: YAMLError, text: string, json: boolean): string {
   const line = text.slice(text.lastIndexOf("\n", offset - 1) + 1).split("\n", 1)[0] ?? "";
   const cause = code === "TAB_AS_INDENT" ? undefined : LINE_CAUSES.find(([pattern]) => pattern.test(line))?.[1];
   if (!json) return cause ?? ADVICE[code] ?? `not valid YAML: ${message}`;
