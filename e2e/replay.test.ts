@@ -166,7 +166,9 @@ test("a judge and a simulator are replayed, but no verdict on a file that came o
   expect(live.cases.talk.status, live.all).toBe("PASS");
   await model.close();
   const replayed = await runSuite(moved(root), ["--replay"]);
-  expect(replayed.cases.talk.grading, replayed.all).toEqual(live.cases.talk.grading);
+  // The rest of the grading has the size of the judge's transcript, which varies between runs.
+  const { status, assertion_results } = live.cases.talk.grading;
+  expect(replayed.cases.talk.grading, replayed.all).toMatchObject({ status, assertion_results });
   const { cases } = await runSuite(moved(root, greeting("Hello")), ["--replay"]);
   expect(cases.talk.grading.assertion_results).toMatchObject([
     { passed: false, expected: '"Bonjour"', actual: '"Hello"' },
