@@ -56,6 +56,14 @@ function check(yaml, changes = {}) {
 }
 
 test.each([
+  ["NFC", "NFD"],
+  ["NFD", "NFC"],
+])("a ban on a name that is saved as %s fires on the same name as %s", async (inRule, inAnswer) => {
+  const rule = `output_contains: {not: ${"Zoë".normalize(inRule)}}`;
+  expect((await check(rule, { output: "Ask Zoë.".normalize(inAnswer) })).holds).toBe(false);
+});
+
+test.each([
   "output_contains: {all: [1.10, 404], any: [no, Ready], not: error}",
   "output_contains: {all: READY, ignore_case: true}",
   String.raw`output_matches: {all: ['(?i)\Arelease', '(?m)^Status: [[:digit:]]+\z', '(?s)Ready.(?P<n>.)Status'], not: '^Status'}`,

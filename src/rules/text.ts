@@ -36,7 +36,8 @@ export function answerOf(subject: Subject): Text {
 }
 
 export function checkContains(text: Text, lists: Lists<string>, ignoreCase = false): Finding {
-  const fold = (value: string): string => (ignoreCase ? value.toLowerCase() : value);
+  // "ë" may be saved as one character or as two, and no reader can tell which.
+  const fold = (value: string): string => (ignoreCase ? value.toLowerCase() : value).normalize();
   return checkLists(text, lists, "contain", (wanted) => ({
     label: quote(wanted),
     find: (content) => {
