@@ -2,7 +2,19 @@ import { join, resolve } from "node:path";
 import type { Location } from "../errors/problems.js";
 import { isPlugin, readPlugin } from "./plugin.js";
 import { isSkill, readSkill } from "./skill.js";
-import type { Case, Suite } from "./types.js";
+import type { Case, Expect, Suite } from "./types.js";
+
+export const NO_EXPECT: Expect = {
+  mustContain: [],
+  mustContainAny: [],
+  mustNotContain: [],
+  exitCode: undefined,
+  filesExist: [],
+  filesNotExist: [],
+  goldenFile: undefined,
+  fileContains: [],
+  rules: [],
+};
 
 export const DEFAULT_TAG = "functional_test";
 
@@ -70,17 +82,7 @@ export function plainCase(id: string, prompt: string, at: Location): Case {
     minMeanScore: undefined,
     collectArtifacts: [],
     dependsOn: { files: [], env: [] },
-    expect: {
-      mustContain: [],
-      mustContainAny: [],
-      mustNotContain: [],
-      exitCode: undefined,
-      filesExist: [],
-      filesNotExist: [],
-      goldenFile: undefined,
-      fileContains: [],
-      rules: [],
-    },
+    expect: NO_EXPECT,
     judges: { list: false, members: [] },
     reference: undefined,
   };

@@ -10,25 +10,14 @@ import type { Label } from "../../store/labels.js";
 import type { PlannedTrial } from "../../store/manifest.js";
 import type { StoredTrial } from "../../store/trials.js";
 import { isModelJudge, judgeIsShown, readsWorkspace, rulesOf } from "../../suite/case-rules.js";
+import { NO_EXPECT } from "../../suite/defaults.js";
 import { canFail } from "../../suite/scoring.js";
-import type { Case, Expect, Judge } from "../../suite/types.js";
+import type { Case, Judge } from "../../suite/types.js";
 import type { Graded } from "../attempt/judging.js";
 import type { AttemptStart, Performed } from "../executor.js";
 import { gradeAgain } from "../regrade/grade-again.js";
 import { checksMeetRedaction } from "../regrade/redacted.js";
 import { pathHider, restoreEvidence } from "./evidence.js";
-
-const NO_EXPECT: Expect = {
-  mustContain: [],
-  mustContainAny: [],
-  mustNotContain: [],
-  exitCode: undefined,
-  filesExist: [],
-  filesNotExist: [],
-  goldenFile: undefined,
-  fileContains: [],
-  rules: [],
-};
 
 export interface Calibrated {
   comparisons: Comparison[];
