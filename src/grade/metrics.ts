@@ -1,7 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { join } from "node:path";
 import * as z from "zod";
-import { messageOf } from "../errors/problems.js";
 import { TrialError } from "../results/trial-error.js";
 import type { Assertion } from "../results/types.js";
 import { skippedAssertion } from "../rules/assertion.js";
@@ -9,6 +8,7 @@ import { readInside } from "../rules/files.js";
 import type { Redactor } from "../secrets/redactor.js";
 import type { Metric } from "../suite/types.js";
 import { clip, oneLine } from "../text/printable.js";
+import { syntaxFault } from "../yaml/json-syntax.js";
 import { hasDuplicateKey } from "./duplicate-keys.js";
 
 const RESULT_FILE = "metrics.json";
@@ -68,7 +68,7 @@ function readEntries(dir: string, invocationId: string): Entries {
   try {
     json = JSON.parse(text);
   } catch (error) {
-    throw fault(`is not JSON: ${messageOf(error)}`);
+    throw fault(syntaxFault(text, error));
   }
   if (hasDuplicateKey(text)) throw fault("has a key twice");
   const { data, error } = fileSchema.safeParse(json);

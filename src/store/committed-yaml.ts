@@ -3,8 +3,9 @@ import type * as z from "zod";
 import { toDotPath } from "zod/v4/core";
 import { InputError, messageOf, type Problem } from "../errors/problems.js";
 import { readTextFile } from "../files/text-file.js";
+import { MERGE_CONFLICT } from "../yaml/json-syntax.js";
 import { explainSyntaxError } from "../yaml/syntax.js";
-import { formatVersionOf, MERGE_CONFLICT } from "./stored-file.js";
+import { formatVersionOf } from "./stored-file.js";
 
 const SHOWN_PROBLEMS = 5;
 

@@ -1,14 +1,10 @@
-import type * as Jsonc from "jsonc-parser";
 import * as z from "zod";
 import { toDotPath } from "zod/v4/core";
 import { messageOf, shortPath, UsageError } from "../errors/problems.js";
 import { readOrdinaryFile } from "../files/text-file.js";
-import { tryTo } from "../files/try-to.js";
-import { loadLibrary } from "../libraries/on-demand.js";
 import { FORMAT_VERSION } from "../results/types.js";
-import { oneLine } from "../text/printable.js";
+import { syntaxFault } from "../yaml/json-syntax.js";
 
-export const MERGE_CONFLICT = /^(<{7}|={7}|>{7})( |$)/m;
 const SHOWN_PROBLEMS = 5;
 const versioned = z.object({ format_version: z.number() });
 
@@ -57,16 +53,6 @@ export function readJson(file: string): unknown {
     const cause = error instanceof SyntaxError ? syntaxFault(text, error) : `cannot be read: ${messageOf(error)}`;
     throw new UnreadableFile(`${shortPath(file)} ${cause}`);
   }
-}
-
-/** JSON.parse often gives no position, so a second parser finds the line. */
-function syntaxFault(text: string, error: SyntaxError): string {
-  const errors: Jsonc.ParseError[] = [];
-  tryTo(() => loadLibrary<typeof Jsonc>("jsonc-parser").parse(text, errors, { disallowComments: true }));
-  const conflict = MERGE_CONFLICT.exec(text);
-  const line = text.slice(0, conflict?.index ?? errors[0]?.offset ?? 0).split("\n").length;
-  const cause = conflict ? "a merge left a conflict here" : oneLine(error.message, 200);
-  return `is not valid JSON in UTF-8, at line ${line}: ${cause}`;
 }
 
 /** What `read` gives, or the reason why the file cannot be read. */
