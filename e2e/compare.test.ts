@@ -148,6 +148,14 @@ describe("on output folders", () => {
     const { stdout } = await cli("compare", "one/iteration-1", "one/iteration-2");
     expect(stdout).toContain("The baseline run is filtered (excluding c1, c2).");
   });
+
+  test("a run of some tags is filtered too", async () => {
+    store("tags/iteration-1", "pdf", good);
+    store("tags/iteration-2", "pdf", { c0: "PPP" }, { choices: { tags: ["smoke"] } });
+    store("tags/iteration-3", "pdf", bad);
+    expect((await cli("compare", "tags")).stdout).toContain("tags/iteration-1 → tags/iteration-3");
+    expect((await cli("history", "tags")).stdout).toContain("filtered (tagged smoke)");
+  });
 });
 
 describe("on the Go skill-up's results", () => {

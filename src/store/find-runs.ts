@@ -95,8 +95,9 @@ function planFacts(plan: Manifest | undefined): PlanFacts {
   return { suite: plan?.suite, filter: plan && describeFilter(plan.choices) };
 }
 
-function describeFilter({ include, exclude, only }: Choices): string | undefined {
-  const parts = Object.entries({ including: include, excluding: exclude, only }).flatMap(([word, names]) =>
+function describeFilter({ include, exclude, tags, only }: Choices): string | undefined {
+  const filters = { including: include, excluding: exclude, tagged: tags, only };
+  const parts = Object.entries(filters).flatMap(([word, names]) =>
     names?.length ? [`${word} ${listOf(names.toSorted())}`] : [],
   );
   return parts.join("; ") || undefined;
