@@ -2,7 +2,7 @@ import type { RunResult } from "../results/types.js";
 import { mean } from "../stats/describe.js";
 import { type Paired, permutationTest } from "../stats/permutation.js";
 import { signFlipTest } from "../stats/sign-flip.js";
-import { significant } from "../stats/tails.js";
+import { SECOND_LOOK_LEVEL, significant } from "../stats/tails.js";
 import { rateChange } from "../stats/verdict.js";
 import { pairConfigurations, type TalliedCase, testableCases } from "./pairs.js";
 
@@ -37,9 +37,7 @@ export function lift(result: RunResult): Lift | undefined {
   const cases = testableCases(pairConfigurations(result, "without_skill"));
   if (cases.length === 0) return undefined;
   const changes = cases.map(rateChange);
-  const fewMoved = changes.filter((change) => change !== 0).length < FEWEST_CASES;
-  const { drop, gain } = fewMoved ? permutationTest(cases) : signFlipTest(changes);
-  const p = Math.min(drop, gain);
+  const p = pValue(cases, changes);
   const named = (holds: (entry: TalliedCase) => boolean): string[] => cases.filter(holds).map((entry) => entry.case_id);
   return {
     cases: cases.length,
@@ -52,4 +50,13 @@ export function lift(result: RunResult): Lift | undefined {
     no_benefit: named((entry) => rateChange(entry) === 0 && entry.old.passes > 0),
     worse: named((entry) => rateChange(entry) < 0),
   };
+}
+
+/** Tests the cases' differences first. If they are too few or show no change, tests the individual trials. */
+function pValue(cases: Paired[], changes: number[]): number {
+  const byRepeat = permutationTest(cases);
+  if (changes.filter((change) => change !== 0).length < FEWEST_CASES) return Math.min(byRepeat.drop, byRepeat.gain);
+  const side = mean(changes) < 0 ? "drop" : "gain";
+  const byCase = signFlipTest(changes)[side];
+  return !significant(byCase) && significant(byRepeat[side], SECOND_LOOK_LEVEL) ? byRepeat[side] : byCase;
 }

@@ -4,6 +4,7 @@ import type { CaseResult, RunResult, TrialResult } from "../results/types.js";
 import { tokensOf } from "../results/usage.js";
 import { mean, median, sum } from "../stats/describe.js";
 import { type Samples, shuffleInterval } from "../stats/shuffle-interval.js";
+import { SECOND_LOOK_LEVEL } from "../stats/tails.js";
 import type { Bounds } from "../stats/wilson.js";
 import { type Cause, findCause, type Parts, timeParts, tokenParts } from "./cause.js";
 import { bothSides, type CasePair, type Sides } from "./pairs.js";
@@ -43,9 +44,6 @@ export interface Measures {
   tokens: Measure | null;
   cost_usd: Measure | null;
 }
-
-/** The level of the second test, on repeats. It is strict so that the two tests together add few false alarms. */
-const SECOND_LOOK_LEVEL = 0.01;
 
 type Figure = (trial: TrialResult) => number | undefined;
 

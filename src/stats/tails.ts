@@ -43,6 +43,9 @@ export function distributionOfSum(parts: Distribution[]): { lowest: number; chan
   return { lowest, chances: Array.from(chances) };
 }
 
+/** The level of a test on repeats that follows one on cases. It is strict, so that it adds few false alarms. */
+export const SECOND_LOOK_LEVEL = 0.01;
+
 /** p ≤ level. 3/3 → 0/3 has p = 1/20 exactly, which rounding must not push past 0.05. */
 export function significant(p: number, level = 0.05): boolean {
   return p <= level * (1 + 1e-9);

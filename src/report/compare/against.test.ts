@@ -46,6 +46,21 @@ test("where few cases moved, lift rests on their repeats, or says that it cannot
   expect(of("FFPP", "PFPP")).toMatchObject({ significant: false, too_few: false });
 });
 
+test("one failed trial in a fifth case does not turn a lift that the repeats show into noise", () => {
+  const of = (without, withSkill, fifth) =>
+    lift(
+      storedRun({
+        ...manyCases(4, () => without, "/without_skill"),
+        ...manyCases(4, () => withSkill),
+        "e/without_skill": withSkill,
+        e: fifth,
+      }).result,
+    );
+  expect(of("FFF", "PPP", "PPF")).toMatchObject({ significant: true });
+  expect(of("FFF", "PPP", "PPF").p_value).toBeLessThan(0.001);
+  expect(of("F", "P", "F")).toMatchObject({ significant: false, p_value: 6 / 32 });
+});
+
 test("lift is tested over cases, and names those that the skill does not help", () => {
   const helped = { ...manyCases(7, () => "FF", "/without_skill"), ...manyCases(7, () => "PP") };
   const others = { easy: ["PP", "PP"], hard: ["FF", "FF"], hurt: ["PP", "PF"], unknown: ["RR", "PP"] };
