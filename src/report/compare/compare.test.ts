@@ -114,6 +114,15 @@ test("changes in both directions are within noise", () => {
   expect(renderCompareText(found)).toMatch(/within noise \(-\d+% to \+\d+%\)/);
 });
 
+test("a total that one case moved is not called noise, though the typical case did not change", () => {
+  const timed = (ms) => manyCases(8, (index) => trials("P", { duration_ms: ms(index) }));
+  const found = report(
+    timed(() => 1000),
+    timed((index) => (index === 0 ? 28_000 : index % 2 ? 1100 : 900)),
+  );
+  expect(renderCompareText(found)).toMatch(/\+339% +the total is untested.*per case within noise/);
+});
+
 test("a change that too few trials cannot test is not called noise, and repeats are evidence", () => {
   const timed = (count, letters, ms) =>
     manyCases(count, (index) => trials(letters).map((trial, at) => ({ ...trial, duration_ms: ms(index) + at })));

@@ -4,6 +4,7 @@ import { formatChange } from "../../text/figures.js";
 import { formatPercent } from "../format.js";
 import { flippedCases } from "./flips.js";
 import { type VerdictView, verdictView } from "./view.js";
+import { isTotalUntested } from "./words.js";
 
 // The table at the top of a comparison of two folders of runs.
 
@@ -58,5 +59,5 @@ function briefChange(measure: Measure | null): string {
   if (typeof measure?.change_percent !== "number") return "";
   const change = formatChange(measure.change_percent);
   if (measure.within_noise === false || measure.change_percent === 0) return change;
-  return `${change} (${measure.within_noise ? "noise" : "untested"})`;
+  return `${change} (${isTotalUntested(measure) ? "untested" : "noise"})`;
 }

@@ -7,6 +7,9 @@ import type { VerdictName } from "../../stats/verdict.js";
 import { formatChange, signed } from "../../text/figures.js";
 import { listOf, plural } from "../../text/printable.js";
 
+/** How far the total's ratio may be from the typical case's, for the same words to hold for both. */
+const LIKE_TYPICAL = 1.1;
+
 /** From a difference between two shares of 1: `+12.5 points`. */
 export function formatPoints(difference: number): string {
   return `${signed(difference * 100, 1)} points`;
@@ -72,13 +75,24 @@ function whyInconclusive(test: PassRateTest): string {
 }
 
 /** `45% faster per case (range 38% to 51%)`, or that it is within noise. `words` are for less and for more. */
-export function describeRatio({ ratio, interval, within_noise }: Measure, words: [string, string]): string {
+export function describeRatio(measure: Measure, words: [string, string]): string {
+  const { ratio, interval, within_noise } = measure;
   if (ratio === null) return "";
   if (interval === null) return "too few cases or repeats to test";
   const ends = [interval.low, interval.high].map((end) => (end - 1) * 100);
-  if (ends.every((end) => Math.abs(end) < 1e-9)) return "no change";
-  if (within_noise) return `within noise (${ends.map((end) => formatChange(end)).join(" to ")})`;
+  if (within_noise) {
+    const isExact = ends.every((end) => Math.abs(end) < 1e-9);
+    const finding = isExact ? "no change" : `within noise (${ends.map((end) => formatChange(end)).join(" to ")})`;
+    return isTotalUntested(measure) ? `the total is untested; per case ${finding}` : finding;
+  }
   const size = (percent: number): string => formatChange(Math.abs(percent)).replace("+", "");
   const range = (ratio < 1 ? ends.toReversed() : ends).map(size).join(" to ");
   return `${size((ratio - 1) * 100)} ${words[ratio < 1 ? 0 : 1]} per case (range ${range})`;
+}
+
+/** The test weighs cases alike and the total does not, so it says nothing of a total that one case has moved. */
+export function isTotalUntested({ change_percent, ratio, interval }: Measure): boolean {
+  if (!interval || ratio === null) return true;
+  const total = 1 + (change_percent ?? 0) / 100;
+  return Math.max(total / ratio, ratio / total) > LIKE_TYPICAL;
 }
