@@ -1,6 +1,8 @@
+import { againstVerdict } from "../../compare/against.js";
 import { groupBy, type NonEmpty } from "../../results/group-by.js";
 import { primaryResults } from "../../results/primary.js";
 import type { RunResult, StoredRun } from "../../results/types.js";
+import { verdictView } from "../compare/view.js";
 import { casesNotRun } from "../describe/case.js";
 import type { Tone } from "../describe/outcome.js";
 import { headline } from "../describe/run.js";
@@ -25,7 +27,7 @@ export interface Row {
 export interface Cell extends Tally {
   tone: Tone;
   word: string;
-  /** With `--against`: regressed, improved, unchanged or inconclusive. */
+  /** With `--against`: regressed, improved, unchanged, not worse or inconclusive. */
   change?: string;
   runs: NonEmpty<StoredRun>;
 }
@@ -64,7 +66,13 @@ function cellOf(runs: NonEmpty<StoredRun>, passed: Set<StoredRun>): Cell {
   const failed = runs.find((run) => !passed.has(run));
   const { result } = failed ?? runs.at(-1) ?? runs[0];
   const verdict = failed ? failureOf(result) : PASSED;
-  return { ...tallyRuns([resultsOf(runs)]), ...verdict, change: result.against?.verdict, runs };
+  return { ...tallyRuns([resultsOf(runs)]), ...verdict, change: changeOf(result), runs };
+}
+
+function changeOf(result: RunResult): string | undefined {
+  const stored = result.against?.verdict;
+  // Whether a drop is ruled out is not stored.
+  return stored === "inconclusive" ? verdictView(againstVerdict(result)).verdict : stored;
 }
 
 /** An incomplete run, or one in which nothing ran, keeps that headline. Any other is "Failed". */

@@ -36,6 +36,13 @@ describe("the grid", () => {
     ]);
   });
 
+  test("shows a large gain that may be chance as not worse, as the run's own report does", () => {
+    const against = { ref: "main", margin: 10, verdict: "inconclusive" };
+    const gained = run("pdf", "codex", { "a/old_skill": "FF", a: "PP" }, { against });
+    const same = run("csv", "codex", { "a/old_skill": "PP", a: "PP" }, { against });
+    expect(overview([gained, same]).rows.map(({ cells }) => cells[0].change)).toEqual(["not worse", "inconclusive"]);
+  });
+
   test("gives a cell its interval, the time that was spent and what the rate leaves out", () => {
     expect(rows[0].cells).toMatchObject([
       { passes: "1/1", uncounted: "1 error, 1 skipped", cost: "" },
