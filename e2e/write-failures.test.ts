@@ -1,8 +1,8 @@
-import { existsSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { execa } from "execa";
 import { expect, test } from "vitest";
-import { CLI, cleanEnv, copyOf, readJson, skillUp, tempDir } from "./support/cli.js";
+import { CLI, cleanEnv, copyOf, readJson, skillUp, tempDir, writeTree } from "./support/cli.js";
 import { manyCases, saveResult, storedRun } from "./support/stored-runs.js";
 
 const hasFullDevice = existsSync("/dev/full");
@@ -43,4 +43,13 @@ test("a report that cannot be written is named", async () => {
   const { exitCode, stderr } = await withTinyFiles("", "report", run, "--format", "junit");
   expect([exitCode, stderr]).toEqual([1, expect.stringMatching(/^Cannot write .*report\.xml: file too large$/)]);
   expect(existsSync(join(run, "report.xml"))).toBe(false);
+});
+
+test("a file of the user's that cannot be rewritten is named, and stays whole", async () => {
+  const cwd = writeTree({ ".skill-up.yaml": "# mine\n" });
+  const args = ["-c", 'ulimit -f 0; exec "$@"', "sh", process.execPath, CLI, "init", "--local", "--force"];
+  const { exitCode, stderr } = await execa("sh", args, { cwd, env: cleanEnv(), extendEnv: false, reject: false });
+  expect([exitCode, stderr]).toEqual([1, "Cannot write .skill-up.yaml: file too large"]);
+  expect(readdirSync(cwd)).toEqual([".skill-up.yaml"]);
+  expect(readFileSync(join(cwd, ".skill-up.yaml"), "utf8")).toBe("# mine\n");
 });

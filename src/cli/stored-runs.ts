@@ -2,8 +2,9 @@ import { existsSync, mkdirSync, statSync, writeFileSync } from "node:fs";
 import { basename, dirname, extname, resolve } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import type { Command } from "commander";
-import { messageOf, shortPath, UsageError } from "../errors/problems.js";
+import { shortPath, UsageError } from "../errors/problems.js";
 import { isWithin } from "../files/confine.js";
+import { userWriteError } from "../files/write-error.js";
 import { iterationOf } from "../store/paths.js";
 import { hasResult } from "../store/read.js";
 import { defaultOutputDir, listRunDirs, OVERVIEW_DIR } from "../store/runs.js";
@@ -94,7 +95,7 @@ export function writeOutput(text: string, file: string | undefined, inputs: stri
     mkdirSync(dirname(resolve(file)), { recursive: true });
     writeFileSync(file, stripVTControlCharacters(text));
   } catch (error) {
-    throw new UsageError(`Cannot write --output ${file}: ${messageOf(error)}`);
+    throw userWriteError(`--output ${file}`, error);
   }
   process.stderr.write(`Wrote ${inert(file)}\n`);
 }

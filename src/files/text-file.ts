@@ -1,7 +1,9 @@
-import { mkdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, statSync } from "node:fs";
 import { devNull } from "node:os";
 import { dirname } from "node:path";
-import { errorCode, messageOf, shortPath, UsageError } from "../errors/problems.js";
+import { errorCode, messageOf, shortPath } from "../errors/problems.js";
+import { userWriteError } from "./write-error.js";
+import { writeWhole } from "./write-whole.js";
 
 export const MAX_FILE_MIB = 8;
 const NOT_UTF8 = "is not UTF-8 text; save it as UTF-8";
@@ -53,9 +55,9 @@ export function kindOf(path: string): "file" | "folder" | undefined {
 export function writeUserFile(file: string, content: string | Buffer): string {
   try {
     mkdirSync(dirname(file), { recursive: true });
-    writeFileSync(file, content);
+    writeWhole(file, content);
     return file;
   } catch (error) {
-    throw new UsageError(`Cannot write ${shortPath(file)}: ${messageOf(error)}`);
+    throw userWriteError(shortPath(file), error);
   }
 }

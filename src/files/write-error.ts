@@ -1,5 +1,7 @@
 import { getSystemErrorMap } from "node:util";
-import { messageOf, shortPath } from "../errors/problems.js";
+import { errorCode, messageOf, shortPath, UsageError } from "../errors/problems.js";
+
+const DISK_FAULTS = ["ENOSPC", "EDQUOT", "EFBIG", "EIO"];
 
 /** A failed write that names the file. Node's own error, as on a full disk, does not. */
 export class WriteError extends Error {
@@ -21,4 +23,11 @@ export function writing<T>(file: string, write: () => T): T {
     const failure = error as NodeJS.ErrnoException;
     throw failure.syscall === undefined ? error : new WriteError(shortPath(file), failure);
   }
+}
+
+/** For a path that the user chose. One that cannot be written is bad usage, but a full or failing disk is not. */
+export function userWriteError(target: string, error: unknown): Error {
+  return DISK_FAULTS.includes(errorCode(error) ?? "")
+    ? new WriteError(target, error as NodeJS.ErrnoException)
+    : new UsageError(`Cannot write ${target}: ${messageOf(error)}`);
 }
