@@ -1,3 +1,4 @@
+import { spawnSync } from "node:child_process";
 import { mkdtempSync, readFileSync, realpathSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -45,4 +46,11 @@ test("a copy that became a link is neither read nor written", () => {
   symlinkSync(other.file, files.copy);
   syncLoginCopy(files);
   expect([read(files.file), read(other.file)]).toEqual([login(2), login(5)]);
+});
+
+test("a write that is cut short, as by a full disk, fails and leaves the user's file whole", () => {
+  const files = pair(login(0), { oauth: { accessToken: "a".repeat(4000), refreshToken: "r", expiresAt: 2 } });
+  const script = `(${syncLoginCopy})(${JSON.stringify(files)})`;
+  const { stderr } = spawnSync("sh", ["-c", 'ulimit -f 1; exec "$@"', "sh", process.execPath, "-e", script]);
+  expect([read(files.file), String(stderr)]).toEqual([login(0), expect.stringContaining("Error: no space left")]);
 });

@@ -32,7 +32,11 @@ export function syncLoginCopy({ file, copy, base }: LoginCopy): string {
   const overwrite = (path: string, text: string): void => {
     const descriptor = fs.openSync(path, fs.constants.O_WRONLY | fs.constants.O_NOFOLLOW);
     try {
-      fs.writeSync(descriptor, text.padEnd(fs.fstatSync(descriptor).size));
+      const { size } = fs.fstatSync(descriptor);
+      const growth = Math.max(0, Buffer.byteLength(text) - size);
+      // The file grows first, so that a full disk fails the write while the old login is still whole.
+      if (fs.writeSync(descriptor, " ".repeat(growth), size) < growth) throw new Error("no space left on device");
+      fs.writeSync(descriptor, text.padEnd(size), 0);
       fs.ftruncateSync(descriptor, Buffer.byteLength(text));
     } finally {
       fs.closeSync(descriptor);
