@@ -163,3 +163,15 @@ test.skipIf(!canMount)("a full disk stops the run with a clear error, and it res
   expect(suite.calls()).toEqual(["a", "b", "b", "c"]);
   expect(readdirSync(copy)).toEqual([".gitignore", "iteration-1"]);
 });
+
+test.skipIf(!canMount)("a failure on a full temp disk is the machine's, and enters no pass rate", async () => {
+  const TMPDIR = tempDir();
+  const suite = shellSuite({ a: `cat /dev/zero >${TMPDIR}/filler; echo ok >answer; cat answer` });
+  const script = `mount -t tmpfs -o size=4m tmpfs ${TMPDIR} && exec "$@"`;
+  const env = cleanEnv({ LEDGER: join(suite.state, "ledger"), TMPDIR });
+  const command = ["--map-root-user", "--mount", "sh", "-c", script, "sh", process.execPath, CLI, "run", suite.root];
+  await execa("unshare", command, { env, extendEnv: false, reject: false, cwd: tempDir() });
+  expect(suite.result().case_results).toMatchObject([
+    { error_kind: "setup", error: expect.stringContaining("is full"), trial_stats: { valid: 0 } },
+  ]);
+});

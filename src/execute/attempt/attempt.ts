@@ -11,6 +11,7 @@ import { expectsExitCode, serversFor } from "../../suite/case-rules.js";
 import { testedSkill } from "../../suite/skill.js";
 import { collectArtifacts } from "../../workspace/artifacts.js";
 import { captureChanges, snapshot } from "../../workspace/changes.js";
+import { fullDiskFault } from "../../workspace/disk.js";
 import { openWorkspace } from "../../workspace/open.js";
 import { prepareWorkspace } from "../../workspace/prepare.js";
 import { installPath } from "../../workspace/skills.js";
@@ -167,6 +168,7 @@ async function perform(
     error,
   }));
   clock.clear();
+  const fullDisk = fullDiskFault(workspace.dir);
   mocks?.close();
   if (mocks) writeMockCalls(dir, job.redactor.value(mocks.calls));
 
@@ -176,6 +178,7 @@ async function perform(
   const artifacts = trialPath(dir, "artifacts");
   const collecting = { redactor: job.redactor, signal: job.settings.signal };
   progress.warnings.push(...(await collectArtifacts(workspace, testCase.collectArtifacts, artifacts, collecting)));
+  if (fullDisk && failure?.error instanceof TrialError && failure.error.kind === "timeout") throw fullDisk;
   if (failure) throw await explained(failure.error, attempt, workspace, mcp);
   if (job.engine.connectsEagerly && !conversation.cutShort) requireConnected(mcp);
   storeOutputs(attempt, conversation);
@@ -203,6 +206,7 @@ async function perform(
   progress.fault = fault;
   progress.warnings.push(...warnings);
   progress.gradingMs = Date.now() - gradingFrom;
+  if (fullDisk && assessment.status === "FAIL") throw fullDisk;
   // Some engines connect only when they need a server. Their PASS stands, but the missing server may explain a FAIL.
   if (assessment.status === "FAIL" && !conversation.cutShort) requireConnected(mcp);
   progress.warnings.push(...mcp.unconnected().map((name) => `the engine never connected to the MCP server "${name}"`));
