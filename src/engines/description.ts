@@ -36,6 +36,8 @@ export interface CliDescription extends ModelAccess {
   loginVariables: string[];
   /** What the CLI itself sets for its model's commands, whatever it was given. */
   shellVariables?: Record<string, string>;
+  /** Other variables that its model's commands never get as they were given. */
+  withheldVariables?: RegExp;
   /** Variables that the CLI sets for its model's commands, and for none that it runs by itself. */
   shellMarks?: string[];
   /** What `--offline` needs: the dialect, and the names of the variables that lead to a real model. */

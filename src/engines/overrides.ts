@@ -23,10 +23,15 @@ export function homeOverride({ agentHome, context }: SessionSetup, env: Variable
 }
 
 /** A warning for each of the suite's variables that the CLI itself replaces. */
-export function replacedInShell({ name: cli, shellVariables = {} }: CliDescription, suite: Variables): string[] {
-  return Object.entries(shellVariables)
-    .filter(([name, value]) => (suite[name] ?? value) !== value)
-    .map(([name, value]) => `environment.env.${name} is replaced: ${cli} sets it to "${value}" for its commands`);
+export function replacedInShell(cli: CliDescription, suite: Variables): string[] {
+  return Object.entries(suite).flatMap(([name, given]) => {
+    if (cli.withheldVariables?.test(name))
+      return `environment.env.${name} is replaced or removed: ${cli.name} does not pass it on to its commands`;
+    const value = cli.shellVariables?.[name] ?? given;
+    return value === given
+      ? []
+      : `environment.env.${name} is replaced: ${cli.name} sets it to "${value}" for its commands`;
+  });
 }
 
 /**

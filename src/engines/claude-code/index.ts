@@ -56,7 +56,8 @@ export const claudeCode: CliDescription = {
   baseUrlVariable: "ANTHROPIC_BASE_URL",
   loginVariables: [...CLOUDS, "CLAUDE_CODE_OAUTH_TOKEN"],
   shellMarks: ["CLAUDECODE", "CLAUDE_CODE_SESSION_ID"],
-  shellVariables: { GIT_EDITOR: "true" },
+  shellVariables: { GIT_EDITOR: "true", COREPACK_ENABLE_AUTO_PIN: "0", NoDefaultCurrentDirectoryInExePath: "1" },
+  withheldVariables: /^(OTEL_|AI_AGENT$)/,
   offline: {
     hide: /^(ANTHROPIC_|CLAUDE_CODE_(USE_|OAUTH_|API_KEY_))/,
     dialect: {

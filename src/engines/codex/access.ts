@@ -10,9 +10,12 @@ import { keyOverride } from "../overrides.js";
 import type { EngineSettings } from "../settings.js";
 import { asObject, parseObject, readUserDotenv } from "../user-files.js";
 import { choosesOpenAi, KEY_VARIABLE } from "./profile.js";
-import { readModelSettings } from "./toml.js";
+import { readModelSettings, readSettings } from "./toml.js";
 
 const CHATGPT_ONLY = 'Codex\'s config.toml has forced_login_method = "chatgpt", and a key would make Codex log you out';
+const SHELL_POLICY =
+  "environment.env may be replaced or removed: Codex applies the shell_environment_policy of your config.toml to its " +
+  "commands. agent_home: isolated leaves that out";
 /** How long Codex keeps a token that has no expiry before renewing it. */
 const TOKEN_LIFE_MS = 8 * 86_400_000;
 
@@ -27,8 +30,10 @@ export function codexAccess(settings: EngineSettings, userDir: string, environme
   }
   const dotenvFile = join(userDir, ".env");
   const dotenv = readUserDotenv(dotenvFile);
-  const loadsDotenv = environment.agentHome === "inherited" && traitsOf(environment).showsHome;
-  const replaced = Object.keys(loadsDotenv ? environment.env : {}).filter((name) => name in dotenv);
+  const loadsUserFiles = environment.agentHome === "inherited" && traitsOf(environment).showsHome;
+  const atRisk = Object.keys(loadsUserFiles ? environment.env : {});
+  const replaced = atRisk.filter((name) => name in dotenv);
+  const hasPolicy = atRisk.length > 0 && "shell_environment_policy" in readSettings(userDir);
   const providerTokens = Object.values(asObject(config.model_providers)).map((provider) =>
     String(asObject(provider).experimental_bearer_token ?? ""),
   );
@@ -39,6 +44,7 @@ export function codexAccess(settings: EngineSettings, userDir: string, environme
     warnings: [
       ...(ignoresKey && !usesUserProvider ? [`the key from ${credential} is not used: ${CHATGPT_ONLY}`] : []),
       ...replaced.map((name) => `environment.env.${name} is replaced: Codex loads it from ${dotenvFile}`),
+      ...(hasPolicy ? [SHELL_POLICY] : []),
     ],
   };
 }

@@ -11,9 +11,13 @@ const MODEL_KEYS =
  * Reads only the model and provider settings from the user's config.toml: no servers, hooks, skills or instructions.
  */
 export function readModelSettings(userDir: string): Values {
+  return pick(readSettings(userDir), MODEL_KEYS);
+}
+
+export function readSettings(userDir: string): Values {
   const file = join(userDir, "config.toml");
   try {
-    return pick(parse(readUserText(file), { integersAsBigInt: "asNeeded" }), MODEL_KEYS);
+    return parse(readUserText(file), { integersAsBigInt: "asNeeded" });
   } catch (error) {
     if (!(error instanceof TomlError)) throw error;
     // The rest of the message quotes the file, which may hold a key.

@@ -44,6 +44,15 @@ export const copilot: CliDescription = {
   keyVariables: [API_KEY],
   baseUrlVariable: BASE_URL,
   loginVariables: ["COPILOT_PROVIDER_BEARER_TOKEN", "COPILOT_GITHUB_TOKEN", "GH_TOKEN", "GITHUB_TOKEN"],
+  shellVariables: {
+    FORCE_COLOR: "false",
+    GIT_ASKPASS: "",
+    SSH_ASKPASS: "",
+    GIT_TERMINAL_PROMPT: "0",
+    GIT_OPTIONAL_LOCKS: "0",
+    GCM_INTERACTIVE: "Never",
+  },
+  withheldVariables: /^(OTEL_|NODE_ENV$)/,
   offline: {
     hide: /^(OPENAI|ANTHROPIC)_|^COPILOT_(PROVIDER|MODEL|GITHUB_TOKEN)/,
     dialect: {

@@ -27,6 +27,18 @@ export const geminiCli: CliDescription = {
   keyVariables: ["GEMINI_API_KEY"],
   baseUrlVariable: "GOOGLE_GEMINI_BASE_URL",
   loginVariables: ["GOOGLE_API_KEY", "GOOGLE_GENAI_USE_VERTEXAI"],
+  shellVariables: {
+    TERM: "xterm-256color",
+    PAGER: "cat",
+    GIT_PAGER: "cat",
+    GIT_ASKPASS: "",
+    SSH_ASKPASS: "",
+    GIT_TERMINAL_PROMPT: "0",
+    GH_PROMPT_DISABLED: "1",
+    GCM_INTERACTIVE: "never",
+    DISPLAY: "",
+    DBUS_SESSION_BUS_ADDRESS: "",
+  },
   offline: {
     hide: /^GEMINI_(API_|MODEL|BASE_URL)|^GOOGLE_(API_KEY|GENAI_|GEMINI_|VERTEX_)/,
     dialect: {

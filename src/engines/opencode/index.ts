@@ -40,6 +40,7 @@ export const openCode: CliDescription = {
   kwargs: {},
   home: { dir: ".config", variable: "XDG_CONFIG_HOME" },
   loginVariables: [],
+  shellVariables: { AGENT: "1" },
   offline: {
     hide: /^(OPENAI|ANTHROPIC)_|^OPENCODE_(API_KEY|AUTH_|CONSOLE_|CONFIG_CONTENT)/,
     dialect: {

@@ -47,6 +47,8 @@ export const qwenCode: CliDescription = {
   keyVariables: ["OPENAI_API_KEY"],
   baseUrlVariable: "OPENAI_BASE_URL",
   loginVariables: [],
+  shellVariables: { PAGER: "cat", GIT_PAGER: "cat" },
+  withheldVariables: /^TERM$/,
   offline: {
     hide: /^(OPENAI|ANTHROPIC|GEMINI|DASHSCOPE|BAILIAN)_|^QWEN_(OAUTH|MODEL)/,
     dialect: {
