@@ -129,7 +129,7 @@ function plan(setup: SessionSetup): SessionRecipe {
 }
 
 function dataFolder(home: string, env: Variables): string {
-  return env.XDG_DATA_HOME ?? join(home, ".local/share");
+  return env.XDG_DATA_HOME || join(home, ".local/share");
 }
 
 /** New XDG folders for the session. Other programs use those too, so all but OpenCode's entries are linked in. */
