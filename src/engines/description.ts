@@ -174,6 +174,10 @@ export interface TurnState {
   printed?: AgentEvent[];
   /** The sessions of subagents that the CLI prints nothing of, each with the call that started it. */
   subagents?: Map<string, string>;
+  /** When the CLI last printed something of a model's reply, in `Date.now()` form. */
+  answeredAt?: number;
+  /** The models that the provider named in its replies, where the CLI prints only a list of them. */
+  answeredBy?: string[];
   /** `result`: the CLI has sent its last event. `step`: the turn is whole if the CLI now exits. */
   end?: "result" | "step";
   failure?: TrialError;

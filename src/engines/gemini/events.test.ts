@@ -96,3 +96,12 @@ test.each([
   debugLogReader(log, context)(turn);
   expect(turn.retrying?.kind).toBe(kind);
 });
+
+test.each([
+  [{ "gemini-9-pro": { total_tokens: 0 }, "other-1": { total_tokens: 9 } }, "other-1"],
+  [{ "a-subagents": { total_tokens: 9 }, "gemini-9-pro-001": { total_tokens: 9 } }, undefined],
+])("a model that the provider put in place of the one called is a switch (%#)", async (models, switchedTo) => {
+  const events = [said("Hi"), { type: "result", status: "success", stats: { models } }];
+  const { transcriber } = await played(events, [{ content: "Hi", model: "gemini-9-pro" }]);
+  expect(transcriber.switchedTo).toBe(switchedTo);
+});

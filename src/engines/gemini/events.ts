@@ -23,7 +23,13 @@ interface GeminiEvent {
   error?: { type?: string; message?: string };
   severity?: string;
   message?: string;
-  stats?: { total_tokens?: number; input_tokens?: number; output_tokens?: number; cached?: number };
+  stats?: {
+    total_tokens?: number;
+    input_tokens?: number;
+    output_tokens?: number;
+    cached?: number;
+    models?: Record<string, { total_tokens?: number }>;
+  };
 }
 
 const API_ERROR = /\[API Error: ([\s\S]*)\]/;
@@ -77,6 +83,7 @@ export function geminiReader(turn: TurnState, { mcp }: SessionContext): (event: 
       // `output_tokens` leaves out thinking tokens, but `total_tokens` includes them.
       const output = Math.max(output_tokens, total_tokens - input_tokens);
       emit({ type: "usage", usage: { input_tokens, output_tokens: output, cache_read_tokens: cached } });
+      turn.answeredBy = Object.entries(stats.models ?? {}).flatMap(([name, used]) => (used.total_tokens ? name : []));
       turn.end = "result";
       const answered = printed.some(({ type }) => type === "message" || type === "tool_call");
       if (error?.type === "FatalInputError") turn.failure = noModelFailure(error.message ?? "");

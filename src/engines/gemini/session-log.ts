@@ -44,7 +44,7 @@ export function logsIn(home: string): string[] {
  */
 export function sessionLogReader(home: string, { mcp }: SessionContext): (turn: TurnState) => Promise<void> {
   const seen = new Set<string>();
-  return async ({ printed = [], emit, text }) => {
+  return async ({ answeredBy, printed = [], emit, text }) => {
     const logs = new Map<string, Reply[]>();
     for (const file of logsIn(home)) logs.set(basename(file, ".jsonl"), await newReplies(file, seen));
     const allReplies = [...logs.values()].flat();
@@ -105,7 +105,7 @@ export function sessionLogReader(home: string, { mcp }: SessionContext): (turn: 
     // Prefer the printed usage, which also counts requests that chose a model. A turn cut short prints none.
     if (!printed.some(({ type }) => type === "usage"))
       events.push({ type: "usage", usage: addUsage(allReplies.map(usageOf)) });
-    emit({ type: "retold", events: [...events, ...modelEvents(printed, mainReplies)] });
+    emit({ type: "retold", events: [...events, ...modelEvents(printed, mainReplies, answeredBy)] });
     for (const reason of new Set(gaps)) emit({ type: "gap", reason });
   };
 }
@@ -141,10 +141,13 @@ function withoutDroppedText(printed: AgentEvent[], answer: string, last: Reply |
 }
 
 /** With `auto` the CLI chooses a model for each turn. With any other name, a different one is a fallback. */
-function modelEvents(printed: AgentEvent[], replies: Reply[]): AgentEvent[] {
+function modelEvents(printed: AgentEvent[], replies: Reply[], answeredBy: string[] = []): AgentEvent[] {
   const asked = printed.find((event) => event.type === "ready")?.model;
-  const model = replies.findLast((reply) => reply.model)?.model?.replace(/-customtools$/, "");
-  if (!model) return [];
+  const logged = replies.findLast((reply) => reply.model)?.model?.replace(/-customtools$/, "");
+  if (!logged) return [];
+  // The log has the model that the CLI called. A gateway may have answered with another.
+  const named = answeredBy.map((name) => name.replace(/-customtools$/, ""));
+  const model = named.some((name) => !switchWarning(logged, name)) ? logged : (named[0] ?? logged);
   const warning = asked?.startsWith("auto") ? undefined : switchWarning(asked?.replace(/-customtools$/, ""), model);
   return [warning ? { type: "model_switch", model, warning } : { type: "ready", model }];
 }
