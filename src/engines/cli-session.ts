@@ -84,7 +84,7 @@ export async function startSession(
           stderrFile: join(outputDir, "stderr.txt"),
           maxLineBytes: Number(settings.kwargs.max_jsonl_record_bytes) || undefined,
         };
-        return runTurn(cli, context, turn, turnCommand, recipe.inspect);
+        return runTurn(cli, context, turn, turnCommand, recipe);
       };
       try {
         return await (login ? login.guard({ signal, emit }, run) : run({ signal, emit }));

@@ -16,7 +16,7 @@ export async function runTurn(
   context: SessionContext,
   turn: TurnState,
   command: Command,
-  inspect: SessionRecipe["inspect"],
+  { inspect, findRetry }: SessionRecipe,
 ): Promise<TurnReply> {
   const readers = [cli.reader(turn, context), cli.watcher?.(turn, context, command.input ?? "")];
   const read = (event: never): void => {
@@ -41,7 +41,7 @@ export async function runTurn(
     const signal = AbortSignal.any([command.signal, stopCli.signal]);
     exit = await context.workspace.exec({ ...command, signal, onLine }).finally(() => inspect?.(turn));
   } catch (error) {
-    if (command.signal.aborted) throw blameProvider(command.signal.reason, turn.retrying);
+    if (command.signal.aborted) throw await blameProvider(command, turn, findRetry);
     if (error instanceof TrialError) throw error;
     if (!stopCli.signal.aborted) throw engineFailure(`${cli.name} could not run: ${messageOf(error)}`);
   } finally {
@@ -61,8 +61,15 @@ export async function runTurn(
 }
 
 /** A timeout counts against the skill. One that came while the CLI retried a failed request is the provider's error. */
-function blameProvider(reason: unknown, retrying: TrialError | undefined): unknown {
-  if (!retrying || !(reason instanceof TrialError && reason.kind === "timeout")) return reason;
+async function blameProvider(
+  { signal: { reason }, stderrFile = "" }: Command,
+  turn: TurnState,
+  findRetry: SessionRecipe["findRetry"],
+): Promise<unknown> {
+  if (!(reason instanceof TrialError && reason.kind === "timeout")) return reason;
+  // A log that cannot be read shows no retry.
+  const retrying = turn.retrying ?? (await findRetry?.(turn, stderrFile).catch(() => undefined));
+  if (!retrying) return reason;
   return new TrialError(retrying.kind, `${reason.message} while the CLI retried: ${retrying.message}`, retrying.limit);
 }
 

@@ -147,6 +147,8 @@ export interface SessionRecipe {
   madeOutside?: string[];
   /** Notes a `failure` or `retrying` that the CLI tells of only in its own files, before the turn is judged. */
   inspect?(turn: TurnState): void;
+  /** For a turn that timed out: the failed request that the CLI was retrying in silence, if its logs show one. */
+  findRetry?(turn: TurnState, stderrFile: string): Promise<TrialError | undefined>;
   /** Adds what the CLI records only in its own files. It runs after every turn, however that ended. */
   afterTurn?(turn: TurnState, ask: AskCli): Promise<void>;
   /** Runs after every turn, when the CLI's processes are gone. */

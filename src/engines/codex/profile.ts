@@ -6,12 +6,17 @@ import type { McpConnection } from "../../mcp/types.js";
 import type { SessionSetup } from "../description.js";
 import { type EngineSettings, OWN_LOGIN } from "../settings.js";
 import type { SessionContext } from "../types.js";
+import { asObject } from "../user-files.js";
+import { readModelSettings } from "./toml.js";
 
 export const KEY_VARIABLE = "SKILL_UP_MODEL_KEY";
 export const LOGIN_FILE = "auth.json";
 
 /** The features that give the model a tool. */
 const TOOL_FEATURES = "shell_tool unified_exec view_image multi_agent goals sleep_tool image_generation tool_suggest";
+
+/** Codex retries a request in silence, and a stream with an event. With none of the first, every retry is reported. */
+const REPORTED_RETRIES = { request_max_retries: 0 };
 
 /** The settings that a session lays over the user's config.toml. */
 export function profileOf(setup: SessionSetup): Values {
@@ -78,7 +83,10 @@ function globalSkills(home: string): string[] {
 
 function providerOf({ settings, offline, useLogin, userDir }: SessionSetup): Values {
   const { apiKey, baseUrl, kwargs, provider, credential } = settings;
-  if (!baseUrl) return choosesOpenAi({ provider, credential }) ? { model_provider: "openai" } : {};
+  if (!baseUrl)
+    return choosesOpenAi({ provider, credential })
+      ? { model_provider: "openai" }
+      : userProvider(useLogin ? readModelSettings(userDir) : {});
   // The user's login is sent only to OpenAI. With no login and no key, requests go without credentials.
   const signsIn = !apiKey && useLogin && (provider ?? "openai") === "openai" && existsSync(join(userDir, LOGIN_FILE));
   return {
@@ -90,11 +98,18 @@ function providerOf({ settings, offline, useLogin, userDir }: SessionSetup): Val
         wire_api: (offline ? undefined : kwargs.wire_api) ?? "responses",
         ...(apiKey && { env_key: KEY_VARIABLE }),
         ...(signsIn && { requires_openai_auth: true }),
-        request_max_retries: 2,
+        ...REPORTED_RETRIES,
         stream_max_retries: 2,
       },
     },
   };
+}
+
+/** Codex refuses settings for a built-in provider, so only one that the user defined gets any. */
+function userProvider({ model_provider: name, model_providers: providers }: Values): Values {
+  const provider = asObject(providers)[String(name)];
+  const isUnset = provider !== undefined && asObject(provider).request_max_retries === undefined;
+  return isUnset ? { model_providers: { [String(name)]: REPORTED_RETRIES } } : {};
 }
 
 /** A key that is merely in the environment does not overrule the provider in the user's config. */

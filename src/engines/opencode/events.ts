@@ -28,6 +28,7 @@ export interface Part {
 
 interface OpenCodeEvent {
   type: string;
+  timestamp?: number;
   sessionID?: string;
   part?: Part;
   error?: { name?: string; data?: { message?: string; statusCode?: number } };
@@ -72,6 +73,7 @@ export function openCodeReader(turn: TurnState, context: SessionContext): (event
   };
   return (event) => {
     turn.sessionId ??= event.sessionID;
+    turn.answeredAt = event.timestamp;
     handlers[event.type]?.(event.part ?? {}, event);
   };
 }

@@ -13,6 +13,7 @@ import { modelParts, splitModel, type Variables, wireProtocol } from "../setting
 import { skillWithoutHeader } from "../skill-header.js";
 import { asObject, listFolder, pick, readUserJson } from "../user-files.js";
 import { openCodeReader } from "./events.js";
+import { findRetry } from "./retries.js";
 import { subagentReader } from "./subagents.js";
 import { OPENCODE_TOOLS } from "./tools.js";
 
@@ -122,6 +123,7 @@ function plan(setup: SessionSetup): SessionRecipe {
       },
     ],
     files: { ...home.files, [configFile]: JSON.stringify(config) },
+    findRetry,
     afterTurn: subagentReader(context),
     // The agent may have made the folder a link to somewhere else.
     leftovers: () => (confine(context.workspace.dir, ".opencode") ? installed : []),

@@ -17,6 +17,7 @@ import {
   readUserText,
   stringsOf,
 } from "../user-files.js";
+import { findRetry, noteSwitch } from "./session-log.js";
 import { QWEN_CODE_TOOLS } from "./tools.js";
 
 const LOGIN_FILE = "oauth_creds.json";
@@ -88,6 +89,8 @@ function plan(setup: SessionSetup): SessionRecipe {
   const [mcpFile, sessionHome] = [join(dir, "mcp.json"), join(dir, "qwen")];
   const inherited = agentHome === "inherited";
   const model = settings.model ?? (offline ? "scripted" : undefined);
+  const sessionFiles = (id: string | undefined): string[] =>
+    namedAfter(id, join(inherited ? userDir : sessionHome, "projects"), true);
   return {
     args: (resume) => [
       ...(context.interactive ? [] : ["--output-format", "stream-json"]),
@@ -117,15 +120,21 @@ function plan(setup: SessionSetup): SessionRecipe {
       ...(!inherited && useLogin && { [join(sessionHome, ".env")]: readUserText(join(userDir, ".env")) }),
     },
     login: settings.apiKey ? undefined : inherited ? {} : { path: join(sessionHome, LOGIN_FILE), replacesLinks: true },
-    sessionFiles: (id) => namedAfter(id, join(inherited ? userDir : sessionHome, "projects"), true),
+    findRetry: (turn) => findRetry(sessionFiles(turn.sessionId), turn),
+    afterTurn: (turn) => noteSwitch(sessionFiles(turn.sessionId), turn),
+    sessionFiles,
     leftovers: (id) => (inherited ? historyOf(setup, "projects", id) : []),
   };
 }
 
 function settingsOf({ context, userDir, useLogin }: SessionSetup): Values {
   const user = useLogin ? readUserJson(join(userDir, "settings.json")) : {};
+  // Older settings have only the name there.
+  const model: Values = typeof user.model === "string" ? { name: user.model } : asObject(user.model);
   return {
     ...pick(user, MODEL_SETTINGS),
+    // Its API client retries without a trace. Qwen Code's own retries remain, and those are logged.
+    model: { ...model, generationConfig: { maxRetries: 0, ...asObject(model.generationConfig) } },
     security: pick(asObject(user.security), /^auth$/),
     general: { enableAutoUpdate: false },
     // These would call the model again after the answer.

@@ -1,0 +1,16 @@
+import { expect, test } from "vitest";
+import { writeTree } from "../../../e2e/support/cli.js";
+import { profileOf } from "./profile.js";
+
+const MINE = 'model_provider = "mine"\n[model_providers.mine]\nname = "mine"\n';
+
+test.each([
+  ["a base URL", "", "http://127.0.0.1:9", { skill_up: expect.objectContaining({ request_max_retries: 0 }) }],
+  ["the user's provider", MINE, undefined, { mine: { request_max_retries: 0 } }],
+  ["a provider with retries of its own", `${MINE}request_max_retries = 9`, undefined, undefined],
+  ["a built-in provider", 'model_provider = "ollama"', undefined, undefined],
+])("Codex's silent retries are turned off where it allows that: %s", (_, config, baseUrl, providers) => {
+  const userDir = writeTree({ "config.toml": config });
+  const setup = { context: { mcp: [] }, settings: { baseUrl, kwargs: {} }, agentHome: "inherited", useLogin: true };
+  expect(profileOf({ ...setup, userDir }).model_providers).toEqual(providers);
+});
