@@ -7,7 +7,7 @@ import type { CliDescription } from "./description.js";
 import { directAccess } from "./direct.js";
 import { replacedInShell } from "./overrides.js";
 import { findProgram } from "./program.js";
-import { type EngineSettings, modelParts, OWN_LOGIN, reachesRival } from "./settings.js";
+import { callsWrongVendor, type EngineSettings, modelParts, OWN_LOGIN } from "./settings.js";
 import type { Engine } from "./types.js";
 import { apiOf, upstreamOf } from "./upstream.js";
 import { readUserJson, secretsWithin } from "./user-files.js";
@@ -39,7 +39,7 @@ export async function cliEngine(cli: CliDescription, settings: EngineSettings, o
   }
   await cli.requireUsable?.(program.file, settings, environment);
   const warnings = offline ? [] : (cli.warnings?.(settings) ?? []);
-  if (!offline && reachesRival(cli, settings)) {
+  if (!offline && callsWrongVendor(cli, settings)) {
     warnings.push(
       `${cli.name} calls ${cli.protocol} unless it is given a base URL, so a model of ${settings.provider} is likely ` +
         `to fail, and that provider's key is not used. Set ${cli.baseUrlVariable} to a gateway, or choose another engine.`,
@@ -94,7 +94,7 @@ export async function cliEngine(cli: CliDescription, settings: EngineSettings, o
     judging: () => ({
       direct: directAccess(cli, { ...used, env }, { credential, userSettings }),
       model: cli.judging?.aliases?.test(model ?? "") ? undefined : model,
-      toolless: cli.judging !== undefined,
+      takesQuestions: cli.judging !== undefined,
       images: cli.judging?.images,
     }),
     start: (context) => startSession({ cli, program, settings: used, forwardTo, dialect: script?.dialect }, context),

@@ -134,7 +134,7 @@ export interface SessionRecipe {
   input?(prompt: string): string;
   /** Defaults: a variable that the suite sets wins over these. */
   env: Variables;
-  /** What the session cannot work without. A suite that sets one of these is told why it lost. */
+  /** What the session cannot work without. They replace a suite's values, with a warning that gives the reason. */
   overrides: Override[];
   files: Record<string, string>;
   /** Paths that show a file or folder of the user's, each with its target. One whose target is missing is left out. */

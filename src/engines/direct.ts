@@ -59,7 +59,7 @@ export function modelAlone(
     connectsEagerly: false,
     warnings: [],
     triggerNote: undefined,
-    judging: () => ({ direct: { protocol, baseUrl, apiKey }, model, toolless: false }),
+    judging: () => ({ direct: { protocol, baseUrl, apiKey }, model, takesQuestions: false }),
     start: () => Promise.reject(new Error(`${model} has no agent CLI`)),
     close: async () => {},
   };

@@ -1,5 +1,6 @@
 import { copyFileSync, mkdirSync, symlinkSync } from "node:fs";
 import { dirname } from "node:path";
+import { errorCode } from "../errors/problems.js";
 import { kindOf } from "../files/text-file.js";
 import { tryTo } from "../files/try-to.js";
 
@@ -10,7 +11,7 @@ export function tryLink(link: string, target: string): boolean {
     symlinkSync(target, link, kindOf(target) === "folder" ? "junction" : "file");
     return true;
   } catch (error) {
-    if (["EPERM", "ENOTSUP"].includes((error as NodeJS.ErrnoException).code ?? "")) return false;
+    if (["EPERM", "ENOTSUP"].includes(errorCode(error) ?? "")) return false;
     throw error;
   }
 }

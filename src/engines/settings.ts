@@ -63,7 +63,7 @@ export function resolveSettings(
     ((access.baseUrlVariable && visibleEnv[access.baseUrlVariable]) || undefined);
   const key = [
     { apiKey: flags.apiKey, credential: "--api-key" },
-    { apiKey: reachesRival(access, { provider, baseUrl }) ? undefined : found.apiKey, credential: found.source },
+    { apiKey: callsWrongVendor(access, { provider, baseUrl }) ? undefined : found.apiKey, credential: found.source },
     { apiKey: variable && visibleEnv[variable], credential: variable },
   ].find(({ apiKey }) => apiKey);
   const chosenModel = model ?? found.model;
@@ -83,7 +83,7 @@ export function resolveSettings(
  * Whether the CLI would call its own vendor for another vendor's model, as it does with no base URL. The other vendor's
  * key must not be sent there.
  */
-export function reachesRival(
+export function callsWrongVendor(
   { protocol }: ModelAccess,
   { provider = protocol, baseUrl }: Pick<EngineSettings, "provider" | "baseUrl">,
 ): boolean {

@@ -62,7 +62,7 @@ export interface Judging {
   /** As the provider's API names it. Absent for the CLI's default, or for an alias that only the CLI knows. */
   model: string | undefined;
   /** Whether a session takes a `question`, and whether that may have images. */
-  toolless: boolean;
+  takesQuestions: boolean;
   images?: boolean;
 }
 

@@ -1,6 +1,6 @@
 import { setMaxListeners } from "node:events";
 import pLimit, { type LimitFunction } from "p-limit";
-import { messageOf, shortPath, UsageError } from "../errors/problems.js";
+import { errorCode, messageOf, shortPath, UsageError } from "../errors/problems.js";
 import type { RunSettings } from "../plan/settings.js";
 import type { RunListener, TrialLabel } from "../results/events.js";
 import type { Outcome, RunInfo, StopReason, TrialResult } from "../results/types.js";
@@ -140,7 +140,7 @@ function labelOf({ dir, info, engineLabel }: Batch, { entry, trial }: PlannedTri
 }
 
 function storeError(error: unknown, dir: string): unknown {
-  if (error instanceof UsageError || (error as NodeJS.ErrnoException).code === undefined) return error;
+  if (error instanceof UsageError || errorCode(error) === undefined) return error;
   const advice = "The run was stopped. Results stored before are intact: mend the cause, then go on with --resume.";
   return new Error(`Cannot write results in ${shortPath(dir)}: ${messageOf(error)}\n${advice}`, { cause: error });
 }

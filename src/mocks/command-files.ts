@@ -1,5 +1,6 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
+import { singleQuoted } from "../shell/quote.js";
 import type { CommandMock } from "../suite/mocks.js";
 
 /**
@@ -36,8 +37,6 @@ function runReal(input) {
 }
 main();
 `;
-
-export const singleQuoted = (word: string): string => `'${word.replaceAll("'", `'\\''`)}'`;
 
 /** Writes a stand-in for each program into `folder`, and gives the variables under which they are found first. */
 export function writeCommandFiles(

@@ -1,9 +1,9 @@
 import { asText } from "../json/values.js";
 import type { CommandCall } from "../results/types.js";
+import { singleQuoted } from "../shell/quote.js";
 import type { CommandMock } from "../suite/mocks.js";
 import { createAnswerer } from "./answerer.js";
 import { type MockContext, truncateAtWord } from "./call-log.js";
-import { singleQuoted } from "./command-files.js";
 
 interface Invocation {
   args: string[];

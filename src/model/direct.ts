@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Dispatcher } from "undici";
 import { proxyOptions } from "../config/proxy.js";
-import { messageOf } from "../errors/problems.js";
+import { errorCode, messageOf } from "../errors/problems.js";
 import { loadLibrary } from "../libraries/on-demand.js";
 import { TrialError } from "../results/trial-error.js";
 import { oneLine } from "../text/printable.js";
@@ -81,7 +81,7 @@ async function post(
   } catch (error) {
     signal.throwIfAborted();
     const failure = new TrialError("provider", `the request to ${model} failed: ${oneLine(messageOf(error), 300)}`);
-    return { failure, retryable: TRANSIENT_CODES.includes((error as NodeJS.ErrnoException).code ?? "") };
+    return { failure, retryable: TRANSIENT_CODES.includes(errorCode(error) ?? "") };
   } finally {
     await dispatcher?.destroy();
   }

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { closeSync, openSync, writeFileSync } from "node:fs";
-import { messageOf, UsageError } from "../errors/problems.js";
+import { errorCode, messageOf, UsageError } from "../errors/problems.js";
 import type { RunEvent, RunListener, TrialLabel } from "../results/events.js";
 import { trialKey } from "../results/events.js";
 import type { Status, TrialResult } from "../results/types.js";
@@ -38,7 +38,7 @@ function openFile(file: string): number {
   try {
     return openSync(file, "w");
   } catch (error) {
-    const missing = (error as NodeJS.ErrnoException).code === "ENOENT";
+    const missing = errorCode(error) === "ENOENT";
     throw new UsageError(
       `Cannot write --event-log ${file}: ${missing ? "its folder does not exist" : messageOf(error)}.`,
     );

@@ -1,4 +1,5 @@
 import { posix } from "node:path";
+import { singleQuoted } from "./quote.js";
 
 /** Programs that run another: their options that take a value, and how many operands come before the command. */
 const WRAPPERS = new Map<string, { valued?: string[]; operands?: number }>(
@@ -76,5 +77,5 @@ export function afterOptions(words: string[], valued: string[] = []): string[] {
 }
 
 export function joinWords(words: string[]): string {
-  return words.map((word) => (/^[^\s'"]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`)).join(" ");
+  return words.map((word) => (/^[^\s'"]+$/.test(word) ? word : singleQuoted(word))).join(" ");
 }

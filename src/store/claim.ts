@@ -1,6 +1,6 @@
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
-import { messageOf, shortPath, UsageError } from "../errors/problems.js";
+import { errorCode, messageOf, shortPath, UsageError } from "../errors/problems.js";
 import { ignoreResultsInGit } from "./git-ignore.js";
 import { runFolderName } from "./paths.js";
 import { listRunDirs } from "./runs.js";
@@ -29,7 +29,7 @@ function makeIfAbsent(dir: string): boolean {
     mkdirSync(dir);
     return true;
   } catch (error) {
-    if ((error as NodeJS.ErrnoException).code === "EEXIST") return false;
+    if (errorCode(error) === "EEXIST") return false;
     throw error;
   }
 }

@@ -4,6 +4,7 @@ import { quoted } from "../model/recording/places.js";
 import type { Action } from "../results/actions.js";
 import { type ToolCall, type Transcript, toolCalls } from "../results/transcript.js";
 import type { TrialResult } from "../results/types.js";
+import { singleQuoted } from "../shell/quote.js";
 import type { WrittenStep } from "../suite/schema/case.js";
 import { listOf } from "../text/printable.js";
 import { actionsOf } from "./actions.js";
@@ -133,5 +134,5 @@ function withVariable(script: string, pattern: RegExp, name: string): string {
 }
 
 function shellWord(text: string): string {
-  return /^[\w./-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
+  return /^[\w./-]+$/.test(text) ? text : singleQuoted(text);
 }

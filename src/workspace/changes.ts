@@ -51,8 +51,8 @@ export async function captureChanges(
   }
   for (const [path, before] of unseen) differences.push({ path, before, after: undefined });
 
-  const enginesOwn = new Set(workspace.placed.filter(({ kind }) => kind === "engine").map(({ path }) => path));
-  const agents = differences.filter(({ before, after }) => !enginesOwn.has((after ?? before)?.file ?? ""));
+  const engineFiles = new Set(workspace.placed.filter(({ kind }) => kind === "engine").map(({ path }) => path));
+  const agents = differences.filter(({ before, after }) => !engineFiles.has((after ?? before)?.file ?? ""));
   const stored = storeChanges(agents, trialDir, redactor);
   storeEmptyFolders([...emptyFolders], trialDir, redactor);
   agents.sort((a, b) => (a.path < b.path ? -1 : 1));

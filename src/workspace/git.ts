@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { errorCode } from "../errors/problems.js";
 import { findOnPath } from "../files/programs.js";
 import { TrialError } from "../results/trial-error.js";
 import type { Context } from "../suite/types.js";
@@ -43,7 +44,7 @@ async function runGit(workspace: Workspace, command: Omit<Command, "file">): Pro
     // `resident` skips the search for stray processes, which these small commands never leave.
     return await workspace.exec({ file, resident: true, ...command });
   } catch (error) {
-    if ((error as NodeJS.ErrnoException).code !== "ENOENT") throw error;
+    if (errorCode(error) !== "ENOENT") throw error;
     throw new TrialError("setup", "context.git needs git, which is not on PATH");
   }
 }

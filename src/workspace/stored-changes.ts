@@ -1,5 +1,6 @@
 import { copyFileSync, mkdirSync, rmdirSync, symlinkSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
+import { errorCode } from "../errors/problems.js";
 import { confine } from "../files/confine.js";
 import { tryTo } from "../files/try-to.js";
 import type { FileChange } from "../results/types.js";
@@ -33,7 +34,7 @@ export function storeChanges(differences: Difference[], trialDir: string, redact
     try {
       writeContent(file, redactor.bytes(content), isLink || !(after.stats.mode & 0o100) ? 0o666 : 0o777);
     } catch (error) {
-      if ((error as NodeJS.ErrnoException).code === "ENAMETOOLONG") continue;
+      if (errorCode(error) === "ENAMETOOLONG") continue;
       throw error;
     }
     if (isLink) links.push(path);

@@ -4,7 +4,7 @@ import { anthropicContent } from "../../model/question.js";
 import { secretsIn } from "../../secrets/redactor.js";
 import type { Environment } from "../../suite/types.js";
 import type { CliDescription, SessionRecipe, SessionSetup, UserAccess } from "../description.js";
-import { historyOf, namedAfter, notYetThere } from "../leftovers.js";
+import { filesOfSession, historyToRemove, missingPaths } from "../leftovers.js";
 import { apiName, mcpServersJson } from "../mcp-names.js";
 import { homeOverride, keyOverride } from "../overrides.js";
 import type { EngineSettings, Variables } from "../settings.js";
@@ -94,15 +94,15 @@ export const claudeCode: CliDescription = {
   reader: (turn, context) => claudeReader(turn, context, { reportsCost: true }),
 };
 
-function plan(launch: SessionSetup): SessionRecipe {
-  const { context, dir, settings, agentHome } = launch;
+function plan(setup: SessionSetup): SessionRecipe {
+  const { context, dir, settings, agentHome } = setup;
   const [settingsFile, mcpFile] = [join(dir, "settings.json"), join(dir, "mcp.json")];
   const inherited = agentHome === "inherited";
-  const suiteDir = folderInWorkspace(launch);
-  const config = inherited ? launch.userDir : (suiteDir ?? join(dir, "claude"));
-  const home = inherited ? inheritedHome(launch) : ownHome(launch, config);
-  const access = accessVariables(launch);
-  const logs = inherited && !context.environment.cleanupSessions ? [] : notYetThere([logFolder(launch)]);
+  const suiteDir = folderInWorkspace(setup);
+  const config = inherited ? setup.userDir : (suiteDir ?? join(dir, "claude"));
+  const home = inherited ? inheritedHome(setup) : sessionHome(setup, config);
+  const access = accessVariables(setup);
+  const logs = inherited && !context.environment.cleanupSessions ? [] : missingPaths([logFolder(setup)]);
   const { question } = context;
   const allowed = context.agent?.allowedTools;
   const permissions =
@@ -114,14 +114,14 @@ function plan(launch: SessionSetup): SessionRecipe {
         ]
       : ["bypassPermissions"];
   return {
-    login: showsLogin(launch) ? home.login : undefined,
+    login: showsLogin(setup) ? home.login : undefined,
     args: (resume) => [
       ...(context.interactive ? [] : ["-p", "--output-format", "stream-json", "--verbose"]),
       ...["--permission-mode", ...permissions],
       ...["--settings", settingsFile, "--mcp-config", mcpFile],
       ...(inherited ? [] : ["--setting-sources", `${suiteDir ? "user," : ""}project,local`, "--strict-mcp-config"]),
       ...pluginArgs(context),
-      ...caseArgs(launch, resume),
+      ...caseArgs(setup, resume),
       ...(settings.model ? [`--model=${settings.model}`] : []),
       ...(resume ? ["--resume", resume] : []),
       ...(question ? [...QUESTION_FLAGS, `--system-prompt=${question.system}`] : []),
@@ -140,30 +140,30 @@ function plan(launch: SessionSetup): SessionRecipe {
       CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: "1",
       CLAUDE_CODE_TMPDIR: dir,
       // A scripted model calls a tool without searching for it first, and Claude Code would then add advice to its errors.
-      ...(launch.offline && { ENABLE_TOOL_SEARCH: "false" }),
+      ...(setup.offline && { ENABLE_TOOL_SEARCH: "false" }),
       // Set when Claude Code itself is running skill-up.
       CLAUDECODE: undefined,
       CLAUDE_CODE_ENTRYPOINT: undefined,
       ...home.env,
     },
-    overrides: [...home.overrides, keyOverride(launch, access)],
+    overrides: [...home.overrides, keyOverride(setup, access)],
     files: {
       ...home.files,
-      ...caseFiles(launch),
-      [settingsFile]: JSON.stringify(settingsOf(launch, access)),
+      ...caseFiles(setup),
+      [settingsFile]: JSON.stringify(settingsOf(setup, access)),
       [mcpFile]: literal(mcpServersJson(context.mcp)),
     },
-    sessionFiles: (id) => namedAfter(id, join(config, "projects"), true),
-    leftovers: (id) => [...logs, ...(inherited ? historyOf(launch, "projects", id) : [])],
+    sessionFiles: (id) => filesOfSession(id, join(config, "projects"), true),
+    leftovers: (id) => [...logs, ...(inherited ? historyToRemove(setup, "projects", id) : [])],
   };
 }
 
-/** It would expand `${NAME}` once more, and put a secret in a server's arguments. A default of `$` keeps the text. */
+/** Claude Code would expand `${NAME}` once more, and put a secret in a server's arguments. A default of `$` keeps the text. */
 function literal(json: string): string {
   return json.replace(/\$(?=\{)/g, (dollar) => `\${SKILL_UP_UNSET:-${dollar}}`);
 }
 
-/** Where it keeps the logs of a workspace's MCP servers, whatever its config folder. */
+/** Where Claude Code keeps the logs of a workspace's MCP servers, whatever its config folder. */
 function logFolder({ context: { workspace }, home }: SessionSetup): string {
   const cache =
     process.platform === "darwin"
@@ -195,9 +195,9 @@ function inheritedHome({ dir, gateway }: SessionSetup): Omit<SessionRecipe, "arg
 }
 
 /** A config folder of the session's own, so that the user's is neither read nor written, but for the login. */
-function ownHome(launch: SessionSetup, config: string): Omit<SessionRecipe, "args"> {
-  const { context, settings, home, userDir, useLogin, loginDir } = launch;
-  const isSuites = folderInWorkspace(launch) !== undefined;
+function sessionHome(setup: SessionSetup, config: string): Omit<SessionRecipe, "args"> {
+  const { context, settings, home, userDir, useLogin, loginDir } = setup;
+  const usesSuiteDir = folderInWorkspace(setup) !== undefined;
   // The path stays as the user wrote it, because Claude Code names its keychain entry after that text.
   const moved = [context.environment.env, settings.env]
     .map((env) => env.CLAUDE_CONFIG_DIR)
@@ -206,20 +206,20 @@ function ownHome(launch: SessionSetup, config: string): Omit<SessionRecipe, "arg
   const userStore =
     context.workspace.env.CLAUDE_SECURESTORAGE_CONFIG_DIR ?? (moved && !isAbsolute(moved) ? userDir : moved) ?? "";
   const store = context.workspace.runtime.showsHome ? userStore : loginDir;
-  const sessionHome = {
+  const variables = {
     env: { CLAUDE_CODE_DISABLE_AUTO_MEMORY: "1" },
     overrides: [
-      homeOverride(launch, {
-        ...(!isSuites && { CLAUDE_CONFIG_DIR: config }),
-        CLAUDE_SECURESTORAGE_CONFIG_DIR: showsLogin(launch) ? store : undefined,
+      homeOverride(setup, {
+        ...(!usesSuiteDir && { CLAUDE_CONFIG_DIR: config }),
+        CLAUDE_SECURESTORAGE_CONFIG_DIR: showsLogin(setup) ? store : undefined,
       }),
     ],
   };
-  if (!useLogin || isSuites) return { ...sessionHome, files: {}, login: {} };
+  if (!useLogin || usesSuiteDir) return { ...variables, files: {}, login: {} };
   const account = pick(readUserJson(join(moved ? userDir : home, ".claude.json")), ACCOUNT);
   // Older versions know no separate store, and look for the login in the config folder.
   return {
-    ...sessionHome,
+    ...variables,
     files: { [join(config, ".claude.json")]: JSON.stringify(account) },
     login: { path: join(config, LOGIN_FILE) },
   };
@@ -232,7 +232,7 @@ function accessVariables({ settings, offline, context }: SessionSetup): Variable
   if (!apiKey || credential === "ANTHROPIC_AUTH_TOKEN") return address;
   // Gateways differ in the header that they read, so they get both. Anthropic's own API wants one.
   const token = baseUrl && !baseUrl.startsWith("https://api.anthropic.com") ? apiKey : "";
-  if (!overrules(settings))
+  if (!keyWasChosenForRun(settings))
     return {
       ...address,
       ...(token && { ANTHROPIC_AUTH_TOKEN: env.ANTHROPIC_AUTH_TOKEN || env.ANTHROPIC_API_KEY || token }),
@@ -246,8 +246,8 @@ function accessVariables({ settings, offline, context }: SessionSetup): Variable
   };
 }
 
-/** A key in one of Claude Code's own variables is left for it to weigh. Any other was chosen for this run. */
-function overrules({ apiKey, credential }: EngineSettings): boolean {
+/** A key in one of Claude Code's own variables competes with its other logins as usual. Any other key must win. */
+function keyWasChosenForRun({ apiKey, credential }: EngineSettings): boolean {
   return apiKey !== undefined && !KEYS.includes(credential);
 }
 
@@ -256,11 +256,11 @@ function userAccess(settings: EngineSettings, userDir: string, environment: Envi
   const stored = stringsOf(user.env);
   // In the order in which Claude Code prefers them.
   const name = [...CLOUDS, ...KEYS.toReversed()].find(
-    (one) => !/^(0|false)?$/.test(environment.env[one] ?? stored[one] ?? settings.env[one] ?? ""),
+    (variable) => !/^(0|false)?$/.test(environment.env[variable] ?? stored[variable] ?? settings.env[variable] ?? ""),
   );
   const helper = user.apiKeyHelper ? "apiKeyHelper in Claude Code's settings" : undefined;
   const source = name && name in stored && !(name in environment.env) ? `${name} in Claude Code's settings` : name;
-  return { credential: overrules(settings) ? undefined : (source ?? helper), secrets: secretsIn(stored) };
+  return { credential: keyWasChosenForRun(settings) ? undefined : (source ?? helper), secrets: secretsIn(stored) };
 }
 
 /** These outrank the user's and the project's settings, whose `env` would otherwise replace our variables. */
@@ -275,7 +275,7 @@ function settingsOf(
   );
   return {
     ...pick(user, MODEL_SETTINGS),
-    ...(overrules(settings) && { apiKeyHelper: "" }),
+    ...(keyWasChosenForRun(settings) && { apiKeyHelper: "" }),
     ...(agentHome !== "inherited" && {
       disableBundledSkills: true,
       claudeMdExcludes: memoryAbove(context.workspace.dir),

@@ -4,10 +4,11 @@ import type { Dialect } from "../../model/dictation.js";
 import { modelFailure } from "../../model/failure.js";
 import type { TrialError } from "../../results/trial-error.js";
 import { traitsOf } from "../../runtime/index.js";
+import { singleQuoted } from "../../shell/quote.js";
 import type { Exit } from "../../workspace/types.js";
 import type { CliDescription, Kwarg, SessionRecipe, SessionSetup } from "../description.js";
 import { serverFailure, skillFailure } from "../failures.js";
-import { historyOf, namedAfter } from "../leftovers.js";
+import { filesOfSession, historyToRemove } from "../leftovers.js";
 import { apiName } from "../mcp-names.js";
 import { homeOverride } from "../overrides.js";
 import { imageFiles } from "../question-files.js";
@@ -37,7 +38,7 @@ const dialect: Dialect = {
       return { namespace: `mcp__${codexName(step.server)}`, name: codexName(step.tool), input: step.args };
     }
     // Codex has no skill tool: its model reads the file.
-    const cmd = step.type === "shell" ? step.command : `cat '${skillFile(step.name).replaceAll("'", "'\\''")}'`;
+    const cmd = step.type === "shell" ? step.command : `cat ${singleQuoted(skillFile(step.name))}`;
     return { name: "exec_command", input: { cmd, yield_time_ms: LONGEST_WAIT_MS } };
   },
   output: (text) => text.replace(/^(?:Chunk ID|Wall time):[\s\S]*?^Output:\n?/m, ""),
@@ -149,8 +150,8 @@ function plan(setup: SessionSetup): SessionRecipe {
     madeOutside: [inherited ? profileFile : codexHome],
     ...(!bypass && process.platform === "linux" && { tidy: placeholderRemover(context.workspace) }),
     afterTurn: (turn) => log.retell(turn),
-    sessionFiles: (id) => threads(id).flatMap((thread) => namedAfter(thread, sessions, true)),
-    leftovers: (id) => (inherited ? threads(id).flatMap((thread) => historyOf(setup, "sessions", thread)) : []),
+    sessionFiles: (id) => threads(id).flatMap((thread) => filesOfSession(thread, sessions, true)),
+    leftovers: (id) => (inherited ? threads(id).flatMap((thread) => historyToRemove(setup, "sessions", thread)) : []),
   };
 }
 

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { globSync } from "tinyglobby";
 import { tryTo } from "../../files/try-to.js";
 import type { Workspace } from "../../workspace/types.js";
-import { notYetThere } from "../leftovers.js";
+import { missingPaths } from "../leftovers.js";
 import { readUserText } from "../user-files.js";
 
 const PLACEHOLDERS = [".git", ".codex", ".agents", ".aws"];
@@ -17,7 +17,7 @@ let tempIsUntidy = false;
  * Returns the function that removes them after a turn.
  */
 export function placeholderRemover({ dir, env }: Workspace): (cutShort: boolean) => void {
-  const inWorkspace = notYetThere(PLACEHOLDERS.map((name) => join(dir, name)));
+  const inWorkspace = missingPaths(PLACEHOLDERS.map((name) => join(dir, name)));
   const temps = [...new Set(["/tmp", env.TMPDIR || "/tmp"])];
   return (cutShort) => {
     if (cutShort) removeIfEmpty(inWorkspace);

@@ -2,7 +2,7 @@ import { messageOf } from "../../errors/problems.js";
 import { addUsage } from "../../results/usage.js";
 import type { TurnState } from "../description.js";
 import { jsonLines } from "../json-lines.js";
-import { namedAfter } from "../leftovers.js";
+import { filesOfSession } from "../leftovers.js";
 import type { CallContext } from "./calls.js";
 import { usageOf } from "./events.js";
 import { type LogRecord, threadEvents } from "./thread.js";
@@ -62,7 +62,7 @@ export class SessionLog {
   }
 
   async #newRecords(thread: string): Promise<LogRecord[]> {
-    const [file] = namedAfter(thread, this.#options.sessions, true);
+    const [file] = filesOfSession(thread, this.#options.sessions, true);
     if (!file) throw new Error(`it left no session log of the thread ${thread}`);
     const all: LogRecord[] = [];
     for await (const record of jsonLines<LogRecord>(file)) all.push(record);

@@ -5,7 +5,7 @@ import type { Values } from "../../json/values.js";
 import type { McpConnection } from "../../mcp/types.js";
 import { modelFailure } from "../../model/failure.js";
 import type { CliDescription, SessionRecipe, SessionSetup } from "../description.js";
-import { historyOf } from "../leftovers.js";
+import { historyToRemove } from "../leftovers.js";
 import { withLiteralDollars } from "../mcp-names.js";
 import { homeOverride, keyOverride } from "../overrides.js";
 import type { Variables } from "../settings.js";
@@ -136,7 +136,7 @@ function plan(setup: SessionSetup): SessionRecipe {
     },
     afterTurn: usageReader(log),
     sessionFiles: () => [log],
-    leftovers: () => (inherited ? historyOf(setup, "session-state", sessionId) : []),
+    leftovers: () => (inherited ? historyToRemove(setup, "session-state", sessionId) : []),
   };
 }
 

@@ -1,6 +1,6 @@
 import { existsSync, statSync, writeFileSync } from "node:fs";
 import { isAbsolute, join, resolve } from "node:path";
-import { messageOf } from "../../errors/problems.js";
+import { errorCode, messageOf } from "../../errors/problems.js";
 import { isWithin } from "../../files/confine.js";
 import { findOnPath } from "../../files/programs.js";
 import { tryTo } from "../../files/try-to.js";
@@ -70,7 +70,7 @@ export async function callLocal(local: Local, call: Call): Promise<RawResult> {
 }
 
 function startFailure(file: string, error: unknown): Error {
-  const advice = START_ADVICE[(error as NodeJS.ErrnoException).code ?? ""];
+  const advice = START_ADVICE[errorCode(error) ?? ""];
   return engineFailure(`cannot run ${file}: ${messageOf(error)}${advice ? `. ${advice}` : ""}`);
 }
 

@@ -1,7 +1,7 @@
 import { accessSync, constants, realpathSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import type * as Lockfile from "proper-lockfile";
-import { messageOf, shortPath } from "../../errors/problems.js";
+import { errorCode, messageOf, shortPath } from "../../errors/problems.js";
 import { loadLibrary } from "../../libraries/on-demand.js";
 import { TrialError } from "../../results/trial-error.js";
 import { REFRESH_GRACE_MS, watchRefresh } from "../../workspace/process/watchdog.js";
@@ -68,7 +68,7 @@ async function tryLock(file: string): Promise<(() => Promise<void>) | undefined>
     // Unlocking fails only if the lock went stale and another process took it.
     return () => unlock().catch(() => {});
   } catch (error) {
-    if ((error as NodeJS.ErrnoException).code === "ELOCKED") return undefined;
+    if (errorCode(error) === "ELOCKED") return undefined;
     throw new TrialError(
       "auth",
       `the login in ${shortPath(file)} must be renewed, but its new tokens could not be saved ` +

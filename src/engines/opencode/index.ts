@@ -5,7 +5,7 @@ import type { McpConnection } from "../../mcp/types.js";
 import { ASK_DOCTOR, modelFailure } from "../../model/failure.js";
 import type { CliDescription, SessionRecipe, SessionSetup } from "../description.js";
 import { serverFailure } from "../failures.js";
-import { notYetThere } from "../leftovers.js";
+import { missingPaths } from "../leftovers.js";
 import { apiName } from "../mcp-names.js";
 import { homeOverride } from "../overrides.js";
 import { imageFiles } from "../question-files.js";
@@ -83,7 +83,7 @@ function plan(setup: SessionSetup): SessionRecipe {
   const configFile = join(dir, "opencode.json");
   const { id, providers } = modelOf(setup);
   const home = agentHome === "inherited" ? { env: {}, overrides: [], files: {}, login: {} } : sessionHome(setup);
-  const installed = notYetThere(PLUGIN_FILES.map((name) => join(context.workspace.dir, ".opencode", name)));
+  const installed = missingPaths(PLUGIN_FILES.map((name) => join(context.workspace.dir, ".opencode", name)));
   const { question } = context;
   const images = imageFiles(setup).map((file) => `--file=${file}`);
   const config = {

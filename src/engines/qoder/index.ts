@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { CLAUDE_CODE_TOOLS } from "../claude-code/tools.js";
 import type { CliDescription, SessionRecipe, SessionSetup } from "../description.js";
-import { historyOf, namedAfter } from "../leftovers.js";
+import { filesOfSession, historyToRemove } from "../leftovers.js";
 import { mcpServersJson } from "../mcp-names.js";
 import { homeOverride } from "../overrides.js";
 import { claudeReader } from "../stream-json/events.js";
@@ -73,7 +73,7 @@ function plan(setup: SessionSetup, prefix: string): SessionRecipe {
     overrides: sessionHome ? [homeOverride(setup, { [`${prefix}_CONFIG_DIR`]: sessionHome })] : [],
     files: { [mcpFile]: mcpServersJson(context.mcp) },
     ...(sessionHome && useLogin && { links: { [join(sessionHome, ".auth")]: login }, writable: [login] }),
-    sessionFiles: (id) => namedAfter(id, join(sessionHome ?? userDir, "projects"), true),
-    leftovers: (id) => historyOf(setup, "projects", id),
+    sessionFiles: (id) => filesOfSession(id, join(sessionHome ?? userDir, "projects"), true),
+    leftovers: (id) => historyToRemove(setup, "projects", id),
   };
 }

@@ -3,7 +3,7 @@ import type { Values } from "../../json/values.js";
 import type { McpConnection } from "../../mcp/types.js";
 import { secretsIn } from "../../secrets/redactor.js";
 import type { CliDescription, SessionRecipe, SessionSetup } from "../description.js";
-import { historyOf, namedAfter } from "../leftovers.js";
+import { filesOfSession, historyToRemove } from "../leftovers.js";
 import { apiName } from "../mcp-names.js";
 import { homeOverride, keyOverride } from "../overrides.js";
 import { claudeReader } from "../stream-json/events.js";
@@ -90,7 +90,7 @@ function plan(setup: SessionSetup): SessionRecipe {
   const inherited = agentHome === "inherited";
   const model = settings.model ?? (offline ? "scripted" : undefined);
   const sessionFiles = (id: string | undefined): string[] =>
-    namedAfter(id, join(inherited ? userDir : sessionHome, "projects"), true);
+    filesOfSession(id, join(inherited ? userDir : sessionHome, "projects"), true);
   return {
     args: (resume) => [
       ...(context.interactive ? [] : ["--output-format", "stream-json"]),
@@ -123,7 +123,7 @@ function plan(setup: SessionSetup): SessionRecipe {
     findRetry: (turn) => findRetry(sessionFiles(turn.sessionId), turn),
     afterTurn: (turn) => noteSwitch(sessionFiles(turn.sessionId), turn),
     sessionFiles,
-    leftovers: (id) => (inherited ? historyOf(setup, "projects", id) : []),
+    leftovers: (id) => (inherited ? historyToRemove(setup, "projects", id) : []),
   };
 }
 

@@ -23,10 +23,10 @@ export function llmAsker(attempt: Attempt, agentModel: string | undefined, warn:
     const model = named?.replace(/\[\w+\]$/, "") ?? "";
     // An API states no price, so under a cost limit the CLI, which knows one, is asked.
     const needsPrice = job.settings.maxCost !== undefined;
-    const reachable = judging?.direct && model && !(needsPrice && engine.reportsCost && judging.toolless);
+    const reachable = judging?.direct && model && !(needsPrice && engine.reportsCost && judging.takesQuestions);
     // A replay has no key, and takes the way that the recording took.
     if (!(tape?.wasAsked?.(roleOf(request)) ?? reachable)) {
-      if (!judging?.toolless) warn(`${engine.name} cannot be started without tools. Name a model that has a key`);
+      if (!judging?.takesQuestions) warn(`${engine.name} cannot be started without tools. Name a model that has a key`);
       return throughCli(attempt, engine, request, warn);
     }
     const askModel = tape?.asker(roleOf(request)) ?? (await import("../../model/direct.js")).askModel;
@@ -58,12 +58,12 @@ async function throughCli(
 ): Promise<LlmReply> {
   const { job, variant } = attempt;
   const { question, outputDir, signal } = request;
-  const toolless = engine.judging?.().toolless === true;
+  const takesQuestions = engine.judging?.().takesQuestions === true;
   const log = new Transcriber();
   const about = { via: engine.name, provider: engine.provider, model: engine.model };
   // Some CLIs put a file in the place of `@path`. A word joiner before the sign keeps it text.
   const user = question.user.replace(/(?<!\w)@/g, "\u2060@");
-  const prompt = toolless ? user : `${question.system}\n\n${user}`;
+  const prompt = takesQuestions ? user : `${question.system}\n\n${user}`;
   const { environment: suite, ...view } = agentView(attempt);
   const environment = { ...suite, agentHome: suite.agentHome === "inherited" ? "isolated" : suite.agentHome } as const;
   const workspace = await openWorkspace({

@@ -70,7 +70,7 @@ export async function runProcess(launch: Launch, command: Command, supervisor: S
   const readers = [read(child.stdout, [...stdoutLog, stdout], fail), read(child.stderr, [stderr], fail)];
 
   await stopped;
-  const ownExitCode = exitCode;
+  const exitCodeByItself = exitCode;
   const release = async (): Promise<void> => {
     for (const stream of [child.stdin, child.stdout, child.stderr]) stream?.destroy();
   };
@@ -90,7 +90,12 @@ export async function runProcess(launch: Launch, command: Command, supervisor: S
   command.signal.removeEventListener("abort", abort);
 
   if (failure) throw failure.reason;
-  return { exitCode: ownExitCode ?? 0, stdout: head.text(), stdoutTruncated: head.truncated(), stderr: tail.text() };
+  return {
+    exitCode: exitCodeByItself ?? 0,
+    stdout: head.text(),
+    stdoutTruncated: head.truncated(),
+    stderr: tail.text(),
+  };
 }
 
 interface Reader {
