@@ -174,8 +174,6 @@ export interface TurnState {
   printedCalls?: string[];
   /** What the reader has emitted, kept so that a `retold` event can repeat it with additions. */
   printed?: AgentEvent[];
-  /** The sessions of subagents that the CLI prints nothing of, each with the call that started it. */
-  subagents?: Map<string, string>;
   /** When the CLI last printed something of a model's reply, in `Date.now()` form. */
   answeredAt?: number;
   /** The models that the provider named in its replies, where the CLI prints only a list of them. */

@@ -8,6 +8,8 @@ import type { AgentEvent, SessionContext } from "../types.js";
 
 /** The fields that skill-up reads, from all kinds of part. */
 export interface Part {
+  /** Ids ascend in the order in which the parts began. */
+  id?: string;
   type?: string;
   text?: string;
   time?: { end?: number };
@@ -34,24 +36,27 @@ interface OpenCodeEvent {
   error?: { name?: string; data?: { message?: string; statusCode?: number } };
 }
 
+/** The parts that each turn printed, for `retell.ts`. */
+export const partsOfTurn = new WeakMap<TurnState, Part[]>();
+
 const REFUSED = /^The user (rejected permission|has specified a rule)/;
 
 /** Reads `opencode run --format json`, which has no first or last event, and reports a call only once it has ended. */
 export function openCodeReader(turn: TurnState, context: SessionContext): (event: OpenCodeEvent) => void {
-  const printed: AgentEvent[] = [];
-  const subagents = new Map<string, string>();
-  Object.assign(turn, { printed, subagents });
-  const readPart = partReader(context, subagents, (event) => {
-    printed.push(event);
-    turn.emit(event);
-  });
+  const parts: Part[] = [];
+  partsOfTurn.set(turn, parts);
+  const emitPart = partReader(context, new Map(), (event) => turn.emit(event));
+  const readPart = (part: Part): void => {
+    parts.push(part);
+    emitPart(part);
+  };
   let ready = false;
 
   const handlers: Record<string, (part: Part, event: OpenCodeEvent) => void> = {
-    step_start() {
+    step_start(part) {
       if (!ready) turn.emit({ type: "ready" });
       ready = true;
-      readPart({ type: "step-start" });
+      readPart({ ...part, type: "step-start" });
       turn.end = undefined;
     },
     text(part) {
@@ -86,7 +91,7 @@ export function partReader(
 ): (part: Part) => void {
   const toolName = mcpNamer(mcp, (server) => `${server}_`);
   const steps: Usage[] = [];
-  // OpenCode may print a quick call before the text that led to it, so a new reply starts only at the next step.
+  // A reply may have text after a call, so a new reply starts only at the next step.
   let stepHasCall = false;
   let continues = true;
   const handlers: Record<string, (part: Part) => void> = {

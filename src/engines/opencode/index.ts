@@ -13,8 +13,8 @@ import { modelParts, splitModel, type Variables, wireProtocol } from "../setting
 import { skillWithoutHeader } from "../skill-header.js";
 import { asObject, listFolder, pick, readUserJson } from "../user-files.js";
 import { openCodeReader } from "./events.js";
+import { turnReteller } from "./retell.js";
 import { findRetry } from "./retries.js";
-import { subagentReader } from "./subagents.js";
 import { OPENCODE_TOOLS } from "./tools.js";
 
 const MODEL_SETTINGS = /^(provider|model|small_model|(en|dis)abled_providers)$/;
@@ -124,7 +124,7 @@ function plan(setup: SessionSetup): SessionRecipe {
     ],
     files: { ...home.files, [configFile]: JSON.stringify(config) },
     findRetry,
-    afterTurn: subagentReader(context),
+    afterTurn: turnReteller(context),
     // The agent may have made the folder a link to somewhere else.
     leftovers: () => (confine(context.workspace.dir, ".opencode") ? installed : []),
   };

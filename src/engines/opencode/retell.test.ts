@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { Transcriber } from "../../transcript/transcriber.js";
 import { openCodeReader } from "./events.js";
-import { subagentReader } from "./subagents.js";
+import { turnReteller } from "./retell.js";
 
 const context = { mcp: [] };
 const tool = (id, name, metadata) => ({ id, type: "tool", tool: name, callID: id, state: { input: {}, metadata } });
@@ -16,13 +16,13 @@ const exported = (...parts) =>
 
 test("subagents' calls and tokens are added under the call that started them, once however often they resume", async () => {
   const log = new Transcriber();
-  const addSubagents = subagentReader(context);
+  const addSubagents = turnReteller(context);
   const takeTurn = async (callId, sessions) => {
     log.beginTurn(["Go."]);
     const turn = { emit: (event) => log.add(event), text: "" };
     [
       { type: "tool_use", part: tool(callId, "task", { sessionId: "child" }) },
-      { type: "text", part: { text: "Done." } },
+      { type: "text", part: { id: "m", text: "Done." } },
       { type: "step_finish", part: step("own", 1) },
     ].forEach(openCodeReader(turn, context));
     await addSubagents(turn, async ([, session]) => sessions[session]);
@@ -42,4 +42,22 @@ test("subagents' calls and tokens are added under the call that started them, on
   ]);
   expect(log.usage.input_tokens).toBe(1112);
   expect(answer).toBe("Done.");
+});
+
+test("calls are in the order in which the model made them, and a late one does not cut the answer", async () => {
+  const log = new Transcriber();
+  log.beginTurn(["Go."]);
+  const turn = { emit: (event) => log.add(event), text: "" };
+  [
+    { type: "step_start", part: { id: "1" } },
+    { type: "tool_use", part: tool("3", "bash") },
+    { type: "step_start", part: { id: "4" } },
+    { type: "text", part: { id: "5", text: "One, " } },
+    { type: "tool_use", part: tool("2", "read") },
+    { type: "step_start", part: { id: "6" } },
+    { type: "text", part: { id: "7", text: "two." } },
+  ].forEach(openCodeReader(turn, context));
+  await turnReteller(context)(turn);
+  expect(log.endTurn(turn.text)).toBe("One, two.");
+  expect(log.transcript.flatMap((entry) => entry.tool_call?.name ?? [])).toEqual(["read", "bash"]);
 });

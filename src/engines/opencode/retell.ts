@@ -1,7 +1,7 @@
 import { addUsage } from "../../results/usage.js";
 import type { AskCli, TurnState } from "../description.js";
 import type { AgentEvent, SessionContext } from "../types.js";
-import { type Part, partReader } from "./events.js";
+import { type Part, partReader, partsOfTurn } from "./events.js";
 
 /** The fields that skill-up reads from what `opencode export` prints. */
 interface Exported {
@@ -9,14 +9,20 @@ interface Exported {
 }
 
 /**
- * Returns a function that adds the subagents' calls and tokens to a turn. `opencode run` prints neither, but each
- * subagent has a session that can be exported.
+ * Returns a function that tells a turn again as the model made it. `opencode run` prints each part when it ends, so a
+ * slow call comes late. It prints nothing of a subagent, but each of those has a session that can be exported.
  */
-export function subagentReader(context: SessionContext): (turn: TurnState, ask: AskCli) => Promise<void> {
+export function turnReteller(context: SessionContext): (turn: TurnState, ask: AskCli) => Promise<void> {
   // A subagent can be resumed, and its export then repeats what it did before.
   const seen = new Set<string>();
-  return async ({ printed = [], subagents, emit }, ask) => {
-    if (!subagents?.size) return;
+  return async (turn, ask) => {
+    const printed: AgentEvent[] = [];
+    const subagents = new Map<string, string>();
+    const parts = (partsOfTurn.get(turn) ?? []).toSorted(
+      ({ id: a = "" }, { id: b = "" }) => Number(a > b) - Number(a < b),
+    );
+    if (parts.length === 0) return;
+    parts.forEach(partReader(context, subagents, (event) => printed.push(event)));
     const events = printed.filter(({ type }) => type !== "usage" && type !== "skill");
     const usages = [printed.findLast(({ type }) => type === "usage")];
     // `partReader` adds nested subagents to the map, and this loop visits them too.
@@ -33,6 +39,6 @@ export function subagentReader(context: SessionContext): (turn: TurnState, ask: 
       events.splice(start + 1, 0, ...subagentEvents.filter(({ type }) => type !== "usage"));
     }
     const usage = addUsage(usages.flatMap((event) => (event?.type === "usage" ? event.usage : [])));
-    emit({ type: "retold", events: [...events, { type: "usage", usage }] });
+    turn.emit({ type: "retold", events: [...events, { type: "usage", usage }] });
   };
 }
