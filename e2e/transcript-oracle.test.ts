@@ -96,7 +96,7 @@ function compare({ id, prompts, replies }, run, sent, engine) {
     )
     .toEqual([]);
   const answers = trial.turn_results?.map(({ response }) => response) ?? [trial.response];
-  expect.soft(answers, id).toEqual(prompts.map((prompt) => answerIn(sent.get(prompt), engine.joint)));
+  expect.soft(answers, id).toEqual(prompts.map((prompt) => answerIn(sent.get(prompt), engine)));
   const { input_tokens, output_tokens } = trial;
   expect
     .soft({ input_tokens, output_tokens }, id)

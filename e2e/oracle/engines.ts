@@ -81,6 +81,8 @@ export const ENGINES = {
     wire: "chat",
     env: openAiEnv,
     seeds: [13, 30],
+    // It drops the calls of a reply whose stream broke, and asks the model to go on from its text.
+    continuesBroken: true,
     model: "oracle",
     needsNode22: true,
     keepsLog: true,

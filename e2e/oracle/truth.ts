@@ -19,13 +19,14 @@ export function callsIn(replies, files) {
 }
 
 /** The last reply, after the pieces before it that the CLI asked the model to go on from. */
-export function answerIn(replies, joint) {
-  const start = replies.findLastIndex(({ blocks }) => blocks.some(({ call }) => call)) + 1;
-  const pieces = replies.slice(start).flatMap(({ blocks, next }) => {
+export function answerIn(replies, { joint, continuesBroken }) {
+  const keptTexts = ({ blocks, next }) => {
     const texts = blocks.flatMap(({ text }) => text ?? []);
     return next === undefined ? texts : texts.filter((text) => next.includes(JSON.stringify(text).slice(1, -1)));
-  });
-  return pieces.join(joint);
+  };
+  const isContinued = (reply) => continuesBroken && reply.end === "broken" && keptTexts(reply).length > 0;
+  const start = replies.findLastIndex((reply) => reply.blocks.some(({ call }) => call) && !isContinued(reply)) + 1;
+  return replies.slice(start).flatMap(keptTexts).join(joint);
 }
 
 export function tokensIn(replies) {
