@@ -1,6 +1,7 @@
 import { UsageError } from "../errors/problems.js";
 import type { Upstream } from "../model/gateway/upstream.js";
 import { traitsOf } from "../runtime/index.js";
+import { secretsInUrl } from "../secrets/redactor.js";
 import type { Environment } from "../suite/types.js";
 import { startSession, userFolders } from "./cli-session.js";
 import type { CliDescription } from "./description.js";
@@ -59,6 +60,7 @@ export async function cliEngine(cli: CliDescription, settings: EngineSettings, o
     : (userAccess?.credential ?? credentialOf(cli, used, environment));
   const keys = [
     settings.apiKey,
+    ...secretsInUrl(settings.baseUrl),
     ...cli.loginVariables.map((name) => env[name]),
     ...(userAccess?.secrets ?? []),
     ...login,

@@ -1,5 +1,6 @@
 import { findCredentials } from "../config/credentials.js";
 import type { DirectAccess } from "../model/direct.js";
+import { secretsInUrl } from "../secrets/redactor.js";
 import type { CliDescription } from "./description.js";
 import { type EngineSettings, modelParts, type Variables, wireProtocol } from "./settings.js";
 import type { Engine } from "./types.js";
@@ -51,7 +52,7 @@ export function modelAlone(
     model,
     baseUrl,
     credential: found.source ?? "--api-key",
-    secrets: [apiKey],
+    secrets: [apiKey, ...secretsInUrl(baseUrl)],
     scripted: undefined,
     skillDir: "",
     resumes: false,

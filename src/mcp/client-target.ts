@@ -1,4 +1,4 @@
-import { isSecretName, secretsIn } from "../secrets/redactor.js";
+import { isSecretName, secretsIn, secretsInUrl } from "../secrets/redactor.js";
 
 /** A server to start, spoken to over stdin and stdout. It inherits this process's environment, with `env` on top. */
 export interface CommandTarget {
@@ -24,8 +24,8 @@ export function describeTarget(target: Target): string {
 
 export function targetSecrets(target: Target): string[] {
   if ("command" in target) return secretsIn({ ...process.env, ...target.env });
-  const query = new URLSearchParams(target.url.split("?")[1]);
-  return [...Object.entries(target.headers ?? {}), ...query]
+  const inHeaders = Object.entries(target.headers ?? {})
     .filter(([name]) => isSecretName(name) || /^cookie$/i.test(name))
     .flatMap(([, value]) => [value, value.replace(/^\w+ /, "")]);
+  return [...inHeaders, ...secretsInUrl(target.url)];
 }

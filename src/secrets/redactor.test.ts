@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { redacting } from "../workspace/process/output.js";
-import { createRedactor, REDACTED, secretsIn } from "./redactor.js";
+import { createRedactor, REDACTED, secretsIn, secretsInUrl } from "./redactor.js";
 
 test("finds secrets by a variable's name, and credentials in any value", () => {
   const env = {
@@ -102,4 +102,11 @@ test("redacts a stream the same wherever it is cut", () => {
     expect(Buffer.concat(chunks).toString()).toBe(redactor.text(parts.join("")));
   });
   fc.assert(property, { seed: 1, numRuns: 200 });
+});
+
+test("an address's secrets are its login and the values of its secret-named parameters", () => {
+  const url = "https://me:p%40ss-w0rd@host/v1?api-version=2024-10-21&access_token=a+b%2Fc-0123#key=fragment";
+  expect(secretsInUrl(url)).toEqual(["me:p%40ss-w0rd", "p%40ss-w0rd", "p@ss-w0rd", "a+b/c-0123"]);
+  const { text } = createRedactor(secretsInUrl(url));
+  expect(text(url)).toBe(`https://${REDACTED}@host/v1?api-version=2024-10-21&access_token=${REDACTED}#key=fragment`);
 });

@@ -51,6 +51,16 @@ export function secretsIn(env: Record<string, string | undefined>): string[] {
   ]);
 }
 
+/** The secrets in an endpoint's address: its login, and the values in its query whose names say that they are secret. */
+export function secretsInUrl(url = ""): string[] {
+  // A "+" is a part of the key, not a space.
+  const query = new URLSearchParams(/\?([^#]*)/.exec(url)?.[1]?.replaceAll("+", "%2B"));
+  return [
+    ...[...url.matchAll(URL_LOGIN)].flatMap(loginSecrets),
+    ...[...query].flatMap(([name, value]) => (isSecretName(name) ? value : [])),
+  ];
+}
+
 /**
  * The secrets in a URL's login: `user:password`, which makes a short password long enough to redact, and the password
  * alone, unless it is a common word used as a placeholder.

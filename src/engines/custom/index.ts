@@ -2,10 +2,10 @@ import { mkdtempSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { switchWarning } from "../../model/switch.js";
 import { TrialError } from "../../results/trial-error.js";
-import { isSecretName } from "../../secrets/redactor.js";
+import { isSecretName, secretsInUrl } from "../../secrets/redactor.js";
 import { BUILT_INS } from "../../suite/custom-engine.js";
 import type { CustomEngineSpec } from "../../suite/types.js";
-import { variablesIn } from "../../suite/variables.js";
+import { expandVariables, variablesIn } from "../../suite/variables.js";
 import { within } from "../../time/deadline.js";
 import { failureOf } from "../../workspace/shell.js";
 import { engineFailure } from "../failures.js";
@@ -107,13 +107,16 @@ async function resultOf(call: Call): Promise<SessionResult> {
   }
 }
 
-/** The values to redact: the key, each `env` value that is the same for every call, and the secrets in headers. */
+/** The values to redact: the key, each `env` value that is the same for every call, and the secrets in the URL and headers. */
 function secretsOf({ env, transport }: CustomEngineSpec, settings: EngineSettings): string[] {
   const isSameForEveryCall = (template: string): boolean =>
     variablesIn(template).every(({ name }) => !BUILT_INS.has(name) && !name.startsWith("kwargs."));
   const headers = transport.type === "http" ? Object.entries(transport.headers) : [];
+  // A variable that has no value yet, such as `case_id`, becomes text that is too short to be redacted.
+  const url = transport.type === "http" ? expandVariables(transport.url, (name) => settings.env[name] || "-") : "";
   return [
     settings.apiKey ?? "",
+    ...secretsInUrl(url),
     ...[
       ...Object.values(transport.type === "local" ? env : {}),
       ...headers.flatMap(([name, value]) => (isSecretName(name) ? value : [])),
