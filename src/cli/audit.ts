@@ -46,9 +46,11 @@ function render(suite: Suite, { findings, notes }: Audit): string {
   const line = ({ case_id, kind, message }: AuditFinding): string =>
     `${kind.padEnd(16)} ${oneLine(`${case_id}: ${message}`, 600)}`;
   const verdict = findings.length > 0 ? colors.red(plural(findings.length, "finding")) : colors.green("no findings");
+  const unaudited = new Set(notes.filter(({ kind }) => kind === "not_audited").map(({ case_id }) => case_id)).size;
+  const cases = plural(suite.cases.length, "case") + (unaudited > 0 ? ` (${unaudited} not fully audited)` : "");
   return [
     ...findings.map((finding) => `  ${line(finding)}`),
     ...notes.map((note) => colors.dim(`  ${line(note)} (note)`)),
-    `${oneLine(shortPath(suite.file), 400)}: ${plural(suite.cases.length, "case")}, ${verdict}\n`,
+    `${oneLine(shortPath(suite.file), 400)}: ${cases}, ${verdict}\n`,
   ].join("\n");
 }

@@ -27,7 +27,7 @@ export function select(
   const suites = loadAllChosen(files, settings.choices, { ...settings, keepsBrokenCases: true });
   const skills = skillCells(suites, settings.choices, flags.outputDir, files.length > 1);
   const cells = chooseCells(skills, settings);
-  const folders = paths.filter(isFolderOfSkills);
+  const folders = paths.filter((path) => isFolderOfSkills(path) && !files.includes(resolve(path)));
   const many = files.length > 1 || folders.length > 0;
   const matrix = settings.choices.matrix !== undefined || cells.some(({ engineLabel }) => engineLabel);
   const dir = many ? resolve(flags.outputDir ?? OVERVIEW_DIR) : (skills[0] as Cell).topDir;

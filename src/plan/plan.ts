@@ -89,7 +89,7 @@ async function freezeOld(
 
 /** Load warnings are noted in the report, because one may mean that a check was ignored. */
 function warningsNote({ warnings }: Suite): string {
-  return `The suite loaded with ${plural(warnings.length, "warning")}: see skill-up validate.`;
+  return `The suite loaded with ${plural(warnings.length, "warning")}: see skill-up run --dry-run.`;
 }
 
 function warningsOf({ engine, judgeWarnings, settings, suite, redactor }: Job): string[] {

@@ -65,11 +65,12 @@ function suitesAt(written: string, names: string[]): string[] {
   if (kind === "file") return [path];
   const suiteHere = suiteIn(path, names);
   const found = suiteHere ? [suiteHere] : isSkill(path) ? [] : suitesBelow(path, names);
+  if (found.length > 0) return found;
+  const whole = pluginEvalAround(path);
+  if (whole) throw new UsageError(`${shortPath(path)} is only a part of a suite. Give ${shortPath(whole)} instead.`);
   // A folder of `claude plugin eval` cases may have any name.
-  if (found.length === 0 && !isSkill(path) && !isPlugin(path) && !pluginEvalAround(path) && holdsCases(path))
-    return [path];
-  if (found.length === 0) throw notFound(`in ${shortPath(path)}`, [path]);
-  return found;
+  if (!isSkill(path) && !isPlugin(path) && holdsCases(path)) return [path];
+  throw notFound(`in ${shortPath(path)}`, [path]);
 }
 
 /** `dir` is a skill, or its `evals` folder. */

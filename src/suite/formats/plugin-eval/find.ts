@@ -13,14 +13,26 @@ function isCaseFolder(dir: string): boolean {
   return Object.values(CASE_FILES).some((name) => kindOf(join(dir, name)) === "file");
 }
 
-/** The case folders below `dir`. Other folders only group cases, and a case's subfolders are not searched. */
-export function* caseFolders(dir: string, depth = 0): Generator<string> {
+/** The cases below `dir`, and the folders that group them. A case's subfolders are not searched. */
+function* casesAndGroups(dir: string, depth = 0): Generator<{ path: string; isCase: boolean }> {
   for (const name of namesIn(dir)) {
     const path = join(dir, name);
     if (NOT_CASES.test(name) || (depth === 0 && SUITE_FOLDERS.includes(name))) continue;
-    if (isCaseFolder(path)) yield path;
-    else if (depth < MAX_DEPTH) yield* caseFolders(path, depth + 1);
+    const isCase = isCaseFolder(path);
+    yield { path, isCase };
+    if (!isCase && depth < MAX_DEPTH && name !== "mocks") yield* casesAndGroups(path, depth + 1);
   }
+}
+
+export function* caseFolders(dir: string): Generator<string> {
+  for (const { path, isCase } of casesAndGroups(dir)) if (isCase) yield path;
+}
+
+/** The folders below `dir` that have graders, but neither of the files that make a case. */
+export function gradersWithoutCase(dir: string): string[] {
+  return [...casesAndGroups(dir)].flatMap(({ path, isCase }) =>
+    !isCase && kindOf(join(path, "graders")) === "folder" ? path : [],
+  );
 }
 
 /**

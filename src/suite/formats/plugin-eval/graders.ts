@@ -1,9 +1,12 @@
 import { join, parse, resolve } from "node:path";
 import { namesIn } from "../../../files/folder.js";
 import { jsRegexFault } from "../../../patterns/js-regex.js";
+import { asReported } from "../../../rules/calls.js";
 import type { Rule } from "../../../rules/index.js";
 import type { TextTarget } from "../../../rules/matchers/text-matches.js";
+import { didYouMean } from "../../../text/nearest.js";
 import type { WrittenJudge, WrittenJudges } from "../../schema/judge.js";
+import type { WrittenServer } from "../../schema/mcp.js";
 import { createScope, type Scope, slashed } from "../../scope.js";
 import { readMarkdown } from "./markdown.js";
 import { GRADER_KEYS, type Grader, type GraderTarget, graderSchema } from "./schema.js";
@@ -17,18 +20,41 @@ export interface PlacedGrader {
 
 /** Enough for a long answer or file to be judged whole. */
 const JUDGE_BYTES = 100_000;
+/** A grader's file, or one that was probably meant as a grader. */
+const GRADER_LIKE = /^[^.].*\.(md|markdown|md\.txt|ya?ml)$/i;
 const TARGETS = { last_message: "answer", trace: "trace", files: "created_files", mock_calls: "mcp_calls" } as const;
 
 export function readGraderFiles(caseDir: string, { root, problems }: Scope): PlacedGrader[] {
-  const files = namesIn(join(caseDir, "graders")).filter((name) => /^[^.].*\.md$/.test(name));
+  const files = namesIn(join(caseDir, "graders")).filter((name) => GRADER_LIKE.test(name));
   return files.flatMap((file) => {
-    const read = readMarkdown(join(caseDir, "graders", file), graderSchema, problems);
+    const path = join(caseDir, "graders", file);
+    if (!file.endsWith(".md")) {
+      const message = "is no grader, because its name does not end in .md";
+      problems.push({ file: path, line: 1, column: 1, severity: "warning", message });
+      return [];
+    }
+    const read = readMarkdown(path, graderSchema, problems);
     if (!read) return [];
     const scope = createScope(root, read.locate, problems);
     if (read.keys) return { name: read.keys.name ?? parse(file).name, grader: read.keys, body: read.body, scope };
     if (!/^readme/i.test(file)) scope.warn("has no frontmatter, so it is no grader");
     return [];
   });
+}
+
+/** Only mocked tools are offered, so a grader that forbids any other MCP tool passes whatever the agent does. */
+export function warnOfUnmockedTools(graders: PlacedGrader[], servers: WrittenServer[]): void {
+  const offered = servers.flatMap(({ name, tools = {} }) => Object.keys(tools).map((tool) => `mcp__${name}__${tool}`));
+  for (const {
+    grader: { type, tool },
+    scope,
+  } of graders) {
+    if (type !== "tool_used" || !tool?.startsWith("mcp__")) continue;
+    if (offered.some((name) => asReported(name) === asReported(tool))) continue;
+    const sameTool = offered.find((name) => name.endsWith(tool.slice(tool.lastIndexOf("__"))));
+    const advice = sameTool ? ` Did you mean "${sameTool}"?` : didYouMean(tool, offered);
+    scope.at("tool").warn(`names a tool that no mock offers, so the agent can never call it.${advice}`);
+  }
 }
 
 /**

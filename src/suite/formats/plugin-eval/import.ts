@@ -28,7 +28,9 @@ export function pluginEvalDocuments(folder: string, outputDir: string, grants: G
   const withBaseline = [...readPluginEval(folder, [], { ...grants, baseline: true }).cases];
   const hasIndicators = withBaseline.some((source) => source.written.judges?.some(({ weight }) => weight === 0));
   const notes = [
-    hasIndicators && !grants.baseline && "every grader is scored. With --baseline, indicators get weight 0 instead",
+    hasIndicators &&
+      !grants.baseline &&
+      "every grader is scored. With --baseline, those that only a run with the plugin can pass get weight 0",
     folder !== evalFolderOf(oldRoot) &&
       folder !== resolve(outputDir) &&
       "the new suite does not keep this folder from the agent. Delete its graders, or name it in experimental.evals",

@@ -9,12 +9,12 @@ import { manifestOf } from "../../plugin.js";
 import type { WrittenCase } from "../../schema/case.js";
 import type { WrittenEval } from "../../schema/eval.js";
 import { createScope, slashed } from "../../scope.js";
-import { isSkill, skillRootOf } from "../../skill.js";
+import { ancestors, isSkill, skillRootOf } from "../../skill.js";
 import type { CaseSource, Grants, SuiteSource } from "../../source.js";
 import { SKILL_DIR_VARIABLE } from "../../variables.js";
 import { type CaseFolder, idsOf, readCaseFolder } from "./case.js";
-import { CASE_FILES, caseFolders } from "./find.js";
-import { indicatorsAmong, judgesOf } from "./graders.js";
+import { CASE_FILES, caseFolders, gradersWithoutCase } from "./find.js";
+import { indicatorsAmong, judgesOf, warnOfUnmockedTools } from "./graders.js";
 import { declaredServers, readMocks } from "./mocks.js";
 import { toolsFor } from "./tools.js";
 
@@ -41,6 +41,8 @@ export function readPluginEval(folder: string, configFiles: string[] = [], grant
   const scope = createScope(root, locate, problems);
   const warn = (message: string): void => void problems.push({ ...at, severity: "warning", message });
   if (plugins.length === 0) warn("the suite is in no plugin or skill, and its cases name none, so none is installed");
+  for (const dir of gradersWithoutCase(folder))
+    warn(`${slashed(folder, dir)} has graders but no prompt.md or case.yaml, so it is no case`);
   if (grants) warnOfGrants(read, grants, warn);
   const declared = declaredServers(plugins);
   const ids = idsOf(read, folder);
@@ -62,11 +64,15 @@ function convert(
 ): Omit<CaseSource, "id"> {
   const { dir, keys, context, graders, at, scope } = read;
   const { root, problems } = scope;
+  const outermostFirst = ancestors(dir)
+    .filter((parent) => isWithin(folder, parent))
+    .reverse();
   const mocks = readMocks(
-    [folder, dir].map((parent) => join(parent, "mocks")),
+    outermostFirst.map((parent) => join(parent, "mocks")),
     declared,
     scope,
   );
+  warnOfUnmockedTools(graders, mocks.servers);
   const mocksArePlugins = mocks.servers.length > 0 && mocks.servers.every((server) => server.part_of_skill);
   const indicators = grants.baseline ? indicatorsAmong(graders, mocksArePlugins) : [];
   const scaffold = grants.scaffold ? context.scaffold_script : undefined;

@@ -118,3 +118,41 @@ test("a lone CR ends a line, so that frontmatter is not sent as the prompt", () 
   const [testCase] = load({ "evals/a/prompt.md": "---\rruns: 2\r---\rGreet.\r" }).cases;
   expect(testCase).toMatchObject({ repeat: 2, input: { prompt: "Greet." } });
 });
+
+test("a group's mocks apply to its cases, over the suite's and under a case's", () => {
+  const grouped = (id) => ({ [`evals/g/${id}/prompt.md`]: "Greet.", [`evals/g/${id}/graders/says.md`]: GRADER });
+  const { cases } = load({
+    ...{ ...grouped("b"), ...grouped("c") },
+    "evals/mocks/s/get.md": "suite",
+    "evals/g/mocks/s/get.md": "group",
+    "evals/g/mocks/s/prompt.md": "a tool, and no case",
+    "evals/g/c/mocks/s/get.md": "case",
+  });
+  const answers = cases.map(({ id, mcpServers }) => [
+    id,
+    JSON.stringify(mcpServers[0].fixture).match(/"(suite|group|case)"/g),
+  ]);
+  expect(answers).toEqual([
+    ["a", ['"suite"']],
+    ["b", ['"group"']],
+    ["c", ['"case"']],
+  ]);
+});
+
+const ban = (tool) => `---\ntype: tool_used\ntool: ${tool}\nmin: 0\nmax: 0\n---\n`;
+
+test.each([
+  [{ "evals/b/task.md": "Greet.", "evals/b/graders/says.md": GRADER }, /^b has graders but no prompt.md/],
+  [{ "evals/a/graders/more.yaml": "type: regex" }, /does not end in .md/],
+  [{ "evals/a/graders/more.MD": GRADER }, /does not end in .md/],
+  [{ "evals/a/graders/no.md": ban("mcp__s__get") }, /no mock offers/],
+  [{ "evals/a/graders/no.md": ban("mcp__other__get"), "evals/mocks/s/get.md": "x" }, /Did you mean "mcp__s__get"/],
+  [{ "evals/a/graders/no.md": ban("mcp__s__get"), "evals/mocks/s/get.md": "x" }, /^$/],
+])("what would test nothing gets a warning: %j", (files, warning) => {
+  expect(messages(load(files))).toMatch(warning);
+});
+
+test("a command that takes only whole suites names the suite that a group lies in", () => {
+  const root = writeTree({ ...BASE, "evals/g/b/prompt.md": "Greet.", "evals/g/b/graders/says.md": GRADER });
+  expect(() => findSuites([join(root, "evals/g")])).toThrow(/only a part of a suite. Give .*evals instead/);
+});
