@@ -41,7 +41,7 @@ export const CASES = {
     keys: { allowed_tools: ["Bash"], env: { EVAL_WORD: "sesame" } },
     files: {
       "case.yaml": { schema_version: "1.1", name: "files", context: { scaffold_script: "make.sh" } },
-      "make.sh": 'cp "$(dirname "$0")/fixtures/seed.txt" .; echo "[$EVAL_WORD]" >> seed.txt',
+      "make.sh": 'found=$(ls -A); cp "$(dirname "$0")/fixtures/seed.txt" .; echo "[$EVAL_WORD$found]" >> seed.txt',
       "fixtures/seed.txt": "seed\n",
     },
     graders: {

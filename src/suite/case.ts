@@ -51,11 +51,14 @@ export function caseResolver(
     const minPassRate = written.min_pass_rate ?? defaults.min_pass_rate ?? cases.min_pass_rate;
     const threshold = options.threshold ?? written.threshold ?? defaults.threshold ?? cases.threshold;
     const ignored = [...(defaults.replay?.ignore ?? []), ...(written.replay?.ignore ?? [])];
+    if (written.setup_first && !written.setup_steps?.length)
+      scope.at("setup_first").warn("has no effect, because the case has no setup_steps");
     const testCase: Case = {
       ...plain,
       skip: skipReason(written.skip),
       env: checkedVariables(written.env ?? {}, scope.at("env")),
       setupSteps: written.setup_steps?.map((step) => step.run) ?? [],
+      setupFirst: written.setup_first || undefined,
       input: input?.turns?.length ? { type: "turns", turns: input.turns.map(resolveTurn) } : plain.input,
       agent: resolveAgentOptions(written.agent, scope.at("agent")),
       scenario: written.user_simulator?.scenario,

@@ -97,6 +97,8 @@ export interface Case {
   env: Record<string, string>;
   /** They run after the suite's steps, when the skills and the context are in place. */
   setupSteps: string[];
+  /** Set if `setupSteps` run before the skills and the context instead. */
+  setupFirst?: true | undefined;
   /** A plain prompt is one turn whose text is taken literally. */
   input: { type: "prompt"; prompt: string } | { type: "turns"; turns: Turn[] };
   agent?: AgentOptions | undefined;

@@ -1,11 +1,14 @@
-import { existsSync } from "node:fs";
+import { appendFileSync, existsSync } from "node:fs";
 import { join } from "node:path";
 import { errorCode } from "../errors/problems.js";
 import { findOnPath } from "../files/programs.js";
+import { storedPath } from "../files/stored-path.js";
+import { kindOf } from "../files/text-file.js";
 import { TrialError } from "../results/trial-error.js";
 import type { Context } from "../suite/types.js";
+import { locate, makeParents } from "./place.js";
 import { failureOf } from "./shell.js";
-import type { Command, Exit, Workspace } from "./types.js";
+import type { Command, Exit, InstalledSkill, Workspace } from "./types.js";
 
 const IDENTITY = { "user.name": "skill-up", "user.email": "skill-up@example.invalid", "commit.gpgsign": "false" };
 
@@ -26,6 +29,15 @@ export async function setUpGit(workspace: Workspace, spec: Context["git"], signa
   const hasCommits = await holds("rev-parse", "--quiet", "--verify", "HEAD");
   if (hasCommits) await git("switch", "--quiet", "--", spec.checkout);
   else await git("symbolic-ref", "HEAD", `refs/heads/${spec.checkout}`);
+}
+
+/** Keeps a repository that set-up made as clean as it left it. The user's own repository is not changed. */
+export function hideFromGit(workspace: Workspace, skills: InstalledSkill[]): void {
+  if (workspace.existing || skills.length === 0 || kindOf(join(workspace.dir, ".git")) !== "folder") return;
+  const file = locate(workspace, ".git/info/exclude");
+  const patterns = skills.map(({ dir }) => `/${storedPath(workspace.dir, dir).replace(/[*?[\\]/g, "\\$&")}/`);
+  makeParents(file);
+  appendFileSync(file, `\n${patterns.join("\n")}\n`);
 }
 
 export function applyDiff(workspace: Workspace, file: string, signal: AbortSignal): Promise<void> {

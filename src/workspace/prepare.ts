@@ -14,9 +14,10 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import { messageOf } from "../errors/problems.js";
 import { tryTo } from "../files/try-to.js";
 import { TrialError } from "../results/trial-error.js";
+import { isSkill } from "../suite/skill.js";
 import type { Context, SkillSource } from "../suite/types.js";
 import { oneLine } from "../text/printable.js";
-import { applyDiff, setUpGit } from "./git.js";
+import { applyDiff, hideFromGit, setUpGit } from "./git.js";
 import { locate, makeParents } from "./place.js";
 import { failureOf, shellCommand } from "./shell.js";
 import { installSkills, type SkillLayout } from "./skills.js";
@@ -24,8 +25,8 @@ import { type SuiteView, withSuiteView } from "./suite-view.js";
 import type { Exit, InstalledSkill, Workspace } from "./types.js";
 
 interface Preparation {
-  /** The suite's run first, and the case's last. */
-  setupSteps: { suite: string[]; case: string[] };
+  /** The suite's run first, and the case's last, or else straight after them. */
+  setupSteps: { suite: string[]; case: string[]; caseIsFirst?: boolean | undefined };
   view: SuiteView;
   skills: SkillSource[];
   layout: SkillLayout;
@@ -52,7 +53,9 @@ export async function prepareWorkspace(
   };
   try {
     for (const step of setupSteps.suite) await run(step);
+    if (setupSteps.caseIsFirst) for (const step of setupSteps.case) await run(step);
     const installed = await installSkills(workspace, skills, layout);
+    if (setupSteps.caseIsFirst) hideFromGit(workspace, installed);
     if (context.repoFixture) await copyIn(workspace, realpathSync(context.repoFixture), ".", signal);
     for (const { from, to } of context.copies) await copyIn(workspace, realpathSync(from), to, signal);
     await setUpGit(workspace, context.git, signal);
@@ -62,12 +65,23 @@ export async function prepareWorkspace(
       writeFileSync(file, text);
     }
     if (context.git.applyDiff) await applyDiff(workspace, context.git.applyDiff, signal);
-    for (const step of setupSteps.case) await run(step);
+    if (!setupSteps.caseIsFirst && setupSteps.case.length > 0) {
+      for (const step of setupSteps.case) await run(step);
+      requireStillInstalled(installed);
+    }
     return installed;
   } catch (error) {
     if (signal.aborted || error instanceof TrialError) throw error;
     throw new TrialError("setup", `could not prepare the workspace: ${messageOf(error)}`);
   }
+}
+
+/** A step such as `git clean` or `git stash -u` takes the skill away, and the trial would then test nothing. */
+function requireStillInstalled(installed: InstalledSkill[]): void {
+  const lost = installed.find(({ source, dir }) => isSkill(source.path) && !isSkill(dir));
+  if (!lost) return;
+  const advice = "To run them before it is installed, give the case setup_first: true";
+  throw new TrialError("setup", `the case's setup_steps removed the skill ${lost.source.name}. ${advice}`);
 }
 
 /** Keeps modes, and links as they are written. `fs.cp` would write through a link that is already there. */

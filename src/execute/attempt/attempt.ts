@@ -126,7 +126,11 @@ export async function setUp(
     redactor,
   });
   opened(workspace);
-  const setupSteps = { suite: suite.environment.setupSteps, case: testCase.setupSteps };
+  const setupSteps = {
+    suite: suite.environment.setupSteps,
+    case: testCase.setupSteps,
+    caseIsFirst: testCase.setupFirst,
+  };
   const plan = {
     setupSteps,
     view: suiteView(job),

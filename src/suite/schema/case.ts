@@ -110,6 +110,7 @@ export const caseSchema = z.object({
   skip: z.union([z.boolean(), z.string()]).optional().describe("The reason not to run the case, or true."),
   env: envMap.optional().describe("Variables over those of environment.env."),
   setup_steps: setupStepsSchema.optional().describe("Run after the suite's, when the context is in place."),
+  setup_first: z.boolean().optional().describe("Run setup_steps before the skills and the context are put in place."),
   input: inputSchema,
   agent: agentSchema.optional(),
   context: contextSchema.optional(),

@@ -1,5 +1,5 @@
 import { dirname, isAbsolute, join, resolve } from "node:path";
-import { InputError, type Problem } from "../../../errors/problems.js";
+import { InputError, type Location, type Problem } from "../../../errors/problems.js";
 import { isWithin } from "../../../files/confine.js";
 import { namesIn } from "../../../files/folder.js";
 import { kindOf, readTextFile } from "../../../files/text-file.js";
@@ -43,7 +43,7 @@ export function readPluginEval(folder: string, configFiles: string[] = [], grant
   if (plugins.length === 0) warn("the suite is in no plugin or skill, and its cases name none, so none is installed");
   for (const dir of gradersWithoutCase(folder))
     warn(`${slashed(folder, dir)} has graders but no prompt.md or case.yaml, so it is no case`);
-  if (grants) warnOfGrants(read, grants, warn);
+  if (grants) warnOfGrants(read, grants, at);
   const declared = declaredServers(plugins);
   const ids = idsOf(read, folder);
   const cases = read.map((caseFolder, index) => {
@@ -117,7 +117,7 @@ function convert(
 }
 
 /**
- * Runs the scaffold as a set-up step. It can reach the files beside it through `$0`, so the case depends on all of
+ * Runs the scaffold as a set-up step, in the empty workspace. It can reach the files beside it through `$0`, so the case depends on all of
  * them.
  */
 function scaffoldKeys(script: string, { dir, scope, keys }: CaseFolder): WrittenCase {
@@ -125,6 +125,7 @@ function scaffoldKeys(script: string, { dir, scope, keys }: CaseFolder): Written
   const unset = Object.keys(keys.env ?? {}).map((name) => `unset ${name}; `);
   return {
     setup_steps: [{ run: `${unset.join("")}bash "$${SKILL_DIR_VARIABLE}/${script.replace(/["$`\\]/g, "\\$&")}"` }],
+    setup_first: true,
     depends_on: fixturesOf(dir).map((path) => slashed(scope.root, path)),
   };
 }
@@ -163,18 +164,21 @@ function commonest(lists: string[][]): string[] {
   );
 }
 
-/** Warns of missing --scaffold and --allow-tools once per suite, because one flag fixes every case. */
-function warnOfGrants(
-  cases: CaseFolder[],
-  { scaffold, allowTools = [] }: Grants,
-  warn: (message: string) => void,
-): void {
-  const scaffolded = scaffold ? [] : cases.filter(({ context }) => context.scaffold_script).map(({ name }) => name);
-  if (scaffolded.length > 0) {
-    const which = `${plural(scaffolded.length, "case")} (${listOf(scaffolded, 3)})`;
-    warn(`the scaffold_script of ${which} is left out. If you trust the scripts, add --scaffold`);
-  }
-  const withheld = new Set(cases.flatMap(({ keys }) => toolsFor(keys.allowed_tools ?? [], allowTools).withheld));
-  const flag = `--allow-tools "${[...withheld].join(",")}"`;
-  if (withheld.size > 0) warn(`cases ask for tools that Claude Code is not given. To grant them, add ${flag}`);
+/**
+ * Warns of missing --scaffold and --allow-tools. Every case that needs a flag gets the same warning, so it is printed
+ * once, and only if such a case is selected.
+ */
+function warnOfGrants(cases: CaseFolder[], { scaffold, allowTools = [] }: Grants, at: Location): void {
+  const warn = (affected: CaseFolder[], message: string): void => {
+    for (const { scope } of affected) scope.problems.push({ ...at, severity: "warning", message });
+  };
+  const scaffolded = scaffold ? [] : cases.filter(({ context }) => context.scaffold_script);
+  const names = scaffolded.map(({ name }) => name);
+  const which = `${plural(names.length, "case")} (${listOf(names, 3)})`;
+  warn(scaffolded, `the scaffold_script of ${which} is left out. If you trust the scripts, add --scaffold`);
+
+  const withheldFrom = ({ keys }: CaseFolder): string[] => toolsFor(keys.allowed_tools ?? [], allowTools).withheld;
+  const asking = cases.filter((caseFolder) => withheldFrom(caseFolder).length > 0);
+  const flag = `--allow-tools "${[...new Set(asking.flatMap(withheldFrom))].join(",")}"`;
+  warn(asking, `cases ask for tools that Claude Code is not given. To grant them, add ${flag}`);
 }

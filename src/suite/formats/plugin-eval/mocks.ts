@@ -13,6 +13,7 @@ import { readMarkdown } from "./markdown.js";
 import { mockSchema, toolListSchema } from "./schema.js";
 
 const SERVER_FILE = "_server.md";
+const REPLAY_FOLDER = ".replay";
 const INPUT = /(?<=\{\{\s*)input(?=\.)|(?<=\{\{\s*file:[^\n]*\{)input(?=\.)/g;
 
 interface Mocks {
@@ -64,6 +65,7 @@ export function readMocks(folders: string[], declared: Map<string, string>, scop
     };
     return { server, toolFiles };
   });
+  for (const dir of folders) warnOfStrayRecordings(dir, scope);
   return {
     servers: found.map(({ server }) => server),
     locate(server, tool) {
@@ -71,6 +73,24 @@ export function readMocks(folders: string[], declared: Map<string, string>, scop
       return file === undefined ? undefined : { file, line: 1, column: 1 };
     },
   };
+}
+
+/** A recording counts only beside its mock. Elsewhere, a paid model would answer the call in its place. */
+function warnOfStrayRecordings(mocks: string, { problems }: Scope): void {
+  for (const server of namesIn(join(mocks, REPLAY_FOLDER))) {
+    const file = join(mocks, REPLAY_FOLDER, server);
+    const beside = namesIn(join(mocks, server));
+    const tools = new Set(namesIn(file).flatMap((name) => recordedTool(name) ?? []));
+    for (const tool of tools) {
+      if (beside.includes(`${tool}.md`) || beside.includes(SERVER_FILE)) continue;
+      const message = `the recordings of ${tool} are not used, because this mocks/ folder has no ${server}/${tool}.md`;
+      problems.push({ file, line: 1, column: 1, severity: "warning", message });
+    }
+  }
+}
+
+function recordedTool(fileName: string): string | undefined {
+  return /^(.+)-[0-9a-f]+\.json$/.exec(fileName)?.[1];
 }
 
 /** The file that mocks each tool, by tool name. A tool's own file wins over _server.md. */
@@ -111,9 +131,9 @@ function toolOf(tool: string, file: string, outer: Scope): WrittenTool {
   }
   if (error) scope.at("error").error(`cannot stand beside "type: agent"`);
   if (!body) scope.error("needs a body, which tells the model how the server behaves");
-  const replays = join(dirname(folder), ".replay", parse(folder).base);
+  const replays = join(dirname(folder), REPLAY_FOLDER, parse(folder).base);
   const recordings = namesIn(replays)
-    .filter((name) => name.replace(/-[0-9a-f]+\.json$/, "") === tool)
+    .filter((name) => recordedTool(name) === tool)
     .flatMap((name) => loadFile(join(replays, name), recordingSchema, scope.problems)?.value ?? [])
     .sort((a, b) => a.recordedAt.localeCompare(b.recordedAt))
     .map(({ input, output, verdict }) => ({ input, output, verdict }));

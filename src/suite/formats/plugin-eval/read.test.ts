@@ -52,6 +52,8 @@ test("a run warns of what takes a flag, and leaves it out", () => {
   };
   const plain = load(files, { grants: {} });
   expect(messages(plain)).toMatch(/--scaffold\n.*--allow-tools "Bash"/);
+  const other = { "evals/b/prompt.md": "Greet.", "evals/b/graders/says.md": GRADER };
+  expect(messages(load({ ...files, ...other }, { grants: {}, include: ["b"] }))).toBe("");
   expect(plain.cases[0].setupSteps).toEqual([]);
   expect(plain.cases[0].agent.allowedTools).toEqual([
     "Agent",
@@ -144,6 +146,7 @@ const ban = (tool) => `---\ntype: tool_used\ntool: ${tool}\nmin: 0\nmax: 0\n---\
 test.each([
   [{ "evals/b/task.md": "Greet.", "evals/b/graders/says.md": GRADER }, /^b has graders but no prompt.md/],
   [{ "evals/a/graders/more.yaml": "type: regex" }, /does not end in .md/],
+  [{ "evals/a/mocks/.replay/s/get-0a.json": "{}", "evals/mocks/s/get.md": "x" }, /recordings of get are not used/],
   [{ "evals/a/graders/more.MD": GRADER }, /does not end in .md/],
   [{ "evals/a/graders/no.md": ban("mcp__s__get") }, /no mock offers/],
   [{ "evals/a/graders/no.md": ban("mcp__other__get"), "evals/mocks/s/get.md": "x" }, /Did you mean "mcp__s__get"/],
