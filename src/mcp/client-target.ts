@@ -24,8 +24,10 @@ export function describeTarget(target: Target): string {
 
 export function targetSecrets(target: Target): string[] {
   if ("command" in target) return secretsIn({ ...process.env, ...target.env });
-  const inHeaders = Object.entries(target.headers ?? {})
+  // A server may take in its query what it takes in a header: a cookie, or a token after its scheme.
+  const query = new URLSearchParams(target.url.split("?")[1]);
+  const inFields = [...Object.entries(target.headers ?? {}), ...query]
     .filter(([name]) => isSecretName(name) || /^cookie$/i.test(name))
     .flatMap(([, value]) => [value, value.replace(/^\w+ /, "")]);
-  return [...inHeaders, ...secretsInUrl(target.url)];
+  return [...inFields, ...secretsInUrl(target.url)];
 }
