@@ -25,7 +25,7 @@ import { type SuiteView, withSuiteView } from "./suite-view.js";
 import type { Exit, InstalledSkill, Workspace } from "./types.js";
 
 interface Preparation {
-  /** The suite's run first, and the case's last, or else straight after them. */
+  /** The suite's steps run before the skills are installed. The case's run last, unless `caseIsFirst` is set. */
   setupSteps: { suite: string[]; case: string[]; caseIsFirst?: boolean | undefined };
   view: SuiteView;
   skills: SkillSource[];

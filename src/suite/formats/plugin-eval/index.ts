@@ -117,8 +117,8 @@ function convert(
 }
 
 /**
- * Runs the scaffold as a set-up step, in the empty workspace. It can reach the files beside it through `$0`, so the case depends on all of
- * them.
+ * Runs the scaffold as a set-up step, in the empty workspace. It can reach the files beside it through `$0`, so the
+ * case depends on all of them.
  */
 function scaffoldKeys(script: string, { dir, scope, keys }: CaseFolder): WrittenCase {
   refuseCarriageReturns(resolve(scope.root, script), scope.problems);
