@@ -81,13 +81,6 @@ test("a known failure may fail, and is reported when it passes", async () => {
   expect((await suite.run()).stdout).toContain("passes despite known_failure");
 });
 
-test("set-up and the agent each have the whole time limit", async () => {
-  const suite = shellSuite({});
-  const slow = { input: { prompt: "sleep 2; echo ok" }, setup_steps: [{ run: "sleep 2" }] };
-  suite.setCase("a", { ...slow, constraints: { timeout_seconds: 4 }, expect: { must_contain: ["ok"] } });
-  expect((await suite.run()).exitCode).toBe(0);
-});
-
 test("a case that fails on both sides does not fail the gate", async () => {
   const suite = shellSuite({ a: answer("a") }, { files: { "a.txt": "no" } });
   const old = writeTree({ "SKILL.md": skillMd("demo"), "a.txt": "no" });

@@ -78,6 +78,15 @@ describe("a run", () => {
     expect(readJson(suite.folder(), "flaky/with_skill/attempt-1/trial.json").error_kind).toBe("engine");
   });
 
+  test("gives set-up and the agent the whole time limit each", async () => {
+    const limit = timeLimit();
+    const mark = (stage) => `echo ${stage} >> ${limit.log}`;
+    const spec = { setup_steps: [{ run: mark("set-up") }], constraints: { timeout_seconds: limit.seconds } };
+    const suite = shellSuite({ one: shellCase(`${mark("agent")}; echo ok`, spec) }, { env: limit.env });
+    expect((await suite.run()).exitCode).toBe(0);
+    expect(readFileSync(limit.log, "utf8")).toMatch(/^limit\nset-up\nlimit\nagent\n/);
+  });
+
   test("calls a deadline during set-up a setup error", async () => {
     const settings = {
       environment: { type: "none", setup_steps: [{ run: "sleep 600" }] },

@@ -1,12 +1,12 @@
 // Loaded into the built CLI ahead of its own code, to move its clock on to the end of one time limit. See time-limit.ts.
-import { readFileSync, rmSync, writeFileSync } from "node:fs";
+import { appendFileSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { syncBuiltinESMExports } from "node:module";
 import timers from "node:timers/promises";
 
 /** Long enough for the terminal's live area to draw a frame: timers fire in order, also when they are late. */
 const STALL_MS = 300;
 
-const { limitMs, delayMs, file } = JSON.parse(process.env.FAST_FORWARD);
+const { limitMs, delayMs, file, log } = JSON.parse(process.env.FAST_FORWARD);
 // Agents and servers keep the real clock.
 delete process.env.NODE_OPTIONS;
 delete process.env.FAST_FORWARD;
@@ -21,6 +21,7 @@ const requestedMs = () => readFileSync(file, { encoding: "utf8", flag: "a+" });
 
 globalThis.setTimeout = (callback, ms, ...args) => {
   if (ms !== limitMs) return real.setTimeout(callback, ms, ...args);
+  appendFileSync(log, "limit\n");
   let due;
   // An interval, which the caller's clearTimeout ends as well.
   const poll = setInterval(() => {

@@ -13,14 +13,17 @@ const SECONDS = 1234;
  */
 export function timeLimit() {
   const file = join(tempDir(), "expire");
+  const log = `${file}.log`;
   const expireIn = (ms) => `echo ${ms} > ${file}`;
   const delayMs = 2 * SECONDS * 1000;
   return {
     seconds: SECONDS,
     env: {
       NODE_OPTIONS: `--import=${PRELOAD}`,
-      FAST_FORWARD: JSON.stringify({ limitMs: SECONDS * 1000, delayMs, file }),
+      FAST_FORWARD: JSON.stringify({ limitMs: SECONDS * 1000, delayMs, file, log }),
     },
+    /** A file that gets the line "limit" each time that the limit starts. */
+    log,
     /** A shell command after which the time is up in `ms`. */
     expireIn,
     /** A shell command that uses the time up. */
