@@ -6,6 +6,7 @@ import { cleanEnv, skillUp, tempDir, writeTree } from "./support/cli.js";
 import { runBaseline } from "./support/confined.js";
 import { MAIN_ENGINES, MOCK, runSuite, suiteOf } from "./support/engine-suite.js";
 import { startModel } from "./support/model.js";
+import { startProxy } from "./support/proxy.js";
 import { shellCase, shellSuite, statuses } from "./support/shell-suite.js";
 import { markedSleep } from "./support/survivors.js";
 import { timeLimit } from "./support/time-limit.js";
@@ -40,6 +41,18 @@ describe.skipIf(!hasImage)("in a container", () => {
   test("a baseline runs the skill's programs, and finds none of its instructions", async () => {
     const { exitCode, all, baseline } = await runBaseline(docker, env);
     expect([exitCode, baseline], all).toEqual([0, "ok DECLARED"]);
+  });
+
+  test("programs use the user's proxy, and never see its login", async () => {
+    const proxy = await startProxy();
+    const script = "echo $(env | grep -c 'made-up-prox[y]'; curl -s http://a.test; curl -sp http://b.test)";
+    const suite = shellSuite(
+      { a: shellCase(script, { expect: {} }) },
+      { settings: { environment: docker }, env: { ...env, http_proxy: proxy.url } },
+    );
+    const { all } = await suite.run();
+    expect(suite.result().case_results[0].response, all).toBe("0 a.test/ b.test/");
+    expect(proxy.log).toEqual(["GET http://a.test/", "CONNECT b.test:80"]);
   });
 
   test("a judge that silently finds nothing outside the skill is an ERROR", async () => {

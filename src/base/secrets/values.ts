@@ -4,7 +4,7 @@ import { isSecretName } from "./names.js";
 
 /** As in `Server=db;Password=…` and `host=db password=…`. */
 const CONNECTION_PASSWORD = /(?<=(?:^|[;\s])(?:password|pwd|accountkey|sharedaccesskey)=)(?:'[^']*'|"[^"]*"|[^;\s]+)/gi;
-/** Without a proxy's login, nothing would reach the network. */
+/** A proxy needs its login, so `hideProxyLogins` puts a forwarder in its place. */
 const PROXY = /_proxy$/i;
 
 export const HEADER = /(?<![\w-])([\w-]+)\s*[:=]\s*([^\n,]+)/g;

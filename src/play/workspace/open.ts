@@ -3,7 +3,8 @@ import { basename, delimiter, resolve } from "node:path";
 import { aliasFolder } from "../../base/files/confine.js";
 import { requireRuntime } from "../../runtime/index.js";
 import { HOST_PROGRAMS } from "../../runtime/local.js";
-import type { Launch } from "../../runtime/types.js";
+import { hideProxyLogins } from "../../runtime/network/proxy-login.js";
+import type { Launch, Variables } from "../../runtime/types.js";
 import { SKILL_DIR_VARIABLE } from "../../suite/variables.js";
 import { createFolders, reclaim, stopUpwardSearch } from "./folders.js";
 import { removePlaced } from "./place.js";
@@ -30,11 +31,20 @@ export async function openWorkspace(options: WorkspaceOptions): Promise<Workspac
     await folders.remove();
     throw error;
   });
+  const proxies = await hideProxyLogins(
+    pickUnasked(runtime.inherited, options),
+    runtime.network,
+    options.hostEnv,
+  ).catch(async (error: unknown) => {
+    await runtime.close();
+    await folders.remove();
+    throw error;
+  });
   const unalias = aliasFolder(dir, runtime.paths.inside(dir));
   const first = options.environment.path.map((folder) => resolve(dir, folder));
   const { passEnv } = options.environment;
   let given = {
-    host: withFirstOnPath(withholdSecrets(runtime.inherited, options.hostEnv, passEnv), first),
+    host: withFirstOnPath({ ...withholdSecrets(runtime.inherited, options.hostEnv, passEnv), ...proxies.env }, first),
     suite: withFirstOnPath(options.environment.env, first),
   };
   const defaults = {
@@ -82,6 +92,7 @@ export async function openWorkspace(options: WorkspaceOptions): Promise<Workspac
   const close = async (): Promise<void> => {
     for (const end of deferred) await end();
     if (unswept.size > 0) await sweep("attempt");
+    proxies.close();
     await runtime.close();
     unalias();
     if (holder === undefined) await removePlaced(placed);
@@ -128,4 +139,17 @@ export async function openWorkspace(options: WorkspaceOptions): Promise<Workspac
     resident: (program) => launch(program, true),
     close: () => (closing ??= close()),
   };
+}
+
+/**
+ * The user's variables that programs inherit though the suite did not ask for them. A closed network has none: a
+ * forwarder to the user's proxy would be a way out of it.
+ */
+function pickUnasked(inherited: Variables, { environment, hostEnv }: WorkspaceOptions): Variables {
+  if (environment.networkPolicy) return {};
+  return Object.fromEntries(
+    Object.entries(inherited).filter(
+      ([name, value]) => value === hostEnv[name] && !environment.passEnv.includes(name) && !(name in environment.env),
+    ),
+  );
 }

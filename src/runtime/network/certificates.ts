@@ -36,9 +36,14 @@ export function mockAuthority(): Promise<Authority> {
  * and the suite's.
  */
 export function trustBundle({ certificate }: Authority, env: Variables): string {
+  return [certificate.trim(), ...listAuthorities(env)].join("\n");
+}
+
+/** The certificates that some program with these variables trusts. */
+export function listAuthorities(env: Variables): string[] {
   const files = new Set([...SYSTEM_BUNDLES, ...TRUST_VARIABLES.flatMap((name) => env[name] ?? [])]);
-  const texts = [certificate, ...rootCertificates, ...[...files].map((file) => tryTo(() => readFileSync(file)))];
-  return [...new Set(texts.join("\n").match(/-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g))].join("\n");
+  const texts = [...rootCertificates, ...[...files].map((file) => tryTo(() => readFileSync(file)))];
+  return [...new Set(texts.join("\n").match(/-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g))];
 }
 
 async function createAuthority(): Promise<Authority> {
