@@ -1,6 +1,7 @@
 import { existsSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
+import { execa } from "execa";
 import { expect, onTestFinished, test } from "vitest";
 import { CHROMIUM, launchBrowser } from "./support/browser.js";
 import { readJson, writeTree } from "./support/cli.js";
@@ -147,4 +148,18 @@ test("labelling offers every trial that has no label, and goes on past a spoilt 
   expect(await follow((await formOf(third)).label.next)).toBe(first);
   await label(first);
   expect((await formOf(third)).label.next).toBeUndefined();
+});
+
+test.runIf(process.platform === "linux" && process.getuid() === 0)("another user gets no answer", async () => {
+  const suite = shellSuite({ one: "echo ok" });
+  await suite.run();
+  const { address } = await startView(suite.cli, [suite.root, "--no-open"]);
+  const ask = (uid, host) => {
+    const request = `exec 3<>/dev/tcp/${host}/${new URL(address).port}; printf 'GET /runs HTTP/1.0\\r\\nHost: localhost\\r\\n\\r\\n' >&3`;
+    return execa("bash", ["-c", `${request}; head -n1 <&3`], { uid, cwd: "/", reject: false });
+  };
+  for (const host of ["127.0.0.1", "::ffff:127.0.0.1"]) {
+    expect((await ask(0, host)).stdout).toContain("200 OK");
+    expect((await ask(65534, host)).stdout).toBe("");
+  }
 });

@@ -11,6 +11,7 @@ import { OF_TRIAL, sendStoredFile } from "./files.js";
 import { NOT_FOUND, Refusal, readJsonBody, redirect, refuseForeign, send } from "./http.js";
 import { Labelling, type SuiteAccess } from "./labelling.js";
 import { Pages } from "./pages.js";
+import { isAnotherUsers } from "./peer.js";
 import type { Results } from "./results.js";
 
 const HOST = "127.0.0.1";
@@ -34,6 +35,7 @@ export async function serve(
       else send(response, "text", `${readErrorMessage(error)}\n`, findStatus(error));
     }),
   );
+  server.on("connection", (socket) => isAnotherUsers(socket) && socket.destroy());
   await once(server.listen(port, HOST), "listening").catch((error: NodeJS.ErrnoException) => {
     const cause = error.code === "EADDRINUSE" ? "it is in use" : error.message;
     throw new UsageError(`Cannot listen on port ${port}: ${cause}.`, "Give another --port, or none for any free one.");
