@@ -52,10 +52,22 @@ export function measureCases(pairs: CasePair[], runs: RunResult[], tokensKnown: 
   const hasModel = runs.some(({ scripted }) => scripted !== "reference");
   const ifAny = (found: Measure): Measure | null => (found.old || found.new ? found : null);
   return {
-    duration_ms: measure(pairs, (trial) => trial.duration_ms, timeParts(hasModel)),
+    duration_ms: measure(
+      pairs,
+      runs.length === 1 ? timeSideBySide(pairs) : (trial) => trial.duration_ms,
+      timeParts(hasModel),
+    ),
     tokens: tokensKnown ? ifAny(measure(pairs, countTokens, tokenParts)) : null,
     cost_usd: ifAny(measure(pairs, (trial) => trial.cost_usd)),
   };
+}
+
+/** A trial that was reused on one side alone met another hour's machine and provider, so its time says nothing. */
+function timeSideBySide(pairs: CasePair[]): Figure {
+  const [old, now] = (["old", "new"] as const).map(
+    (side) => new Set(pairs.flatMap((pair) => sampleTrials(pair[side]).map(({ reused_from }) => reused_from))),
+  );
+  return ({ reused_from, duration_ms }) => (old?.has(reused_from) && now?.has(reused_from) ? duration_ms : undefined);
 }
 
 /** Null if a value is missing, or if it grew from 0. */

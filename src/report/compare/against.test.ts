@@ -17,6 +17,16 @@ test("the report names the broken case that gains had hidden, with its fresh tri
   );
 });
 
+test("times are compared only between trials that ran side by side", () => {
+  const side = (duration_ms, reused_from, suffix) =>
+    manyCases(8, () => trials("PPP", { duration_ms, reused_from }), suffix);
+  const old = side(3000, "iteration-1", "/old_skill");
+  const apart = against({ ...old, ...side(1000) });
+  expect([apart.measures.duration_ms.ratio, apart.measures.tokens.ratio]).toEqual([null, 1]);
+  expect(renderAgainst(apart)).not.toMatch(/faster|NaN|null/);
+  expect(renderAgainst(against({ ...old, ...side(1000, "iteration-1") }))).toContain("faster");
+});
+
 test("fresh trials clear a case that fell by chance", () => {
   const cleared = against({ ...gains, "x/old_skill": withFresh("PPP", "PPF"), x: withFresh("FFF", "FPP") });
   expect(cleared).toMatchObject({ verdict: "improved", passed: true, broken: [] });
