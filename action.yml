@@ -14,6 +14,9 @@ inputs:
   confirm:
     description: With against-base, the fewest fresh trials a side for every case that fell. With 0, the gate runs only those that it needs.
     default: "0"
+  accept-case-edits:
+    description: With against-base, gate on today's cases alone. Otherwise the changed or deleted ones are also played as the base has them.
+    default: "false"
   since:
     description: >-
       A git ref: only the skills whose inputs differ from it run. `auto` is the pull request's base with against-base,
@@ -77,6 +80,7 @@ runs:
         ARGS: ${{ inputs.args }}
         OUTPUT_DIR: ${{ inputs.output-dir }}
         CONFIRM: ${{ inputs.confirm }}
+        ACCEPT_EDITS: ${{ inputs.accept-case-edits }}
         SINCE: ${{ inputs.since }}
         MATRIX: ${{ inputs.matrix }}
         REPLAY: ${{ inputs.replay }}

@@ -1,28 +1,9 @@
 import { rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { execaSync } from "execa";
 import { expect, test } from "vitest";
-import { cleanEnv, readJson, skillMd, tempDir, writeTree } from "./support/cli.js";
+import { readJson, skillMd, tempDir, writeTree } from "./support/cli.js";
+import { answer, committedSuite, git } from "./support/committed-suite.js";
 import { shellSuite, statuses } from "./support/shell-suite.js";
-
-const answer = (name) => `cat .agents/skills/demo/${name}.txt`;
-
-function git(cwd, ...args) {
-  const identity = ["-c", "user.name=test", "-c", "user.email=test@example.com"];
-  return execaSync("git", [...identity, ...args], { cwd, env: cleanEnv(), extendEnv: false }).stdout;
-}
-
-/** A committed skill in a subfolder of its repository. Each case answers with the skill's file of its name. */
-function committedSuite(ids) {
-  const repo = tempDir();
-  const files = Object.fromEntries(ids.map((id) => [`${id}.txt`, "ok"]));
-  const cases = Object.fromEntries(ids.map((id) => [id, answer(id)]));
-  const suite = shellSuite(cases, { files, dir: join(repo, "skills/demo"), settings: { cases: { parallelism: 2 } } });
-  git(repo, "init", "--quiet", "--initial-branch=main");
-  git(repo, "add", ".");
-  git(repo, "commit", "--quiet", "--message=first");
-  return { ...suite, repo };
-}
 
 test("an edit that breaks the skill is a regression, and the repository is left as it was", async () => {
   const suite = committedSuite(["a", "b"]);
@@ -32,15 +13,6 @@ test("an edit that breaks the skill is a regression, and the repository is left 
   expect(stdout).toMatch(/regressed/i);
   expect([suite.calls("old_skill").length, suite.calls("with_skill").length]).toEqual([8, 8]);
   expect(git(suite.repo, "status", "--porcelain")).toBe(" M skills/demo/a.txt\n M skills/demo/b.txt");
-});
-
-test("against a folder, the cases that the edit changed or deleted are named", async () => {
-  const old = shellSuite({ gone: "echo ok", same: "echo ok", weaker: "echo ok ok" });
-  const suite = shellSuite({ added: "echo ok", same: "echo ok", weaker: "echo ok" }, { files: { "a.txt": "new" } });
-  const { stdout, all } = await suite.run("--against", old.root, "--repeat", "1", "--json");
-  expect(JSON.parse(stdout).notes, all).toContainEqual(
-    expect.stringMatching(/deletes evals.cases.gone.yaml(,| and) evals.cases.weaker.yaml\. /),
-  );
 });
 
 test("the skills of one command share a gate, and each stores its verdict under it", async () => {
@@ -109,7 +81,7 @@ test("fresh trials catch one broken case that gains would hide", async () => {
 test("a case that a regrade makes worse fails the gate until --resume has confirmed it", async () => {
   const suite = committedSuite(["a"]);
   writeTree({ "a.txt": "ok, but" }, suite.root);
-  await suite.run("--against", "main", "--repeat", "1");
+  await suite.run("--against", "main", "--repeat", "1", "--accept-case-edits");
   suite.setCase("a", { input: { prompt: answer("a") }, expect: { must_not_contain: ["but"] } });
   const regraded = await suite.cli(["regrade", suite.folder()]);
   expect([regraded.exitCode, regraded.stdout]).toEqual([1, expect.stringContaining("--resume runs more")]);
@@ -151,22 +123,6 @@ test("a ref that a shallow clone lacks exits 2 with a fetch command that works",
   expect((await run()).exitCode).toBe(0);
 });
 
-test.each([
-  ["known_failure", "1 case regressed: a"],
-  ["skip", "1 case that this edit skips; add skip in a change of its own: a"],
-])("an edit cannot excuse what it breaks with %s, but an earlier change can", async (mark, failure) => {
-  const suite = committedSuite(["a", "b"]);
-  const gate = () => suite.run("--against", "HEAD", "--repeat", "1", "--output-dir", tempDir());
-  suite.setCase("a", { input: { prompt: answer("a") }, expect: { must_contain: ["ok"] }, [mark]: "flaky" });
-  expect((await gate()).exitCode).toBe(0);
-  git(suite.repo, "add", ".");
-  writeTree({ "a.txt": "no" }, suite.root);
-  const { exitCode, all } = await gate();
-  expect([exitCode, all]).toEqual([1, expect.stringContaining(failure)]);
-  git(suite.repo, "commit", "--quiet", "--message=mark");
-  expect((await gate()).exitCode).toBe(0);
-});
-
 test("the old skill's links lead to the commit's files, or to today's where git has none", async () => {
   const suite = committedSuite(["a"]);
   writeTree({ "shared/b.txt": "ok old", "built/c.txt": "built", ".gitignore": "built" }, suite.repo);
@@ -182,11 +138,4 @@ test("the old skill's links lead to the commit's files, or to today's where git 
     all,
   ).toEqual(["ok newbuilt", "ok oldbuilt"]);
   expect((await suite.run("--against", "HEAD", "--dry-run")).all).not.toContain("follow the link");
-});
-
-test("the report names a case that is deleted along with an edit", async () => {
-  const suite = committedSuite(["a", "b"]);
-  rmSync(join(suite.root, "evals/cases/a.yaml"));
-  writeTree({ "a.txt": "no" }, suite.root);
-  expect((await suite.run("--against", "HEAD", "--repeat", "1")).all).toContain("or deletes evals/cases/a.yaml.");
 });

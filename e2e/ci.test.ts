@@ -247,6 +247,11 @@ describe("the action", () => {
     expect(readJson(workspace, "skill-up-results/iteration-1/result.json").against).toMatchObject({
       verdict: "regressed",
     });
+
+    writeTree({ "evals/cases/edited.yaml": { input: { prompt: "echo ok" } } }, join(workspace, "repo/demo"));
+    const gate = async (inputs) =>
+      (await runAction(workspace, { path: "repo/demo", "against-base": "true", ...inputs }, base)).exitCode;
+    expect([await gate({}), await gate({ "accept-case-edits": "true" })]).toEqual([1, 0]);
   });
 });
 

@@ -2,7 +2,7 @@
 # The body of action.yml.
 set -euo pipefail
 # The agent inherits the environment, and these are not for it.
-export -n COMMAND SUITE ARGS OUTPUT_DIR CONFIRM BASE HEAD_SHA SINCE MATRIX REPLAY FROM_FORK REQUIRE_LIVE REQUIRE_SUITE KEEP_RUNS
+export -n COMMAND SUITE ARGS OUTPUT_DIR CONFIRM ACCEPT_EDITS BASE HEAD_SHA SINCE MATRIX REPLAY FROM_FORK REQUIRE_LIVE REQUIRE_SUITE KEEP_RUNS
 
 # GitHub drops a step summary of more than 1 MiB.
 SUMMARY_BYTES=1000000
@@ -84,6 +84,7 @@ require_one_of command "${COMMAND:=run}" 'run|trigger'
 require_one_of replay "${REPLAY:=false}" 'true|false|forks'
 require_one_of require-live-run "${REQUIRE_LIVE:=true}" 'true|false'
 require_one_of require-suite "${REQUIRE_SUITE:=false}" 'true|false'
+require_one_of accept-case-edits "${ACCEPT_EDITS:=false}" 'true|false'
 [ "$REPLAY" != forks ] || REPLAY=${FROM_FORK:-false}
 
 [ -z "$BASE" ] || BASE=$(find_base)
@@ -112,6 +113,7 @@ elif [ "$REPLAY" = true ]; then
 elif [ -n "$BASE" ]; then
   args+=(--against "$BASE")
   [ "$CONFIRM" = 0 ] || args+=(--confirm "$CONFIRM")
+  [ "$ACCEPT_EDITS" = false ] || args+=(--accept-case-edits)
 fi
 
 # The log quotes the agent, whose words must not be read as workflow commands.

@@ -1,5 +1,6 @@
 import { shortPath } from "../base/errors/problems.js";
 import { plural } from "../base/text/printable.js";
+import { vetOldSuite } from "../plan/consent/index.js";
 import { forecastTrials, listFirstTrials } from "../plan/forecast.js";
 import { withPlans } from "../plan/index.js";
 import { type Request, resolveComparison } from "../plan/request.js";
@@ -8,6 +9,8 @@ import { withForecast } from "../report/describe/forecast.js";
 import type { Forecast } from "../store/results/events.js";
 import { sumKnown } from "../store/results/usage.js";
 import { sum } from "../verdict/stats/describe.js";
+
+const OLD_CASES = "A case that the edit changes or deletes is also played as it was, which is not counted here.\n";
 
 interface Preview {
   target: Target;
@@ -20,12 +23,20 @@ export async function describePlans(targets: Target[], request: Request, iterati
   const isWhole = mode !== "changed" && mode !== "resume" && !choices.shard && choices.since === undefined;
   const describe = (previews: Preview[]): string =>
     previews.map((preview) => describeCases(preview, isWhole)).join("") + describeTotal(previews, iterations);
-  if (isWhole) return describe(targets.map((target) => ({ target, trials: listFirstTrials(target) })));
-  return withPlans(targets, request, async ({ plans, unchanged }) =>
-    describe([
-      ...plans.map(({ players, pending }) => ({ target: players, trials: pending.map(({ entry }) => entry.identity) })),
-      ...unchanged.map((target) => ({ target, trials: [] })),
-    ]),
+  const more = choices.against === undefined || choices.acceptCaseEdits ? "" : OLD_CASES;
+  if (isWhole) return describe(targets.map((target) => ({ target, trials: listFirstTrials(target) }))) + more;
+  return withPlans(
+    targets,
+    request,
+    async ({ plans, unchanged }) =>
+      describe([
+        ...plans.map(({ players, pending }) => ({
+          target: players,
+          trials: pending.map(({ entry }) => entry.identity),
+        })),
+        ...unchanged.map((target) => ({ target, trials: [] })),
+      ]),
+    vetOldSuite,
   );
 }
 

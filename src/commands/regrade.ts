@@ -5,7 +5,7 @@ import { formatList } from "../base/text/printable.js";
 import type { Engine } from "../engines/types.js";
 import { needsModel } from "../grade/grade.js";
 import { loadChosen } from "../plan/chosen.js";
-import { requireConsent } from "../plan/consent/index.js";
+import { requireConsent, vetOldSuite } from "../plan/consent/index.js";
 import { type Casting, leaveAgentOut, withPlayers } from "../plan/players.js";
 import { planRegrade, type RegradePlan } from "../plan/regrade.js";
 import { changeHost, overlay, type Request } from "../plan/request.js";
@@ -50,8 +50,11 @@ export async function regrade(places: RegradePlaces, given: Request): Promise<{ 
   return withPlayers(changeHost(given, { signal: pool.signal }), async ({ freeze, open }) => {
     const snapshot = await freeze(placeTarget(suite, choices, places.outputDir ?? dirname(source.dir)));
     const scripted = info.scripted as Engine["scripted"];
-    const casting = castGraders(suite, { engine: info.engine_name, skill_dir: source.manifest.skill_dir, scripted });
-    const plan = await planRegrade(await open(snapshot, casting), source);
+    const played = { engine: info.engine_name, skill_dir: source.manifest.skill_dir, scripted };
+    const plan = await planRegrade(await open(snapshot, castGraders(suite, played)), source, async (old) => {
+      await vetOldSuite(old, given, { callsModels });
+      return open(await freeze(old), castGraders(old.suite, played));
+    });
     const { include, exclude } = choices;
     const manifest = {
       ...plan.manifest,

@@ -2,6 +2,7 @@ import { relative, resolve, sep } from "node:path";
 import { UsageError } from "../base/errors/problems.js";
 import { confine } from "../base/files/confine.js";
 import { announceRounds, shareAlarms } from "../plan/adaptive.js";
+import { vetOldSuite } from "../plan/consent/index.js";
 import { withPlans } from "../plan/index.js";
 import type { Plan } from "../plan/plan.js";
 import { changeHost, type Request } from "../plan/request.js";
@@ -49,33 +50,38 @@ export function runTargets(targets: Target[], given: Request, options: RunOption
   const parallelism = Math.max(1, ...targets.map(({ suite }) => suite.parallelism));
   const pool = options.pool ?? new Pool(parallelism, given.budget, { signal: given.host.signal, listener });
   const request = changeHost(given, { listener, signal: pool.signal });
-  return withPlans(targets, request, async ({ plans: all, unchanged }) => {
-    const plans = all.filter((plan) => options.wanted?.(plan) ?? true);
-    shareAlarms(
-      plans.map(({ manifest }) => manifest),
-      iterations,
-    );
-    announceRounds(plans, iterations);
-    log = await openEventLog(plans, request, options.eventLog, iterations);
-    try {
-      const runs = await executeIterations(plans, pool, iterations, options);
-      const { maxCost, maxTotalTokens, meter } = given.budget;
-      // Under --max-cost a missing price is a warning or the reason for a stop, unless nothing was left to stop.
-      const isStopped = runs.some(({ run }) => run.result.stop_reason?.kind === "max_cost");
-      const isTold = maxCost !== undefined && (maxTotalTokens !== undefined || isStopped);
-      for (const model of isTold ? [] : meter.unpriced)
-        listener({
-          type: "notice",
-          level: "info",
-          message: `The cost lacks a model: ${meter.explainMissing(model)}`,
-        });
-      log?.close(given.host.signal.aborted ? "CANCELLED" : "COMPLETED");
-      return { runs, unchanged };
-    } catch (error) {
-      log?.close("ERROR");
-      throw error;
-    }
-  });
+  return withPlans(
+    targets,
+    request,
+    async ({ plans: all, unchanged }) => {
+      const plans = all.filter((plan) => options.wanted?.(plan) ?? true);
+      shareAlarms(
+        plans.map(({ manifest }) => manifest),
+        iterations,
+      );
+      announceRounds(plans, iterations);
+      log = await openEventLog(plans, request, options.eventLog, iterations);
+      try {
+        const runs = await executeIterations(plans, pool, iterations, options);
+        const { maxCost, maxTotalTokens, meter } = given.budget;
+        // Under --max-cost a missing price is a warning or the reason for a stop, unless nothing was left to stop.
+        const isStopped = runs.some(({ run }) => run.result.stop_reason?.kind === "max_cost");
+        const isTold = maxCost !== undefined && (maxTotalTokens !== undefined || isStopped);
+        for (const model of isTold ? [] : meter.unpriced)
+          listener({
+            type: "notice",
+            level: "info",
+            message: `The cost lacks a model: ${meter.explainMissing(model)}`,
+          });
+        log?.close(given.host.signal.aborted ? "CANCELLED" : "COMPLETED");
+        return { runs, unchanged };
+      } catch (error) {
+        log?.close("ERROR");
+        throw error;
+      }
+    },
+    vetOldSuite,
+  );
 }
 
 /** `--iteration`: each is reported as it ends. */

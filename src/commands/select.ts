@@ -1,13 +1,17 @@
-import { resolve } from "node:path";
+import { existsSync, realpathSync } from "node:fs";
+import { join, resolve } from "node:path";
 import type { Problem } from "../base/errors/problems.js";
+import { storedPath } from "../base/files/stored-path.js";
 import { loadEachChosen, requireValid } from "../plan/chosen.js";
+import { findCommit } from "../plan/git.js";
 import { chooseTargets } from "../plan/index.js";
 import type { Request } from "../plan/request.js";
 import { skillTargets, type Target } from "../plan/targets.js";
+import type { Choices } from "../store/manifest.js";
 import type { ReportFormat } from "../store/results/formats.js";
 import type { StoredRun } from "../store/results/types.js";
 import { OVERVIEW_DIR } from "../store/runs.js";
-import { findSuites, isFolderOfSkills, skillsWithoutSuite } from "../suite/find.js";
+import { findSuites, isFolderOfSkills, SUITE_FILE, skillsWithoutSuite } from "../suite/find.js";
 import { readSkill } from "../suite/skill.js";
 import type { Suite } from "../suite/types.js";
 import type { ReportedOverview } from "./overview.js";
@@ -63,19 +67,43 @@ async function loadSuites(
   return { suites: requireValid(loaded), excused };
 }
 
+interface OverviewFlags extends Pick<Choices, "since" | "against" | "acceptCaseEdits"> {
+  format?: ReportFormat[];
+  requireSuite?: boolean;
+}
+
 export async function reportOverview(
   overview: NonNullable<Selection["overview"]>,
   { runs, unchanged }: { runs: StoredRun[]; unchanged: Target[] },
-  { format, since, requireSuite = false }: { format?: ReportFormat[]; since?: string; requireSuite?: boolean },
+  { format, since, against, acceptCaseEdits, requireSuite = false }: OverviewFlags,
 ): Promise<ReportedOverview> {
   const names = new Map(unchanged.map(({ suite }) => [suite.root, suite.skillName]));
   const { writeOverview } = await import("./overview.js");
   const nameAll = (skills: string[]): string[] => skills.map((dir) => readSkill(dir).name);
   const all = requireSuite ? overview.untested : [];
   const missing = since === undefined ? all : await listTouched(overview, since);
-  const missing_suites = missing.length > 0 ? { skills: nameAll(missing), required: requireSuite } : undefined;
+  const deleted = against === undefined || acceptCaseEdits ? [] : await listDeletedSuites(overview.untested, against);
+  const skills = nameAll([...new Set([...missing, ...deleted])]);
+  const missing_suites =
+    skills.length > 0
+      ? { skills, required: requireSuite, ...(deleted.length > 0 && { deleted: nameAll(deleted) }) }
+      : undefined;
   const untested = nameAll(overview.untested);
   return writeOverview({ dir: overview.dir, runs, untested, missing_suites, unchanged: [...names.values()] }, format);
+}
+
+/** The skills that were edited since the ref, and lost their suite along with that. */
+async function listDeletedSuites(untested: string[], ref: string): Promise<string[]> {
+  const changes = new (await import("../plan/since.js")).Changes(ref);
+  const deleted: string[] = [];
+  for (const skill of untested) {
+    if (!(await findCommit(skill, ref))) continue;
+    const root = realpathSync.native(skill);
+    const files = (await changes.listBelow(skill)).map(({ path }) => storedPath(root, path));
+    const isGone = (file: string): boolean => SUITE_FILE.test(file) && !existsSync(join(root, file));
+    if (files.some(isGone) && files.some((file) => !file.startsWith("evals/"))) deleted.push(skill);
+  }
+  return deleted;
 }
 
 async function listTouched(

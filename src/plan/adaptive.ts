@@ -30,7 +30,7 @@ export function announceRounds(plans: Plan[], iterations: number): void {
   first.players.host.listener({ type: "notice", level: "info", message });
 }
 
-function isEdited({ cases }: Manifest): boolean {
+export function isEdited({ cases }: Manifest): boolean {
   const fingerprintOf = (side: string): Fingerprint | undefined =>
     cases.find(({ identity }) => identity.configuration === side)?.identity.fingerprint;
   return hasChanged(fingerprintOf("old_skill"), fingerprintOf("with_skill"), ["skill"]) ?? true;

@@ -23,9 +23,9 @@ export const REAL_BANS = "bans on the tools of real MCP servers";
 
 /**
  * Digests a frozen case and its suite's settings, without the installed skills. Every field counts unless it is left out by name here, so a newly
- * added field costs at worst a rerun.
+ * added field costs at worst a rerun. With the same `id`, cases that differ only in name get the same digests.
  */
-export function fingerprintCase(players: Players, testCase: Case): Fingerprint {
+export function fingerprintCase(players: Players, testCase: Case, id = testCase.id): Fingerprint {
   const { inputs, suite, engine } = players;
   // Leave out labels, and the settings for how many trials run and when. None changes what a trial does.
   const { title, description, tag, tags, at, repeat, minPassRate, minMeanScore, knownFailure, ...ofCase } = testCase;
@@ -80,6 +80,7 @@ export function fingerprintCase(players: Players, testCase: Case): Fingerprint {
   const list = [
     input("case", "case", {
       ...played,
+      id,
       ...settings,
       servers,
       simulator,

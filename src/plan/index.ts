@@ -3,6 +3,7 @@ import { formatList } from "../base/text/printable.js";
 import { resolveSuite } from "./chosen.js";
 import { EarlierRuns } from "./earlier.js";
 import { type FrozenTarget, freezeTarget } from "./freeze/target.js";
+import type { OpenOldSuite } from "./old-cases.js";
 import { failedTargets } from "./only-failed.js";
 import { type Plan, planRun } from "./plan.js";
 import { withPlayers } from "./players.js";
@@ -32,18 +33,24 @@ export function chooseTargets(skills: Target[], request: Request): Target[] {
 
 /**
  * Freezes the targets' inputs, opens their engines and plans their runs, so that set-up errors surface before any agent
- * starts. The copies and engines are cleaned up when `use` ends.
+ * starts. The copies and engines are cleaned up when `use` ends. `vetOldSuite` throws if the suite that `--against`
+ * names lacks consent.
  */
 export function withPlans<T>(
   targets: Target[],
   request: Request,
   use: (planned: CommandPlan) => Promise<T>,
+  vetOldSuite: (old: Target, request: Request) => Promise<void>,
 ): Promise<T> {
   return withPlayers(request, async ({ freezer, freeze, open }) => {
     const earlier = new EarlierRuns(targets, request.host.listener);
     const since = targets[0]?.choices.since;
     const changes = since === undefined ? undefined : new (await import("./since.js")).Changes(since);
     const planned: CommandPlan = { plans: [], unchanged: [] };
+    const openOldSuite: OpenOldSuite = async (old) => {
+      await vetOldSuite(old, request);
+      return open(await freeze(old));
+    };
     for (const target of targets) {
       const whole = await freeze(target);
       const frozen =
@@ -58,7 +65,9 @@ export function withPlans<T>(
         const message = `${nameTarget(target)} runs because of a change to ${formatList(touched, 3)}.`;
         request.host.listener({ type: "notice", level: "info", message });
       }
-      planned.plans.push(await planRun(await open({ ...frozen, touched }), earlier, planned.plans.length));
+      planned.plans.push(
+        await planRun(await open({ ...frozen, touched }), earlier, planned.plans.length, openOldSuite),
+      );
     }
     const used = await use(planned);
     warnOfLostFiles(freezer.keepLogs(), request);

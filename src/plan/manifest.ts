@@ -13,6 +13,7 @@ import {
 import type { Case } from "../suite/types.js";
 import { fingerprintCase, withSkills } from "./fingerprint.js";
 import { listRunJudges } from "./judges.js";
+import type { OldCases } from "./old-cases.js";
 import { findScript, type Players } from "./players.js";
 import { resolveComparison, resolveRepeat } from "./request.js";
 import { shouldTrigger } from "./targets.js";
@@ -23,16 +24,7 @@ export function buildManifest(players: Players, variants: Variant[], notes: stri
   const { suite, engine, choices } = players;
   const hasOldSkill = variants.some(({ configuration }) => configuration === "old_skill");
   const against = hasOldSkill ? resolveComparison(choices) : undefined;
-  const cases = suite.cases.flatMap((testCase) => {
-    const fingerprint = fingerprintCase(players, testCase);
-    return variants.map(
-      ({ configuration, skills }): PlannedCase => ({
-        identity: identifyCase(players, testCase, configuration, withSkills(players, fingerprint, skills)),
-        ...choosePassRule(players, testCase, resolveRepeat(testCase, choices, against)),
-        repeat: resolveRepeat(testCase, choices, against),
-      }),
-    );
-  });
+  const cases = suite.cases.flatMap((testCase) => planCase(players, players, testCase, variants, against));
   const [{ facts }] = variants as [Variant];
   return {
     format_version: FORMAT_VERSION,
@@ -53,6 +45,39 @@ export function buildManifest(players: Players, variants: Variant[], notes: stri
     choices: { ...choices, kwargs: players.redactor.value(storableChoices(choices).kwargs) },
     cases,
   };
+}
+
+/** A case on each of today's variants. `owner` has the suite that it is from. */
+function planCase(
+  today: Players,
+  owner: Players,
+  testCase: Case,
+  variants: Variant[],
+  against: RunInfo["against"],
+): PlannedCase[] {
+  const fingerprint = fingerprintCase(owner, testCase);
+  const repeat = resolveRepeat(testCase, today.choices, against);
+  return variants.map(({ configuration, skills }) => ({
+    identity: identifyCase(owner, testCase, configuration, withSkills(today, fingerprint, skills)),
+    ...choosePassRule(owner, testCase, repeat),
+    repeat,
+  }));
+}
+
+/** They serve only the gate, so they have no baseline. */
+export function planOldCases(
+  today: Players,
+  { players, cases }: OldCases,
+  variants: Variant[],
+  against: RunInfo["against"],
+): PlannedCase[] {
+  const sides = variants.filter(({ configuration }) => configuration !== "without_skill");
+  return [...cases].flatMap(([case_id, testCase]) =>
+    planCase(today, players, testCase, sides, against).map(({ identity, ...entry }) => {
+      const title = identity.title === testCase.id ? case_id : `${identity.title} (before the edit)`;
+      return { ...entry, identity: { ...identity, case_id, title } };
+    }),
+  );
 }
 
 /** Drops the kwargs whose names suggest a secret, so that the choices can be stored. */

@@ -123,7 +123,7 @@ async function relinkUntracked(link: string, today: string): Promise<void> {
 }
 
 /** The skill as found at `path`. The suite's files are withheld from it too, at the same relative paths. */
-function movedTo(skill: SkillSource, path: string, { privatePaths }: Suite): SkillSource {
+export function movedTo(skill: SkillSource, path: string, { privatePaths }: Suite): SkillSource {
   const move = (suitePath: string): string =>
     isWithin(skill.path, suitePath) ? join(path, relative(skill.path, suitePath)) : suitePath;
   const moved = { ...skill, path, names: skill.plugin ? [] : [...new Set([...skill.names, ...readSkill(path).names])] };

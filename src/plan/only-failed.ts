@@ -7,6 +7,7 @@ import { readTrial } from "../store/store.js";
 import { storedTrials } from "../store/trials.js";
 import { resolveSuite } from "./chosen.js";
 import type { EarlierRuns } from "./earlier.js";
+import { unmarkId } from "./old-cases.js";
 import type { Request } from "./request.js";
 import { noRunYet } from "./resume.js";
 import { nameTarget, retarget, type Target } from "./targets.js";
@@ -59,7 +60,10 @@ export function failedTargets(targets: Target[], earlier: EarlierRuns, request: 
 
 /** The ids of the selected cases whose latest result with the skill is a FAIL or an ERROR. A SKIP is not a result. */
 function failedCases(target: Target, earlier: EarlierRuns, counts: (run: RunFolder) => boolean): string[] {
-  const open = new Set(target.suite.cases.map(({ id }) => id));
+  const last: RunFolder | undefined = earlier.ofTarget(target).next().value;
+  const { against, acceptCaseEdits } = target.choices;
+  const old = (against !== undefined && !acceptCaseEdits && last?.manifest.info.against?.old_cases) || [];
+  const open = new Set([...target.suite.cases.map(({ id }) => id), ...old]);
   const failed: string[] = [];
   for (const run of earlier.ofTarget(target)) {
     if (open.size === 0) break;
@@ -73,7 +77,7 @@ function failedCases(target: Target, earlier: EarlierRuns, counts: (run: RunFold
       // before.
       if (status === "SKIP" || (status === "PASS" && trials.length < expectedTrials)) continue;
       open.delete(case_id);
-      if (status !== "PASS") failed.push(case_id);
+      if (status !== "PASS") failed.push(old.includes(case_id) ? unmarkId(case_id) : case_id);
     }
   }
   return failed;

@@ -1,11 +1,20 @@
 import { shortPath } from "../base/errors/problems.js";
 import { formatList, plural } from "../base/text/printable.js";
-import { type Manifest, type PlannedTrial, plannedTrials, type RunFolder, readRunFolder } from "../store/manifest.js";
+import {
+  caseId,
+  type Manifest,
+  type PlannedTrial,
+  plannedTrials,
+  type RunFolder,
+  readRunFolder,
+} from "../store/manifest.js";
 import type { Suite } from "../suite/types.js";
 import type { EarlierRuns } from "./earlier.js";
+import { identifySkills } from "./fingerprint.js";
 import { readCommit } from "./git.js";
-import { buildManifest } from "./manifest.js";
+import { buildManifest, planOldCases } from "./manifest.js";
 import { listAgentNotes, listPluginNotes } from "./notes.js";
+import { findOldCases, type OldCases, type OpenOldSuite } from "./old-cases.js";
 import { assignShard, lastDurations } from "./order.js";
 import type { Players } from "./players.js";
 import { listOwed, requireResumable } from "./resume.js";
@@ -17,6 +26,7 @@ import { warnOfWithheldVariables } from "./withheld.js";
 export interface Plan extends Reuse {
   players: Players;
   variants: Variant[];
+  oldCases: OldCases | undefined;
   manifest: Manifest;
   /** The run that `--resume` continues. */
   resumed: RunFolder | undefined;
@@ -27,8 +37,13 @@ export interface Plan extends Reuse {
 }
 
 /** `place` is the target's index among the command's targets. It rotates the shards. */
-export async function planRun(players: Players, earlier: EarlierRuns, place: number): Promise<Plan> {
-  const { suite, choices, engine, trigger, request } = players;
+export async function planRun(
+  players: Players,
+  earlier: EarlierRuns,
+  place: number,
+  open: OpenOldSuite,
+): Promise<Plan> {
+  const { suite, inputs, choices, engine, trigger, request } = players;
   const notes = trigger ? [engine.triggerNote ?? [], trigger.notes].flat() : [];
   if (suite.warnings.length > 0) notes.push(warningsNote(suite));
   const variants = [buildVariant(players, "with_skill", suite.skills)];
@@ -45,10 +60,13 @@ export async function planRun(players: Players, earlier: EarlierRuns, place: num
 
   const manifest = { ...buildManifest(players, variants, notes), old_skill: old?.skills && old.source };
   manifest.info.commit = await readCommit(suite.root);
+  let oldCases: OldCases | undefined;
   if (old?.skills) {
     const { skillDiff } = await import("./skill-diff.js");
     manifest.info.skill_diff = await skillDiff(old.skills, suite.skills, players.redactor);
-    await (await import("./new-marks.js")).noteNewMarks(manifest, players, old.skills, old.source);
+    if (identifySkills(inputs, old.skills).digest !== identifySkills(inputs, suite.skills).digest)
+      oldCases = await findOldCases(players, old.source, open, manifest.info);
+    if (oldCases) manifest.cases.push(...planOldCases(players, oldCases, variants, manifest.info.against));
   }
   if (choices.shard) manifest.assigned = assignShard(manifest, choices.shard, request.timings, place);
   const resumed: RunFolder | undefined = request.mode === "resume" ? earlier.ofTarget(players).next().value : undefined;
@@ -67,6 +85,8 @@ export async function planRun(players: Players, earlier: EarlierRuns, place: num
   }
   // A replay is free, and its judges answer from the recording.
   if (choices.replay) reuse.regradable.clear();
+  for (const [dir, { planned }] of reuse.regradable)
+    if (oldCases?.cases.has(caseId(planned))) reuse.regradable.delete(dir);
   const pending = resumed ? listOwed(resumed) : plannedTrials(manifest).filter(({ dir }) => !reuse.reusable.has(dir));
   if (outdated.length > 0 && pending.length > 0) {
     const message = `Nothing is reused from ${formatList(outdated)}, which another release of skill-up made.`;
@@ -74,7 +94,7 @@ export async function planRun(players: Players, earlier: EarlierRuns, place: num
   }
   // Cases that share a --workspace may build on each other, so they keep their order.
   const durations = request.workspace ? new Map<string, number>() : lastDurations(players);
-  return { players, variants, manifest, resumed, durations, ...reuse, pending };
+  return { players, variants, oldCases, manifest, resumed, durations, ...reuse, pending };
 }
 
 export function findVariant(variants: Variant[], configuration: string): Variant {

@@ -161,9 +161,11 @@ async function openPlayers(
     ))
       request.host.listener({ type: "notice", level: "warning", message });
   }
+  // An old suite is played on today's skill too, and today's suite has the answers as well.
+  const suites = [target.inputs.original, target.old?.today ?? []].flat();
   const redactor = createRedactor([
     ...listSecrets(request.host.env),
-    ...readDotEnvSecrets(target.inputs.original),
+    ...suites.flatMap(readDotEnvSecrets),
     ...listSecrets(suite.environment.env),
     ...suite.cases.flatMap((testCase) => listSecrets(testCase.env)),
     ...(request.host.apiKey ? [request.host.apiKey] : []),
@@ -176,10 +178,9 @@ async function openPlayers(
     : undefined;
   const findJudgeEngine = (judge: ModelJudge): Engine => judges.get(judgeKey(judge)) as Engine;
   const judgeWarnings = [...judges.values()].flatMap(({ warnings }) => warnings);
-  const suitePaths = hiddenFromAgent(suite.privatePaths, [
-    suite.root,
-    ...target.inputs.original.skills.map(({ path }) => path),
-  ]);
+  const suitePaths = suites.flatMap(({ privatePaths, root, skills }) =>
+    hiddenFromAgent(privatePaths, [root, ...skills.map(({ path }) => path)]),
+  );
   return {
     ...target,
     request,

@@ -3,10 +3,12 @@ import { caseKey, type Manifest, type PlannedCase, type RunFolder } from "../sto
 import { changedInputs, GRADED, hasChanged } from "../store/results/identity.js";
 import type { Configuration, Fingerprint, Role } from "../store/results/types.js";
 import type { SkillSource } from "../suite/types.js";
+import { isEdited } from "./adaptive.js";
 import { isCurrent, listInputs } from "./changes.js";
 import { fingerprintCase, identifySkills, REAL_BANS } from "./fingerprint.js";
 import { listRunJudges } from "./judges.js";
-import { identifyCase } from "./manifest.js";
+import { identifyCase, planOldCases } from "./manifest.js";
+import { findOldCases, type OpenOldSuite } from "./old-cases.js";
 import { freezeOldSkills } from "./old-skill.js";
 import type { Players } from "./players.js";
 import { resolveRepeat } from "./request.js";
@@ -26,13 +28,13 @@ export interface RegradePlan {
 }
 
 /** Plans a regrade: the current cases and checks, on the variants of a stored run. */
-export async function planRegrade(players: Players, source: RunFolder): Promise<RegradePlan> {
+export async function planRegrade(players: Players, source: RunFolder, open: OpenOldSuite): Promise<RegradePlan> {
   const stored = source.manifest;
   const sides = new Map(stored.cases.map((entry) => [entry.identity.configuration, entry.identity.fingerprint]));
   const entries = new Map(stored.cases.map((entry) => [caseKey(entry), entry]));
   const stale = new Map<string, string>();
   const sameChecks = new Set<string>();
-  const cases = players.suite.cases.flatMap((testCase) => {
+  const cases: PlannedCase[] = players.suite.cases.flatMap((testCase) => {
     const today = fingerprintCase(players, testCase);
     return [...sides].map(([configuration, peer]): PlannedCase => {
       const was = entries.get(`${testCase.id}/${configuration}`);
@@ -63,12 +65,35 @@ export async function planRegrade(players: Players, source: RunFolder): Promise<
   const variants = [...sides.keys()].map((configuration) =>
     buildVariant(players, configuration, skills[configuration] ?? []),
   );
-  const info = {
+  const info: Manifest["info"] = {
     ...stored.info,
+    against: stored.info.against && { ...stored.info.against, old_cases: undefined, old_suite_fault: undefined },
     regraded: { from: shortPath(source.dir), other_release: !isCurrent(stored) },
     judges: listRunJudges(players),
     start_time: new Date().toISOString(),
   };
+  if (info.against && stored.old_skill !== undefined && isEdited(stored)) {
+    const found = old && (await findOldCases(players, stored.old_skill, open, info));
+    const isAsRun = stored.cases.every(({ identity }) => sameChecks.has(identity.case_id));
+    if (!old && !isAsRun && !stored.choices.acceptCaseEdits)
+      info.against.old_suite_fault = "it is no longer where the run found it.";
+    for (const entry of found ? planOldCases(players, found, variants, info.against) : []) {
+      const { case_id, configuration, fingerprint } = entry.identity;
+      const was = entries.get(caseKey(entry));
+      if (was && hasChanged(was.identity.fingerprint, fingerprint, ["case", "checks"]) === false) {
+        cases.push(was);
+        continue;
+      }
+      // The same trials graded twice would count twice.
+      stale.set(case_id, "it must be played as it was before the edit");
+      const played = entries.get(`${found?.cases.get(case_id)?.id}/${configuration}`)?.identity.fingerprint;
+      const identity = {
+        ...entry.identity,
+        fingerprint: regraded(fingerprint as Fingerprint, played ?? sides.get(configuration)),
+      };
+      cases.push({ ...entry, identity });
+    }
+  }
   const manifest = { ...stored, cases, info };
   return { players, source, manifest, variants, oldSkillLost: old === undefined, stale, sameChecks };
 }

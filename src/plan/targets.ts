@@ -35,8 +35,17 @@ export interface Target {
   copyOf?: { path: string; original: string };
   /** In an experiment: the runs of earlier steps, whose trials this one takes in place of its own. */
   reuses?: string[] | undefined;
+  /** Set if `suite` is the one that `--against` names. */
+  old?: OldPlace;
   /** In a trigger test: by case id and skill, whether the query should fire it; and notes for the report. */
   trigger?: { expected: Map<string, Record<string, boolean>>; notes: string[] };
+}
+
+/** Where an old suite lies: `dir` is the old version of the folder `top`, which holds `today`. */
+export interface OldPlace {
+  today: Suite;
+  top: string;
+  dir: string;
 }
 
 /** Whether a query should fire any skill. Undefined outside a trigger test. */

@@ -58,7 +58,7 @@ export async function obtainWorkspace(attempt: Attempt, prepare: Prepare): Promi
     known.get(key) ??
     obtainPrepared({
       key,
-      skill: suite.root,
+      skill: (attempt.players.old?.today ?? suite).root,
       signal: host.signal,
       make: (log, keep) => makeWorkspace(attempt, { ...prepare, key: [...prepare.key, ...own] }, log, keep),
       onWait: () => attempt.onActivity("waiting for another run's environment.prepare"),
@@ -111,7 +111,7 @@ function computeKey({ players, testCase }: Attempt, own: VersionFile[]): string 
   const facts = [
     PREPARED_FORMAT,
     chooseGitDate(players),
-    realpathSync.native(suite.root),
+    realpathSync.native((players.old?.today ?? suite).root),
     digestFrozen(inputs, [collectPrepareFacts(players), testCase.context, surroundings]),
     inputs.original.environment.path.filter(isAbsolute).map((path) => inputs.live(path, { program: true }).digest),
     image ?? [process.platform, process.arch, process.versions.modules, INTERPRETERS.map(findInterpreter)],

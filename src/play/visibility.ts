@@ -56,10 +56,10 @@ export function agentView(attempt: Attempt): Pick<Site, "environment" | "hidden"
 }
 
 /** The repositories that have the answers: those that cases start from, and the suite's, with its history and other suites. */
-export function listRepositories({ suite, choices: { against } }: Players): string[] {
+export function listRepositories({ suite, old: place, choices: { against } }: Players): string[] {
   // Another version of the skill has the suite too.
   const old = against && (isSkill(against) || isPlugin(against)) ? [resolve(against)] : [];
-  const own = suite.environment.type === "sandbox" ? [...listCheckouts(suite.root), ...old] : [];
+  const own = suite.environment.type === "sandbox" ? [...listCheckouts(place?.today.root ?? suite.root), ...old] : [];
   return [...(suite.privatePaths.origins ?? []), ...own];
 }
 
@@ -111,12 +111,14 @@ function listBeside({ suitePaths }: Players, folder: string, hidden: string[]): 
     .filter((path) => !suitePaths.some((named) => isWithin(path, named)));
 }
 
-/** Where a path of the user's skill lies in the trial's version of it, and in today's. Nothing if the two are one. */
+/** Where a path of the user's skill lies in the trial's version of it, and in the suite's own. Nothing if the two are one. */
 export function locateInVersion(
-  { players: { suite, inputs, copyOf }, variant }: Attempt,
+  { players: { suite, inputs, copyOf, old }, variant }: Attempt,
   path: string,
 ): { version: string; today: string } | undefined {
-  if (variant.configuration !== "old_skill" && !copyOf) return undefined;
+  // An old suite lies in the old skill.
+  const isSuitesOwn = (variant.configuration === "old_skill") === (old !== undefined);
+  if (isSuitesOwn && !copyOf) return undefined;
   const places = inputs.original.skills.map((skill, index) =>
     index === 0 && copyOf ? copyOf : { path: skill.path, original: suite.skills[index]?.path ?? skill.path },
   );

@@ -21,9 +21,21 @@ import { guardFrozenInputs } from "./tampering.js";
 
 /** Has the agent play a plan's trials, and stores each attempt at once. */
 export function playTrials(plan: Plan, runDir: string): PerformTrial {
-  const { players, variants } = plan;
-  const voidIfTampered = guardFrozenInputs(plan);
-  const cases = new Map(players.suite.cases.map((testCase) => [testCase.id, testCase]));
+  const { players, oldCases } = plan;
+  const playToday = playCases(
+    plan,
+    players,
+    new Map(players.suite.cases.map((testCase) => [testCase.id, testCase])),
+    runDir,
+  );
+  if (!oldCases) return playToday;
+  const playOld = playCases(plan, oldCases.players, oldCases.cases, runDir);
+  return (planned, start) => (oldCases.cases.has(planned.entry.identity.case_id) ? playOld : playToday)(planned, start);
+}
+
+function playCases(plan: Plan, players: Players, cases: Map<string, Case>, runDir: string): PerformTrial {
+  const { variants } = plan;
+  const voidIfTampered = guardFrozenInputs({ ...plan, players });
   return async (planned, start) => {
     const { case_id, configuration } = planned.entry.identity;
     const [testCase, variant] = [cases.get(case_id) as Case, findVariant(variants, configuration)];

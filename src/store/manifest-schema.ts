@@ -34,6 +34,7 @@ const choices = storedObject({
   baseline: z.boolean(),
   against: z.string(),
   adaptive: z.boolean(),
+  acceptCaseEdits: z.boolean(),
   since: z.string(),
   confirm: trialCount,
   margin: z.number(),

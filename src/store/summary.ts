@@ -46,7 +46,9 @@ const summarySchema = z.object({
   /** Skills with no suite. */
   untested: z.array(z.string()),
   /** Those of them that `--since` found touched, or all under `--require-suite` alone, and whether they fail the command. */
-  missing_suites: z.object({ skills: z.array(z.string()), required: z.boolean() }).optional(),
+  missing_suites: z
+    .object({ skills: z.array(z.string()), required: z.boolean(), deleted: z.array(z.string()).optional() })
+    .optional(),
   /** Skills that `--since` left out. */
   unchanged: z.array(z.string()).optional(),
   /** After a filtered command: the cases that failed in the summary which it replaced, and that it did not run. */

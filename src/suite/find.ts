@@ -10,6 +10,8 @@ import { ancestors, findSkillRoot, isSkill } from "./skill.js";
 const EVAL_FILES = ["eval.yaml", "eval.yml"];
 const EVALS_JSON = "evals.json";
 const MAX_SEARCH_DEPTH = 6;
+/** From a skill's root: a file by which a search of a folder finds that the skill has a suite. */
+export const SUITE_FILE = /^evals\/(eval\.ya?ml|evals\.json|(.*\/)?(case\.yaml|prompt\.md))$/;
 
 /**
  * The eval files that the paths mean. With no path, the nearest one at or above the working directory. `auto` prefers

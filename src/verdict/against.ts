@@ -67,10 +67,12 @@ export function againstVerdict(result: RunResult): AgainstVerdict {
   const failures = [
     ...verdictFailures({ verdict: first.verdict, pass_rate: { ...first.pass_rate, undecided } }),
     ...listed("regressed", brokenIds),
-    ...listed("that this edit skips; add skip in a change of its own", result.against?.newly_skipped ?? []),
     ...(result.partial ? ["the run is partial"] : unsettled),
     ...(result.against?.needs_gain ? doubtGain(verdict, pairs) : []),
   ];
+  const untested = first.pass_rate.untested.filter(({ reason }) => reason === "no_valid_trial");
+  const blamed = [...broken, ...first.pass_rate.worse, ...untested].map(({ case_id }) => case_id);
+  failures.push(...explainCaseEdits(result, failures.length > 0 ? [...blamed, ...undecided] : []));
   return {
     ref,
     passed: failures.length === 0,
@@ -91,6 +93,14 @@ export function againstVerdict(result: RunResult): AgainstVerdict {
       return measureCases(pairs, [result], true);
     },
   };
+}
+
+/** Names the way through, if the gate fails over the old suite. */
+function explainCaseEdits({ against }: RunResult, blamed: string[]): string[] {
+  const remedy = "If the change is meant, land the suite's edit or a known_failure first, or add --accept-case-edits";
+  const ids = against?.old_cases?.filter((id) => blamed.includes(id)) ?? [];
+  if (against?.old_suite_fault) return [`the old suite cannot be played: ${against.old_suite_fault} ${remedy}`];
+  return listed("played as it was before this edit", ids).map((text) => `${text}. ${remedy}`);
 }
 
 /** Errors are left out of a pass rate, so an edit that turns failures into errors would look like a gain. */

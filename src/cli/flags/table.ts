@@ -274,6 +274,10 @@ export const COMMANDS = {
           parse: percentUpTo(100),
           needs: "against",
         },
+        "--accept-case-edits": {
+          help: "gate on today's cases alone, and do not also play the changed or deleted ones as they were",
+          needs: "against",
+        },
       }),
       ...groupFlags("Paying once:", {
         "--resume": {

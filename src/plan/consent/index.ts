@@ -1,7 +1,11 @@
-import { basename } from "node:path";
+import { basename, join, relative } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import { UsageError } from "../../base/errors/problems.js";
+import { isWithin } from "../../base/files/confine.js";
 import { printable } from "../../base/text/printable.js";
 import { readDefaultRuntime } from "../../runtime/choose.js";
+import { PACKAGE_FOLDERS } from "../../suite/packages.js";
+import type { Suite } from "../../suite/types.js";
 import type { Request } from "../request.js";
 import type { Target } from "../targets.js";
 import { dropGranted, rememberGrants } from "./memory.js";
@@ -39,6 +43,44 @@ export async function requireConsent(
 /** The same for a command that has no suite. */
 export async function requirePermissions(asks: Ask[], request: Request): Promise<void> {
   if (!trustsAll(request)) await obtainGrants(asks, request);
+}
+
+/** Throws if the suite that `--against` names would reach further than today's, and the user has not allowed that. */
+export async function vetOldSuite(
+  target: Target,
+  request: Request,
+  scope: Scope = { callsModels: true },
+): Promise<void> {
+  if (trustsAll(request) || !target.old) return;
+  const { today, top, dir } = target.old;
+  const list = async (suite: Suite): Promise<Permission[]> => {
+    const asks = await gatherAsks(
+      [{ ...target, suite, choices: { ...target.choices, against: undefined } }],
+      request,
+      scope,
+    );
+    return asks.flatMap(({ permissions }) => permissions);
+  };
+  const inCheckout = (path: string): string => (isWithin(dir, path) ? join(top, relative(dir, path)) : path);
+  const asked = (await list(target.suite)).flatMap((permission): Permission | [] => {
+    if (!("path" in permission)) return permission;
+    const path = inCheckout(permission.path);
+    // Such a link lends it today's installed packages.
+    const isLent = permission.kind === "link" && permission.target === path && PACKAGE_FOLDERS.includes(basename(path));
+    return isLent ? [] : { ...permission, path };
+  });
+  // A repository at the user's home is checked out whole, and is still no project.
+  const repository = (await import("./paths.js")).findRepository(today.root);
+  const { named, declared = [] } = target.suite.privatePaths;
+  for (const path of [...named, ...declared].filter((each) => isWithin(dir, each)).map(inCheckout))
+    if (!isWithin(repository, path) && !isWithin(today.root, path)) asked.push({ kind: "read", path });
+  const granted = await list(today);
+  const more = dropGranted(today.root, asked).filter((ask) => !granted.some((grant) => isDeepStrictEqual(grant, ask)));
+  if (more.length > 0)
+    throw new UsageError(
+      `It asks to ${more.map(describePermission).join(", and to ")}.`,
+      "To allow this, add --trust.",
+    );
 }
 
 async function obtainGrants(all: Ask[], request: Request): Promise<void> {

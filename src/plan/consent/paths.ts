@@ -86,7 +86,7 @@ export async function findOldLinkPermissions({ suite, choices: { against } }: Ta
 }
 
 /** A repository at the user's home holds dotfiles, and is no project. With none, the plugin or the skill stands in. */
-function findRepository(root: string): string {
+export function findRepository(root: string): string {
   const above = ancestors(real(root)).filter((folder) => !isWithin(folder, real(homedir())));
   return above.find((folder) => existsSync(join(folder, ".git"))) ?? above.find(isPlugin) ?? real(root);
 }

@@ -44,6 +44,8 @@ export interface MirrorPlan {
   scripts: string[];
   /** Set if the agent can read the copy. It then has only the `.env` files that are declared or named. */
   hidesDotEnv?: boolean;
+  /** For an old suite: today's checkout, to whose installed packages it has links. */
+  lender?: string | undefined;
 }
 
 interface Digests {
@@ -254,10 +256,13 @@ export class Mirror {
 
   #linkPackages(folder: string): void {
     if (!existsSync(folder)) return;
-    // A link could lead anywhere, so a sandbox is not asked to show it.
-    if (lstatSync(folder).isDirectory()) this.packages.push(folder);
+    const { lender } = this.#plan;
+    const real = realpathSync.native(folder);
+    const source = lender && isWithin(lender, real) && basename(real) === basename(folder) ? real : folder;
+    // Any other link could lead anywhere, so a sandbox is not asked to show it.
+    if (lstatSync(source).isDirectory()) this.packages.push(source);
     // A junction needs no rights on Windows.
-    tryTo(() => symlinkSync(folder, this.pathOf(folder), "junction"));
+    tryTo(() => symlinkSync(source, this.pathOf(folder), "junction"));
   }
 
   #isNamed(path: string): boolean {

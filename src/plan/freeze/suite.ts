@@ -9,6 +9,7 @@ import { fromRoot } from "../../suite/servers.js";
 import type { Case, CustomEngineSpec, Judge, McpServer, Prepare, SkillSource, Suite } from "../../suite/types.js";
 import { SKILL_DIR_VARIABLE } from "../../suite/variables.js";
 import { digestPortably, digestValue } from "../digest.js";
+import type { OldPlace } from "../targets.js";
 import { listScriptsBeside } from "./beside.js";
 import type { Frozen } from "./copy.js";
 import type { Freezer, FrozenSkill } from "./freezer.js";
@@ -52,13 +53,22 @@ export class FrozenInputs {
   readonly #named = new Set<string>();
   readonly #scriptFolders = new Set<string>();
   readonly #env: Env;
+  readonly #old: OldPlace | undefined;
   /** Whether a folder of the skill is on PATH, where set-up steps find it too. */
   #hasPath = false;
 
-  private constructor(original: Suite, freezer: Freezer, env: Env, installed: string[], outputs: string[]) {
+  private constructor(
+    original: Suite,
+    freezer: Freezer,
+    env: Env,
+    installed: string[],
+    outputs: string[],
+    old?: OldPlace,
+  ) {
     const { root, privatePaths, cases, environment } = original;
     this.original = original;
     this.freezer = freezer;
+    this.#old = old;
     this.#env = { ...env, ...environment.env };
     // Those of the cases that are not selected count too, so that a filter changes no digest.
     const declared = sorted([...(privatePaths.declared ?? []), ...cases.flatMap(({ dependsOn }) => dependsOn.files)]);
@@ -67,17 +77,32 @@ export class FrozenInputs {
       ...cases.flatMap((testCase) => listJudgedFiles(testCase, root)),
     ]);
     const { named, definitions: unshared } = privatePaths;
-    const plan = { root, installed, named, withheld: sorted(outputs), unshared, declared, scripts: [] };
+    const plan = {
+      root,
+      installed,
+      named,
+      withheld: sorted(outputs),
+      unshared,
+      declared,
+      scripts: [],
+      lender: old?.top,
+    };
     this.playMirror = freezer.mirror({ ...plan, unshared: [...unshared, ...judged], hidesDotEnv: true });
     this.judgeMirror = freezer.mirror({ ...plan, scripts: judged });
   }
 
   /** `outputs` are paths that no script may read. */
-  static async open(suite: Suite, freezer: Freezer, env: Env, outputs: string[]): Promise<FrozenInputs> {
+  static async open(
+    suite: Suite,
+    freezer: Freezer,
+    env: Env,
+    outputs: string[],
+    old?: OldPlace,
+  ): Promise<FrozenInputs> {
     const installed: string[] = [];
     for (const source of suite.skills)
       for (const file of (await freezer.skill(source)).files) installed.push(join(source.path, file));
-    return new FrozenInputs(suite, freezer, env, installed, outputs);
+    return new FrozenInputs(suite, freezer, env, installed, outputs, old);
   }
 
   async suite(): Promise<Suite> {
@@ -135,7 +160,8 @@ export class FrozenInputs {
     const { root } = this.original;
     const roots = [this.playMirror.pathOf(root), this.judgeMirror.pathOf(root), root];
     const marked = roots.reduce((rest, place) => rest.replaceAll(place, "<root>"), text);
-    return marked === text ? text : marked.replaceAll(sep, "/");
+    const lasting = this.#old ? marked.replaceAll(this.#old.dir + sep, this.#old.top + sep) : marked;
+    return marked === text ? lasting : lasting.replaceAll(sep, "/");
   }
 
   /** A judge's attachment, if it is a file of the skill and not of the workspace. */

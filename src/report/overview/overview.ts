@@ -82,8 +82,11 @@ function decideHeadline(
   { runs, missing_suites }: CommandResults,
   { passed, filtered, line }: CommandVerdict,
 ): Pick<Overview, "tone" | "word" | "line"> {
-  if (missing_suites?.required) {
-    const cause = `there is no suite for ${formatList(missing_suites.skills)}.`;
+  if (missing_suites?.required || missing_suites?.deleted) {
+    const { required, skills, deleted = [] } = missing_suites;
+    const cause = required
+      ? `there is no suite for ${formatList(skills)}.`
+      : `this edit changes ${formatList(deleted)} and deletes its suite. Delete that in a change of its own, or add --accept-case-edits.`;
     return { tone: "fail", word: "Failed", line: passed ? `Failed: ${cause}` : `${line} Also, ${cause}` };
   }
   if (!passed) return { tone: "fail", word: "Failed", line };

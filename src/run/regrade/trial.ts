@@ -64,9 +64,11 @@ interface RegradeTask extends Pick<Attempt, "testCase" | "onActivity"> {
 /** Grades the stored trials into `runDir`. */
 export function regradedTrials(plan: RegradePlan, runDir: string): PerformTrial {
   const cases = new Map(plan.players.suite.cases.map((testCase) => [testCase.id, testCase]));
-  return (planned, { onActivity }) => {
+  return async (planned, { onActivity }) => {
     const [stored] = storedTrials(plan.source.dir, [planned]) as [StoredTrial];
-    const testCase = cases.get(planned.entry.identity.case_id) as Case;
+    const testCase = cases.get(planned.entry.identity.case_id);
+    // A case of the old suite keeps its checks.
+    if (!testCase) return { result: carryOver(stored, runDir, planned, asReused(stored, runDir)), outcome: NOT_PLAYED };
     return regradeStored(plan, { testCase, stored, planned, runDir, onActivity });
   };
 }

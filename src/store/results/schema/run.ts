@@ -62,10 +62,11 @@ export const runInfoSchema = storedObject({
     cases: amount
       .optional()
       .describe("How many cases divide the false alarms of single cases. A shard has only some of them."),
-    newly_skipped: z
+    old_cases: z
       .array(z.string())
       .optional()
-      .describe("The cases that were given `skip` along with an edit to the skill. They fail the gate."),
+      .describe("The cases that are played as the old suite has them, since the edit changes or deletes them."),
+    old_suite_fault: optionalText.describe("Why the old suite could not be played. It fails the gate."),
     needs_gain: z.boolean().optional().describe("In the final comparison of `improve`: the gate passes only a gain."),
     verdict: openEnum(["regressed", "improved", "unchanged", "inconclusive"])
       .optional()
