@@ -1,8 +1,9 @@
 import { cpSync, readFileSync, renameSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
-import { readJson, skillMd, tempDir, writeTree } from "./support/cli.js";
+import { AS_NEW_USER, readJson, skillMd, tempDir, writeTree } from "./support/cli.js";
 import { answer, committedSuite, git } from "./support/committed-suite.js";
 import { hasSandbox } from "./support/confined.js";
 import { shellCase, shellSuite, statuses } from "./support/shell-suite.js";
@@ -176,6 +177,19 @@ test.skipIf(!hasSandbox)("the old suite gets no more reach than the user has gra
   expect([exitCode, statuses(suite.result())], all).toEqual([1, { a: "PASS" }]);
   expect(suite.result().against.failures[0]).toMatch(/asks to see .*--trust/);
   expect([(await gate("--trust")).exitCode, statuses(suite.result(2))["a@before"]]).toEqual([0, "PASS"]);
+});
+
+test.skipIf(!hasSandbox)("in a sandbox, an old case has today's packages, and sees neither suite", async () => {
+  const suite = committedSuite(["b"]);
+  judgeBy(`test -f "$(dirname "$0")/../../../node_modules/lib" && ${SAYS_OK}`)(suite);
+  const prompt = `find ${suite.repo} ${tmpdir()} -name b.yaml 2>/dev/null; printf ok`;
+  suite.setCase("a", { input: { prompt }, judge: { type: "script", script_path: "evals/judge.sh" } });
+  writeTree({ ".gitignore": "node_modules\n*-workspace", "node_modules/lib": "" }, suite.repo);
+  commit(suite);
+  deleteCase(suite);
+  writeTree({ "notes.md": "new" }, suite.root);
+  const { all } = await suite.cli(["run", suite.root, ...GATE], { env: { ...AS_NEW_USER, LEDGER: "/dev/null" } });
+  expect(statuses(suite.result()), all).toEqual({ b: "PASS", "a@before": "PASS" });
 });
 
 test("shards, a regrade, --changed and --only-failed keep the old case", async () => {

@@ -79,8 +79,9 @@ async function placeCommit(players: Players, commit: string): Promise<OldPlace |
   const changes = new Changes(commit);
   const changed = (await changes.listBelow(top)).map(({ path }) => path);
   const inputs = (await changes.listInputs(players, players.host.configFiles)).map((path) => resolve(top, path));
-  // Today's suite cannot tell whether a deleted file was one of its own.
-  if (changed.every((path) => existsSync(path)) && inputs.every(matchSkillFiles(players))) return undefined;
+  // Today's inputs cannot list a deleted case file that lay outside the skill.
+  const mayLackCase = changed.some((path) => /\.ya?ml$/.test(path) && !existsSync(path));
+  if (!mayLackCase && inputs.every(matchSkillFiles(players))) return undefined;
 
   const known = checkouts.get(freezer) ?? new Map<string, string>();
   checkouts.set(freezer, known);
