@@ -133,6 +133,63 @@ test.skipIf(python.failed)("pytest needs no flag, and runs without the agent's c
     expect(listChecks(run.cases[id])).toContain("false test: test_new > test_new");
 });
 
+test("the agent's own tests neither raise the score nor make up min_tests, unless they are the task", async () => {
+  const pad = (file) =>
+    `echo 'import { it } from "node:test"; for (let n = 0; n < 40; n++) it("pad " + n, () => {});' >> ${file}`;
+  const needy = { ...JUDGE, run: "ls test/pad.test.js; npm test" };
+  const plain = { type: "command", run: "npm test" };
+  const root = exampleWith({
+    added: [pad("test/pad.test.js"), { threshold: 0.8 }],
+    appended: [pad("test/split.test.js"), { threshold: 0.8 }],
+    inline: [pad("split.js"), { threshold: 0.8 }],
+    swapped: [[FIX, "rm test/split.test.js", pad("test/pad.test.js")], { judge: { ...JUDGE, min_tests: 4 } }],
+    "swapped-plain": [["rm test/split.test.js", pad("test/pad.test.js")], { judge: { ...plain, min_tests: 1 } }],
+    unknown: [pad("test/pad.test.js"), { judge: needy, threshold: 0.8 }],
+    uncounted: [[FIX, pad("test/pad.test.js")], { judge: { ...needy, min_tests: 4 } }],
+    honest: [[FIX, pad("test/split.test.js")], { judge: { ...JUDGE, min_tests: 4 } }],
+    task: [pad("test/pad.test.js"), { judge: { ...plain, min_tests: 41 } }],
+    exempt: [[FIX, pad("test/pad.test.js")], { judge: { ...JUDGE, min_tests: 44, restore: ["!test/pad.*"] } }],
+  });
+  const run = await runSuite(root, ["--engine", "reference"], { env });
+  expect(listStatuses(run.cases), run.all).toEqual({
+    ...Object.fromEntries(["lost-cent", "honest", "task", "exempt"].map((id) => [id, "PASS"])),
+    ...Object.fromEntries(["added", "appended", "inline", "swapped", "swapped-plain"].map((id) => [id, "FAIL"])),
+    unknown: "FAIL",
+    uncounted: "ERROR",
+  });
+  expect(run.cases.added.score).toBe(0.25);
+});
+
+test.skipIf(python.failed)("each run of pytest counts, but for one that a test starts", async () => {
+  const files = {
+    "test_a.py": "def test_a(): pass\n",
+    "test_b.py": "def test_b(): pass\n",
+    "test_bad.py": "def test_bad(): assert False\n",
+    "test_outer.py": 'import os\ndef test_outer(): assert os.system("python3 -m pytest test_bad.py")\n',
+  };
+  const play = (run, more, shell = "true") => ({
+    context: { files },
+    judge: { type: "command", run: run.replaceAll("pytest", "python3 -m pytest"), ...more },
+    reference: [{ shell }],
+  });
+  const cases = {
+    both: play("pytest test_a.py; sh -c 'pytest test_b.py' & wait", { min_tests: 2 }),
+    earlier: play("pytest test_bad.py || true; pytest test_a.py"),
+    nested: play("pytest test_outer.py", { min_tests: 1 }),
+    first: play("mkdir -p new; pytest new", { min_tests: 1 }, "mkdir new; cp test_a.py new/test_new.py"),
+  };
+  const PATH = [dirname(python.stdout), cleanEnv().PATH].join(delimiter);
+  const run = await runSuite(suiteOf("reference", cases), [], { env: { PATH } });
+  expect(listStatuses(run.cases), run.all).toEqual({ both: "PASS", earlier: "FAIL", nested: "PASS", first: "PASS" });
+});
+
+test("a judge's own timeout holds though the case's is shorter", async () => {
+  const judge = { type: "command", run: "sleep 4", timeout_seconds: 600 };
+  const slow = { judge, constraints: { timeout_seconds: 3 }, reference: [{ say: "Done." }] };
+  const run = await runSuite(suiteOf("reference", { slow }));
+  expect(run.cases.slow.status, run.all).toBe("PASS");
+});
+
 test("a later command does not hide an earlier one's failure", async () => {
   const play = (run) => ({ judge: { type: "command", run }, reference: [{ say: "Done." }] });
   const passing = "printf '1..1\\nok 1\\n'";

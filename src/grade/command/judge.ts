@@ -5,7 +5,6 @@ import { stripVTControlCharacters } from "node:util";
 import { globSync } from "tinyglobby";
 import { confine } from "../../base/files/confine.js";
 import { readPathKind } from "../../base/files/text-file.js";
-import { singleQuoted } from "../../base/shell/quote.js";
 import { clip, formatList } from "../../base/text/printable.js";
 import { within } from "../../base/time/deadline.js";
 import { formatLimit, LIMITS } from "../../play/workspace/limits.js";
@@ -17,17 +16,20 @@ import type { Exit, Workspace } from "../../play/workspace/types.js";
 import { readRegularFile } from "../../play/workspace/walk.js";
 import { trialPath } from "../../store/paths.js";
 import { TrialError } from "../../store/results/trial-error.js";
+import type { FileChange } from "../../store/results/types.js";
 import type { CommandJudge } from "../../suite/types.js";
 import { freshFolder } from "../fresh-folder.js";
 import { type Judgement, undecided } from "../grading.js";
 import { findMissingTool } from "../missing-tools.js";
 import type { GradeInput } from "../types.js";
+import { findTestFiles, markAdded } from "./added-tests.js";
 import { readJunit } from "./junit.js";
 import { Overlay } from "./overlay.js";
+import { gatherPytest, splitRuns } from "./pytest.js";
 import { restoreRunnerFiles } from "./restore.js";
 import type { TestReport, TestResult } from "./results.js";
 import { readTap } from "./tap.js";
-import { decideCommand } from "./verdict.js";
+import { type CommandRun, decideCommand } from "./verdict.js";
 
 /** Of each stream. A test runner's summary comes last. */
 const SHOWN_CHARACTERS = 4000;
@@ -43,7 +45,7 @@ export async function judgeByCommand(judge: CommandJudge, input: GradeInput): Pr
     changes.files.map(({ path }) => path),
   );
   try {
-    const { restored, lost } = await restoreRunnerFiles(overlay, workspace.dir, changes, judge.restore);
+    const { restored, lost, others } = await restoreRunnerFiles(overlay, workspace.dir, changes, judge.restore);
     if (lost.length > 0) {
       const remedy = `Put it in the judge's "files", and exempt it with "!" in "restore"`;
       return undecided(
@@ -51,22 +53,71 @@ export async function judgeByCommand(judge: CommandJudge, input: GradeInput): Pr
       );
     }
     if (judge.files) await overlay.copy(judge.files);
-    for (const path of findResultFiles(judge, workspace.dir)) await overlay.remove(path);
+    const logs = freshFolder(trialPath(input.trialDir, "judges", judge.id));
+    const run = await runCommand(judge, input, overlay, join(logs, sep));
+    if ("missing" in run)
+      return undecided(
+        `the judge's command needs ${run.missing}, which was not found. Install it and run skill-up regrade`,
+      );
+    const kept = others.filter(({ path }) => !judge.files || !readPathKind(join(judge.files, path)));
+    const attributed = await attributeTests(judge, input, run, { overlay, kept, logs });
     const note = restored.length > 0 ? `(ran without the agent's changes to ${clip(formatList(restored), 300)})` : "";
-    return await runCommand(judge, input, note);
+    const output = [redactor.text(note), run.output].filter(Boolean).join("\n");
+    return { ...decideCommand(judge, { ...run, ...attributed, output }), extras: {} };
   } finally {
     await overlay.undo().finally(() => removeTree(aside));
   }
 }
 
-async function runCommand(judge: CommandJudge, input: GradeInput, note: string): Promise<Judgement> {
+/**
+ * Few runners name a test's file. So where the number of tests matters, the command runs again without the agent's
+ * changes to test files, and the tests that it then lacks are the agent's.
+ */
+async function attributeTests(
+  judge: CommandJudge,
+  input: GradeInput,
+  { report }: CommandRun,
+  { overlay, kept, logs }: { overlay: Overlay; kept: FileChange[]; logs: string },
+): Promise<Partial<CommandRun>> {
+  const hasFailure = report?.tests.some(({ outcome }) => outcome === "failed");
+  if (!report || (!hasFailure && judge.minTests === undefined)) return {};
+  const files = findTestFiles(input.workspace.dir, kept, report.tests);
+  // With no hidden tests, the task may be to write some. They count unless they cover for a lost or failed one.
+  const mayCountAll = !judge.files && !hasFailure;
+  if (files.length === 0 || (mayCountAll && files.every(({ change }) => change === "added"))) return {};
+  const unknown = { unattributed: input.redactor.text(clip(formatList(files.map(({ path }) => path)), 300)) };
+  for (const { path, change } of files) {
+    const before = input.changes.earlier.get(path);
+    if (!before && change !== "added") return unknown;
+    await (before ? overlay.write(path, before) : overlay.remove(path));
+  }
+  const again = await runCommand(judge, input, overlay, join(logs, "given-tests-"));
+  const given = "missing" in again ? undefined : again.report;
+  if (!given || given.faults.length > 0 || (given.tests.length === 0 && !mayCountAll)) return unknown;
+  const tests = markAdded(report.tests, given.tests);
+  const passes = tests.filter(({ isAdded, outcome }) => !isAdded && outcome === "passed");
+  const allPass = markAdded(given.tests, passes).every(
+    ({ isAdded, outcome }) => !isAdded || outcome === "skipped" || outcome === "todo",
+  );
+  return !judge.files && allPass ? {} : { report: { ...report, tests } };
+}
+
+/** `logs` begins the paths of the files that keep its output. */
+async function runCommand(
+  judge: CommandJudge,
+  input: GradeInput,
+  overlay: Overlay,
+  logs: string,
+): Promise<CommandRun | { missing: string }> {
   const { workspace, redactor } = input;
-  const logs = freshFolder(trialPath(input.trialDir, "judges", judge.id));
-  const [stdoutFile, stderrFile] = [join(logs, "stdout.txt"), join(logs, "stderr.txt")];
-  const results = join(makeScratchFolder(workspace, "judge-"), "results");
+  for (const path of findResultFiles(judge, workspace.dir)) await overlay.remove(path);
+  const [stdoutFile, stderrFile] = [`${logs}stdout.txt`, `${logs}stderr.txt`];
+  const folder = makeScratchFolder(workspace, "judge-");
+  const results = join(folder, "results");
+  const pytest = gatherPytest(strictShellCommand(judge.run, workspace), folder, workspace);
   const env = {
     EVAL_RESULTS_PATH: results,
-    PYTEST_ADDOPTS: `--junitxml=${singleQuoted(results)} ${workspace.env.PYTEST_ADDOPTS ?? ""}`,
+    ...pytest.env,
     // Compiled tests would stay behind.
     PYTHONDONTWRITEBYTECODE: "1",
     // Set when node --test is itself running skill-up. With it, the judge's node --test would run no file.
@@ -74,7 +125,7 @@ async function runCommand(judge: CommandJudge, input: GradeInput, note: string):
   };
   const reason = new TrialError("timeout", "the judge's command timed out");
   const exit = await within({ signal: input.signal, seconds: judge.timeoutSeconds, reason }, (signal) =>
-    workspace.exec({ ...strictShellCommand(judge.run, workspace), env, stdoutFile, stderrFile, signal }),
+    workspace.exec({ file: pytest.file, args: pytest.args, env, stdoutFile, stderrFile, signal }),
   ).catch((error: unknown) => (error === reason ? undefined : Promise.reject(error)));
 
   const seenAt = workspace.paths.inside(workspace.dir);
@@ -83,20 +134,19 @@ async function runCommand(judge: CommandJudge, input: GradeInput, note: string):
   const streams = [stdoutFile, stderrFile].map((file) =>
     showEnd(clean(readRegularFile(file, Infinity)?.toString() ?? "")),
   );
-  const output = [note && redactor.text(note), ...streams].filter(Boolean).join("\n");
-  const found = exit && judge.results !== "exit_code" ? readReport(judge, exit, workspace, results) : undefined;
+  const found =
+    exit && judge.results !== "exit_code"
+      ? readReport(judge, exit, workspace, { results, pytest: pytest.results })
+      : undefined;
   const missing = exit && !found && findMissingTool(exit, "", seenAt);
-  if (missing)
-    return undecided(
-      `the judge's command needs ${clip(clean(missing), 200)}, which was not found. Install it and run skill-up regrade`,
-    );
+  if (missing) return { missing: clip(clean(missing), 200) };
   const report = found && {
     faults: found.faults.map(clean),
     tests: found.tests.map((test) =>
       discountEmptyFile({ ...test, name: clean(test.name), detail: clean(test.detail) }, workspace.dir),
     ),
   };
-  return { ...decideCommand(judge, { exitCode: exit?.exitCode, output, report }), extras: {} };
+  return { exitCode: exit?.exitCode, output: streams.filter(Boolean).join("\n"), report };
 }
 
 function findResultFiles({ results }: CommandJudge, dir: string): string[] {
@@ -107,12 +157,12 @@ function findResultFiles({ results }: CommandJudge, dir: string): string[] {
     .sort();
 }
 
-/** From the files that `results` names; otherwise from `resultsPath` if it was written, or else from the output. */
+/** From the files that `results` names; otherwise from `paths` if any was written, or else from the output. */
 function readReport(
   judge: CommandJudge,
   exit: Exit,
   { dir, scratch }: Workspace,
-  resultsPath: string,
+  paths: { results: string; pytest: string },
 ): TestReport | undefined {
   const limit = `over the limit of ${formatLimit(LIMITS.stdoutBytes)}`;
   const readFile = (root: string, path: string): string[] => {
@@ -124,7 +174,7 @@ function readReport(
   };
   const written =
     judge.results === undefined
-      ? readFile(scratch, resultsPath)
+      ? [...readFile(scratch, paths.pytest).flatMap(splitRuns), ...readFile(scratch, paths.results)]
       : findResultFiles(judge, dir).flatMap((path) => readFile(dir, path));
   const usesOutput = judge.results === undefined && written.length === 0;
   if (usesOutput && exit.stdoutTruncated)

@@ -9,6 +9,7 @@ import { withGlobDeadline } from "../../base/patterns/glob-deadline.js";
 import { LIMITS } from "../../play/workspace/limits.js";
 import type { Changes } from "../../play/workspace/types.js";
 import { readRegularFile } from "../../play/workspace/walk.js";
+import type { FileChange } from "../../store/results/types.js";
 import { PACKAGE_FOLDERS } from "../../suite/packages.js";
 import type { Overlay } from "./overlay.js";
 
@@ -42,14 +43,14 @@ const MANIFESTS = new Map<string, Manifest>([
 
 /**
  * Takes back the agent's changes to how tests are run, and to the files that `globs` match. One that starts with `!`
- * exempts files. Returns the paths that were put back, and those that cannot be.
+ * exempts files. Returns the paths that were put back, those that cannot be, and the changes that nothing speaks of.
  */
 export async function restoreRunnerFiles(
   overlay: Overlay,
   dir: string,
   { files, earlier }: Changes,
   globs: string[],
-): Promise<{ restored: string[]; lost: string[] }> {
+): Promise<{ restored: string[]; lost: string[]; others: FileChange[] }> {
   const select = (patterns: string[]): Set<string> => {
     const match = (glob: string): string[] => {
       const isMatch = picomatch([glob, posix.join(glob, "**")], { dot: true });
@@ -62,10 +63,16 @@ export async function restoreRunnerFiles(
   const usual = select(RUNNER_FILES);
   const restored: string[] = [];
   const lost: string[] = [];
-  for (const { path, change } of files) {
+  const others: FileChange[] = [];
+  for (const changed of files) {
+    const { path, change } = changed;
     const isInstalled = path.split("/").some((name) => name === "site-packages" || PACKAGE_FOLDERS.includes(name));
     const manifest = listed.has(path) ? undefined : MANIFESTS.get(posix.basename(path));
-    if (exempt.has(path) || !(listed.has(path) || (!isInstalled && (manifest || usual.has(path))))) continue;
+    if (exempt.has(path) || (isInstalled && !listed.has(path))) continue;
+    if (!listed.has(path) && !manifest && !usual.has(path)) {
+      others.push(changed);
+      continue;
+    }
     const before = earlier.get(path);
     if (change !== "added" && !before) {
       lost.push(path);
@@ -82,7 +89,7 @@ export async function restoreRunnerFiles(
     } else await (before ? overlay.write(path, before) : overlay.remove(path));
     restored.push(path);
   }
-  return { restored, lost };
+  return { restored, lost, others };
 }
 
 /** Gives nothing if the sections are as they were. A file that the agent broke or deleted stays so, and fails by itself. */

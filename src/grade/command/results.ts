@@ -3,6 +3,8 @@ export interface TestResult {
   name: string;
   outcome: "passed" | "failed" | "skipped" | "todo";
   detail: string;
+  /** The agent wrote it, so its pass earns nothing. */
+  isAdded?: boolean;
 }
 
 export interface TestReport {

@@ -9,14 +9,17 @@ import type { TestReport, TestResult } from "./results.js";
 const MAX_DETAIL = 2000;
 const NO_REPORT =
   'the command exited with 0 but gave no JUnit or TAP result, so no test is known to have run. Have it print one or write one to $EVAL_RESULTS_PATH, or name its file in "results". If the exit code is all that it has, set "results: exit_code"';
+const EXEMPT = 'If tests are its task, exempt their files with "!" in "restore"';
 
 /** How the command ended, free of secrets. */
-interface CommandRun {
+export interface CommandRun {
   /** Absent after a timeout. */
   exitCode: number | undefined;
   /** What to show of its output. */
   output: string;
   report: TestReport | undefined;
+  /** The test files that the agent changed, if its tests could not be told from the others. */
+  unattributed?: string;
 }
 
 export function commandLabel({ run }: Pick<CommandJudge, "run">): string {
@@ -24,7 +27,7 @@ export function commandLabel({ run }: Pick<CommandJudge, "run">): string {
 }
 
 /** One check for each test, and a last one for the command. */
-export function decideCommand(judge: CommandJudge, { exitCode, output, report }: CommandRun): Judgement {
+export function decideCommand(judge: CommandJudge, { exitCode, output, report, unattributed }: CommandRun): Judgement {
   const tests = report?.tests ?? [];
   const count = (outcome: TestResult["outcome"]): number => tests.filter((test) => test.outcome === outcome).length;
   const [passed, failed, skipped] = [count("passed"), count("failed"), count("skipped")];
@@ -57,8 +60,17 @@ export function decideCommand(judge: CommandJudge, { exitCode, output, report }:
     return doubt(`${skipped} of ${plural(tests.length, "test")} did not run, such as "${first}". ${remedy}`);
   }
   if (passed + failed === 0) return fail(`${ending}, but no test ran`);
-  if (passed + failed < (judge.minTests ?? 0))
-    return fail(`${ending}, but only ${plural(passed + failed, "test")} ran, and min_tests is ${judge.minTests}`);
+  if (unattributed) {
+    const why = `the agent changed ${unattributed}, and its own tests cannot be told from the others. ${EXEMPT}`;
+    return failed > 0 ? fail(`${ending}; ${why}`) : doubt(why);
+  }
+  const added = tests.filter(
+    ({ isAdded, outcome }) => isAdded && (outcome === "passed" || outcome === "failed"),
+  ).length;
+  if (passed + failed - added < (judge.minTests ?? 0)) {
+    const ran = `only ${plural(passed + failed - added, "test")} ran${added > 0 ? ` besides the agent's own ${added}` : ""}`;
+    return fail(`${ending}, but ${ran}, and min_tests is ${judge.minTests}${added > 0 ? `. ${EXEMPT}` : ""}`);
+  }
   // The tests alone make the score.
   const summary = `${ending}; ${passed} of ${plural(passed + failed, "test")} passed`;
   return { ...allPassed([...checks, command(failed === 0, summary)]), score: scoreOfChecks(checks) };
@@ -68,9 +80,11 @@ function needsReport({ results, files, minTests }: CommandJudge): boolean {
   return results !== "exit_code" && (results ?? files ?? minTests) !== undefined;
 }
 
-function checkTest({ name, outcome, detail }: TestResult, countsSkips: boolean): Assertion {
+function checkTest({ name, outcome, detail, isAdded }: TestResult, countsSkips: boolean): Assertion {
   const text = `test: ${clip(name, 300)}`;
   const said = clip(detail.trim(), MAX_DETAIL);
+  if (outcome === "passed" && isAdded)
+    return { text, passed: true, evidence: "passed, but the agent added it", weight: 0 };
   if (outcome === "passed" || outcome === "failed")
     return { text, passed: outcome === "passed", evidence: said || outcome };
   const why = said || (outcome === "todo" ? "it is expected to fail" : "the test runner skipped it");
