@@ -1,8 +1,10 @@
 import { readErrorMessage } from "../base/errors/problems.js";
+import { within } from "../base/time/deadline.js";
 import { TRIAL_FILES } from "../store/paths.js";
 import { nameJudgeCheck } from "../store/results/check-names.js";
 import { buildGrading } from "../store/results/grading.js";
 import { isIndicator } from "../store/results/score.js";
+import { TrialError } from "../store/results/trial-error.js";
 import type { Assertion, Assessment, Grading, JudgeResult, Status } from "../store/results/types.js";
 import { sumKnown } from "../store/results/usage.js";
 import { isModelJudge, listPostConditions } from "../suite/case-rules.js";
@@ -140,8 +142,12 @@ function partlySkipped(judged: Judged[], status: Status): Partial<Judgement> | u
 async function runJudge(judge: Judge, input: GradeInput, subject: Subject): Promise<Judgement> {
   try {
     switch (judge.type) {
-      case "rule_based":
-        return await judgeByRules(judge, subject, input);
+      case "rule_based": {
+        const reason = new TrialError("timeout", `it timed out after ${judge.timeoutSeconds} s`);
+        return await within({ signal: input.signal, seconds: judge.timeoutSeconds, reason }, (signal) =>
+          judgeByRules(judge, subject, { ...input, signal }),
+        );
+      }
       case "script":
         return await judgeByScript(judge, input);
       case "command":

@@ -20,6 +20,8 @@ import { TrialError } from "../store/results/trial-error.js";
 import type { Assessment, ErrorKind, Outcome } from "../store/results/types.js";
 import { type TrialWarning, tagWarnings } from "../store/results/warnings.js";
 import { narrowChecks } from "../suite/case-rules.js";
+import type { Judge } from "../suite/types.js";
+import { sum } from "../verdict/stats/describe.js";
 import { chooseRetryDelay } from "./retry.js";
 
 export interface Graded {
@@ -76,9 +78,10 @@ async function judge(
     trialDir: attempt.dir,
     redactor: players.redactor,
   };
-  const seconds = testCase.timeoutSeconds;
+  const seconds =
+    testCase.timeoutSeconds && testCase.timeoutSeconds + sum(testCase.judges.members.map(countOwnSeconds));
   const expired = (): TrialError =>
-    new TrialError("timeout", `grading took more than the case's timeout of ${seconds} s`);
+    new TrialError("timeout", `grading took more than ${seconds} s: the case's timeout, and any that its judges have`);
   const history: Judged[] = [];
   const faults: ErrorKind[] = [];
   while (true) {
@@ -94,6 +97,11 @@ async function judge(
     if (delay === undefined) return { assessment, fault };
     await pause(delay, players.host.signal);
   }
+}
+
+/** A command may run twice, to tell the agent's tests from the others. */
+function countOwnSeconds({ type, timeoutSeconds = 0 }: Judge): number {
+  return type === "command" ? 2 * timeoutSeconds : timeoutSeconds;
 }
 
 /** As the retry policy sees it. Waiting does not bring back a quota. */
