@@ -1,6 +1,7 @@
 import { cpSync, readFileSync, rmSync, statSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { parse } from "yaml";
 import { isAside } from "../src/model/wires/index.js";
 import { cleanEnv, NODE22, skillMd, skillUp, tempDir, writeTree } from "./support/cli.js";
 import { MAIN_ENGINES, MOCK, runSuite, suiteOf } from "./support/engine-suite.js";
@@ -287,3 +288,45 @@ test("prepared commits replay from another cache, and a trial that asks for thei
   const replayed = await runSuite(moved(root), ["--replay"], { env: { XDG_CACHE_HOME: tempDir() } });
   expect(replayed.exitCode, replayed.all).toBe(0);
 }, 120_000);
+
+test("what environment.prepare makes anew each time is noise", async () => {
+  const model = await startModel([{ shell: "cat made" }, "yes"]);
+  const prepare = { steps: [{ run: "echo build $(od -An -N4 -tu4 /dev/urandom) > made" }] };
+  const a = { expect: { must_contain: ["yes"] } };
+  const root = suiteOf("claude_code", { a }, { environment: { type: "none", prepare } });
+  expect((await runSuite(root, ["--record"], { env: model.env })).all).toContain("Recorded");
+  const replayed = await runSuite(moved(root), ["--replay"]);
+  expect(replayed.cases.a.status, replayed.all).toBe("PASS");
+}, 120_000);
+
+test("a real server's descriptions and schemas make a recording stale, unless it is from before they were kept", async () => {
+  const server = (description, type, instructions = "Be brief.") => ({
+    "server.cjs": `require("readline").createInterface({ input: process.stdin }).on("line", (line) => {
+      const { id, method, params } = JSON.parse(line);
+      const inputSchema = { type: "object", properties: { id: { type: "${type}" } } };
+      const tools = [{ name: "get", description: "${description} in " + process.cwd(), inputSchema }];
+      const hello = { capabilities: { tools: {} }, serverInfo: { name: "s", version: "1" }, instructions: "${instructions}" };
+      const result = { initialize: { ...hello, protocolVersion: params?.protocolVersion }, "tools/list": { tools } }[method];
+      const error = result ? undefined : { code: -32601, message: "Method not found" };
+      if (id !== undefined) console.log(JSON.stringify({ jsonrpc: "2.0", id, result, error }));
+    });`,
+  });
+  const model = await startModel(["yes"]);
+  const dir = writeTree(server("Reads", "number"));
+  const notes = { name: "notes", mode: "real", command: process.execPath, args: [join(dir, "server.cjs")] };
+  const root = suiteOf("claude_code", { a: { expect: { must_contain: ["yes"] } } }, { mcp: { servers: [notes] } });
+  expect((await runSuite(root, ["--record"], { env: model.env })).all).toContain("Recorded");
+  const replay = async (...described) => {
+    writeTree(server(...described), dir);
+    const { status, error } = (await runSuite(moved(root), ["--replay"])).cases.a;
+    return error ?? status;
+  };
+  expect(await replay("Reads", "number")).toBe("PASS");
+  expect(await replay("Deletes", "number")).toMatch(/MCP server "notes".*Deletes/);
+  expect(await replay("Reads", "string")).toMatch(/MCP server "notes".*string/);
+  expect(await replay("Reads", "number", "Be long.")).toMatch(/MCP server "notes".*long/);
+  const recording = parse(readFileSync(recordingOf(root, "a"), "utf8"));
+  delete recording.trials[0].servers;
+  writeTree({ "evals/recordings/claude_code/a.yaml": recording }, root);
+  expect(await replay("Deletes", "number")).toBe("PASS");
+}, 300_000);

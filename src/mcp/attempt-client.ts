@@ -25,14 +25,16 @@ export async function connectFromWorkspace(
   }
 }
 
-export async function listServerTools(
+/** What a model is told of a server with no call. */
+export async function describeServer(
   workspace: Workspace,
   server: McpConnection,
   signal: AbortSignal,
-): Promise<Tool[]> {
+): Promise<{ instructions: string | undefined; tools: Tool[] }> {
   const { client, explain, close } = await connectFromWorkspace(workspace, server, signal);
   try {
-    return client.getServerCapabilities()?.tools ? await listAllTools(client, { signal }) : [];
+    const tools = client.getServerCapabilities()?.tools ? await listAllTools(client, { signal }) : [];
+    return { instructions: client.getInstructions(), tools };
   } catch (error) {
     signal.throwIfAborted();
     throw new ServerUnavailable(server.name, readErrorMessage(explain(error)));

@@ -94,7 +94,8 @@ function readIfFresh(file: string, today: Basis): CaseRecording["stored"] {
     return { stale: error.message };
   }
   const { basis, trials } = recording;
-  const outputs = trials.flatMap(({ sessions, files = [], instructions = [] }) => [
+  const outputs = trials.flatMap(({ sessions, files = [], instructions = [], servers = [] }) => [
+    ...servers,
     ...files,
     ...instructions,
     ...sessions.flatMap(({ exchanges }) => exchanges.flatMap(({ results = [] }) => results)),

@@ -103,7 +103,7 @@ function listVersionFiles(attempt: Attempt): VersionFile[] {
 }
 
 /** The skill's real path is part of it, so that no suite can make the entry that another will use. */
-function computeKey({ players, testCase }: Attempt, own: VersionFile[]): string {
+function computeKey({ players, testCase, tape }: Attempt, own: VersionFile[]): string {
   const { suite, inputs, host, image } = players;
   const { prepare, setupSteps, agentHome, cleanupSessions, ...surroundings } = suite.environment;
   const env = { ...host.env, ...surroundings.env };
@@ -116,6 +116,8 @@ function computeKey({ players, testCase }: Attempt, own: VersionFile[]): string 
     inputs.original.environment.path.filter(isAbsolute).map((path) => inputs.live(path, { program: true }).digest),
     image ?? [process.platform, process.arch, process.versions.modules, INTERPRETERS.map(findInterpreter)],
     ...own.map(({ to, digest }) => [to, digest]),
+    // The two plays of a recording are prepared apart, and on its day, so that the steps' dates and ids show as noise.
+    ...(players.choices.record || tape?.measures ? [new Date().toDateString(), tape?.measures] : []),
   ];
   return createHash("sha256").update(JSON.stringify(facts)).digest("hex").slice(0, 32);
 }
@@ -126,7 +128,8 @@ async function makeWorkspace(attempt: Attempt, prepare: Prepare, log: string, ke
   const { suite, host, redactor } = players;
   const seconds = prepare.timeoutSeconds;
   const context = await fetchContext(attempt);
-  const message = `Preparing the workspace of ${testCase.id}, once. Log: ${log}`;
+  const times = attempt.tape?.measures ? "again, for the second play of its recording" : "once";
+  const message = `Preparing the workspace of ${testCase.id}, ${times}. Log: ${log}`;
   host.listener({ type: "notice", level: "info", message });
   const variant = buildVariant(players, "with_skill", suite.skills);
   const workspace = await openWorkspace({

@@ -28,11 +28,11 @@ export async function requireBannedTools(
   signal: AbortSignal,
 ): Promise<void> {
   if (findBansOnRealServers(testCase, suite, engine.name).length === 0) return;
-  const { listServerTools } = await import("../mcp/attempt-client.js");
+  const { describeServer } = await import("../mcp/attempt-client.js");
   const lists: ToolLists = new Map();
   for (const server of connections) {
     if (testCase.mcpServers.some(({ name, mode }) => name === server.name && mode === "real"))
-      lists.set(server.name, await listServerTools(workspace, server, signal));
+      lists.set(server.name, (await describeServer(workspace, server, signal)).tools);
   }
   const reasons = findDeadBans(testCase, suite, engine.name, lists).map((reason) => `a ban cannot fire: ${reason}`);
   if (reasons.length > 0) throw new TrialError("setup", reasons.join("\n"));

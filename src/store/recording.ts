@@ -97,6 +97,8 @@ const trial = z.object({
   files: z.array(output).optional(),
   /** Digests of the instruction files that the workspace had when the agent started. */
   instructions: z.array(output).optional(),
+  /** By its name, what each real MCP server said of itself and its tools. Absent from older recordings. */
+  servers: z.array(output).optional(),
 });
 
 const basis = z.object({

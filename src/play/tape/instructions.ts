@@ -1,6 +1,7 @@
 import { basename, posix } from "node:path";
 import { globSync } from "tinyglobby";
 import { confine } from "../../base/files/confine.js";
+import type { McpConnection } from "../../mcp/types.js";
 import type { Places } from "../../model/recording/places.js";
 import { MEMORY_FILE, RULE_FILE } from "../../plan/recordings.js";
 import type { RecordedOutput } from "../../store/recording.js";
@@ -27,4 +28,19 @@ export function readInstructions({ dir }: Workspace, places: Places): RecordedOu
     for (const imported of text.match(IMPORT) ?? []) paths.add(posix.join(posix.dirname(path), imported));
   }
   return files;
+}
+
+/** The same of a real MCP server. Its order of tools does not count. */
+export async function readServer(
+  workspace: Workspace,
+  server: McpConnection,
+  places: Places,
+  signal: AbortSignal,
+): Promise<RecordedOutput> {
+  const { describeServer } = await import("../../mcp/attempt-client.js");
+  const { instructions = "", tools } = await describeServer(workspace, server, signal);
+  const described = tools
+    .toSorted((a, b) => (a.name < b.name ? -1 : 1))
+    .map(({ name, description = "", inputSchema }) => `${name}: ${description}\n${JSON.stringify(inputSchema)}`);
+  return places.marked({ of: server.name, text: [instructions, ...described].join("\n").trim() });
 }

@@ -8,7 +8,7 @@ import { type Recorder, record } from "../../model/recording/record.js";
 import { callFor, callJson, type Surroundings } from "../../model/recording/requests.js";
 import type { Players } from "../../plan/players.js";
 import type { CaseRecording } from "../../plan/recordings.js";
-import type { RecordedSession, RecordedTrial } from "../../store/recording.js";
+import type { RecordedOutput, RecordedSession, RecordedTrial } from "../../store/recording.js";
 import { isValidTrial } from "../../store/results/derive.js";
 import type { Outcome } from "../../store/results/types.js";
 import { addCaseEnv } from "../../suite/environment.js";
@@ -16,7 +16,7 @@ import type { Case } from "../../suite/types.js";
 import { startThroughGateway } from "../session.js";
 import type { Workspace } from "../workspace/types.js";
 import { advanceGitDate, chooseGitPins, pinGit, settleGitPins } from "./git.js";
-import { readInstructions } from "./instructions.js";
+import { readInstructions, readServer } from "./instructions.js";
 import { replayingTape } from "./replaying.js";
 import { openShelf } from "./shelf.js";
 import { describeMachine, describeSurroundings, judgedTexts } from "./surroundings.js";
@@ -45,6 +45,7 @@ export function recordingTape(
   const { env } = addCaseEnv(players.suite.environment, testCase);
   const opened: (Omit<RecordedSession, "exchanges"> & { recorder: Recorder; answered: boolean })[] = [];
   const answers: NonNullable<RecordedTrial["answers"]> = [];
+  const servers: RecordedOutput[] = [];
   let files: RecordedTrial["files"];
   let instructions: RecordedTrial["instructions"];
   let workspace: Workspace | undefined;
@@ -58,6 +59,13 @@ export function recordingTape(
       if (made.git) advanceGitDate(context.workspace, env, made.git);
       around ??= describeSurroundings(players, testCase, context.workspace, made);
       if (role === "agent" && measured) instructions = readInstructions(context.workspace, around.places);
+      for (const server of context.mcp) {
+        if (!workspace || !testCase.mcpServers.some(({ name, mode }) => name === server.name && mode === "real"))
+          continue;
+        // If the CLI cannot reach it either, the CLI says so.
+        const described = await readServer(workspace, server, around.places, players.host.signal).catch(() => {});
+        if (described) servers.push(described);
+      }
       const upstream = engine.upstream?.("--record") as Upstream;
       const recorder = record(upstream, around);
       const { provider, model, effort } = engine;
@@ -115,6 +123,7 @@ export function recordingTape(
         answers: answers.length > 0 ? answers : undefined,
         files,
         instructions: instructions?.length ? instructions : undefined,
+        servers: servers.length > 0 ? servers : undefined,
       };
       const store = async (): Promise<boolean> => shelf.add(await cutOutputs(trial, around.noise));
       const replied = sessions.some(({ exchanges }) => exchanges.some(({ reply }) => reply.length > 0));
@@ -170,7 +179,7 @@ function explainOutcome(again: Outcome): string {
 
 /** Long outputs are cut only now, since their digests leave the measured noise out. */
 async function cutOutputs(trial: RecordedTrial, noise: NoiseRules): Promise<RecordedTrial> {
-  const { sessions, files = [], instructions = [] } = trial;
+  const { sessions, files = [], instructions = [], servers = [] } = trial;
   for (const { exchanges } of sessions) {
     for (const { results = [] } of exchanges) {
       for (const [index, result] of results.entries())
@@ -181,5 +190,6 @@ async function cutOutputs(trial: RecordedTrial, noise: NoiseRules): Promise<Reco
     files[index] = await keepOutput({ ...file, call: "" }, noise, FILES_BYTES / files.length);
   for (const [index, file] of instructions.entries())
     instructions[index] = await keepOutput({ ...file, call: "" }, noise, 0);
+  for (const [index, server] of servers.entries()) servers[index] = await keepOutput({ ...server, call: "" }, noise);
   return trial;
 }

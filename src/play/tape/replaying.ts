@@ -9,8 +9,9 @@ import { addUsage } from "../../store/results/usage.js";
 import { addCaseEnv } from "../../suite/environment.js";
 import type { Case } from "../../suite/types.js";
 import { startThroughGateway } from "../session.js";
+import type { Workspace } from "../workspace/types.js";
 import { advanceGitDate, pinGit } from "./git.js";
-import { readInstructions } from "./instructions.js";
+import { readInstructions, readServer } from "./instructions.js";
 import { describeSurroundings, judgedTexts } from "./surroundings.js";
 import type { Tape } from "./types.js";
 
@@ -25,6 +26,7 @@ export function replayingTape(
   const playback: Playback = { swaps: new Map(), measures };
   const replayers: Player[] = [];
   const warnings: string[] = [];
+  let workspace: Workspace;
   let around: Surroundings;
   /** What it throws only unwinds the attempt: the departure itself becomes the verdict. */
   const stopIfDeparted = (): void => {
@@ -38,7 +40,11 @@ export function replayingTape(
   };
   const { env } = addCaseEnv(players.suite.environment, testCase);
   return {
-    prepare: (workspace) => trial.git && pinGit(workspace, env, trial.git),
+    measures,
+    prepare(fresh) {
+      workspace = fresh;
+      if (trial.git) pinGit(workspace, env, trial.git);
+    },
     async start(role, engine, context) {
       if (trial.git) advanceGitDate(context.workspace, env, trial.git);
       around ??= describeSurroundings(players, testCase, context.workspace, trial);
@@ -46,6 +52,15 @@ export function replayingTape(
         const now = readInstructions(context.workspace, around.places);
         const changed = await compareFiles(trial.instructions ?? [], now, around, playback);
         if (changed) playback.departure ??= { misfit: `was made with another ${changed.path} in the workspace` };
+      }
+      for (const recorded of role === "agent" ? (trial.servers ?? []) : []) {
+        const server = context.mcp.find(({ name }) => name === recorded.of);
+        const now = server && (await readServer(workspace, server, around.places, players.host.signal));
+        const changed = await holdAgainst(recorded, { text: now?.text ?? "", call: "" }, around, playback);
+        if (changed)
+          playback.departure ??= {
+            misfit: `was made when the MCP server "${recorded.of}" said ${changed.expected} of itself or its tools, and it now says ${changed.actual}`,
+          };
       }
       const { provider, model, effort, exchanges, lookups } = next(sessions, role);
       if (engine.model && engine.model !== model)

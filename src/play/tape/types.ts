@@ -6,6 +6,8 @@ import type { Workspace } from "../workspace/types.js";
 
 /** Stands between one attempt and all its models, under `--record` or `--replay`. */
 export interface Tape {
+  /** Set in the play that follows a recording at once, to find what differs by chance. */
+  measures?: boolean;
   /** Before set-up. */
   prepare(workspace: Workspace): void;
   /** `role` is `agent`, `simulator`, or `judge` and the judge's id. */
