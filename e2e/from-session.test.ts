@@ -76,7 +76,9 @@ test.each([
   };
   expect((await run(1, "--engine", "reference")).result.status).toBe("SKIP");
   const checks = "expect:\n  file_contains: [{ path: notes.md, content: edited }]\n";
-  writeFileSync(file, text.replace(/^skip:.*/m, "").replace("expect:\n", checks));
+  expect(JSON.stringify(draft.reference)).not.toContain("gh pr view");
+  const turnedOn = text.replace(/^reference:.*/ms, (steps) => steps.replace(/^ {2}# /gm, "  "));
+  writeFileSync(file, turnedOn.replace(/^skip:.*/m, "").replace("expect:\n", checks));
   const { all, dir, result } = await run(2, "--engine", other, "--offline");
   expect(result.status, all).toBe("FAIL");
   expect(all.match(/✗.*/g).join(), all).toMatch(/^✗[^✗]*must_contain[^✗]*$/);

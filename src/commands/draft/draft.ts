@@ -10,11 +10,12 @@ import { loadChosen, resolveSuite } from "../../plan/chosen.js";
 import { requireConsent } from "../../plan/consent/index.js";
 import { changeHost, type Request } from "../../plan/request.js";
 import { placeTarget } from "../../plan/targets.js";
+import { checkEnvironment } from "../../runtime/index.js";
 import { writeContent } from "../../store/write.js";
 import { findSkillEvalFile } from "../../suite/find.js";
 import { isSkill } from "../../suite/skill.js";
 import { writeStarter } from "../../suite/starter.js";
-import type { Case, Suite } from "../../suite/types.js";
+import type { Case, Environment, Suite } from "../../suite/types.js";
 import { auditSuite } from "../audit.js";
 import { performTask } from "../experiment/agent-task.js";
 import { Experiment } from "../experiment/experiment.js";
@@ -25,6 +26,9 @@ import { draftPrompt } from "./prompt.js";
 
 const QUERIES = "evals/triggers.json";
 const MEND_DRAFT = "Mend the draft, and copy it to evals/cases.";
+const NOT_PLAYED =
+  'Nothing here can close the network, so no command in the drafts was run. Read them, then try them with "skill-up audit".';
+const NO_NETWORK = { networkPolicy: "deny_all", allowedEgress: undefined } as const;
 const MARK = "A draft, written by an agent: review it, then remove";
 
 interface Drafts {
@@ -62,9 +66,10 @@ export async function draft(root: string, request: Request, outputDir: string | 
   const found: Drafts = { written: [], dropped: [], dir };
   const evalFile = findSkillEvalFile(root);
   const takenIds = new Set(evalFile && listTakenIds(evalFile, request.host.configFiles));
+  const isClosed = await canCloseNetwork(suite.environment);
   for (const path of listFiles(dir).filter((name) => CASE_FILE.test(name) || name === QUERIES)) {
     try {
-      const files = path === QUERIES ? draftQueries(dir) : await draftCase(path, dir, experiment, takenIds);
+      const files = path === QUERIES ? draftQueries(dir) : await draftCase(path, dir, experiment, takenIds, isClosed);
       const differs = ([name, content]: [string, Buffer]): boolean =>
         existsSync(join(root, name)) && (name === path || !readFileSync(join(root, name)).equals(content));
       const [clash] = files.find(differs) ?? [];
@@ -81,9 +86,18 @@ export async function draft(root: string, request: Request, outputDir: string | 
   }
   const hasCase = found.written.some((file) => CASE_FILE.test(storedPath(root, file)));
   if (hasCase && !evalFile) found.written.unshift(...writeStarter(root, ENGINE_NAMES, { cases: false }));
+  if (hasCase && !isClosed) request.host.listener({ type: "notice", level: "warning", message: NOT_PLAYED });
   const unlisted = hasCase && evalFile && explainUnlisted(found.written, root, evalFile, request.host.configFiles);
   if (unlisted) request.host.listener({ type: "notice", level: "warning", message: unlisted });
   return found;
+}
+
+async function canCloseNetwork(environment: Environment): Promise<boolean> {
+  if (environment.type === "none") return false;
+  return checkEnvironment({ ...environment, ...NO_NETWORK }).then(
+    () => true,
+    () => false,
+  );
 }
 
 function draftQueries(dir: string): [string, Buffer][] {
@@ -100,6 +114,7 @@ async function draftCase(
   dir: string,
   experiment: Experiment,
   takenIds: Set<string>,
+  isClosed: boolean,
 ): Promise<[string, Buffer][]> {
   const { request, target } = experiment;
   const stage = experiment.copyPath(posix.join("staged", target.suite.skillName));
@@ -117,7 +132,7 @@ async function draftCase(
       ...changeHost(request, { configFiles: undefined }),
       strict: true,
     });
-    await requireSound(suite, request, takenIds);
+    await requireSound(suite, request, takenIds, isClosed);
     const named = supporting.filter((name) =>
       suite.privatePaths.named.some((namedPath) => isWithin(namedPath, join(stage, name))),
     );
@@ -130,21 +145,33 @@ async function draftCase(
   }
 }
 
-async function requireSound(suite: Suite, request: Request, takenIds: Set<string>): Promise<void> {
-  const [{ id, skip, mcpServers }] = suite.cases as [Case];
+async function requireSound(suite: Suite, request: Request, takenIds: Set<string>, isClosed: boolean): Promise<void> {
+  const [{ id, skip, mcpServers, origin }] = suite.cases as [Case];
   const outside = suite.privatePaths.named.find((path) => !isWithin(suite.root, path) || !readPathKind(path));
   const refusals = [
     takenIds.has(id.toLowerCase()) && `there is a case "${id}" already`,
     skip !== undefined && "it is skipped",
     mcpServers.some(({ mode }) => mode === "real") && "it uses a real MCP server",
+    origin !== undefined && "it fetches a repository, which needs your consent",
     outside !== undefined && "it names a file outside the skill",
   ];
   const refusal =
     refusals.find(Boolean) ||
-    (await auditSuite(suite, changeHost(request, { listener: () => {} }))).findings[0]?.message;
+    (await auditSuite(makeHarmless(suite, isClosed), changeHost(request, { listener: () => {} }))).findings[0]?.message;
   request.host.signal.throwIfAborted();
   if (refusal) throw new UsageError(refusal, MEND_DRAFT);
   takenIds.add(id.toLowerCase());
+}
+
+/** Nobody has read a draft's commands yet. So they run where they can reach nothing, or not at all. */
+function makeHarmless(suite: Suite, isClosed: boolean): Suite {
+  if (isClosed) return { ...suite, environment: { ...suite.environment, ...NO_NETWORK } };
+  const runsPrograms = ({ setupSteps, judges }: Case): boolean =>
+    setupSteps.length > 0 || judges.members.some(({ type }) => type === "script" || type === "command");
+  const cases = suite.cases.map((testCase) =>
+    runsPrograms(testCase) ? { ...testCase, skip: NOT_PLAYED } : { ...testCase, reference: undefined },
+  );
+  return { ...suite, cases };
 }
 
 function markAsDraft(text: string, { cases }: Suite): Buffer {

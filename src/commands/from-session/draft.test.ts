@@ -57,6 +57,8 @@ function draft(...given) {
   };
 }
 
+const turnOn = (text) => parse(text.slice(text.indexOf("\nreference:")).replace(/^ {2}# /gm, "  ")).reference;
+
 test("only what the user typed, and did not take back, is a turn", () => {
   const { written } = draft([
     user("<local-command-caveat>x</local-command-caveat>", { isMeta: true }),
@@ -169,40 +171,16 @@ test("a file that a command changed before the agent read it comes from the comm
 });
 
 test.each([
+  "sh scripts/sync.sh",
+  "npm run go",
   "rm -f /srv/data/a",
-  "rm -rf ../other",
-  "cd /srv/data && rm -rf build",
-  "find /srv/data -name c -delete",
-  'D=/srv/data; rm -rf "$D/a"',
-  "sed -i s/a/b/ /etc/hosts",
-  "echo a >> /etc/hosts",
-  "bash -c 'rm /srv/data/a'",
-  "git -C ../other commit -am x",
-  "/usr/bin/git push",
-  "/usr/bin/gh pr merge 7",
-  "kill 4321",
-  "./scripts/deploy.sh",
-  "bash scripts/deploy.sh prod",
-  "npm test && npm publish",
-  "npm run deploy:prod",
-  "npx wrangler deploy",
-  "make release",
-])("the reference does not play %s", (command) => {
-  const { written, notes } = draft([user("x"), bash(command)]);
+  "python3 - <<'END'\nif 1:\n\n  print(1)\nEND",
+  "echo a\r- shell: echo b",
+])("%j is played only once its comment is turned on", (shell) => {
+  const { text, written, notes } = draft([user("x"), bash(shell)]);
   expect(written.reference).toEqual([{ say: "" }]);
-  expect(notes).toContainEqual(expect.stringContaining("could act outside the workspace"));
-});
-
-test.each([
-  "rm -rf build 2>/dev/null",
-  "cat /etc/hosts > hosts 2>&1",
-  "sed -i '/draft/d' notes.md",
-  "python3 scripts/release_notes.py",
-  "cargo build --release",
-  "gh api /repos/a/b",
-  "npm start & kill $!",
-])("the reference plays %s", (shell) => {
-  expect(draft([user("x"), bash(shell)]).written.reference).toEqual([{ shell }, { say: "" }]);
+  expect(notes).toContainEqual(expect.stringContaining("comments in the reference"));
+  expect(turnOn(text)).toEqual([{ shell }, { say: "" }]);
 });
 
 test("a push whose output is not known, and a program in a shell's argument, are mocked too", () => {
@@ -248,14 +226,13 @@ test("a mock answers only with an output that was its own", () => {
   expect(notes).toContainEqual(expect.stringMatching(/need a rule: jira list$/));
 });
 
-test("the reference has no step that reaches the user's home, or that they turned down", () => {
-  const { written } = draft([
+test("the reference has no step that the user turned down", () => {
+  const { text } = draft([
     user("x"),
-    bash("rm -r /Users/ann/cache"),
     call("Bash", { command: "rm -r src" }, "The user doesn't want to proceed", undefined, true),
     bash("ls /Users/ann/my\\ app/src"),
   ]);
-  expect(written.reference).toEqual([{ shell: "ls ./src" }, { say: "" }]);
+  expect(turnOn(text)).toEqual([{ shell: "ls ./src" }, { say: "" }]);
 });
 
 test.each([

@@ -11,7 +11,7 @@ import { playTurns, type SessionCall } from "./calls.js";
 import { type Context, listMentions, readDisk, rebuildContext } from "./files.js";
 import { listOutsideCommands, mockCommands, mockServers, type OutsideCommand } from "./mocks.js";
 import { createPrivacy, isKeyFile, type Privacy } from "./privacy.js";
-import { listSteps, type Steps } from "./steps.js";
+import { type DraftStep, listSteps, type Steps } from "./steps.js";
 
 const SKIP = "A draft from a session. Say what should have happened, then remove this line.";
 /** It fails, so that the session's mistake does not pass once the skip is gone. */
@@ -142,11 +142,16 @@ function renderCase(written: Values, suggested: Values, notes: string[], { clean
   // Keys come from the session too: the names of tools and of their arguments.
   const cleanKeys = (_: string, value: unknown): unknown =>
     isValues(value) ? Object.fromEntries(Object.entries(value).map(([key, item]) => [clean(key), item])) : value;
+  const print = (value: unknown): string => toYaml(JSON.parse(JSON.stringify(value), cleanKeys));
+  const printStep = ({ held, ...step }: DraftStep): string =>
+    held ? comment(print([step]), "  ") : print([step]).replace(/(?<=^|\n)(?=[^\n])/g, "  ");
   const sections = Object.entries(written).flatMap(([key, value]) => {
     if (value === undefined) return [];
     const above = COMMENTS[key] ? comment(COMMENTS[key]) : "";
     const below = key === "expect" ? comment(`${SUGGESTED}\n${toYaml(suggested)}`, "  ") : "";
-    return `${/^(title|tags|skip|constraints)$/.test(key) ? "" : "\n"}${above}${toYaml({ [key]: JSON.parse(JSON.stringify(value), cleanKeys) })}${below}`;
+    const body =
+      key === "reference" ? `${key}:\n${(value as DraftStep[]).map(printStep).join("")}` : print({ [key]: value });
+    return `${/^(title|tags|skip|constraints)$/.test(key) ? "" : "\n"}${above}${body}${below}`;
   });
   return [...notes.map((note) => comment(`To review: ${oneLine(note, 600)}`)), ...sections].join("");
 }

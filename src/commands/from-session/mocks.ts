@@ -73,10 +73,6 @@ export function listOutsideCommands(calls: SessionCall[], { place }: Privacy): O
   });
 }
 
-export function isMocked(command: TypedCommand, script: string): boolean {
-  return reachesOutside(dropWrappers(command)[0] ?? "", script);
-}
-
 function dropWrappers({ words }: TypedCommand): string[] {
   return unwrapped(words).find(([program = ""]) => !WRAPPER.test(program)) ?? [];
 }

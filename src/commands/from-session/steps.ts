@@ -1,18 +1,17 @@
 import { createTwoFilesPatch, FILE_HEADERS_ONLY } from "diff";
 import { mapStrings, type Values } from "../../base/json/values.js";
 import { singleQuoted } from "../../base/shell/quote.js";
-import { formatList, oneLine } from "../../base/text/printable.js";
+import { formatList } from "../../base/text/printable.js";
 import type { FileText } from "../../engines/saved-session.js";
 import { translateCall, writeStep } from "../../play/transcript/reference-steps.js";
 import type { Action } from "../../store/results/actions.js";
 import type { WrittenStep } from "../../suite/schema/case.js";
 import { type PlayedTurn, resolvePath, type SessionCall } from "./calls.js";
-import { findHazard } from "./effects.js";
 import { type Context, findInProject } from "./files.js";
 import { isKeyFile, type Privacy, SOME_SKILL_DIR, SOME_WORKSPACE } from "./privacy.js";
 
-/** A step with a path in the user's home would work only on their machine, and could do harm there. */
-const IN_HOME = /(?<![^\s"'=:])(~|\$HOME|\$\{HOME\})(?![^\s/"'])/;
+/** `held` marks a command of the session's own. Nothing shows what a program or a script does, so none is played unread. */
+export type DraftStep = WrittenStep & { held?: true };
 
 interface Given {
   turns: (PlayedTurn & { skills: string[] })[];
@@ -24,7 +23,7 @@ interface Given {
 }
 
 export interface Steps {
-  steps: WrittenStep[];
+  steps: DraftStep[];
   /** The paths that the agent's file tools changed. */
   changed: string[];
   notes: string[];
@@ -35,7 +34,6 @@ export function listSteps({ turns, context, privacy, servers, findSkill }: Given
   const texts = new Map<string, FileText>([...context.files].map(([path, { content }]) => [path, content.toString()]));
   const changed = new Set<string>();
   const leftOut = new Set<string>();
-  const hazards = new Set<string>();
   const leaveOut = (what: string): [] => {
     leftOut.add(what);
     return [];
@@ -57,7 +55,7 @@ export function listSteps({ turns, context, privacy, servers, findSkill }: Given
       return before ? patchStep(path, before, after) : writeStep(path, after);
     });
 
-  const translate = (sessionCall: SessionCall): WrittenStep[] => {
+  const translate = (sessionCall: SessionCall): DraftStep[] => {
     const { call, action, result, cwd, ended } = sessionCall;
     if (action?.kind === "write")
       return sessionCall.files?.length || action.outcome !== "succeeded"
@@ -66,23 +64,17 @@ export function listSteps({ turns, context, privacy, servers, findSkill }: Given
     // A command that was interrupted or turned down may never end, or was not wanted.
     if (!result || (!result.succeeded && !ended && !call.name.startsWith("mcp__"))) return [];
     if (call.arguments.run_in_background) return leaveOut("a command in the background");
-    const hazard = findHazard(sessionCall, privacy);
-    if (hazard) {
-      hazards.add(oneLine(privacy.clean(hazard), 60));
-      return [];
-    }
     const placed = { ...call, arguments: mapStrings(call.arguments, privacy.place) as Values };
     const surroundings = { result: { mcp_servers: servers }, skillDir: SOME_SKILL_DIR, finalText: () => undefined };
     const steps = translateCall(placed, action && placeAction(action, cwd, privacy), surroundings) ?? [];
-    return steps.flatMap((step) => {
-      if (step.skill === undefined)
-        return IN_HOME.test(step.shell ?? "") ? leaveOut("a command that names your home") : step;
+    return steps.flatMap((step): DraftStep | [] => {
+      if (step.skill === undefined) return action?.kind === "shell" ? { ...step, held: true } : step;
       const skill = findSkill(step.skill);
       return skill ? { skill } : leaveOut(`the skill ${step.skill}`);
     });
   };
 
-  const steps = turns.flatMap(({ skills, calls, answer }) => [
+  const steps = turns.flatMap(({ skills, calls, answer }): DraftStep[] => [
     ...skills.map((skill) => ({ skill })),
     ...calls.flatMap(translate),
     { say: answer },
@@ -92,7 +84,8 @@ export function listSteps({ turns, context, privacy, servers, findSkill }: Given
     changed: [...changed],
     notes: [
       leftOut.size > 0 && `the reference lacks ${formatList([...leftOut])}`,
-      hazards.size > 0 && `the reference lacks what could act outside the workspace: ${formatList([...hazards])}`,
+      steps.some(({ held }) => held) &&
+        "the session's commands are comments in the reference. Turn on those that are safe to run again, with the network open",
     ].filter((note) => note !== false),
   };
 }
