@@ -248,6 +248,20 @@ test("a folder of skills has a history, and prune keeps the runs that its overvi
   expect((await suite.cli(["history", "skills"], { cwd })).stdout).toMatch(/2 runs.*1 run/s);
 });
 
+test.each([
+  ["skill-up-workspace", [], "skills/a-workspace"],
+  ["out", ["--output-dir", "out"], "out/a"],
+])("prune %s finds each skill's runs, and leaves no link to one that it deleted", async (top, flags, home) => {
+  const cwd = tempDir();
+  const [suite] = ["a", "b"].map((name) => shellSuite({ only: "echo ok" }, { dir: join(cwd, "skills", name) }));
+  for (let run = 0; run < 3; run++) await suite.cli(["run", "skills", ...flags], { cwd });
+  expect((await suite.cli(["prune", top, "--keep", "2"], { cwd })).all).toContain("Deleted 2 of 6 runs");
+  for (const folder of [top, `${home}/iteration-2`, `${home}/iteration-3`]) {
+    const { found, dead } = crawl(join(cwd, folder, "report.html"));
+    expect([dead, found.length > 1]).toEqual([[], true]);
+  }
+});
+
 test("a run that is resumed with other formats leaves no report of its earlier state", async () => {
   const suite = shellSuite({ a: "echo no", b: "echo ok", c: "echo ok" });
   const readVerdict = () => readPageData(readFileSync(join(suite.folder(), "report.html"), "utf8")).verdict.word;

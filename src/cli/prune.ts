@@ -1,7 +1,7 @@
 import { shortPath, UsageError } from "../base/errors/problems.js";
 import { inert } from "../base/text/inert.js";
 import { plural } from "../base/text/printable.js";
-import { listPrunable } from "../commands/prune.js";
+import { listPrunable, relinkPages } from "../commands/prune.js";
 import { prunePrepared } from "../play/workspace/prepared/cache.js";
 import { removeFolder } from "../store/write.js";
 import type { Action } from "./flags/table.js";
@@ -14,11 +14,13 @@ export const performPrune: Action<"prune"> = async (dir, { keep, prepared, dryRu
     );
   const verb = dryRun ? "Would delete" : "Deleted";
   if (dir !== undefined) {
-    const { prunable, total } = listPrunable(dir, keep, (message) => console.error(inert(message)));
+    const warn = (message: string): void => console.error(inert(message));
+    const { prunable, total, tops } = listPrunable(dir, keep, warn);
     for (const run of prunable) {
       if (!dryRun) removeFolder(run);
       console.log(inert(`${verb} ${shortPath(run)}`));
     }
+    if (!dryRun) await relinkPages(prunable, tops, warn);
     console.log(`${verb} ${prunable.length} of ${plural(total, "run")}.`);
   }
   if (prepared) {
