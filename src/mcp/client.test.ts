@@ -1,4 +1,4 @@
-import { once } from "node:events";
+import { getEventListeners, once } from "node:events";
 import { createServer } from "node:http";
 import { ErrorCode, McpError } from "@modelcontextprotocol/sdk/types.js";
 import { afterEach, expect, onTestFinished, test, vi } from "vitest";
@@ -34,6 +34,17 @@ async function httpServer(handle) {
   onTestFinished(() => void server.close().closeAllConnections());
   return `http://127.0.0.1:${server.address().port}/mcp`;
 }
+
+test("a signal ends a pending request, and keeps no listener for a connection or an answered request", async () => {
+  const stop = new AbortController();
+  const { signal } = stop;
+  const { client } = await open(QUIRKY, { signal });
+  await client.callTool({ name: "count" }, undefined, { signal });
+  expect(getEventListeners(signal, "abort")).toEqual([]);
+  const pending = client.callTool({ name: "hang" }, undefined, { signal });
+  stop.abort(new Error("enough"));
+  await expect(pending).rejects.toThrow("enough");
+});
 
 test("a server that dies gives its exit code and the end of its stderr, without secrets", async () => {
   const { call, isLost } = await open({ ...QUIRKY, env: { DB_TOKEN: "made-up-token-123" } });

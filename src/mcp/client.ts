@@ -71,14 +71,18 @@ class HandshakeRefused extends ServerError {}
 async function connectOver(
   openLink: (lost: OnLost) => Link,
   target: ServerAddress,
-  { signal, timeoutSeconds }: ConnectOptions,
+  { signal: shared, timeoutSeconds }: ConnectOptions,
 ): Promise<Connection> {
+  // A signal of its own, since Node warns of more than ten listeners to one, and a case may have more servers.
+  const signal = shared && AbortSignal.any([shared]);
   signal?.throwIfAborted();
   const timeout = timeoutMs(timeoutSeconds);
   const client = new Client({ name: "skill-up", version: packageJson.version });
   const request = client.request.bind(client);
   client.request = (message, schema, options) =>
-    request(message, schema, { ...options, timeout: options?.timeout ?? timeout });
+    whilePending(options?.signal, (own) =>
+      request(message, schema, { ...options, signal: own, timeout: options?.timeout ?? timeout }),
+    );
 
   let link: Link | undefined;
   let lost: string | undefined;
@@ -128,6 +132,19 @@ async function connectOver(
     clearTimeout(timer);
   }
   return { client, explain, isLost: () => lost !== undefined, close: () => end("was closed", true) };
+}
+
+/** The SDK never stops listening to a request's signal, and on its abort would cancel requests that were answered. */
+async function whilePending<T>(signal: AbortSignal | undefined, send: (own: AbortSignal) => Promise<T>): Promise<T> {
+  signal?.throwIfAborted();
+  const own = new AbortController();
+  const abort = (): void => own.abort(signal?.reason);
+  signal?.addEventListener("abort", abort);
+  try {
+    return await send(own.signal);
+  } finally {
+    signal?.removeEventListener("abort", abort);
+  }
 }
 
 async function loadLink(target: ServerAddress): Promise<(lost: OnLost) => Link> {
