@@ -37,8 +37,10 @@ function assessStep(run: StepRun): Assessment {
     const status = run.status === "passed" ? "PASS" : "FAIL";
     return { status, grading: buildGrading(status, run.assertions, []) };
   }
-  const error_kind = run.error.kind === "timeout" ? "timeout" : "mcp_unavailable";
-  return { status: "ERROR", error: run.error.message, error_kind, grading: null };
+  const { kind, message } = run.error;
+  if (kind !== "timeout") return { status: "ERROR", error: message, error_kind: "mcp_unavailable", grading: null };
+  const error = `${message}\nTo wait longer, raise timeout_seconds, or set it to 0 for no limit.`;
+  return { status: "ERROR", error, error_kind: "timeout", grading: null };
 }
 
 /** The request, and the last attempt's answer. */

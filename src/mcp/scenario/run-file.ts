@@ -5,21 +5,24 @@ import type { ScenarioFile } from "./file.js";
 import { runStep, type StepRun, type StepSpec } from "./step.js";
 
 /** `run` is absent for a step that was skipped, because the one named in `after` did not pass. */
-export type StepReport = { spec: StepSpec; timeout: number | undefined } & ({ run: StepRun } | { after: string });
+export type StepReport = { spec: StepSpec; timeout: number } & ({ run: StepRun } | { after: string });
 
 /** A step's timeout is chosen for one answer, and a server may need longer to start. */
 const MIN_HANDSHAKE_SECONDS = 10;
+/** As long as Node waits for an HTTP server. Unlike a script's steps, a file's have no test runner to end them. */
+const DEFAULT_SECONDS = 300;
 
 /** Yields each step as it ends. After `signal` aborts it yields no more. */
 export async function* runScenario(
-  { target, timeout, steps }: ScenarioFile,
+  { target, timeout: given, steps }: ScenarioFile,
   redactor: Redactor,
   signal: AbortSignal,
 ): AsyncGenerator<StepReport> {
   const startedAt = Date.now();
+  const timeout = given ?? DEFAULT_SECONDS;
   const connection: Connection | ServerError | undefined = await connect(target, {
     signal,
-    timeoutSeconds: timeout ?? handshakeSeconds(steps),
+    timeoutSeconds: given ?? handshakeSeconds(steps) ?? timeout,
   }).catch((error: unknown) => {
     if (error instanceof ServerError) return error;
     if (!signal.aborted) throw error;
