@@ -22,7 +22,7 @@ import { checkThreshold } from "./scoring.js";
 import { type FixtureCache, overrideServers, resolveServers } from "./servers.js";
 import { type CaseSource, labelledCase, type SuiteSource } from "./source.js";
 import type { Case, Context, SkillSource, Turn } from "./types.js";
-import { TURN_VARIABLE } from "./variables.js";
+import { SPACED_TURN_VARIABLE, TURN_VARIABLE } from "./variables.js";
 
 /** Resolves what cases inherit, once, and returns the function that merges each case with it. */
 export function caseResolver(
@@ -199,6 +199,11 @@ function checkConversation({ input, scenario, maxTurns }: Case, hasSimulator: bo
       if (captured.includes(name)) continue;
       const message = `uses ${written}, which no earlier turn captures, so the case will be an ERROR.`;
       scope.at("input", "turns", index, type).warn(message + didYouMean(name, captured));
+    }
+    for (const [written, name = ""] of text.matchAll(SPACED_TURN_VARIABLE)) {
+      if (!captured.includes(name)) continue;
+      const message = `has ${written}, which is sent as it stands. For what was captured, write {{${name}}}`;
+      scope.at("input", "turns", index, type).warn(message);
     }
   });
   if (turns.length > maxTurns) {

@@ -194,6 +194,11 @@ describe("problems", () => {
     [{ judge: { type: "agent_judge" } }, { judge: { criteria: ["x"] } }, "so it is taken as agent_judge"],
     [{ judge: { failure: [{ exit_code: 1 }] } }, {}, "so it is taken as rule_based"],
     [{}, { reference: [{ skill: "demoo" }] }, 'Did you mean "demo"?'],
+    [
+      {},
+      turns({ content: "a", capture: { variable: "t", pattern: "(a)" } }, { content: "{{ t }} {{t}} {{ other }}" }),
+      "{{ t }}, which is sent as it stands. For what was captured, write {{t}}",
+    ],
     [{}, { reference: [{ say: "{{reslt}}" }] }, 'Did you mean "result"?'],
     [
       { mcp: { servers: [{ name: "s", mode: "mocked", tool_responses: { get_item: "x" } }] } },

@@ -6,6 +6,9 @@ export const SKILL_DIR_VARIABLE = "SKILL_UP_SKILL_DIR";
 /** `{{name}}` in a turn: what an earlier turn captured. */
 export const TURN_VARIABLE = /\{\{([A-Za-z_]\w*)\}\}/g;
 
+/** The same with spaces, which is left as it stands: a prompt may quote a template. */
+export const SPACED_TURN_VARIABLE = /\{\{(?!\w+\}\})\s*([A-Za-z_]\w*)\s*\}\}/g;
+
 /**
  * Replaces `${X}`, `${X:-fallback}` and `${X?message}`, in one pass. It throws for a name that `lookup` does not
  * know, so a caller for whom empty means unset returns `undefined` for it.
