@@ -101,3 +101,15 @@ test("validate, list-cases and audit find the suite in a folder of plugins, and 
   expect(readFileSync(join(root, "evals/eval.yaml"), "utf8")).toContain("source: plugin");
   expect(plain(loadSuite(join(root, "evals/eval.yaml"), { strict: true }))).toEqual(original);
 });
+
+test("a judge is shown a long file whole, and passes nothing on one that had to be cut", async () => {
+  const judging = (lines) => ({
+    steps: [{ shell: `seq ${lines} > out.txt` }, "Done."],
+    graders: { good: { type: "llm", criteria: "It is GOOD.", focus: { source: "file", path: "out.txt" } } },
+  });
+  const cases = { long: judging(50_000), cut: judging(100_000) };
+  const model = await startPlayer(cases);
+  const { cases: results, all } = await runSuite(writePlugin(cases), ["--allow-tools", "Bash"], { env: model.env });
+  expect([results.long.status, results.cut.status], all).toEqual(["PASS", "ERROR"]);
+  expect(results.cut.error).toContain("skill-up import, and raise max_bytes to 588895");
+});

@@ -106,7 +106,7 @@ function requireWholeEvidence(judge: Judge, judgement: Judgement, input: GradeIn
   const { unseen, status, score = 0 } = judgement;
   if (unseen === undefined) return judgement;
   const counts = status === "PASS" || (status === "FAIL" && score > 0 && input.testCase.threshold !== undefined);
-  if (counts && input.isNative && !isIndicator(judge))
+  if (counts && !isIndicator(judge))
     return { ...judgement, ...undecided(`the judge passed what it saw, but ${unseen}`) };
   input.warn(unseen);
   return judgement;

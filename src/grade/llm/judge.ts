@@ -71,7 +71,8 @@ function explainUnseen({ evidence, maxBytes }: LlmJudge, exhibits: Exhibit[], in
     .flatMap((exhibit) => ("text" in exhibit && exhibit.cutBytes > 0 ? exhibit : []))
     .sort((a, b) => b.cutBytes - a.cutBytes);
   if (cut) {
-    const remedy = `Raise max_bytes to ${maxBytes + cut.cutBytes} or more, or use an agent_judge`;
+    const start = input.isNative ? "Raise" : "Convert the suite with skill-up import, and raise";
+    const remedy = `${start} max_bytes to ${maxBytes + cut.cutBytes} or more, or use an agent_judge`;
     return `it saw only the start and end of "${cut.title}", which was cut to max_bytes (${maxBytes}). ${remedy}`;
   }
   const unshown = evidence.includes("diff") && input.changes.files.find(({ stored }) => !stored);

@@ -18,8 +18,8 @@ export interface PlacedGrader {
   scope: Scope;
 }
 
-/** Enough for a long answer or file to be judged whole. */
-const JUDGE_BYTES = 100_000;
+/** About all that fits a context of 200,000 tokens, since nothing passes on cut evidence and this format cannot ask for more. */
+const JUDGE_BYTES = 400_000;
 /** A grader's file, or one that was probably meant as a grader. */
 const GRADER_LIKE = /^[^.].*\.(md|markdown|md\.txt|ya?ml)$/i;
 const TARGETS = { last_message: "answer", trace: "trace", files: "created_files", mock_calls: "mcp_calls" } as const;
