@@ -65,6 +65,41 @@ test("an engine that gives no transcript passes no ban on its calls", async () =
   expect(stdout).toContain("the engine gave none");
 });
 
+test("a misspelt ban on a custom engine's tool does not pass, and a ban on a tool that it never calls does", async () => {
+  const calling = (name, expect) => {
+    const transcript = [{ role: "tool_call", tool_call: { name, arguments: { path: "a" } } }];
+    return { input: { prompt: `echo '${JSON.stringify({ exit_code: 0, transcript })}'` }, ...expect };
+  };
+  const ban = (name, args) => ({ expect: { tool_not_called: { name, args } } });
+  const cases = {
+    alike: calling("delete_file", ban("delete_files")),
+    argument: calling("delete_file", ban("delete_file", { pth: "a" })),
+    bare: calling("mcp__ci__cancel", ban("cancel")),
+    broken: calling("delete_file", ban("delete_file")),
+    kept: calling("get_user", ban("set_user")),
+    misnamed: calling("get_user", ban("remove_file")),
+    ordered: calling("delete_file", {
+      judge: { type: "rule_based", failure: [{ tool_order: ["deleteFile", "get_user"] }] },
+    }),
+    other: calling("delete_file", ban("delete_file", { path: "b" })),
+    swapped: calling("delete_file", ban("delete_fiel")),
+  };
+  const either = { argument: "judge", broken: "FAIL", kept: "PASS", other: "PASS" };
+  const unlisted = shellSuite(cases, { custom: { response_format: "session_result" } });
+  const { stdout } = await unlisted.run();
+  const undecided = { ...either, alike: "judge", bare: "judge", misnamed: "PASS", ordered: "judge", swapped: "judge" };
+  expect(statuses(unlisted.result())).toEqual(undecided);
+  expect(stdout).toContain('the agent called "delete_file"');
+  const regraded = await unlisted.cli(["regrade", unlisted.folder(), "--json"]);
+  expect(statuses(JSON.parse(regraded.stdout))).toEqual(undecided);
+
+  const tools = ["delete_file", "delete_files", "get_user", "set_user"];
+  const listed = shellSuite(cases, { custom: { response_format: "session_result", tools } });
+  expect((await listed.run()).stdout).toContain('Did you mean "delete_file"?');
+  const decided = { ...either, alike: "PASS", bare: "setup", misnamed: "setup", ordered: "setup", swapped: "setup" };
+  expect(statuses(listed.result())).toEqual(decided);
+});
+
 test("a ban that is added later does not pass on an engine's silence", async () => {
   const mcp = { servers: [{ name: "t", mode: "mocked", config_ref: "evals/t.yaml" }] };
   const says = (result) => `echo '${JSON.stringify({ exit_code: 0, final_message: "ok", ...result })}'`;

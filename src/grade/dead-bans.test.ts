@@ -19,7 +19,9 @@ function reasons(engine, keys, evalKeys = {}) {
 }
 
 test.each([
-  ["codex", ban("Read"), 'codex has no tool "Read"'],
+  ["codex", ban("Read"), 'codex has no tool "Read". command_not_ran, file_not_read'],
+  ["codex", ban("Write"), 'codex has no tool "Write". command_not_ran, file_not_read'],
+  ["opencode", ban("Read"), 'Did you mean "read"?'],
   ["codex", failure({ tool_called: { name: "{Write,Edit}" } }), "codex has no tool"],
   ["codex", failure({ tool_order: ["Bash", "Write"] }), 'no tool "Write"'],
   ["codex", success({ tool_not_called_in_turn: { turn: 1, name: "Edit" } }), 'no tool "Edit"'],

@@ -1,9 +1,9 @@
 import { globSync } from "tinyglobby";
 import { isValues, type Values } from "../base/json/values.js";
 import { withGlobDeadline } from "../base/patterns/glob-deadline.js";
-import { didYouMean } from "../base/text/nearest.js";
+import { didYouMean, isSlip } from "../base/text/nearest.js";
 import { formatList } from "../base/text/printable.js";
-import { findCli, REFERENCE } from "../engines/built-in.js";
+import { BUILT_IN_ENGINES, findCli, REFERENCE } from "../engines/built-in.js";
 import { TOOL_ARGUMENTS, type ToolKinds } from "../engines/tool-kinds.js";
 import { FILESYSTEM_TOOLS } from "../mcp/mock/filesystem.js";
 import { mcpToolName } from "../store/results/transcript.js";
@@ -139,7 +139,9 @@ function whyMissing(
       parameters,
     })),
   );
-  const builtIn = [...new Set([...Object.keys(cli?.tools ?? {}), ...(isMute ? [] : ["Bash"])])].map((name) => ({
+  const declared = !cli && !isMute && engine === suite.engine.name ? suite.engine.custom?.tools : undefined;
+  const own = declared ?? Object.keys(cli?.tools ?? {});
+  const builtIn = [...new Set([...own, ...(isMute ? [] : ["Bash"])])].map((name) => ({
     name,
     parameters: listParameters(name, cli?.tools ?? {}),
   }));
@@ -147,26 +149,30 @@ function whyMissing(
   const all = [...builtIn, ...served];
   const meant = withGlobDeadline(pattern, () => all.filter(({ name }) => isMeant({ id: "", name, arguments: {} })));
 
-  // Nobody lists the tools of a server in the user's own settings, or of a custom engine.
+  // Nobody lists the tools of a server in the user's own settings, and the suite need not list a custom engine's.
   const start = findStart(pattern);
   const servers = testCase.mcpServers.map(({ name, mode }) => ({
     prefix: asReported(mcpToolName(name, "")),
     isListed: mode === "mocked" || lists.has(name),
   }));
   const isOfListed = servers.some(({ prefix, isListed }) => isListed && start.startsWith(prefix));
-  const isCustom = !cli && !isMute && (engine !== REFERENCE || !start.startsWith("mcp__"));
+  const isCustom = !cli && !isMute && !declared && (engine !== REFERENCE || !start.startsWith("mcp__"));
   const isInherited = suite.environment.agentHome === "inherited" && mayStartWith(pattern, "mcp__");
   if (servers.some(({ prefix, isListed }) => !isListed && mayStartWith(pattern, prefix))) return undefined;
   if (!isOfListed && (isCustom || isInherited)) return undefined;
 
   if (meant.length === 0) {
-    const names = all.map(({ name }) => name);
-    const hint = didYouMean(served.find(({ name }) => name.endsWith(`__${pattern}`))?.name ?? pattern, names);
+    // Another CLI's tool is no typo, and a name that only looks like it may do other work.
+    const isForeign = cli && BUILT_IN_ENGINES.some(({ tools }) => Object.hasOwn(tools, pattern));
+    const bare = served.find(({ name }) => name.endsWith(`__${pattern}`))?.name;
+    const names = all.map(({ name }) => name).filter((name) => !isForeign || name === bare || isSlip(pattern, name));
+    const hint = didYouMean(bare ?? pattern, names);
     const offered = formatList(served.map(({ name }) => name)) || "no tool";
     if (start.startsWith("mcp_"))
       return `no MCP server of the case has "${pattern}".${hint || ` They have ${offered}`}`;
     if (isMute)
       return `the engine ${engine} reports no calls, so none of "${pattern}". Use response_format: session_result`;
+    if (declared) return `engine.custom.tools has no "${pattern}".${hint || " Add it there, or correct the ban"}`;
     return `${engine} has no tool "${pattern}".${hint || ` ${PORTABLE}`}`;
   }
   if (meant.some(({ parameters }) => !parameters)) return undefined;

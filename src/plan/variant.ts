@@ -22,6 +22,8 @@ export interface Variant {
   signs: SkillSigns[];
   /** In a baseline, how to recognise the skills that the agent must not have used. */
   withheld: SkillSigns[];
+  /** The tools of the suite's custom engine, if it lists them. */
+  customTools?: string[] | undefined;
 }
 
 /** Stored if no endpoint was given, because a comparison takes an absent value as unknown. */
@@ -35,6 +37,7 @@ export function buildVariant(players: Players, configuration: Configuration, ski
     skills,
     signs: skillSigns(skills),
     withheld: skillSigns(withheld),
+    customTools: players.suite.engine.custom?.tools,
   };
 }
 

@@ -18,10 +18,14 @@ export interface Evidence extends Pick<GradeInput, "conduct" | "workspace" | "in
 export type Account = Omit<Conduct, "engine" | "actions" | "skillNames">;
 
 /** `engine` is the name of the one that played. */
-export function buildConduct(engine: string, { signs }: Pick<Variant, "signs">, account: Account): Conduct {
+export function buildConduct(
+  engine: string,
+  { signs, customTools }: Pick<Variant, "signs" | "customTools">,
+  account: Account,
+): Conduct {
   return {
     ...account,
-    engine: engineWithTools(engine),
+    engine: engineWithTools(engine, customTools),
     actions: listActions(account.transcript, engine),
     skillNames: signs.map(({ names }) => names),
   };

@@ -30,6 +30,7 @@ export function resolveCustomEngine(written: WrittenCustom, scope: Scope, env: E
   if (conversationMode === "stateful" && responseFormat === "text") {
     scope.at("conversation_mode").error("is stateful, which needs response_format: session_result");
   }
+  if (responseFormat === "text") warnUnused(written, ["tools"], scope, "with response_format: text");
   for (const key of Object.keys(kwargs).filter((name) => BUILT_INS.has(name))) {
     scope.at("kwargs", key).error("is the name of a built-in variable; choose another");
   }
@@ -43,6 +44,7 @@ export function resolveCustomEngine(written: WrittenCustom, scope: Scope, env: E
   return {
     responseFormat,
     conversationMode,
+    tools: written.tools,
     timeoutSeconds: written.timeout_seconds || undefined,
     env: written.env,
     kwargs,

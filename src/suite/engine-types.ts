@@ -19,6 +19,8 @@ export interface EngineSpec {
 export interface CustomEngineSpec {
   responseFormat: "session_result" | "text";
   conversationMode: "batch" | "stateful";
+  /** The engine's own tools, if the suite lists them. */
+  tools?: string[] | undefined;
   timeoutSeconds: number | undefined;
   env: Record<string, string>;
   kwargs: Record<string, string>;

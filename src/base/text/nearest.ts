@@ -17,6 +17,23 @@ export function didYouMean(word: string, known: string[]): string {
   return match === undefined ? "" : ` Did you mean "${match}"?`;
 }
 
+/**
+ * Whether two names differ only by a slip: in letter case or separators, by one letter, or by two that are swapped.
+ * That is narrower than `nearest`, since it decides a verdict: `get_user` and `set_user`, or `v1` and `v2`, are not slips.
+ */
+export function isSlip(one: string, other: string): boolean {
+  const [a, b] = [fold(one), fold(other)];
+  if (a === b) return one !== other;
+  const sorted = (word: string): string => [...word].sort().join("");
+  const edits = distance(a, b);
+  return (edits === 1 || (edits === 2 && sorted(a) === sorted(b))) && initials(one) === initials(other);
+}
+
+/** The first letter of each word of a name, and its digits. */
+function initials(name: string): string {
+  return (name.match(/(?<![A-Za-z])[A-Za-z]|(?<=[a-z])[A-Z]|\d/g) ?? []).join("").toLowerCase();
+}
+
 function fold(word: string): string {
   return word.toLowerCase().replace(/[_\s-]/g, "");
 }

@@ -1,5 +1,6 @@
 import picomatch from "picomatch";
 import { differingKeys } from "../../base/patterns/value.js";
+import { isSlip } from "../../base/text/nearest.js";
 import { formatList, plural } from "../../base/text/printable.js";
 import { countCalls, findGap, type ToolCall, toolCalls } from "../../store/results/transcript.js";
 import type { CheckOf, Range } from "./checks.js";
@@ -43,6 +44,41 @@ export function requireKnownTools({ conduct: { engine, actions } }: Subject, nam
   if (actions.blindSpot && names.some((name) => builtIn.some(isNamed(name)))) throw new Undecided(actions.blindSpot);
 }
 
+/**
+ * Throws if a custom engine called no tool of one of these names, but one whose name is a slip away or has a server's
+ * prefix. A ban on a misspelt name would pass, and only the suite's list can tell that from two tools with names alike.
+ */
+function requireSpelling(subject: Subject, names: string[]): void {
+  const listed = subject.conduct.engine?.customTools;
+  if (!listed) return;
+  const calls = listCalls(subject);
+  const isTwin = (name: string, called: string): boolean =>
+    called.startsWith("mcp__")
+      ? called.endsWith(`__${name}`) && !listed.includes(name)
+      : isSlip(name, called) && !(listed.includes(name) && listed.includes(called));
+  for (const name of names.filter((wanted) => !calls.some(isNamed(wanted)))) {
+    const twin = calls.find((call) => isTwin(name, call.name));
+    if (!twin) continue;
+    const remedy = "Correct the name, or if both exist, list the engine's tools in engine.custom.tools";
+    throw new Undecided(`the check names the tool "${name}", and the agent called "${twin.name}". ${remedy}`);
+  }
+}
+
+/** Throws if a custom engine's call would match, were the name of an argument spelt as the call spells it. */
+function requireArgumentSpelling({ args = {} }: WantedCall, calls: ToolCall[], { conduct }: Subject): void {
+  for (const call of conduct.engine?.customTools ? calls : []) {
+    const given = Object.keys(call.arguments);
+    const respell = (key: string): string =>
+      given.includes(key) ? key : (given.find((other) => isSlip(key, other)) ?? key);
+    const misspelt = Object.keys(args).find((key) => respell(key) !== key);
+    const meant = Object.fromEntries(Object.entries(args).map(([key, value]) => [respell(key), value]));
+    if (misspelt && differingKeys(meant, call.arguments, "whole").length === 0)
+      throw new Undecided(
+        `the check names the argument "${misspelt}", and the call to ${call.name} has "${respell(misspelt)}". Correct the name`,
+      );
+  }
+}
+
 export function isNamed(glob: string): (call: Call) => boolean {
   const matches = picomatch(asReported(glob), { bash: true, dot: true, nonegate: true });
   return (call) => matches(asReported(call.name)) || (call.asBash !== undefined && matches(call.asBash.name));
@@ -65,6 +101,8 @@ export function checkCalls(wanted: WantedCall, subject: Subject): Finding {
   const settled = hits.length > times.max || (hits.length >= times.min && times.max === Infinity);
   if (!settled) {
     requireAllCalls(subject, turn);
+    requireSpelling(subject, [wanted.name]);
+    requireArgumentSpelling(wanted, named, subject);
     requireKnownTools(subject, [wanted.name]);
   }
   const withArguments = wanted.args ? ` with ${quote(wanted.args)}` : "";
@@ -100,6 +138,7 @@ export function checkOrder({ names }: CheckOf<"order">, subject: Subject): Findi
   const missing = names[reached];
   if (missing === undefined) return { holds: true, expected, actual: order };
   requireAllCalls(subject);
+  requireSpelling(subject, names);
   requireKnownTools(subject, names);
   if (!calls.some(isNamed(missing))) return { holds: false, expected, actual: nearestNames(missing, calls) };
   return { holds: false, expected, actual: `no ${missing} after ${names[reached - 1]}; ${order}` };

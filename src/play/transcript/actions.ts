@@ -57,6 +57,8 @@ function readOutcome(entry: ToolResultEntry | undefined): Pick<Action, "outcome"
   return { outcome: REFUSAL.test(output.slice(0, 500)) ? "refused" : "failed", output };
 }
 
-export function engineWithTools(name: string): NonNullable<Conduct["engine"]> {
-  return { name, tools: Object.keys(findCli(name)?.tools ?? {}) };
+export function engineWithTools(name: string, customTools: string[] = []): NonNullable<Conduct["engine"]> {
+  const cli = findCli(name);
+  if (!cli && name !== REFERENCE) return { name, tools: [], customTools };
+  return { name, tools: Object.keys(cli?.tools ?? {}) };
 }

@@ -8,8 +8,11 @@ export interface Conduct {
   /** The last assistant message. */
   output: string;
   exitCode: number;
-  /** The engine that ran the attempt, and the known names of its built-in tools. */
-  engine?: { name: string; tools: string[] };
+  /**
+   * The engine that ran the attempt, and the known names of its built-in tools. Only a custom engine has `customTools`,
+   * which are those that the suite lists.
+   */
+  engine?: { name: string; tools: string[]; customTools?: string[] | undefined };
   transcript: Transcript;
   /** The transcript's commands, reads and writes. */
   actions: Actions;

@@ -17,6 +17,10 @@ const customSchema = z.object({
     .enum(["batch", "stateful"])
     .default("batch")
     .describe("batch sends all turns in one call. stateful makes a call for each turn, and needs session_result."),
+  tools: z
+    .array(z.string().min(1))
+    .optional()
+    .describe("The names of all the engine's own tools. A ban on any other is then an ERROR, before any trial."),
   timeout_seconds: seconds.optional().describe("For each call. The case's timeout still applies."),
   env: envMap.default({}).describe("Variables for the program."),
   kwargs: textMap.default({}).describe("Text values for templates. engine.kwargs and --engine-kwarg override them."),
