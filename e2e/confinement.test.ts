@@ -1,9 +1,9 @@
-import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, symlinkSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { execaSync } from "execa";
-import { beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { beforeAll, describe, expect, test } from "vitest";
 import { AS_NEW_USER, cleanEnv, skillUp, tempDir, writeTree } from "./support/cli.js";
-import { hasSandbox, plainSuite, runBaseline } from "./support/confined.js";
+import { hasSandbox, makeOutsideHome, plainSuite, runBaseline } from "./support/confined.js";
 import { runSuite, suiteOf } from "./support/engine-suite.js";
 import { startModel } from "./support/model.js";
 import { shellCase, statuses } from "./support/shell-suite.js";
@@ -100,13 +100,12 @@ describe.skipIf(!hasSandbox)("with no flag", () => {
     expect([exitCode, baseline], all).toEqual([0, "ok DECLARED"]);
   });
 
-  test("in a checkout outside the home, .env is empty, and for a baseline so is the skill", async () => {
-    const project = mkdtempSync("/var/tmp/skill-up-test-");
-    onTestFinished(() => rmSync(project, { recursive: true }));
+  test("in a folder that is shown, .env is empty, and for a baseline so is the skill", async () => {
+    const project = makeOutsideHome();
     writeTree({ ".env": "DEPLOY_TOKEN=made-up-token-1234\n", notes: "x" }, project);
     const script = `cd ${project}; echo ok $(find .env notes demo/SKILL.md demo/tool.py -size +0)`;
     const own = plainSuite({ a: script }, { dir: join(project, "demo"), files: { "tool.py": "x" } });
-    const { all } = await own.cli(["run", own.root, "--baseline"], { cwd: project });
+    const { all } = await own.cli(["run", own.root, "--baseline"], { cwd: project, env: { PYTHONPATH: project } });
     const answers = own.result().case_results.map(({ configuration, response }) => [configuration, response]);
     expect(Object.fromEntries(answers), all).toEqual({
       with_skill: "ok notes demo/SKILL.md demo/tool.py",
@@ -114,9 +113,8 @@ describe.skipIf(!hasSandbox)("with no flag", () => {
     });
   });
 
-  test("a repository outside the home is hidden with its history, from a worktree too, but for its tools", async () => {
-    const top = mkdtempSync("/var/tmp/skill-up-test-");
-    onTestFinished(() => rmSync(top, { recursive: true }));
+  test("a repository in a folder that is shown is hidden with its history, from a worktree too, but for its tools", async () => {
+    const top = makeOutsideHome();
     const git = (...args) =>
       execaSync("git", ["-c", "user.name=a", "-c", "user.email=a@b.c", ...args], { cwd: join(top, "main") });
     writeTree({ "main/other/evals/answer": "x", "main/bin/tool": prints("ok"), beside: "x" }, top);
@@ -131,7 +129,7 @@ describe.skipIf(!hasSandbox)("with no flag", () => {
     const own = plainSuite({ a: script }, { dir: join(top, "tree/demo") });
     const old = plainSuite({ a: script }, { dir: join(top, "old") });
     const { all } = await own.cli(["run", own.root, "--against", old.root, "--repeat", "1", "--trust"], {
-      env: { PATH: `${top}/tree/bin:${cleanEnv().PATH}` },
+      env: { PATH: `${top}/tree/bin:${cleanEnv().PATH}`, PYTHONPATH: top },
     });
     expect(
       own.result().case_results.map(({ response }) => response),

@@ -1,4 +1,6 @@
+import { mkdtempSync, rmSync } from "node:fs";
 import { execaSync } from "execa";
+import { onTestFinished } from "vitest";
 import { AS_NEW_USER } from "./cli.js";
 import { shellCase, shellSuite } from "./shell-suite.js";
 
@@ -6,6 +8,13 @@ const PROBE = "--ro-bind / / --proc /proc --unshare-pid true".split(" ");
 export const hasSandbox = execaSync("bwrap", PROBE, { reject: false }).exitCode === 0;
 /** The runtimes of this machine that need no image. */
 export const RUNTIMES = hasSandbox ? ["none", "sandbox"] : ["none"];
+
+/** A folder for one test that lies in no home and not in /tmp, which a sandbox hides on their own account. */
+export function makeOutsideHome(parent = "/var/tmp") {
+  const folder = mkdtempSync(`${parent}/skill-up-test-`);
+  onTestFinished(() => rmSync(folder, { recursive: true }));
+  return folder;
+}
 
 /** A shell suite that shares no file with its test, run by a user who has chosen no runtime. */
 export function plainSuite(cases, { env, custom, settings, ...options } = {}) {

@@ -3,7 +3,7 @@ import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { isWithin } from "../base/files/confine.js";
 import { readTextFile } from "../base/files/text-file.js";
-import { listPrivateFolders } from "../runtime/sandbox/index.js";
+import { isSystemPath, listPrivateFolders } from "../runtime/sandbox/system.js";
 import { trialPath } from "../store/paths.js";
 import { type Transcript, toolCalls } from "../store/results/transcript.js";
 import type { Assessment } from "../store/results/types.js";
@@ -18,6 +18,7 @@ const NO_MKDIR = /ENOENT.*, mkdir /;
 const MISSING = /no such file|not found|not exist|non-?exist|ENOENT|cannot find|can't cd|can't open|cannot open/i;
 const PATH = /(?<![\w./~-])~?\/[^\s'"`‘’:,;()<>\\]+/g;
 const QUOTED_PATH = /(?<=['"‘`])~?\/[^'"’`\n]+/g;
+const ALWAYS_THERE = ["/", "/home", "/var", "/var/lib", "/var/tmp"];
 const MAX_NAMED = 3;
 const HIDDEN_LOGIN =
   "the sandbox has a copy of the CLI's login file, but not your keyring or gh's login. " +
@@ -26,7 +27,7 @@ const HIDDEN_LOGIN =
 /** What a sandbox kept from an attempt. */
 interface Confinement {
   home: string | undefined;
-  /** The folders that it replaced with empty ones. */
+  /** The folders that it hid, even among the system's. */
   emptied: string[];
   /** Paths that were shown, or that are hidden on purpose: no remedy is given for these. */
   settled: string[];
@@ -88,8 +89,8 @@ function explainRefusals(output: string[], { home = homedir(), emptied, settled 
       .flatMap((line) => line.match(QUOTED_PATH) ?? line.match(PATH) ?? [])
       .map((path) => resolve(path.replace(/^~/, () => home).replace(/\.$/, "")));
   const isHidden = (path: string): boolean =>
-    emptied.some((folder) => isWithin(folder, path)) &&
-    !emptied.includes(path) &&
+    (!isSystemPath(path) || emptied.some((folder) => isWithin(folder, path))) &&
+    ![...emptied, ...ALWAYS_THERE].includes(path) &&
     !settled.some((folder) => isWithin(folder, path)) &&
     existsSync(path);
   const unmade = findPaths(NO_MKDIR).filter(

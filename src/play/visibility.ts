@@ -1,4 +1,4 @@
-import { realpathSync } from "node:fs";
+import { readdirSync, realpathSync } from "node:fs";
 import { dirname, isAbsolute, join, relative, resolve } from "node:path";
 import { isWithin } from "../base/files/confine.js";
 import { listNames } from "../base/files/folder.js";
@@ -8,6 +8,7 @@ import { tryTo } from "../base/files/try-to.js";
 import { listCheckouts } from "../plan/freeze/git-state.js";
 import type { Mirror } from "../plan/freeze/mirror.js";
 import type { Players } from "../plan/players.js";
+import { listNeighbours } from "../runtime/sandbox/neighbours.js";
 import type { Site } from "../runtime/types.js";
 import { TrialError } from "../store/results/trial-error.js";
 import type { ErrorKind } from "../store/results/types.js";
@@ -31,7 +32,7 @@ export function agentView(attempt: Attempt): Pick<Site, "environment" | "hidden"
   const hidden = [...suiteFolders(players), topDir];
   // The copies lie in the temporary folder, which a sandbox hides. They show as their originals would.
   const { playMirror } = inputs;
-  const instructions = listInstructions(attempt);
+  const instructions = listWithheldFiles(attempt, (file) => INSTRUCTIONS.test(file));
   const onPath = inputs.original.environment.path.filter((folder) => hidden.some((dir) => isWithin(dir, folder)));
   const expose = [
     ...onPath.flatMap((folder) => listBeside(players, folder, hidden)).map((path) => playMirror.pathOf(path)),
@@ -47,9 +48,10 @@ export function agentView(attempt: Attempt): Pick<Site, "environment" | "hidden"
     (path) => players.suitePaths.includes(path) && !hidden.some((dir) => isWithin(dir, path)),
   );
   const hasWires = environment.type === "docker" && inputs.findReaches(testCase).judges.mirrored;
+  const neighbours = environment.type === "sandbox" ? listNeighbours(suite.root, players.host.env) : [];
   return {
     environment: { ...environment, expose },
-    hidden: [...hidden, ...instructions, ...listSkillFolders(attempt), ...answers, locatePreparedCache()],
+    hidden: [...hidden, ...instructions, ...listSkillParts(attempt), ...answers, ...neighbours, locatePreparedCache()],
     origins: listRepositories(players),
     wiresDir: hasWires ? inputs.judgeMirror.layTripwires().dir : undefined,
   };
@@ -63,24 +65,37 @@ export function listRepositories({ suite, old: place, choices: { against } }: Pl
   return [...(suite.privatePaths.origins ?? []), ...own];
 }
 
-/** The folders of the skills that a baseline does without, but for one in which the case declares a file. */
-function listSkillFolders({ players: { inputs }, variant, testCase }: Attempt): string[] {
+/** The folders of the skills that a baseline does without. One in which the case declares a file is listed in parts. */
+function listSkillParts({ players: { inputs }, variant, testCase }: Attempt): string[] {
   if (variant.configuration !== "without_skill") return [];
-  return inputs.original.skills
-    .map(({ path }) => path)
-    .filter(
-      (path) => !testCase.dependsOn.files.some((declared) => isWithin(path, declared) || isWithin(declared, path)),
-    );
+  const { files } = testCase.dependsOn;
+  const list = (path: string): string[] => {
+    if (files.some((declared) => isWithin(declared, path))) return [];
+    if (!files.some((declared) => isWithin(path, declared))) return [path];
+    // Hiding a link would hide what it leads to, which may be the system's.
+    const entries = tryTo(() => readdirSync(path, { withFileTypes: true })) ?? [];
+    return entries.filter((entry) => !entry.isSymbolicLink()).flatMap(({ name }) => list(join(path, name)));
+  };
+  return inputs.original.skills.flatMap(({ path }) => list(path));
+}
+
+/** Those of a baseline's withheld files that stay in reach if the suite runs a program from the skill. */
+export function listUnhiddenFiles(attempt: Attempt): string[] {
+  const hidesNothing = attempt.players.suite.environment.type === "none";
+  return listWithheldFiles(attempt, (file) => hidesNothing || !INSTRUCTIONS.test(file));
 }
 
 /** The files of the skills that a baseline must not read, where the user keeps them. */
-function listInstructions({ players: { inputs, suite }, variant, testCase }: Attempt): string[] {
+function listWithheldFiles(
+  { players: { inputs, suite }, variant, testCase }: Attempt,
+  counts: (file: string) => boolean,
+): string[] {
   if (variant.configuration !== "without_skill") return [];
   return inputs.original.skills
     .flatMap(({ path }, index) =>
       inputs
         .skillAt(suite.skills[index]?.path ?? path)
-        .files.filter((file) => INSTRUCTIONS.test(file))
+        .files.filter(counts)
         .map((file) => join(path, file)),
     )
     .filter((file) => !testCase.dependsOn.files.some((declared) => isWithin(declared, file)));

@@ -7,6 +7,7 @@ import { explainFailedStep } from "../play/failed-step.js";
 import { takeFootprint } from "../play/footprint.js";
 import { type Played, play } from "../play/play.js";
 import { findRefusals } from "../play/refusals.js";
+import { findCodeRead } from "../play/skill-code.js";
 import { chargeSession, withStandInUsage } from "../play/spending.js";
 import { departedAssessment } from "../play/tape/assessment.js";
 import { contamination, findOpenedAnswers, voidIfContaminated } from "../play/transcript/contamination.js";
@@ -128,10 +129,13 @@ function describeAttempt(attempt: Attempt, played: Played, graded: Graded & { ms
       suitePaths: players.suitePaths,
       hidesEvals: hidesEvals(players.suite),
       withheld: variant.withheld,
-    }) ?? findOpenedAnswers(witness, listAnswerFiles(attempt));
+    }) ??
+    findOpenedAnswers(witness, listAnswerFiles(attempt)) ??
+    findCodeRead(attempt, log.transcript);
   const assessment = voidIfContaminated(
     withStandInUsage(graded.assessment, [...played.mockUsage, ...conversation.simulatorUsage]),
     contaminated,
+    players.suite.environment,
   );
   const edited = players.inputs.edited().map((path) => `${shortPath(path)} was edited during the run`);
   const warnings = tagWarnings("play", [

@@ -91,20 +91,24 @@ function findNamedFile(dir: string, names: string[]): string | undefined {
 }
 
 function suitesBelow(dir: string, names: string[]): string[] {
+  return findSuiteRoots(dir)
+    .filter((skill) => !isInExperiment(skill, dir))
+    .flatMap((skill) => findFolderSuite(skill, names) ?? []);
+}
+
+/** The skills and plugins at or below a folder that may have a suite. */
+export function findSuiteRoots(dir: string, deep = MAX_SEARCH_DEPTH): string[] {
   const files = globSync(
     [`**/evals/{${EVAL_FILES},${EVALS_JSON}}`, "**/.claude-plugin/plugin.json", "**/evals/**/{case.yaml,prompt.md}"],
     {
       cwd: dir,
       dot: true,
-      deep: MAX_SEARCH_DEPTH,
+      deep,
       ignore: ["**/node_modules", "**/.git", "**/iteration-*", "**/evals/*/**/{evals,.claude-plugin}"],
     },
   );
   const findRoot = (file: string): string => resolve(dir, file.replace(/(^|\/)(evals|\.claude-plugin)\/.*/s, ""));
-  const skills = new Set(files.sort().map(findRoot));
-  return [...skills]
-    .filter((skill) => !isInExperiment(skill, dir))
-    .flatMap((skill) => findFolderSuite(skill, names) ?? []);
+  return [...new Set(files.sort().map(findRoot))];
 }
 
 function notFound(where: string): UsageError {

@@ -7,7 +7,7 @@ import { isExecutable } from "../../base/files/programs.js";
 import { readPathKind, readTextFile } from "../../base/files/text-file.js";
 import { tryTo } from "../../base/files/try-to.js";
 import { findCli } from "../../engines/built-in.js";
-import { listPrivateFolders } from "../../runtime/sandbox/index.js";
+import { isSystemPath, listPrivateFolders } from "../../runtime/sandbox/system.js";
 import { PACKAGE_FOLDERS } from "../../suite/packages.js";
 import { isPlugin } from "../../suite/plugin.js";
 import { isScript } from "../../suite/scripts.js";
@@ -55,7 +55,7 @@ export function findPathPermissions(
   ];
   const read = [
     ...copied.filter((path) => !isScratch(path)),
-    ...shown.filter((path) => hidden.some((folder) => isWithin(folder, path))),
+    ...shown.filter((path) => !isSystemPath(path) || hidden.some((folder) => isWithin(folder, path))),
   ];
   return [
     ...suite.environment.expose.map((path): Permission => ({ kind: "expose", path: real(path) })),

@@ -3,11 +3,16 @@ import { isWithin } from "../../base/files/confine.js";
 import type { Witness } from "../../store/results/schema/witness.js";
 import type { Transcript } from "../../store/results/transcript.js";
 import type { Assessment } from "../../store/results/types.js";
+import type { Environment } from "../../suite/types.js";
 import type { SkillSigns } from "./skill-signs.js";
 import { type AnsweredCall, answeredCalls, describeCall, type SkillEvent, skillRead } from "./skills-used.js";
 
 /** How programs and agent CLIs say that a path was hidden or refused. */
 const KEPT_OUT = /no such file|not (exist|found|permitted|allowed)|denied|reject|refus|permission|blocked|outside/i;
+const CONFINE = "Use --runtime sandbox, which hides the suite and the skill's source";
+const STOP_SHOWING =
+  "It is in reach through environment.expose, or a program that the suite runs from the skill's folder. " +
+  "Move that program out of the skill, or list in depends_on the files that a baseline may use";
 
 interface OffLimits {
   /** The skill root. */
@@ -50,9 +55,13 @@ export function findOpenedAnswers(witness: Witness | undefined, files: string[])
 }
 
 /** A contaminated trial says nothing about the skill, whether it passed or failed. What its judges cost is kept. */
-export function voidIfContaminated(assessment: Assessment, evidence: string | undefined): Assessment {
+export function voidIfContaminated(
+  assessment: Assessment,
+  evidence: string | undefined,
+  { type }: Pick<Environment, "type">,
+): Assessment {
   if (evidence === undefined) return assessment;
-  return voidAssessment(assessment, `${evidence}. Use --runtime sandbox, which hides the suite and the skill's source`);
+  return voidAssessment(assessment, `${evidence}. ${type === "none" ? CONFINE : STOP_SHOWING}`);
 }
 
 export function voidAssessment(assessment: Assessment, error: string): Assessment {
@@ -73,7 +82,7 @@ export function voidAssessment(assessment: Assessment, error: string): Assessmen
 }
 
 /** A script such as `cat answers; false` fails after it has printed the file, so a failure alone clears no call. */
-function gotAnswer({ succeeded, output }: AnsweredCall): boolean {
+export function gotAnswer({ succeeded, output }: AnsweredCall): boolean {
   return succeeded || (output.replace(/^Exit code \d+/, "").trim() !== "" && !KEPT_OUT.test(output));
 }
 
@@ -84,6 +93,6 @@ function readsEvals(call: AnsweredCall, root: string): boolean {
 }
 
 /** Whether `input` has the path or one below it. A sibling with a longer name does not count. */
-function namesPath(input: string, path: string): boolean {
+export function namesPath(input: string, path: string): boolean {
   return input.split(path).some((rest, index) => index > 0 && !/^[\w.-]/.test(rest));
 }

@@ -178,7 +178,9 @@ async function regradeTrial(
   copyTrialFiles(join(stored.runDir, stored.planned.dir), dir, GRADING_FILES);
   const graded = await gradeStored(attempt, stored, engine);
   if (!graded) return discard("set-up now makes other files than those on which the agent's work in git rests");
-  const assessment = players.redactor.value(voidIfContaminated(graded.assessment, before.contaminated));
+  const assessment = players.redactor.value(
+    voidIfContaminated(graded.assessment, before.contaminated, players.suite.environment),
+  );
   const rescored = before.score !== undefined && assessment.score !== before.score;
   const differs = assessment.status !== before.status || (rescored && assessment.threshold !== undefined);
   const lost = before.changed_files?.filter((file) => !file.stored) ?? [];

@@ -3,10 +3,14 @@ import { UsageError } from "../../base/errors/problems.js";
 import { findOnPath } from "../../base/files/programs.js";
 
 export const ISOLATION = [
-  ..."--ro-bind / / --dev /dev --proc /proc --unshare-pid --unshare-ipc --cap-drop ALL".split(" "),
+  ..."--dev /dev --proc /proc --unshare-pid --unshare-ipc --cap-drop ALL".split(" "),
   // Root can write to /proc/sys even with no capabilities, so it is made read-only.
   ...(process.geteuid?.() === 0 ? ["--ro-bind", "/proc/sys", "/proc/sys"] : []),
 ];
+
+export const WHOLE_ROOT = ["--ro-bind", "/", "/"];
+/** Arguments that show whether a sandbox can start. */
+export const PROBE = [...WHOLE_ROOT, ...ISOLATION, "/bin/sh", "-c", ":"];
 
 const MISSING =
   "The sandbox needs Linux and bubblewrap, and bwrap is not on PATH. " +
@@ -35,7 +39,7 @@ function locateBubblewrap(): string | undefined {
 function probe(): string | undefined {
   const file = locateBubblewrap();
   if (!file) return MISSING;
-  const { failed, stderr, shortMessage } = execaSync(file, [...ISOLATION, "/bin/sh", "-c", ":"], { reject: false });
+  const { failed, stderr, shortMessage } = execaSync(file, PROBE, { reject: false });
   if (!failed) return undefined;
   return (
     `bubblewrap cannot make a sandbox here: ${stderr || shortMessage}\n` +

@@ -10,7 +10,7 @@ import type { Environment } from "../../suite/types.js";
 import { type ClosedNetwork, closeNetwork, parseRules, resolverFiles, SERVICE_ADDRESS } from "../network/closed.js";
 import { type Namespace, openNamespace } from "../network/namespace.js";
 import type { Launch, Site, Variables } from "../types.js";
-import { findBubblewrap, ISOLATION } from "./bubblewrap.js";
+import { findBubblewrap, PROBE } from "./bubblewrap.js";
 import type { Mount } from "./mounts.js";
 
 /** The only variables that programs inherit from the runner. docs/reference/runtimes.md lists them. */
@@ -38,7 +38,7 @@ export async function checkClosedWorld(environment: Environment): Promise<void> 
     const bubblewrap = findBubblewrap();
     namespace = await openNamespace(bubblewrap);
     (await namespace.bind(SERVICE_ADDRESS, 53, async (query) => query)).close();
-    const args = [...namespace.nsenterArgs(), bubblewrap, ...ISOLATION, "/bin/sh", "-c", ":"];
+    const args = [...namespace.nsenterArgs(), bubblewrap, ...PROBE];
     const probe = await execa(findNsenter(), args, { reject: false });
     if (probe.failed) throw new Error(probe.stderr || probe.shortMessage);
   } catch (error) {

@@ -1,25 +1,23 @@
 import { mkdirSync, writeFileSync } from "node:fs";
-import { homedir, tmpdir, userInfo } from "node:os";
+import { homedir } from "node:os";
 import { basename, dirname, join, resolve } from "node:path";
 import { UsageError } from "../../base/errors/problems.js";
 import { isWithin } from "../../base/files/confine.js";
 import { findOnPath, isExecutable } from "../../base/files/programs.js";
 import { readPathKind } from "../../base/files/text-file.js";
-import { tryTo } from "../../base/files/try-to.js";
 import { TrialError } from "../../store/results/trial-error.js";
 import { settingsFiles } from "../../suite/config/user-config.js";
 import { composeGitConfig } from "../git-identity.js";
 import { OPEN_NETWORK } from "../local.js";
 import { fixPaths, moveInside } from "../paths.js";
-import type { Launch, Runtime, RuntimeKind, Site, Variables } from "../types.js";
-import { findBubblewrap, findSandboxFault, ISOLATION, OTHER_RUNTIMES } from "./bubblewrap.js";
+import type { Launch, Runtime, RuntimeKind, Site } from "../types.js";
+import { findBubblewrap, findSandboxFault, OTHER_RUNTIMES } from "./bubblewrap.js";
 import { allowInstalls } from "./installs.js";
 import { type Mount, mountArguments } from "./mounts.js";
 import { copyRegistries } from "./registries.js";
-import { findInstall, showTools } from "./tools.js";
+import { listPrivateFolders, listSystemPaths } from "./system.js";
+import { findInstall, showNamedTools, showTools } from "./tools.js";
 
-/** Paths that lead into the hidden `/run`. Without them, DNS fails and NixOS has no programs. */
-const SYSTEM_PATHS = ["/etc/resolv.conf", "/run/current-system"];
 /** These make a program load code or write files as it starts, and bubblewrap starts outside the sandbox. */
 const FOR_THE_LOADER = /^(LD_\w+|MALLOC_\w+|GLIBC_TUNABLES|GCONV_PATH|LOCPATH|NLSPATH)$/;
 
@@ -34,11 +32,6 @@ export const sandbox: RuntimeKind = {
   },
   open,
 };
-
-/** The host's folders that a sandbox replaces with empty ones. */
-export function listPrivateFolders(hostEnv: Variables): string[] {
-  return ["/run", "/tmp", tmpdir(), hostEnv.HOME ?? homedir(), tryTo(() => userInfo().homedir) ?? []].flat();
-}
 
 async function open(site: Site): Promise<Runtime> {
   const { environment, hostEnv, dir, holder, scratch } = site;
@@ -63,8 +56,9 @@ async function open(site: Site): Promise<Runtime> {
     ...[...privateFolders, ...site.hidden, ...settingsFiles()].map(hide),
     privateFolder("/tmp", "tmp"),
     privateFolder(home, "home"),
-    ...[...SYSTEM_PATHS, ...node].map((path): Mount => ({ kind: "implied", path })),
+    ...[...listSystemPaths(), "/var/run", ...node].map((path): Mount => ({ kind: "implied", path })),
     ...showTools(hostEnv, home, privateFolders),
+    ...showNamedTools(home, [...privateFolders, ...site.hidden]),
     ...[...environment.expose, ...(holder ? [holder] : [])].map((path): Mount => ({ kind: "shown", path })),
     { kind: "attempt", path: dir },
     { kind: "attempt", path: scratch },
@@ -108,14 +102,7 @@ async function open(site: Site): Promise<Runtime> {
       const variables = Object.entries(moved.env);
       const inside = variables.flatMap(([name, value]) => (FOR_THE_LOADER.test(name) ? ["--setenv", name, value] : []));
       const outside = Object.fromEntries(variables.filter(([name]) => !FOR_THE_LOADER.test(name)));
-      const flags = [
-        ...ISOLATION,
-        ...lifetime,
-        ...mountArguments(mounts, paths, overlay),
-        ...inside,
-        "--chdir",
-        moved.cwd,
-      ];
+      const flags = [...lifetime, ...mountArguments(mounts, paths, overlay), ...inside, "--chdir", moved.cwd];
       const launch = { file: bubblewrap, args: [...flags, "--", moved.file, ...moved.args], cwd, env: outside };
       return enterNetwork(overlay?.enter(launch) ?? launch);
     },

@@ -3,6 +3,7 @@ import { dirname, join, relative, resolve } from "node:path";
 import { isWithin } from "../../base/files/confine.js";
 import { tryTo } from "../../base/files/try-to.js";
 import type { Paths } from "../types.js";
+import { ISOLATION, WHOLE_ROOT } from "./bubblewrap.js";
 import type { Overlay } from "./overlay.js";
 
 /** One rule for what a sandbox sees at a host path. The deepest rule wins. */
@@ -25,8 +26,12 @@ const KINDS = {
   attempt: { flag: "--bind", showsHost: true },
 };
 const RANK = Object.keys(KINDS);
+/** What the first mounts of every sandbox give. */
+const KERNEL: Mount[] = ["/dev", "/proc"].map((path) => ({ kind: "shown", path }));
+/** Programs expect `/var/tmp`. A write outside the mounts must fail, or it would be lost when its command ends. */
+const SEAL = ["--dir", "/var/tmp", "--remount-ro", "/"];
 
-/** bubblewrap's arguments, over a read-only root. Paths that do not exist are left out. */
+/** bubblewrap's arguments, over an empty root unless `/` is `shown`. Paths that do not exist are left out. */
 export function mountArguments(given: Mount[], { inside }: Paths, overlay?: Overlay): string[] {
   const mounts = overlay ? given.map((mount) => ({ ...mount, path: overlay.findSource(mount.path) })) : given;
   const listTargets = (path: string): string[] => [...new Set([path, inside(path)])];
@@ -41,9 +46,11 @@ export function mountArguments(given: Mount[], { inside }: Paths, overlay?: Over
   const byPath = new Map<string, Mount>();
   for (const mount of wanted.toSorted((a, b) => RANK.indexOf(a.kind) - RANK.indexOf(b.kind))) {
     const path = tryTo(() => realpathSync.native(mount.path));
-    if (path !== undefined && path !== "/") byPath.set(path, { ...mount, path });
+    if (path !== undefined && (path !== "/" || mount.kind === "shown")) byPath.set(path, { ...mount, path });
   }
-  const applied: Mount[] = [];
+  const showsAll = byPath.delete("/");
+  const start: Mount[] = showsAll ? [] : [{ kind: "hidden", path: "/" }, ...KERNEL];
+  const applied = [...start];
   for (const mount of [...byPath.values()].sort((a, b) => a.path.length - b.path.length)) {
     const readOnly = mount.kind === "implied" || mount.kind === "shown";
     const isCovered = findCover(mount.path, applied) !== undefined;
@@ -51,20 +58,25 @@ export function mountArguments(given: Mount[], { inside }: Paths, overlay?: Over
   }
   const links = new Set(wanted.flatMap(({ kind, path }) => (kind === "blank" ? [] : linksOnTheWay(path))));
   return [
-    ...applied.flatMap(({ kind, path, source }) =>
-      listTargets(overlay?.findTarget(path) ?? path).flatMap((target) => [
-        KINDS[kind].flag,
-        ...(kind === "hidden" ? [] : [source ?? path]),
-        target,
-      ]),
-    ),
+    ...(showsAll ? WHOLE_ROOT : []),
+    ...ISOLATION,
+    ...applied
+      .slice(start.length)
+      .flatMap(({ kind, path, source }) =>
+        listTargets(overlay?.findTarget(path) ?? path).flatMap((target) => [
+          KINDS[kind].flag,
+          ...(kind === "hidden" ? [] : [source ?? path]),
+          target,
+        ]),
+      ),
     ...[...links].filter((link) => isMissing(link, applied)).flatMap((link) => ["--symlink", readlinkSync(link), link]),
+    ...(showsAll ? [] : SEAL),
   ];
 }
 
 /** The mount that hides the host's `path`, if one does. */
 function findCover(path: string, applied: Mount[]): Mount | undefined {
-  const deepest = applied.findLast((mount) => isWithin(mount.path, path));
+  const deepest = applied.findLast((mount) => mount.path === "/" || `${path}/`.startsWith(`${mount.path}/`));
   return deepest && !KINDS[deepest.kind].showsHost ? deepest : undefined;
 }
 
