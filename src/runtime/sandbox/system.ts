@@ -7,18 +7,17 @@ import type { Variables } from "../types.js";
 
 const below = (folder: string, names: string): string[] => names.split(/\s+/).map((name) => join(folder, name));
 
-/** The rest of `/var` has services' data and sockets, and CI servers' checkouts. */
+/** The rest of `/var` has services' data and sockets, and CI servers' checkouts. Each entry costs every command a mount. */
 const SYSTEM = [
   ...below("/", "usr etc bin sbin lib lib32 lib64 libx32 opt sys nix gnu snap home/linuxbrew/.linuxbrew"),
-  ...below("/var/cache", "fontconfig fonts man"),
+  "/var/cache/fontconfig",
   ...below(
     "/var/lib",
-    `alternatives apt aspell ca-certificates command-not-found dbus dictionaries-common dkms dpkg flatpak gems ghc
-    ghostscript ispell libreoffice locales mecab pacman php/modules rpm sgml-base snapd/snap sss/mc sss/pipes texmf xkb
-    xml-core`,
+    `alternatives apt aspell ca-certificates dictionaries-common dpkg flatpak gems ghc ghostscript ispell libreoffice
+    mecab pacman php/modules rpm snapd/snap sss/mc sss/pipes texmf`,
   ),
   // On some systems these lead elsewhere. Without them DNS or TLS fails, and NixOS has no programs.
-  ...["/usr/local", "/run/current-system", ...below("/etc", "resolv.conf hosts localtime ssl/certs")],
+  ...["/usr/local", "/run/current-system", ...below("/etc", "resolv.conf hosts localtime machine-id ssl/certs")],
 ];
 /** Each sandbox has its own. */
 const KERNEL = ["/dev", "/proc"];
