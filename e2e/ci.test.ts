@@ -92,6 +92,31 @@ describe("the action", () => {
     expect(summary).toContain("Record it with skill-up run . --engine claude_code --record --changed");
   });
 
+  test("on a fork, the trigger step fails only for a change that can affect a query", async () => {
+    const repo = writeTree({
+      "skills/asked/SKILL.md": skillMd("asked"),
+      "skills/asked/evals/triggers.json": JSON.stringify([{ query: "Ask.", should_trigger: true }]),
+      "skills/other/SKILL.md": skillMd("other"),
+      "skills/README.md": "old",
+    });
+    git(repo, "init", "--quiet");
+    git(repo, "add", ".");
+    git(repo, "commit", "--message=base");
+    const fork = { command: "trigger", replay: "forks", fromFork: true, since: "HEAD" };
+    const check = async (path) => {
+      const { exitCode, summary } = await runAction(repo, { ...fork, path, "output-dir": tempDir() });
+      return [exitCode, summary];
+    };
+    const [idle, due] = [
+      [0, expect.stringContaining("nothing ran")],
+      [1, expect.stringContaining("need a live run")],
+    ];
+    writeTree({ "skills/README.md": "new", "skills/other/SKILL.md": `${skillMd("other")}More.` }, repo);
+    expect([await check("skills"), await check("skills/asked")]).toEqual([idle, idle]);
+    writeTree({ ".skill-up.yaml": { engine: { name: "codex" } } }, repo);
+    expect([await check("skills"), await check("skills/asked")]).toEqual([due, due]);
+  });
+
   test("blames a pull request only for its own edits, however it was checked out", async () => {
     const origin = tempDir();
     const [mine, theirs] = ["mine", "theirs"].map((name) =>

@@ -101,7 +101,8 @@ fi
 
 if [ "$COMMAND" = trigger ]; then
   if [ "$REPLAY" = true ]; then
-    [ -z "$SINCE" ] || ! "${git[@]}" diff --quiet "$SINCE" -- . || finish_idle "$NOTHING_TO_TEST" 0
+    due=$("${cli[@]}" trigger "$SUITE" "${args[@]}" ${extra[@]+"${extra[@]}"} --dry-run 2>"$log") || refuse "$(cat "$log")"
+    [ -n "$due" ] || finish_idle "$NOTHING_TO_TEST" 0
     [ "$REQUIRE_LIVE" = false ] || finish_idle "## ❌ Failed: the trigger tests need a live run" 1
     finish_idle "## ⚠️ Not tested: the trigger tests need a live run" 0
   fi

@@ -10,6 +10,7 @@ import { withPlayers } from "./players.js";
 import { findRecordings } from "./recordings.js";
 import type { Request } from "./request.js";
 import { resumedTargets } from "./resume.js";
+import type { Changes } from "./since.js";
 import { checkWorkspace, matrixTargets, nameTarget, type Target } from "./targets.js";
 
 /** What a command will run. */
@@ -44,8 +45,7 @@ export function withPlans<T>(
 ): Promise<T> {
   return withPlayers(request, async ({ freezer, freeze, open }) => {
     const earlier = new EarlierRuns(targets, request.host.listener);
-    const since = targets[0]?.choices.since;
-    const changes = since === undefined ? undefined : new (await import("./since.js")).Changes(since);
+    const changes = await openChanges(targets);
     const planned: CommandPlan = { plans: [], unchanged: [] };
     const openOldSuite: OpenOldSuite = async (old) => {
       await vetOldSuite(old, request);
@@ -73,6 +73,24 @@ export function withPlans<T>(
     warnOfLostFiles(freezer.keepLogs(), request);
     return used;
   });
+}
+
+/** The targets that `--since` leaves in. It opens no engine, so it needs no CLI and no key. */
+export function listDueTargets(targets: Target[], request: Request): Promise<Target[]> {
+  return withPlayers(request, async ({ freeze }) => {
+    const changes = await openChanges(targets);
+    const due: Target[] = [];
+    for (const target of targets) {
+      const touched = target.touched ?? (await changes?.listInputs(await freeze(target), request.host.configFiles));
+      if (touched?.length !== 0) due.push(target);
+    }
+    return due;
+  });
+}
+
+async function openChanges([first]: Target[]): Promise<Changes | undefined> {
+  const since = first?.choices.since;
+  return since === undefined ? undefined : new (await import("./since.js")).Changes(since);
 }
 
 function warnOfLostFiles(paths: string[], { host: { listener } }: Request): void {

@@ -361,6 +361,7 @@ export const COMMANDS = {
         parse: repeated,
       },
       "--since <ref>": { help: "run only the queries that the changes since this git ref can affect" },
+      "--dry-run": { help: "print a line for each skill or folder whose queries would run, and run nothing" },
       "--timeout <seconds>": { help: "for each trial", parse: wholeNumber(1, 86_400), default: 120 },
       "--resume": { help: "go on with the latest trigger test; give the same flags" },
       "--no-delete": { help: "keep the workspaces" },
