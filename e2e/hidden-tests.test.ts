@@ -176,7 +176,11 @@ test.skipIf(python.failed)("each run of pytest counts, but for one that a test s
     both: play("pytest test_a.py; sh -c 'pytest test_b.py' & wait", { min_tests: 2 }),
     earlier: play("pytest test_bad.py || true; pytest test_a.py"),
     nested: play("pytest test_outer.py", { min_tests: 1 }),
-    first: play("mkdir -p new; pytest new", { min_tests: 1 }, "mkdir new; cp test_a.py new/test_new.py"),
+    // With no earlier tests, all are the task.
+    first: {
+      ...play("mkdir -p new; pytest new", { min_tests: 2 }, "mkdir new; cat test_a.py test_bad.py > new/test_new.py"),
+      threshold: 0.5,
+    },
   };
   const PATH = [dirname(python.stdout), cleanEnv().PATH].join(delimiter);
   const run = await runSuite(suiteOf("reference", cases), [], { env: { PATH } });

@@ -25,7 +25,7 @@ import type { GradeInput } from "../types.js";
 import { findTestFiles, markAdded } from "./added-tests.js";
 import { readJunit } from "./junit.js";
 import { Overlay } from "./overlay.js";
-import { gatherPytest, splitRuns } from "./pytest.js";
+import { gatherPytest, PYTEST_FOUND_NONE, splitRuns } from "./pytest.js";
 import { restoreRunnerFiles } from "./restore.js";
 import type { TestReport, TestResult } from "./results.js";
 import { readTap } from "./tap.js";
@@ -92,8 +92,11 @@ async function attributeTests(
     await (before ? overlay.write(path, before) : overlay.remove(path));
   }
   const again = await runCommand(judge, input, overlay, join(logs, "given-tests-"));
-  const given = "missing" in again ? undefined : again.report;
-  if (!given || given.faults.length > 0 || (given.tests.length === 0 && !mayCountAll)) return unknown;
+  if ("missing" in again || !again.report || again.report.faults.length > 0) return unknown;
+  const given = again.report;
+  // With no tests, either the project had none, or the command needs one of the agent's files.
+  const hadNone = !judge.files && (!hasFailure || again.exitCode === 0 || again.exitCode === PYTEST_FOUND_NONE);
+  if (given.tests.length === 0 && !hadNone) return unknown;
   const tests = markAdded(report.tests, given.tests);
   const passes = tests.filter(({ isAdded, outcome }) => !isAdded && outcome === "passed");
   const allPass = markAdded(given.tests, passes).every(

@@ -3,6 +3,9 @@ import { singleQuoted } from "../../base/shell/quote.js";
 import { type Lookup, shellCommand } from "../../play/workspace/shell.js";
 import type { Variables } from "../../play/workspace/variables.js";
 
+/** Its exit code when there are no tests. */
+export const PYTEST_FOUND_NONE = 5;
+
 /** Each run of pytest writes its file anew, so `$1` is a pipe while the command runs, and then all that came through it. */
 const GATHER = `pipe=$1; shift
 mkfifo "$pipe" 2>/dev/null || exec "$@"
