@@ -1,5 +1,6 @@
-import { cpSync, readFileSync, rmSync, statSync } from "node:fs";
+import { cpSync, readFileSync, rmSync, statSync, utimesSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
+import { globSync } from "tinyglobby";
 import { describe, expect, test } from "vitest";
 import { parse } from "yaml";
 import { isAside } from "../src/model/wires/index.js";
@@ -289,14 +290,24 @@ test("prepared commits replay from another cache, and a trial that asks for thei
   expect(replayed.exitCode, replayed.all).toBe(0);
 }, 120_000);
 
-test("what environment.prepare makes anew each time is noise", async () => {
+test("what environment.prepare makes anew each time is noise, also from an old cache", async () => {
   const model = await startModel([{ shell: "cat made" }, "yes"]);
-  const prepare = { steps: [{ run: "echo build $(od -An -N4 -tu4 /dev/urandom) > made" }] };
+  const time = "node -p 'new Date(Date.now() - (process.env.AGE ?? 0)).toISOString()'";
+  const prepare = { steps: [{ run: `echo build $(od -An -N4 -tu4 /dev/urandom) at $(${time}) > made` }] };
   const a = { expect: { must_contain: ["yes"] } };
   const root = suiteOf("claude_code", { a }, { environment: { type: "none", prepare } });
   expect((await runSuite(root, ["--record"], { env: model.env })).all).toContain("Recorded");
   const replayed = await runSuite(moved(root), ["--replay"]);
   expect(replayed.cases.a.status, replayed.all).toBe("PASS");
+
+  const [copy, age] = [moved(root), 100 * 3_600_000];
+  const env = { XDG_CACHE_HOME: tempDir(), AGE: String(age) };
+  // A time that did not come from the clock is a difference, until the cache is as old as it says.
+  expect((await runSuite(copy, ["--replay"], { env })).cases.a.status).toBe("FAIL");
+  const [entry] = globSync("skill-up/prepared/*/entry.json", { cwd: env.XDG_CACHE_HOME, absolute: true });
+  utimesSync(entry, new Date(), new Date(statSync(entry).mtimeMs - age));
+  const cached = await skillUp(["run", copy, "--replay"], { env });
+  expect(cached.exitCode, cached.all).toBe(0);
 }, 120_000);
 
 test("a real server's descriptions and schemas make a recording stale, unless it is from before they were kept", async () => {

@@ -116,8 +116,8 @@ function computeKey({ players, testCase, tape }: Attempt, own: VersionFile[]): s
     inputs.original.environment.path.filter(isAbsolute).map((path) => inputs.live(path, { program: true }).digest),
     image ?? [process.platform, process.arch, process.versions.modules, INTERPRETERS.map(findInterpreter)],
     ...own.map(({ to, digest }) => [to, digest]),
-    // The two plays of a recording are prepared apart, and on its day, so that the steps' dates and ids show as noise.
-    ...(players.choices.record || tape?.measures ? [new Date().toDateString(), tape?.measures] : []),
+    // The two plays of a recording are prepared apart, so that the steps' times and ids show as noise.
+    ...(tape?.measures ? ["second play"] : []),
   ];
   return createHash("sha256").update(JSON.stringify(facts)).digest("hex").slice(0, 32);
 }

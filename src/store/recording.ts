@@ -85,6 +85,8 @@ const trial = z.object({
   /** The live trial's error, where it cannot be played again. Such a trial has no sessions. */
   error: z.object({ kind: errorKind, message: z.string() }).optional(),
   recorded_at: time,
+  /** When `environment.prepare` ran. */
+  prepared_at: time.optional(),
   /** Present if a second play measured the noise. `user` is a digest of the user's name. */
   measured: z.object({ time_zone: z.string(), user: z.string() }).optional(),
   /** Present if git had a fixed identity. `date` is that of the agent's commits, unless they follow the clock. */

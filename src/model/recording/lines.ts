@@ -25,11 +25,11 @@ const COARSE_STEPS = 100;
 /** So is one that is mostly a fixed wait. */
 const DURATION_TOLERANCE = 0.05;
 
-function maskLine(line: string, { clocks, given }: NoiseRules, farToo = true): MaskedLine {
+function maskLine(line: string, { clocks, preparedClocks = [], given }: NoiseRules, farToo = true): MaskedLine {
   const [times, durations]: [string[], string[]] = [[], []];
   const text = line
     .replace(ANY_TIME, (time) => {
-      if (!isNear(time, clocks) && (!farToo || isUnixTime(time))) return time;
+      if (!isNear(time, [...clocks, ...preparedClocks]) && (!farToo || isUnixTime(time))) return time;
       times.push(time);
       return "<time>";
     })
@@ -52,7 +52,11 @@ export function compareLine(was: string, now: string, form: string | undefined, 
   const [before, after] = [maskLine(was, noise), maskLine(now, noise)];
   const pair = (old: string[], fresh: string[]): Swap[] => old.map((value, index) => [value, fresh[index] ?? ""]);
   const times = pair(before.times, after.times);
-  if (!times.every(([old, fresh]) => movedWithClock(old, fresh, form !== undefined, noise))) return undefined;
+  const hasMoved = ([old, fresh]: Swap): boolean =>
+    [noise.clocks, noise.preparedClocks].some(
+      (clocks) => clocks && movedWithClock(old, fresh, form !== undefined, { ...noise, clocks }),
+    );
+  if (!times.every(hasMoved)) return undefined;
   if (form !== undefined) {
     const [old, fresh] = [fillsOf(form, before.text), fillsOf(form, after.text)];
     if (old && fresh) return [...times, ...pair(old, fresh)];

@@ -9,6 +9,8 @@ export interface NoiseRules {
   patterns: string[];
   /** The times of the recording and of the replay. A date near one of them is noise, and any other date is data. */
   clocks: number[];
+  /** The same for `environment.prepare`, whose result may be days older than the play that uses it. */
+  preparedClocks?: number[] | undefined;
   /** The case's text, in lower case. An id or a duration that appears in it was not made by the run, so it is data. */
   given?: string;
   /** Absent for a recording that had no second play, for which rules guess all of the noise. */

@@ -40,7 +40,11 @@ export function recordingTape(
   // A second play in the user's own folder would start from what the first one left there.
   const measured = players.request.workspace === undefined ? describeMachine(players, testCase) : undefined;
   const now = new Date();
-  const made = { recorded_at: now.toISOString(), measured, git: measured && chooseGitPins(players, testCase, now) };
+  const made: Pick<RecordedTrial, "recorded_at" | "prepared_at" | "measured" | "git"> = {
+    recorded_at: now.toISOString(),
+    measured,
+    git: measured && chooseGitPins(players, testCase, now),
+  };
   const shelf = openShelf(target, resumedFrom);
   const { env } = addCaseEnv(players.suite.environment, testCase);
   const opened: (Omit<RecordedSession, "exchanges"> & { recorder: Recorder; answered: boolean })[] = [];
@@ -53,6 +57,7 @@ export function recordingTape(
   return {
     prepare(fresh) {
       workspace = fresh;
+      made.prepared_at = fresh.prepared && new Date(fresh.prepared.madeAt).toISOString();
       if (made.git) pinGit(workspace, env, made.git);
     },
     async start(role, engine, context) {

@@ -29,7 +29,7 @@ export function describeSurroundings(
   players: Players,
   testCase: Case,
   workspace: Workspace,
-  { recorded_at, measured: then }: Pick<RecordedTrial, "recorded_at" | "measured">,
+  { recorded_at, prepared_at, measured: then }: Pick<RecordedTrial, "recorded_at" | "prepared_at" | "measured">,
 ): Surroundings {
   const { suite, inputs, redactor, host } = players;
   const temporary = realpathSync.native(tmpdir());
@@ -62,7 +62,9 @@ export function describeSurroundings(
     areUsers: (was: string, now: string) => shortDigest(was) === then.user && shortDigest(now) === here.user,
   };
   const clocks = [Date.parse(recorded_at), Date.now()];
-  return { places: createPlaces(named, redactor), noise: { patterns, clocks, given, measured } };
+  const preparedClocks =
+    prepared_at && workspace.prepared ? [Date.parse(prepared_at), workspace.prepared.madeAt] : undefined;
+  return { places: createPlaces(named, redactor), noise: { patterns, clocks, preparedClocks, given, measured } };
 }
 
 /**

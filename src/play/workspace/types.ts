@@ -93,6 +93,8 @@ export interface Prepared {
   packages: string[];
   /** Of the project's own files. */
   digest: string;
+  /** When the steps ended, as `Date.now()` gives it. */
+  madeAt: number;
 }
 
 export interface Placed {

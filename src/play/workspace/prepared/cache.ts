@@ -122,6 +122,7 @@ async function readEntry(dir: string, signal: AbortSignal): Promise<Prepared | u
     mentions: new Set(record.mentions),
     packages: record.packages,
     digest: record.digest,
+    madeAt: readTime(join(dir, "entry.json")),
   };
 }
 
