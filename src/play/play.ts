@@ -29,6 +29,7 @@ import { collectArtifacts } from "./workspace/artifacts.js";
 import { captureChanges, takeSnapshot } from "./workspace/changes.js";
 import { fullDiskFault } from "./workspace/limits.js";
 import { openWorkspace } from "./workspace/open.js";
+import { listOutside, storeOutside } from "./workspace/outside.js";
 import { prepareWorkspace } from "./workspace/prepare.js";
 import { installPath } from "./workspace/skills.js";
 import type { Exit, InstalledSkill, Prepared, Snapshot, Workspace } from "./workspace/types.js";
@@ -65,6 +66,7 @@ interface Stage {
   installed: InstalledSkill[];
   mcp: Provision;
   start: Snapshot;
+  outside: ReturnType<typeof listOutside>;
   watch: Watch | undefined;
 }
 
@@ -201,7 +203,7 @@ async function provide(
     const turn = (): number => Math.max(1, conversation.log.spans.length);
     progress.watch = await openWatch(attempt, workspace, installed, { signal: clock.signal, turn, fail: clock.abort });
   }
-  return { workspace, installed, mcp: progress.mcp, start, watch: progress.watch };
+  return { workspace, installed, mcp: progress.mcp, start, outside: listOutside(workspace), watch: progress.watch };
 }
 
 async function converse(
@@ -231,7 +233,7 @@ async function converse(
 /** Stores what the agent left, after a failure too, since that helps to explain it. Throws if the play was not valid. */
 async function collect(
   attempt: Attempt,
-  { workspace, installed, mcp, start, watch }: Stage,
+  { workspace, installed, mcp, start, outside, watch }: Stage,
   failure: { error: unknown } | undefined,
   progress: Progress,
 ): Promise<Evidence> {
@@ -243,6 +245,7 @@ async function collect(
   progress.witness = watched.witness;
   const changes = await captureChanges(workspace, start, testCase, dir);
   progress.changes = changes;
+  storeOutside(workspace, outside, dir);
   const artifacts = trialPath(dir, "artifacts");
   const collecting = { redactor: players.redactor, signal: players.host.signal };
   progress.warnings.push(...(await collectArtifacts(workspace, testCase.collectArtifacts, artifacts, collecting)));

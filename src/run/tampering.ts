@@ -13,9 +13,6 @@ import { PACKAGE_FOLDERS } from "../suite/packages.js";
 import { isScript } from "../suite/scripts.js";
 import type { Case } from "../suite/types.js";
 
-/** Of a copy of the skill root, which every trial shares, only this many files are looked at, the shallowest first. */
-const MAX_SHARED_FILES = 1000;
-
 /** Gives the name of something that has changed since the watch began. */
 type Watch = () => string | undefined;
 type Guard = (testCase: Case, variant: Variant, outcome: Outcome) => Outcome;
@@ -35,6 +32,8 @@ export function guardFrozenInputs({ players, variants }: Plan): Guard {
     watches.get(key) ?? (watches.set(key, start()).get(key) as Watch);
   const watchWhole = (path: string): Watch => share(path, () => watchPaths(dirname(path), [path, ...listBelow(path)]));
   const { judgeMirror, playMirror, original } = players.inputs;
+  // A sandbox or a container cannot change a copy of the skill root, which may be large.
+  const isWritable = original.environment.type === "none";
 
   const watchCase = (testCase: Case): Watch[] => {
     const { context, expect, judges } = testCase;
@@ -56,15 +55,15 @@ export function guardFrozenInputs({ players, variants }: Plan): Guard {
         const files = listBelow(mirror.dir, [...PACKAGE_FOLDERS, "__pycache__"]).filter(
           (path) => counts(path) && isFile(path),
         );
-        return watchPaths(mirror.pathOf(original.root), files.slice(0, MAX_SHARED_FILES));
+        return watchPaths(mirror.pathOf(original.root), files);
       });
     const isJudged = reaches.judges.mirrored || judges.members.some(({ type }) => type === "agent_judge");
     return [
       ...named.map(watchWhole),
       ...scripts.map((script) => share(`beside ${dirname(script)}`, () => watchNewScripts(dirname(script)))),
-      ...(isJudged ? [watchMirror(judgeMirror, isNoLog)] : []),
+      ...(isWritable && isJudged ? [watchMirror(judgeMirror, isNoLog)] : []),
       // Servers and set-up steps may keep data beside themselves.
-      ...(reaches.setUp.mirrored || reaches.agent.mirrored ? [watchMirror(playMirror, isScript)] : []),
+      ...(isWritable && (reaches.setUp.mirrored || reaches.agent.mirrored) ? [watchMirror(playMirror, isScript)] : []),
     ];
   };
   const ofCases = new Map(players.suite.cases.map((testCase) => [testCase.id, watchCase(testCase)]));
@@ -100,7 +99,7 @@ function watchNewScripts(folder: string): Watch {
   return () => listNames(folder).find((name) => isScript(name) && !names.has(name));
 }
 
-/** The shallowest first. Links are not followed. */
+/** Links are not followed. */
 function listBelow(top: string, skipped: string[] = []): string[] {
   const paths = [top];
   for (const path of paths) {

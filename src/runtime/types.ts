@@ -98,6 +98,8 @@ export interface Runtime {
   paths: Paths;
   /** Set if the workspace shows `sharedDir`: the folder that gets all that is written to it. */
   upperDir?: string | undefined;
+  /** Holds `home` and `tmp`, if programs have those to themselves. */
+  privateDir?: string;
   /** Absent if programs are this machine's. */
   programs?: Programs;
   /** `launch` and `needs` have this machine's paths. */

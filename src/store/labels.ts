@@ -13,6 +13,7 @@ import { outcomeSchema } from "./results/schema/trial.js";
 import { witnessSchema } from "./results/schema/witness.js";
 import { transcriptSchema } from "./results/transcript.js";
 import { upgradeLabelDigest } from "./upgrade.js";
+import { outsideSchema } from "./workspace-state.js";
 import { makeFolder, writeText } from "./write.js";
 
 const LABEL_VERSION = 1;
@@ -68,6 +69,7 @@ const evidenceSchema = z.strictObject({
   mock_calls: z.array(mockCallSchema).optional(),
   /** A label does not hold what the agent did in git. */
   git_changed: z.boolean().optional(),
+  outside: outsideSchema.optional(),
   witness: witnessSchema.optional(),
   transcript: transcriptSchema,
 });

@@ -47,6 +47,7 @@ export const TRIAL_FILES = {
   changedLinks: "outputs/changed-links.json",
   emptyFolders: "outputs/empty-folders.json",
   layout: "outputs/layout.json",
+  outside: "outputs/outside.json",
   git: "outputs/git.json",
 };
 

@@ -15,7 +15,22 @@ const layoutSchema = z.object({
   removed_folders: z.array(z.string()),
   /** The names of each file that has several. */
   hard_links: z.array(z.array(z.string())),
+  /** When the agent began and ended, and the time of each file that it wrote or touched. */
+  times: z.object({ from: z.number(), to: z.number(), files: z.array(z.tuple([z.string(), z.number()])) }).optional(),
 });
+
+const path = z.string().regex(/^(home|tmp)\/./s);
+const leftoverSchema = z.discriminatedUnion("kind", [
+  z.object({ path, kind: z.literal("file"), mode, bytes: z.int().min(0) }),
+  z.object({ path, kind: z.literal("folder"), mode }),
+  z.object({ path, kind: z.literal("link"), target: z.string() }),
+  z.object({ path, kind: z.literal("deleted") }),
+]);
+
+/** What the agent changed in the sandbox's home and `/tmp`. It is not `whole` if that was too much, or names a secret. */
+export const outsideSchema = z.object({ whole: z.boolean(), left: z.array(leftoverSchema) });
+export type Outside = z.infer<typeof outsideSchema>;
+export type Leftover = z.infer<typeof leftoverSchema>;
 
 const gitSchema = z.object({
   format_version: z.number(),
@@ -37,6 +52,15 @@ export function writeLayout(trialDir: string, layout: Layout): void {
 
 export function readLayout(trialDir: string): Layout | undefined {
   return readIfStored(trialPath(trialDir, "layout"), layoutSchema, "layout of a workspace");
+}
+
+export function writeOutside(trialDir: string, outside: Outside): void {
+  writeContent(trialPath(trialDir, "outside"), JSON.stringify({ format_version: VERSION, ...outside }));
+}
+
+/** Nothing if the trial had no home and `/tmp` of its own. */
+export function readOutside(trialDir: string): Outside | undefined {
+  return readIfStored(trialPath(trialDir, "outside"), outsideSchema, "record of what lay outside a workspace");
 }
 
 /** The caller has made sure that `state` holds no secret. */

@@ -32,7 +32,7 @@ export async function takeSnapshot(workspace: Workspace): Promise<Snapshot> {
     room -= content?.length ?? 0;
     files.set(entry.path, { ...entry, content });
   }
-  return { ...listing, files, gitStamp: stampRepositories(dir, listing.repositories) };
+  return { ...listing, files, gitStamp: stampRepositories(dir, listing.repositories), takenAt: Date.now() };
 }
 
 interface Comparison extends Omit<Changes, "files"> {

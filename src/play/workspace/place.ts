@@ -8,14 +8,14 @@ import { TrialError } from "../../store/results/trial-error.js";
 import type { Placed, Workspace } from "./types.js";
 
 /** The real place of a path that the runner is about to write. */
-export function locate(workspace: Workspace, path: string): string {
+export function locate(workspace: Pick<Workspace, "dir">, path: string): string {
   const real = confine(workspace.dir, path);
   if (real === undefined) throw new TrialError("setup", `"${path}" leads outside the workspace`);
   return real;
 }
 
 /** The same, but the last name is not resolved: where it is a link, the link is meant. */
-export function locateEntry(workspace: Workspace, path: string): string {
+export function locateEntry(workspace: Pick<Workspace, "dir">, path: string): string {
   const name = basename(path);
   if (name === ".." || name === "." || name === "") throw new Error(`"${path}" is not the path of a file`);
   return join(locate(workspace, dirname(path)), name);

@@ -1,4 +1,4 @@
-import { chmodSync, copyFileSync, linkSync, lstatSync, mkdirSync, rmdirSync, symlinkSync } from "node:fs";
+import { chmodSync, copyFileSync, linkSync, lstatSync, lutimesSync, mkdirSync, rmdirSync, symlinkSync } from "node:fs";
 import { dirname } from "node:path";
 import { errorCode } from "../../base/errors/problems.js";
 import { confine } from "../../base/files/confine.js";
@@ -13,13 +13,15 @@ import { COMPRESSED_BY_GIT, createCleanTest } from "./git-objects.js";
 import { LIMITS } from "./limits.js";
 import { findParent } from "./listing.js";
 import { locate, locateEntry, makeParents, removeTree } from "./place.js";
-import type { Difference, Entry, Listing, Workspace } from "./types.js";
+import type { Difference, Entry, Listing, Snapshot, Workspace } from "./types.js";
 import { readRegularFile } from "./walk.js";
+
+const RECENT_MS = 3_600_000;
 
 /** Stores what no copy of a file would bring back. `stored` are the files that have a copy. */
 export function storeLayout(
   { dir, paths, redactor }: Workspace,
-  { start, end, stored }: { start: Listing; end: Listing; stored: Set<string> },
+  { start, end, stored }: { start: Snapshot; end: Listing; stored: Set<string> },
   trialDir: string,
 ): void {
   const isPlain = (path: string): boolean => redactor.text(path) === path;
@@ -40,9 +42,12 @@ export function storeLayout(
   const hard_links = groupBy(shared, ({ stats }) => String(stats.ino))
     .map(([, names]) => names.map(({ path }) => path))
     .filter((paths) => paths.length > 1 && paths.some((path) => stored.has(path)));
-  const hasLinks = copied.some(({ stats }) => stats.isSymbolicLink());
-  if (hasLinks || modes.length + removed_folders.length + hard_links.length > 0)
-    writeLayout(trialDir, { workspace: paths.inside(dir), modes, removed_folders, hard_links });
+  const written = files
+    .filter(({ path, stats }) => isRebuilt(path) && stats.mtimeMs !== start.files.get(path)?.stats.mtimeMs)
+    .map(({ path, stats }): [string, number] => [path, stats.mtimeMs]);
+  const times = { from: start.takenAt, to: Date.now(), files: written };
+  if (copied.length + written.length + modes.length + removed_folders.length + hard_links.length > 0)
+    writeLayout(trialDir, { workspace: paths.inside(dir), modes, removed_folders, hard_links, times });
 }
 
 function hasOddMode({ stats }: Entry): boolean {
@@ -108,6 +113,21 @@ export async function restoreChanges(workspace: Workspace, trialDir: string, fil
       linkSync(locate(workspace, first), locateEntry(workspace, path));
     }
   }
+}
+
+/** Gives the files the ages that they had when the agent ended. A time from long before it began is a date, and stays. */
+export function restoreTimes(workspace: Workspace, start: Snapshot, trialDir: string): void {
+  const times = readLayout(trialDir)?.times;
+  if (!times) return;
+  const now = Date.now();
+  const setTime = (path: string, ms: number): void =>
+    void tryTo(() => lutimesSync(locateEntry(workspace, path), ms / 1000, ms / 1000));
+  for (const { path, stats } of start.files.values()) {
+    const isPrepared = stats.mtimeMs === workspace.prepared?.entries.get(path)?.stats.mtimeMs;
+    if (!isPrepared && stats.mtimeMs > start.takenAt - RECENT_MS)
+      setTime(path, stats.mtimeMs + (now - start.takenAt) - (times.to - times.from));
+  }
+  for (const [path, ms] of times.files) setTime(path, ms > times.from - RECENT_MS ? ms + (now - times.to) : ms);
 }
 
 /** Call it last: a folder may be closed to writing. */

@@ -63,6 +63,8 @@ export interface Workspace {
   prepared: Prepared | undefined;
   /** Set if `dir` is an overlay on the prepared files. What is not in this folder is as it was prepared. */
   upperDir: string | undefined;
+  /** Holds `home` and `tmp`, if programs have those to themselves. */
+  privateDir: string | undefined;
   /** The runner's own files in `dir`. Those in a directory of the user's are removed when it closes. */
   placed: Placed[];
   /** Puts an empty git root above the workspace, if `searchedNames` left it out. */
@@ -193,6 +195,7 @@ export interface Listing<File extends Entry = Entry> {
 /** The workspace before the agent. It is held in memory: nothing in the workspace shows that it was taken. */
 export interface Snapshot extends Listing<Version> {
   gitStamp: string;
+  takenAt: number;
 }
 
 export interface Difference {

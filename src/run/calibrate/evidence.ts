@@ -18,7 +18,7 @@ import type { CaseResult, FileChange, StoredRun, TrialResult } from "../../store
 import { NOT_PLAYED } from "../../store/results/usage.js";
 import { writeOutputs } from "../../store/store.js";
 import { readWitness, writeWitness } from "../../store/witness.js";
-import { readPathList, writePathList } from "../../store/workspace-state.js";
+import { readOutside, readPathList, writeOutside, writePathList } from "../../store/workspace-state.js";
 import { writeContent } from "../../store/write.js";
 
 /** For all of a trial's files, since labels are committed. */
@@ -106,6 +106,7 @@ export async function buildEvidence(
     empty_folders: emptyFolders.length > 0 ? emptyFolders : undefined,
     mock_calls: findOutput(run, trial, "mockCalls") && readMockCalls(run, trial),
     git_changed: trial.git_changed,
+    outside: readOutside(dir),
     witness: JSON.stringify(witness ?? {}).length <= MOST_FILE_BYTES ? witness : undefined,
     transcript,
   };
@@ -137,6 +138,7 @@ export function restoreEvidence(evidence: LabelEvidence, dir: string): TrialResu
   writeOutputs(dir, evidence.transcript, evidence.outcome.response ?? "");
   writeMockCalls(dir, evidence.mock_calls ?? []);
   if (evidence.witness) writeWitness(dir, evidence.witness);
+  if (evidence.outside) writeOutside(dir, evidence.outside);
   writePathList(dir, "emptyFolders", evidence.empty_folders ?? []);
   writePathList(
     dir,

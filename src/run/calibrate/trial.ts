@@ -13,7 +13,7 @@ import { canFail } from "../../suite/scoring.js";
 import type { Case, Judge } from "../../suite/types.js";
 import type { AttemptStart, Performed } from "../batch.js";
 import type { Graded } from "../grade.js";
-import { gradeStored } from "../regrade/rebuild.js";
+import { gradeStored, needsStoredGit } from "../regrade/rebuild.js";
 import { checksMeetRedaction } from "../regrade/redacted.js";
 import { pathHider, restoreEvidence } from "./evidence.js";
 
@@ -58,13 +58,14 @@ export async function calibrateTrial(task: Task): Promise<Calibrated & Performed
   const variant = evidence.with_skill
     ? buildVariant(players, "with_skill", players.suite.skills)
     : buildVariant(players, "without_skill", []);
-  const grade = (graded: Case): Promise<Graded | undefined> =>
+  const grade = (graded: Case): Promise<Graded | string> =>
     gradeStored({ players, testCase: graded, variant, dir, onActivity }, stored, evidence.engine);
   const whole = await grade(testCase);
+  if (typeof whole === "string") return leaveOut(whole);
   // A failed `expect` keeps the judges from running, and their criteria are labelled all the same.
-  const gated = whole?.assessment.gates?.passed === false && label.criteria?.some(({ verdict }) => verdict);
+  const gated = whole.assessment.gates?.passed === false && label.criteria?.some(({ verdict }) => verdict);
   const judged = gated ? await grade({ ...testCase, expect: [] }) : whole;
-  if (!whole || !judged) return leaveOut("its checks may read what the agent did in git, which a label does not hold");
+  if (typeof judged === "string") return leaveOut(judged);
   const found = compare(task, whole.assessment, judged.assessment);
   return {
     ...players.redactor.value({ ...found, warnings: judged.warnings.map(({ message }) => message) }),
@@ -81,6 +82,8 @@ function findObstacle({ players, testCase, label: { evidence } }: Task, stored: 
   if (evidence.skill_dir !== players.engine.skillDir && listChecks(testCase).some(({ kind }) => kind === "read"))
     return "the files that it read lay in another engine's folder of skills";
   if (testCase.mocks && !evidence.mock_calls) return "the case had no mocks when it was labelled";
+  if (needsStoredGit(testCase, stored.result))
+    return "its checks may read what the agent did in git, which a label does not hold";
   // Of all the checks, only an llm judge says beforehand which files it reads.
   const others = testCase.judges.members.filter(({ type }) => type !== "llm");
   const mayReadAny = readsWorkspace({ ...testCase, judges: { ...testCase.judges, members: others } });

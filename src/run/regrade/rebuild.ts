@@ -7,7 +7,7 @@ import type { Attempt } from "../../play/types.js";
 import { compareWorkspace, takeSnapshot } from "../../play/workspace/changes.js";
 import { refreshIndex } from "../../play/workspace/git.js";
 import { locateEntry, removeTree } from "../../play/workspace/place.js";
-import { restoreChanges, restoreModes } from "../../play/workspace/stored-changes.js";
+import { restoreChanges, restoreModes, restoreTimes } from "../../play/workspace/stored-changes.js";
 import { digestStart, restoreRepositories } from "../../play/workspace/stored-git.js";
 import type { Snapshot, Workspace } from "../../play/workspace/types.js";
 import { requireMockCalls } from "../../store/mock-calls.js";
@@ -21,6 +21,7 @@ import { readGitState } from "../../store/workspace-state.js";
 import { hasOpenJudge } from "../../suite/case-rules.js";
 import type { Case } from "../../suite/types.js";
 import { type Graded, grade } from "../grade.js";
+import { rebuildOutside } from "./outside.js";
 
 /** Whether a check may read what the agent did in git. A file check reaches `.git` only by naming it. */
 export function needsStoredGit(testCase: Case, { git_changed }: TrialResult): boolean {
@@ -28,8 +29,8 @@ export function needsStoredGit(testCase: Case, { git_changed }: TrialResult): bo
   return hasOpenJudge(testCase) || /\.git\b/.test(JSON.stringify([testCase.expect, testCase.judges.members]));
 }
 
-/** Gives nothing if the agent's work in git does not fit what set-up makes now. `engine` is the one that played. */
-export function gradeStored(attempt: Attempt, stored: StoredTrial, engine: string): Promise<Graded | undefined> {
+/** Gives the reason instead if the verdict could differ from that of a run. `engine` is the one that played. */
+export function gradeStored(attempt: Attempt, stored: StoredTrial, engine: string): Promise<Graded | string> {
   return withStoredEvidence(attempt, stored, engine, (evidence) => grade(attempt, evidence)).catch((error: unknown) => {
     // Whatever went wrong, the agent's answer is whole, and can be graded again.
     const message = `cannot rebuild the workspace: ${readErrorMessage(error)}`;
@@ -43,7 +44,7 @@ export async function withStoredEvidence<Result>(
   stored: StoredTrial,
   engine: string,
   use: (evidence: Evidence) => Promise<Result>,
-): Promise<Result | undefined> {
+): Promise<Result | string> {
   const { players, testCase, variant } = attempt;
   const { result } = stored;
   const dir = join(stored.runDir, stored.planned.dir);
@@ -55,12 +56,16 @@ export async function withStoredEvidence<Result>(
   try {
     const { workspace, installed } = await prepare(attempt, clock.signal, opened);
     const start = await takeSnapshot(workspace);
-    if (!(await restore(workspace, start, { dir, result, testCase }, clock.signal))) return undefined;
+    if (!(await restore(workspace, start, { dir, result, testCase }, clock.signal)))
+      return "set-up now makes other files than those on which the agent's work in git rests";
+    const findObstacle = await rebuildOutside(workspace, testCase, dir);
+    if (typeof findObstacle === "string") return findObstacle;
     const { earlier, diff } = await compareWorkspace(workspace, start, testCase);
     // The stored list also has the files that were too large to store.
     const changes = { files: result.changed_files ?? [], earlier, diff };
     const conduct = buildConduct(engine, variant, readAccount(dir, result, testCase));
-    return await use({ conduct, workspace, installed, changes, model: result.observed_model });
+    const used = await use({ conduct, workspace, installed, changes, model: result.observed_model });
+    return findObstacle() ?? used;
   } finally {
     clock.clear();
     await opened.workspace?.close();
@@ -80,8 +85,10 @@ async function restore(
   for (const root of git ? start.repositories : []) await removeTree(locateEntry(workspace, root));
   await restoreChanges(workspace, dir, result.changed_files ?? []);
   if (git) await restoreRepositories(workspace, git);
+  if (hasOpenJudge(testCase) && !workspace.existing) restoreTimes(workspace, start, dir);
   restoreModes(workspace, dir);
-  for (const { path } of git && hasOpenJudge(testCase) ? git.entries : [])
+  const repositories = git?.entries.map(({ path }) => path) ?? start.repositories;
+  for (const path of hasOpenJudge(testCase) && !workspace.existing ? repositories : [])
     if (posix.basename(path) === ".git") await refreshIndex(workspace, dirname(locateEntry(workspace, path)), signal);
   return true;
 }

@@ -1,17 +1,22 @@
+import { mkdtempSync } from "node:fs";
 import { join } from "node:path";
 import { tryTo } from "../../base/files/try-to.js";
 import { listInputs } from "../../plan/changes.js";
 import { WATCHED } from "../../plan/fingerprint.js";
 import { findVariant, type Plan } from "../../plan/plan.js";
+import type { Evidence } from "../../play/evidence.js";
+import { listHollow } from "../../play/workspace/outside.js";
 import { caseId, caseKey, type RunFolder } from "../../store/manifest.js";
 import { groupBy } from "../../store/results/group-by.js";
 import { changedInputs } from "../../store/results/identity.js";
 import type { StoredTrial } from "../../store/trials.js";
 import { readWitness } from "../../store/witness.js";
-import { hasOpenJudge, readsWorkspace } from "../../suite/case-rules.js";
+import { readOutside } from "../../store/workspace-state.js";
+import { hasOpenJudge, isModelJudge, readsWorkspace } from "../../suite/case-rules.js";
 import type { Case } from "../../suite/types.js";
 import { witnessInterest } from "../../suite/witness-interest.js";
 import type { PerformTrial } from "../batch.js";
+import { grade } from "../grade.js";
 import { needsStoredGit, withStoredEvidence } from "./rebuild.js";
 import { hasAnswer, obstacleToGrading, type Regrading, regradeStored } from "./trial.js";
 
@@ -43,10 +48,8 @@ export function regradeOrPlay(plan: Plan, folder: RunFolder, play: PerformTrial)
     if (!hasAnswer(stored.result)) return error_kind === "timeout" || halted === true;
     const lacksFiles =
       readsWorkspace(testCase) && (players.request.workspace || changed_files.some((file) => !file.stored));
-    const mayAskServer = hasOpenJudge(testCase) && testCase.mcpServers.some(({ mode }) => mode === "real");
     return (
       !lacksFiles &&
-      !mayAskServer &&
       isWitnessed(testCase, stored) &&
       obstacleToGrading(regrading, testCase, stored) === undefined
     );
@@ -54,15 +57,24 @@ export function regradeOrPlay(plan: Plan, folder: RunFolder, play: PerformTrial)
   const whole = groupBy([...regradable.values()], ({ planned }) => caseId(planned)).filter(([id, trials]) =>
     trials.every((stored) => canRegrade(cases.get(id) as Case, stored)),
   );
-  // Only running set-up shows whether the stored history still fits it, so that is tried once for each case.
-  const fitsSetUp = async (testCase: Case, trials: StoredTrial[]): Promise<boolean> => {
-    const stored = trials.find(({ result }) => hasAnswer(result) && needsStoredGit(testCase, result));
-    if (!stored) return true;
-    const variant = findVariant(variants, stored.planned.entry.identity.configuration);
-    const attempt = { players, testCase, variant, dir: join(folder.dir, stored.planned.dir), onActivity() {} };
-    return (
-      (await withStoredEvidence(attempt, stored, players.engine.name, async () => true).catch(() => false)) ?? false
-    );
+  // Only a rebuilt workspace shows whether the stored history fits set-up, and what a judge needs from outside it.
+  const canRebuild = async (testCase: Case, trials: StoredTrial[]): Promise<boolean> => {
+    const answered = trials.filter(({ result }) => hasAnswer(result));
+    const atRisk = hasOpenJudge(testCase) ? answered.filter(lostContent) : [];
+    const first = answered.find(({ result }) => needsStoredGit(testCase, result)) ?? answered[0];
+    const needsTry = first && (hasOpenJudge(testCase) || needsStoredGit(testCase, first.result));
+    const members = testCase.judges.members.filter((judge) => !isModelJudge(judge));
+    const unpaid = { ...testCase, judges: { ...testCase.judges, members } };
+    for (const stored of new Set(needsTry ? [first, ...atRisk] : [])) {
+      const variant = findVariant(variants, stored.planned.entry.identity.configuration);
+      const dir = mkdtempSync(join(players.inputs.freezer.dir, "rehearsal-"));
+      const attempt = { players, testCase, variant, dir, onActivity() {} };
+      const rehearse = async (evidence: Evidence): Promise<void> => {
+        if (atRisk.includes(stored)) await grade({ ...attempt, testCase: unpaid }, evidence);
+      };
+      if (await withStoredEvidence(attempt, stored, players.engine.name, rehearse).catch(() => true)) return false;
+    }
+    return true;
   };
   const [trialsById, fits] = [new Map(whole), new Map<string, Promise<boolean>>()];
   return async (planned, start) => {
@@ -71,8 +83,15 @@ export function regradeOrPlay(plan: Plan, folder: RunFolder, play: PerformTrial)
     // Confirming trials are fresh ones, since the cases that got worse may be others under the new checks.
     const stored = planned.confirm ? undefined : regradable.get(planned.dir);
     if (!trials || !stored) return play(planned, start);
-    if (!fits.has(id)) fits.set(id, fitsSetUp(testCase, trials));
+    if (!fits.has(id)) fits.set(id, canRebuild(testCase, trials));
     if (!(await fits.get(id))) return play(planned, start);
-    return regradeStored(regrading, { testCase, stored, planned, runDir: folder.dir, onActivity: start.onActivity });
+    const task = { testCase, stored, planned, runDir: folder.dir, onActivity: start.onActivity };
+    return (await regradeStored(regrading, task)) ?? play(planned, start);
   };
+}
+
+/** Whether the agent left something outside its workspace that cannot be put back whole. */
+function lostContent({ runDir, planned }: StoredTrial): boolean {
+  const outside = tryTo(() => readOutside(join(runDir, planned.dir)));
+  return outside !== undefined && (!outside.whole || listHollow(outside).length > 0);
 }

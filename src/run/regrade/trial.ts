@@ -177,7 +177,7 @@ async function regradeTrial(
   };
   copyTrialFiles(join(stored.runDir, stored.planned.dir), dir, GRADING_FILES);
   const graded = await gradeStored(attempt, stored, engine);
-  if (!graded) return discard("set-up now makes other files than those on which the agent's work in git rests");
+  if (typeof graded === "string") return discard(graded);
   const assessment = players.redactor.value(
     voidIfContaminated(graded.assessment, before.contaminated, players.suite.environment),
   );
