@@ -1,5 +1,5 @@
 import { readFileSync, rmSync } from "node:fs";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { shortPath, UsageError } from "../base/errors/problems.js";
 import { isWithin } from "../base/files/confine.js";
 import { formatList, plural } from "../base/text/printable.js";
@@ -7,7 +7,7 @@ import type { Request } from "../plan/request.js";
 import type { Target } from "../plan/targets.js";
 import type { FinishedExperiment } from "../store/experiment.js";
 import type { Ablation } from "../store/experiment-outcome.js";
-import type { StoredRun } from "../store/results/types.js";
+import type { Configuration, StoredRun, TrialResult } from "../store/results/types.js";
 import { writeText } from "../store/write.js";
 import { groupIntoParts } from "../suite/packages.js";
 import { estimateTokens, splitSkillMd } from "../suite/sections.js";
@@ -76,19 +76,59 @@ export async function ablate(
     ...(verdicts[index] as PartVerdict),
     dir,
   }));
-  const conclude = (found: Ablation): FinishedExperiment =>
-    concludeExperiment(experiment, { command: "ablate", found });
-  const found = { scripted: Boolean(full.result.scripted), parts: judged };
-  const removable = judged.filter(({ verdict }) => verdict === "removable");
-  if (removable.length === 0) return conclude(found);
+  const locate = (omitted: Part[]): string[] =>
+    options.files ? omitted.map(({ name }) => resolve(skillUnderTest(target).path, name)) : [];
+  // Test the removals together: of two parts that say the same, each is removable alone, but not both. Only here do the
+  // suite's scripts lose the files too, so the whole skill's side shows whether they need one.
+  const trim = async (name: string, left: typeof judged): Promise<Ablation> => {
+    const found = { scripted: Boolean(full.result.scripted), parts: left };
+    const removable = left.filter(({ verdict }) => verdict === "removable");
+    if (removable.length === 0) return found;
+    const step = without(name, "the trimmed skill", removable);
+    const run = await experiment.runOne({ ...step, choices, removed: locate(removable) });
+    const isBroken = options.files === true && breaksSuite(full, run, "old_skill");
+    const used = isBroken ? await findUsed(name, removable) : [];
+    if (used.length > 0) {
+      announceUsed(request, used);
+      return trim(
+        `${name}-again`,
+        left.filter((part) => !used.includes(part.name)),
+      );
+    }
+    const { verdict, passed, pass_rate } = explainVerdict(run.result);
+    const holds = !isBroken && passed && (verdict === "unchanged" || verdict === "improved" || pass_rate.not_worse);
+    const patch = holds ? experiment.writePatch("trimmed.patch", step.skill) : undefined;
+    return { ...found, trimmed: { verdict, tokens: sum(removable.map(({ tokens }) => tokens)), dir: run.dir, patch } };
+  };
+  const findUsed = async (name: string, suspects: Part[]): Promise<string[]> => {
+    const tries = suspects.map((part, index) => ({
+      ...without(`${name}-scripts-${index + 1}`, `the suite's scripts without "${part.name}"`, []),
+      removed: locate([part]),
+    }));
+    const tried = await experiment.run(tries);
+    return suspects.flatMap((part, index) => (breaksSuite(full, tried[index] as StoredRun, "with_skill") ? part.name : []));
+  };
+  return concludeExperiment(experiment, { command: "ablate", found: await trim("trimmed", judged) });
+}
 
-  // Test the removals together: of two parts that say the same, each is removable alone, but not both.
-  const step = without("trimmed", "the trimmed skill", removable);
-  const { dir, result } = await experiment.runOne({ ...step, choices });
-  const { verdict, passed, pass_rate } = explainVerdict(result);
-  const holds = passed && (verdict === "unchanged" || verdict === "improved" || pass_rate.not_worse);
-  const patch = holds ? experiment.writePatch("trimmed.patch", step.skill) : undefined;
-  return conclude({ ...found, trimmed: { verdict, tokens: sum(removable.map(({ tokens }) => tokens)), dir, patch } });
+/** Whether a case that worked in the `full` run does not on this `side`, which has the same skill. */
+function breaksSuite(full: StoredRun, run: StoredRun, side: Configuration): boolean {
+  const listTrials = ({ result }: StoredRun, configuration: Configuration, id: string): TrialResult[] =>
+    result.case_results.find((entry) => entry.case_id === id && entry.configuration === configuration)?.trials ?? [];
+  const signs = [
+    (trials: TrialResult[]) => trials.some(({ error_kind }) => error_kind === "judge" || error_kind === "setup"),
+    (trials: TrialResult[]) => trials.every(({ status }) => status === "ERROR"),
+  ];
+  return full.result.case_results.some(({ case_id }) => {
+    const [before, now] = [listTrials(full, "with_skill", case_id), listTrials(run, side, case_id)];
+    const fell = before.every(({ status }) => status === "PASS") && !now.some(({ status }) => status === "PASS");
+    return now.length > 0 && (fell || signs.some((shows) => shows(now) && !shows(before)));
+  });
+}
+
+function announceUsed({ host }: Request, names: string[]): void {
+  const message = `These stay, since a set-up step, a server or a judge uses them: ${formatList(names)}.`;
+  if (names.length > 0) host.listener({ type: "notice", level: "info", message });
 }
 
 async function listParts(target: Target, request: Request, { files }: AblateOptions): Promise<Part[]> {
@@ -115,8 +155,7 @@ async function testableParts(target: Target, request: Request): Promise<[string,
   const inputs = await suiteInputs(target, request);
   const names = (await skillFiles(skill)).filter((name) => name !== "SKILL.md");
   const used = names.filter((name) => inputs.some((input) => isWithin(input, join(skill.path, name))));
-  const message = `These stay, since a set-up step, a server or a judge uses them: ${formatList(used)}.`;
-  if (used.length > 0) request.host.listener({ type: "notice", level: "info", message });
+  announceUsed(request, used);
   return groupIntoParts(names).filter(([, paths]) => !paths.some((path) => used.includes(path)));
 }
 

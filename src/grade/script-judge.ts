@@ -2,7 +2,7 @@ import { mkdtempSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { clip, formatList } from "../base/text/printable.js";
 import { within } from "../base/time/deadline.js";
-import { withSuiteView } from "../play/workspace/suite-view.js";
+import { ReachedOutside, withSuiteView } from "../play/workspace/suite-view.js";
 import { isIndicator, scoreOfChecks } from "../store/results/score.js";
 import { TrialError } from "../store/results/trial-error.js";
 import type { Assertion } from "../store/results/types.js";
@@ -24,7 +24,21 @@ export function nameScriptCheck({ name, shortName }: ScriptJudge): Pick<Assertio
   return { text: `script: ${name}`, label: `script: ${shortName}` };
 }
 
+/** A tripwire does not tell which of the scripts that ran at once tripped it. So one that is blamed runs again, alone. */
 export async function judgeByScript(judge: ScriptJudge, input: GradeInput): Promise<Judgement> {
+  const run = (): Promise<Judgement> => runScript(judge, input);
+  try {
+    return await input.takeTurn(run, false);
+  } catch (error) {
+    if (!(error instanceof ReachedOutside)) throw error;
+    const again = await input.takeTurn(run, true);
+    // Otherwise its first run has changed the workspace.
+    if (again.assertions[0]?.passed === (error.exitCode === 0)) return again;
+    throw error;
+  }
+}
+
+async function runScript(judge: ScriptJudge, input: GradeInput): Promise<Judgement> {
   const { conduct, workspace, redactor, testCase } = input;
   const [file = "", ...args] = commandFor(judge.script, workspace);
   const seconds = judge.timeoutSeconds;

@@ -13,6 +13,8 @@ export interface GradeInput {
   skillRoot: string;
   /** The host paths that a sandbox must show to a script judge. */
   expose: string[];
+  /** Runs a script judge beside those of other trials, or `alone`. */
+  takeTurn<T>(run: () => Promise<T>, alone: boolean): Promise<T>;
   conduct: Conduct;
   workspace: Workspace;
   installed: InstalledSkill[];

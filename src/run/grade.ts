@@ -75,6 +75,8 @@ async function judge(
     isNative: readPathKind(players.suite.file) !== "folder",
     testCase: narrowChecks(testCase, attempt.variant.configuration),
     ...judgeView(players, testCase),
+    takeTurn: <T>(run: () => Promise<T>, alone: boolean) =>
+      players.inputs.judgeMirror.layTripwires().takeTurn(run, alone),
     trialDir: attempt.dir,
     redactor: players.redactor,
   };

@@ -37,6 +37,8 @@ export interface ExperimentStep {
   reuses?: StoredRun[];
   /** Its gate passes only a gain. */
   needsGain?: boolean;
+  /** The user's files that the suite's scripts are to do without. */
+  removed?: string[];
 }
 
 /** The experiment has not finished, and `--resume` goes on with it. */
@@ -144,7 +146,7 @@ export class Experiment {
     return file;
   }
 
-  #makeTarget({ name, label, skill, cases, choices, reuses, needsGain }: ExperimentStep): Target {
+  #makeTarget({ name, label, skill, cases, choices, reuses, needsGain, removed }: ExperimentStep): Target {
     const { suite } = this.target;
     const tested = testedSkill(suite) as SkillSource;
     const copy = { ...tested, path: skill, include: [], exclude: [], withheld: [] };
@@ -155,6 +157,7 @@ export class Experiment {
       outputDir: join(this.folder.dir, name),
       step: label,
       needsGain,
+      removed,
       reuses: reuses?.map(({ dir }) => dir),
       copyOf: { path: tested.path, original: this.original },
     };

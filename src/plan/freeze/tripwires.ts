@@ -1,68 +1,108 @@
-import { lstatSync, lutimesSync, mkdirSync, symlinkSync } from "node:fs";
-import { homedir, tmpdir } from "node:os";
-import { dirname, join } from "node:path";
-import { isWithin } from "../../base/files/confine.js";
-import { listNames } from "../../base/files/folder.js";
+import { existsSync, lstatSync, lutimesSync, mkdirSync, mkdtempSync, rmSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
 import { tryTo } from "../../base/files/try-to.js";
-import { ancestors, findCheckout } from "../../suite/skill.js";
+import { TEMP_PREFIX, watchPath } from "../../play/workspace/process/watchdog.js";
 
-/** Each script judge checks every wire, so a folder with more entries gets none. */
-const MAX_ENTRIES = 2000;
-/** What interpreters and test runners look for in each folder above a script, and logs, which scripts write. */
-const NO_INPUT =
-  /^\.|^(package|[tj]sconfig|deno)\.jsonc?$|^(conftest|setup|__init__)\.py$|^go\.(mod|work)$|\.config\.\w+$|\.(toml|ini|cfg|log)$/;
+const NOWHERE = "not/in/the/copy";
+/** Where the wires go if the temporary folder keeps no access times. */
+const IN_MEMORY = "/dev/shm";
+
+interface Wire {
+  wire: string;
+  original: string;
+  /** For a log: where a script's writing to it lands. */
+  written: string | undefined;
+}
+
+/** The files that a copy lacks. */
+interface Missing {
+  neighbours: string[];
+  /** Those that an experiment took out of the skill. */
+  removed: string[];
+}
 
 /**
  * Tells when a script reaches for a file that its copy lacks, even if it says nothing, as a loop over a missing folder
  * does. A link stands in each such file's place. It leads through a second link, the wire, to nothing, and Linux
  * stamps a link's time of access when it is followed. The wires lie apart because a sandbox shows the copy read-only.
+ * Where nothing is stamped, a neighbour's wire leads to the original, so that the script finds what it would in place.
  */
 export class Tripwires {
   readonly dir: string;
-  readonly #wires: { wire: string; original: string }[] = [];
+  readonly #unwatch: () => void;
+  readonly #wires: Wire[] = [];
   readonly #tripped: string[] = [];
+  readonly #turns = new Set<Promise<unknown>>();
+  #lastAlone: Promise<unknown> | undefined;
 
-  constructor(dir: string, originals: string[], pathOf: (original: string) => string) {
-    this.dir = dir;
+  constructor(dir: string, { neighbours, removed }: Missing, pathOf: (original: string) => string) {
     mkdirSync(dir);
-    for (const [index, original] of originals.entries()) {
-      const wire = join(dir, String(index));
+    const stamping = stampsLinks(dir) ? dir : findFolderInMemory();
+    this.dir = stamping ?? dir;
+    this.#unwatch = watchPath(this.dir);
+    for (const [index, original] of [...neighbours, ...removed].entries()) {
+      const wire = join(this.dir, String(index));
+      const isNeighbour = index < neighbours.length;
+      const written = isNeighbour && original.endsWith(".log") ? `${wire}.log` : undefined;
       // This fails where the copy has the file.
       tryTo(() => {
         symlinkSync(wire, pathOf(original));
-        symlinkSync("not/in/the/copy", wire);
+        symlinkSync(isNeighbour && !stamping ? original : (written ?? NOWHERE), wire);
         lutimesSync(wire, 0, 0);
-        this.#wires.push({ wire, original });
+        if (stamping) this.#wires.push({ wire, original, written });
       });
     }
   }
 
-  /** Returns a function that names a file which was reached for since. Scripts that run at once share the blame. */
+  /** Returns a function that names a file which was reached for since, by any script. */
   watch(): () => string | undefined {
     const start = this.#collect().length;
     return () => this.#collect()[start];
   }
 
+  /** Scripts run side by side. One that is to be `alone` waits for those before it, and those after it wait for it. */
+  takeTurn<T>(run: () => Promise<T>, alone: boolean): Promise<T> {
+    const turn = Promise.allSettled(alone ? [...this.#turns] : [this.#lastAlone]).then(run);
+    const ended: Promise<unknown> = Promise.allSettled([turn]).then(() => this.#turns.delete(ended));
+    this.#turns.add(ended);
+    if (alone) this.#lastAlone = ended;
+    return turn;
+  }
+
+  /** The files that hold what scripts wrote to logs beside the skill. */
+  listLogs(): { written: string; original: string }[] {
+    return this.#wires.flatMap(({ written, original }) => (written && existsSync(written) ? { written, original } : []));
+  }
+
+  close(): void {
+    tryTo(() => rmSync(this.dir, { recursive: true, force: true }));
+    this.#unwatch();
+  }
+
   #collect(): string[] {
-    for (const { wire, original } of this.#wires) {
+    for (const { wire, original, written } of this.#wires) {
       if (!lstatSync(wire, { throwIfNoEntry: false })?.atimeMs) continue;
-      this.#tripped.push(original);
+      if (!written || !existsSync(written)) this.#tripped.push(original);
       lutimesSync(wire, 0, 0);
     }
     return this.#tripped;
   }
 }
 
-/** What lies around the skill and the other `sources`, up to the top of its repository, or else in the two folders above it. */
-export function listNeighbours(root: string, sources: string[]): string[] {
-  const top = findCheckout(dirname(root)) ?? dirname(dirname(root));
-  const folders = new Set([root, ...sources].flatMap((path) => ancestors(dirname(path))));
-  return [...folders]
-    .filter((folder) => isWithin(top, folder) && ![homedir(), tmpdir()].some((shared) => isWithin(folder, shared)))
-    .flatMap((folder) => {
-      const names = listNames(folder);
-      return names.length > MAX_ENTRIES
-        ? []
-        : names.filter((name) => !NO_INPUT.test(name)).map((name) => join(folder, name));
-    });
+function findFolderInMemory(): string | undefined {
+  const folder = tryTo(() => mkdtempSync(join(IN_MEMORY, TEMP_PREFIX)));
+  if (folder === undefined || stampsLinks(folder)) return folder;
+  rmSync(folder, { recursive: true });
+  return undefined;
+}
+
+function stampsLinks(folder: string): boolean {
+  const probe = join(folder, "probe");
+  const stamp = tryTo(() => {
+    symlinkSync(NOWHERE, probe);
+    lutimesSync(probe, 0, 0);
+    existsSync(probe);
+    return lstatSync(probe).atimeMs;
+  });
+  return Boolean(stamp);
 }

@@ -1,4 +1,5 @@
 import type { Exposure } from "../../runtime/types.js";
+import { TrialError } from "../../store/results/trial-error.js";
 import { SKILL_DIR_VARIABLE } from "../../suite/variables.js";
 import type { Workspace } from "./types.js";
 
@@ -17,6 +18,16 @@ interface ReachWatch {
   check(output: string): void;
 }
 
+/** While a command ran, something looked for a file which the copy lacks. */
+export class ReachedOutside extends TrialError {
+  readonly exitCode: number;
+
+  constructor({ kind, message }: TrialError, exitCode: number) {
+    super(kind, message);
+    this.exitCode = exitCode;
+  }
+}
+
 /** The workspace for the suite's own commands, to which `$SKILL_UP_SKILL_DIR` is the skill root with its `evals/`. */
 export function withSuiteView(workspace: Workspace, { skillRoot, expose, watchReach }: SuiteView): Workspace {
   return {
@@ -29,7 +40,11 @@ export function withSuiteView(workspace: Workspace, { skillRoot, expose, watchRe
         expose: [...expose.map((path) => ({ path })), ...(watch?.expose ?? []), ...(command.expose ?? [])],
       });
       // After a success too: `! grep -f missing.txt out.txt` exits with 0.
-      watch?.check(`${exit.stdout}\n${exit.stderr}`);
+      try {
+        watch?.check(`${exit.stdout}\n${exit.stderr}`);
+      } catch (error) {
+        throw error instanceof TrialError ? new ReachedOutside(error, exit.exitCode) : error;
+      }
       return exit;
     },
   };
