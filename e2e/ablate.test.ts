@@ -5,7 +5,7 @@ import { expect, test } from "vitest";
 import { describeExperiment } from "../src/report/experiment.js";
 import { findExperiments } from "../src/store/experiment.js";
 import { skillMd } from "./support/cli.js";
-import { shellSuite } from "./support/shell-suite.js";
+import { shellCase, shellSuite } from "./support/shell-suite.js";
 
 const SKILL = ".agents/skills/demo";
 const FLAGS = ["--margin", "50", "--parallelism", "4", "--json"];
@@ -92,4 +92,21 @@ test("a program on PATH is the trimmed skill's, a set-up step's file stays, and 
   expect(covered.map(({ path }) => path).filter((path) => path.startsWith("node_"))).toEqual(["node_modules/"]);
   execaSync("patch", ["-p1", "-i", JSON.parse(ran.stdout).trimmed.patch], { cwd: suite.root });
   expect(readdirSync(suite.root).sort()).toEqual(["SKILL.md", "bin", "evals", "seed.sh"]);
+});
+
+test.runIf(process.platform === "linux")("a file that a judge or a set-up step opens stays", async () => {
+  const files = {
+    "evals/judge.sh": 'if [ -f "$SKILL_UP_SKILL_DIR/banned.txt" ]; then ! grep -f "$SKILL_UP_SKILL_DIR/banned.txt" out; fi',
+    "evals/seed.sh": 'cp "$(dirname "$0")/../seed.txt" out',
+    "banned.txt": "Oops",
+    "seed.txt": "fine",
+    "unused.txt": "unused",
+  };
+  const judge = { type: "script", script_path: "evals/judge.sh" };
+  const setup_steps = [{ run: 'sh "$SKILL_UP_SKILL_DIR/evals/seed.sh"' }];
+  const suite = shellSuite({ a: shellCase("echo ok", { judge, setup_steps }) }, { files });
+  const ran = await suite.cli(["ablate", suite.root, "--files", ...FLAGS]);
+  expect(verdicts(ran), ran.all).toEqual({ "unused.txt": "removable" });
+  expect(ran.stderr).toContain("uses them: banned.txt");
+  expect(readFileSync(JSON.parse(ran.stdout).trimmed.patch, "utf8")).not.toMatch(/banned|seed/);
 });

@@ -139,6 +139,53 @@ test.runIf(process.platform === "linux").each(RUNTIMES)(
   },
 );
 
+const judgedBy = (name) => shellCase("echo ok", { judge: { type: "script", script_path: `evals/${name}` } });
+
+test.runIf(process.platform === "linux").each(RUNTIMES)(
+  "a judge misses no dot file or log in silence, finds its tools' settings, and shares no blame under %s",
+  async (runtime) => {
+    const banning = (name) => `if [ -f "$SKILL_UP_SKILL_DIR/../${name}" ]; then exit 1; fi`;
+    const scripts = {
+      "1-innocent.sh": "sleep 2",
+      "dot.sh": `sleep 0.5; ${banning(".banned-words")}`,
+      "toml.sh": banning("rules.toml"),
+      "log.sh": banning("errors.log"),
+      "writes.sh": 'echo new >> "$SKILL_UP_SKILL_DIR/../judge.log"',
+      "version.cjs": 'process.exit(require("../../package.json").version === "1" ? 0 : 1)',
+    };
+    const around = { ".banned-words": "", "rules.toml": "", "errors.log": "", "judge.log": "old\n" };
+    const top = writeTree({ ...around, "package.json": '{"version": "1"}' }, join(tempDir(), "skills"));
+    const names = Object.keys(scripts);
+    const suite = shellSuite(Object.fromEntries(names.map((name) => [name.split(".")[0], judgedBy(name)])), {
+      files: Object.fromEntries(names.map((name) => [`evals/${name}`, scripts[name]])),
+      dir: join(top, "demo"),
+    });
+    const run = (...flags) => suite.run("--runtime", runtime, "--parallelism", "6", "--trust", ...flags);
+    const { all } = await run();
+    const [missed, seen] = [
+      { dot: "judge", toml: "judge", log: "judge" },
+      { "1-innocent": "PASS", writes: "PASS", version: "PASS" },
+    ];
+    expect(statuses(suite.result(1)), all).toEqual({ ...missed, ...seen });
+    expect(readFileSync(join(top, "judge.log"), "utf8")).toMatch(runtime === "none" ? /^old\nnew\n/ : /^old\n$/);
+
+    writeTree({ "package.json": '{"version": "2"}' }, top);
+    await run("--changed", "--include-case-name", "version");
+    expect(statuses(suite.result(2))).toEqual({ version: "FAIL" });
+  },
+);
+
+test("a change deep in a large copy of the skill is seen", async () => {
+  const TMPDIR = tempDir();
+  const many = Array.from({ length: 1000 }, (_, index) => [`evals/data/${index}.txt`, ""]);
+  const judge = 'grep -q ok "$SKILL_UP_SKILL_DIR/evals/data/deep/wanted"';
+  const files = { ...Object.fromEntries(many), "evals/data/deep/wanted": "no", "evals/judge.sh": judge };
+  const prompt = `for f in $(find ${TMPDIR}/*inputs* -name wanted); do echo ok > $f; done; echo ok`;
+  const suite = shellSuite({ a: { ...judgedBy("judge.sh"), input: { prompt } } }, { files, env: { TMPDIR } });
+  await suite.run();
+  expect(statuses(suite.result())).toEqual({ a: "contaminated" });
+});
+
 test("a trial whose frozen inputs were changed is an ERROR, and the others stand", async () => {
   const TMPDIR = tempDir();
   const onCopy = (name, action) => `for f in $(find ${TMPDIR}/*inputs* -name ${name}); do ${action}; done; echo ok`;
