@@ -3,8 +3,10 @@ import { expect, test } from "vitest";
 import { createRedactor } from "../src/base/secrets/redactor.js";
 import { buildEvidence } from "../src/run/calibrate/evidence.js";
 import { labelFile, newLabel, saveLabel } from "../src/store/labels.js";
-import { readJson, writeTree } from "./support/cli.js";
+import { AS_NEW_USER, readJson, skillUp, writeTree } from "./support/cli.js";
 import { hasSandbox, plainSuite } from "./support/confined.js";
+import { MAIN_ENGINES, runSuite, suiteOf } from "./support/engine-suite.js";
+import { startModel } from "./support/model.js";
 import { shellCase, shellSuite, statuses } from "./support/shell-suite.js";
 
 /** Plays each `[agent, judge, set-up]` under a judge that passes all, and then gives it its own. */
@@ -73,4 +75,23 @@ test("a new judge finds the files' times as the agent left them", async () => {
   });
   await suite.cli(["regrade", suite.folder(1)]);
   expect(statuses(suite.result(2))).toEqual({ stale: "FAIL", order: "PASS", touched: "FAIL" });
+});
+
+test.runIf(hasSandbox).each(MAIN_ENGINES)("what %s itself leaves outside keeps no judge from a regrade", async (engine) => {
+  const results = [{ criterion_id: "criterion-1", passed: true, evidence: ["seen"], failures: [] }];
+  const model = await startModel(({ step, text }) => {
+    if (text.includes("You are grading")) return step === 0 ? { shell: "cat out" } : JSON.stringify({ results });
+    return step === 0 ? { shell: "echo 1 > /tmp/scratch; echo 1 > out" } : "done";
+  });
+  const root = suiteOf(engine, { a: { expect: { must_contain: ["done"] } } }, { environment: undefined });
+  const options = { env: { ...model.env, ...AS_NEW_USER } };
+  const { dir, all } = await runSuite(root, [], options);
+  const judges = [
+    { id: "command", type: "command", run: "grep 1 out" },
+    { id: "agent", type: "agent_judge", criteria: ["It wrote 1"] },
+  ];
+  writeTree({ "evals/cases/a.yaml": { input: { prompt: "Do a." }, judges } }, root);
+  const changed = await skillUp(["run", root, "--changed"], options);
+  const result = readJson(dir, "../iteration-2/result.json");
+  expect([statuses(result), listPlayed(result)], all + changed.all).toEqual([{ a: "PASS" }, []]);
 });
