@@ -96,7 +96,8 @@ test("a program on PATH is the trimmed skill's, a set-up step's file stays, and 
 
 test.runIf(process.platform === "linux")("a file that a judge or a set-up step opens stays", async () => {
   const files = {
-    "evals/judge.sh": 'if [ -f "$SKILL_UP_SKILL_DIR/banned.txt" ]; then ! grep -f "$SKILL_UP_SKILL_DIR/banned.txt" out; fi',
+    "evals/judge.sh":
+      'if [ -f "$SKILL_UP_SKILL_DIR/banned.txt" ]; then ! grep -f "$SKILL_UP_SKILL_DIR/banned.txt" out; fi',
     "evals/seed.sh": 'cp "$(dirname "$0")/../seed.txt" out',
     "banned.txt": "Oops",
     "seed.txt": "fine",

@@ -106,7 +106,9 @@ export async function ablate(
       removed: locate([part]),
     }));
     const tried = await experiment.run(tries);
-    return suspects.flatMap((part, index) => (breaksSuite(full, tried[index] as StoredRun, "with_skill") ? part.name : []));
+    return suspects.flatMap((part, index) =>
+      breaksSuite(full, tried[index] as StoredRun, "with_skill") ? part.name : [],
+    );
   };
   return concludeExperiment(experiment, { command: "ablate", found: await trim("trimmed", judged) });
 }

@@ -1,9 +1,9 @@
+import { lstatSync } from "node:fs";
 import { homedir, tmpdir } from "node:os";
 import { basename, dirname, join } from "node:path";
 import { isWithin } from "../../base/files/confine.js";
 import { listNames } from "../../base/files/folder.js";
 import { tryTo } from "../../base/files/try-to.js";
-import { lstatSync } from "node:fs";
 import { ancestors, findCheckout } from "../../suite/skill.js";
 
 /** Each script judge checks every wire, so a folder with more entries gets none. */

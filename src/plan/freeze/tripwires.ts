@@ -71,7 +71,9 @@ export class Tripwires {
 
   /** The files that hold what scripts wrote to logs beside the skill. */
   listLogs(): { written: string; original: string }[] {
-    return this.#wires.flatMap(({ written, original }) => (written && existsSync(written) ? { written, original } : []));
+    return this.#wires.flatMap(({ written, original }) =>
+      written && existsSync(written) ? { written, original } : [],
+    );
   }
 
   close(): void {

@@ -8,7 +8,7 @@ import {
   truncateSync,
   writeFileSync,
 } from "node:fs";
-import { join, posix } from "node:path";
+import { join, posix, relative } from "node:path";
 import { listNames } from "../../base/files/folder.js";
 import { tryTo } from "../../base/files/try-to.js";
 import { type Leftover, type Outside, writeOutside } from "../../store/workspace-state.js";
@@ -16,7 +16,7 @@ import { watchAccess } from "../witness/access-times.js";
 import { locateEntry, makeParents, removeTree } from "./place.js";
 import type { Workspace } from "./types.js";
 
-const MAX_LEFTOVERS = 2000;
+const MAX_LEFTOVERS = 10_000;
 /** Where the sandbox mounts an attempt's own folders, and caches that a judge's npm or pip does as well without. */
 const UNLISTED = /^tmp\/(su-[\da-f]{10}-|skill-up-|node-compile-cache$)|^home\/\.(npm|cache\/pip)\//;
 
@@ -64,9 +64,14 @@ export function storeOutside(workspace: Workspace, start: Map<string, Stats> | u
  * that names a file whose content may have been read since.
  */
 export async function restoreOutside(dir: string, { left }: Outside): Promise<() => string | undefined> {
+  // A label comes with a checkout, so no path may leave its folder, or take that folder's place.
+  const locate = (path: string): string => {
+    const [folder = "", ...below] = path.split("/");
+    return locateEntry({ dir: join(dir, folder) }, below.join("/"));
+  };
   const modes: [path: string, mode: number][] = [];
   for (const entry of left) {
-    const to = locateEntry({ dir }, entry.path);
+    const to = locate(entry.path);
     if (entry.kind !== "folder" || !tryTo(() => lstatSync(to).isDirectory())) await removeTree(to);
     if (entry.kind === "deleted") continue;
     makeParents(to);
@@ -79,11 +84,11 @@ export async function restoreOutside(dir: string, { left }: Outside): Promise<()
     }
     if (entry.kind !== "link") modes.unshift([entry.path, entry.mode]);
   }
-  const hollow = listHollow({ left });
+  const hollow = listHollow({ left }).map((path) => relative(dir, locate(path)));
   const listRead = hollow.length > 0 ? watchAccess(dir, hollow) : undefined;
   // Last, since a folder may be closed to writing.
   for (const [path, mode] of modes) {
-    const file = locateEntry({ dir }, path);
+    const file = locate(path);
     if (tryTo(() => lstatSync(file).isSymbolicLink()) === false) chmodSync(file, mode);
   }
   return () => (listRead?.() ?? hollow)[0]?.replace(/^home/, "~").replace(/^tmp/, "/tmp");

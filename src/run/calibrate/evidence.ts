@@ -5,6 +5,7 @@ import { dirname, join } from "node:path";
 import { documentStart } from "../../base/documents/preview.js";
 import { isDocument } from "../../base/documents/text.js";
 import { UsageError } from "../../base/errors/problems.js";
+import { isWithin } from "../../base/files/confine.js";
 import { mapStrings } from "../../base/json/values.js";
 import { REDACTED, type Redactor } from "../../base/secrets/redactor.js";
 import { quoted } from "../../model/recording/places.js";
@@ -18,11 +19,12 @@ import type { CaseResult, FileChange, StoredRun, TrialResult } from "../../store
 import { NOT_PLAYED } from "../../store/results/usage.js";
 import { writeOutputs } from "../../store/store.js";
 import { readWitness, writeWitness } from "../../store/witness.js";
-import { readOutside, readPathList, writeOutside, writePathList } from "../../store/workspace-state.js";
+import { type Outside, readOutside, readPathList, writeOutside, writePathList } from "../../store/workspace-state.js";
 import { writeContent } from "../../store/write.js";
 
 /** For all of a trial's files, since labels are committed. */
 const MOST_FILE_BYTES = 2 * 2 ** 20;
+const MOST_LEFTOVERS = 500;
 /** Takes the place of an attempt's temporary folder. The file checks read what follows as any attempt's workspace. */
 const NOWHERE = "/skill-up-label";
 const TEMPORARY =
@@ -106,11 +108,22 @@ export async function buildEvidence(
     empty_folders: emptyFolders.length > 0 ? emptyFolders : undefined,
     mock_calls: findOutput(run, trial, "mockCalls") && readMockCalls(run, trial),
     git_changed: trial.git_changed,
-    outside: readOutside(dir),
+    outside: describeOutside(dir, [root, run.dir]),
     witness: JSON.stringify(witness ?? {}).length <= MOST_FILE_BYTES ? witness : undefined,
     transcript,
   };
   return { ...redactor.value(mapStrings(evidence, hidePaths) as LabelEvidence), files };
+}
+
+/** Without the folders that the sandbox made on the way to the user's own `places`. */
+function describeOutside(trialDir: string, places: string[]): Outside | undefined {
+  const outside = readOutside(trialDir);
+  if (!outside) return undefined;
+  const left = outside.left.filter(({ path, kind }) => {
+    const seenAt = path.replace(/^(home|tmp)/, (folder) => (folder === "home" ? homedir() : "/tmp"));
+    return kind !== "folder" || !places.some((place) => isWithin(seenAt, place) || isWithin(place, seenAt));
+  });
+  return left.length <= MOST_LEFTOVERS ? { ...outside, left } : { whole: false, left: [] };
 }
 
 /** Nothing for a binary file with a secret or a path in it, which could not be taken out without breaking the file. */

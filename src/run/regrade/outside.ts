@@ -25,7 +25,8 @@ export async function rebuildOutside(
   if (await hasResidents(workspace.env))
     return "its judge may ask a server that set-up starts, whose state was not stored";
   const outside = readOutside(trialDir);
-  if (outside?.whole === false) return "its judge may read what the agent left in its home or /tmp, which was not stored";
+  if (outside?.whole === false)
+    return "its judge may read what the agent left in its home or /tmp, which was not stored";
   const text = testCase.judges.members.map(readJudge).join("\n");
   if (THIS_MACHINE.test(text)) return "its judge may ask a server on this machine, whose state was not stored";
   // Nothing shows what the agent did to folders that it shared, so only the judge's own words can tell.

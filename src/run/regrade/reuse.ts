@@ -48,11 +48,7 @@ export function regradeOrPlay(plan: Plan, folder: RunFolder, play: PerformTrial)
     if (!hasAnswer(stored.result)) return error_kind === "timeout" || halted === true;
     const lacksFiles =
       readsWorkspace(testCase) && (players.request.workspace || changed_files.some((file) => !file.stored));
-    return (
-      !lacksFiles &&
-      isWitnessed(testCase, stored) &&
-      obstacleToGrading(regrading, testCase, stored) === undefined
-    );
+    return !lacksFiles && isWitnessed(testCase, stored) && obstacleToGrading(regrading, testCase, stored) === undefined;
   };
   const whole = groupBy([...regradable.values()], ({ planned }) => caseId(planned)).filter(([id, trials]) =>
     trials.every((stored) => canRegrade(cases.get(id) as Case, stored)),

@@ -18,13 +18,13 @@ function listProcesses(): [number, string | undefined][] {
   // Kernel threads, zombies and other users' processes show neither a program nor an environment.
   const showsProgram = (pid: number): boolean => pid > 0 && existsSync(`/proc/${pid}/exe`);
   return process.platform === "linux"
-      ? readdirSync("/proc")
-          .map(Number)
-          .filter(showsProgram)
-          .map((pid) => [pid, environment(pid)])
-      : (spawnSync("/bin/ps", ["-AEww", "-o", "pid=,command="], { encoding: "utf8", maxBuffer: 2 ** 28 }).stdout ?? "")
-          .split("\n")
-          .map((line) => [Number.parseInt(line, 10), line]);
+    ? readdirSync("/proc")
+        .map(Number)
+        .filter(showsProgram)
+        .map((pid) => [pid, environment(pid)])
+    : (spawnSync("/bin/ps", ["-AEww", "-o", "pid=,command="], { encoding: "utf8", maxBuffer: 2 ** 28 }).stdout ?? "")
+        .split("\n")
+        .map((line) => [Number.parseInt(line, 10), line]);
 }
 
 /** SIGKILLs every process that carries the marker, until none is left. Windows does not show environments. */
