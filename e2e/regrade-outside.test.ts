@@ -1,4 +1,3 @@
-import { join } from "node:path";
 import { expect, test } from "vitest";
 import { createRedactor } from "../src/base/secrets/redactor.js";
 import { buildEvidence } from "../src/run/calibrate/evidence.js";
