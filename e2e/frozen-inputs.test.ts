@@ -1,5 +1,6 @@
 import { readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
+import { execaSync } from "execa";
 import { expect, test } from "vitest";
 import { skillMd, tempDir, writeTree } from "./support/cli.js";
 import { RUNTIMES } from "./support/confined.js";
@@ -172,6 +173,21 @@ test.runIf(process.platform === "linux").each(RUNTIMES)(
     writeTree({ "package.json": '{"version": "2"}' }, top);
     await run("--changed", "--include-case-name", "version");
     expect(statuses(suite.result(2))).toEqual({ version: "FAIL" });
+  },
+);
+
+test.runIf(execaSync("python3", ["-m", "pytest", "--version"], { reject: false }).exitCode === 0)(
+  "a judge may run pytest on a file of the suite",
+  async () => {
+    const around = { "pyproject.toml": "[tool.pytest.ini_options]", "README.md": "", ".pytest_cache/a": "" };
+    const files = {
+      "evals/judge.sh": 'python3 -m pytest "$(dirname "$0")/test_a.py"',
+      "evals/test_a.py": "def test_a(): pass",
+    };
+    const dir = join(writeTree(around, join(tempDir(), "skills")), "demo");
+    const suite = shellSuite({ a: judgedBy("judge.sh") }, { files, dir });
+    const { all } = await suite.run();
+    expect(statuses(suite.result()), all).toEqual({ a: "PASS" });
   },
 );
 

@@ -1,5 +1,6 @@
 import { mkdtempSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { singleQuoted } from "../base/shell/quote.js";
 import { clip, formatList } from "../base/text/printable.js";
 import { within } from "../base/time/deadline.js";
 import { ReachedOutside, withSuiteView } from "../play/workspace/suite-view.js";
@@ -93,7 +94,7 @@ function withMetrics(judge: ScriptJudge, ran: Assertion, channel: MetricsChannel
 }
 
 /** The script's variables. They name copies in the attempt's folder, because a sandbox hides the run's folder. */
-function variablesFor({ conduct }: GradeInput, dir: string): Record<string, string> {
+function variablesFor({ conduct, workspace, skillRoot }: GradeInput, dir: string): Record<string, string> {
   const [answer, transcript] = [join(dir, "final_message.txt"), join(dir, "transcript.json")];
   writeFileSync(answer, conduct.output);
   writeFileSync(transcript, JSON.stringify(conduct.transcript, null, 2));
@@ -104,5 +105,7 @@ function variablesFor({ conduct }: GradeInput, dir: string): Record<string, stri
     EVAL_EXIT_CODE: String(conduct.exitCode),
     // Python would otherwise write caches into the skill, which would then look changed.
     PYTHONDONTWRITEBYTECODE: "1",
+    // pytest would otherwise go through the folders above the skill, and trip every wire there.
+    PYTEST_ADDOPTS: `--confcutdir=${singleQuoted(skillRoot)} ${workspace.env.PYTEST_ADDOPTS ?? ""}`,
   };
 }

@@ -1,6 +1,7 @@
 import { lstatSync } from "node:fs";
 import { homedir, tmpdir } from "node:os";
 import { basename, dirname, join } from "node:path";
+import { isToolCache } from "../../base/files/caches.js";
 import { isWithin } from "../../base/files/confine.js";
 import { listNames } from "../../base/files/folder.js";
 import { tryTo } from "../../base/files/try-to.js";
@@ -38,7 +39,7 @@ export function listNeighbours(root: string, sources: string[]): string[] {
       const names = listNames(folder);
       return names.length > MAX_ENTRIES
         ? []
-        : names.filter((name) => !NEVER_SHOWN.test(name)).map((name) => join(folder, name));
+        : names.filter((name) => !NEVER_SHOWN.test(name) && !isToolCache(`${name}/`)).map((name) => join(folder, name));
     });
 }
 
