@@ -176,9 +176,9 @@ test.runIf(process.platform === "linux").each(RUNTIMES)(
   },
 );
 
-test.runIf(execaSync("python3", ["-m", "pytest", "--version"], { reject: false }).exitCode === 0)(
-  "a judge may run pytest on a file of the suite",
-  async () => {
+test.runIf(execaSync("python3", ["-m", "pytest", "--version"], { reject: false }).exitCode === 0).each(RUNTIMES)(
+  "a judge may run pytest on a file of the suite under %s",
+  async (runtime) => {
     const around = { "pyproject.toml": "[tool.pytest.ini_options]", "README.md": "", ".pytest_cache/a": "" };
     const files = {
       "evals/judge.sh": 'python3 -m pytest "$(dirname "$0")/test_a.py"',
@@ -186,7 +186,7 @@ test.runIf(execaSync("python3", ["-m", "pytest", "--version"], { reject: false }
     };
     const dir = join(writeTree(around, join(tempDir(), "skills")), "demo");
     const suite = shellSuite({ a: judgedBy("judge.sh") }, { files, dir });
-    const { all } = await suite.run();
+    const { all } = await suite.run("--runtime", runtime, "--trust");
     expect(statuses(suite.result()), all).toEqual({ a: "PASS" });
   },
 );

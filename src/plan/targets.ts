@@ -35,6 +35,8 @@ export interface Target {
   copyOf?: { path: string; original: string };
   /** In an experiment: the runs of earlier steps, whose trials this one takes in place of its own. */
   reuses?: string[] | undefined;
+  /** In an experiment: the user's files that the suite's scripts are to do without. */
+  removed?: string[] | undefined;
   /** Set if `suite` is the one that `--against` names. */
   old?: OldPlace;
   /** In a trigger test: by case id and skill, whether the query should fire it; and notes for the report. */

@@ -72,6 +72,7 @@ export class Freezer {
 
   async close(): Promise<void> {
     this.keepLogs();
+    for (const mirror of this.#mirrors.values()) mirror.close();
     await removeTree(this.#dir);
     this.#unwatch();
   }

@@ -7,9 +7,11 @@ import {
   readFileSync,
   realpathSync,
   symlinkSync,
+  truncateSync,
 } from "node:fs";
 import { basename, dirname, join, parse, relative, sep } from "node:path";
 import { shortPath, UsageError } from "../../base/errors/problems.js";
+import { isToolCache } from "../../base/files/caches.js";
 import { isWithin } from "../../base/files/confine.js";
 import { listNames } from "../../base/files/folder.js";
 import { storedPath } from "../../base/files/stored-path.js";
@@ -26,7 +28,8 @@ import { digestPortably, digestValue } from "../digest.js";
 import { listScriptsBeside } from "./beside.js";
 import { copyFile } from "./copy.js";
 import { copyGitState } from "./git-state.js";
-import { listNeighbours, Tripwires } from "./tripwires.js";
+import { listNeighbours, pickSettings } from "./neighbours.js";
+import { Tripwires } from "./tripwires.js";
 
 export interface MirrorPlan {
   root: string;
@@ -44,6 +47,12 @@ export interface MirrorPlan {
   scripts: string[];
   /** Set if the agent can read the copy. It then has only the `.env` files that are declared or named. */
   hidesDotEnv?: boolean;
+  /** Set if it is to have tripwires. It then has the settings around the skill that tools read unasked. */
+  forJudges?: boolean;
+  /** Unset if scripts run in a sandbox or a container, from which nothing is to be written to the user's folders. */
+  isWritable: boolean;
+  /** Left out, whatever names them. */
+  removed: string[];
   /** For an old suite: today's checkout, to whose installed packages it has links. */
   lender?: string | undefined;
 }
@@ -77,6 +86,7 @@ export class Mirror {
   readonly #unshared: Set<string>;
   /** By original path. */
   readonly #entries = new Map<string, string>();
+  readonly #settings = new Set<string>();
   #stamps = new Map<string, string>();
   #digests: Digests | undefined;
   #portable: string[] | undefined;
@@ -107,6 +117,7 @@ export class Mirror {
   digestUnnamedPortably(): string[] {
     this.open();
     this.#portable ??= [...this.#entries.keys()]
+      .filter((path) => !this.#settings.has(path))
       .filter(
         (path) => !this.#installed.has(path) && !this.#isNamed(path) && readPathKind(this.pathOf(path)) === "file",
       )
@@ -118,10 +129,17 @@ export class Mirror {
   /** Lays them on first use. Only for a copy that no agent sees. */
   layTripwires(): Tripwires {
     this.open();
-    this.#tripwires ??= new Tripwires(`${this.dir}-wires`, listNeighbours(this.#plan.root, this.sources), (path) =>
-      this.pathOf(path),
+    const { root, removed } = this.#plan;
+    this.#tripwires ??= new Tripwires(
+      `${this.dir}-wires`,
+      { neighbours: listNeighbours(root, this.sources), removed },
+      (path) => this.pathOf(path),
     );
     return this.#tripwires;
+  }
+
+  close(): void {
+    this.#tripwires?.close();
   }
 
   /**
@@ -139,7 +157,7 @@ export class Mirror {
         ...relatives.flatMap((rest) => [...folders, this.#plan.root].map((folder) => followPath(folder, rest))),
       ];
     });
-    return tries.find((path) => !existsSync(this.pathOf(path)));
+    return tries.find((path) => !isToolCache(`${basename(path)}/`) && !existsSync(this.pathOf(path)));
   }
 
   /**
@@ -147,6 +165,11 @@ export class Mirror {
    * because they would become inputs of the next run. Returns the original paths of those.
    */
   keepLogs(): string[] {
+    for (const { written, original } of (this.#plan.isWritable && this.#tripwires?.listLogs()) || [])
+      tryTo(() => {
+        appendFileSync(original, readFileSync(written));
+        truncateSync(written);
+      });
     const before = this.#stamps;
     this.#stamps = this.#digests ? readStamps(this.dir) : before;
     return [...this.#stamps].flatMap(([path, stamp]) => {
@@ -165,6 +188,7 @@ export class Mirror {
     this.#copy(root);
     for (const path of [...declared, ...scripts]) this.#add(path);
     for (const script of scripts) this.#addScriptsBeside(script);
+    if (this.#plan.forJudges) this.#addSettings();
     const above = new Set([root, ...this.sources].flatMap((path) => ancestors(dirname(path))));
     for (const folder of above) for (const name of PACKAGE_FOLDERS) this.#linkPackages(join(folder, name));
     this.#stamps = readStamps(this.dir);
@@ -187,6 +211,17 @@ export class Mirror {
     this.#copy(folder ? join(folder, basename(path)) : path, true);
   }
 
+  #addSettings(): void {
+    const neighbours = listNeighbours(this.#plan.root, this.sources).filter((path) => !this.#entries.has(path));
+    const { ofCode, ofSearches } = pickSettings(neighbours, [...this.#entries.keys()]);
+    // An edit to .gitignore is no reason for --since to run a suite.
+    this.sources.push(...ofCode);
+    for (const path of [...ofCode, ...ofSearches]) {
+      this.#settings.add(path);
+      this.#copy(path);
+    }
+  }
+
   #addScriptsBeside(script: string): void {
     const { root } = this.#plan;
     if (!isScript(script) || readPathKind(script) !== "file") return;
@@ -200,7 +235,7 @@ export class Mirror {
   #copy(path: string, declared = false): void {
     const stats = tryTo(() => lstatSync(path));
     const to = this.pathOf(path);
-    if (!stats || (existsSync(to) && !stats.isDirectory())) return;
+    if (!stats || this.#plan.removed.includes(path) || (existsSync(to) && !stats.isDirectory())) return;
     if (this.#entries.size > LIMITS.walkedEntries) {
       const limit = `more than the limit of ${LIMITS.walkedEntries} files`;
       throw new UsageError(
@@ -255,7 +290,7 @@ export class Mirror {
   }
 
   #linkPackages(folder: string): void {
-    if (!existsSync(folder)) return;
+    if (!existsSync(folder) || this.#plan.removed.includes(folder)) return;
     const { lender } = this.#plan;
     const real = realpathSync.native(folder);
     const source = lender && isWithin(lender, real) && basename(real) === basename(folder) ? real : folder;

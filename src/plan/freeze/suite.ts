@@ -21,6 +21,12 @@ type Env = Record<string, string | undefined>;
 /** A word of a shell command that is not what its output is written to. */
 const SHELL_WORD = /(?<!>\s*["']?)(?<![^\s"'=;&|(<])[^\s"'=;&|()<>]+/g;
 
+/** What no script may read: the command's outputs, and the files that an experiment does without. */
+interface LeftOut {
+  outputs: string[];
+  removed: string[];
+}
+
 /** What some of a case's commands can read. */
 export interface Reach {
   /** Whether they are given a copy of the skill root. */
@@ -62,7 +68,7 @@ export class FrozenInputs {
     freezer: Freezer,
     env: Env,
     installed: string[],
-    outputs: string[],
+    { outputs, removed }: LeftOut,
     old?: OldPlace,
   ) {
     const { root, privatePaths, cases, environment } = original;
@@ -85,24 +91,19 @@ export class FrozenInputs {
       unshared,
       declared,
       scripts: [],
+      removed,
+      isWritable: environment.type === "none",
       lender: old?.top,
     };
     this.playMirror = freezer.mirror({ ...plan, unshared: [...unshared, ...judged], hidesDotEnv: true });
-    this.judgeMirror = freezer.mirror({ ...plan, scripts: judged });
+    this.judgeMirror = freezer.mirror({ ...plan, scripts: judged, forJudges: true });
   }
 
-  /** `outputs` are paths that no script may read. */
-  static async open(
-    suite: Suite,
-    freezer: Freezer,
-    env: Env,
-    outputs: string[],
-    old?: OldPlace,
-  ): Promise<FrozenInputs> {
+  static async open(suite: Suite, freezer: Freezer, env: Env, leftOut: LeftOut, old?: OldPlace): Promise<FrozenInputs> {
     const installed: string[] = [];
     for (const source of suite.skills)
       for (const file of (await freezer.skill(source)).files) installed.push(join(source.path, file));
-    return new FrozenInputs(suite, freezer, env, installed, outputs, old);
+    return new FrozenInputs(suite, freezer, env, installed, leftOut, old);
   }
 
   async suite(): Promise<Suite> {

@@ -22,7 +22,8 @@ export async function freezeTarget(target: Target, freezer: Freezer, request: Re
   // With a closed network, a .env in the skill's folder would give the agent's programs the real API key.
   const secret = suite.environment.networkPolicy ? settingsFiles() : [];
   const withheld = outputs.filter((path) => !belongsToSkill(path, suite.root) && isWithin(suite.root, path));
-  const inputs = await FrozenInputs.open(suite, freezer, request.host.env, [...withheld, ...secret], target.old);
+  const leftOut = { outputs: [...withheld, ...secret], removed: target.removed ?? [] };
+  const inputs = await FrozenInputs.open(suite, freezer, request.host.env, leftOut, target.old);
   return { ...target, suite: await inputs.suite(), inputs };
 }
 

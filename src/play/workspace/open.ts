@@ -124,6 +124,7 @@ export async function openWorkspace(options: WorkspaceOptions): Promise<Workspac
     existing: holder === undefined,
     prepared,
     upperDir: runtime.upperDir,
+    privateDir: runtime.privateDir,
     placed,
     stopUpwardSearch: () => stopUpwardSearch(folders),
     async exec(command) {

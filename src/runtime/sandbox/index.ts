@@ -79,6 +79,7 @@ async function open(site: Site): Promise<Runtime> {
     network: closed?.network ?? OPEN_NETWORK,
     paths,
     upperDir: overlay?.upperDir,
+    privateDir: backing,
     wrap(given, { expose, outlivesRunner }) {
       const { file, cwd, env } = given;
       const program = basename(file) === file ? findOnPath(file, env) : resolve(cwd, file);
