@@ -185,7 +185,7 @@ test.runIf(execaSync("python3", ["-m", "pytest", "--version"], { reject: false }
       "evals/test_a.py": "def test_a(): pass",
     };
     const dir = join(writeTree(around, join(tempDir(), "skills")), "demo");
-    const suite = shellSuite({ a: judgedBy("judge.sh") }, { files, dir });
+    const suite = shellSuite({ a: judgedBy("judge.sh") }, { files, dir, env: { PATH: process.env.PATH } });
     const { all } = await suite.run("--runtime", runtime, "--trust");
     expect(statuses(suite.result()), all).toEqual({ a: "PASS" });
   },

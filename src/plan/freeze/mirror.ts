@@ -28,7 +28,7 @@ import { digestPortably, digestValue } from "../digest.js";
 import { listScriptsBeside } from "./beside.js";
 import { copyFile } from "./copy.js";
 import { copyGitState } from "./git-state.js";
-import { listNeighbours, pickSettings } from "./neighbours.js";
+import { listAround, pickSettings } from "./neighbours.js";
 import { Tripwires } from "./tripwires.js";
 
 export interface MirrorPlan {
@@ -132,7 +132,7 @@ export class Mirror {
     const { root, removed } = this.#plan;
     this.#tripwires ??= new Tripwires(
       `${this.dir}-wires`,
-      { neighbours: listNeighbours(root, this.sources), removed },
+      { neighbours: listAround(root, this.sources), removed },
       (path) => this.pathOf(path),
     );
     return this.#tripwires;
@@ -212,7 +212,7 @@ export class Mirror {
   }
 
   #addSettings(): void {
-    const neighbours = listNeighbours(this.#plan.root, this.sources).filter((path) => !this.#entries.has(path));
+    const neighbours = listAround(this.#plan.root, this.sources).filter((path) => !this.#entries.has(path));
     const { ofCode, ofSearches } = pickSettings(neighbours, [...this.#entries.keys()]);
     // An edit to .gitignore is no reason for --since to run a suite.
     this.sources.push(...ofCode);

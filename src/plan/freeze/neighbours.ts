@@ -30,7 +30,7 @@ const SETTINGS = [
 const SEARCH_SETTINGS = /^\.((git|rg)?ignore|editorconfig)$/;
 
 /** What lies around the skill and the other `sources`, up to the top of its repository, or else in the two folders above it. */
-export function listNeighbours(root: string, sources: string[]): string[] {
+export function listAround(root: string, sources: string[]): string[] {
   const top = findCheckout(dirname(root)) ?? dirname(dirname(root));
   const folders = new Set([root, ...sources].flatMap((path) => ancestors(dirname(path))));
   return [...folders]

@@ -1,9 +1,9 @@
+import { watchAccess } from "../../base/files/access-times.js";
 import { leadingWords } from "../../base/patterns/leading-words.js";
 import { pathsOfGlob } from "../../grade/checks/read-paths.js";
 import { nameBinFolder, type StandIn } from "../../mocks/intercept.js";
 import type { Interest } from "../../suite/witness-interest.js";
 import type { Workspace } from "../workspace/types.js";
-import { watchAccess } from "./access-times.js";
 import { buildRecord, type Scene, type WitnessRecord } from "./record.js";
 import { noSightings } from "./sightings.js";
 import { openStandInLog } from "./stand-ins.js";

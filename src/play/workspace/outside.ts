@@ -9,10 +9,10 @@ import {
   writeFileSync,
 } from "node:fs";
 import { join, posix, relative } from "node:path";
+import { watchAccess } from "../../base/files/access-times.js";
 import { listNames } from "../../base/files/folder.js";
 import { tryTo } from "../../base/files/try-to.js";
 import { type Leftover, type Outside, writeOutside } from "../../store/workspace-state.js";
-import { watchAccess } from "../witness/access-times.js";
 import { locateEntry, makeParents, removeTree } from "./place.js";
 import type { Workspace } from "./types.js";
 

@@ -1,6 +1,6 @@
 import { lstatSync, readFileSync, rmSync, type Stats, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { tryTo } from "../../base/files/try-to.js";
+import { tryTo } from "./try-to.js";
 
 /** Any system that keeps access times at all updates one that is older than the file's last change. */
 const LONG_AGO = new Date("2000-01-01");
