@@ -42,6 +42,9 @@ describe.skipIf(!hasSandbox)("outside the home and the repository", () => {
         "brew/Cellar/beer/1/bin/beer": reads("../../../../opt/hops/word"),
         "brew/opt/hops/word": "b",
         "brew/bin/brew": "",
+        "mini/condabin/conda": reads("../envs/one/word"),
+        "mini/envs/one/word": "z",
+        "mini/.condarc": "PRIVATE",
         "jdk/word": "c",
         "jdk/.env": "PRIVATE",
         "modules/word.js": "console.log('d')",
@@ -52,17 +55,17 @@ describe.skipIf(!hasSandbox)("outside the home and the repository", () => {
       makeOutsideHome(),
     );
     symlinkSync("../Cellar/beer/1/bin/beer", join(top, "brew/bin/beer"));
-    const script = `echo ok $(snake; beer; cat $JAVA_HOME/word; node -e 'require("word")'; $CHROME_BIN; cat $PYTHONPATH/word; grep -rs PRIVATE ${top})`;
+    const script = `echo ok $(conda; snake; beer; cat $JAVA_HOME/word; node -e 'require("word")'; $CHROME_BIN; cat $PYTHONPATH/word; grep -rs PRIVATE ${top})`;
     const suite = plainSuite({ a: script }, { dir: join(top, "demo") });
     const env = {
-      PATH: `${top}/conda/bin:${top}/brew/bin:${cleanEnv().PATH}`,
+      PATH: `${top}/mini/condabin:${top}/conda/bin:${top}/brew/bin:${cleanEnv().PATH}`,
       JAVA_HOME: `${top}/jdk`,
       NODE_PATH: `${top}/nowhere:${top}/modules`,
       CHROME_BIN: `${top}/chrome/chrome`,
       PYTHONPATH: `${top}/demo/scripts`,
     };
     const { all } = await suite.cli(["run", suite.root, "--baseline"], { env });
-    expect(listAnswers(suite), all).toEqual({ with_skill: "ok abcd ef", without_skill: "ok abcd e" });
+    expect(listAnswers(suite), all).toEqual({ with_skill: "ok zabcd ef", without_skill: "ok zabcd e" });
   });
 
   test.skipIf(!isWritable("/opt"))("a program in a system folder may lead out of the system", async () => {

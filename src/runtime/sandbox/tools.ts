@@ -113,9 +113,9 @@ function isShared(folder: string, home: string): boolean {
   return [".", ".local", ".local/share", ".config"].some((name) => real(join(home, name)) === real(folder));
 }
 
-/** pyenv, rbenv, asdf and mise keep their versions beside their shims. */
+/** pyenv, rbenv, asdf and mise keep their versions beside their shims, and conda its environments beside `condabin`. */
 function findManager(folder: string, home: string): string[] {
-  return basename(folder) === "shims" && !isShared(dirname(folder), home) ? [dirname(folder)] : [];
+  return /^(shims|condabin)$/.test(basename(folder)) && !isShared(dirname(folder), home) ? [dirname(folder)] : [];
 }
 
 /** Where the launchers in a folder look for the real programs. */
