@@ -64,6 +64,22 @@ test("takes files as parts, stops at a budget, and resumes with its flags", asyn
   expect(suite.calls()).toHaveLength(25);
 });
 
+test("pays for no part when the whole skill passes nothing", async () => {
+  const suite = suiteWith("## One\nSay KEY.\n## Two\nSay KEY.\n", "ABSENT");
+  const { exitCode, stdout, all } = await suite.ablate();
+  expect([exitCode, suite.calls().length], all).toEqual([1, 5]);
+  expect(stdout).toContain("The whole skill passed no trial");
+  expect(stdout).not.toContain("too few trials");
+});
+
+test("goes on, and counts it, when only the first trial fails", async () => {
+  const files = { "SKILL.md": `${skillMd("demo").replace("Follow the request.\n", "")}## Rule\nSay KEY.\n` };
+  const script = `mkdir "$STATE/first" || { grep -q KEY ${SKILL}/SKILL.md && echo ok; }; :`;
+  const suite = shellSuite({ a: script }, { files });
+  const ran = await suite.cli(["ablate", suite.root, "--repeat", "10", ...FLAGS]);
+  expect(JSON.parse(ran.stdout).parts, ran.all).toMatchObject([{ verdict: "needed", full_rate: 0.9, rate: 0 }]);
+});
+
 test("says up front when no part could be shown removable", async () => {
   const suite = suiteWith("## One\nSay KEY.\n", "KEY");
   const { exitCode, stderr } = await suite.ablate("--dry-run");

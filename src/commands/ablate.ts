@@ -57,10 +57,14 @@ export async function ablate(
     choices: { repeat },
   });
   const steps = parts.map((part, index) => without(`without-${index + 1}`, `the skill without "${part.name}"`, [part]));
-  const [full, ...runs] = (await experiment.run([without("full", "the whole skill", []), ...steps])) as [
-    StoredRun,
-    ...StoredRun[],
-  ];
+  // One trial of each case comes first. If one earns anything, the rest run beside the parts' trials, to compare fairly.
+  const whole = without("full", "the whole skill", []);
+  const first = await experiment.runOne({ ...whole, name: "first", label: "a first try", choices: { repeat: 1 } });
+  const rest = { ...whole, reuses: [first] };
+  const alone = hasEarned(first) ? undefined : await experiment.runOne(rest);
+  if (alone && !hasEarned(alone))
+    return concludeExperiment(experiment, { command: "ablate", found: leaveUntested(parts, alone) });
+  const [full, ...runs] = (await experiment.run([rest, ...steps])) as [StoredRun, ...StoredRun[]];
   const choices = { repeat, margin, against: experiment.original };
   const gated = await experiment.run(
     steps.map((step, index) => ({
@@ -111,6 +115,22 @@ export async function ablate(
     );
   };
   return concludeExperiment(experiment, { command: "ablate", found: await trim("trimmed", judged) });
+}
+
+/** Whether there is anything that leaving out a part could lose. */
+function hasEarned({ result }: StoredRun): boolean {
+  return result.case_results.some(({ trials }) =>
+    trials.some(({ status, score = 0 }) => status === "PASS" || score > 0),
+  );
+}
+
+function leaveUntested(parts: Part[], { dir, result }: StoredRun): Ablation {
+  const untested = { verdict: "unknown", full_rate: 0, rate: null, p_drop: 1, lower_bound: null, dir } as const;
+  return {
+    scripted: Boolean(result.scripted),
+    passed_nothing: true,
+    parts: parts.map((part) => ({ ...part, ...untested })),
+  };
 }
 
 /** Whether a case that worked in the `full` run does not on this `side`, which has the same skill. */

@@ -61,7 +61,7 @@ function quotePath(path: string): string {
 }
 
 function describeAblation(
-  { scripted, parts, trimmed }: Ablation,
+  { scripted, passed_nothing, parts, trimmed }: Ablation,
   invoke: Invoke,
   apply: (patch: string) => string,
 ): Omit<ExperimentView, "title"> {
@@ -72,7 +72,9 @@ function describeAblation(
     run: dir,
   }));
   const notes = [
-    "removable means only that these cases do not need the part. unknown means too few trials to tell.",
+    passed_nothing
+      ? "The whole skill passed no trial, so no part was left out. Get a case to pass first."
+      : "removable means only that these cases do not need the part. unknown means too few trials to tell.",
     scripted && "This was a scripted run, in which no model read the skill.",
     trimmed?.patch &&
       `Without all removable parts (${trimmed.tokens} tokens), the skill held up on fresh trials: ${shortPath(trimmed.patch)}`,
@@ -82,10 +84,12 @@ function describeAblation(
   ];
   const next = [
     trimmed?.patch && { purpose: "To trim the skill", command: apply(trimmed.patch) },
-    parts.some(({ verdict }) => verdict === "unknown") && {
-      purpose: "To see how many trials would tell",
-      command: invoke("ablate", "--dry-run"),
-    },
+    passed_nothing && { purpose: "To see why the cases fail", command: invoke("run") },
+    !passed_nothing &&
+      parts.some(({ verdict }) => verdict === "unknown") && {
+        purpose: "To see how many trials would tell",
+        command: invoke("ablate", "--dry-run"),
+      },
   ];
   return {
     tables: [{ header: ["Part", "Tokens", "Pass rate", "Verdict"], numeric: [1], rows }],

@@ -6,7 +6,9 @@ const rate = z.number().nullable();
 
 const ablation = storedObject({
   scripted: z.boolean(),
-  /** `dir` is the run without the part. */
+  /** No trial of the whole skill passed or scored, so no part was left out. */
+  passed_nothing: z.boolean().optional(),
+  /** `dir` is the run without the part, or with `passed_nothing` the whole skill's. */
   parts: z.array(
     storedObject({
       name: z.string(),
