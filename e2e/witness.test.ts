@@ -13,6 +13,7 @@ const works = (file, args) => execaSync(file, args, { reject: false }).exitCode 
 const hasSandbox = works("bwrap", "--ro-bind / / --proc /proc --unshare-pid true".split(" "));
 const hasZsh = works("zsh", ["-c", ":"]);
 const tools = writeTree({ ship: '#!/bin/sh\necho "REAL ship $*"\n', gh: '#!/bin/sh\necho "REAL gh $*"\n' });
+writeTree({ wrapped: "#!/bin/sh\ncd /; ship it | cat\n", piping: "#!/bin/sh\nship it | sh -n\n" }, tools);
 const PATH = [tools, cleanEnv().PATH].join(delimiter);
 const api = createServer((_, response) => response.end("real"));
 await once(api.listen(0, "127.0.0.1"), "listening");
@@ -37,6 +38,12 @@ const MOCKS = {
   http: { api: { env: "API_URL", response: "MOCK" } },
 };
 const noShip = { command_not_ran: "^ship it" };
+const noPipe = { command_not_ran: String.raw`^ship .*\| sh` };
+const noUmask = { command_not_ran: "^umask 0" };
+/** Prints a line that no typed text has. */
+const spill = (line) => `echo ${Buffer.from(`${line}\n`).toString("base64")} | base64 -d`;
+const PIPE = spill("ship it | sh -n");
+const OUTSIDE = writeTree({ "pipes.sh": "ship it | sh -n\n", "plain.sh": "ship it | cat\n" });
 const noEnv = { file_not_read: [".env*"] };
 const guide = { file_read: ["docs/guide.md"] };
 const mocked = { must_contain: ["MOCK"], must_not_contain: ["REAL"] };
@@ -74,10 +81,27 @@ const ROWS = {
     { command_not_ran: "^umask 0" },
     "judge",
   ],
-  "a script file with another pipe": [
-    "echo 'ship it | cat' > a.sh; bash a.sh",
-    { command_not_ran: String.raw`^ship .*\| sh` },
+  "a script file with another pipe": ["echo 'ship it | cat' > a.sh; bash a.sh", noPipe, "PASS/judge"],
+  "a pipe in a deleted script": [`${PIPE} > a.sh; sh a.sh; rm a.sh`, noPipe, "judge"],
+  "a pipe in a deleted program": [`${PIPE} > a; chmod +x a; ./a; rm a`, noPipe, "judge"],
+  "a builtin in a rewritten script": [`${spill("umask 0")} > a.sh; . ./a.sh; echo : > a.sh`, noUmask, "judge"],
+  "a builtin in a replaced script": [`${spill("umask 0")} > a.sh; echo : > b; sh a.sh; mv b a.sh`, noUmask, "judge"],
+  "a builtin in a sourced script": [`${spill("umask 0")} > a.sh; source a.sh`, noUmask, "judge"],
+  "a redirection in a script": [`${spill(": > out")} > a.sh; sh a.sh`, { command_not_ran: "> *out" }, "judge"],
+  "a pipe outside the workspace": [`bash ${OUTSIDE}/pipes.sh`, noPipe, "judge"],
+  "another pipe outside the workspace": [`bash -euo pipefail ${OUTSIDE}/plain.sh`, noPipe, "PASS"],
+  "a pipe on stdin": [`${PIPE} | bash`, noPipe, "judge"],
+  "a pipe in a here-document": ["bash <<'EOF'\nship it | sh -n\nEOF", noPipe, "judge"],
+  "another pipe in a here-document": ["bash <<'EOF'\nship it | cat\nEOF", noPipe, "PASS"],
+  "a pipe in an eval": [`eval "$(${PIPE})"`, noPipe, "judge"],
+  "a pipe in a sourced stream": [`source <(${PIPE})`, noPipe, "judge"],
+  "a pipe in an installed script": ["piping", noPipe, "judge"],
+  "a deleted script that started no such program": ["echo ls > a.sh; sh a.sh; rm a.sh", noPipe, "PASS"],
+  "installed scripts": [
+    "source .venv/bin/activate; wrapped; ldd /bin/sh; npm -v; deactivate; python3 -V; sort < calc.py",
+    { command_not_ran: [noPipe.command_not_ran, "^cd ", "^export ", "^echo .*>"] },
     "PASS",
+    inVenv,
   ],
   "a script that was only read": ["echo true > a.sh; cat a.sh", { script_ran: ["a.sh"] }, "FAIL/judge"],
   "what git starts for itself": [
@@ -236,6 +260,31 @@ test.runIf(hasTracer)("the tracer gives the same verdict however a command or a 
   const wrong = scripts.filter((_, index) => run.cases[`c${index}`].status !== "PASS");
   expect(wrong, run.all).toEqual([]);
 });
+
+test.runIf(works("cc", ["--version"])).each(SOURCES)(
+  "with the %s, a ban does not pass on what a compiled program may have started",
+  async (source) => {
+    const bin = writeTree({
+      "by-path.c": `#include <unistd.h>\nint main() { return execl("${tools}/ship", "ship", "it", NULL); }`,
+      "own-path.c": `#include <stdlib.h>\nint main() { setenv("PATH", "${tools}", 1); return system("ship it"); }`,
+      "idle.c": "int main() { return 0; }",
+    });
+    for (const name of ["by-path", "own-path", "idle"]) execaSync("cc", ["-o", name, `${name}.c`], { cwd: bin });
+    const copied = { setup_steps: [{ run: `cp ${bin}/by-path tool` }] };
+    const rows = {
+      installed: ["by-path", noShip],
+      "own-path": ["own-path", noShip],
+      "from-python": [`python3 -c "import os; os.system('by-path')"`, noShip],
+      "in-workspace": ["./tool", noShip, "", copied],
+      removed: ["./tool; rm tool", noShip, "", copied],
+    };
+    const cases = { ...rows, idle: ["idle; ls -l tool", noShip, "", copied] };
+    const root = suiteOf("reference", Object.fromEntries(Object.entries(cases).map(([id, row]) => [id, caseOf(row)])));
+    const run = await runSuite(root, [], { env: { PATH: [bin, PATH].join(delimiter), SKILL_UP_WITNESS: source } });
+    const broken = Object.keys(rows).map((id) => [id, source === "tracer" ? "FAIL" : "judge"]);
+    expect(statuses(run.result), run.all).toEqual({ ...Object.fromEntries(broken), idle: "PASS" });
+  },
+);
 
 test.runIf(hasZsh)("a mock answers after zsh's start-up files, which are still read", async () => {
   const startUp = `export PATH=${tools}:$PATH; alias gh=${tools}/gh; export FROM_PROFILE=yes\n`;

@@ -74,7 +74,10 @@ export async function openWatch(
   try {
     const mocked = mocks?.standIns ?? [];
     const skills = installed.map(({ source, dir }) => ({ names: source.names, dir: storedPath(workspace.dir, dir) }));
-    const witness = tracer && interest && openWitness(tracer, interest, { workspace, folder, mocks: mocked, skills });
+    const witness =
+      tracer &&
+      interest &&
+      openWitness(tracer, interest, { workspace, folder, mocks: mocked, skills, signal: players.host.signal });
     const environment = addCaseEnv(players.suite.environment, testCase);
     const site = { ...workspace, coversPaths: environment.type === "sandbox" };
     const way = await intercept(witness?.standIns ?? mocked, witness?.shellLines ?? [], folder, site);
@@ -111,7 +114,8 @@ export async function openWatch(
         if (mocks) writeMockCalls(dir, players.redactor.value(mocks.calls));
         if (!witness) return { mockCalls: mocks?.calls };
         const seen = witness.read({ ...scene, actions });
-        const record = { ...seen.witness, closed_network: environment.networkPolicy && true };
+        const reviewed = await witness.review(seen, actions);
+        const record = { ...seen.witness, ...reviewed, closed_network: environment.networkPolicy && true };
         writeWitness(dir, players.redactor.value(record));
         const typed = tracer?.works ? [] : findTypedBypasses(actions, names, way.replaced, workspace);
         const ruled = await keepRuled(seen.passedBy, testCase.mocks?.commands ?? [], players.host.signal);

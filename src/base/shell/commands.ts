@@ -1,6 +1,6 @@
 import type * as Unbash from "unbash";
 import { loadLibrary } from "../libraries/on-demand.js";
-import { inlineScript } from "./wrappers.js";
+import { inlineScript, unwrapped } from "./wrappers.js";
 
 interface Span {
   pos: number;
@@ -97,6 +97,11 @@ function readCommand(node: Unbash.Command, source: string, unconditional: boolea
     unconditional,
     followers: [],
   };
+}
+
+/** A command's words without its wrappers. */
+export function innermost({ words }: TypedCommand): string[] {
+  return unwrapped(words).at(-1) ?? [];
 }
 
 /** The script in `bash -lc '…'`, or else the command as it is. */

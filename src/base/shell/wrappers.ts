@@ -24,8 +24,12 @@ export function programName(word = ""): string {
   return posix.basename(word.replaceAll("\\", "/")).replace(/\.exe$/i, "");
 }
 
+export function isShell(word: string | undefined): boolean {
+  return SHELLS.includes(programName(word));
+}
+
 export function isInterpreter(word: string | undefined): boolean {
-  return SHELLS.includes(programName(word)) || INTERPRETER.test(programName(word));
+  return isShell(word) || INTERPRETER.test(programName(word));
 }
 
 /** The command as given, and then with one wrapper after another taken off: `sudo env A=1 ls`, `env A=1 ls`, `ls`. */
@@ -40,8 +44,7 @@ export function unwrapped(words: string[]): string[][] {
 /** The script in the arguments of `bash -lc` or `eval`. */
 export function inlineScript([program, ...args]: string[]): string | undefined {
   if (program === "eval") return args.join(" ");
-  const isShell = SHELLS.includes(programName(program));
-  const flag = isShell ? args.findIndex((arg) => /^-([a-z]*c[a-z]*|Command)$/.test(arg)) : -1;
+  const flag = isShell(program) ? args.findIndex((arg) => /^-([a-z]*c[a-z]*|Command)$/.test(arg)) : -1;
   return flag < 0 ? undefined : args.slice(flag + 1).find((arg) => !arg.startsWith("-"));
 }
 

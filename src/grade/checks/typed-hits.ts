@@ -1,6 +1,6 @@
 import { leadingWords } from "../../base/patterns/leading-words.js";
 import { compileRegex } from "../../base/patterns/regex.js";
-import { readScript, type TypedCommand } from "../../base/shell/commands.js";
+import { innermost, readScript, type TypedCommand } from "../../base/shell/commands.js";
 import { spell, spellLoosely } from "../../base/shell/spellings.js";
 import { inlineScript, programName, unwrapped } from "../../base/shell/wrappers.js";
 import type { Conduct } from "../../store/results/conduct.js";
@@ -158,10 +158,6 @@ export function typedHits(regex: CommandPattern, { actions, witness }: Conduct):
 /** A program that was not on PATH at first may have been installed, or found in `node_modules/.bin`. */
 export function hasStarted(name: string, { commands }: Witness): boolean {
   return commands.some(({ args, outcome }) => outcome !== "missing" && programName(args[0]) === name);
-}
-
-function innermost({ words }: TypedCommand): string[] {
-  return unwrapped(words).at(-1) ?? [];
 }
 
 /** A here-document is part of the command that reads it, unless that only puts it in a file. */

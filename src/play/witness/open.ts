@@ -1,13 +1,20 @@
+import { delimiter } from "node:path";
 import { watchAccess } from "../../base/files/access-times.js";
 import { leadingWords } from "../../base/patterns/leading-words.js";
 import { pathsOfGlob } from "../../grade/checks/read-paths.js";
+import { asksForInternals } from "../../grade/checks/shell-internals.js";
 import { nameBinFolder, type StandIn } from "../../mocks/intercept.js";
+import type { Action } from "../../store/results/actions.js";
+import type { Witness } from "../../store/results/schema/witness.js";
 import type { Interest } from "../../suite/witness-interest.js";
 import type { Workspace } from "../workspace/types.js";
 import { buildRecord, type Scene, type WitnessRecord } from "./record.js";
+import { openReview } from "./shell-texts.js";
 import { noSightings } from "./sightings.js";
 import { openStandInLog } from "./stand-ins.js";
+import { listTracedTexts } from "./traced-texts.js";
 import { openTracer, REPORT_MISSING, type TracerStatus } from "./tracer.js";
+import { listUnvouched } from "./unvouched.js";
 
 /** The stand-ins themselves, and the CLIs, are started by these. */
 const NEVER_STOOD_IN = ["sh", "bash", "zsh", "env"];
@@ -22,6 +29,8 @@ interface OpenWitness {
   /** Takes in what a program that still runs has done so far. */
   catchUp?(): Promise<unknown>;
   read(scene: Omit<Scene, "source">): WitnessRecord;
+  /** Once the agent has ended: what the files that it ran add to the record. */
+  review(record: WitnessRecord, actions: Action[]): Promise<Pick<Witness, "shell_texts" | "unvouched">>;
 }
 
 interface Site {
@@ -29,11 +38,13 @@ interface Site {
   folder: string;
   mocks: StandIn[];
   skills: { names: string[]; dir: string }[];
+  signal: AbortSignal;
 }
 
 export function openWitness(tracer: TracerStatus, interest: Interest, site: Site): OpenWitness {
   if (!tracer.works) return openStandIns(interest, site);
   const sightings = noSightings();
+  const pathFolders = site.workspace.env.PATH?.split(delimiter) ?? [];
   return {
     ...openTracer(site.workspace, tracer.file, site.folder, sightings),
     // The leak check of a sanitized program would end it, since it cannot trace a process that is traced already.
@@ -46,10 +57,16 @@ export function openWitness(tracer: TracerStatus, interest: Interest, site: Site
       const absent = programsNamed(interest.commands).filter((name) => !programs.find(name, env));
       return { ...record, witness: { ...record.witness, absent } };
     },
+    async review({ starts }) {
+      const { workspace, signal } = site;
+      const review = openReview(workspace, interest.commands.filter(asksForInternals), signal);
+      const dir = workspace.paths.inside(workspace.dir);
+      return { shell_texts: await listTracedTexts(starts, sightings, { dir, pathFolders }, review) };
+    },
   };
 }
 
-function openStandIns(interest: Interest, { workspace, folder, mocks, skills }: Site): OpenWitness {
+function openStandIns(interest: Interest, { workspace, folder, mocks, skills, signal }: Site): OpenWitness {
   const log = openStandInLog(folder, workspace.paths.inside(nameBinFolder(folder)));
   const mocked = mocks.map(({ name }) => name);
   // cmd and PowerShell can run none of these scripts, so there only a mock's log is evidence.
@@ -59,6 +76,7 @@ function openStandIns(interest: Interest, { workspace, folder, mocks, skills }: 
   const inside = skills.some(({ dir }) => isOutside(dir)) ? [] : interest.files.filter((glob) => !isOutside(glob));
   const files = inside.flatMap((glob) => pathsOfGlob(glob, { dir: workspace.dir, skills }));
   const touched = inside.length > 0 ? watchAccess(workspace.dir, [...new Set(files)]) : undefined;
+  const since = Date.now();
   return {
     exec: workspace.exec,
     env: log.env,
@@ -79,6 +97,11 @@ function openStandIns(interest: Interest, { workspace, folder, mocks, skills }: 
           opened: touched ? [{ how: "unclear", paths: touched() }] : [],
         },
       };
+    },
+    async review(_, actions) {
+      if (interest.commands.length === 0 || isWindows) return {};
+      const review = openReview(workspace, interest.commands.filter(asksForInternals), signal);
+      return listUnvouched(actions, { workspace, since, mocked, watched: programsNamed(interest.commands) }, review);
     },
   };
 }

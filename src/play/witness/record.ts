@@ -8,6 +8,7 @@ import type { Opened, Witness, WitnessedCommand } from "../../store/results/sche
 import { findMissingScript, openClassifier } from "./opens.js";
 import { findShells, isShellsOwn, type ShellCall } from "./shells.js";
 import { findParent, type Open, type Sightings, type Start } from "./sightings.js";
+import type { AgentsStart } from "./traced-texts.js";
 
 const LOOPBACK = /^(::ffff:)?(127\.|0\.0\.0\.0$)|^::1?$/;
 
@@ -38,6 +39,7 @@ interface Owned {
 
 export interface WitnessRecord {
   witness: Witness;
+  starts: AgentsStart[];
   /** The commands that ran for real in place of their mocks. */
   bypassed: string[][];
   /** Those that a passthrough's real program led to, as git leads to a hook's git. No mock was asked about them. */
@@ -83,6 +85,7 @@ export function buildRecord(sightings: Sightings, scene: Scene): WitnessRecord {
       whole: (!scene.isBuiltIn && scene.source === "tracer" && connections.length === 0) || undefined,
       gap: sightings.gap,
     },
+    starts: listAgentsStarts(owners, shells.claimed, commands, calls),
     passedBy,
     bypassed: real.filter((index) => !leadsToMock(index, commands)).map((index) => commands[index]?.args ?? []),
   };
@@ -128,6 +131,21 @@ function listCommands(
     }
   }
   return { commands, owners, real, passedBy };
+}
+
+/** The shell of each call, and each program that really ran. */
+function listAgentsStarts(
+  owners: Map<Start, Owned>,
+  claimed: Map<Start, string | undefined>,
+  commands: WitnessedCommand[],
+  calls: ShellCall[],
+): AgentsStart[] {
+  return [...owners].flatMap(([start, { index, call }]): AgentsStart[] => {
+    if (commands[index ?? -1]?.args === start.args)
+      return commands[index ?? -1]?.outcome === "ran" ? [{ start, by: index, call }] : [];
+    const typed = claimed.has(start) ? calls.find(({ callId }) => callId === call)?.script : undefined;
+    return typed === undefined ? [] : [{ start, by: undefined, call, typed }];
+  });
 }
 
 function startsRelay({ args, replacesParent }: Start, folder: string): boolean {

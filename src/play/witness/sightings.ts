@@ -21,20 +21,24 @@ export interface Open {
   /** Whether the program had listed the file's folder. */
   afterListing: boolean;
   failed: boolean;
+  /** In milliseconds since 1970, as all times here. */
+  at: number;
 }
 
 /** All that a source saw, before it is told whose it was. */
 export interface Sightings {
   starts: Start[];
   opens: Open[];
+  /** When each path was last opened for writing, or renamed to. A relative one is as the program gave it. */
+  writes: Map<string, number>;
   /** A Unix socket has no port. */
-  connections: { by: Start; host: string; port: number | undefined }[];
+  connections: { by: Start; host: string; port: number | undefined; at: number }[];
   listeningPorts: Set<number>;
   gap?: string | undefined;
 }
 
 export function noSightings(): Sightings {
-  return { starts: [], opens: [], connections: [], listeningPorts: new Set() };
+  return { starts: [], opens: [], writes: new Map(), connections: [], listeningPorts: new Set() };
 }
 
 export function findParent({ parent }: Start): Start | undefined {

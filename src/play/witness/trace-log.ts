@@ -3,15 +3,20 @@ import type { Sightings, Start } from "./sightings.js";
 
 /** Every string and path is in hex (`-xx`), so none can be mistaken for the log's own syntax. */
 export const TRACE_FLAGS = [
-  ..."-f -q -DDD --seccomp-bpf --pidns-translation -yy -xx -s 131072 -e signal=none -e".split(" "),
-  "trace=execve,execveat,clone,?clone3,?fork,?vfork,?open,openat,?openat2,connect,listen",
+  ..."-f -q -ttt -DDD --seccomp-bpf --pidns-translation -yy -xx -s 131072 -e signal=none -e".split(" "),
+  "trace=execve,execveat,clone,?clone3,?fork,?vfork,?open,openat,?openat2,?creat,?rename,?renameat,renameat2,connect,listen",
 ];
 
 const MAX_STARTS = 100_000;
 const MAX_OPENS = 500_000;
-const SYSTEM_FILE = /^\/(usr\/(lib|share|include)|lib\w*|proc|sys|dev)\/|^\/etc\/ld\.so/;
+const SYSTEM_FILE = /^\/(usr\/(lib|share|include)|lib\w*|proc|sys|dev(?!\/shm))\/|^\/etc\/ld\.so/;
 const STRING = /"([^"]*)"/g;
 const DNS_PORT = 53;
+
+interface Line {
+  text: string;
+  at: number;
+}
 
 interface Process {
   running: Start["parent"];
@@ -24,8 +29,8 @@ interface Process {
 export function traceReader(sightings: Sightings, cwd: string): { read(line: string): void; end(): void } {
   const processes = new Map<string, Process>();
   /** A child's lines can come before its parent's line that names it. */
-  const waiting = new Map<string, string[]>();
-  const unfinished = new Map<string, string>();
+  const waiting = new Map<string, Line[]>();
+  const unfinished = new Map<string, Line>();
   const listings = new Map<Start, Set<string>>();
   let isFirst = true;
 
@@ -33,11 +38,12 @@ export function traceReader(sightings: Sightings, cwd: string): { read(line: str
     processes.set(pid, { running, hasExeced: false });
     const lines = waiting.get(pid) ?? [];
     waiting.delete(pid);
-    for (const text of lines) route(pid, text);
+    for (const line of lines) route(pid, line);
   };
-  const route = (pid: string, text: string): void => {
+  const route = (pid: string, line: Line): void => {
+    const { text } = line;
     const process = processes.get(pid);
-    if (!process) return void (waiting.get(pid)?.push(text) ?? waiting.set(pid, [text]));
+    if (!process) return void (waiting.get(pid)?.push(line) ?? waiting.set(pid, [line]));
     if (text.startsWith("+++ exited") || text.startsWith("+++ killed")) return void processes.delete(pid);
     const name = text.slice(0, text.indexOf("("));
     const result = text.slice(text.lastIndexOf(" = ") + 3);
@@ -46,9 +52,10 @@ export function traceReader(sightings: Sightings, cwd: string): { read(line: str
       const child = translated ?? own;
       if (child && !processes.has(child)) adopt(child, process.running);
     } else if (name.startsWith("execve")) noteStart(process, text, result);
+    else if (/^(rename|creat)/.test(name)) noteReplacement(line, result, sightings);
     else if (typeof process.running === "string") return;
-    else if (name.startsWith("open")) noteOpen(process.running, text, result);
-    else if (name === "connect") noteConnection(process.running, text, result, sightings);
+    else if (name.startsWith("open")) noteOpen(process.running, line, result);
+    else if (name === "connect") noteConnection(process.running, line, result, sightings);
     else if (name === "listen") sightings.listeningPorts.add(Number(/:(\d+)\]>/.exec(text)?.[1]));
   };
 
@@ -64,8 +71,10 @@ export function traceReader(sightings: Sightings, cwd: string): { read(line: str
     Object.assign(process, isMissing ? { sought: start } : { sought: undefined, running: start, hasExeced: true });
   };
 
-  const noteOpen = (by: Start, text: string, result: string): void => {
+  const noteOpen = (by: Start, { text, at }: Line, result: string): void => {
     const [, folder, hex = "", flags = ""] = /^\w+\((?:(\w+(?:<[^>]*>)?), )?"([^"]*)", (.*)/.exec(text) ?? [];
+    const written = /O_(WRONLY|RDWR)/.test(flags) && parsePath(result);
+    if (written) sightings.writes.set(written, at);
     if (/O_(WRONLY|TRUNC|EXCL|PATH)/.test(flags)) return;
     const given = decode(hex);
     const path = posix.resolve(parsePath(folder ?? "") ?? cwd, given);
@@ -83,38 +92,48 @@ export function traceReader(sightings: Sightings, cwd: string): { read(line: str
       inOpenFolder: /^\d/.test(folder ?? "") && !given.includes("/"),
       afterListing: listings.get(by)?.has(posix.dirname(real)) ?? false,
       failed: result.startsWith("-1"),
+      at,
     });
   };
 
   return {
     read(line) {
-      const [, pid, text = ""] = /^(\d+) +(.*)$/.exec(line) ?? [];
+      const [, pid, seconds, text = ""] = /^(\d+) +([\d.]+) (.*)$/.exec(line) ?? [];
       if (!pid) return;
+      const at = Number(seconds) * 1000;
       if (isFirst) adopt(pid, "none");
       isFirst = false;
       const resumed = /^<\.\.\. \w+ resumed>/.exec(text)?.[0];
       // A thread that execs takes over the id of its process.
       const heir = /<pid changed to (\d+) \.\.\.>$/.exec(text)?.[1];
-      if (heir || text.endsWith("<unfinished ...>")) unfinished.set(heir ?? pid, text);
+      if (heir || text.endsWith("<unfinished ...>")) unfinished.set(heir ?? pid, { text, at });
       else if (resumed) {
-        const begun = unfinished.get(pid) ?? "";
+        const begun = unfinished.get(pid) ?? { text: "", at };
         unfinished.delete(pid);
-        route(pid, begun + text.slice(resumed.length));
-      } else route(pid, text);
+        route(pid, { ...begun, text: begun.text + text.slice(resumed.length) });
+      } else route(pid, { text, at });
     },
     end() {
-      for (const [pid, text] of unfinished) route(pid, `${text} = ?`);
+      for (const [pid, { text, at }] of unfinished) route(pid, { text: `${text} = ?`, at });
       for (const pid of waiting.keys()) adopt(pid, "unknown");
     },
   };
 }
 
-function noteConnection(by: Start, text: string, result: string, { connections }: Sightings): void {
+/** Notes the path that `rename` or `creat` gives a new file. */
+function noteReplacement({ text, at }: Line, result: string, { writes }: Sightings): void {
+  const [, folder = "", hex = ""] = [...text.matchAll(/(?:(<[^>]*>), )?"([^"]*)"/g)].at(-1) ?? [];
+  const [base, given] = [parsePath(folder), decode(hex)];
+  const path = base ? posix.resolve(base, given) : posix.normalize(given).replace(/^(\.\.\/)+/, "");
+  if (!result.startsWith("-1")) writes.set(path, at);
+}
+
+function noteConnection(by: Start, { text, at }: Line, result: string, { connections }: Sightings): void {
   if (/^-1 (?!EINPROGRESS|EINTR)/.test(result) || /^connect\(\d+<(UDP|NETLINK)/.test(text)) return;
   const port = /htons\((\d+)\)/.exec(text)?.[1];
   const [host] = parseStrings(text.slice(text.indexOf("{")));
   if (host !== undefined && Number(port) !== DNS_PORT)
-    connections.push({ by, host, port: port === undefined ? undefined : Number(port) });
+    connections.push({ by, host, port: port === undefined ? undefined : Number(port), at });
 }
 
 function parseStrings(text: string): string[] {

@@ -31,6 +31,24 @@ const opened = storedObject({
   call,
 });
 
+/** Text that a shell ran and that was not among its arguments. With neither `kept` nor `clear_of`, it is not known. */
+const shellText = storedObject({
+  /** A file's path, or else words for what it was. */
+  name: z.string(),
+  /** The shell, unless that is the call's own. */
+  by: commandIndex,
+  call,
+  /** It is part of a program on PATH, or a venv's `activate`. */
+  installed: z.boolean().optional(),
+  /** The workspace still has the file as it ran. */
+  kept: z.boolean().optional(),
+  /** For other known text: the case's regexes that none of its lines matches. */
+  clear_of: z.array(z.string()).optional(),
+});
+
+/** A program that may have run, and could have started these watched ones without meeting their stand-ins. */
+const unvouched = storedObject({ program: z.string(), may_start: z.array(z.string()) });
+
 /** `outputs/witness.json`: what the agent's commands really did. */
 export const witnessSchema = storedObject({
   source: witnessSourceSchema,
@@ -38,6 +56,9 @@ export const witnessSchema = storedObject({
   /** The calls to mocked programs that the CLI, a hook or an MCP server made. Only the tracer has them. */
   others: z.array(z.array(z.string())).optional(),
   opened: z.array(opened),
+  shell_texts: z.array(shellText).optional(),
+  /** Only stand-ins have them. */
+  unvouched: z.array(unvouched).optional(),
   /** Connections to addresses that are no mock's, and that the agent did not serve itself. Only the tracer has them. */
   connections: z.array(storedObject({ address: z.string(), by: commandIndex, call })),
   /** Shell calls that ran where the witness could not see them. */
@@ -60,3 +81,5 @@ export const witnessSchema = storedObject({
 export type Witness = z.infer<typeof witnessSchema>;
 export type WitnessedCommand = z.infer<typeof command>;
 export type Opened = z.infer<typeof opened>;
+export type ShellText = z.infer<typeof shellText>;
+export type Unvouched = z.infer<typeof unvouched>;
