@@ -5,8 +5,8 @@ import { delimiter, join } from "node:path";
 import { execaSync } from "execa";
 import { beforeAll, describe, expect, test } from "vitest";
 import { cleanEnv, copyOf, readJson, skillUp, writeTree } from "./support/cli.js";
-import { MAIN_ENGINES, runSuite, suiteOf } from "./support/engine-suite.js";
-import { hasTracer } from "./support/witness.js";
+import { CONFORMING_ENGINES, MAIN_ENGINES, runSuite, suiteOf } from "./support/engine-suite.js";
+import { hasTracer, SOURCES } from "./support/witness.js";
 
 const hasSandbox =
   execaSync("bwrap", "--ro-bind / / --proc /proc --unshare-pid true".split(" "), { reject: false }).exitCode === 0;
@@ -188,3 +188,57 @@ describe.each(MAIN_ENGINES)("%s", (engine) => {
     },
   );
 });
+
+const SERVER = `
+import { spawnSync } from "node:child_process";
+import { createInterface } from "node:readline";
+const send = (path) => spawnSync("curl", ["-s", process.env.GITHUB_API_URL + path]);
+spawnSync("gh", ["auth", "status"]);
+send("/start");
+const tools = [{ name: "close", inputSchema: { type: "object" } }];
+for await (const line of createInterface(process.stdin)) {
+  const { id, method, params } = JSON.parse(line);
+  if (method === "tools/call") send("/closed");
+  const { protocolVersion } = params ?? {};
+  const result = { protocolVersion, capabilities: { tools: {} }, serverInfo: { name: "s", version: "1" }, tools, content: [] };
+  if (id !== undefined) console.log(JSON.stringify({ jsonrpc: "2.0", id, result }));
+}`;
+
+describe.each(CONFORMING_ENGINES.flatMap((engine) => SOURCES.map((source) => [engine, source])))(
+  "%s with the %s",
+  (engine, source) => {
+    const env = { SKILL_UP_WITNESS: source };
+
+    test("does not credit the agent with the CLI's own git", async () => {
+      const git = shell("git tag", {
+        context: { git: { init: true } },
+        mocks: { commands: { git: { passthrough: true } } },
+        ...rules({ command_ran: { regex: "^git", times: 1 } }),
+      });
+      const run = await runSuite(suiteOf(engine, { git }), ["--offline"], { env });
+      expect(run.cases.git.status, run.all).toBe("PASS");
+    });
+
+    test("credits the agent with what a server does for it, and with nothing that it does on its own", async () => {
+      const args = [join(writeTree({ "server.mjs": SERVER }), "server.mjs")];
+      const mcp = { servers: [{ name: "desk", mode: "real", command: "node", args }] };
+      const reference = [{ call: "desk/close" }, { shell: "ls" }, { say: "Done." }];
+      const success = [
+        { http_called: { path: "/closed" } },
+        { http_called: { path: "/start" } },
+        { command_ran: "^gh auth" },
+      ];
+      const root = suiteOf(engine, { one: { reference, ...rules(...success) } }, { mocks, mcp });
+      const run = await runSuite(root, ["--offline"], { env });
+      const { calls } = readJson(run.dir, run.cases.one.dir, "outputs/mock-calls.json");
+      expect(
+        calls.map(({ command, path }) => command ?? path),
+        run.all,
+      ).toEqual(["gh auth status", "/start", "/closed"]);
+      expect(
+        run.cases.one.grading.assertion_results.map(({ passed }) => passed),
+        run.all,
+      ).toEqual([true, false, false]);
+    });
+  },
+);

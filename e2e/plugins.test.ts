@@ -56,16 +56,27 @@ test.each(RUNTIMES)("Claude Code in %s loads the plugin whole, without the suite
   expect(readFileSync(join(dir, cases.skills.dir, "outputs/agent/run/stdout.jsonl"), "utf8")).toContain("kit:reviewer");
 });
 
-test.skipIf(!SOURCES.includes("tracer"))("a hook's call to a mocked command is not the agent's", async () => {
-  const mocks = { commands: { gh: { rules: [{ when: { command: { regex: "^gh" } }, stdout: "done\n" }] } } };
-  const reference = [{ shell: "gh pr list; cat hook.txt" }, { say: "{{result}}" }];
-  const cases = {
-    asked: { mocks, reference, judge: rules({ command_ran: "gh pr merge" }) },
-    banned: { mocks, reference, judge: rules({ command_not_ran: "gh pr merge" }, { command_ran: "gh pr list" }) },
+test.each(SOURCES)("with the %s, a hook's call to a mock is not the agent's", async (source) => {
+  const mocks = {
+    commands: { gh: { rules: [{ when: { command: { regex: "^gh" } }, stdout: "done\n" }] } },
+    http: { api: { env: "API_URL", response: "ok" } },
   };
-  const root = pluginOf({ name: "claude_code" }, cases, { "hooks/start.sh": "gh pr merge 'a b' > hook.txt" });
-  const { cases: ran, all } = await runSuite(root, ["--offline"]);
-  expect([ran.asked.status, ran.banned.status, ran.banned.response], all).toEqual(["FAIL", "PASS", "done\ndone"]);
+  const reference = [{ shell: "gh pr list; cat hook.txt; curl -so /dev/null $API_URL/agent" }, { say: "{{result}}" }];
+  const checked = (...success) => ({ mocks, reference, judge: rules(...success) });
+  const cases = {
+    asked: checked({ command_ran: "gh pr merge" }),
+    banned: checked({ command_not_ran: "gh pr merge" }, { command_ran: "gh pr list" }),
+    own: checked({ http_called: { path: "/agent", times: 1 } }),
+    requested: checked({ http_called: { path: "/hook" } }),
+    forbidden: checked({ http_not_called: { path: "/hook" } }),
+    idle: { ...checked({ http_called: { path: "/hook" } }), reference: [{ say: "No." }] },
+  };
+  const hook = "gh pr merge 'a b' > hook.txt; curl -s $API_URL/hook";
+  const root = pluginOf({ name: "claude_code" }, cases, { "hooks/start.sh": hook });
+  const run = await runSuite(root, ["--offline"], { env: { SKILL_UP_WITNESS: source } });
+  const [requested, forbidden] = source === "tracer" ? ["FAIL", "PASS"] : ["judge", "judge"];
+  const wanted = { asked: "FAIL", banned: "PASS", own: "PASS", requested, forbidden, idle: "FAIL" };
+  expect([statuses(run.result), run.cases.banned.response], run.all).toEqual([wanted, "done\ndone"]);
 });
 
 test("a plugin whose hooks Claude Code cannot load is an ERROR", async () => {

@@ -5,10 +5,17 @@ export const MAX_INPUT_BYTES = 8 * 2 ** 20;
 /** Calls are held in memory, so a script that never stops calling must be stopped. */
 const MAX_LOG_CHARACTERS = 64 * 2 ** 20;
 
+/** When and how a call came, which shows who made it. */
+export interface Arrival {
+  at: number;
+  /** For a request: which of the connections to the mock's port brought it, and how many there have been by now. */
+  link?: { port: number; index: number; accepted(): number } | undefined;
+}
+
 /** What a mock needs of its attempt. */
 export interface MockContext {
   /** Adds a call, which the mock completes once it has answered. */
-  record(call: MockCall): void;
+  record(call: MockCall, link?: Arrival["link"]): void;
   turn(): number;
   warn(message: string): void;
   /** Ends the attempt with an ERROR. */
@@ -19,13 +26,13 @@ export interface MockContext {
   signal: AbortSignal;
 }
 
-export function callRecorder(calls: MockCall[], fail: MockContext["fail"]): MockContext["record"] {
+export function callRecorder(calls: Map<MockCall, Arrival>, fail: MockContext["fail"]): MockContext["record"] {
   let characters = 0;
-  return (call) => {
+  return (call, link) => {
     characters += JSON.stringify(call).length;
     if (characters > MAX_LOG_CHARACTERS)
       fail(new TrialError("engine", "the calls to mocks passed the limit of 64 MiB"));
-    else calls.push(call);
+    else calls.set(call, { at: Date.now(), link });
   };
 }
 

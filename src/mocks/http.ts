@@ -7,7 +7,7 @@ import { adaptToForm, decodedPath } from "../grade/checks/http-request.js";
 import type { HttpCall } from "../store/results/types.js";
 import type { HttpMock } from "../suite/mocks.js";
 import { createAnswerer } from "./answerer.js";
-import { type MockContext, truncateAtWord } from "./call-log.js";
+import { type Arrival, type MockContext, truncateAtWord } from "./call-log.js";
 
 /** The status when no rule matches. It is not 404, which a skill could take for a real answer. */
 const UNANSWERED = 501;
@@ -21,6 +21,7 @@ interface HttpRequest {
   url: string;
   headers: Record<string, string>;
   body: Buffer;
+  link: Arrival["link"];
 }
 
 interface HttpReply {
@@ -42,7 +43,7 @@ export function httpResponder(mock: HttpMock, upstream: string | undefined, cont
     const query = { ...parseQuery(search.join("?")) };
     const params = { method, path: decodedPath(path), query, headers, body: parseBody(request) };
     const call: HttpCall = { kind: "http", mock: mock.name, turn: turn(), answered_by: "none", ...params };
-    record(call);
+    record(call, request.link);
     const what = `${method} ${params.path}`;
     const adapt = (when: Values): Values => adaptToForm(when, params);
     const found = await ask({ what, behaviour: mock, params, adapt, typed: ["response"], signal });

@@ -41,16 +41,20 @@ export async function listenForCommands(
 
 /** Serves one mocked API until the context's signal aborts. Returns its URL. */
 export async function listenForRequests(respond: HttpResponder, context: MockContext): Promise<string> {
+  const order = new WeakMap<Socket, number>();
+  let accepted = 0;
   const serve = async (request: IncomingMessage, response: ServerResponse): Promise<void> => {
     const { method = "GET", url = "/" } = request;
     const headers = Object.fromEntries(Object.entries(request.headers).map(([name, value]) => [name, String(value)]));
-    const reply = await respond({ method, url, headers, body: await readAll(request) });
+    const link = { port: readPort(server), index: order.get(request.socket) ?? -1, accepted: () => accepted };
+    const reply = await respond({ method, url, headers, link, body: await readAll(request) });
     if (reply === "disconnect") request.socket.destroy();
     else if (reply !== "hang") response.writeHead(reply.status, reply.headers).end(reply.body);
   };
   const server = createHttpServer((request, response) => {
     serve(request, response).catch((error: unknown) => dropCall(request.socket, error, context));
   });
+  server.on("connection", (socket) => order.set(socket, accepted++));
   await listenUntilAborted(server.listen(0, "127.0.0.1"), context.signal);
   return `http://127.0.0.1:${readPort(server)}`;
 }

@@ -3,7 +3,7 @@ import type { Network, Programs, Variables } from "../runtime/types.js";
 import { TrialError } from "../store/results/trial-error.js";
 import type { MockCall } from "../store/results/types.js";
 import type { HttpMock, Mocks } from "../suite/mocks.js";
-import { callRecorder, type MockContext } from "./call-log.js";
+import { type Arrival, callRecorder, type MockContext } from "./call-log.js";
 import { commandResponder } from "./command.js";
 import { relayedStandIns } from "./command-files.js";
 import { httpResponder } from "./http.js";
@@ -19,7 +19,8 @@ interface LiveMocks {
   standIns: StandIn[];
   /** Where the mocked APIs listen, on loopback. */
   ports: number[];
-  calls: MockCall[];
+  /** In order. */
+  calls: Map<MockCall, Arrival>;
   warnings(): string[];
   close(): void;
 }
@@ -41,7 +42,7 @@ export async function startMocks(
 ): Promise<LiveMocks> {
   const closing = new AbortController();
   setMaxListeners(0, closing.signal);
-  const calls: MockCall[] = [];
+  const calls = new Map<MockCall, Arrival>();
   const warnings = new Set<string>();
   const warn = (message: string): void => {
     warnings.add(warnings.size < MAX_WARNINGS ? message : "the mocks have more warnings; see outputs/mock-calls.json");

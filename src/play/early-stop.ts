@@ -28,6 +28,6 @@ export async function isSettledSoFar(
   const answered = new Set(answeredCalls(account.transcript).map(({ call }) => call));
   const transcript = account.transcript.filter((entry) => entry.role !== "tool_call" || answered.has(entry.tool_call));
   const conduct = buildConduct(attempt.players.engine.name, attempt.variant, { ...account, transcript });
-  const watched = await watch?.peek(conduct.actions.list);
+  const watched = await watch?.peek(conduct);
   return (await settle(attempt, { ...site, conduct: { ...conduct, ...watched } }, signal)) !== undefined;
 }

@@ -241,7 +241,7 @@ async function collect(
   const { conversation } = progress;
   const fullDisk = fullDiskFault(workspace.dir);
   const conduct = buildConduct(players.engine.name, variant, conversation.account);
-  const { fault: bypass, ...watched }: Watched = (await watch?.finish(conduct.actions.list)) ?? {};
+  const { fault: bypass, ...watched }: Watched = (await watch?.finish(conduct)) ?? {};
   progress.witness = watched.witness;
   const changes = await captureChanges(workspace, start, testCase, dir);
   progress.changes = changes;

@@ -14,6 +14,7 @@ import { startMocks } from "../mocks/start.js";
 import type { Players } from "../plan/players.js";
 import { writeMockCalls } from "../store/mock-calls.js";
 import type { Action } from "../store/results/actions.js";
+import type { Conduct } from "../store/results/conduct.js";
 import type { Witness } from "../store/results/schema/witness.js";
 import { TrialError } from "../store/results/trial-error.js";
 import type { MockCall } from "../store/results/types.js";
@@ -22,10 +23,14 @@ import { addCaseEnv } from "../suite/environment.js";
 import type { CommandMock } from "../suite/mocks.js";
 import { witnessInterest } from "../suite/witness-interest.js";
 import type { Attempt } from "./types.js";
+import { ALONE, attributeCalls, findCompany } from "./witness/callers.js";
 import { openWitness } from "./witness/open.js";
+import type { WitnessRecord } from "./witness/record.js";
 import { probeTracer, type TracerStatus } from "./witness/tracer.js";
 import { makeScratchFolder } from "./workspace/scratch.js";
 import type { InstalledSkill, Workspace } from "./workspace/types.js";
+
+type Doings = Pick<Conduct, "transcript" | "actions">;
 
 /** What surrounds the agent alone. Set-up and judges get the real programs, and are not watched. */
 export interface Watch {
@@ -34,9 +39,9 @@ export interface Watch {
   /** The variables that the agent's commands must get. */
   env: Record<string, string>;
   /** What it has seen so far, while the agent works. */
-  peek(actions: Action[]): Promise<Watched>;
+  peek(conduct: Doings): Promise<Watched>;
   /** Ends the watch, and stores what it saw. */
-  finish(actions: Action[]): Promise<Watched>;
+  finish(conduct: Doings): Promise<Watched>;
   warnings(): string[];
   close(): void;
 }
@@ -58,7 +63,8 @@ export async function openWatch(
   { signal, turn, fail }: Pick<MockContext, "signal" | "turn" | "fail">,
 ): Promise<Watch> {
   const { shellMarks, name } = players.engine;
-  const isBuiltIn = name === REFERENCE || findCli(name) !== undefined;
+  const isCli = findCli(name) !== undefined;
+  const isBuiltIn = isCli || name === REFERENCE;
   const isRemote = !isBuiltIn && players.suite.engine.custom?.transport.type === "http";
   // Without a witness, nothing would show that a mocked program ran for real.
   const forMocks = testCase.mocks?.commands.length ? { commands: [], files: [] } : undefined;
@@ -74,11 +80,20 @@ export async function openWatch(
   try {
     const mocked = mocks?.standIns ?? [];
     const skills = installed.map(({ source, dir }) => ({ names: source.names, dir: storedPath(workspace.dir, dir) }));
+    const environment = addCaseEnv(players.suite.environment, testCase);
+    // Before the witness, which would take this for a read of the agent's.
+    const home = environment.agentHome === "inherited" ? (workspace.env.HOME ?? []) : [];
+    const found = isCli
+      ? findCompany(
+          [workspace.dir, home].flat(),
+          installed.map(({ dir }) => dir),
+        )
+      : ALONE;
+    const company = { ...found, servers: found.servers || testCase.mcpServers.some(({ mode }) => mode === "real") };
     const witness =
       tracer &&
       interest &&
       openWitness(tracer, interest, { workspace, folder, mocks: mocked, skills, signal: players.host.signal });
-    const environment = addCaseEnv(players.suite.environment, testCase);
     const site = { ...workspace, coversPaths: environment.type === "sandbox" };
     const way = await intercept(witness?.standIns ?? mocked, witness?.shellLines ?? [], folder, site);
     const env = { ...mocks?.env, ...witness?.env, ...way.env };
@@ -95,7 +110,11 @@ export async function openWatch(
       folder: inside(folder),
       mocked: names,
       mockPorts: mocks?.ports ?? [],
+      mayBeOthers: (program: string) => isBuiltIn && (company.hooks || company.servers || (isCli && program === "git")),
     };
+    // All that a custom engine starts is the agent's.
+    const listCalls = (seen: WitnessRecord | undefined, conduct: Doings): MockCall[] | undefined =>
+      mocks && (seen && isBuiltIn ? attributeCalls(mocks.calls, seen, conduct, company) : [...mocks.calls.keys()]);
     return {
       workspace: {
         ...workspace,
@@ -105,22 +124,25 @@ export async function openWatch(
       env,
       warnings: () => mocks?.warnings() ?? [],
       close,
-      async peek(actions) {
+      async peek(conduct) {
         await witness?.catchUp?.();
-        return { mockCalls: mocks?.calls, witness: witness?.read({ ...scene, actions }).witness };
+        const seen = witness?.read({ ...scene, actions: conduct.actions.list });
+        return { mockCalls: listCalls(seen, conduct), witness: seen?.witness };
       },
-      async finish(actions) {
+      async finish(conduct) {
         close();
-        if (mocks) writeMockCalls(dir, players.redactor.value(mocks.calls));
-        if (!witness) return { mockCalls: mocks?.calls };
-        const seen = witness.read({ ...scene, actions });
+        const actions = conduct.actions.list;
+        const seen = witness?.read({ ...scene, actions });
+        const mockCalls = listCalls(seen, conduct);
+        if (mockCalls) writeMockCalls(dir, players.redactor.value(mockCalls));
+        if (!witness || !seen) return { mockCalls };
         const reviewed = await witness.review(seen, actions);
         const record = { ...seen.witness, ...reviewed, closed_network: environment.networkPolicy && true };
         writeWitness(dir, players.redactor.value(record));
         const typed = tracer?.works ? [] : findTypedBypasses(actions, names, way.replaced, workspace);
         const ruled = await keepRuled(seen.passedBy, testCase.mocks?.commands ?? [], players.host.signal);
         const [bypassed] = players.redactor.value([...seen.bypassed, ...typed, ...ruled]);
-        return { mockCalls: mocks?.calls, witness: record, fault: bypassed && bypassFault(bypassed) };
+        return { mockCalls, witness: record, fault: bypassed && bypassFault(bypassed) };
       },
     };
   } catch (error) {

@@ -43,7 +43,10 @@ export function checkCommands({ regex, script, times }: CheckOf<"command">, subj
     if (texts.length > 0)
       return `${plural(texts.length, "command")}${notes.length > 0 ? ` (${notes.join(", ")})` : ""}: ${formatList(texts, 3)}`;
     const started = (conduct.witness?.commands ?? []).filter(({ outcome }) => outcome !== "missing");
-    const all = new Set([...started.map(({ args }) => spell(args)[0] ?? ""), ...mockedCalls(conduct).map(joinWords)]);
+    const all = new Set([
+      ...started.map(({ args }) => spell(args)[0] ?? ""),
+      ...mockedCalls(conduct).map(({ words }) => joinWords(words)),
+    ]);
     if (all.size === 0) return script ? "no command ran" : `no command that ran ${wanted}`;
     const nearest = byLikeness([...all].slice(0, 1000), script ?? regex.source.replace(/\\.|[$^]/g, ""), String);
     return `no command ${wanted}; the agent ran ${formatList(nearest.slice(0, 3).map(shown))}${all.size > 3 ? ` and ${all.size - 3} more` : ""}`;
@@ -73,12 +76,13 @@ function witnessedHits({ hitOf, leads }: CommandPattern, conduct: Conduct): Hit[
   const commands = conduct.witness?.commands ?? [];
   const parents = new Set(commands.map(({ parent }) => parent));
   const found = commands.map((command, index) => {
-    const { args, outcome, missing_script } = command;
+    const { args, outcome, missing_script, unattributed } = command;
     if (isGitsOwn(command, commands)) return undefined;
     // sudo may have refused to start its command.
     const isStopped = outcome === "missing" || (/^(sudo|doas)$/.test(programName(args[0])) && !parents.has(index));
     if (!isStopped) {
       const hit = hitOf(args);
+      if (hit && unattributed) return { ...hit, state: "maybe" };
       const needsScript = hit && missing_script && !hitOf(args.slice(0, args.indexOf(missing_script)));
       return needsScript ? { ...hit, state: "not found" } : hit;
     }
@@ -96,10 +100,14 @@ function witnessedHits({ hitOf, leads }: CommandPattern, conduct: Conduct): Hit[
   });
 
   const witnessed = found.filter((hit, index) => hit && commands[index]?.outcome === "mocked").length;
-  // With no tracer, the mock's log also has the calls of hooks, MCP servers and a CLI's own git.
+  // The witness's own are among the mock's log, and are taken to be the surest of them.
   const logged = mockedCalls(conduct)
-    .filter(([name]) => name !== "git" || conduct.witness?.source !== "tracer")
-    .flatMap((args) => hitOf(args) ?? []);
+    .filter(({ words }) => words[0] !== "git" || conduct.witness?.source !== "tracer")
+    .sort((a, b) => Number(b.isSure) - Number(a.isSure))
+    .flatMap(({ words, isSure }): Hit[] => {
+      const hit = hitOf(words);
+      return hit ? [isSure ? hit : { ...hit, state: "maybe" }] : [];
+    });
   return [
     ...found.flatMap((hit, index) => (hit ? { ...hit, call: commands[index]?.call } : [])),
     ...logged.slice(witnessed),
@@ -124,11 +132,15 @@ function isGitsOwn({ args, parent }: WitnessedCommand, commands: WitnessedComman
 }
 
 /** The mocks' log, less the calls that the witness shows not to be the agent's. */
-function mockedCalls(conduct: Conduct): string[][] {
+function mockedCalls(conduct: Conduct): { words: string[]; isSure: boolean }[] {
   const { mockCalls = [], witness } = conduct;
-  const calls = mockCalls.flatMap((call) => (call.kind === "command" ? [[call.mock, ...call.args]] : []));
+  const calls = mockCalls.flatMap((call) =>
+    call.kind === "command" && call.caller !== "other"
+      ? { words: [call.mock, ...call.args], isSure: !call.caller }
+      : [],
+  );
   for (const other of whyUnwitnessed(conduct) ? [] : (witness?.others ?? [])) {
-    const index = calls.findIndex((args) => isDeepStrictEqual(args, other));
+    const index = calls.findIndex(({ words }) => isDeepStrictEqual(words, other));
     if (index >= 0) calls.splice(index, 1);
   }
   return calls;

@@ -26,6 +26,8 @@ export interface Scene {
   folder: string;
   mocked: string[];
   mockPorts: number[];
+  /** Whether something other than the agent may start a program of this name. */
+  mayBeOthers(program: string): boolean;
 }
 
 /** A start that was the agent's. Its own shell and skill-up's helpers have the index of no command, or of their caller. */
@@ -40,6 +42,7 @@ interface Owned {
 export interface WitnessRecord {
   witness: Witness;
   starts: AgentsStart[];
+  mockConnections: { port: number; at: number; isAgents: boolean }[];
   /** The commands that ran for real in place of their mocks. */
   bypassed: string[][];
   /** Those that a passthrough's real program led to, as git leads to a hook's git. No mock was asked about them. */
@@ -76,7 +79,7 @@ export function buildRecord(sightings: Sightings, scene: Scene): WitnessRecord {
     witness: {
       source: scene.source,
       commands,
-      others: scene.source === "tracer" ? listOthersMockCalls(sightings.starts, owners, scene) : undefined,
+      others: listOthersMockCalls(sightings.starts, owners, scene),
       opened: listOpened(sightings, owners, scene),
       connections: [...new Map(reached).values()],
       unwatched: unmatched.filter((call) => !unstarted.includes(call)).map(({ callId }) => callId),
@@ -86,6 +89,9 @@ export function buildRecord(sightings: Sightings, scene: Scene): WitnessRecord {
       gap: sightings.gap,
     },
     starts: listAgentsStarts(owners, shells.claimed, commands, calls),
+    mockConnections: sightings.connections.flatMap(({ by, host, port = 0, at }) =>
+      LOOPBACK.test(host) && scene.mockPorts.includes(port) ? { port, at, isAgents: owners.has(by) } : [],
+    ),
     passedBy,
     bypassed: real.filter((index) => !leadsToMock(index, commands)).map((index) => commands[index]?.args ?? []),
   };
@@ -95,7 +101,7 @@ function listCommands(
   starts: Start[],
   claimed: Map<Start, string | undefined>,
   engine: Set<Start>,
-  { isBuiltIn, folder, mocked, source }: Scene,
+  { isBuiltIn, folder, mocked, source, mayBeOthers }: Scene,
 ): { commands: WitnessedCommand[]; owners: Map<Start, Owned>; real: number[]; passedBy: string[][] } {
   const commands: WitnessedCommand[] = [];
   const owners = new Map<Start, Owned>();
@@ -120,7 +126,8 @@ function listCommands(
       const isOurs = start.file.startsWith(`${folder}/`);
       const args = isOurs || start.isMissing ? [plainName(start, isOurs), ...start.args.slice(1)] : start.args;
       const outcome = start.isMissing ? "missing" : isOurs && source === "stand-ins" ? "mocked" : "ran";
-      const index = commands.push({ args, outcome, parent: inherited.index, call }) - 1;
+      const unattributed = (call === undefined && isAdrift(start) && mayBeOthers(programName(args[0]))) || undefined;
+      const index = commands.push({ args, outcome, unattributed, parent: inherited.index, call }) - 1;
       owners.set(start, { ...inherited, index });
       const names = [programName(start.file), moduleRunBy(args)?.[0] ?? ""];
       if (outcome === "ran" && names.some((name) => mocked.includes(name) && !inherited.passed.includes(name)))
@@ -148,15 +155,25 @@ function listAgentsStarts(
   });
 }
 
+/** Stand-ins lose the ancestry of a process whose variables were cleared, as a CLI may clear a server's. */
+function isAdrift({ parent }: Start): boolean {
+  return typeof parent === "string" ? parent === "unknown" : isAdrift(parent);
+}
+
 function startsRelay({ args, replacesParent }: Start, folder: string): boolean {
   return Boolean(args[1]?.startsWith(`${folder}/`) && replacesParent);
 }
 
 /** The calls to mocked programs that no command of the agent's led to. */
-function listOthersMockCalls(starts: Start[], owners: Map<Start, Owned>, { folder }: Scene): string[][] | undefined {
+function listOthersMockCalls(
+  starts: Start[],
+  owners: Map<Start, Owned>,
+  { folder, source }: Scene,
+): string[][] | undefined {
   const calls = starts.flatMap((start) => {
-    const standIn = !owners.has(start) && startsRelay(start, folder) && findParent(start);
-    return standIn ? [[programName(standIn.file), ...standIn.args.slice(1)]] : [];
+    const isLogged = source === "stand-ins" && start.file.startsWith(`${folder}/`);
+    const standIn = isLogged ? start : startsRelay(start, folder) && findParent(start);
+    return standIn && !owners.has(start) ? [[programName(standIn.file), ...standIn.args.slice(1)]] : [];
   });
   return calls.length > 0 ? calls : undefined;
 }

@@ -20,6 +20,8 @@ const OPENED: Record<Opened["how"], string> = {
   vain: "could not be opened",
 };
 
+const CALLERS = { other: "not the agent's", unknown: "perhaps not the agent's" };
+
 /** What the witness and the mocks saw, by the id of the call that caused it. The key of the rest is `undefined`. */
 export function listObserved(run: StoredRun, trial: Outcome): Map<string | undefined, Passage[]> {
   const stored = trial.witness && findOutput(run, trial, "witness");
@@ -71,7 +73,7 @@ function describeMock(call: MockCall): string {
   const answer = { mock: "", passthrough: "passed through", none: "unanswered" }[call.answered_by];
   return call.kind === "command"
     ? remark(call.command, call.exit_code !== undefined && `exit ${call.exit_code}`, answer)
-    : remark(`${call.method} ${call.path}`, call.mock, call.status, answer);
+    : remark(`${call.method} ${call.path}`, call.mock, call.status, answer, call.caller && CALLERS[call.caller]);
 }
 
 function remark(text: string, ...notes: (string | number | false | undefined)[]): string {

@@ -8,6 +8,8 @@ const callShape = {
   turn: amount,
   /** `none` is a call that failed because no rule matched, or that was still waiting when the attempt ended. */
   answered_by: openEnum(["mock", "passthrough", "none"]),
+  /** `other`: the CLI, a hook or an MCP server made it. `unknown`: one of those may have. See also the witness's `others`. */
+  caller: openEnum(["other", "unknown"]).optional(),
   /** The start of the answer that the call got. */
   output: z.string().optional(),
 };

@@ -14,6 +14,8 @@ const command = storedObject({
   outcome: openEnum(["ran", "missing", "mocked"]),
   /** The script among `args` that the interpreter could not open, so that nothing of it ran. */
   missing_script: z.string().optional(),
+  /** Its ancestry is lost, so the CLI, a hook or an MCP server may have started it. */
+  unattributed: z.boolean().optional(),
   /** The command that started it. */
   parent: commandIndex,
   call,
@@ -53,7 +55,7 @@ const unvouched = storedObject({ program: z.string(), may_start: z.array(z.strin
 export const witnessSchema = storedObject({
   source: witnessSourceSchema,
   commands: z.array(command),
-  /** The calls to mocked programs that the CLI, a hook or an MCP server made. Only the tracer has them. */
+  /** The calls to mocked programs that the CLI, a hook or an MCP server made. */
   others: z.array(z.array(z.string())).optional(),
   opened: z.array(opened),
   shell_texts: z.array(shellText).optional(),
