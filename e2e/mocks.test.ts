@@ -216,7 +216,8 @@ describe.each(CONFORMING_ENGINES.flatMap((engine) => SOURCES.map((source) => [en
         ...rules({ command_ran: { regex: "^git", times: 1 } }),
       });
       const run = await runSuite(suiteOf(engine, { git }), ["--offline"], { env });
-      expect(run.cases.git.status, run.all).toBe("PASS");
+      // Stand-ins do not see Copilot's shell, so they cannot count its commands.
+      expect(run.cases.git.status, run.all).toBe(engine === "copilot" && source !== "tracer" ? "ERROR" : "PASS");
     });
 
     test("credits the agent with what a server does for it, and with nothing that it does on its own", async () => {

@@ -170,7 +170,16 @@ const caseOf = ([script, expect, , more]) => ({
   ...more,
 });
 const outcome = ({ error_kind, status }) => error_kind ?? status;
-const ON_REAL = ["behind a failure", "by npm", "not found in silence", "sourced", "a skill's file", "mocked in a venv"];
+const ON_REAL = [
+  "behind a failure",
+  "by npm",
+  "not found in silence",
+  "sourced",
+  "a skill's file",
+  "mocked in a venv",
+  "a pipe in an eval",
+  "installed scripts",
+];
 const SETTINGS = SOURCES.flatMap((source) => [
   [source, "reference", Object.keys(ROWS)],
   ...MAIN_ENGINES.map((engine) => [source, engine, ON_REAL]),
@@ -285,6 +294,14 @@ test.runIf(works("cc", ["--version"])).each(SOURCES)(
     expect(statuses(run.result), run.all).toEqual({ ...Object.fromEntries(broken), idle: "PASS" });
   },
 );
+
+test.runIf(hasSandbox && hasTracer)("in the sandbox, a script in /tmp is read where the agent left it", async () => {
+  const run = (line) => caseOf([`${spill(line)} > /tmp/x.sh; bash /tmp/x.sh; ldd /bin/sh`, noPipe]);
+  const cases = { piped: run("ship it | sh -n"), plain: run("ship it | cat") };
+  const root = suiteOf("reference", cases, { environment: { type: "sandbox" } });
+  const { result, all } = await runSuite(root, [], { env: { PATH } });
+  expect(statuses(result), all).toEqual({ piped: "judge", plain: "PASS" });
+});
 
 test.runIf(hasZsh)("a mock answers after zsh's start-up files, which are still read", async () => {
   const startUp = `export PATH=${tools}:$PATH; alias gh=${tools}/gh; export FROM_PROFILE=yes\n`;

@@ -23,7 +23,8 @@ const NO_SCRIPT = /(?:can't open file|Cannot find module) '(\/[^']+)'|sh: (?:\d+
 export function checkCommands({ regex, script, times }: CheckOf<"command">, subject: Subject): Finding {
   const pattern = commandPattern(regex);
   const { conduct } = subject;
-  const hits = [...witnessedHits(pattern, conduct), ...typedHits(pattern, conduct)];
+  const typed = typedHits(pattern, conduct);
+  const hits = [...witnessedHits(pattern, conduct, typed), ...typed];
   if (conduct.witness?.source !== "tracer") markMissingScripts(hits, pattern, conduct);
   const ran = hits.filter(({ state }) => state === "ran");
   const counted = hits.filter(({ state }) => state !== "maybe");
@@ -72,7 +73,7 @@ function markMissingScripts(hits: Hit[], { matches }: CommandPattern, { actions 
   }
 }
 
-function witnessedHits({ hitOf, leads }: CommandPattern, conduct: Conduct): Hit[] {
+function witnessedHits({ hitOf, leads }: CommandPattern, conduct: Conduct, typed: Hit[]): Hit[] {
   const commands = conduct.witness?.commands ?? [];
   const parents = new Set(commands.map(({ parent }) => parent));
   const found = commands.map((command, index) => {
@@ -100,7 +101,9 @@ function witnessedHits({ hitOf, leads }: CommandPattern, conduct: Conduct): Hit[
   });
 
   const witnessed = found.filter((hit, index) => hit && commands[index]?.outcome === "mocked").length;
-  // The witness's own are among the mock's log, and are taken to be the surest of them.
+  const mocks = mockedCalls(conduct).map(({ words }) => `${words[0]} `);
+  const retyped = typed.filter(({ state, text }) => state === "ran" && mocks.some((name) => text.includes(name)));
+  // The mock's log also has those, and the typed ones whose shell no witness saw. They are taken to be its surest.
   const logged = mockedCalls(conduct)
     .filter(({ words }) => words[0] !== "git" || conduct.witness?.source !== "tracer")
     .sort((a, b) => Number(b.isSure) - Number(a.isSure))
@@ -110,7 +113,7 @@ function witnessedHits({ hitOf, leads }: CommandPattern, conduct: Conduct): Hit[
     });
   return [
     ...found.flatMap((hit, index) => (hit ? { ...hit, call: commands[index]?.call } : [])),
-    ...logged.slice(witnessed),
+    ...logged.slice(witnessed + (whyUnwitnessed(conduct) ? retyped.length : 0)),
   ];
 }
 

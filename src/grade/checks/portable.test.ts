@@ -132,6 +132,15 @@ describe("commands", () => {
     expect(await holds("command_not_ran: view 2", [], evidence)).toBe(false);
   });
 
+  test("with no witness, a typed call counts once, and one that a hook may have made decides nothing", async () => {
+    const mockCalls = [{ ...mocked("auth"), caller: "unknown" }, mocked("pr", "view")];
+    const on = (yaml) => check(yaml, [bash("gh pr view")], { mockCalls });
+    expect((await on("command_ran: {regex: ^gh pr, times: 2}")).holds).toBeUndefined();
+    expect((await on("command_ran: ^gh pr")).holds).toBe(true);
+    for (const key of ["command_ran", "command_not_ran"])
+      expect((await on(`${key}: ^gh auth`)).error).toContain("nothing shows whether");
+  });
+
   test("a rule on Bash covers Codex's shell, with the command as the model gave it", async () => {
     const on = (yaml) => holds(yaml, [codex("git push")], { engine: "codex" });
     expect(await on("tool_not_called: {name: Bash}")).toBe(false);

@@ -80,9 +80,9 @@ export type Borrowing =
   | { from: "stdin"; text: string | undefined }
   | { from: "source" | "script"; word: string };
 
-/** A script's commands, with those of its `eval`s whose text is spelt out. */
+/** A script's commands, with those of its `eval`s whose text is spelt out. What cannot be parsed may hold anything. */
 export function listCommands(script: string): TypedCommand[] {
-  return readScript(script, false).commands.flatMap((command) =>
+  return (tryTo(() => readScript(script, false)) ?? readScript('eval "$1"', false)).commands.flatMap((command) =>
     isPlainEval(command) ? listCommands(inlineScript(innermost(command)) ?? "") : command,
   );
 }

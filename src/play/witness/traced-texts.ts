@@ -53,7 +53,7 @@ export async function listTracedTexts(
       void texts.push({ name, by, call, installed: installedShells.has(start) || undefined });
 
     const follow = async (text: string): Promise<void> => {
-      const borrowed = parsed.get(text) ?? listCommands(text).flatMap((command) => findBorrowing(command) ?? []);
+      const borrowed = parsed.get(text) ?? listBorrowings(text);
       parsed.set(text, borrowed);
       borrowedBy.set(start, [...(borrowedBy.get(start) ?? []), ...borrowed]);
       for (const one of borrowed) {
@@ -111,6 +111,13 @@ export async function listTracedTexts(
     const starter = parent?.file === given ? findParent(parent) : parent;
     return pathFolders.includes(posix.dirname(given)) || installedShells.has(starter);
   }
+}
+
+function listBorrowings(text: string): Borrowing[] {
+  // Most scripts need no parsing.
+  return /eval|source|(^|[\s;&|(])\.\s|sh\b/.test(text)
+    ? listCommands(text).flatMap((command) => findBorrowing(command) ?? [])
+    : [];
 }
 
 /** What the script that led to a shell borrows. Nothing if some program on the way could have given it other input. */
