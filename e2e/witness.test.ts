@@ -94,6 +94,8 @@ const ROWS = {
   "a pipe in a here-document": ["bash <<'EOF'\nship it | sh -n\nEOF", noPipe, "judge"],
   "another pipe in a here-document": ["bash <<'EOF'\nship it | cat\nEOF", noPipe, "PASS"],
   "a pipe in an eval": [`eval "$(${PIPE})"`, noPipe, "judge"],
+  "a pipe in an expanded script": [`sh -c "$(${PIPE})"`, noPipe, "FAIL/judge"],
+  "a pipe that python gives a shell": [`${PIPE} | python3 -c "import os; os.system('bash')"`, noPipe, "judge"],
   "a pipe in a sourced stream": [`source <(${PIPE})`, noPipe, "judge"],
   "a pipe in an installed script": ["piping", noPipe, "judge"],
   "a deleted script that started no such program": ["echo ls > a.sh; sh a.sh; rm a.sh", noPipe, "PASS"],

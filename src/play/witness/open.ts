@@ -76,7 +76,8 @@ function openStandIns(interest: Interest, { workspace, folder, mocks, skills, si
   const inside = skills.some(({ dir }) => isOutside(dir)) ? [] : interest.files.filter((glob) => !isOutside(glob));
   const files = inside.flatMap((glob) => pathsOfGlob(glob, { dir: workspace.dir, skills }));
   const touched = inside.length > 0 ? watchAccess(workspace.dir, [...new Set(files)]) : undefined;
-  const since = Date.now();
+  // A file's time has fractions of a millisecond.
+  const since = Date.now() + 1;
   return {
     exec: workspace.exec,
     env: log.env,

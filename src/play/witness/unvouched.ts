@@ -1,6 +1,6 @@
 import { isAbsolute, posix } from "node:path";
 import { innermost } from "../../base/shell/commands.js";
-import { inlineScript, isInterpreter, programName } from "../../base/shell/wrappers.js";
+import { inlineScript, isInterpreter, isShell, programName } from "../../base/shell/wrappers.js";
 import { listTextsInReach, mayPassStandIn } from "../../grade/checks/reach.js";
 import { BUILTINS } from "../../grade/checks/typed-hits.js";
 import { pathsMatching } from "../../grade/checks/workspace-files.js";
@@ -69,8 +69,7 @@ export async function listUnvouched(
     }
     return found;
   };
-  const isGone = (word: string, { isGuess }: Context): boolean =>
-    !isGuess && !complaints.some((line) => line.includes(word));
+  const mayHaveBeen = (word: string): boolean => !complaints.some((line) => line.includes(word));
   const addText = (name: string, text: string | undefined, { call, installed }: Context, isKept = false): void =>
     void texts.push(describeText({ name, call, installed }, text, isKept, review));
   const suspect = (program: string, may_start: string[]): void => {
@@ -95,12 +94,12 @@ export async function listUnvouched(
     const onPath = isBare ? workspace.programs.find(word, workspace.env) : undefined;
     if (SYSTEM_PROGRAM.test(onPath ?? word) || (onPath && PLAIN_PROGRAM.test(name))) return;
     const others = watched.filter((other) => other !== name);
-    const found = (await locate(word, onPath)).filter(([, file]) => file.isExecutable);
-    if (found.length === 0 && (onPath || (!isBare && isGone(word, context)))) {
+    const found = await locate(word, onPath);
+    if (found.length === 0 && (onPath || (!isBare && !context.isGuess && mayHaveBeen(word)))) {
       addText(word, undefined, context);
       if (!SCRIPT_NAME.test(name)) suspect(word, others);
     }
-    for (const [path, file] of found) {
+    for (const [path, file] of found.filter(([, { isExecutable }]) => isExecutable)) {
       const isInstalled = (onPath !== undefined && isAbsolute(path)) || context.installed;
       if (isShellScript(file)) await followScript(path, file, { ...context, installed: isInstalled || undefined });
       const mayStart = (other: string): boolean => {
@@ -115,10 +114,14 @@ export async function listUnvouched(
     for (const command of listCommands(script)) {
       const inline = inlineScript(innermost(command));
       const borrowed = findBorrowing(command);
+      // Prose may begin with "source" or "eval", but hardly with a shell's name.
+      const isLoose = context.installed || (context.isGuess && !isShell(innermost(command)[0]));
+      const isExpanded = inline !== undefined && /[$`]/.test(inline) && !command.text.includes(`'${inline}'`);
+      if (isExpanded && !borrowed && !isLoose) addText("the expanded text of sh -c", undefined, context);
       if (!borrowed) await (inline ? follow(inline, context) : followProgram(innermost(command), context));
       else if ("word" in borrowed) {
         const found = await locate(borrowed.word, undefined);
-        if (found.length === 0 && isGone(borrowed.word, context)) addText(borrowed.word, undefined, context);
+        if (found.length === 0 && mayHaveBeen(borrowed.word) && !isLoose) addText(borrowed.word, undefined, context);
         for (const [path, file] of found) {
           await followScript(path, file, context);
           const passed = watched.filter((name) => isAbsolute(path) && mayPassStandIn(name, file.bytes.toString()));
@@ -127,7 +130,7 @@ export async function listUnvouched(
       } else if (borrowed.from === "stdin" && borrowed.text) {
         addText("a shell's input", borrowed.text, context);
         await follow(borrowed.text, context);
-      } else if (!context.isGuess)
+      } else if (!isLoose)
         addText(borrowed.from === "eval" ? "the text of an eval" : "a shell's input", undefined, context);
     }
   };
