@@ -80,6 +80,8 @@ runs:
         ARGS: ${{ inputs.args }}
         OUTPUT_DIR: ${{ inputs.output-dir }}
         CONFIRM: ${{ inputs.confirm }}
+        AGAINST_BASE: ${{ inputs.against-base }}
+        COMMENT: ${{ inputs.comment }}
         ACCEPT_EDITS: ${{ inputs.accept-case-edits }}
         SINCE: ${{ inputs.since }}
         MATRIX: ${{ inputs.matrix }}

@@ -32,7 +32,7 @@ describe("the action", () => {
       if (expression.includes("head.sha")) return inputs.head ?? "";
       const [, name] = /inputs\.([\w-]+)/.exec(expression);
       const value = inputs[name] ?? action.inputs[name].default;
-      if (name !== "against-base") return value;
+      if (!expression.includes("base.sha")) return value;
       return value === "true" ? base : "";
     };
     const files = writeTree({ summary: "", output: "" });
@@ -76,6 +76,11 @@ describe("the action", () => {
     expect([invalid.exitCode, invalid.outputs.junit]).toEqual([2, ""]);
     expect(invalid.summary).toMatch(/^## .*did not finish\n\n {4}.*nowhere/);
     expect(read(invalid.outputs.verdict)).toBe(invalid.summary);
+  });
+
+  test.each(["against-base", "comment"])("refuses a misspelt value of %s", async (name) => {
+    const { exitCode, summary } = await runAction(shellSuite({ a: "echo ok" }).root, { [name]: "ture" });
+    expect([exitCode, summary]).toEqual([2, expect.stringContaining(`${name} must be one of: true, false`)]);
   });
 
   test("replays on a pull request from a fork, and only there", async () => {

@@ -3,6 +3,7 @@
 set -euo pipefail
 # The agent inherits the environment, and these are not for it.
 export -n COMMAND SUITE ARGS OUTPUT_DIR CONFIRM ACCEPT_EDITS BASE HEAD_SHA SINCE MATRIX REPLAY FROM_FORK REQUIRE_LIVE REQUIRE_SUITE KEEP_RUNS
+export -n AGAINST_BASE COMMENT
 
 # GitHub drops a step summary of more than 1 MiB.
 SUMMARY_BYTES=1000000
@@ -81,6 +82,8 @@ finish_idle() {
 NOTHING_TO_TEST="## ✅ Passed: there was nothing to test, so nothing ran"
 
 require_one_of command "${COMMAND:=run}" 'run|trigger'
+require_one_of against-base "${AGAINST_BASE:-false}" 'true|false'
+require_one_of comment "${COMMENT:-false}" 'true|false'
 require_one_of replay "${REPLAY:=false}" 'true|false|forks'
 require_one_of require-live-run "${REQUIRE_LIVE:=true}" 'true|false'
 require_one_of require-suite "${REQUIRE_SUITE:=false}" 'true|false'
