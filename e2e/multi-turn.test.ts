@@ -177,6 +177,10 @@ describe.each([
   });
 
   test("a simulator that misbehaves is an ERROR", () => {
-    expect(statuses(run.result)).toMatchObject(engine === "codex" ? { endless: "setup" } : { confused: "provider" });
+    expect(statuses(run.result)).toMatchObject(
+      engine === "codex" ? { endless: "max_turns" } : { confused: "provider" },
+    );
+    // The skill may be why a conversation never ends.
+    expect((run.cases.endless ?? run.cases.confused).trial_stats.valid).toBe(engine === "codex" ? 1 : 0);
   });
 });

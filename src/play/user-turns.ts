@@ -120,7 +120,10 @@ async function improvise(dialogue: Dialogue): Promise<void> {
       return;
     }
     if (turns.length >= testCase.maxTurns)
-      throw new TrialError("setup", `the user simulator wanted more than max_turns (${testCase.maxTurns})`);
+      throw new TrialError(
+        "max_turns",
+        `the conversation had not ended after max_turns (${testCase.maxTurns}). If it needs more, raise constraints.max_turns`,
+      );
     await exchange(dialogue, move.message, "simulated");
   }
 }

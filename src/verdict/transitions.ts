@@ -1,4 +1,5 @@
 import { formatList, plural } from "../base/text/printable.js";
+import { isOverrun } from "../store/results/derive.js";
 import { findQuery, primaryResults } from "../store/results/primary.js";
 import type { CaseResult, Configuration, ErrorKind, RunResult, Status } from "../store/results/types.js";
 import { bothSides, type Sides } from "./pairs.js";
@@ -73,7 +74,7 @@ function listFor(old: CaseResult, now: CaseResult): keyof Transitions {
   if (old.status === now.status) return "unchanged";
   if (now.status === "PASS") return "fixed";
   if (old.status !== "PASS") return "changed";
-  return now.status === "ERROR" && now.error_kind && now.error_kind !== "timeout" ? "errored" : "regressed";
+  return now.status === "ERROR" && now.error_kind && !isOverrun(now) ? "errored" : "regressed";
 }
 
 function transition(case_id: string, old?: CaseResult, now?: CaseResult): Transition {

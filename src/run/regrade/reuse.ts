@@ -7,6 +7,7 @@ import { findVariant, type Plan } from "../../plan/plan.js";
 import type { Evidence } from "../../play/evidence.js";
 import { listHollow } from "../../play/workspace/outside.js";
 import { caseId, caseKey, type RunFolder } from "../../store/manifest.js";
+import { isOverrun } from "../../store/results/derive.js";
 import { groupBy } from "../../store/results/group-by.js";
 import { changedInputs } from "../../store/results/identity.js";
 import type { StoredTrial } from "../../store/trials.js";
@@ -43,9 +44,9 @@ export function regradeOrPlay(plan: Plan, folder: RunFolder, play: PerformTrial)
     return tryTo(() => readWitness(join(runDir, dir)))?.source === "tracer";
   };
   const canRegrade = (testCase: Case, stored: StoredTrial): boolean => {
-    const { error_kind, halted, stopped_early, changed_files = [] } = stored.result;
+    const { halted, stopped_early, changed_files = [] } = stored.result;
     if (stopped_early) return false;
-    if (!hasAnswer(stored.result)) return error_kind === "timeout" || halted === true;
+    if (!hasAnswer(stored.result)) return isOverrun(stored.result) || halted === true;
     const lacksFiles =
       readsWorkspace(testCase) && (players.request.workspace || changed_files.some((file) => !file.stored));
     return !lacksFiles && isWitnessed(testCase, stored) && obstacleToGrading(regrading, testCase, stored) === undefined;

@@ -111,11 +111,16 @@ export function deriveCase({ identity, min_pass_rate, min_mean_score, trials }: 
 }
 
 /** The errors that a skill can cause. They count as failures. */
-const SKILL_ERRORS: Outcome["error_kind"][] = ["timeout", "engine", "context_overflow"];
+const SKILL_ERRORS: Outcome["error_kind"][] = ["timeout", "max_turns", "engine", "context_overflow"];
 
 /** Whether a trial says something about the skill. */
 export function isValidTrial({ status, error_kind, unknown }: Outcome): boolean {
   return ranToEnd({ status }) || (status === "ERROR" && SKILL_ERRORS.includes(error_kind) && !unknown);
+}
+
+/** Whether the agent was still at work when its time or its turns ran out. */
+export function isOverrun({ error_kind }: Pick<Outcome, "error_kind">): boolean {
+  return error_kind === "timeout" || error_kind === "max_turns";
 }
 
 /** An error that is the skill's only if the engine and the model can finish the case at all. */

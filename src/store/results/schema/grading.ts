@@ -11,6 +11,7 @@ export const errorKind = openEnum([
   "provider",
   "engine",
   "context_overflow",
+  "max_turns",
   "mcp_unavailable",
   "skill_not_loaded",
   "setup",
