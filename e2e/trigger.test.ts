@@ -102,7 +102,7 @@ test("a query keeps its id when the file changes, and may not contradict itself"
   expect((await suite.cli(["trigger", suite.root])).stderr).toMatch(/triggers\.json:1:\d+ .*opposite/);
 });
 
-test("a crash or a timeout is unknown, and a skill that never fires is pointed out", async () => {
+test("a crash or a timeout is unknown, and a skill that never fires is pointed out if it should have", async () => {
   const limit = timeLimit();
   const quiet = `echo '{"exit_code": 0, "transcript": []}'`;
   const queries = ["exit 1", limit.hang, quiet].map((query) => ({ query, should_trigger: false }));
@@ -121,7 +121,9 @@ test("a crash or a timeout is unknown, and a skill that never fires is pointed o
     ["PASS", 3],
   ]);
   expect(suite.result().trigger.unknown).toBe(6);
-  expect(stdout).toContain("fired in no trial");
+  expect(stdout).not.toContain("fired in no trial");
+  writeTree({ "queries.json": JSON.stringify([{ query: quiet, should_trigger: true }]) }, suite.root);
+  expect((await suite.cli(["trigger", join(suite.root, "queries.json")])).stdout).toContain("fired in no trial");
 });
 
 test("a skill is not blamed for queries that never ran", async () => {

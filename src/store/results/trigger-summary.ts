@@ -1,6 +1,5 @@
 import { wilson } from "../../verdict/stats/wilson.js";
 import { groupBy } from "./group-by.js";
-import { ranToEnd } from "./times.js";
 import type { CaseResult, Rate, RunInfo, RunResult, TrialResult } from "./types.js";
 
 const NEVER_FIRED =
@@ -22,6 +21,7 @@ export function summarizeTriggers(queries: CaseResult[], info: RunInfo): Pick<Ru
   const fired = queries.some((query) =>
     query.trials.some((trial) => listExpected(query, info.skill_name).some(([skill]) => hasFired(query, trial, skill))),
   );
+  const isMissed = !fired && answers.some(({ wanted }) => wanted);
   const bySkill = groupBy(answers, ({ skill }) => skill);
   const skills = bySkill.map(([name, own]) => {
     const lost = own.filter(({ wanted, right }) => wanted && !right);
@@ -34,7 +34,7 @@ export function summarizeTriggers(queries: CaseResult[], info: RunInfo): Pick<Ru
       neighbours: count(answers.flatMap(({ wanted, winners }) => (wanted ? winners : []))),
       skills: skills.some(({ name }) => name !== info.skill_name) ? skills : undefined,
     },
-    notes: trials.some(ranToEnd) && !fired ? [...(info.notes ?? []), NEVER_FIRED] : info.notes,
+    notes: isMissed ? [...(info.notes ?? []), NEVER_FIRED] : info.notes,
   };
 }
 
