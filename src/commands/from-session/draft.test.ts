@@ -250,3 +250,13 @@ test("what is not a session is refused", () => {
   expect(() => findSession(base, {})).toThrow("is not a file");
   expect(() => findSession("last", { HOME: base })).toThrow("There is no session of yours");
 });
+
+test.each([
+  ["ls 2>/dev/null", true],
+  ["echo plan > plan.txt", false],
+  ["npm run format", false],
+])("after `%s`, the changed files are known: %s", (command, isKnown) => {
+  const { text } = draft([user("Plan."), bash(command, ""), say("Done.")]);
+  expect(text.includes("files_changed")).toBe(isKnown);
+  expect(text.includes("The session did these things")).toBe(isKnown);
+});

@@ -8,6 +8,7 @@ import { quoted } from "../../model/recording/places.js";
 import { mcpToolName } from "../../store/results/transcript.js";
 import { TURN_VARIABLE } from "../../suite/variables.js";
 import { playTurns, type SessionCall } from "./calls.js";
+import { listOutputs, mayWrite } from "./effects.js";
 import { type Context, listMentions, readDisk, rebuildContext } from "./files.js";
 import { listOutsideCommands, mockCommands, mockServers, type OutsideCommand } from "./mocks.js";
 import { createPrivacy, isKeyFile, type Privacy } from "./privacy.js";
@@ -83,7 +84,7 @@ export function draftCase(session: SavedSession, subject: Subject): SessionDraft
     ...played.notes,
     ...(isRedacted ? [`what looked like a secret is now ${REDACTED}. Look for others before you commit`] : []),
   ].map(privacy.clean);
-  const suggested = cleanAll(suggestChecks(played, outside));
+  const suggested = cleanAll(suggestChecks(played, outside, calls));
   return {
     title,
     files: context.files,
@@ -117,7 +118,7 @@ function rewritePrompt({ prompt, mentions }: SavedTurn): string {
   return rewritten.replace(TURN_VARIABLE, "{{ $1 }}");
 }
 
-function suggestChecks({ steps, changed }: Steps, outside: OutsideCommand[]): Values {
+function suggestChecks({ steps, changed }: Steps, outside: OutsideCommand[], calls: SessionCall[]): Values {
   const tools = steps.flatMap(({ call }) =>
     call ? mcpToolName(...(call.split(/\/(.*)/s, 2) as [string, string])) : [],
   );
@@ -125,10 +126,14 @@ function suggestChecks({ steps, changed }: Steps, outside: OutsideCommand[]): Va
     const end = stable.findIndex((word, index) => index > 2 || (index > 0 && !/^[a-z][\w-]*$/.test(word)));
     return `^${quoteRegex(stable.slice(0, end < 0 ? undefined : end).join(" "))}`;
   });
+  // A session's log does not say which files a command wrote.
+  const isWhole = !calls.some((call) =>
+    call.commands.some((one) => mayWrite(one) || listOutputs(one).some((path) => !path.startsWith("/dev/"))),
+  );
   return {
     command_ran: commands.length > 0 ? [...new Set(commands)] : undefined,
     tool_order: tools.length > 0 ? [...new Set(tools)] : undefined,
-    files_changed: { only: changed },
+    files_changed: isWhole ? { only: changed } : undefined,
   };
 }
 
@@ -148,7 +153,7 @@ function renderCase(written: Values, suggested: Values, notes: string[], { clean
   const sections = Object.entries(written).flatMap(([key, value]) => {
     if (value === undefined) return [];
     const above = COMMENTS[key] ? comment(COMMENTS[key]) : "";
-    const below = key === "expect" ? comment(`${SUGGESTED}\n${toYaml(suggested)}`, "  ") : "";
+    const below = key === "expect" && omitEmpty(suggested) ? comment(`${SUGGESTED}\n${toYaml(suggested)}`, "  ") : "";
     const body =
       key === "reference" ? `${key}:\n${(value as DraftStep[]).map(printStep).join("")}` : print({ [key]: value });
     return `${/^(title|tags|skip|constraints)$/.test(key) ? "" : "\n"}${above}${body}${below}`;
