@@ -25,6 +25,14 @@ function suiteOf({ training = "RULE", holdout = "RULE", files } = {}) {
   return { ...suite, improve, read: (path) => readFileSync(join(suite.root, path), "utf8") };
 }
 
+test("a description is not improved on an engine that hides it", async () => {
+  const queries = [..."abcdefghijkl"].map((query, index) => ({ query, should_trigger: index % 2 === 0 }));
+  const { cli, root } = suiteOf({ files: { "evals/triggers.json": JSON.stringify(queries) } });
+  const args = ["improve", root, "--description", "--engine", "codex", "--dry-run"];
+  expect(await cli(args)).toMatchObject({ exitCode: 2, stderr: expect.stringContaining("skill_descriptions=true") });
+  expect(await cli([...args, "--engine-kwarg", "skill_descriptions=true"])).toMatchObject({ exitCode: 0 });
+});
+
 test("a real gain exits 0 with a patch; the editor sees no held-out case and changes no check", async () => {
   const suite = suiteOf();
   const meddle = "mkdir checks evals; echo 'exit 1' > checks/judge.sh; touch evals/extra.yaml";

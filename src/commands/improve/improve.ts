@@ -1,6 +1,6 @@
 import { shortPath, UsageError } from "../../base/errors/problems.js";
 import { formatList, plural } from "../../base/text/printable.js";
-import { REFERENCE } from "../../engines/built-in.js";
+import { findCli, REFERENCE } from "../../engines/built-in.js";
 import type { Request } from "../../plan/request.js";
 import type { Target } from "../../plan/targets.js";
 import type { Difference } from "../../play/workspace/types.js";
@@ -51,6 +51,7 @@ export async function improve(
       "A scripted agent cannot edit a skill.",
       "Give --editor <command>, or an engine with a model.",
     );
+  if (target.trigger) requireDescriptions(target);
   const split = splitCases(target, seed);
   announce(target, request, split, { rounds, repeat });
   if (options.dryRun) return undefined;
@@ -68,6 +69,16 @@ export async function improve(
   if (!patch || !options.write) return finished;
   write(differences(experiment.original, best), experiment, patch);
   return conclude(true);
+}
+
+function requireDescriptions({ suite, requested, choices }: Target): void {
+  const cli = findCli(requested.engine);
+  // Another engine than the suite's does not get the suite's kwargs.
+  const note = cli?.triggerNote?.({
+    ...(cli === findCli(suite.engine.name) && suite.engine.kwargs),
+    ...choices.kwargs,
+  });
+  if (note) throw new UsageError("The model would never see an edit of the description.", note);
 }
 
 async function searchForEdit(
