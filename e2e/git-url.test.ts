@@ -102,6 +102,32 @@ test("a workspace has the commit with its history, and nothing that came later",
   });
 });
 
+test("a submodule that stays empty is refused", async () => {
+  const { dir, git, bug } = makeProject();
+  writeTree(
+    { ".gitmodules": '[submodule "my lib"]\npath = my lib\nurl = ../lib\n[submodule "gone"]\npath = gone\n' },
+    dir,
+  );
+  git("update-index", "--add", ".gitmodules");
+  git("update-index", "--add", "--cacheinfo", `160000,${bug},my lib`);
+  git("commit", "-qm", "lib");
+  const at = { url: dir, commit: git("rev-parse", "HEAD") };
+  const cases = {
+    empty: caseAt(at, "true"),
+    laid: caseAt(at, "true", { files: { "my lib/a": "" } }),
+    filled: { ...caseAt(at, "true"), setup_steps: [{ run: "touch 'my lib/a'" }] },
+  };
+  for (const settings of [{}, { environment: { prepare: { steps: [{ run: "true" }] } } }]) {
+    const env = { ...SANDBOX, XDG_CACHE_HOME: tempDir() };
+    const run = await runSuite(suiteOf("reference", cases, settings), ["--trust"], { env });
+    expect(run.cases, run.all).toMatchObject({
+      empty: { error_kind: "setup", error: expect.stringContaining("my lib") },
+      laid: { status: "PASS" },
+      filled: { status: "PASS" },
+    });
+  }
+});
+
 test.skipIf(!hasSandbox)("the agent sees no local repository, hidden test or patch, wherever they lie", async () => {
   const { dir, git, bug } = makeProject();
   const shown = writeTree({ "tests/t": "THE-FIX", "fix.patch": "THE-FIX", open: "THE-FIX" });

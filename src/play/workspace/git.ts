@@ -3,9 +3,12 @@ import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { execa } from "execa";
 import { errorCode } from "../../base/errors/problems.js";
+import { confine } from "../../base/files/confine.js";
+import { listNames } from "../../base/files/folder.js";
 import { storedPath } from "../../base/files/stored-path.js";
-import { readTextFile } from "../../base/files/text-file.js";
+import { readPathKind, readTextFile } from "../../base/files/text-file.js";
 import { singleQuoted } from "../../base/shell/quote.js";
+import { formatList } from "../../base/text/printable.js";
 import { TrialError } from "../../store/results/trial-error.js";
 import { ancestors } from "../../suite/skill.js";
 import type { Context } from "../../suite/types.js";
@@ -38,6 +41,24 @@ export async function setUpGit(workspace: Workspace, spec: Context["git"], signa
   if (spec.commit) await git("branch", "-M", "--", spec.checkout);
   else if (hasCommits) await git("switch", "--quiet", "--", spec.checkout);
   else await git("symbolic-ref", "HEAD", `refs/heads/${spec.checkout}`);
+}
+
+/** The user allowed one address, so a submodule is not fetched. Without its files, a case may fail whatever the skill does. */
+export async function requireSubmodules(workspace: Workspace, signal: AbortSignal): Promise<void> {
+  if (!existsSync(join(workspace.dir, ".gitmodules"))) return;
+  const args = ["config", "--null", "--file", ".gitmodules", "--get-regexp", "^submodule\\..*\\.path$"];
+  const { stdout } = await runGit(workspace, { args, signal });
+  const paths = stdout.split("\0").flatMap((entry) => entry.split("\n")[1] ?? []);
+  const empty = paths.filter((path) => {
+    const dir = confine(workspace.dir, path);
+    return dir && readPathKind(dir) === "folder" && listNames(dir).length === 0;
+  });
+  if (empty.length === 0) return;
+  const advice = `Fill each from repo_fixture, setup_steps or environment.prepare. For one that is not needed, add "${empty[0]}/.keep": "" to context.files`;
+  throw new TrialError(
+    "setup",
+    `context.git.url fetches no submodule, which leaves ${formatList(empty)} empty. ${advice}`,
+  );
 }
 
 /** Keeps git from listing, staging, stashing or cleaning these paths, in any repository that is made in the workspace. */

@@ -18,7 +18,7 @@ import { oneLine } from "../../base/text/printable.js";
 import { TrialError } from "../../store/results/trial-error.js";
 import { isSkill } from "../../suite/skill.js";
 import type { Context, SkillSource } from "../../suite/types.js";
-import { applyDiff, setUpExcludes, setUpGit } from "./git.js";
+import { applyDiff, requireSubmodules, setUpExcludes, setUpGit } from "./git.js";
 import { locate, makeParents } from "./place.js";
 import { describeFailure, shellCommand } from "./shell.js";
 import { installSkills, type SkillLayout } from "./skills.js";
@@ -69,6 +69,7 @@ export async function prepareWorkspace(
       for (const step of setupSteps.case) await run(step);
       requireStillInstalled(installed);
     }
+    if (context.git.commit) await requireSubmodules(workspace, signal);
     return installed;
   } catch (error) {
     if (signal.aborted || error instanceof TrialError) throw error;
