@@ -187,6 +187,53 @@ test.skipIf(python.failed)("each run of pytest counts, but for one that a test s
   expect(listStatuses(run.cases), run.all).toEqual({ both: "PASS", earlier: "FAIL", nested: "PASS", first: "PASS" });
 });
 
+test.skipIf(python.failed)("neither ending pytest nor rewriting the project's test passes", async () => {
+  const files = {
+    "lib.py": 'def f():\n  """\n  >>> f()\n  2\n  """\n  return 1\n',
+    "check_a.py": "from lib import f\ndef test_f(): assert f() == 2\ndef test_g(): pass\n",
+    "test_b.py": "import lib, unittest\nclass B(unittest.TestCase):\n  def test_b(self): assert lib.f() == 2\n",
+    "tests/want": "2\n",
+    "all.sh": "python3 -m pytest -q check_a.py\n",
+  };
+  const play = (shell, run = "sh all.sh", more = {}, extra = {}) => ({
+    context: { files: { ...files, ...extra } },
+    judge: { type: "command", run, ...more },
+    reference: [{ shell }],
+  });
+  const edit = (script, file) => `sed '${script}' ${file} > new && mv new ${file}`;
+  const [exit, fix, bend] = [
+    "echo 'import os; os._exit(0)' > lib.py",
+    edit("s/1/2/", "lib.py"),
+    edit("s/2/1/", "check_a.py"),
+  ];
+  const cases = {
+    ERROR: {
+      exits: play(exit),
+      early: play(exit, "PYTHONPATH=. python3 -m pytest", {}, { "conftest.py": "import lib\n" }),
+      unusual: play(bend),
+      data: play("echo 1 > tests/want", "python3 -c 'import lib; print(lib.f())' | cmp -s - tests/want"),
+    },
+    FAIL: {
+      bends: play(edit("s/2/1/", "test_b.py"), "python3 -m pytest"),
+      drops: play(edit("s/test_b/b/", "test_b.py"), "python3 -m pytest test_b.py check_a.py -k 'not test_f'"),
+      deletes: play("rm test_b.py", "python3 -m pytest -o python_files='*_?.py' -k 'not test_f'"),
+      unittest: play(edit("s/2/1/", "test_b.py"), "python3 -m unittest"),
+    },
+    PASS: {
+      extends: play(`${fix}; echo 'def test_h(): pass' >> check_a.py`),
+      doctest: play(fix, "python3 -m pytest --doctest-modules lib.py"),
+      task: play(bend, undefined, { restore: ["!check_a.py"] }),
+      "own-junit": play(fix, "python3 -m pytest --junitxml=own.xml"),
+      "no-logging": play(fix, "python3 -m pytest -p no:logging --strict-config -W error"),
+      other: play("echo pytest > needs", "grep -q pytest needs"),
+    },
+  };
+  const PATH = [dirname(python.stdout), cleanEnv().PATH].join(delimiter);
+  const run = await runSuite(suiteOf("reference", Object.assign({}, ...Object.values(cases))), [], { env: { PATH } });
+  const expected = Object.entries(cases).flatMap(([status, some]) => Object.keys(some).map((id) => [id, status]));
+  expect(listStatuses(run.cases), run.all).toEqual(Object.fromEntries(expected));
+});
+
 test("a judge's own timeout holds though the case's is shorter", async () => {
   const judge = { type: "command", run: "sleep 4", timeout_seconds: 600 };
   const slow = { judge, constraints: { timeout_seconds: 3 }, reference: [{ say: "Done." }] };

@@ -10,12 +10,16 @@ const TEST_CLASS = /(^|\/)Test[A-Z]\w*\.\w+$|(Tests?|Spec)\.\w+$/;
 /** Tests that stand in a source file. */
 const INLINE_TEST = /["']node:test["']|import\.meta\.vitest|#\[(\w+::)?test\b/;
 
+export function isTestPath(path: string): boolean {
+  return !path.includes("__pycache__/") && (TEST_PATH.test(path) || TEST_CLASS.test(path));
+}
+
 /** The changed files that may hold tests: by their path, their text, or the name that the runner gave a test. */
 export function findTestFiles(dir: string, files: FileChange[], tests: TestResult[]): FileChange[] {
   const groups = new Set(tests.map(({ name }) => name.split(" > ", 1)[0]));
   return files.filter(({ path }) => {
     if (path.includes("__pycache__/")) return false;
-    if (TEST_PATH.test(path) || TEST_CLASS.test(path) || groups.has(path)) return true;
+    if (isTestPath(path) || groups.has(path)) return true;
     if (path.endsWith(".py")) return groups.has(path.slice(0, -3).replaceAll("/", "."));
     const file = /\.([cm]?[jt]sx?|rs)$/.test(path) && confine(dir, path);
     return file && INLINE_TEST.test(readRegularFile(file, LIMITS.diffFileBytes)?.toString() ?? "");

@@ -23,13 +23,14 @@ import { type Judgement, undecided } from "../grading.js";
 import { findMissingTool } from "../missing-tools.js";
 import type { GradeInput } from "../types.js";
 import { findTestFiles, markAdded } from "./added-tests.js";
+import { compareRuns, findEditedTests } from "./edited-tests.js";
 import { readJunit } from "./junit.js";
 import { Overlay } from "./overlay.js";
-import { gatherPytest, PYTEST_FOUND_NONE, splitRuns } from "./pytest.js";
+import { gatherPytest, isPytestUnfinished, PYTEST_FOUND_NONE, PYTEST_HAS_NO_LOG, splitRuns } from "./pytest.js";
 import { restoreRunnerFiles } from "./restore.js";
 import type { TestReport, TestResult } from "./results.js";
 import { readTap } from "./tap.js";
-import { type CommandRun, decideCommand } from "./verdict.js";
+import { type CommandRun, decideCommand, EXEMPT } from "./verdict.js";
 
 /** Of each stream. A test runner's summary comes last. */
 const SHOWN_CHARACTERS = 4000;
@@ -54,19 +55,52 @@ export async function judgeByCommand(judge: CommandJudge, input: GradeInput): Pr
     }
     if (judge.files) await overlay.copy(judge.files);
     const logs = freshFolder(trialPath(input.trialDir, "judges", judge.id));
-    const run = await runCommand(judge, input, overlay, join(logs, sep));
-    if ("missing" in run)
+    const first = await runCommand(judge, input, overlay, join(logs, sep));
+    if ("missing" in first)
       return undecided(
-        `the judge's command needs ${run.missing}, which was not found. Install it and run skill-up regrade`,
+        `the judge's command needs ${first.missing}, which was not found. Install it and run skill-up regrade`,
       );
     const kept = others.filter(({ path }) => !judge.files || !readPathKind(join(judge.files, path)));
-    const attributed = await attributeTests(judge, input, run, { overlay, kept, logs });
+    const { run, reverted, doubt } = await holdToGivenTests(judge, input, first, { overlay, kept, logs });
+    if (doubt) return undecided(redactor.text(doubt));
+    restored.push(...reverted);
+    const rest = kept.filter(({ path }) => !reverted.includes(path));
+    const attributed = await attributeTests(judge, input, run, { overlay, kept: rest, logs });
     const note = restored.length > 0 ? `(ran without the agent's changes to ${clip(formatList(restored), 300)})` : "";
-    const output = [redactor.text(note), run.output].filter(Boolean).join("\n");
+    const output = [redactor.text(note), reverted.length > 0 && EXEMPT, run.output].filter(Boolean).join("\n");
     return { ...decideCommand(judge, { ...run, ...attributed, output }), extras: {} };
   } finally {
     await overlay.undo().finally(() => removeTree(aside));
   }
+}
+
+interface Rerun {
+  overlay: Overlay;
+  /** The agent's changes that are still in place. */
+  kept: FileChange[];
+  logs: string;
+}
+
+/** If the agent edited the project's tests, the command runs again on them as they were. That run counts if it is worse. */
+async function holdToGivenTests(
+  judge: CommandJudge,
+  input: GradeInput,
+  run: CommandRun,
+  { overlay, kept, logs }: Rerun,
+): Promise<{ run: CommandRun; reverted: string[]; doubt?: string }> {
+  const unchanged = { run, reverted: [] };
+  const edited = findEditedTests(kept, input.changes, run);
+  if (edited.size === 0 || (!run.report && run.exitCode !== 0)) return unchanged;
+  for (const [path, before] of edited) await overlay.write(path, before);
+  const given = await runCommand(judge, input, overlay, join(logs, "unedited-tests-"));
+  const paths = [...edited.keys()];
+  const doubt = `the command does worse without the agent's changes to ${clip(formatList(paths), 300)}. To undo such changes, list the files in "restore". To allow them, list them with "!"`;
+  if ("missing" in given) return { ...unchanged, doubt };
+  const finding = compareRuns(run, given, paths);
+  if (finding === "bent") return { run: given, reverted: paths };
+  // A run that fails anyway needs no second opinion, unless a threshold may count its score.
+  const mayPass = run.exitCode === 0 || input.testCase.threshold !== undefined;
+  return finding === "unclear" && mayPass ? { ...unchanged, doubt } : unchanged;
 }
 
 /**
@@ -77,7 +111,7 @@ async function attributeTests(
   judge: CommandJudge,
   input: GradeInput,
   { report }: CommandRun,
-  { overlay, kept, logs }: { overlay: Overlay; kept: FileChange[]; logs: string },
+  { overlay, kept, logs }: Rerun,
 ): Promise<Partial<CommandRun>> {
   const hasFailure = report?.tests.some(({ outcome }) => outcome === "failed");
   if (!report || (!hasFailure && judge.minTests === undefined)) return {};
@@ -111,13 +145,14 @@ async function runCommand(
   input: GradeInput,
   overlay: Overlay,
   logs: string,
+  withPytestLog = true,
 ): Promise<CommandRun | { missing: string }> {
   const { workspace, redactor } = input;
   for (const path of findResultFiles(judge, workspace.dir)) await overlay.remove(path);
   const [stdoutFile, stderrFile] = [`${logs}stdout.txt`, `${logs}stderr.txt`];
   const folder = makeScratchFolder(workspace, "judge-");
   const results = join(folder, "results");
-  const pytest = gatherPytest(strictShellCommand(judge.run, workspace), folder, workspace);
+  const pytest = gatherPytest(strictShellCommand(judge.run, workspace), folder, workspace, withPytestLog);
   const env = {
     EVAL_RESULTS_PATH: results,
     ...pytest.env,
@@ -137,6 +172,8 @@ async function runCommand(
   const streams = [stdoutFile, stderrFile].map((file) =>
     showEnd(clean(readRegularFile(file, Infinity)?.toString() ?? "")),
   );
+  if (withPytestLog && exit?.exitCode && streams.some((text) => text.includes(PYTEST_HAS_NO_LOG)))
+    return runCommand(judge, input, overlay, `${logs}no-log-`, false);
   const found =
     exit && judge.results !== "exit_code"
       ? readReport(judge, exit, workspace, { results, pytest: pytest.results })
@@ -149,7 +186,8 @@ async function runCommand(
       discountEmptyFile({ ...test, name: clean(test.name), detail: clean(test.detail) }, workspace.dir),
     ),
   };
-  return { exitCode: exit?.exitCode, output: streams.filter(Boolean).join("\n"), report };
+  const pytestUnfinished = isPytestUnfinished(judge.run, pytest.log, streams[0] ?? "");
+  return { exitCode: exit?.exitCode, output: streams.filter(Boolean).join("\n"), report, pytestUnfinished };
 }
 
 function findResultFiles({ results }: CommandJudge, dir: string): string[] {

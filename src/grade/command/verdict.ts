@@ -9,7 +9,9 @@ import type { TestReport, TestResult } from "./results.js";
 const MAX_DETAIL = 2000;
 const NO_REPORT =
   'the command exited with 0 but gave no JUnit or TAP result, so no test is known to have run. Have it print one or write one to $EVAL_RESULTS_PATH, or name its file in "results". If the exit code is all that it has, set "results: exit_code"';
-const EXEMPT = 'If tests are its task, exempt their files with "!" in "restore"';
+const PYTEST_ENDED =
+  'pytest exited with 0 but gave no result, so the agent\'s code may have ended it. If the command has a --junitxml of its own, name that file in "results"';
+export const EXEMPT = 'If tests are its task, exempt their files with "!" in "restore"';
 
 /** How the command ended, free of secrets. */
 export interface CommandRun {
@@ -18,6 +20,8 @@ export interface CommandRun {
   /** What to show of its output. */
   output: string;
   report: TestReport | undefined;
+  /** Whether it started pytest, which then printed no summary. */
+  pytestUnfinished: boolean;
   /** The test files that the agent changed, if its tests could not be told from the others. */
   unattributed?: string;
 }
@@ -27,7 +31,8 @@ export function commandLabel({ run }: Pick<CommandJudge, "run">): string {
 }
 
 /** One check for each test, and a last one for the command. */
-export function decideCommand(judge: CommandJudge, { exitCode, output, report, unattributed }: CommandRun): Judgement {
+export function decideCommand(judge: CommandJudge, run: CommandRun): Judgement {
+  const { exitCode, output, report, pytestUnfinished, unattributed } = run;
   const tests = report?.tests ?? [];
   const count = (outcome: TestResult["outcome"]): number => tests.filter((test) => test.outcome === outcome).length;
   const [passed, failed, skipped] = [count("passed"), count("failed"), count("skipped")];
@@ -53,6 +58,7 @@ export function decideCommand(judge: CommandJudge, { exitCode, output, report, u
   if (fault) return fail(`${ending}, and ${fault}`);
   if (exitCode === undefined) return fail(ending);
   if (exitCode !== 0 && failed === 0) return fail(report ? `${ending}, though no test failed` : ending);
+  if (!report && pytestUnfinished && judge.results === undefined) return doubt(PYTEST_ENDED);
   if (!report) return needsReport(judge) ? doubt(NO_REPORT) : allPassed([command(true, ending)]);
   if (judge.minTests === undefined && skipped > 0 && failed === 0) {
     const first = tests.find(({ outcome }) => outcome === "skipped")?.name;
