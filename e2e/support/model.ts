@@ -18,7 +18,7 @@ afterAll(() => Promise.all([...open].map((model) => model.close())));
  * user turn, one per tool result. A reply is one of:
  *   "text" or { say }            the answer; `{{result}}` is the last tool's output
  *   { shell }, { skill }, { call: "server/tool", args }    in whichever form the calling CLI takes
- *   { tool, input }              any tool, by the CLI's own name
+ *   { tool, input, namespace }   any tool, by the CLI's own name
  *   { tool, script }             a free-form tool, such as Codex's `exec`
  *   { status, message, type, headers }                     an API error
  *   { say, end }                 an answer with the API's own fields for how it ended
@@ -101,7 +101,7 @@ function answer(reply, request, id) {
 
 function writeBlock(reply, request, id) {
   if ("say" in reply) return { say: reply.say.replaceAll("{{result}}", () => request.result) };
-  if (reply.tool) return { call: reply.tool, id, input: reply.script ?? reply.input ?? {} };
+  if (reply.tool) return { call: reply.tool, namespace: reply.namespace, id, input: reply.script ?? reply.input ?? {} };
   const { name, ...rest } = request.dialect.call(stepOf(reply), (skill) => `.codex/skills/${skill}/SKILL.md`);
   return { ...rest, call: name, id };
 }

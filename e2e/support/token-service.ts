@@ -47,6 +47,12 @@ export async function startTokenService(onSpent = () => {}) {
     await sleep(LAG_MS);
     return [200, { ...tokens, expires_in: LIFE_S, scope: "user:inference" }];
   };
+  const vendors = await startVendors(model, renew);
+  return { spent, model, env: { ...vendors, CODEX_REFRESH_TOKEN_URL_OVERRIDE: `${vendors.HTTPS_PROXY}/oauth/token` } };
+}
+
+/** Puts `model` at the vendors' own addresses, and gives the variables that lead a CLI there. */
+export async function startVendors(model, renew) {
   const serve = async (request, response) => {
     const { url, method, headers } = request;
     if (url.endsWith("/oauth/token")) {
@@ -62,21 +68,22 @@ export async function startTokenService(onSpent = () => {}) {
   const [key, cert] = ["key.pem", "cert.pem"].map((name) => join(certificates, name));
   await execa("openssl", [
     ...["req", "-x509", "-newkey", "rsa:2048", "-nodes", "-keyout", key, "-out", cert, "-subj", "/CN=test"],
+    ...["-addext", "basicConstraints=CA:FALSE"],
     ...["-addext", `subjectAltName=${HOSTS.map((host) => `DNS:${host}`).join(",")}`],
   ]);
   const tls = createTlsServer({ key: readFileSync(key), cert: readFileSync(cert) }, serve);
+  // Codex then gives up its WebSocket at once.
+  tls.on("upgrade", (_, socket) => socket.end("HTTP/1.1 426 Upgrade Required\r\nContent-Length: 0\r\n\r\n"));
   const proxy = createServer(serve).on("connect", (_, socket) => {
     socket.on("error", () => {}).write("HTTP/1.1 200 OK\r\n\r\n");
     tls.emit("connection", socket);
   });
   await once(proxy.listen(0, "127.0.0.1"), "listening");
   onTestFinished(() => proxy.close().closeAllConnections());
-  const url = `http://127.0.0.1:${proxy.address().port}`;
-  const env = {
-    HTTPS_PROXY: url,
+  return {
+    HTTPS_PROXY: `http://127.0.0.1:${proxy.address().port}`,
     NO_PROXY: "127.0.0.1",
     NODE_EXTRA_CA_CERTS: cert,
-    CODEX_REFRESH_TOKEN_URL_OVERRIDE: `${url}/oauth/token`,
+    SSL_CERT_FILE: cert,
   };
-  return { spent, model, env };
 }

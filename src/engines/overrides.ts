@@ -2,6 +2,7 @@ import { isAbsolute } from "node:path";
 import { isSecretName } from "../base/secrets/names.js";
 import { MIN_SECRET_LENGTH } from "../base/secrets/redactor.js";
 import { holdsHeaders, isWithheld } from "../base/secrets/values.js";
+import type { McpConnection } from "../mcp/types.js";
 import type { Override, Variables } from "../play/workspace/variables.js";
 import { describeCredential } from "../suite/config/credentials.js";
 import type { CliDescription, SessionSetup } from "./description.js";
@@ -50,8 +51,7 @@ export function sharedVariables(
   const { context, agentHome, home, offline, gateway } = setup;
   const { env } = context.workspace;
   const names = Object.keys(env);
-  const without = (hidden: (name: string) => boolean | undefined): Variables =>
-    Object.fromEntries(names.filter(hidden).map((name) => [name, undefined]));
+  const without = (hidden: (name: string) => boolean | undefined): Variables => leaveOut(names.filter(hidden));
   // curl and Python take `*` for every host only when it stands alone.
   const withLoopback = (hosts: string | undefined): string =>
     hosts === "*" ? hosts : [...new Set([...(hosts ? hosts.split(",") : []), "127.0.0.1"])].join(",");
@@ -124,4 +124,19 @@ export function listHiddenNames({ ownSecrets, context }: SessionSetup, added: Va
   return Object.entries({ ...ownSecrets, ...added })
     .filter(([name, value]) => isWithheld(name, value) && /^\w+$/.test(name) && !isMeant(name, value))
     .map(([name]) => name);
+}
+
+export function leaveOut(names: string[]): Variables {
+  return Object.fromEntries(names.map((name) => [name, undefined]));
+}
+
+/** A server must keep the variables that its config names. */
+export function isNamedByServer(name: string, servers: McpConnection[]): boolean {
+  return servers.some((server) => server.type !== "http" && server.env[name]);
+}
+
+/** For a CLI that gives all its variables to its stdio servers. A server's config cannot unset one, but can empty it. */
+export function withoutKeys(servers: McpConnection[], hidden: string[]): McpConnection[] {
+  const emptied = Object.fromEntries(hidden.map((name) => [name, ""]));
+  return servers.map((server) => (server.type === "http" ? server : { ...server, env: { ...emptied, ...server.env } }));
 }

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { singleQuoted } from "../base/shell/quote.js";
 import type { SessionRecipe, SessionSetup } from "./description.js";
-import { listHiddenNames } from "./overrides.js";
+import { isNamedByServer, listHiddenNames } from "./overrides.js";
 
 /**
  * For a CLI with no setting that keeps its key from commands. `variable` names a file that its shells run first, and
@@ -10,10 +10,7 @@ import { listHiddenNames } from "./overrides.js";
 export function addPrelude(recipe: SessionRecipe, setup: SessionSetup, variable: string): SessionRecipe {
   const { mcp, workspace } = setup.context;
   const added = Object.assign({}, recipe.env, ...recipe.overrides.map(({ env }) => env));
-  // A server that bash starts must keep what its config names.
-  const hidden = listHiddenNames(setup, added).filter(
-    (name) => !mcp.some((server) => server.type !== "http" && server.env?.[name]),
-  );
+  const hidden = listHiddenNames(setup, added).filter((name) => !isNamedByServer(name, mcp));
   if (hidden.length === 0) return recipe;
   const file = join(setup.dir, "prelude.sh");
   const earlier = workspace.env[variable] && singleQuoted(workspace.env[variable]);

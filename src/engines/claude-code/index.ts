@@ -1,7 +1,6 @@
 import { dirname, isAbsolute, join, resolve } from "node:path";
 import type { Values } from "../../base/json/values.js";
 import { listSecrets } from "../../base/secrets/redactor.js";
-import { singleQuoted } from "../../base/shell/quote.js";
 import { VENDOR_URLS } from "../../model/access.js";
 import { anthropicContent } from "../../model/question.js";
 import { type Credential, isVariable } from "../../suite/config/credentials.js";
@@ -9,13 +8,14 @@ import type { Environment } from "../../suite/types.js";
 import { listAnthropicBlocks } from "../attachments.js";
 import type { CliDescription, SessionHome, SessionRecipe, SessionSetup, UserAccess } from "../description.js";
 import { apiName, mcpServersJson } from "../mcp-names.js";
-import { homeOverride, keyOverride, listHiddenNames } from "../overrides.js";
+import { homeOverride, keyOverride, leaveOut, listHiddenNames, withoutKeys } from "../overrides.js";
 import { findSessionFiles, listHistoryToRemove, listMissingPaths } from "../session-files.js";
 import type { EngineSettings, Variables } from "../settings.js";
 import { readStreamJson } from "../stream-json/events.js";
 import { asObject, pick, readUserJson, stringsOf } from "../user-files.js";
 import { caseArgs, caseFiles } from "./case-options.js";
 import { withEffortCheck } from "./effort.js";
+import { planHiding } from "./key.js";
 import { CLAUDE_CODE_TOOLS } from "./tools.js";
 
 /** Claude Code refuses to bypass permissions as root, so there each tool is allowed by name. */
@@ -37,8 +37,8 @@ const MODEL_VARIABLES =
 const ACCOUNT = /^(oauthAccount|primaryApiKey|customApiKeyResponses)$/;
 const LOGIN_FILE = ".credentials.json";
 const KEYS = ["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"];
+const ACCESS = /^ANTHROPIC_(API_KEY|AUTH_TOKEN|BASE_URL)$/i;
 const CLOUDS = ["CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_VERTEX", "CLAUDE_CODE_USE_FOUNDRY"];
-const PRELUDE_REASON = "it names a file that keeps the key from commands, and then runs yours";
 const CLOUD_VARIABLES = {
   AWS_: /CLAUDE_CODE_USE_(BEDROCK|MANTLE|\w*AWS)/,
   GOOGLE_APPLICATION_: /CLAUDE_CODE_USE_(VERTEX|\w*GOOGLE)/,
@@ -114,9 +114,10 @@ function plan(setup: SessionSetup): SessionRecipe {
   const config = inherited ? setup.userDir : (suiteDir ?? join(dir, "claude"));
   const home = inherited ? inheritedHome(setup) : sessionHome(setup, config);
   const access = accessVariables(setup);
-  const sessionSettings = buildSettings(setup, access);
+  const filed = pickFiledKeys(setup, access, config);
+  const sessionSettings = buildSettings(setup, { ...access, ...filed });
   const hidden = listHiddenNames(setup, stringsOf(sessionSettings.env));
-  const preludeFile = join(dir, "before-command.sh");
+  const hiding = planHiding(setup, hidden);
   const logs = inherited && !context.environment.cleanupSessions ? [] : listMissingPaths([logFolder(setup)]);
   const sessionFiles = (id: string | undefined): string[] => findSessionFiles(id, join(config, "projects"), true);
   const { question } = context;
@@ -164,18 +165,19 @@ function plan(setup: SessionSetup): SessionRecipe {
       CLAUDECODE: undefined,
       CLAUDE_CODE_ENTRYPOINT: undefined,
       ...home.env,
+      ...hiding.env,
     },
     overrides: [
       ...home.overrides,
-      keyOverride(setup, access),
-      { env: hidden.length > 0 ? { CLAUDE_ENV_FILE: preludeFile } : {}, reason: PRELUDE_REASON },
+      keyOverride(setup, { ...access, ...leaveOut(Object.keys(filed)) }),
+      ...hiding.overrides,
     ],
     files: {
       ...home.files,
       ...caseFiles(setup),
       [settingsFile]: JSON.stringify(sessionSettings),
-      [preludeFile]: shellPrelude(hidden, context.workspace.env),
-      [mcpFile]: literal(mcpServersJson(context.mcp)),
+      ...hiding.files,
+      [mcpFile]: literal(mcpServersJson(withoutKeys(context.mcp, hidden))),
     },
     readTurn(turn, prompt) {
       const listLogs = (): string[] => sessionFiles(turn.sessionId);
@@ -262,12 +264,6 @@ function secretVariables({ env }: EngineSettings, userSettings: string): RegExp 
   );
 }
 
-/** Claude Code runs this before each command. Its own scrubbing would start a sandbox and change the permission mode. */
-function shellPrelude(hidden: string[], { CLAUDE_ENV_FILE: other }: Variables): string {
-  const file = other && singleQuoted(other);
-  return `unset ${hidden.join(" ")}\n${file ? `if [ -f ${file} ]; then . ${file}; fi\n` : ""}`;
-}
-
 function accessVariables({ settings, offline, context, ownSecrets }: SessionSetup): Variables {
   const { apiKey, baseUrl, credential } = settings;
   const env = { ...ownSecrets, ...context.workspace.env };
@@ -287,6 +283,29 @@ function accessVariables({ settings, offline, context, ownSecrets }: SessionSetu
     ANTHROPIC_API_KEY: apiKey,
     ANTHROPIC_AUTH_TOKEN: token,
   };
+}
+
+/**
+ * The keys that go in the session's settings alone, so that no list of processes shows them. Those settings outrank the
+ * user's and the project's, so a key stays a variable where one of them may choose another key or address.
+ */
+function pickFiledKeys(
+  { ownSecrets, context: { workspace }, userDir }: SessionSetup,
+  access: Variables,
+  config: string,
+): Variables {
+  const project = join(workspace.dir, ".claude");
+  const files = [
+    ...[userDir, config, project].map((folder) => join(folder, "settings.json")),
+    join(project, "settings.local.json"),
+  ];
+  const hasRival =
+    workspace.existing ||
+    files.some((file) => Object.keys(asObject(readUserJson(file).env)).some((name) => ACCESS.test(name)));
+  const keys = { ...(!hasRival && ownSecrets), ...access };
+  return Object.fromEntries(
+    KEYS.flatMap((name) => (keys[name] && !(name in workspace.env) ? [[name, keys[name]]] : [])),
+  );
 }
 
 /** A key in one of Claude Code's own variables competes with its other logins as usual. Any other key must win. */

@@ -12,7 +12,7 @@ import { codexAccess, keyVariables, loginExpiry } from "./access.js";
 import { readCodexTurn } from "./events.js";
 import { homeFiles, isolatedHome, sessionName } from "./home.js";
 import { openGitFolder, placeholderRemover } from "./placeholders.js";
-import { buildProfile, instructionsFile, isOn, LOGIN_FILE } from "./profile.js";
+import { buildProfile, instructionsFile, isOn, LOGIN_FILE, storesKey } from "./profile.js";
 import { requireSandbox } from "./sandbox.js";
 import { SessionLog } from "./session-log.js";
 import { readModelSettings } from "./toml.js";
@@ -137,6 +137,9 @@ function plan(setup: SessionSetup): SessionRecipe {
       [profileFile]: toToml(buildProfile(setup)),
       ...(context.question && { [instructionsFile(setup)]: context.question.system }),
       ...(!inherited && homeFiles(codexHome, setup)),
+      ...(storesKey(setup) && {
+        [join(codexHome, LOGIN_FILE)]: JSON.stringify({ auth_mode: "apikey", OPENAI_API_KEY: settings.apiKey }),
+      }),
     },
     login: settings.apiKey ? undefined : inherited ? {} : { path: join(codexHome, LOGIN_FILE), lock: "auth.lock" },
     writable: [codexHome],

@@ -10,7 +10,8 @@ import type { SessionContext } from "../types.js";
 import { asObject, readUserDotenv } from "../user-files.js";
 import { readModelSettings, readSettings } from "./toml.js";
 
-export const KEY_VARIABLE = "SKILL_UP_MODEL_KEY";
+/** Codex prefers these to a stored key. */
+export const LOGIN_VARIABLES = ["CODEX_API_KEY", "CODEX_ACCESS_TOKEN"];
 export const LOGIN_FILE = "auth.json";
 
 /** The features that give the model a tool. */
@@ -37,8 +38,8 @@ export function buildProfile(setup: SessionSetup): Values {
     },
     check_for_update_on_startup: false,
     ...buildProvider(setup),
-    // Codex deletes the stored login when a key conflicts with its settings. An ephemeral store prevents that.
-    ...(settings.apiKey && { cli_auth_credentials_store: "ephemeral" }),
+    // Codex deletes the user's stored login when a key conflicts with its settings. An ephemeral store prevents that.
+    ...(settings.apiKey && { cli_auth_credentials_store: storesKey(setup) ? "file" : "ephemeral" }),
     analytics: { enabled: false },
     feedback: { enabled: false },
     sandbox_workspace_write: { network_access: true },
@@ -77,7 +78,7 @@ function excludedVariables(setup: SessionSetup): unknown[] {
   const { agentHome, userDir, useLogin } = setup;
   const policy = agentHome === "inherited" ? asObject(readSettings(userDir).shell_environment_policy) : {};
   const dotenv = useLogin ? readUserDotenv(join(userDir, ".env")) : {};
-  return [policy.exclude ?? [], listHiddenNames(setup, { ...dotenv, [KEY_VARIABLE]: "", CODEX_API_KEY: "" })].flat();
+  return [policy.exclude ?? [], listHiddenNames(setup, { ...dotenv, CODEX_API_KEY: "" })].flat();
 }
 
 /** Holds an llm judge's system prompt. */
@@ -112,7 +113,7 @@ function buildProvider({ settings, useLogin, userDir, offline, context }: Sessio
         name: provider ?? "skill-up",
         base_url: baseUrl,
         wire_api: "responses",
-        ...(apiKey && { env_key: KEY_VARIABLE }),
+        ...(apiKey && { experimental_bearer_token: apiKey }),
         ...(signsIn && { requires_openai_auth: true }),
         ...(searches && { supports_standalone_web_search: true }),
         ...REPORTED_RETRIES,
@@ -127,6 +128,20 @@ function userProvider({ model_provider: name, model_providers: providers }: Valu
   const provider = asObject(providers)[String(name)];
   const isUnset = provider !== undefined && asObject(provider).request_max_retries === undefined;
   return isUnset ? { model_providers: { [String(name)]: REPORTED_RETRIES } } : {};
+}
+
+/**
+ * Whether the key for OpenAI goes in the session's own login file, as `codex login --with-api-key` would put it, so that
+ * no hook or list of processes shows it. The user's own home or provider needs it in a variable.
+ */
+export function storesKey({ settings, agentHome, useLogin, userDir, context }: SessionSetup): boolean {
+  const { model_provider: provider = "openai" } = useLogin ? readModelSettings(userDir) : {};
+  return (
+    Boolean(settings.apiKey && !settings.baseUrl) &&
+    agentHome !== "inherited" &&
+    (provider === "openai" || choosesOpenAi(settings)) &&
+    !LOGIN_VARIABLES.some((name) => name in context.workspace.env)
+  );
 }
 
 /** A key that is merely in the environment does not overrule the provider in the user's config. */

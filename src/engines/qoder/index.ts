@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { CLAUDE_CODE_TOOLS } from "../claude-code/tools.js";
 import type { CliDescription, SessionRecipe, SessionSetup } from "../description.js";
 import { mcpServersJson } from "../mcp-names.js";
-import { homeOverride } from "../overrides.js";
+import { homeOverride, listHiddenNames, withoutKeys } from "../overrides.js";
 import { findSessionFiles, listHistoryToRemove } from "../session-files.js";
 import { readStreamJson } from "../stream-json/events.js";
 
@@ -76,7 +76,7 @@ function plan(setup: SessionSetup, prefix: string): SessionRecipe {
       [`${prefix}_AGENT_SDK_ENTRYPOINT`]: undefined,
     },
     overrides: sessionHome ? [homeOverride(setup, { [`${prefix}_CONFIG_DIR`]: sessionHome })] : [],
-    files: { [mcpFile]: mcpServersJson(context.mcp) },
+    files: { [mcpFile]: mcpServersJson(withoutKeys(context.mcp, listHiddenNames(setup, {}))) },
     ...(sessionHome && useLogin && { links: { [join(sessionHome, ".auth")]: login }, writable: [login] }),
     readTurn: (turn, prompt) => readStreamJson(turn, context, prompt, { reportsCost: false }),
     sessionFiles: (id) => findSessionFiles(id, join(sessionHome ?? userDir, "projects"), true),

@@ -6,7 +6,7 @@ import { TrialError } from "../../store/results/trial-error.js";
 import { listModalities, mentionFiles } from "../attachments.js";
 import type { CliDescription, SessionRecipe, SessionSetup } from "../description.js";
 import { apiName } from "../mcp-names.js";
-import { homeOverride, keyOverride } from "../overrides.js";
+import { homeOverride, keyOverride, listHiddenNames, withoutKeys } from "../overrides.js";
 import { findSessionFiles, listHistoryToRemove } from "../session-files.js";
 import { readStreamJson } from "../stream-json/events.js";
 import {
@@ -102,6 +102,11 @@ function plan(setup: SessionSetup): SessionRecipe {
       "qwen_code may drop an attached image or PDF under agent_home: inherited. Use isolated",
     );
   const model = settings.model ?? (offline ? "scripted" : undefined);
+  const access = {
+    ...(settings.apiKey && { OPENAI_API_KEY: settings.apiKey }),
+    ...(settings.baseUrl && { OPENAI_BASE_URL: settings.baseUrl }),
+  };
+  const servers = withoutKeys(context.mcp, listHiddenNames(setup, access));
   const requestLog = join(dir, "requests");
   const sessionFiles = (id: string | undefined): string[] =>
     findSessionFiles(id, join(inherited ? userDir : sessionHome, "projects"), true);
@@ -125,14 +130,11 @@ function plan(setup: SessionSetup): SessionRecipe {
     },
     overrides: [
       homeOverride(setup, inherited ? {} : { QWEN_HOME: sessionHome, QWEN_RUNTIME_DIR: undefined }),
-      keyOverride(setup, {
-        ...(settings.apiKey && { OPENAI_API_KEY: settings.apiKey }),
-        ...(settings.baseUrl && { OPENAI_BASE_URL: settings.baseUrl }),
-      }),
+      keyOverride(setup, access),
     ],
     files: {
       [mcpFile]: JSON.stringify({
-        mcpServers: Object.fromEntries(context.mcp.map((server) => [server.name, describeServer(server)])),
+        mcpServers: Object.fromEntries(servers.map((server) => [server.name, describeServer(server)])),
       }),
       ...(!inherited && { [join(sessionHome, "settings.json")]: JSON.stringify(buildSettings(setup)) }),
       ...(!inherited && useLogin && { [join(sessionHome, ".env")]: readUserText(join(userDir, ".env")) }),

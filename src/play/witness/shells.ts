@@ -11,6 +11,10 @@ const CLAUDE_COMMAND = /&& pwd -P >\| \S+$/;
 /** Claude Code's wrapper for `rm`, which refuses to remove the home folder. */
 const CLAUDE_RM_GUARD = /\/rm-guard\/[0-9a-f]+\/rm$/;
 
+/** skill-up's script through which Claude Code starts a shell. The shell that calls it runs nothing of the agent's. */
+export const KEYLESS_LAUNCHER = "skill-up-without-key";
+const CALLS_LAUNCHER = new RegExp(`^/[^\\n;&|]*/${KEYLESS_LAUNCHER} `);
+
 export interface Shells {
   /** The shells that ran the agent's commands, each with the call that it served. */
   claimed: Map<Start, string | undefined>;
@@ -24,7 +28,9 @@ export function findShells(starts: Start[], calls: ShellCall[], direct: boolean)
   const scripts = new Map<Start, string>();
   for (const start of starts) {
     const script = inlineScript(start.args) ?? (direct ? start.args.join(" ") : undefined);
-    if (script !== undefined && !start.isMissing) scripts.set(start, unquoted(script));
+    if (script === undefined || start.isMissing) continue;
+    const given = unquoted(script);
+    if (!CALLS_LAUNCHER.test(given)) scripts.set(start, given);
   }
   const claimed = new Map<Start, string | undefined>();
   const isTaken = (start: Start | undefined): boolean =>
