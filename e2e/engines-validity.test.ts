@@ -34,6 +34,7 @@ describe.each(CONFORMING_ENGINES)("%s", (engine) => {
     const { HTTPS_PROXY } = (await startModel([])).env;
     const run = await runSuite(suiteOf(engine, { one: {} }), [], { env: { HTTPS_PROXY } });
     expect(run.cases.one.error_kind).toBe("auth");
+    expect(run.all).toContain(`${engine} was given no key, and has no login that works. Set `);
   });
 
   test("an answer that only speaks of errors is graded", async () => {

@@ -102,3 +102,19 @@ test.for(["the project", "the user"])(
     expect(listSignatures(model), all).toEqual(["made-up-stored, undefined"]);
   },
 );
+
+test.skipIf(!hasSandbox).for([
+  ["claude_code", "ANTHROPIC_API_KEY", "unix:path=/made-up", false],
+  ["gemini_cli", "GEMINI_API_KEY", undefined, false],
+  ["gemini_cli", "GEMINI_API_KEY", "unix:path=/made-up", true],
+  ["qwen_code", "OPENAI_API_KEY", undefined, false],
+])(
+  "%s with no key is told of %s, and of a keyring only if it may use one: %s",
+  async ([name, variable, bus, hides]) => {
+    const env = { HTTPS_PROXY: (await startModel([])).url, DBUS_SESSION_BUS_ADDRESS: bus };
+    const { cases, all } = await runSuite(suiteOf(name, { a: {} }), ["--runtime", "sandbox"], { env });
+    expect(cases.a.error_kind, all).toBe("auth");
+    expect(all).toContain(`has no login that works. Set ${variable}`);
+    expect(all.includes("keyring")).toBe(hides);
+  },
+);

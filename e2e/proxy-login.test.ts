@@ -123,3 +123,14 @@ test.for(CONFORMING_ENGINES)("%s reaches its model through a proxy whose login i
   expect(proxy.log.join()).toContain("model.test");
   expect(JSON.stringify(model.requests.at(-1).headers)).toContain(FAKE_KEY);
 });
+
+test("a proxy in Claude Code's own settings keeps its login too", async () => {
+  const model = await startModel([{ shell: `echo $(${COUNT_LOGINS})` }, "{{result}}"]);
+  const proxy = await startProxy(new URL(model.url).port);
+  const stored = { HTTP_PROXY: proxy.url, HTTPS_PROXY: proxy.url };
+  const HOME = writeTree({ ".claude/settings.json": JSON.stringify({ env: stored }) });
+  const env = { HOME, ANTHROPIC_BASE_URL: "http://model.test", ANTHROPIC_API_KEY: FAKE_KEY };
+  const { cases, all } = await runSuite(suiteOf("claude_code", { a: {} }), [], { env });
+  expect(cases.a.response, all).toBe("0");
+  expect(proxy.log.join()).toContain("model.test");
+});

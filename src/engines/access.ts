@@ -1,9 +1,14 @@
+import { existsSync } from "node:fs";
+import { homedir } from "node:os";
+import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { UsageError } from "../base/errors/problems.js";
 import { type Access, type Api, isApi, type MissingAccess, resolveAccess, type Upstream } from "../model/access.js";
+import { findTraits } from "../runtime/index.js";
 import { type Credential, describeCredential, isVariable, variablePrefix } from "../suite/config/credentials.js";
+import type { Environment } from "../suite/types.js";
 import type { CliDescription } from "./description.js";
-import { type EngineSettings, findModel, wireProtocol } from "./settings.js";
+import { type EngineSettings, findModel, type Variables, wireProtocol } from "./settings.js";
 
 /** A CLI as one run starts it. */
 interface CliUse {
@@ -73,6 +78,19 @@ export function findDirectAccess(use: CliUse): Access | undefined {
   const provider = CUSTOM_ROUTE.test(written) ? undefined : (findModel(cli, settings).provider ?? cli.judging?.vendor);
   const access = resolveForCli(use, api, provider);
   return "lacks" in access ? undefined : { ...access, wire: cli.judging?.wire ?? access.wire };
+}
+
+/** For a CLI that was given no key, and could not sign in. A hidden login is named only where the user may have one. */
+export function explainNoLogin(cli: CliDescription, environment: Environment, host: Variables): string {
+  const token = cli.loginVariables.find((name) => /(?<!BEARER)_TOKEN$/.test(name));
+  const variables = [cli.keyVariables?.[0] ?? [], token ?? []].flat().join(" or ") || "the provider's key variable";
+  const advice = `${cli.name} was given no key, and has no login that works. Set ${variables}, or start "${cli.commands[0]}" and sign in`;
+  const hasGh =
+    cli.loginVariables.includes("GH_TOKEN") && existsSync(join(host.HOME ?? homedir(), ".config/gh/hosts.yml"));
+  // A keyring answers on the session bus.
+  const hidden = hasGh ? "gh's login" : cli.usesKeyring && host.DBUS_SESSION_BUS_ADDRESS && "your keyring";
+  if (!hidden || findTraits(environment).showsHome) return advice;
+  return `${advice}. The sandbox hides ${hidden}: if you are signed in there, run unconfined with --runtime none`;
 }
 
 function resolveForCli({ cli, settings, credential }: CliUse, api: Api, provider?: string): Access | MissingAccess {

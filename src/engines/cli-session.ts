@@ -8,6 +8,7 @@ import { type Dialect, dictate } from "../model/dictation.js";
 import type { GatewayAddress } from "../model/gateway/gateway.js";
 import { watchPath } from "../play/workspace/process/watchdog.js";
 import { makeScratchFolder } from "../play/workspace/scratch.js";
+import { hideProxyLogins } from "../runtime/network/proxy-login.js";
 import { TrialError } from "../store/results/trial-error.js";
 import type { Usage } from "../store/results/types.js";
 import { countTokens, countUsageSince } from "../store/results/usage.js";
@@ -45,10 +46,13 @@ export async function startSession(resolved: ResolvedCli, context: SessionContex
   const dictation = dialect && dictate(adaptReference(context), dialect, (name) => skillFile(name, cli, context));
   const route = await routeToModel(context, dictation, forwardTo, settings.baseUrl, resolved.counted);
   let prepared: ReturnType<typeof prepare>;
+  let proxies: Awaited<ReturnType<typeof hideProxyLogins>> | undefined;
   try {
     const setup = sessionSetup(resolved, context, route.gateway, dictation !== undefined);
-    prepared = prepare(cli, { ...setup, counterUrl: route.counter && `${route.counter.url}/v1` });
+    proxies = await hideProxyLogins(pickStored(cli, setup), context.workspace.network, settings.env);
+    prepared = prepare(cli, { ...setup, proxies: proxies.env, counterUrl: route.counter && `${route.counter.url}/v1` });
   } catch (error) {
+    proxies?.close();
     await route.close();
     throw error;
   }
@@ -126,6 +130,7 @@ export async function startSession(resolved: ResolvedCli, context: SessionContex
       return (login ? login.guard(request, run) : run()).finally(() => recipe.tidy?.(true));
     },
     async close() {
+      proxies.close();
       await route.close();
       try {
         keepSessionFiles(recipe.sessionFiles?.(sessionId) ?? [], context);
@@ -175,6 +180,12 @@ function sessionSetup(
     offline,
     gateway: gateway !== undefined,
   };
+}
+
+/** Those of the user's stored variables that the suite did not ask for. Behind a gateway the network may be closed. */
+function pickStored(cli: CliDescription, { useLogin, userDir, context }: SetupWithoutLogin): Variables {
+  const stored = Object.entries((useLogin && cli.storedVariables?.(userDir)) || {});
+  return Object.fromEntries(stored.filter(([name]) => !context.environment.passEnv.includes(name)));
 }
 
 export function userFolders(

@@ -47,6 +47,8 @@ export interface CliDescription extends ModelAccess {
   lateUsage?: "event" | "exit";
   /** Variables with which the CLI signs in by itself. */
   loginVariables: string[];
+  /** Whether it may keep its login in a keyring on Linux. */
+  usesKeyring?: boolean;
   /** Matches the secret variables that it needs to reach its model. `userSettings` is that method's result, as JSON. */
   secretVariables(settings: EngineSettings, userSettings: string): RegExp;
   /** What the CLI itself sets for its model's commands, whatever it was given. */
@@ -76,6 +78,8 @@ export interface CliDescription extends ModelAccess {
   userAccess?(settings: EngineSettings, userDir: string, environment: Environment): UserAccess;
   /** What the user's own files say of the model and its provider. A stored result holds only while that is the same. */
   userSettings?(userDir: string): unknown;
+  /** The variables that the CLI takes from the user's settings. Its `plan` must lay `proxies` over them. */
+  storedVariables?(userDir: string): Variables;
   /** The JSON file with the user's login, whose tokens are redacted. */
   loginFile?(user: { userHome: string; userDir: string }, env: Variables): string;
   /** When the tokens in that file expire, in `Date.now()` form. Undefined for a login that is never renewed. */
@@ -135,6 +139,8 @@ export interface SessionSetup {
   loginDir: string | undefined;
   /** The host's secret variables that the CLI gets. The workspace's variables lack them. */
   ownSecrets: Variables;
+  /** Forwarders, in place of those `storedVariables` that name a proxy with a login. */
+  proxies?: Variables;
   /** Whether a script plays the model. */
   offline: boolean;
   /** Whether the address and key in `settings` are those of skill-up's gateway, which the CLI must not bypass. */

@@ -18,7 +18,7 @@ const FLAGGED = /moderation|flagged|guardrail|content.(?:policy|filter)|request 
 /** Google and xAI refuse a bad key with a 400. */
 const BAD_KEY = /API.key (?:not valid|expired)|pass a valid API key|incorrect API key/i;
 const AUTH =
-  /missing environment variable|authentication|unauthorized|not logged in|(?:log|sign) ?in again|(?:invalid|incorrect|missing).{0,20}api.?key/i;
+  /missing environment variable|authentication|unauthorized|not logged in|no auth type is selected|(?:log|sign) ?in again|(?:invalid|incorrect|missing).{0,20}api.?key/i;
 const RATE_LIMIT = /rate.?limit|too many (?:requests|tokens, please wait)|throttl|resource.(?:has been )?exhausted/i;
 const RESETS = /(?:resets?|try again)(?: at| on)? ((?:in )?[^\u00b7\n"]+?)(?:\.(?:\s|$)|[\u00b7\n"]|$)/i;
 const STATUS = /(?:status(?: code)?|API Error|HTTP):? ([45]\d\d)\b/i;

@@ -3,6 +3,8 @@ import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { isWithin } from "../base/files/confine.js";
 import { readTextFile } from "../base/files/text-file.js";
+import { explainNoLogin } from "../engines/access.js";
+import { findCli, isCli } from "../engines/built-in.js";
 import { isSystemPath, listPrivateFolders } from "../runtime/sandbox/system.js";
 import { trialPath } from "../store/paths.js";
 import { type Transcript, toolCalls } from "../store/results/transcript.js";
@@ -20,9 +22,6 @@ const PATH = /(?<![\w./~-])~?\/[^\s'"`‘’:,;()<>\\]+/g;
 const QUOTED_PATH = /(?<=['"‘`])~?\/[^'"’`\n]+/g;
 const ALWAYS_THERE = ["/", "/home", "/var", "/var/lib", "/var/tmp"];
 const MAX_NAMED = 3;
-const HIDDEN_LOGIN =
-  "the sandbox has a copy of the CLI's login file, but not your keyring or gh's login. " +
-  "If you are signed in there, set the CLI's key or token variable, or run unconfined with --runtime none";
 
 /** What a sandbox kept from an attempt. */
 interface Confinement {
@@ -33,15 +32,17 @@ interface Confinement {
   settled: string[];
 }
 
-/** Warnings for an attempt that did not pass, on the reads and writes that its sandbox refused. */
+/** Warnings for an attempt that did not pass, on a missing login, or the reads and writes that its sandbox refused. */
 export function findRefusals(
   { players, dir }: Attempt,
   assessment: Assessment,
   conversation: Conversation,
   workspace: Workspace | undefined,
 ): string[] {
+  const cli = isCli(players.engine) && findCli(players.engine.name);
+  if (cli && assessment.error_kind === "auth" && players.engine.credential.kind === "login")
+    return [explainNoLogin(cli, players.suite.environment, players.host.env)];
   if (assessment.status === "PASS" || players.suite.environment.type !== "sandbox" || !workspace) return [];
-  if (assessment.error_kind === "auth" && players.engine.credential.kind === "login") return [HIDDEN_LOGIN];
   const stderr = readTextFile(join(trialPath(dir, "agentLogs"), "stderr.log"));
   const output = [
     ...listToolOutput(conversation.log.transcript),

@@ -97,6 +97,8 @@ export const claudeCode: CliDescription = {
     const user = readUserJson(join(userDir, "settings.json"));
     return { ...pick(user, MODEL_SETTINGS), env: pick(stringsOf(user.env), MODEL_VARIABLES) };
   },
+  storedVariables: (userDir) =>
+    stringsOf(pick(asObject(readUserJson(join(userDir, "settings.json")).env), MODEL_VARIABLES)),
   loginFile: ({ userHome, userDir }, { CLAUDE_SECURESTORAGE_CONFIG_DIR: storage }) =>
     join(storage === undefined ? userDir : storage || join(userHome, ".claude"), LOGIN_FILE),
   loginExpiry(login) {
@@ -329,7 +331,7 @@ function userAccess(settings: EngineSettings, userDir: string, environment: Envi
 
 /** These outrank the user's and the project's settings, whose `env` would otherwise replace our variables. */
 function buildSettings(
-  { context, agentHome, userDir, useLogin, settings, gateway }: SessionSetup,
+  { context, agentHome, userDir, useLogin, settings, gateway, proxies }: SessionSetup,
   access: Variables,
 ): Values {
   const stored = readUserJson(join(userDir, "settings.json"));
@@ -346,6 +348,7 @@ function buildSettings(
     }),
     env: {
       ...pick(stringsOf(user.env), MODEL_VARIABLES),
+      ...proxies,
       ...Object.fromEntries(alsoSetBySuite),
       ...access,
       // The variable outranks the flag, so the flag would lose to one that the user has set.

@@ -23,9 +23,9 @@ export function planHiding(
   writeFileSync(launcher, composeLauncher(hidden.filter((name) => !isNamedByServer(name, context.mcp))), {
     mode: 0o700,
   });
-  // The folder may be mounted noexec, and Claude Code takes what follows " -" for arguments.
+  // The folder may be mounted noexec, and a path with these characters would be taken for a command line.
   const usesLauncher =
-    process.platform !== "win32" && !otherPrefix && isExecutable(launcher) && !launcher.includes(" -");
+    process.platform !== "win32" && !otherPrefix && isExecutable(launcher) && !/ -|[\n;&|]/.test(launcher);
   return {
     env: usesLauncher ? { CLAUDE_CODE_SHELL_PREFIX: launcher } : {},
     overrides: [{ env: { CLAUDE_ENV_FILE: prelude }, reason: PRELUDE_REASON }],

@@ -60,6 +60,7 @@ export const codex: CliDescription = {
   keyVariables: ["CODEX_API_KEY", "OPENAI_API_KEY"],
   baseUrlVariable: "OPENAI_BASE_URL",
   loginVariables: [],
+  usesKeyring: true,
   secretVariables: () => /^(OPENAI|CODEX)_/,
   shellMarks: ["CODEX_CI", "CODEX_THREAD_ID"],
   shellVariables: {

@@ -47,6 +47,7 @@ export const copilot: CliDescription = {
   keyVariables: [API_KEY],
   baseUrlVariable: BASE_URL,
   loginVariables: ["COPILOT_PROVIDER_BEARER_TOKEN", "COPILOT_GITHUB_TOKEN", "GH_TOKEN", "GITHUB_TOKEN"],
+  usesKeyring: true,
   secretVariables: (settings) => (providerUrl(settings) ? /^COPILOT_/ : /^COPILOT_|^(GH|GITHUB)_TOKEN$/),
   shellVariables: {
     FORCE_COLOR: "false",

@@ -30,6 +30,7 @@ export const geminiCli: CliDescription = {
   keyVariables: ["GEMINI_API_KEY"],
   baseUrlVariable: "GOOGLE_GEMINI_BASE_URL",
   loginVariables: ["GOOGLE_API_KEY", "GOOGLE_GENAI_USE_VERTEXAI"],
+  usesKeyring: true,
   secretVariables: () => /^GEMINI_|^GOOGLE_(API_KEY|APPLICATION_|CLOUD_)/,
   preludeVariable: "BASH_ENV",
   shellVariables: {
