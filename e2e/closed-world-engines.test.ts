@@ -37,12 +37,12 @@ describe.skipIf(!canCloseNetwork)("a real CLI under deny_all", () => {
   test("an agent judge has a gateway of its own", async () => {
     const model = await startModel(({ text, step }) => {
       if (!text.includes("is polite")) return "hello";
-      return step === 0 ? { shell: "tr '\\0' '\\n' < /proc/$PPID/environ; curl -sS https://judge.test" } : VERDICT;
+      return step === 0 ? { shell: "cat $CLAUDE_CODE_TMPDIR/settings.json; curl -sS https://judge.test" } : VERDICT;
     });
     const one = { judge: { type: "agent_judge", criteria: ["It is polite"] } };
     const { cases, all } = await runSuite(suiteOf("claude_code", { one }, { environment }), [], { env: model.env });
 
     expect(cases.one, all).toMatchObject({ status: "PASS", refused_hosts: ["judge.test"] });
-    expect(model.requests.at(-1).result).toMatch(/^ANTHROPIC_API_KEY=skill-up-/m);
+    expect(model.requests.at(-1).result).toContain('"ANTHROPIC_API_KEY":"skill-up-');
   });
 });
