@@ -25,6 +25,7 @@ export function buildSubject({
     seenAt: workspace.paths.inside(workspace.dir),
     skillRoot,
     changes: changes?.files ?? [],
+    unlistedFolder: changes?.unlistedFolder,
     earlier: changes?.earlier,
     rawTrace: trialPath(trialDir, "agentLogs", "stdout.jsonl"),
     skills: installed.map(({ source, dir }) => ({

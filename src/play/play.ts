@@ -4,7 +4,7 @@ import { provision } from "../mcp/provision.js";
 import type { Provision } from "../mcp/types.js";
 import { trialPath } from "../store/paths.js";
 import { ServerUnavailable, TrialError } from "../store/results/trial-error.js";
-import type { FileChange, Usage } from "../store/results/types.js";
+import type { Usage } from "../store/results/types.js";
 import { writeOutputs } from "../store/store.js";
 import { writeContent } from "../store/write.js";
 import { listAttachments } from "../suite/attachments.js";
@@ -32,7 +32,7 @@ import { openWorkspace } from "./workspace/open.js";
 import { listOutside, storeOutside } from "./workspace/outside.js";
 import { prepareWorkspace } from "./workspace/prepare.js";
 import { installPath } from "./workspace/skills.js";
-import type { Exit, InstalledSkill, Prepared, Snapshot, Workspace } from "./workspace/types.js";
+import type { Changes, Exit, InstalledSkill, Prepared, Snapshot, Workspace } from "./workspace/types.js";
 
 /** What a play has opened and found so far, so that it can be reported and closed wherever it stops. */
 export interface Progress {
@@ -44,7 +44,7 @@ export interface Progress {
   mcp?: Provision;
   watch?: Watch | undefined;
   witness?: Watched["witness"];
-  changes?: { files: FileChange[]; gitChanged: boolean };
+  changes?: Changes & { gitChanged: boolean };
   /** The servers to which the engine never connected. */
   unconnected: string[];
   /** What may explain a FAIL, which then is this error. */

@@ -183,6 +183,7 @@ function describeAttempt(attempt: Attempt, played: Played, graded: Graded & { ms
     ...encodeWarnings([...warnings, ...graded.warnings]),
     unknown: players.trigger && assessment.status === "ERROR" ? true : undefined,
     changed_files: changes?.files,
+    unlisted_folder: changes?.unlistedFolder,
     git_changed: changes?.gitChanged || undefined,
     refused_hosts: unlessEmpty(workspace?.network.refused() ?? []),
     inputs_edited: edited.length > 0 || undefined,

@@ -4,3 +4,8 @@ import { relative, sep } from "node:path";
 export function storedPath(from: string, to: string): string {
   return relative(from, to).replaceAll(sep, "/");
 }
+
+/** For names as the disk has them, which need not be UTF-8. */
+export function joinBytes(folder: Buffer, name: Buffer): Buffer {
+  return Buffer.concat([folder, Buffer.from(sep), name]);
+}

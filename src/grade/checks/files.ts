@@ -7,8 +7,8 @@ import { confine } from "../../base/files/confine.js";
 import { formatList } from "../../base/text/printable.js";
 import type { CheckOf } from "./checks.js";
 import { byLikeness, quote } from "./excerpt.js";
-import type { Finding, Subject } from "./finding.js";
-import { globTest, pathsMeant } from "./workspace-files.js";
+import { type Finding, requireSeen, type Subject } from "./finding.js";
+import { describeUnlisted, globTest, isBelow, pathsMeant } from "./workspace-files.js";
 
 const MAX_FILE_MIB = 32;
 
@@ -23,6 +23,8 @@ export function readInside(root: string, path: string): FileRead {
   try {
     const file = confine(root, path);
     if (!file) return { problem: "leads outside its folder, and is not read", missing: false };
+    if (!existsSync(file) && path.includes("\ufffd"))
+      return { problem: "has a name that is not UTF-8", missing: false };
     if (!existsSync(file)) return { problem: `does not exist${neighbours(root, path)}`, missing: true };
     const stats = statSync(file);
     if (!stats.isFile()) return { problem: "is not a regular file", missing: true };
@@ -56,6 +58,14 @@ export function checkCreated({ glob, wanted }: CheckOf<"created">, subject: Subj
   const matches = picomatch(posix.normalize(glob.normalize()).replace(/[[\]{}()|+@!]/g, "\\$&"), { dot: true });
   const created = createdFiles(subject);
   const found = created.filter((path) => matches(path.normalize()));
+  const { unlistedFolder: unlisted } = subject;
+  const { base } = picomatch.scan(posix.normalize(glob));
+  if (
+    found.length === 0 &&
+    unlisted &&
+    (unlisted === "." || !base || isBelow(base, unlisted) || isBelow(unlisted, base))
+  )
+    requireSeen(describeUnlisted(unlisted));
   return {
     holds: found.length > 0 === wanted,
     expected: `the agent should ${wanted ? "" : "not "}create ${glob}`,
@@ -63,11 +73,15 @@ export function checkCreated({ glob, wanted }: CheckOf<"created">, subject: Subj
   };
 }
 
-export function checkChanges({ only }: CheckOf<"changes">, { changes }: Subject): Finding {
+export function checkChanges({ only }: CheckOf<"changes">, { changes, unlistedFolder }: Subject): Finding {
   // A folder allows all that is in it. A glob that ends in `*` does not, or `*` would allow every file at any depth.
   const tests = only.flatMap((glob) => [glob, ...(/\*$/.test(glob) ? [] : [posix.join(glob, "**")])]).map(globTest);
   const isNamed = (path: string): boolean => tests.some((test) => test(path));
   const others = changes.filter(({ path }) => !isNamed(path) && !isToolCache(path));
+  const allowsAllIn = (folder: string): boolean =>
+    ["any", "any/file/at/all"].every((path) => isNamed(posix.join(folder, path)));
+  if (others.length === 0 && unlistedFolder && !allowsAllIn(unlistedFolder))
+    requireSeen(describeUnlisted(unlistedFolder));
   const reported = (others.length > 0 ? others : changes.filter(({ path }) => isNamed(path))).map(
     ({ path, change }) => `${path} was ${change}`,
   );

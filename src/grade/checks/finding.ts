@@ -19,6 +19,8 @@ export interface Subject {
   skillRoot: string;
   /** The agent's changes to the workspace. */
   changes: FileChange[];
+  /** A folder in which there may be other changes. */
+  unlistedFolder?: string | undefined;
   /** What the files that it changed or deleted held before. */
   earlier?: Map<string, Uint8Array>;
   /** The installed skills. `dir` is relative to the workspace, and `source` is the folder that was copied there. */

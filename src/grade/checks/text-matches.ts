@@ -9,10 +9,10 @@ import type { CheckOf, TextTarget } from "./checks.js";
 import { around, quote } from "./excerpt.js";
 import { decodeText, readText } from "./file-text.js";
 import { createdFiles, readInside } from "./files.js";
-import { type Finding, type Subject, skippedFinding } from "./finding.js";
+import { type Finding, requireSeen, type Subject, skippedFinding } from "./finding.js";
 import { foldSearch } from "./fold.js";
 import type { Text } from "./text.js";
-import { findSpelling } from "./workspace-files.js";
+import { describeUnlisted, findSpelling } from "./workspace-files.js";
 
 export async function checkSearch(search: CheckOf<"search">, subject: Subject): Promise<Finding> {
   const { pattern, flags, target } = search;
@@ -47,7 +47,10 @@ export async function checkSearch(search: CheckOf<"search">, subject: Subject): 
 function readTargetText(target: Extract<TextTarget, string>, subject: Subject): string | Finding {
   const { conduct, rawTrace } = subject;
   if (target === "answer") return conduct.output;
-  if (target === "created_files") return createdFiles(subject).join("\n");
+  if (target === "created_files") {
+    requireSeen(subject.unlistedFolder && describeUnlisted(subject.unlistedFolder));
+    return createdFiles(subject).join("\n");
+  }
   if (target === "mcp_calls") return mcpCallLines(conduct.transcript);
   const name = conduct.engine?.name;
   if (name !== "claude_code") return skippedFinding(`the trace is Claude Code's own output, and ${name} played`);

@@ -1,9 +1,11 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join, posix } from "node:path";
 import picomatch from "picomatch";
+import { errorCode } from "../../base/errors/problems.js";
 import { confine } from "../../base/files/confine.js";
+import { joinBytes } from "../../base/files/stored-path.js";
 import { tryTo } from "../../base/files/try-to.js";
-import type { Subject } from "./finding.js";
+import { requireSeen, type Subject } from "./finding.js";
 
 export function isGlob(path: string): boolean {
   return /[*?[{(]/.test(path);
@@ -32,19 +34,24 @@ export function findSpelling(path: string, dir: string): string {
 }
 
 /** The files, links and folders in the workspace that match. It follows no link, and enters `.git` only if told to. */
-export function pathsMatching(glob: string, dir: string): string[] {
+export function pathsMatching(glob: string, dir: string, onUnlisted?: (folder: string) => void): string[] {
   const plain = posix.normalize(glob);
   const { base, isGlob: hasPattern } = picomatch.scan(plain, { nonegate: true });
   const start = findSpelling(hasPattern ? base : posix.dirname(plain), dir);
   const levels = plain.includes("**") ? Infinity : plain.split("/").length;
   const matches = globTest(plain);
   const found: string[] = [];
-  const folders = confine(dir, start) ? [start] : [];
-  for (const folder of folders) {
-    for (const entry of tryTo(() => readdirSync(join(dir, folder), { withFileTypes: true })) ?? []) {
-      const path = posix.join(folder, entry.name);
-      if (matches(path) && (entry.name !== ".git" || plain.includes(".git"))) found.push(path);
-      if (entry.isDirectory() && entry.name !== ".git" && path.split("/").length < levels) folders.push(path);
+  const folders: [string, Buffer][] = confine(dir, start) ? [[start, Buffer.from(join(dir, start))]] : [];
+  for (const [folder, opened] of folders) {
+    try {
+      for (const entry of readdirSync(opened, { withFileTypes: true, encoding: "buffer" })) {
+        const [name, path] = [entry.name.toString(), posix.join(folder, entry.name.toString())];
+        if (matches(path) && (name !== ".git" || plain.includes(".git"))) found.push(path);
+        if (entry.isDirectory() && name !== ".git" && path.split("/").length < levels)
+          folders.push([path, joinBytes(opened, entry.name)]);
+      }
+    } catch (error) {
+      if (!["ENOENT", "ENOTDIR"].includes(errorCode(error) ?? "")) onUnlisted?.(folder || ".");
     }
   }
   return found.sort();
@@ -67,5 +74,11 @@ export function pathsMeant(path: string, { dir, installed, packages = [], change
     installed.some(
       (placed) => (isBelow(placed, found) || isBelow(found, placed)) && !isBelow(placed.split("/")[0] ?? "", glob),
     );
-  return pathsMatching(glob, dir).filter((found) => changed.has(found) || !isInstalled(found));
+  const matching = pathsMatching(glob, dir, (folder) => requireSeen(describeUnlisted(folder)));
+  return matching.filter((found) => changed.has(found) || !isInstalled(found));
+}
+
+export function describeUnlisted(folder: string): string {
+  const place = folder === "." ? "the workspace" : `${folder}/`;
+  return `not all of ${place} could be listed, since it has too many entries or a closed folder. Name the files to check`;
 }

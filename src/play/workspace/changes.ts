@@ -9,7 +9,7 @@ import { hasOpenJudge } from "../../suite/case-rules.js";
 import { filterNamed } from "../../suite/named-files.js";
 import type { Case } from "../../suite/types.js";
 import { LIMITS } from "./limits.js";
-import { listWorkspace } from "./listing.js";
+import { findUnlistedFolder, listWorkspace, mayBeUnlisted } from "./listing.js";
 import { stampRepositories } from "./repositories.js";
 import { findSecretPdfs } from "./secret-pdfs.js";
 import { storeChanges, storeLayout } from "./stored-changes.js";
@@ -49,11 +49,11 @@ export async function compareWorkspace(workspace: Workspace, start: Snapshot, te
   const differences: Difference[] = [];
   for (const [path, entry] of end.files) {
     const before = start.files.get(path);
-    if (!before || !isUnchanged(before, entry))
+    if (before ? !isUnchanged(before, entry) : !mayBeUnlisted(path, start))
       differences.push({ path, before, after: { ...entry, content: undefined } });
   }
   for (const [path, before] of start.files)
-    if (!end.files.has(path)) differences.push({ path, before, after: undefined });
+    if (!end.files.has(path) && !mayBeUnlisted(path, end)) differences.push({ path, before, after: undefined });
 
   const engineFiles = new Set(workspace.placed.filter(({ kind }) => kind === "engine").map(({ path }) => path));
   const all = differences.filter(({ before, after }) => !engineFiles.has((after ?? before)?.file ?? ""));
@@ -106,7 +106,7 @@ export async function captureChanges(
       stored: !after || stored.has(path),
     }),
   );
-  return { files, earlier, diff, gitChanged };
+  return { files, unlistedFolder: findUnlistedFolder(start, end), earlier, diff, gitChanged };
 }
 
 function byPath(a: Difference, b: Difference): number {

@@ -9,7 +9,7 @@ import { readRegularFile } from "./walk.js";
 const ENTRY = { mode: 24, owner: 28, id: 40, flags: 60, name: 62 };
 const EXTENDED_FLAGS = 0x4000;
 
-export function findBareRepositories({ files, folders }: Omit<Listing, "repositories">): string[] {
+export function findBareRepositories({ files, folders }: Pick<Listing, "files" | "folders">): string[] {
   return [...folders.keys()].filter(
     (path) => files.has(`${path}/HEAD`) && folders.has(`${path}/objects`) && folders.has(`${path}/refs`),
   );

@@ -163,6 +163,8 @@ export interface InstalledSkill {
 /** What the agent did to its workspace. */
 export interface Changes {
   files: FileChange[];
+  /** A folder in which there may be other changes. */
+  unlistedFolder?: string | undefined;
   /** What the changed and deleted files held before, within the limits. */
   earlier: Map<string, Uint8Array>;
   /** Unified, as git would print it. */
@@ -188,6 +190,8 @@ export interface Listing<File extends Entry = Entry> {
   /** Links too. */
   files: Map<string, File>;
   folders: Map<string, Entry>;
+  /** The folders that could not be read, or lie past the limit, each with a last `/`. */
+  unlisted: Set<string>;
   /** Each `.git` and bare repository. */
   repositories: string[];
 }

@@ -62,7 +62,7 @@ export async function withStoredEvidence<Result>(
     if (typeof findObstacle === "string") return findObstacle;
     const { earlier, diff } = await compareWorkspace(workspace, start, testCase);
     // The stored list also has the files that were too large to store.
-    const changes = { files: result.changed_files ?? [], earlier, diff };
+    const changes = { files: result.changed_files ?? [], unlistedFolder: result.unlisted_folder, earlier, diff };
     const conduct = buildConduct(engine, variant, readAccount(dir, result, testCase));
     const used = await use({ conduct, workspace, installed, changes, model: result.observed_model });
     return findObstacle() ?? used;

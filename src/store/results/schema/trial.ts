@@ -130,6 +130,9 @@ export const outcomeSchema = storedObject({
     .boolean()
     .optional()
     .describe("An input that could not be frozen was edited during the run, so `--changed` never reuses this trial."),
+  unlisted_folder: optionalText.describe(
+    "A folder of the workspace whose changes are not all in `changed_files`, since it is unreadable or too large.",
+  ),
   git_changed: z
     .boolean()
     .optional()
