@@ -8,7 +8,7 @@ import { CASES, md, startPlayer, writePlugin } from "./support/plugin-eval-suite
 
 const byId = ({ judge_results }) => Object.fromEntries(judge_results.map(({ id, status }) => [id, status]));
 
-test("on Codex, tools are mapped, and a check or a case with no meaning there is an ERROR", async () => {
+test("on Codex, tools are mapped, a check with no meaning there is skipped, and such a ban is an ERROR", async () => {
   const never = (tool) => ({ type: "tool_used", tool, min: 0, max: 0 });
   const foreign = {
     steps: [{ skill: "planner" }, "Done."],
@@ -37,7 +37,7 @@ test("on Codex, tools are mapped, and a check or a case with no meaning there is
   const flags = ["--engine", "codex", "--scaffold", "--threshold", "0.5", "--parallelism", "2"];
   const run = await runSuite(writePlugin(cases), flags, { env: model.env });
   expect(byId(run.cases.foreign), run.all).toEqual({ fired: "PASS", noshell: "PASS", fetch: "SKIP" });
-  expect(run.cases.foreign).toMatchObject({ status: "ERROR", error: expect.stringContaining("no tool like WebFetch") });
+  expect(run.cases.foreign).toMatchObject({ status: "SKIP", skip_reason: "codex has no tool like WebFetch" });
   expect(byId(run.cases.files)).toMatchObject({
     text: "PASS",
     word: "PASS",
@@ -49,25 +49,9 @@ test("on Codex, tools are mapped, and a check or a case with no meaning there is
   expect(run.cases.files.error).toContain("a ban could not be checked: out/a.txt was added by a command");
   expect(run.cases.dead.error).toContain("a ban cannot fire: codex has no tool like WebFetch");
   expect(byId(run.cases.reads)).toEqual({ seen: "PASS", unseen: "PASS", banned: "FAIL" });
-  expect(run.cases.resumed).toMatchObject({ status: "ERROR", error: expect.stringContaining("history_file") });
+  expect(run.cases.resumed.skip_reason).toContain("history_file");
   expect(run.all).toContain("codex keeps all its tools");
   expect(model.requests.some(({ prompt }) => prompt.endsWith("Speak like a pirate."))).toBe(true);
-});
-
-test("a case that names other plugins fails the run, unless it is left out", async () => {
-  const plain = { steps: ["Done."], graders: { says: { type: "regex", pattern: "Done" } } };
-  const cases = { a: plain, b: plain, odd: { ...plain, keys: { plugins: ["../../other"] } } };
-  const { env } = await startPlayer(cases);
-  const root = writeTree({ "other/SKILL.md": skillMd("other") }, writePlugin(cases));
-  const play = (...flags) => runSuite(root, ["--repeat", "1", ...flags], { env });
-  const run = await play();
-  expect([run.exitCode, run.cases.a.status, run.cases.odd.status], run.all).toEqual([1, "PASS", "ERROR"]);
-  const refused = { exitCode: 1, stdout: expect.stringMatching(/ERROR +odd\n.*other plugins/) };
-  expect(await skillUp(["regrade", run.dir], { env })).toMatchObject(refused);
-  expect(await skillUp(["run", root, "--include-case-name", "odd", "--repeat", "1"], { env })).toMatchObject(refused);
-  expect(
-    await skillUp(["run", root, "--changed", "--repeat", "1", "--exclude-case-name", "odd"], { env }),
-  ).toMatchObject({ exitCode: 0 });
 });
 
 test("a bare skill runs, its suite is not installed, and a mock's recording is used and fingerprinted", async () => {

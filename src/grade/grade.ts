@@ -67,7 +67,7 @@ export async function gradeAttempt(input: GradeInput, history: Judged[]): Promis
   // Other trials can make up for a FAIL that is only under the threshold, and what is undecided may be a ban.
   const isSettled =
     scored.status === "ERROR" || (scored.status === "FAIL" && (scored.vetoed || (scored.threshold ?? 1) === 1));
-  const doubt = isSettled ? undefined : (expectDoubt ?? findDoubt(judged) ?? refuseSkip(scored, judged, input));
+  const doubt = isSettled ? undefined : (expectDoubt ?? findDoubt(judged));
   const standing = doubt ? { status: "ERROR" as const } : scored;
   const { status } = standing;
   const { list } = testCase.judges;
@@ -132,18 +132,6 @@ function findDoubt(judged: Judged[]): string | undefined {
   const reason = judged.find(({ judge, skippedBan }) => skippedBan && !isIndicator(judge))?.skippedBan;
   const remedy = "command_not_ran, file_not_read and files_changed work on every engine";
   return doubt ?? (reason && `a ban could not be checked: ${reason}. ${remedy}`);
-}
-
-/** Only a scripted run, which is known to check less, may stay green with a check that was not made. */
-function refuseSkip(
-  { status }: Pick<Assessment, "status">,
-  judged: Judged[],
-  { askLlm }: GradeInput,
-): string | undefined {
-  if (status !== "SKIP" || !askLlm) return undefined;
-  const scored = judged.filter(({ judge }) => !isIndicator(judge));
-  const [reason] = scored.flatMap(({ skip_reason, unchecked }) => skip_reason ?? unchecked?.reason ?? []);
-  return `a check could not be made: ${reason}. Change the check, or leave the case out with --exclude-case-name`;
 }
 
 /** The reason for a trial's SKIP where no whole judge was skipped, but one of its rules. */

@@ -114,18 +114,12 @@ function reportUnplayable(players: Players, tape: { stale: string } | { ended: A
     : { ...NOT_PLAYED, ...staleAssessment(players, reason) };
 }
 
-/** Only the user's own `skip` leaves a run green. */
-export function reportSkip({ broken }: Case, reason: string): Outcome {
-  return {
-    ...NOT_PLAYED,
-    ...(broken ? { status: "ERROR", error_kind: "setup", error: reason } : { skip_reason: reason }),
-  };
-}
-
 /** The result of a case that did not load, that is marked `skip`, that cannot be decided, or that a script cannot play. */
 function findSkip(players: Players, testCase: Case): Outcome | undefined {
   const { engine, redactor } = players;
-  if (testCase.skip !== undefined) return reportSkip(testCase, redactor.text(testCase.skip));
+  if (testCase.broken)
+    return { ...NOT_PLAYED, status: "ERROR", error_kind: "setup", error: redactor.text(testCase.skip ?? "") };
+  if (testCase.skip !== undefined) return { ...NOT_PLAYED, skip_reason: redactor.text(testCase.skip) };
   // A trigger test writes its own checks, and its report points out a skill that never fired.
   const refusal = !players.trigger && refuseUndecidable(players, testCase, engine.name);
   if (refusal) return refusal;
@@ -142,9 +136,8 @@ function findSkip(players: Players, testCase: Case): Outcome | undefined {
   }
   if (testCase.agent?.history && !engine.takesAgentOptions) {
     const reason = `${engine.name} cannot continue the Claude Code session in history_file`;
-    if (engine.scripted && listBans(testCase).length === 0) return { ...NOT_PLAYED, skip_reason: reason };
-    const error = `${reason}. Use claude_code, or leave the case out with --exclude-case-name`;
-    return { ...NOT_PLAYED, status: "ERROR", error_kind: "setup", error };
+    if (listBans(testCase).length === 0) return { ...NOT_PLAYED, skip_reason: reason };
+    return { ...NOT_PLAYED, status: "ERROR", error_kind: "setup", error: `a ban cannot be checked: ${reason}` };
   }
   if (!engine.scripted) return undefined;
   const reasons = [

@@ -61,7 +61,6 @@ export function caseResolver(
     const testCase: Case = {
       ...plain,
       skip: skipReason(written.skip),
-      ...(source.broken && { broken: true }),
       knownFailure: written.known_failure,
       env: checkedVariables(written.env ?? {}, scope.at("env")),
       setupSteps: written.setup_steps?.map((step) => step.run) ?? [],

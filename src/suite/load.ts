@@ -81,7 +81,7 @@ export function loadSuite(path: string, options: LoadSuiteOptions = {}): Suite {
     cases.push(isKept ? brokenCase(entry, fault) : testCase);
     caseProblems.push(isKept ? scope.problems.map(asWarning) : scope.problems);
   }
-  if (options.keepsBrokenCases && cases.length > 0 && cases.every(({ broken }) => broken))
+  if (cases.length > 0 && cases.every(({ broken }) => broken))
     return loadSuite(path, { ...options, keepsBrokenCases: false });
   warnOfMissingKeys(
     source,

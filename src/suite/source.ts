@@ -36,8 +36,6 @@ export interface CaseSource {
   /** Has a separate list of problems, which are reported only if the case is selected. */
   scope: Scope;
   copies: Context["copies"];
-  /** Set if the case is valid in its own format, but cannot be played. `written.skip` says why. */
-  broken?: true;
 }
 
 /** The case with only its labels, and the text of its first turn as the prompt. */

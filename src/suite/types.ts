@@ -124,7 +124,7 @@ export interface Case {
   skip: string | undefined;
   /** The reason why it may fail. */
   knownFailure?: string | undefined;
-  /** Set if the case did not load or cannot be played, and `skip` then says why. Such a case is an ERROR. */
+  /** Set if the case did not load, and `skip` then says why. Such a case has only its labels, and is an ERROR. */
   broken?: true;
   /** Overrides the suite's variables. */
   env: Record<string, string>;

@@ -31,7 +31,6 @@ import { filterNamed } from "../../suite/named-files.js";
 import type { Case } from "../../suite/types.js";
 import { witnessInterest } from "../../suite/witness-interest.js";
 import type { Performed, PerformTrial } from "../batch.js";
-import { reportSkip } from "../trial.js";
 import { gradeStored, needsStoredGit } from "./rebuild.js";
 import { checksMeetRedaction } from "./redacted.js";
 
@@ -80,7 +79,7 @@ export async function regradeStored(plan: Regrading, task: RegradeTask): Promise
   const { testCase, stored, planned, runDir, onActivity } = task;
   const { case_id, configuration } = planned.entry.identity;
   if (testCase.skip !== undefined) {
-    const outcome = reportSkip(testCase, players.redactor.text(testCase.skip));
+    const outcome = { ...NOT_PLAYED, skip_reason: players.redactor.text(testCase.skip) };
     const result = { ...outcome, trial: planned.trial, dir: planned.dir };
     writeTrial(runDir, planned, result);
     return { result, outcome };

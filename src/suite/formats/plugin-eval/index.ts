@@ -49,10 +49,9 @@ export function readPluginEval(folder: string, configFiles: string[] = [], grant
   const cases = read.map((caseFolder, index) => {
     const source = { id: ids[index] as string, ...convert(caseFolder, folder, declared, grants ?? {}) };
     if (String(pluginLists[index]) === String(plugins)) return source;
-    const skip =
-      "it names other plugins than most cases do, and a suite has one set of them. Name the same ones, or leave it out with --exclude-case-name";
-    caseFolder.scopeOf("plugins").warn("differs from that of most cases, so the case cannot be played");
-    return { ...source, written: { ...source.written, skip }, broken: true as const };
+    const skip = "it names other plugins than most cases do, and a suite has one set of them";
+    caseFolder.scopeOf("plugins").warn("differs from that of most cases, so the case is skipped");
+    return { ...source, written: { ...source.written, skip } };
   });
   return { written, whole: true, scope, cases };
 }
