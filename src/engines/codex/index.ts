@@ -79,8 +79,8 @@ export const codex: CliDescription = {
   triggerNote: (kwargs) =>
     isOn(kwargs.skill_descriptions)
       ? undefined
-      : "Codex by default shows its model a skill's name but not its description, so this run did not test the " +
-        "description. To show it, pass --engine-kwarg skill_descriptions=true.",
+      : "Codex by default shows its model a skill's name but not its description, so the description is not " +
+        "tested. To show it, pass --engine-kwarg skill_descriptions=true.",
   unusedMcpWarning: ({ baseUrl }) =>
     baseUrl &&
     "no MCP tool was called, and the model may have seen none: Codex sends them as a namespace, which some servers " +
