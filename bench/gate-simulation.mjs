@@ -90,9 +90,9 @@ function planSuite(count, flags, edited) {
 }
 
 /** Follows the schedule to its end. Gives whether the gate failed, and the trials that were paid for. */
-function runSuite(first, chances, play, change, isStored) {
+function runSuite(first, chances, play, change, { stored: isStored, today = 1 }) {
   const best = chances.indexOf(Math.max(...chances));
-  const played = new Map(first.cases.map((entry) => [caseKey(entry), []]));
+  const played = new Map(first.cases.map((entry) => [caseKey(entry), new Map()]));
   const isReusable = ({ entry, confirm }) => isStored && !confirm && entry.identity.configuration === "old_skill";
   const start = plannedTrials(first);
   let next = { manifest: first, reused: start.filter(isReusable), owed: start.filter((trial) => !isReusable(trial)) };
@@ -104,14 +104,13 @@ function runSuite(first, chances, play, change, isStored) {
       const place = { isBest: index === best, isFirst: index === 0 };
       const side = entry.identity.configuration === "old_skill" ? "none" : change;
       const usage = { duration_ms: 1, input_tokens: 0, output_tokens: 0, grading: null };
-      const origin = isReusable(planned) && { reused_from: "nightly", start_time: "last night" };
-      played
-        .get(caseKey(entry))
-        .push({ trial, confirm, ...usage, ...origin, ...CHANGES[side](play, chances[index], place) });
+      const origin = next.reused.includes(planned) && { reused_from: "nightly", start_time: "last night" };
+      const outcome = CHANGES[side](play, chances[index] * (origin ? 1 : today), place);
+      played.get(caseKey(entry)).set(trial, { trial, confirm, ...usage, ...origin, ...outcome });
     }
     paid += next.owed.length;
     const { manifest } = next;
-    const cases = manifest.cases.map((entry) => ({ ...entry, trials: played.get(caseKey(entry)) }));
+    const cases = manifest.cases.map((entry) => ({ ...entry, trials: [...played.get(caseKey(entry)).values()] }));
     const result = deriveResult({ info: manifest.info, cases });
     next = scheduleNext(manifest, result, isReusable);
     if (!next) return { fails: !gateRun(result).passed, paid };
@@ -119,20 +118,21 @@ function runSuite(first, chances, play, change, isStored) {
 }
 
 /** One command. Its first skill has the change, and where there is one, only that skill counts. */
-function runCommand(change, kind, { skills = 1, edited = skills, stored = false, flags = {} }) {
+function runCommand(change, kind, { skills = 1, edited = skills, flags = {}, ...world }) {
   const { draw, play = passOrFail } = KINDS[kind];
   const suites = times(skills, draw);
   const manifests = suites.map(({ length }, index) => planSuite(length, flags, index < edited));
   shareAlarms(manifests, 1);
   const runs = manifests
     .slice(0, change === "none" ? skills : 1)
-    .map((manifest, index) => runSuite(manifest, suites[index], play, change, stored));
+    .map((manifest, index) => runSuite(manifest, suites[index], play, change, world));
   return { fails: runs.some(({ fails }) => fails), paid: runs.reduce((all, { paid }) => all + paid, 0) / runs.length };
 }
 
 const SETTINGS = {
   default: {},
   "old side stored": { stored: true },
+  "old side stored, and today both lose a quarter of passes": { stored: true, today: 0.75 },
   "`--repeat 3`": { flags: { repeat: 3 } },
   "20 skills, all edited": { skills: SKILLS },
   "20 skills, one edited": { skills: SKILLS, edited: 1 },
@@ -148,7 +148,8 @@ for (const [change, kind, setting = "default", target = {}] of [
   ["best case breaks", "20 cases", "default", { caught: 0.95 }],
   ["any one case breaks", "20 cases"],
   ["half of trials hit a rate limit", "20 cases"],
-  ["none", "20 cases", "old side stored"],
+  ...["none", "a quarter of passes lost", "best case breaks"].map((change) => [change, "20 cases", "old side stored"]),
+  ["none", "20 cases", "old side stored, and today both lose a quarter of passes"],
   ...["none", "a quarter of passes lost", "best case breaks"].flatMap((change) => [
     [change, "20 cases", "`--repeat 3`"],
     [change, "20 cases", "20 skills, all edited"],

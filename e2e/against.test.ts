@@ -139,3 +139,25 @@ test("the old skill's links lead to the commit's files, or to today's where git 
   ).toEqual(["ok newbuilt", "ok oldbuilt"]);
   expect((await suite.run("--against", "HEAD", "--dry-run")).all).not.toContain("follow the link");
 });
+
+test("a fall against stored trials counts only once the old skill has been played again", async () => {
+  const suite = committedSuite(["a", "b"]);
+  for (const id of ["a", "b"]) suite.setCase(id, `test -e "$STATE/outage" || ${answer(id)}`);
+  git(suite.repo, "commit", "--quiet", "--all", "--message=outage");
+  await suite.run("--repeat", "5");
+  const listOld = (iteration) =>
+    suite.result(iteration).case_results.flatMap((entry) => (entry.configuration === "old_skill" ? entry.trials : []));
+
+  writeTree({ "a.txt": "no", "b.txt": "no" }, suite.root);
+  const broken = await suite.run("--against", "main");
+  expect([broken.exitCode, suite.result(2).against.verdict], broken.all).toEqual([1, "regressed"]);
+  expect(
+    listOld(2).map(({ reused_from, retry_usage, earlier_attempts }) => reused_from ?? retry_usage ?? earlier_attempts),
+  ).toEqual(Array(8).fill(undefined));
+
+  writeTree({ "a.txt": "ok too", "b.txt": "ok" }, suite.root);
+  writeTree({ outage: "" }, suite.state);
+  const badDay = await suite.run("--against", "main");
+  expect([badDay.exitCode, suite.result(3).against.verdict], badDay.all).toEqual([0, "inconclusive"]);
+  expect(listOld(3).map(({ status }) => status)).toEqual(Array(8).fill("FAIL"));
+});

@@ -143,7 +143,7 @@ function describeRun(players: Players, against: RunInfo["against"]): RunInfo {
     scripted: findScript(players),
     shard: choices.shard,
     filter: describeFilter(choices),
-    against: against && { ...against, needs_gain: players.needsGain },
+    against: against && { ...against, needs_gain: players.needsGain, trusts_stored: players.copyOf && true },
     start_time: new Date().toISOString(),
   };
 }

@@ -80,7 +80,7 @@ export async function planRun(
     : findReuse(manifest, runs, (dir) => outdated.push(shortPath(dir)));
   if (paysOnlyForNew && reuse.reusable.size > 0) {
     const sources = formatList([...new Set([...reuse.reusable.values()].map(({ runDir }) => shortPath(runDir)))]);
-    const message = `The old skill's trials in ${sources} are reused. --repeat N plays both sides afresh.`;
+    const message = `The old skill's trials in ${sources} are reused, unless the skill falls against them. --repeat N plays both sides afresh.`;
     request.host.listener({ type: "notice", level: "info", message });
   }
   // A replay is free, and its judges answer from the recording.

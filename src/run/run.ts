@@ -7,7 +7,7 @@ import { scheduleNext } from "../plan/schedule.js";
 import { type PlannedTrial, plannedTrials, type RunFolder, readRunFolder, writeManifest } from "../store/manifest.js";
 import { markRunning } from "../store/owner.js";
 import type { StoredRun } from "../store/results/types.js";
-import { createRunFolder, readRunSoFar } from "../store/store.js";
+import { createRunFolder, discardTrial, readRunSoFar } from "../store/store.js";
 import { asReused, carryOver } from "../store/trials.js";
 import { describeCredential } from "../suite/config/credentials.js";
 import { storeVerdict } from "../verdict/command.js";
@@ -71,6 +71,7 @@ async function followSchedule(plan: Plan, start: RunFolder, owed: PlannedTrial[]
     folder.manifest = next.manifest;
     writeManifest(folder);
     reuse(plan, folder, next.reused);
+    if (next.replaces) discardReused(plan, folder, next.owed);
     if (next.owed.length > 0)
       plan.players.host.listener({ type: "trials_added", count: next.owed.length, round: next.round });
     await runTrials(plan, folder, next.owed, pool);
@@ -98,6 +99,15 @@ function reuse({ reusable }: Plan, folder: RunFolder, trials: PlannedTrial[]): v
   for (const planned of trials) {
     const stored = reusable.get(planned.dir);
     if (stored) carryOver(stored, folder.dir, planned, asReused(stored, folder.dir));
+  }
+}
+
+function discardReused({ regradable, players }: Plan, folder: RunFolder, trials: PlannedTrial[]): void {
+  const message = `${players.suite.skillName} fell against stored trials, so the old skill plays those again.`;
+  players.host.listener({ type: "notice", level: "info", message });
+  for (const planned of trials) {
+    regradable.delete(planned.dir);
+    discardTrial(folder.dir, planned);
   }
 }
 

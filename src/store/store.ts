@@ -1,4 +1,4 @@
-import { cpSync, existsSync, readdirSync, renameSync } from "node:fs";
+import { cpSync, existsSync, readdirSync, renameSync, rmSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { storedPath } from "../base/files/stored-path.js";
 import { writing } from "../base/files/write-error.js";
@@ -25,6 +25,7 @@ import { clearForFile, clearForFolder, makeFolder, writeContent, writeJson } fro
 const RECORD = TRIAL_FILES.record;
 /** Folders in a trial's folder that are not part of its latest attempt. */
 const NESTED = /^(attempt|trial)-\d+$/;
+const TRIAL_FOLDER = /^trial-\d+$/;
 /** Once a run's answers add up to this, result.json holds only the start of each further long one. */
 const MAX_ANSWER_CHARACTERS = 48 * 2 ** 20;
 const CLIPPED_ANSWER = 4000;
@@ -93,9 +94,16 @@ export function shelveAttempt(trialDir: string): void {
 export function copyTrialFiles(from: string, to: string, skip: string[] = []): void {
   const left = new Set([RECORD, ...skip].map((path) => join(from, path)));
   const otherTrial = (path: string): boolean =>
-    path === join(from, basename(path)) && /^trial-\d+$/.test(basename(path));
+    path === join(from, basename(path)) && TRIAL_FOLDER.test(basename(path));
   const filter = (path: string): boolean => !left.has(path) && !otherTrial(path);
   writing(to, () => cpSync(from, to, { recursive: true, verbatimSymlinks: true, filter }));
+}
+
+/** Its record goes first, so that a run which is killed meanwhile owes the trial. */
+export function discardTrial(runDir: string, planned: PlannedTrial): void {
+  const dir = join(runDir, planned.dir);
+  for (const name of [RECORD, ...readdirSync(dir).filter((each) => !TRIAL_FOLDER.test(each))])
+    writing(dir, () => rmSync(join(dir, name), { recursive: true, force: true }));
 }
 
 /** The result of the trials that a run has finished, even while it goes on. It writes nothing. */

@@ -31,6 +31,8 @@ export interface AgainstVerdict {
   verdict: VerdictName;
   /** The cases that fell by more than chance explains, each on its own, with all their trials. */
   broken: TalliedCase[];
+  /** Set if a fall does not count yet, since the old side's trials are from an earlier run. */
+  stale: boolean;
   /** The cases that fail with the current skill. Those that fail with the old skill too do not affect the verdict. */
   failing: string[];
   pass_rate: PassRateTest;
@@ -48,8 +50,10 @@ export function againstVerdict(result: RunResult): AgainstVerdict {
   const gated = pairs.filter(isGatedCase);
   const isEarlier = isOfEarlierRelease(result);
   const progress = isEarlier ? measureEarlierRun(result, gated) : measureProgress(result);
-  const first = testPassRate(pairs, { margin, levels: progress.levels });
-  const fallen = progress.broken;
+  const tested = testPassRate(pairs, { margin, levels: progress.levels });
+  const stale = progress.stale.size > 0;
+  const first: typeof tested = stale ? { ...tested, verdict: "inconclusive" } : tested;
+  const fallen = stale ? [] : progress.broken;
   const broken = testableCases(gated.map(withAllTrials)).filter(
     (entry) =>
       fallen.includes(entry.case_id) && (isEarlier || judgeCase(entry, cases ?? gated.length, share) === "broken"),
@@ -59,6 +63,7 @@ export function againstVerdict(result: RunResult): AgainstVerdict {
   // A complete run is unsettled only if errors struck its fresh trials, or a regrade changed those on which it stopped.
   const unsettled = [
     ...listed("that fell, with too few valid trials to tell why; --resume runs more", progress.suspects),
+    ...(stale ? ["it fell against the old skill's stored trials, which --resume plays again"] : []),
     ...(progress.needsRound
       ? [`it needs another round, ${isEarlier ? "so run it afresh" : "which --resume runs"}`]
       : []),
@@ -80,13 +85,14 @@ export function againstVerdict(result: RunResult): AgainstVerdict {
     failures,
     verdict,
     broken,
+    stale,
     failing: failingCases(result),
     pass_rate: first.pass_rate,
     fresh: gated.flatMap((pair) => {
       const fresh = freshTrials(pair);
       return fresh.new.length > 0 ? { case_id: pair.case_id, ...bothSides(fresh, tally) } : [];
     }),
-    adaptive: adaptive && { ...adaptive, settled: !progress.needsRound },
+    adaptive: adaptive && { ...adaptive, settled: !progress.needsRound && !stale },
     score: compareScores(pairs),
     get measures() {
       // Computed on demand: most callers want only the verdict, and the intervals are slow.

@@ -41,5 +41,6 @@ export function measureEarlierRun({ against }: RunResult, pairs: CasePair[]): Pr
     needsRound: isOpen && rounds.round < rounds.rounds,
     suspects: [],
     fresh: new Map(),
+    stale: new Map(),
   };
 }

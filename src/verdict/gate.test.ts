@@ -162,3 +162,25 @@ test.each([
     against: { verdict },
   });
 });
+
+test("a fall against stored trials is no verdict yet, except in an experiment", () => {
+  const judge = (more) => {
+    const manifest = plan(
+      manyCases(10, () => []),
+      { repeat: 1 },
+    );
+    Object.assign(manifest.info.against, more);
+    const cases = manifest.cases.map((entry) => {
+      const isOld = entry.identity.configuration === "old_skill";
+      return {
+        ...entry,
+        trials: isOld ? trials("P", { reused_from: "iteration-1", start_time: "night" }) : trials("F"),
+      };
+    });
+    const result = deriveResult({ info: manifest.info, cases });
+    const { passed, against } = gateRun(result);
+    return [passed, against.verdict, scheduleNext(manifest, result, () => true)?.owed.length];
+  };
+  expect(judge({})).toEqual([false, "inconclusive", 10]);
+  expect(judge({ trusts_stored: true })).toEqual([false, "regressed", undefined]);
+});

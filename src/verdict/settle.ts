@@ -32,6 +32,8 @@ export interface Progress {
   suspects: string[];
   /** By case, how many fresh trials each side should have in all, where that is more than it has. */
   fresh: Map<string, Sides<number>>;
+  /** By case, the numbers of the old skill's stored trials that must be played again before a fall counts. */
+  stale: Map<string, number[]>;
 }
 
 export function measureProgress(result: RunResult): Progress {
@@ -44,12 +46,20 @@ export function measureProgress(result: RunResult): Progress {
     worstCases(pairs.map(withAllTrials)).map((entry) => [entry.case_id, judgeCase(entry, count, share)]),
   );
   const listIn = (wanted: string): string[] => [...states].flatMap(([id, state]) => (state === wanted ? id : []));
-  const settled: Progress = { levels, broken: listIn("broken"), needsRound: false, suspects: [], fresh: new Map() };
+  const broken = listIn("broken");
+  const settled: Progress = { levels, broken, needsRound: false, suspects: [], fresh: new Map(), stale: new Map() };
   // A shard sees only some cases, so their sum settles nothing.
   const hasFailed =
     !result.shard &&
     (significant(permutationTest(first).drop, levels.drop) || significant(testErrors(answers), levels.errors));
-  if (hasFailed || settled.broken.length > 0) return settled;
+  if (hasFailed || broken.length > 0) {
+    // Stored trials can only call for new ones. A test that counts has none of them, so it keeps its level.
+    const blamed = result.against?.trusts_stored
+      ? []
+      : pairs.filter((pair) => hasFailed || broken.includes(pair.case_id));
+    const stale = blamed.map((pair): [string, number[]] => [pair.case_id, listStaleTrials(pair)]);
+    return { ...settled, stale: new Map(stale.filter(([, trials]) => trials.length > 0)) };
+  }
   if (pairs.length > 0 && needsAnotherRound(first, answers, rounds, levels)) return { ...settled, needsRound: true };
   const fell = new Set(first.flatMap((entry) => (meanMerit(entry.new) < meanMerit(entry.old) ? entry.case_id : [])));
   const fresh = pairs.flatMap((pair): [string, Sides<number>][] => {
@@ -65,6 +75,12 @@ export function measureProgress(result: RunResult): Progress {
 
 export function freshTrials(pair: CasePair): Sides<TrialResult[]> {
   return bothSides(pair, ({ trials }) => trials.filter((trial) => trial.confirm));
+}
+
+/** The old side's trials from a run in which the new side did not play. They met another day's provider and tools. */
+function listStaleTrials({ old, new: now }: CasePair): number[] {
+  const shared = new Set([undefined, ...now.trials.map(({ reused_from }) => reused_from)]);
+  return old.trials.filter(({ reused_from }) => !shared.has(reused_from)).map(({ trial }) => trial);
 }
 
 /** A stored old side that only failed may have had a bad night, and would then excuse a case that the edit broke. */

@@ -32,7 +32,9 @@ export function viewAgainst(against: AgainstVerdict): AgainstView {
     reason:
       broken.length > 0
         ? `${plural(broken.length, "case")} fell by more than chance explains: ${formatList(names)}.`
-        : verdict.reason,
+        : against.stale
+          ? "The old skill's trials are from an earlier run, so the fall may not be the edit's doing."
+          : verdict.reason,
     rounds: against.adaptive?.settled ? describeRounds(against.adaptive, against) : undefined,
     figures: figures(against),
     flips: movedCases(pass_rate).map((flip) => ({ ...flip, note: fresh.get(flip.case_id) ?? flip.note })),

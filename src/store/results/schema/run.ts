@@ -67,6 +67,12 @@ export const runInfoSchema = storedObject({
       .optional()
       .describe("The cases that are played as the old suite has them, since the edit changes or deletes them."),
     old_suite_fault: optionalText.describe("Why the old suite could not be played. It fails the gate."),
+    trusts_stored: z
+      .boolean()
+      .optional()
+      .describe(
+        "In `improve` and `ablate`: a fall counts against the trials of an earlier step, which are not played again.",
+      ),
     needs_gain: z.boolean().optional().describe("In the final comparison of `improve`: the gate passes only a gain."),
     verdict: openEnum(["regressed", "improved", "unchanged", "inconclusive"])
       .optional()
