@@ -1,6 +1,6 @@
-import { cpSync, readFileSync, renameSync, rmSync } from "node:fs";
+import { chmodSync, cpSync, mkdirSync, readFileSync, renameSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
 import { AS_NEW_USER, readJson, skillMd, tempDir, writeTree } from "./support/cli.js";
@@ -48,6 +48,13 @@ const HIDINGS = {
   ],
   "its listing": [() => {}, (suite) => editSettings(suite, { cases: { files: ["evals/cases/b.yaml"] } })],
   "a shared judge": [judgeBy(SAYS_OK, "../../judges/ok.sh"), judgeBy("true", "../../judges/ok.sh")],
+  "a file of the skill that a judge imports": [
+    (suite) => {
+      judgeBy('. "$(dirname "$0")/../scripts/lib.sh"; test "$EVAL_FINAL_MESSAGE" = "$WANTED"')(suite);
+      writeTree({ "scripts/lib.sh": "WANTED=ok" }, suite.root);
+    },
+    write({ "scripts/lib.sh": "WANTED=no" }),
+  ],
   "a golden file": [
     (suite) => {
       suite.setCase("a", { input, expect: { golden_file: "evals/a.golden" } });
@@ -237,4 +244,57 @@ test("a skill cannot be edited and lose its whole suite in one change", async ()
   expect([exitCode, all]).toEqual([1, expect.stringContaining("changes demo and deletes its suite")]);
   expect(readJson(suite.repo, "out/summary.json").passed).toBe(false);
   expect((await gate("--accept-case-edits")).exitCode).toBe(0);
+});
+
+test.each([
+  ["leaves out the broken file", [{ path: ".", exclude: ["a.txt"] }], 1],
+  ["tests another skill", [{ path: "../copy" }], 1],
+  ["tests a new copy", [{ path: "../new" }], 2],
+])("an edit cannot hide what it breaks by a list of skills that %s", async (_, skills, code) => {
+  const suite = committedSuite(["a"]);
+  const copy = (name) => writeTree({ "SKILL.md": skillMd("demo"), "a.txt": "ok" }, join(suite.root, "..", name));
+  copy("copy");
+  suite.setCase("a", `${input.prompt} || true`);
+  commit(suite);
+  copy("new");
+  editSettings(suite, { skills: skills.map((skill) => ({ source: "local_path", ...skill })) });
+  expect((await suite.run(...GATE)).exitCode).toBe(0);
+  breakSkill(suite);
+  const { exitCode, all } = await suite.run(...GATE);
+  expect([exitCode, all]).toEqual([code, expect.stringMatching(/changes both a skill and.*--accept-case-edits/s)]);
+  expect((await suite.run(...GATE, "--accept-case-edits")).exitCode).toBe(0);
+});
+
+test.each(["name", "files"])("a skill that has moved is known by its %s, and keeps its old cases", async (clue) => {
+  const suite = committedSuite(["a", "b"]);
+  for (const id of ["a", "b"]) suite.setCase(id, answer(id).replace("demo", "*"));
+  commit(suite);
+  const root = join(suite.repo, "other/place/moved");
+  mkdirSync(dirname(root), { recursive: true });
+  renameSync(suite.root, root);
+  if (clue === "files") {
+    writeTree({ "SKILL.md": skillMd("moved") }, root);
+    git(suite.repo, "add", ".");
+  }
+  const gate = async (iteration) => {
+    const { exitCode, all } = await suite.cli(["run", root, ...GATE]);
+    const result = readJson(`${root}-workspace`, `iteration-${iteration}/result.json`);
+    return [exitCode, statuses(result, "old_skill"), all];
+  };
+  expect(await gate(1)).toEqual([0, { a: "PASS", b: "PASS" }, expect.any(String)]);
+  breakSkill({ root });
+  deleteCase({ root });
+  expect(await gate(2)).toEqual([1, { b: "PASS", "a@before": "PASS" }, expect.stringContaining("regressed: a@before")]);
+});
+
+test("a fixture's read-only files are no edit to its case", async () => {
+  const suite = committedSuite(["b"]);
+  suite.setCase("a", shellCase("echo ok", { context: { repo_fixture: "evals/repo" } }));
+  writeTree({ "evals/repo/data": "" }, suite.root);
+  chmodSync(join(suite.root, "evals/repo/data"), 0o444);
+  commit(suite);
+  writeTree({ "notes.md": "new" }, suite.root);
+  suite.setCase("c", "echo ok");
+  await suite.run(...GATE);
+  expect(statuses(suite.result())).toEqual({ a: "PASS", b: "PASS", c: "PASS" });
 });

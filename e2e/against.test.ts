@@ -1,9 +1,9 @@
-import { rmSync, symlinkSync } from "node:fs";
+import { chmodSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { readJson, skillMd, tempDir, writeTree } from "./support/cli.js";
 import { answer, committedSuite, git } from "./support/committed-suite.js";
-import { shellSuite, statuses } from "./support/shell-suite.js";
+import { shellCase, shellSuite, statuses } from "./support/shell-suite.js";
 
 test("an edit that breaks the skill is a regression, and the repository is left as it was", async () => {
   const suite = committedSuite(["a", "b"]);
@@ -160,4 +160,39 @@ test("a fall against stored trials counts only once the old skill has been playe
   const badDay = await suite.run("--against", "main");
   expect([badDay.exitCode, suite.result(3).against.verdict], badDay.all).toEqual([0, "inconclusive"]);
   expect(listOld(3).map(({ status }) => status)).toEqual(Array(8).fill("FAIL"));
+});
+
+test("both sides have today's ignored files, and then a case that never passes is not excused", async () => {
+  const suite = committedSuite(["b"]);
+  suite.setCase("a", answer("dist/out"));
+  writeTree({ ".gitignore": "dist\n*-workspace", "source.txt": "ok" }, suite.repo);
+  git(suite.repo, "add", ".");
+  git(suite.repo, "commit", "--quiet", "--message=build");
+  const gate = () => suite.run("--against", "main", "--repeat", "1");
+  writeTree({ "dist/out.txt": "ok" }, suite.root);
+  expect([(await gate()).exitCode, statuses(suite.result(), "old_skill")]).toEqual([0, { a: "PASS", b: "PASS" }]);
+
+  writeTree({ "dist/out.txt": "no" }, suite.root);
+  const broken = await gate();
+  expect([broken.exitCode, suite.result(2).against.failures], broken.all).toEqual([
+    1,
+    [expect.stringMatching(/^1 case passed with neither skill: a\. .*dist.out\.txt.*folder.*known_failure/)],
+  ]);
+
+  suite.setCase("a", shellCase(answer("dist/out"), { known_failure: "later" }));
+  expect((await gate()).exitCode).toBe(0);
+  writeTree({ "source.txt": "no" }, suite.repo);
+  const marked = await gate();
+  expect([marked.exitCode, marked.all]).toEqual([1, expect.stringContaining("neither skill: a@before")]);
+});
+
+test("ignored litter is no edit, and a case that fails on both sides stays excused", async () => {
+  const suite = committedSuite(["a"]);
+  suite.setCase("b", "echo no");
+  writeTree({ ".git/info/exclude": "__pycache__\n.DS_Store\n.env\nbuilt" }, suite.repo);
+  writeTree({ "__pycache__/x.pyc": "", ".DS_Store": "", ".env": "", "evals/built": "" }, suite.root);
+  chmodSync(join(suite.root, "a.txt"), 0o444);
+  const { exitCode, all } = await suite.run("--against", "main", "--repeat", "1");
+  const [now, old] = suite.result().case_results.map(({ fingerprint }) => fingerprint);
+  expect([exitCode, suite.calls().length, old], all).toEqual([0, 4, now]);
 });

@@ -13,15 +13,17 @@ import { tmpdir } from "node:os";
 import { basename, dirname, join, relative, resolve } from "node:path";
 import { shortPath, UsageError } from "../base/errors/problems.js";
 import { isWithin } from "../base/files/confine.js";
-import { storedPath } from "../base/files/stored-path.js";
 import { tryTo } from "../base/files/try-to.js";
 import { TEMP_PREFIX } from "../play/workspace/process/watchdog.js";
-import { findPluginManifest, isPlugin } from "../suite/plugin.js";
+import { groupIntoParts } from "../suite/packages.js";
+import { isPlugin } from "../suite/plugin.js";
 import { withhold } from "../suite/private-paths.js";
 import { isSkill, readSkill, testedSkill } from "../suite/skill.js";
 import type { SkillSource, Suite } from "../suite/types.js";
 import type { FrozenInputs } from "./freeze/suite.js";
 import { checkOutTree, findCommit, git, missingRef } from "./git.js";
+import { lendIgnored } from "./old-ignored.js";
+import { findOldPrefix } from "./old-place.js";
 
 interface OldSkills {
   /** Absent if the skill did not exist at that ref. */
@@ -32,11 +34,18 @@ interface OldSkills {
   checkout?: string;
 }
 
-export function freezeOldSkills(inputs: FrozenInputs, against: string): Promise<OldSkills> {
-  return withOldSkills(inputs.original, against, async ({ skills, source }) => ({
-    skills: skills && (await inputs.skills(skills)),
-    source,
-  }));
+/** `ignored` names the files that the old skills take from today's, since no commit has them. */
+export function freezeOldSkills(inputs: FrozenInputs, against: string): Promise<OldSkills & { ignored: string[] }> {
+  return withOldSkills(inputs.original, against, async ({ skills, source, checkout }) => {
+    const lent: string[][] = [];
+    for (const [index, today] of inputs.original.skills.entries()) {
+      const old = skills?.[index];
+      if (checkout && old && old !== today)
+        lent.push(await lendIgnored(today.path, await inputs.freezer.skill(today), old.path, checkout));
+    }
+    const ignored = groupIntoParts(lent.flat()).map(([part]) => part);
+    return { skills: skills && (await inputs.skills(skills)), source, ignored };
+  });
 }
 
 /** Lends the suite's skills as they were at a git ref, or with the tested one taken from a folder. */
@@ -92,15 +101,14 @@ async function requireCommit(cwd: string, ref: string): Promise<string> {
  * Checks out a skill at a commit into `scratch`. It uses a separate git index, so the user's repository is not changed.
  */
 async function checkOut(skill: SkillSource, commit: string, scratch: string): Promise<string | undefined> {
-  const prefix = await git(skill.path, ["rev-parse", "--show-prefix"]);
-  const mark = skill.plugin ? storedPath(skill.path, findPluginManifest(skill.path) ?? skill.path) : "SKILL.md";
-  if ((await git(skill.path, ["cat-file", "-e", `${commit}:${prefix}${mark}`])) === undefined) return undefined;
-  const entries = (await git(skill.path, ["ls-tree", "-r", "-z", commit])) ?? "";
+  const prefix = await findOldPrefix(skill, commit);
+  if (prefix === undefined) return undefined;
+  const entries = (await git(skill.path, ["ls-tree", "-r", "-z", "--full-tree", `${commit}:${prefix}`])) ?? "";
   const links = entries.split("\0").flatMap((entry) => /^120000 [^\t]+\t(.*)/s.exec(entry)?.[1] ?? []);
   // A link may lead anywhere in the repository, and must find what that commit has there.
   const isWhole = links.length > 0 && prefix !== "";
   const tree = join(scratch, "tree", basename(skill.path));
-  const path = isWhole ? resolve(tree, prefix ?? "") : tree;
+  const path = isWhole ? resolve(tree, prefix) : tree;
   mkdirSync(tree, { recursive: true });
   const fault = await checkOutTree(skill.path, `${commit}:${isWhole ? "" : prefix}`, tree, join(scratch, "index"));
   if (fault !== undefined)

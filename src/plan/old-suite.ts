@@ -1,24 +1,30 @@
 import { cpSync, existsSync, lstatSync, mkdirSync, mkdtempSync, realpathSync, symlinkSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, relative, resolve } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import { UsageError } from "../base/errors/problems.js";
 import { isWithin } from "../base/files/confine.js";
 import { listNames } from "../base/files/folder.js";
 import { storedPath } from "../base/files/stored-path.js";
 import { readPathKind } from "../base/files/text-file.js";
 import { tryTo } from "../base/files/try-to.js";
+import type { Redactor } from "../base/secrets/redactor.js";
 import { writeContent } from "../store/write.js";
 import { listProjectPlaces, PROJECT_CONFIG, settingsFiles } from "../suite/config/user-config.js";
 import { findSuites, NoCaseSelected } from "../suite/load.js";
 import { PACKAGE_FOLDERS } from "../suite/packages.js";
-import { ancestors, findCheckout, findSkillRoot, testedSkill } from "../suite/skill.js";
-import type { Suite } from "../suite/types.js";
+import { ancestors, findCheckout, findSkillRoot, readSkill, testedSkill } from "../suite/skill.js";
+import type { SkillSource, Suite } from "../suite/types.js";
 import { loadChosen } from "./chosen.js";
 import type { Freezer } from "./freeze/freezer.js";
-import { checkOutTree, findCommit } from "./git.js";
+import { checkOutTree, findCommit, git } from "./git.js";
+import { isImportable } from "./importable.js";
+import { matchMode } from "./old-ignored.js";
+import { findOldPrefix } from "./old-place.js";
 import { movedTo } from "./old-skill.js";
 import type { Players } from "./players.js";
 import { changeHost } from "./request.js";
 import { Changes } from "./since.js";
+import { skillDiff } from "./skill-diff.js";
 import { type OldPlace, retarget, type Target } from "./targets.js";
 
 /** By repository and commit, since the skills of a command share them. */
@@ -26,9 +32,12 @@ const checkouts = new WeakMap<Freezer, Map<string, string>>();
 
 /**
  * The suite as `source`, a commit or a folder, has it. Nothing if that has no suite, none of the selected cases, or
- * plainly the same ones.
+ * plainly the same ones. `hidesEdit` is whether its skills have changed, and so has its list of them.
  */
-export async function loadOldSuite(players: Players, source: string): Promise<Target | undefined> {
+export async function loadOldSuite(
+  players: Players,
+  source: string,
+): Promise<{ target: Target; hidesEdit: boolean } | undefined> {
   const today = players.inputs.original;
   const place = isAbsolute(source) ? placeFolder(today, source) : await placeCommit(players, source);
   if (!place) return undefined;
@@ -64,7 +73,48 @@ export async function loadOldSuite(players: Players, source: string): Promise<Ta
       return path ? movedTo(skill, path, today) : skill;
     }),
   };
-  return { ...retarget(players, { ...choices, record: undefined }, suite), old: place };
+  const target = { ...retarget(players, { ...choices, record: undefined }, suite), old: place };
+  return { target, hidesEdit: await hidesEdit(old, place, players.redactor) };
+}
+
+/** For skills that seem unchanged, or new: whether that is only because `skills` was edited too. */
+export async function editsSkillList(players: Players, source: string): Promise<boolean> {
+  const { file } = players.inputs.original;
+  const before = isAbsolute(source)
+    ? undefined
+    : await git(dirname(file), ["rev-parse", `${source}:./${basename(file)}`]);
+  if (before !== undefined && before === (await git(dirname(file), ["hash-object", "--", file]))) return false;
+  const loaded = await loadOldSuite(players, source).catch((error: unknown) => {
+    // An edit to the suite alone may be what mends it.
+    if (!(error instanceof UsageError)) throw error;
+  });
+  return loaded?.hidesEdit === true;
+}
+
+/** Whether anything but the suite differs from the commit, so that an ignored file may have been built anew. */
+export async function editsBeyondSuite({ root, privatePaths }: Suite, commit: string): Promise<boolean> {
+  const own = [join(root, "evals"), ...privatePaths.definitions, ...privatePaths.named].map(resolveFolder);
+  const changed = await new Changes(commit).listBelow(root, [findCheckout(realpathSync.native(root)) ?? root]);
+  return changed.some(({ path }) => !own.some((place) => isWithin(place, path)));
+}
+
+/** Both sides install today's `skills`, so an edit to that list could leave out what the edit broke. */
+async function hidesEdit(old: Suite, { today, top, dir }: OldPlace, redactor: Redactor): Promise<boolean> {
+  const findToday = (path: string): string => {
+    if (isWithin(old.root, path)) return join(today.root, relative(old.root, path));
+    return isWithin(dir, path) ? join(top, relative(dir, path)) : path;
+  };
+  const isKept = ({ path, target, include, exclude }: SkillSource, index: number): boolean => {
+    const now = today.skills[index];
+    const places = [findToday(path), resolve(today.root, relative(old.root, path))].map(resolveFolder);
+    const isSame = now && isDeepStrictEqual([target, include, exclude], [now.target, now.include, now.exclude]);
+    return isSame === true && places.includes(resolveFolder(now.path));
+  };
+  if (old.skills.length === today.skills.length && old.skills.every(isKept)) return false;
+  const edited = old.skills
+    .filter(({ path }) => existsSync(findToday(path)))
+    .map((skill) => movedTo(skill, findToday(skill.path), old));
+  return (await skillDiff(old.skills, edited, redactor)) !== "";
 }
 
 function placeFolder(today: Suite, folder: string): OldPlace | undefined {
@@ -81,17 +131,25 @@ async function placeCommit(players: Players, commit: string): Promise<OldPlace |
   const inputs = (await changes.listInputs(players, players.host.configFiles)).map((path) => resolve(top, path));
   // Today's inputs cannot list a deleted case file that lay outside the skill.
   const mayLackCase = changed.some((path) => /\.ya?ml$/.test(path) && !existsSync(path));
-  if (!mayLackCase && inputs.every(matchSkillFiles(players))) return undefined;
+  const mayChangeJudge =
+    players.suite.cases.some((each) => players.inputs.findReaches(each).judges.mirrored) && inputs.some(isImportable);
+  if (!mayLackCase && !mayChangeJudge && inputs.every(matchSkillFiles(players))) return undefined;
 
   const known = checkouts.get(freezer) ?? new Map<string, string>();
   checkouts.set(freezer, known);
-  const place = { today, top, dir: known.get(top + commit) ?? (await checkOut(top, commit, freezer)) };
-  known.set(top + commit, place.dir);
+  const dir = known.get(top + commit) ?? (await checkOut(top, commit, freezer));
+  known.set(top + commit, dir);
+  const root = realpathSync.native(today.root);
+  const prefix = await findOldPrefix(today.skills.find(({ path }) => path === today.root) ?? readSkill(root), commit);
+  const movedRoot = prefix === undefined || resolve(top, prefix) === root ? undefined : resolve(dir, prefix);
+  const place = { today, top, dir, movedRoot };
   const { named, declared = [] } = today.privatePaths;
   const wanted = [today.root, ...named, ...declared, ...players.inputs.sources()].map(resolveFolder);
   const secret = today.environment.networkPolicy ? settingsFiles() : [];
   const outputs = [players.topDir, freezer.dir, ...players.request.outputs, ...secret].map(resolveFolder);
-  lendUntracked(top, place.dir, wanted, new Set([...changed, ...outputs, join(top, ".git")]));
+  const skipped = new Set([...changed, ...outputs, join(top, ".git")]);
+  lendUntracked(top, dir, wanted, skipped);
+  if (movedRoot) lendUntracked(root, movedRoot, wanted, skipped);
   // With no config above it, the old suite would get today's, as that of the working directory.
   const config = join(place.dir, PROJECT_CONFIG);
   const hasConfig = listProjectPlaces(today.file).some((path) => existsSync(path));
@@ -138,7 +196,7 @@ function lendUntracked(folder: string, copy: string, wanted: string[], skipped: 
       mkdirSync(copy, { recursive: true });
       if (isPackages) symlinkSync(from, to, "junction");
       else cpSync(from, to, { recursive: true, verbatimSymlinks: true });
-    }
+    } else if (now && old) matchMode(from, to);
   }
 }
 
@@ -150,7 +208,8 @@ function findOldFile({ root, file }: Suite, place: OldPlace): string | undefined
   return (auto === undefined ? undefined : findUsual(findOldPath(root, place), auto)) ?? findOldPath(file, place);
 }
 
-function findOldPath(path: string, { top, dir }: OldPlace): string | undefined {
+function findOldPath(path: string, { today, top, dir, movedRoot }: OldPlace): string | undefined {
+  if (movedRoot && isWithin(today.root, path)) return findOldPath(path, { today, top: today.root, dir: movedRoot });
   const inside = [path, tryTo(() => realpathSync.native(path)) ?? path].find((each) => isWithin(top, each));
   const old = inside && join(dir, relative(top, inside));
   return old && readPathKind(old) ? old : undefined;

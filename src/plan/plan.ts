@@ -22,6 +22,8 @@ import { findOldSide, findReuse, type Reuse } from "./reuse.js";
 import { buildVariant, type Variant } from "./variant.js";
 import { warnOfWithheldVariables } from "./withheld.js";
 
+const MAX_IGNORED_FILES = 20;
+
 /** All that one run will do. Nothing is written yet. */
 export interface Plan extends Reuse {
   players: Players;
@@ -53,6 +55,7 @@ export async function planRun(
   const old = choices.against === undefined ? undefined : await freezeOld(players, choices.against);
   if (old?.skills) variants.push(buildVariant(players, "old_skill", old.skills));
   else if (old) notes.push(`The skill did not exist at ${choices.against}, so there is nothing to compare it with.`);
+  if (old?.ignored.length) notes.push(`No commit has ${formatList(old.ignored, 3)}, so both skills have today's.`);
   notes.push(...listPluginNotes(players), ...listAgentNotes(players));
   const withheld = await warnOfWithheldVariables(suite, request.host.env);
   for (const message of [...listWarnings(players), ...withheld])
@@ -60,14 +63,19 @@ export async function planRun(
 
   const manifest = { ...buildManifest(players, variants, notes), old_skill: old?.skills && old.source };
   manifest.info.commit = await readCommit(suite.root);
-  let oldCases: OldCases | undefined;
+  const { against } = manifest.info;
+  let isEdited = false;
   if (old?.skills) {
     const { skillDiff } = await import("./skill-diff.js");
     manifest.info.skill_diff = await skillDiff(old.skills, suite.skills, players.redactor);
-    if (identifySkills(inputs, old.skills).digest !== identifySkills(inputs, suite.skills).digest)
-      oldCases = await findOldCases(players, old.source, open, manifest.info);
-    if (oldCases) manifest.cases.push(...planOldCases(players, oldCases, variants, manifest.info.against));
+    isEdited = identifySkills(inputs, old.skills).digest !== identifySkills(inputs, suite.skills).digest;
+    if (against && old.ignored.length > 0) {
+      against.ignored_files = old.ignored.slice(0, MAX_IGNORED_FILES);
+      isEdited ||= await (await import("./old-suite.js")).editsBeyondSuite(inputs.original, old.source);
+    }
   }
+  const oldCases = old && (await findOldCases(players, old.source, open, manifest.info, isEdited));
+  if (oldCases) manifest.cases.push(...planOldCases(players, oldCases, variants, against));
   if (choices.shard) manifest.assigned = assignShard(manifest, choices.shard, request.timings, place);
   const resumed: RunFolder | undefined = request.mode === "resume" ? earlier.ofTarget(players).next().value : undefined;
   if (resumed) requireResumable(resumed, manifest, players);

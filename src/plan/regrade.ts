@@ -72,8 +72,9 @@ export async function planRegrade(players: Players, source: RunFolder, open: Ope
     judges: listRunJudges(players),
     start_time: new Date().toISOString(),
   };
-  if (info.against && stored.old_skill !== undefined && isEdited(stored)) {
-    const found = old && (await findOldCases(players, stored.old_skill, open, info));
+  const { old_cases, old_suite_fault } = stored.info.against ?? {};
+  if (info.against && stored.old_skill !== undefined && (isEdited(stored) || old_cases || old_suite_fault)) {
+    const found = old && (await findOldCases(players, stored.old_skill, open, info, true));
     const isAsRun = stored.cases.every(({ identity }) => sameChecks.has(identity.case_id));
     if (!old && !isAsRun && !stored.choices.acceptCaseEdits)
       info.against.old_suite_fault = "it is no longer where the run found it.";

@@ -65,8 +65,13 @@ test("rounds add a trial a side until a drop is settled, and then nothing more i
   );
 });
 
-test("a round's trials are reused one by one", () => {
-  const [{ reused, owed }] = follow(plan(["a"], 10, { adaptive }), ["a"], ({ dir }) => dir.includes("old_skill"));
+test("a round's trials are reused one by one, until the old side is played in this run", () => {
+  const manifest = plan(["a"], 10, { adaptive });
+  const result = play(manifest, ["a"]);
+  const schedule = () => scheduleNext(manifest, result, ({ dir }) => dir.includes("old_skill"));
+  expect(schedule().reused).toEqual([]);
+  result.case_results[1].trials[0].reused_from = "iteration-1";
+  const { reused, owed } = schedule();
   expect([dirs(reused), dirs(owed)]).toEqual([["a/old_skill/trial-2"], ["a/with_skill/trial-2"]]);
 });
 

@@ -48,6 +48,8 @@ export interface OldPlace {
   today: Suite;
   top: string;
   dir: string;
+  /** The old skill root, if the edit has moved it. */
+  movedRoot?: string | undefined;
 }
 
 /** Whether a query should fire any skill. Undefined outside a trigger test. */

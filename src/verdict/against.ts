@@ -1,3 +1,4 @@
+import { formatList } from "../base/text/printable.js";
 import { isFailure, primaryResults } from "../store/results/primary.js";
 import type { RunResult } from "../store/results/types.js";
 import { isOfEarlierRelease, measureEarlierRun } from "./earlier-release.js";
@@ -15,7 +16,7 @@ import {
 } from "./pairs.js";
 import { type PassRateTest, testPassRate } from "./pass-rate.js";
 import { compareScores, type ScoreChange } from "./scores.js";
-import { freshTrials, measureProgress } from "./settle.js";
+import { freshTrials, isExcusable, measureProgress } from "./settle.js";
 import { judgeCase, type Rounds } from "./stats/gate.js";
 import { permutationTest } from "./stats/permutation.js";
 import { significant } from "./stats/tails.js";
@@ -69,15 +70,17 @@ export function againstVerdict(result: RunResult): AgainstVerdict {
       : []),
   ];
   const verdict = broken.length > 0 ? "regressed" : first.verdict;
+  const unexcused = gated.filter((pair) => !isExcusable(pair, result)).map(({ case_id }) => case_id);
   const failures = [
     ...verdictFailures({ verdict: first.verdict, pass_rate: { ...first.pass_rate, undecided } }),
     ...listed("regressed", brokenIds),
+    ...explainIgnored(result, unexcused),
     ...(result.partial ? ["the run is partial"] : unsettled),
     ...(result.against?.needs_gain ? doubtGain(verdict, pairs) : []),
   ];
   const untested = first.pass_rate.untested.filter(({ reason }) => reason === "no_valid_trial");
   const blamed = [...broken, ...first.pass_rate.worse, ...untested].map(({ case_id }) => case_id);
-  failures.push(...explainCaseEdits(result, failures.length > 0 ? [...blamed, ...undecided] : []));
+  failures.push(...explainCaseEdits(result, failures.length > 0 ? [...blamed, ...undecided, ...unexcused] : []));
   return {
     ref,
     passed: failures.length === 0,
@@ -99,6 +102,13 @@ export function againstVerdict(result: RunResult): AgainstVerdict {
       return measureCases(pairs, [result], true);
     },
   };
+}
+
+function explainIgnored({ against }: RunResult, ids: string[]): string[] {
+  const files = formatList(against?.ignored_files ?? [], 3);
+  const cause = `Both had today's ${files}, which no commit has and the edit may have broken`;
+  const remedy = "Give --against a folder with the old skill as it was built, or mark such a case known_failure";
+  return listed("passed with neither skill", ids).map((text) => `${text}. ${cause}. ${remedy}`);
 }
 
 /** Names the way through, if the gate fails over the old suite. */

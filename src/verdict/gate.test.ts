@@ -40,6 +40,7 @@ function gate(cases, manifest = plan(cases), played = new Map()) {
   });
   const result = deriveResult({ info: manifest.info, cases: entries });
   const next = scheduleNext(manifest, result, () => false);
+  if (next?.replaces) for (const { dir } of next.owed) played.delete(dir);
   if (next) return gate(cases, next.manifest, played);
   const gated = gateRun(result);
   return { ...gated.against, passed: gated.passed, paid: played.size, result: gated };

@@ -19,6 +19,8 @@ import { significant } from "./stats/tails.js";
 
 /** A case with no valid trial on one side is tried this often a side before it fails the gate. */
 const TRIES = 3;
+/** A case that must pass once is tried this often a side, so that a flaky one seldom fails the gate. */
+const TRIES_TO_PASS = 10;
 /** After this many errors in its fresh trials, a case gets no more. */
 const MOST_ERRORS = 6;
 
@@ -66,11 +68,18 @@ export function measureProgress(result: RunResult): Progress {
     const isUntested = testableCases([withAllTrials(pair)]).length === 0 && pair.new.trials.length < TRIES;
     const isDoubted = doubtsStoredFailures(pair);
     if (isDoubted && freshTrials(pair).old.length === 0) return [[pair.case_id, { old: 1, new: 0 }]];
-    const isOpen = isUntested || isDoubted || states.get(pair.case_id) === "suspect";
+    const mayPass = !isExcusable(pair, result) && pair.new.trials.length < TRIES_TO_PASS;
+    const isOpen = isUntested || isDoubted || mayPass || states.get(pair.case_id) === "suspect";
     const wanted = countFreshTrials(pair, isOpen, fell.has(pair.case_id) ? confirm : 0);
     return wanted ? [[pair.case_id, wanted]] : [];
   });
   return { ...settled, suspects: listIn("suspect"), fresh: new Map(fresh) };
+}
+
+/** A case that passes with neither skill is no regression, unless both have files that the edit may have broken. */
+export function isExcusable({ old, new: now }: CasePair, { against }: RunResult): boolean {
+  const { passes, valid } = tally([...old.trials, ...now.trials]);
+  return !against?.ignored_files || passes > 0 || valid === 0;
 }
 
 export function freshTrials(pair: CasePair): Sides<TrialResult[]> {

@@ -67,6 +67,12 @@ export const runInfoSchema = storedObject({
       .optional()
       .describe("The cases that are played as the old suite has them, since the edit changes or deletes them."),
     old_suite_fault: optionalText.describe("Why the old suite could not be played. It fails the gate."),
+    ignored_files: z
+      .array(z.string())
+      .optional()
+      .describe(
+        "The first of the skill's files that no commit has, so that both sides had today's. A case that never passes then fails the gate.",
+      ),
     trusts_stored: z
       .boolean()
       .optional()
