@@ -244,6 +244,8 @@ test("a skill cannot be edited and lose its whole suite in one change", async ()
   expect([exitCode, all]).toEqual([1, expect.stringContaining("changes demo and deletes its suite")]);
   expect(readJson(suite.repo, "out/summary.json").passed).toBe(false);
   expect((await gate("--accept-case-edits")).exitCode).toBe(0);
+  renameSync(suite.root, join(suite.repo, "skills/moved"));
+  expect((await gate()).all).toContain("changes demo and deletes its suite");
 });
 
 test.each([

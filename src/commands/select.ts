@@ -12,7 +12,7 @@ import type { ReportFormat } from "../store/results/formats.js";
 import type { StoredRun } from "../store/results/types.js";
 import { OVERVIEW_DIR } from "../store/runs.js";
 import { findSuites, isFolderOfSkills, SUITE_FILE, skillsWithoutSuite } from "../suite/find.js";
-import { readSkill } from "../suite/skill.js";
+import { findCheckout, readSkill } from "../suite/skill.js";
 import type { Suite } from "../suite/types.js";
 import type { ReportedOverview } from "./overview.js";
 
@@ -95,11 +95,14 @@ export async function reportOverview(
 /** The skills that were edited since the ref, and lost their suite along with that. */
 async function listDeletedSuites(untested: string[], ref: string): Promise<string[]> {
   const changes = new (await import("../plan/since.js")).Changes(ref);
+  const { findOldPrefix } = await import("../plan/old-place.js");
   const deleted: string[] = [];
   for (const skill of untested) {
-    if (!(await findCommit(skill, ref))) continue;
-    const root = realpathSync.native(skill);
-    const files = (await changes.listBelow(skill)).map(({ path }) => storedPath(root, path));
+    const commit = await findCommit(skill, ref);
+    const prefix = commit && (await findOldPrefix(readSkill(skill), commit));
+    if (prefix === undefined) continue;
+    const root = resolve(findCheckout(realpathSync.native(skill)) ?? skill, prefix);
+    const files = (await changes.listBelow(skill, [root])).map(({ path }) => storedPath(root, path));
     const isGone = (file: string): boolean => SUITE_FILE.test(file) && !existsSync(join(root, file));
     if (files.some(isGone) && files.some((file) => !file.startsWith("evals/"))) deleted.push(skill);
   }
