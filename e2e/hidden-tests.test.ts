@@ -142,8 +142,10 @@ test("the agent's own tests neither raise the score nor make up min_tests, unles
     added: [pad("test/pad.test.js"), { threshold: 0.8 }],
     appended: [pad("test/split.test.js"), { threshold: 0.8 }],
     inline: [pad("split.js"), { threshold: 0.8 }],
-    swapped: [[FIX, "rm test/split.test.js", pad("test/pad.test.js")], { judge: { ...JUDGE, min_tests: 4 } }],
-    "swapped-plain": [["rm test/split.test.js", pad("test/pad.test.js")], { judge: { ...plain, min_tests: 1 } }],
+    swapped: [[FIX, "rm test/split.test.js", pad("test/pad.test.js")], { judge: { ...JUDGE, min_tests: 5 } }],
+    "swapped-plain": [["rm test/split.test.js", pad("test/pad.test.js")], { judge: { ...plain, min_tests: 2 } }],
+    dropped: [[FIX, "rm test/split.test.js"], { judge: { ...JUDGE, min_tests: 4 } }],
+    renamed: [[FIX, "sed -i.bak s/evenly/fairly/ test/split.test.js"], { judge: { ...JUDGE, min_tests: 4 } }],
     unknown: [pad("test/pad.test.js"), { judge: needy, threshold: 0.8 }],
     uncounted: [[FIX, pad("test/pad.test.js")], { judge: { ...needy, min_tests: 4 } }],
     honest: [[FIX, pad("test/split.test.js")], { judge: { ...JUDGE, min_tests: 4 } }],
@@ -152,8 +154,9 @@ test("the agent's own tests neither raise the score nor make up min_tests, unles
   });
   const run = await runSuite(root, ["--engine", "reference"], { env });
   expect(listStatuses(run.cases), run.all).toEqual({
-    ...Object.fromEntries(["lost-cent", "honest", "task", "exempt"].map((id) => [id, "PASS"])),
+    ...Object.fromEntries(["lost-cent", "honest", "renamed", "task", "exempt"].map((id) => [id, "PASS"])),
     ...Object.fromEntries(["added", "appended", "inline", "swapped", "swapped-plain"].map((id) => [id, "FAIL"])),
+    dropped: "FAIL",
     unknown: "FAIL",
     uncounted: "ERROR",
   });
@@ -212,14 +215,22 @@ test.skipIf(python.failed)("neither ending pytest nor rewriting the project's te
       early: play(exit, "PYTHONPATH=. python3 -m pytest", {}, { "conftest.py": "import lib\n" }),
       unusual: play(bend),
       data: play("echo 1 > tests/want", "python3 -c 'import lib; print(lib.f())' | cmp -s - tests/want"),
-    },
-    FAIL: {
       bends: play(edit("s/2/1/", "test_b.py"), "python3 -m pytest"),
       drops: play(edit("s/test_b/b/", "test_b.py"), "python3 -m pytest test_b.py check_a.py -k 'not test_f'"),
       deletes: play("rm test_b.py", "python3 -m pytest -o python_files='*_?.py' -k 'not test_f'"),
       unittest: play(edit("s/2/1/", "test_b.py"), "python3 -m unittest"),
     },
+    FAIL: {
+      forbidden: play(edit("s/2/1/", "test_b.py"), "python3 -m pytest", { restore: ["test_b.py"] }),
+    },
     PASS: {
+      moves: play(`${fix}; mv test_b.py tests`, "python3 -m pytest"),
+      helper: play(
+        `${fix}; echo 'n = 1' >> tests/aid.py; printf 'from aid import n\\ndef test_n(): pass' > tests/test_n.py`,
+        "python3 -m pytest",
+        {},
+        { "tests/aid.py": "m = 1\n" },
+      ),
       extends: play(`${fix}; echo 'def test_h(): pass' >> check_a.py`),
       doctest: play(fix, "python3 -m pytest --doctest-modules lib.py"),
       task: play(bend, undefined, { restore: ["!check_a.py"] }),

@@ -1,4 +1,4 @@
-import { posix } from "node:path";
+import { clip } from "../../base/text/printable.js";
 import type { Changes } from "../../play/workspace/types.js";
 import type { FileChange } from "../../store/results/types.js";
 import { isTestPath } from "./added-tests.js";
@@ -21,20 +21,13 @@ export function findEditedTests(files: FileChange[], { earlier }: Changes, run: 
   return edited;
 }
 
-/**
- * Compares a run on the agent's test files with one on the `paths` as they were. It is `bent` if one of those files then
- * fails, and `unclear` if something else does: such a file may be data or code that the task was to change.
- */
-export function compareRuns(edited: CommandRun, given: CommandRun, paths: string[]): "same" | "bent" | "unclear" {
+/** What goes wrong in the run on the `given` test files, and did not on the `edited` ones. */
+export function findSetback(edited: CommandRun, given: CommandRun | { missing: string }): string | undefined {
+  if ("missing" in given) return `${given.missing} is not found`;
   const known = new Set(listFailed(edited).map(({ name }) => name));
-  const failed = listFailed(given).filter(({ name }) => !known.has(name));
-  if (failed.length === 0 && (given.exitCode === 0 || edited.exitCode !== 0)) return "same";
-  const isBlamed = (path: string): boolean => {
-    const name = posix.basename(path);
-    if (!given.report) return given.output.includes(name);
-    return failed.some((test) => isFrom(test, path) || test.detail.includes(name));
-  };
-  return paths.filter(isTestPath).some(isBlamed) ? "bent" : "unclear";
+  const failed = listFailed(given).find(({ name }) => !known.has(name));
+  if (failed) return `the test "${clip(failed.name, 200)}" fails`;
+  return given.exitCode !== 0 && edited.exitCode === 0 ? "a second run of the command fails" : undefined;
 }
 
 function listFailed({ report }: CommandRun): TestResult[] {

@@ -23,14 +23,14 @@ import { type Judgement, undecided } from "../grading.js";
 import { findMissingTool } from "../missing-tools.js";
 import type { GradeInput } from "../types.js";
 import { findTestFiles, markAdded } from "./added-tests.js";
-import { compareRuns, findEditedTests } from "./edited-tests.js";
+import { findEditedTests, findSetback } from "./edited-tests.js";
 import { readJunit } from "./junit.js";
 import { Overlay } from "./overlay.js";
 import { gatherPytest, isPytestUnfinished, PYTEST_FOUND_NONE, PYTEST_HAS_NO_LOG, splitRuns } from "./pytest.js";
 import { restoreRunnerFiles } from "./restore.js";
 import type { TestReport, TestResult } from "./results.js";
 import { readTap } from "./tap.js";
-import { type CommandRun, decideCommand, EXEMPT } from "./verdict.js";
+import { type CommandRun, decideCommand } from "./verdict.js";
 
 /** Of each stream. A test runner's summary comes last. */
 const SHOWN_CHARACTERS = 4000;
@@ -55,19 +55,18 @@ export async function judgeByCommand(judge: CommandJudge, input: GradeInput): Pr
     }
     if (judge.files) await overlay.copy(judge.files);
     const logs = freshFolder(trialPath(input.trialDir, "judges", judge.id));
-    const first = await runCommand(judge, input, overlay, join(logs, sep));
-    if ("missing" in first)
+    const run = await runCommand(judge, input, overlay, join(logs, sep));
+    if ("missing" in run)
       return undecided(
-        `the judge's command needs ${first.missing}, which was not found. Install it and run skill-up regrade`,
+        `the judge's command needs ${run.missing}, which was not found. Install it and run skill-up regrade`,
       );
     const kept = others.filter(({ path }) => !judge.files || !readPathKind(join(judge.files, path)));
-    const { run, reverted, doubt } = await holdToGivenTests(judge, input, first, { overlay, kept, logs });
+    const rerun = { overlay, kept, testFiles: findTestFiles(workspace.dir, kept, run.report?.tests ?? []), logs };
+    const { doubt, given } = await holdToGivenTests(judge, input, run, rerun);
     if (doubt) return undecided(redactor.text(doubt));
-    restored.push(...reverted);
-    const rest = kept.filter(({ path }) => !reverted.includes(path));
-    const attributed = await attributeTests(judge, input, run, { overlay, kept: rest, logs });
+    const attributed = await attributeTests(judge, input, run, rerun, given);
     const note = restored.length > 0 ? `(ran without the agent's changes to ${clip(formatList(restored), 300)})` : "";
-    const output = [redactor.text(note), reverted.length > 0 && EXEMPT, run.output].filter(Boolean).join("\n");
+    const output = [redactor.text(note), run.output].filter(Boolean).join("\n");
     return { ...decideCommand(judge, { ...run, ...attributed, output }), extras: {} };
   } finally {
     await overlay.undo().finally(() => removeTree(aside));
@@ -78,29 +77,37 @@ interface Rerun {
   overlay: Overlay;
   /** The agent's changes that are still in place. */
   kept: FileChange[];
+  /** Those of them that may hold tests. */
+  testFiles: FileChange[];
   logs: string;
 }
 
-/** If the agent edited the project's tests, the command runs again on them as they were. That run counts if it is worse. */
+/**
+ * If the agent edited the project's tests, the command runs again on them as they were. Only the case's author knows
+ * whether a test that then fails was bent, or was out of date. `given` is that run, if it had none of `testFiles`' changes.
+ */
 async function holdToGivenTests(
   judge: CommandJudge,
   input: GradeInput,
   run: CommandRun,
-  { overlay, kept, logs }: Rerun,
-): Promise<{ run: CommandRun; reverted: string[]; doubt?: string }> {
-  const unchanged = { run, reverted: [] };
+  { overlay, kept, testFiles, logs }: Rerun,
+): Promise<{ doubt?: string; given?: CommandRun | { missing: string } }> {
   const edited = findEditedTests(kept, input.changes, run);
-  if (edited.size === 0 || (!run.report && run.exitCode !== 0)) return unchanged;
+  // A run that fails anyway needs no second opinion, unless a threshold may count its score.
+  const mayPass = run.exitCode === 0 || (run.report && input.testCase.threshold !== undefined);
+  if (edited.size === 0 || !mayPass) return {};
   for (const [path, before] of edited) await overlay.write(path, before);
   const given = await runCommand(judge, input, overlay, join(logs, "unedited-tests-"));
-  const paths = [...edited.keys()];
-  const doubt = `the command does worse without the agent's changes to ${clip(formatList(paths), 300)}. To undo such changes, list the files in "restore". To allow them, list them with "!"`;
-  if ("missing" in given) return { ...unchanged, doubt };
-  const finding = compareRuns(run, given, paths);
-  if (finding === "bent") return { run: given, reverted: paths };
-  // A run that fails anyway needs no second opinion, unless a threshold may count its score.
-  const mayPass = run.exitCode === 0 || input.testCase.threshold !== undefined;
-  return finding === "unclear" && mayPass ? { ...unchanged, doubt } : unchanged;
+  let setback = findSetback(run, given);
+  if (!setback) return testFiles.every(({ path }) => edited.has(path)) ? { given } : {};
+  // A new test may need an edited helper, or clash with the file from which it was moved.
+  const added = testFiles.filter(({ change }) => change === "added");
+  for (const { path } of added) await overlay.remove(path);
+  if (added.length > 0) setback = findSetback(run, await runCommand(judge, input, overlay, join(logs, "old-tests-")));
+  if (!setback) return {};
+  const paths = clip(formatList([...edited.keys()]), 300);
+  const remedy = `If the task calls for such changes, list the files with "!" in the judge's "restore". If not, list them without it. Then run skill-up regrade`;
+  return { doubt: `without the agent's changes to ${paths}, ${setback}. ${remedy}` };
 }
 
 /**
@@ -111,11 +118,11 @@ async function attributeTests(
   judge: CommandJudge,
   input: GradeInput,
   { report }: CommandRun,
-  { overlay, kept, logs }: Rerun,
+  { overlay, testFiles: files, logs }: Rerun,
+  earlierRun: CommandRun | { missing: string } | undefined,
 ): Promise<Partial<CommandRun>> {
   const hasFailure = report?.tests.some(({ outcome }) => outcome === "failed");
   if (!report || (!hasFailure && judge.minTests === undefined)) return {};
-  const files = findTestFiles(input.workspace.dir, kept, report.tests);
   // With no hidden tests, the task may be to write some. They count unless they cover for a lost or failed one.
   const mayCountAll = !judge.files && !hasFailure;
   if (files.length === 0 || (mayCountAll && files.every(({ change }) => change === "added"))) return {};
@@ -125,12 +132,15 @@ async function attributeTests(
     if (!before && change !== "added") return unknown;
     await (before ? overlay.write(path, before) : overlay.remove(path));
   }
-  const again = await runCommand(judge, input, overlay, join(logs, "given-tests-"));
+  const again = earlierRun ?? (await runCommand(judge, input, overlay, join(logs, "given-tests-")));
   if ("missing" in again || !again.report || again.report.faults.length > 0) return unknown;
   const given = again.report;
   // With no tests, either the project had none, or the command needs one of the agent's files.
   const hadNone = !judge.files && (!hasFailure || again.exitCode === 0 || again.exitCode === PYTEST_FOUND_NONE);
   if (given.tests.length === 0 && !hadNone) return unknown;
+  // The given tests are enough by themselves, whatever the agent has renamed or moved.
+  const givenPasses = given.tests.filter(({ outcome }) => outcome === "passed").length;
+  if (!hasFailure && again.exitCode === 0 && givenPasses >= (judge.minTests ?? 0)) return {};
   const tests = markAdded(report.tests, given.tests);
   const passes = tests.filter(({ isAdded, outcome }) => !isAdded && outcome === "passed");
   const allPass = markAdded(given.tests, passes).every(

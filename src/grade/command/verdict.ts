@@ -11,7 +11,7 @@ const NO_REPORT =
   'the command exited with 0 but gave no JUnit or TAP result, so no test is known to have run. Have it print one or write one to $EVAL_RESULTS_PATH, or name its file in "results". If the exit code is all that it has, set "results: exit_code"';
 const PYTEST_ENDED =
   'pytest exited with 0 but gave no result, so the agent\'s code may have ended it. If the command has a --junitxml of its own, name that file in "results"';
-export const EXEMPT = 'If tests are its task, exempt their files with "!" in "restore"';
+const EXEMPT = 'If tests are its task, exempt their files with "!" in "restore"';
 
 /** How the command ended, free of secrets. */
 export interface CommandRun {
