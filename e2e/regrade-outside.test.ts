@@ -40,10 +40,11 @@ test.runIf(hasSandbox)(
       deleted: ["rm -r /tmp/keep", "test -e /tmp/keep/a", "mkdir /tmp/keep; touch /tmp/keep/a"],
       content: ["echo Oops > /tmp/notes", "! grep Oops /tmp/notes"],
       apart: ["echo a > /tmp/scratch; echo 1 > out", "grep 1 out"],
+      cached: ["mkdir /tmp/jest_0; echo a > /tmp/jest_0/map", "cat /tmp/jest_0/map; true"],
       server: ["true", "true", "sleep 600 >/dev/null 2>&1 &"],
     });
     const regrade = await suite.cli(["regrade", suite.folder(1)]);
-    const regraded = { exists: "FAIL", mode: "FAIL", deleted: "FAIL", apart: "PASS" };
+    const regraded = { exists: "FAIL", mode: "FAIL", deleted: "FAIL", apart: "PASS", cached: "PASS" };
     expect(statuses(suite.result(2)), regrade.all).toEqual(regraded);
     expect(regrade.all).toMatch(/reads\s+\/tmp\/notes.*that\s+set-up\s+starts/s);
     await suite.run("--changed");

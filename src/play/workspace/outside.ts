@@ -17,8 +17,9 @@ import { locateEntry, makeParents, removeTree } from "./place.js";
 import type { Workspace } from "./types.js";
 
 const MAX_LEFTOVERS = 10_000;
-/** Where the sandbox mounts an attempt's own folders, and caches that a judge's npm or pip does as well without. */
-const UNLISTED = /^tmp\/(su-[\da-f]{10}-|skill-up-|node-compile-cache$)|^home\/\.(npm|cache\/pip)\//;
+/** Where the sandbox mounts an attempt's own folders, and caches that a judge's tools do as well without. */
+const UNLISTED =
+  /^tmp\/(su-[\da-f]{10}-|skill-up-|(node-compile-cache|jest_\w+|(tsx|tsx-cache|v8-compile-cache)-\d+)$)|^home\/\.(npm|cache\/(pip|uv|go-build|matplotlib|fontconfig))\//;
 
 /** What is in the attempt's own home and `/tmp`. Nothing if it shares those with the machine or an image. */
 export function listOutside({ privateDir }: Workspace): Map<string, Stats> | undefined {
