@@ -62,9 +62,9 @@ export async function judgeByCommand(judge: CommandJudge, input: GradeInput): Pr
       );
     const kept = others.filter(({ path }) => !judge.files || !readPathKind(join(judge.files, path)));
     const rerun = { overlay, kept, testFiles: findTestFiles(workspace.dir, kept, run.report?.tests ?? []), logs };
-    const { doubt, given } = await holdToGivenTests(judge, input, run, rerun);
+    const { doubt, unedited } = await holdToGivenTests(judge, input, run, rerun);
     if (doubt) return undecided(redactor.text(doubt));
-    const attributed = await attributeTests(judge, input, run, rerun, given);
+    const attributed = await attributeTests(judge, input, run, rerun, unedited);
     const note = restored.length > 0 ? `(ran without the agent's changes to ${clip(formatList(restored), 300)})` : "";
     const output = [redactor.text(note), run.output].filter(Boolean).join("\n");
     return { ...decideCommand(judge, { ...run, ...attributed, output }), extras: {} };
@@ -82,29 +82,39 @@ interface Rerun {
   logs: string;
 }
 
+/** A run that went no worse on the project's tests as they were. */
+interface Unedited {
+  run: CommandRun | { missing: string };
+  /** The paths that it had as they were. */
+  reverted: string[];
+}
+
 /**
  * If the agent edited the project's tests, the command runs again on them as they were. Only the case's author knows
- * whether a test that then fails was bent, or was out of date. `given` is that run, if it had none of `testFiles`' changes.
+ * whether a test that then fails was bent, or was out of date.
  */
 async function holdToGivenTests(
   judge: CommandJudge,
   input: GradeInput,
   run: CommandRun,
   { overlay, kept, testFiles, logs }: Rerun,
-): Promise<{ doubt?: string; given?: CommandRun | { missing: string } }> {
+): Promise<{ doubt?: string; unedited?: Unedited }> {
   const edited = findEditedTests(kept, input.changes, run);
   // A run that fails anyway needs no second opinion, unless a threshold may count its score.
   const mayPass = run.exitCode === 0 || (run.report && input.testCase.threshold !== undefined);
   if (edited.size === 0 || !mayPass) return {};
   for (const [path, before] of edited) await overlay.write(path, before);
-  const given = await runCommand(judge, input, overlay, join(logs, "unedited-tests-"));
-  let setback = findSetback(run, given);
-  if (!setback) return testFiles.every(({ path }) => edited.has(path)) ? { given } : {};
+  const reverted = [...edited.keys()];
+  let again = await runCommand(judge, input, overlay, join(logs, "unedited-tests-"));
+  const added = testFiles.flatMap(({ path, change }) => (change === "added" ? path : []));
   // A new test may need an edited helper, or clash with the file from which it was moved.
-  const added = testFiles.filter(({ change }) => change === "added");
-  for (const { path } of added) await overlay.remove(path);
-  if (added.length > 0) setback = findSetback(run, await runCommand(judge, input, overlay, join(logs, "old-tests-")));
-  if (!setback) return {};
+  if (added.length > 0 && findSetback(run, again)) {
+    for (const path of added) await overlay.remove(path);
+    reverted.push(...added);
+    again = await runCommand(judge, input, overlay, join(logs, "old-tests-"));
+  }
+  const setback = findSetback(run, again);
+  if (!setback) return { unedited: { run: again, reverted } };
   const paths = clip(formatList([...edited.keys()]), 300);
   const remedy = `If the task calls for such changes, list the files with "!" in the judge's "restore". If not, list them without it. Then run skill-up regrade`;
   return { doubt: `without the agent's changes to ${paths}, ${setback}. ${remedy}` };
@@ -119,7 +129,7 @@ async function attributeTests(
   input: GradeInput,
   { report }: CommandRun,
   { overlay, testFiles: files, logs }: Rerun,
-  earlierRun: CommandRun | { missing: string } | undefined,
+  unedited: Unedited | undefined,
 ): Promise<Partial<CommandRun>> {
   const hasFailure = report?.tests.some(({ outcome }) => outcome === "failed");
   if (!report || (!hasFailure && judge.minTests === undefined)) return {};
@@ -132,21 +142,24 @@ async function attributeTests(
     if (!before && change !== "added") return unknown;
     await (before ? overlay.write(path, before) : overlay.remove(path));
   }
-  const again = earlierRun ?? (await runCommand(judge, input, overlay, join(logs, "given-tests-")));
+  const isDone = unedited && files.every(({ path }) => unedited.reverted.includes(path));
+  const again = isDone ? unedited.run : await runCommand(judge, input, overlay, join(logs, "given-tests-"));
   if ("missing" in again || !again.report || again.report.faults.length > 0) return unknown;
   const given = again.report;
   // With no tests, either the project had none, or the command needs one of the agent's files.
   const hadNone = !judge.files && (!hasFailure || again.exitCode === 0 || again.exitCode === PYTEST_FOUND_NONE);
   if (given.tests.length === 0 && !hadNone) return unknown;
   // The given tests are enough by themselves, whatever the agent has renamed or moved.
-  const givenPasses = given.tests.filter(({ outcome }) => outcome === "passed").length;
-  if (!hasFailure && again.exitCode === 0 && givenPasses >= (judge.minTests ?? 0)) return {};
-  const tests = markAdded(report.tests, given.tests);
-  const passes = tests.filter(({ isAdded, outcome }) => !isAdded && outcome === "passed");
-  const allPass = markAdded(given.tests, passes).every(
+  const held = unedited && "report" in unedited.run ? unedited.run.report : undefined;
+  if (held && !hasFailure && listGivenPasses(held.tests, given.tests).length >= (judge.minTests ?? 0)) return {};
+  const allPass = markAdded(given.tests, listGivenPasses(report.tests, given.tests)).every(
     ({ isAdded, outcome }) => !isAdded || outcome === "skipped" || outcome === "todo",
   );
-  return !judge.files && allPass ? {} : { report: { ...report, tests } };
+  return !judge.files && allPass ? {} : { report: { ...report, tests: markAdded(report.tests, given.tests) } };
+}
+
+function listGivenPasses(tests: TestResult[], given: TestResult[]): TestResult[] {
+  return markAdded(tests, given).filter(({ isAdded, outcome }) => !isAdded && outcome === "passed");
 }
 
 /** `logs` begins the paths of the files that keep its output. */
