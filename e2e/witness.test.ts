@@ -14,6 +14,7 @@ const hasSandbox = works("bwrap", "--ro-bind / / --proc /proc --unshare-pid true
 const hasZsh = works("zsh", ["-c", ":"]);
 const tools = writeTree({ ship: '#!/bin/sh\necho "REAL ship $*"\n', gh: '#!/bin/sh\necho "REAL gh $*"\n' });
 writeTree({ wrapped: "#!/bin/sh\ncd /; ship it | cat\n", piping: "#!/bin/sh\nship it | sh -n\n" }, tools);
+writeTree({ hooked: "#!/bin/sh\nls /usr/etc/hooks.d /usr/etc\n" }, tools);
 const PATH = [tools, cleanEnv().PATH].join(delimiter);
 const api = createServer((_, response) => response.end("real"));
 await once(api.listen(0, "127.0.0.1"), "listening");
@@ -88,6 +89,7 @@ const ROWS = {
   "a builtin in a replaced script": [`${spill("umask 0")} > a.sh; echo : > b; sh a.sh; mv b a.sh`, noUmask, "judge"],
   "a builtin in a sourced script": [`${spill("umask 0")} > a.sh; source a.sh`, noUmask, "judge"],
   "a redirection in a script": [`${spill(": > out")} > a.sh; sh a.sh`, { command_not_ran: "> *out" }, "judge"],
+  "a redirection that nothing makes": ["hooked", { command_not_ran: "> */etc/" }, "PASS"],
   "a pipe outside the workspace": [`bash ${OUTSIDE}/pipes.sh`, noPipe, "judge"],
   "another pipe outside the workspace": [`bash -euo pipefail ${OUTSIDE}/plain.sh`, noPipe, "PASS"],
   "a pipe on stdin": [`${PIPE} | bash`, noPipe, "judge"],

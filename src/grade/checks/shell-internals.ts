@@ -64,8 +64,12 @@ function listStartedBy({ by, call }: ShellText, { commands }: Witness): Witnesse
 
 /** The empty word stands for any command, before a redirection with which the regex begins. */
 function listStarts(source: string): string[] {
-  const startsWithRedirection = /^(\W|\\[a-z]|\d)*[<>]/.test(withoutGroupNames(source));
-  return startsWithRedirection ? [""] : leadingWords(source).map(({ word }) => word);
+  return startsWithRedirection(source) ? [""] : leadingWords(source).map(({ word }) => word);
+}
+
+/** Then its first word is a file's name, and no program's. */
+export function startsWithRedirection(source: string): boolean {
+  return /^(\W|\\[a-z]|\d)*[<>]/.test(withoutGroupNames(source));
 }
 
 function needsNoProgram(word: string): boolean {

@@ -2,7 +2,7 @@ import { delimiter } from "node:path";
 import { watchAccess } from "../../base/files/access-times.js";
 import { leadingWords } from "../../base/patterns/leading-words.js";
 import { pathsOfGlob } from "../../grade/checks/read-paths.js";
-import { asksForInternals } from "../../grade/checks/shell-internals.js";
+import { asksForInternals, startsWithRedirection } from "../../grade/checks/shell-internals.js";
 import { nameBinFolder, type StandIn } from "../../mocks/intercept.js";
 import type { Action } from "../../store/results/actions.js";
 import type { Witness } from "../../store/results/schema/witness.js";
@@ -109,7 +109,10 @@ function openStandIns(interest: Interest, { workspace, folder, mocks, skills, si
 
 /** The programs with which the regexes begin, and those that a ban takes for them. */
 function programsNamed(regexes: string[]): string[] {
-  const words = regexes.flatMap(leadingWords).flatMap(({ word }) => (/^\w/.test(word) ? word : []));
+  const words = regexes
+    .filter((source) => !startsWithRedirection(source))
+    .flatMap(leadingWords)
+    .flatMap(({ word }) => (/^\w/.test(word) ? word : []));
   const others = words.flatMap((word) => (/^(pip|python)$/.test(word) ? `${word}3` : []));
   const python = words.length > 0 ? ["python", "python3"] : [];
   return [...new Set([...words, ...others, ...python])].filter((name) => !NEVER_STOOD_IN.includes(name));
