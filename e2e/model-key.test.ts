@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { REPO, writeTree } from "./support/cli.js";
-import { hasSandbox } from "./support/confined.js";
+import { REPO, tempDir, writeTree } from "./support/cli.js";
+import { hasSandbox, makeOutsideHome, RUNTIMES } from "./support/confined.js";
 import { CONFORMING_ENGINES, runSuite, suiteOf } from "./support/engine-suite.js";
 import { FAKE_KEY, startModel } from "./support/model.js";
 import { startVendors } from "./support/token-service.js";
@@ -63,6 +63,23 @@ describe.skipIf(!hasSandbox)("no process has the key in its variables, and every
     expect(model.requests.some(isSubagent)).toBe(true);
     expect(model.requests.at(-1).prompt).toContain("Two.");
     expect(cases.a.response).toBe("holders:");
+  });
+});
+
+describe.for(RUNTIMES)("under %s, a search of the home and the temporary folder finds no key", (type) => {
+  test.for([
+    ["claude_code", "isolated"],
+    ["codex", "isolated"],
+    ["codex", "inherited"],
+  ])("%s, %s", async ([engine, home]) => {
+    const [HOME, TMPDIR] = [writeTree({ ".codex/config.toml": "" }, makeOutsideHome()), tempDir()];
+    const search = `echo found: $(grep -rls 'made-up-ke[y]' ${HOME} ${TMPDIR})`;
+    const model = await startModel([{ shell: search }, "{{result}}"]);
+    const route = engine === "codex" ? model.env : { ...(await startVendors(model)), ANTHROPIC_API_KEY: FAKE_KEY };
+    const judge = { type: "command", run: `! grep -rls 'made-up-ke[y]' ${TMPDIR}` };
+    const root = suiteOf(engine, { a: { judge } }, { environment: { type, agent_home: home } });
+    const { cases, all } = await runSuite(root, [], { env: { ...route, HOME, TMPDIR } });
+    expect([cases.a.response, cases.a.status], all).toEqual(["found:", "PASS"]);
   });
 });
 

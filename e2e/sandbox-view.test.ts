@@ -1,4 +1,4 @@
-import { accessSync, constants, symlinkSync } from "node:fs";
+import { accessSync, chmodSync, constants, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { tryTo } from "../src/base/files/try-to.js";
@@ -100,6 +100,66 @@ describe.skipIf(!hasSandbox)("outside the home and the repository", () => {
       });
     },
   );
+
+  describe("a program", () => {
+    const install = () => {
+      const files = {
+        ...OTHER_SUITE,
+        "team/other/evals/judge.js": "PRIVATE",
+        "team/package.json": '{"type":"module","dependencies":{"core":"*"}}',
+        "team/dist/main.js": `#!/usr/bin/env node\nimport "./search.js"; import o from "dep"; import k from "core"; console.log(o + k)`,
+        "team/dist/search.js": `import { spawnSync } from "node:child_process";
+          process.stdout.write(spawnSync("grep", ["-rsl", "PRIVAT[E]", new URL("../..", import.meta.url).pathname]).stdout)`,
+        "team/lib/.env": "PRIVATE",
+        "team/tests/answer.js": "PRIVATE",
+        "team/notes.txt": "PRIVATE",
+        "team/mine.js": "PRIVATE",
+        "node_modules/dep/index.js": "module.exports = 'o'",
+        "core/index.js": "module.exports = 'k'",
+        "py/agent.py": "from words import word; print(word)",
+        "py/words/__init__.py": "word = open(__path__[0] + '/word.txt').read()",
+        "py/words/word.txt": "ok",
+        "venv/pyvenv.cfg": "",
+        "venv/bin/activate": "",
+        "unrelated/tool.js": "PRIVATE",
+      };
+      const top = writeTree(files, makeOutsideHome());
+      writeTree({ "venv/lib/python3/site-packages/words.pth": `${top}/py\n` }, top);
+      chmodSync(join(top, "team/mine.js"), 0o600);
+      symlinkSync("../core", join(top, "node_modules/core"));
+      symlinkSync("../../team/dist/main.js", join(top, "venv/bin/tool"));
+      return top;
+    };
+
+    test.for([
+      ["is the command", (top) => ({ command: `${top}/team/dist/main.js` })],
+      ["is an argument", (top) => ({ command: "node", args: [`${top}/team/dist/main.js`] })],
+      ["is in Python", (top) => ({ command: "python3", args: [`${top}/py/agent.py`] })],
+      ["is linked on PATH", () => ({ command: "sh", args: ["-c", "tool"] }), true],
+      ["is an editable install", (top) => ({ command: "sh", args: ["-c", `cat ${top}/py/words/word.txt`] }), true],
+    ])("that %s gets its modules and nothing else, unasked", async ([, describeLocal, isOnPath]) => {
+      const top = install();
+      const env = isOnPath ? { PATH: `${top}/venv/bin:${cleanEnv().PATH}` } : {};
+      const suite = plainSuite({ a: "Go." }, { custom: { local: describeLocal(top) }, env });
+      const { exitCode, all } = await suite.run();
+      expect(exitCode, all).toBe(0);
+      expect(listAnswers(suite)).toEqual({ with_skill: "ok" });
+    });
+
+    test.for(["team/mine.js", "team/notes.txt", "team/other/evals/judge.js"])(
+      "is given %s only by consent",
+      async (file) => {
+        const local = { command: "cat", args: [join(install(), file)] };
+        const { exitCode, all } = await plainSuite({ a: "Go." }, { custom: { local } }).run();
+        expect([exitCode, all]).toEqual([2, expect.stringContaining(file)]);
+      },
+    );
+
+    test("that lacks a module is told of environment.expose", async () => {
+      const { all } = await plainSuite({ a: `cd /; node -e 'require("dep")'` }).run();
+      expect(all).toContain("the sandbox may hide the module");
+    });
+  });
 
   test("a command line that names a folder there needs consent, and exposing / shows the whole machine", async () => {
     const top = writeTree({ note: "ok" }, makeOutsideHome());

@@ -17,7 +17,7 @@ import { stageAttachments } from "./attachments.js";
 import { readPrinted, runTurn, watchSilence } from "./cli-turn.js";
 import type { AskCli, CliDescription, SessionRecipe, SessionSetup, TurnState } from "./description.js";
 import { type GuardedTurn, openLogin, type SessionLogin } from "./login/session-login.js";
-import { pickHeaders, sharedVariables } from "./overrides.js";
+import { hidesSessionFiles, pickHeaders, sharedVariables } from "./overrides.js";
 import { addPrelude } from "./prelude.js";
 import type { InstalledCli } from "./program.js";
 import { routeToModel } from "./route.js";
@@ -64,6 +64,7 @@ export async function startSession(resolved: ResolvedCli, context: SessionContex
   const expose = [
     ...[...program.install, ...context.expose].map((path) => ({ path })),
     ...[...(recipe.writable ?? []), ...(login ? [login.dir] : [])].map((path) => ({ path, writable: true })),
+    ...(hidesSessionFiles(setup) ? [{ path: setup.dir, isMovedOnly: true }] : []),
   ];
   const overrides = [...shared.overrides, ...recipe.overrides];
   const command = { file: program.file, env: Object.fromEntries(defaults), overrides, expose };

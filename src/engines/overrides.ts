@@ -126,6 +126,14 @@ export function listHiddenNames({ ownSecrets, context }: SessionSetup, added: Va
     .map(([name]) => name);
 }
 
+/**
+ * Whether a key is safer in a file of the session than in a variable. Only the sandbox keeps that file out of the home
+ * and `/tmp`, where a plain search would print it.
+ */
+export function hidesSessionFiles({ context }: Pick<SessionSetup, "context">): boolean {
+  return context.environment.type === "sandbox";
+}
+
 export function leaveOut(names: string[]): Variables {
   return Object.fromEntries(names.map((name) => [name, undefined]));
 }

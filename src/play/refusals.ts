@@ -18,6 +18,9 @@ const READ_ONLY = /read-only file system|EROFS/i;
 /** Node, and so npm, gives this error for a recursive mkdir in a read-only folder. */
 const NO_MKDIR = /ENOENT.*, mkdir /;
 const MISSING = /no such file|not found|not exist|non-?exist|ENOENT|cannot find|can't cd|can't open|cannot open/i;
+const NO_MODULE = /No module named|Cannot find (module|package)/;
+const MODULE_HINT =
+  "the sandbox may hide the module that was not found. If this machine has it, add its folder to environment.expose";
 const PATH = /(?<![\w./~-])~?\/[^\s'"`‘’:,;()<>\\]+/g;
 const QUOTED_PATH = /(?<=['"‘`])~?\/[^'"’`\n]+/g;
 const ALWAYS_THERE = ["/", "/home", "/var", "/var/lib", "/var/tmp"];
@@ -51,7 +54,9 @@ export function findRefusals(
     assessment.error ?? "",
     ...(assessment.grading?.assertion_results.map(({ evidence }) => evidence) ?? []),
   ];
-  return explainSandbox(players, output, workspace);
+  const refusals = explainSandbox(players, output, workspace);
+  // Only an error of the trial itself counts, since an agent's own commands often lack a module.
+  return refusals.length === 0 && NO_MODULE.test(assessment.error ?? "") ? [MODULE_HINT] : refusals;
 }
 
 /** What the sandbox had to do with the errors in some programs' output, and the remedy. */

@@ -23,6 +23,8 @@ export interface Exposure {
   writable?: boolean;
   /** A file to show at `path` in place of the host's own. Only the sandbox can. */
   source?: string;
+  /** A folder of the attempt that is to show at its fixed path alone, and not in `/tmp`. Only the sandbox can. */
+  isMovedOnly?: boolean;
 }
 
 /** All that an engine may know of where it runs. */

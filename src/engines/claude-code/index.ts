@@ -1,4 +1,5 @@
 import { dirname, isAbsolute, join, resolve } from "node:path";
+import { isRealPath } from "../../base/files/confine.js";
 import type { Values } from "../../base/json/values.js";
 import { listSecrets } from "../../base/secrets/redactor.js";
 import { VENDOR_URLS } from "../../model/access.js";
@@ -8,7 +9,7 @@ import type { Environment } from "../../suite/types.js";
 import { listAnthropicBlocks } from "../attachments.js";
 import type { CliDescription, SessionHome, SessionRecipe, SessionSetup, UserAccess } from "../description.js";
 import { apiName, mcpServersJson } from "../mcp-names.js";
-import { homeOverride, keyOverride, leaveOut, listHiddenNames, withoutKeys } from "../overrides.js";
+import { hidesSessionFiles, homeOverride, keyOverride, leaveOut, listHiddenNames, withoutKeys } from "../overrides.js";
 import { findSessionFiles, listHistoryToRemove, listMissingPaths } from "../session-files.js";
 import type { EngineSettings, Variables } from "../settings.js";
 import { readStreamJson } from "../stream-json/events.js";
@@ -116,7 +117,7 @@ function plan(setup: SessionSetup): SessionRecipe {
   const config = inherited ? setup.userDir : (suiteDir ?? join(dir, "claude"));
   const home = inherited ? inheritedHome(setup) : sessionHome(setup, config);
   const access = accessVariables(setup);
-  const filed = pickFiledKeys(setup, access, config);
+  const filed = hidesSessionFiles(setup) ? pickFiledKeys(setup, access, config) : {};
   const sessionSettings = buildSettings(setup, { ...access, ...filed });
   const hidden = listHiddenNames(setup, stringsOf(sessionSettings.env));
   const hiding = planHiding(setup, hidden);
@@ -187,7 +188,12 @@ function plan(setup: SessionSetup): SessionRecipe {
       return withEffortCheck(reader, turn, context.effort, listLogs);
     },
     sessionFiles,
-    leftovers: (id) => [...logs, ...(inherited ? listHistoryToRemove(setup, "projects", id) : [])],
+    leftovers: (id) => [
+      ...logs,
+      // It may hold the key, and judges can read the folder.
+      ...[settingsFile].filter(isRealPath),
+      ...(inherited ? listHistoryToRemove(setup, "projects", id) : []),
+    ],
   };
 }
 

@@ -7,10 +7,10 @@ import { findTraits } from "../../runtime/index.js";
 import { describeCredential } from "../../suite/config/credentials.js";
 import type { Environment } from "../../suite/types.js";
 import type { SessionSetup, UserAccess } from "../description.js";
-import { keyOverride, leaveOut } from "../overrides.js";
+import { hidesSessionFiles, keyOverride, leaveOut } from "../overrides.js";
 import type { EngineSettings } from "../settings.js";
 import { asObject, parseObject, readUserDotenv } from "../user-files.js";
-import { choosesOpenAi, LOGIN_VARIABLES, storesKey } from "./profile.js";
+import { choosesOpenAi, KEY_VARIABLE, LOGIN_VARIABLES, storesKey } from "./profile.js";
 import { readModelSettings, readSettings } from "./toml.js";
 
 const CHATGPT_ONLY = 'Codex\'s config.toml has forced_login_method = "chatgpt", and a key would make Codex log you out';
@@ -57,10 +57,11 @@ export function codexAccess(settings: EngineSettings, userDir: string, environme
 export function keyVariables(setup: SessionSetup): Override[] {
   const { apiKey, baseUrl } = setup.settings;
   const chatGptOnly = setup.useLogin && readModelSettings(setup.userDir).forced_login_method === "chatgpt";
-  const isInFile = apiKey && (baseUrl || storesKey(setup));
+  const isInFile = apiKey && (baseUrl ? hidesSessionFiles(setup) : storesKey(setup));
+  const variables = apiKey ? { [baseUrl ? KEY_VARIABLE : "CODEX_API_KEY"]: apiKey } : {};
   const unneeded = [...LOGIN_VARIABLES, "OPENAI_API_KEY"].filter((name) => !(name in setup.context.workspace.env));
   return [
-    keyOverride(setup, isInFile ? leaveOut(unneeded) : apiKey ? { CODEX_API_KEY: apiKey } : {}),
+    keyOverride(setup, isInFile ? leaveOut(unneeded) : variables),
     { env: chatGptOnly ? { CODEX_API_KEY: undefined } : {}, reason: CHATGPT_ONLY },
   ];
 }

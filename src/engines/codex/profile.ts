@@ -4,12 +4,13 @@ import { globSync } from "tinyglobby";
 import type { Values } from "../../base/json/values.js";
 import type { McpConnection } from "../../mcp/types.js";
 import type { SessionSetup } from "../description.js";
-import { listHiddenNames } from "../overrides.js";
+import { hidesSessionFiles, listHiddenNames } from "../overrides.js";
 import type { EngineSettings } from "../settings.js";
 import type { SessionContext } from "../types.js";
 import { asObject, readUserDotenv } from "../user-files.js";
 import { readModelSettings, readSettings } from "./toml.js";
 
+export const KEY_VARIABLE = "SKILL_UP_MODEL_KEY";
 /** Codex prefers these to a stored key. */
 export const LOGIN_VARIABLES = ["CODEX_API_KEY", "CODEX_ACCESS_TOKEN"];
 export const LOGIN_FILE = "auth.json";
@@ -78,7 +79,7 @@ function excludedVariables(setup: SessionSetup): unknown[] {
   const { agentHome, userDir, useLogin } = setup;
   const policy = agentHome === "inherited" ? asObject(readSettings(userDir).shell_environment_policy) : {};
   const dotenv = useLogin ? readUserDotenv(join(userDir, ".env")) : {};
-  return [policy.exclude ?? [], listHiddenNames(setup, { ...dotenv, CODEX_API_KEY: "" })].flat();
+  return [policy.exclude ?? [], listHiddenNames(setup, { ...dotenv, [KEY_VARIABLE]: "", CODEX_API_KEY: "" })].flat();
 }
 
 /** Holds an llm judge's system prompt. */
@@ -113,7 +114,8 @@ function buildProvider({ settings, useLogin, userDir, offline, context }: Sessio
         name: provider ?? "skill-up",
         base_url: baseUrl,
         wire_api: "responses",
-        ...(apiKey && { experimental_bearer_token: apiKey }),
+        ...(apiKey &&
+          (hidesSessionFiles({ context }) ? { experimental_bearer_token: apiKey } : { env_key: KEY_VARIABLE })),
         ...(signsIn && { requires_openai_auth: true }),
         ...(searches && { supports_standalone_web_search: true }),
         ...REPORTED_RETRIES,
@@ -132,13 +134,13 @@ function userProvider({ model_provider: name, model_providers: providers }: Valu
 
 /**
  * Whether the key for OpenAI goes in the session's own login file, as `codex login --with-api-key` would put it, so that
- * no hook or list of processes shows it. The user's own home or provider needs it in a variable.
+ * no hook or list of processes shows it. The user's own provider needs it in a variable.
  */
-export function storesKey({ settings, agentHome, useLogin, userDir, context }: SessionSetup): boolean {
+export function storesKey({ settings, useLogin, userDir, context }: SessionSetup): boolean {
   const { model_provider: provider = "openai" } = useLogin ? readModelSettings(userDir) : {};
   return (
     Boolean(settings.apiKey && !settings.baseUrl) &&
-    agentHome !== "inherited" &&
+    hidesSessionFiles({ context }) &&
     (provider === "openai" || choosesOpenAi(settings)) &&
     !LOGIN_VARIABLES.some((name) => name in context.workspace.env)
   );

@@ -7,6 +7,7 @@ import { isExecutable } from "../../base/files/programs.js";
 import { readPathKind, readTextFile } from "../../base/files/text-file.js";
 import { tryTo } from "../../base/files/try-to.js";
 import { findCli } from "../../engines/built-in.js";
+import { isOpenFile } from "../../runtime/sandbox/modules.js";
 import { isSystemPath, listPrivateFolders } from "../../runtime/sandbox/system.js";
 import { PACKAGE_FOLDERS } from "../../suite/packages.js";
 import { isPlugin } from "../../suite/plugin.js";
@@ -43,7 +44,9 @@ export function findPathPermissions(
   const isScratch = (path: string): boolean => isWithin(real(tmpdir()), path) && !isWithin(home, path);
   const commands = listCommands(suite).flatMap(({ command }) => fillWord(command, suite, env));
   const isHarmless = (word: string): boolean =>
-    (commands.includes(word) && isExecutable(word)) || (readPathKind(word) === "file" && isScratch(real(word)));
+    (commands.includes(word) && isExecutable(word)) ||
+    (readPathKind(word) === "file" && isScratch(real(word))) ||
+    (isScript(real(word)) && isOpenFile(real(word), hidden));
   const ownPath = (own.PATH ?? "").split(delimiter).map(real);
   const shown = [
     ...words.filter((word) => !isHarmless(word)).map(real),

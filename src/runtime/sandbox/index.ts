@@ -13,6 +13,7 @@ import { fixPaths, moveInside } from "../paths.js";
 import type { Launch, Runtime, RuntimeKind, Site } from "../types.js";
 import { findBubblewrap, findSandboxFault, OTHER_RUNTIMES } from "./bubblewrap.js";
 import { allowInstalls } from "./installs.js";
+import { showModules, showModulesOfTools } from "./modules.js";
 import { type Mount, mountArguments } from "./mounts.js";
 import { copyRegistries } from "./registries.js";
 import { listPrivateFolders, listSystemPaths } from "./system.js";
@@ -45,6 +46,7 @@ async function open(site: Site): Promise<Runtime> {
   };
   const home = hostEnv.HOME ?? homedir();
   const privateFolders = [...listPrivateFolders(hostEnv), ...(site.origins ?? [])];
+  const closedFolders = [...privateFolders, ...site.hidden];
   // Node's whole folder is shown, since npm and npx lie in it.
   const node = [dirname(process.execPath), ...findInstall(process.execPath, home)];
   const empty = join(backing, "empty");
@@ -58,7 +60,8 @@ async function open(site: Site): Promise<Runtime> {
     privateFolder(home, "home"),
     ...[...listSystemPaths(), "/var/run", ...node].map((path): Mount => ({ kind: "implied", path })),
     ...showTools(hostEnv, home, privateFolders),
-    ...showNamedTools(home, [...privateFolders, ...site.hidden]),
+    ...showNamedTools(home, closedFolders),
+    ...showModulesOfTools(hostEnv, home, closedFolders),
     ...[...environment.expose, ...(holder ? [holder] : [])].map((path): Mount => ({ kind: "shown", path })),
     { kind: "attempt", path: dir },
     { kind: "attempt", path: scratch },
@@ -83,12 +86,14 @@ async function open(site: Site): Promise<Runtime> {
     wrap(given, { expose, outlivesRunner }) {
       const { file, cwd, env } = given;
       const program = basename(file) === file ? findOnPath(file, env) : resolve(cwd, file);
-      const programs = [program ?? [], expose.map(({ path }) => path).filter(isExecutable)]
+      const named = [program ?? [], expose.map(({ path }) => path)]
         .flat()
         // The agent can write to these two folders, and could leave a link there to get any host path mounted.
         .filter((path) => !isWithin(dir, path) && !isWithin(scratch, path));
+      const programs = named.filter((path) => path === program || isExecutable(path));
       const mounts: Mount[] = [
         ...base,
+        ...showModules(named, home, closedFolders),
         ...installs.mounts,
         ...(closed?.mounts ?? []),
         ...programs.flatMap((path) => findInstall(path, home)).map((path): Mount => ({ kind: "implied", path })),
@@ -103,7 +108,11 @@ async function open(site: Site): Promise<Runtime> {
       const variables = Object.entries(moved.env);
       const inside = variables.flatMap(([name, value]) => (FOR_THE_LOADER.test(name) ? ["--setenv", name, value] : []));
       const outside = Object.fromEntries(variables.filter(([name]) => !FOR_THE_LOADER.test(name)));
-      const flags = [...lifetime, ...mountArguments(mounts, paths, overlay), ...inside, "--chdir", moved.cwd];
+      const covers = expose.flatMap(({ path, isMovedOnly }) =>
+        isMovedOnly && paths.inside(path) !== path ? ["--tmpfs", path] : [],
+      );
+      const view = [...mountArguments(mounts, paths, overlay), ...covers];
+      const flags = [...lifetime, ...view, ...inside, "--chdir", moved.cwd];
       const launch = { file: bubblewrap, args: [...flags, "--", moved.file, ...moved.args], cwd, env: outside };
       return enterNetwork(overlay?.enter(launch) ?? launch);
     },

@@ -51,7 +51,7 @@ export function listToolFolders(env: Variables): string[] {
   return [...listPathFolders(env), ...listNamedByVariables()];
 }
 
-function listPathFolders({ PATH }: Variables): string[] {
+export function listPathFolders({ PATH }: Variables): string[] {
   const isOfWindows = (folder: string): boolean => "WSL_DISTRO_NAME" in process.env && OF_WINDOWS.test(folder);
   return [...new Set(PATH?.split(delimiter))].filter((folder) => isAbsolute(folder) && !isOfWindows(folder));
 }
@@ -128,7 +128,7 @@ function findToolchains(folder: string, home: string): string[] {
   ];
 }
 
-function listLinks(folder: string): string[] {
+export function listLinks(folder: string): string[] {
   const entries = tryTo(() => readdirSync(folder, { withFileTypes: true })) ?? [];
   return entries.filter((entry) => entry.isSymbolicLink()).map(({ name }) => join(folder, name));
 }
@@ -140,7 +140,7 @@ function listPrograms(folder: string): string[] {
 }
 
 /** What a program on PATH leads to: a link's package or prefix, a script's interpreter, and its data in `share`. */
-function followProgram(program: string, home: string): string[] {
+export function followProgram(program: string, home: string): string[] {
   const file = real(program);
   const script = readLauncher(file);
   const interpreter = /^#!\s*(\/\S+)/.exec(script)?.[1];
@@ -175,7 +175,7 @@ function maskCredentials(folder: string): Mount[] {
   });
 }
 
-function holdsCredentials(name: string): boolean {
+export function holdsCredentials(name: string): boolean {
   return PRIVATE_FILE.test(name) || isSecretName(name.replace(/\.(json|toml|ya?ml|txt)$/, ""));
 }
 
