@@ -9,7 +9,7 @@ import {
   symlinkSync,
   truncateSync,
 } from "node:fs";
-import { basename, dirname, join, parse, relative, sep } from "node:path";
+import { basename, dirname, join, relative, sep } from "node:path";
 import { shortPath, UsageError } from "../../base/errors/problems.js";
 import { isToolCache } from "../../base/files/caches.js";
 import { isWithin } from "../../base/files/confine.js";
@@ -29,6 +29,7 @@ import { listScriptsBeside } from "./beside.js";
 import { copyFile } from "./copy.js";
 import { copyGitState } from "./git-state.js";
 import { listAround, pickSettings } from "./neighbours.js";
+import { listSought } from "./sought.js";
 import { Tripwires } from "./tripwires.js";
 
 export interface MirrorPlan {
@@ -63,8 +64,6 @@ interface Digests {
 }
 
 const NEVER_COPIED = [".git", "__pycache__"];
-/** How shells and interpreters say that a file is missing. */
-const MISSING_FILE = /No such file|cannot open|can't (open|cd)|Cannot find module/i;
 
 /**
  * All that a suite's scripts can reach by a relative path: a copy of the skill root and of the declared files. `/a/b`
@@ -142,21 +141,10 @@ export class Mirror {
     this.#tripwires?.close();
   }
 
-  /**
-   * A file that a script's output shows it to have looked for here, and that only the user's folders have. A relative
-   * path counts in a complaint about a missing file, from one of the original `folders`.
-   */
+  /** A file that a script's output shows it to have looked for here, and that only the user's folders have. */
   findUnreachable(output: string, folders: string[] = []): string | undefined {
     if (!this.#digests) return undefined;
-    const top = parse(this.#plan.root).root;
-    const tries = output.split("\n").flatMap((line) => {
-      const absolute = line.split(this.pathOf(top)).slice(1);
-      const relatives = MISSING_FILE.test(line) ? (line.match(/(?<![\w./\\])\.\.[\\/].*/g) ?? []) : [];
-      return [
-        ...absolute.map((rest) => followPath(top, rest)),
-        ...relatives.flatMap((rest) => [...folders, this.#plan.root].map((folder) => followPath(folder, rest))),
-      ];
-    });
+    const tries = listSought(output, this.#plan.root, folders, (path) => this.pathOf(path));
     return tries.find((path) => !isToolCache(`${basename(path)}/`) && !existsSync(this.pathOf(path)));
   }
 
@@ -309,17 +297,6 @@ export class Mirror {
     const real = tryTo(() => realpathSync.native(path));
     return real && isWithin(this.#realRoot, real) ? join(this.#plan.root, relative(this.#realRoot, real)) : real;
   }
-}
-
-/** The last existing place on a path that is followed by other text. */
-function followPath(from: string, text: string): string {
-  let place = from;
-  for (const part of text.split(/[\\/]/)) {
-    const name = [part, part.replace(/[:'"`),\s].*/s, "")].find((word) => existsSync(join(place, word)));
-    place = join(place, name ?? "");
-    if (name !== part) break;
-  }
-  return place;
 }
 
 /** Each file in a folder with its size and time, by its path from there. */
