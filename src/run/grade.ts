@@ -101,9 +101,9 @@ async function judge(
   }
 }
 
-/** A command may run twice, to tell the agent's tests from the others. */
+/** A command may run again: twice on the project's tests as they were, and once to tell the agent's from the others. */
 function countOwnSeconds({ type, timeoutSeconds = 0 }: Judge): number {
-  return type === "command" ? 2 * timeoutSeconds : timeoutSeconds;
+  return type === "command" ? 4 * timeoutSeconds : timeoutSeconds;
 }
 
 /** As the retry policy sees it. Waiting does not bring back a quota. */
