@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { findOnPath } from "../src/base/files/programs.js";
 import { cleanEnv, NODE22, writeTree } from "./support/cli.js";
 import { callNames, MOCK, runSuite, suiteOf } from "./support/engine-suite.js";
 import { FAKE_KEY, startModel } from "./support/model.js";
@@ -11,6 +12,7 @@ const turnsOf = (...texts) => ({ turns: texts.map((content) => ({ role: "user", 
 
 test.for(["opencode", "qwen_code"])("%s loads the skill, calls a mock and resumes", async (engine, { skip }) => {
   skip(engine === "qwen_code" && !NODE22, "Qwen Code needs Node 22: set SKILL_UP_TEST_NODE22");
+  skip(engine === "opencode" && !findOnPath("rg", cleanEnv()), "OpenCode needs ripgrep to load a skill");
   const reference = [
     { skill: "demo" },
     { call: "notes/get", args: { id: 4 } },

@@ -1,6 +1,6 @@
 import { delimiter, dirname } from "node:path";
 import { expect, test } from "vitest";
-import { cleanEnv, NODE22 } from "./support/cli.js";
+import { cleanEnv, NODE22, writeTree } from "./support/cli.js";
 import { runSuite, suiteOf } from "./support/engine-suite.js";
 import { startModel } from "./support/model.js";
 
@@ -67,4 +67,49 @@ test("what Claude Code says without a model's answer is never graded", async () 
     forked: { status: "PASS", response: "done", skills_used: [{ name: "forked", via: "prompt" }] },
     refused: { status: "ERROR", error_kind: "provider" },
   });
+});
+
+test("a ban on a skill does not pass if the model asked for it and the CLI could not load it", async () => {
+  const model = await startModel(({ step, text }) => (step === 0 ? { skill: /WANT-(\w+)/.exec(text)[1] } : "done"));
+  const files = {
+    "SKILL.md": skill("demo", "Remote: !`git remote get-url nowhere`"),
+    "manual/SKILL.md": skill("manual", MARK, "disable-model-invocation: true\n"),
+  };
+  const asking = (name, checks) => ({ input: { prompt: `WANT-${name}` }, expect: checks });
+  const cases = {
+    banned: asking("demo", { skill_not_used: "demo" }),
+    wanted: asking("demo", { skill_used: "demo" }),
+    manual: asking("manual", { skill_not_used: "manual" }),
+    other: asking("missing", { skill_not_used: "demo" }),
+  };
+  const skills = [".", "manual"].map((path) => ({ source: "local_path", path }));
+  const run = await runSuite(suiteOf("claude_code", cases, { files, skills }), [], { env: model.env });
+  expect(model.requests.filter(({ text }) => text.includes("Remote: "))).toHaveLength(0);
+  expect(run.cases, run.all).toMatchObject({
+    banned: { status: "ERROR", undecided: true, error: expect.stringMatching(/could not load it.*git remote/) },
+    wanted: { status: "FAIL" },
+    manual: { status: "PASS" },
+    other: { status: "PASS" },
+  });
+  expect(run.cases.wanted.grading.assertion_results[0].evidence).toMatch(/could not load it.*git remote/);
+});
+
+test("OpenCode is not graded where it cannot start ripgrep for a skill or a search", async () => {
+  const steps = {
+    skill: { skill: "demo" },
+    grep: { tool: "grep", input: { pattern: "a", path: "notes" } },
+    astray: { tool: "glob", input: { pattern: "*", path: "nowhere" } },
+  };
+  const model = await startModel(({ step, text }) => (step === 0 ? steps[/WAY-(\w+)/.exec(text)[1]] : "done"));
+  const context = { files: { "notes/a.txt": "a" } };
+  const cases = Object.fromEntries(
+    Object.keys(steps).map((way) => [
+      way,
+      { input: { prompt: `WAY-${way}` }, context, expect: { skill_not_used: "demo" } },
+    ]),
+  );
+  const PATH = [writeTree({ rg: "#!/nowhere\n" }), cleanEnv().PATH].join(delimiter);
+  const run = await runSuite(suiteOf("opencode", cases), ["--model", "openai/m"], { env: { ...model.env, PATH } });
+  const lacking = { status: "ERROR", error_kind: "setup", error: expect.stringContaining("Install ripgrep") };
+  expect(run.cases, run.all).toMatchObject({ skill: lacking, grep: lacking, astray: { status: "PASS" } });
 });

@@ -1,5 +1,7 @@
+import { confine } from "../../base/files/confine.js";
+import { readPathKind } from "../../base/files/text-file.js";
 import { ASK_DOCTOR, modelFailure } from "../../model/failure.js";
-import type { TrialError } from "../../store/results/trial-error.js";
+import { TrialError } from "../../store/results/trial-error.js";
 import type { Usage } from "../../store/results/types.js";
 import { addUsage } from "../../store/results/usage.js";
 import type { AskCli, TurnReader, TurnState } from "../description.js";
@@ -99,7 +101,10 @@ export function readOpenCodeTurn(
       if (!part.synthetic) turn.text = part.text || turn.text;
       readPart({ ...part, type: "text" });
     },
-    tool_use: (part) => readPart({ ...part, type: "tool" }),
+    tool_use(part) {
+      readPart({ ...part, type: "tool" });
+      turn.failure ??= findMissingRipgrep(part, context);
+    },
     step_finish(part) {
       readPart({ ...part, type: "step-finish" });
       if (overflow && step !== summary) [overflow, turn.recovered] = [undefined, true];
@@ -144,6 +149,17 @@ export function readOpenCodeTurn(
       if (parts.length > 0) turn.emit({ type: "retold", events: await retell(parts, context, exportedParts, ask) });
     },
   };
+}
+
+/** OpenCode says the same of a search in a folder that is not there. */
+function findMissingRipgrep({ tool, state }: Part, { workspace }: SessionContext): TrialError | undefined {
+  if (state?.error !== "ripgrep execution failed") return undefined;
+  const searched = confine(workspace.dir, String(state.input?.path ?? "."));
+  if (!searched || !readPathKind(searched)) return undefined;
+  return new TrialError(
+    "setup",
+    `OpenCode's ${tool} tool needs rg, which it could not start or download. Install ripgrep where the agent runs`,
+  );
 }
 
 /**

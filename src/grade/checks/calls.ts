@@ -144,22 +144,6 @@ export function checkOrder({ names }: CheckOf<"order">, subject: Subject): Findi
   return { holds: false, expected, actual: `no ${missing} after ${names[reached - 1]}; ${order}` };
 }
 
-export function checkSkill({ name, wanted }: CheckOf<"skill">, subject: Subject): Finding {
-  const { skillsUsed, skillNames } = subject.conduct;
-  const expected = `the skill ${name} should ${wanted ? "" : "not "}be used`;
-  const aliases = skillNames.filter((names) => names.includes(name)).flat();
-  const use = skillsUsed.find((candidate) => candidate.name === name || aliases.includes(candidate.name));
-  if (use) return { holds: wanted, expected, actual: `${use.name} was used: ${use.evidence}` };
-
-  requireAllCalls(subject);
-  requireKnownTools(subject, ["*[Ss]kill"]);
-  const others = [...new Set(skillsUsed.map((other) => other.name))];
-  const used = others.length > 0 ? `the agent used only ${formatList(others)}` : "no skill was used";
-  const installed = formatList([...new Set(skillNames.flat())]) || "none";
-  const hint = aliases.length > 0 ? "" : `, and ${name} is not installed (installed: ${installed})`;
-  return { holds: !wanted, expected, actual: used + hint };
-}
-
 export function checkBudget({ unit, limit }: CheckOf<"budget">, subject: Subject): Finding {
   const { tokens, durationMs } = subject.conduct;
   const used = unit === "tool call" ? countCalls(listCalls(subject)) : unit === "token" ? tokens : durationMs / 1000;

@@ -4,7 +4,7 @@ import { aliasFolder } from "../../base/files/confine.js";
 import { guarded, Unfinished } from "../../base/guard/guarded.js";
 import { createRedactor } from "../../base/secrets/redactor.js";
 import { TrialError } from "../../store/results/trial-error.js";
-import { checkBudget, checkCalls, checkOrder, checkSkill } from "./calls.js";
+import { checkBudget, checkCalls, checkOrder } from "./calls.js";
 import { type Check, type CheckOf, findFile, findReply } from "./checks.js";
 import { checkCommands } from "./commands.js";
 import { checkRead } from "./file-read.js";
@@ -13,6 +13,7 @@ import { checkChanges, checkCreated, checkExistence } from "./files.js";
 import { combineFindings, type Finding, type Subject, Undecided, undecidedFinding } from "./finding.js";
 import { checkRequests } from "./http-called.js";
 import { checkJson } from "./json.js";
+import { checkSkillUse } from "./skill-used.js";
 import { buildText, checkGolden, checkText, checkTurn } from "./text.js";
 import { checkSearch } from "./text-matches.js";
 import { checkUseOrder, checkUses } from "./tool-used.js";
@@ -101,7 +102,7 @@ function evaluateOne(check: Check, subject: Subject): Finding | Promise<Finding>
     case "use_order":
       return checkUseOrder(check, subject);
     case "skill":
-      return checkSkill(check, subject);
+      return checkSkillUse(check, subject);
     case "command":
       return checkCommands(check, subject);
     case "request":
