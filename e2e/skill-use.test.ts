@@ -113,3 +113,12 @@ test("OpenCode is not graded where it cannot start ripgrep for a skill or a sear
   const lacking = { status: "ERROR", error_kind: "setup", error: expect.stringContaining("Install ripgrep") };
   expect(run.cases, run.all).toMatchObject({ skill: lacking, grep: lacking, astray: { status: "PASS" } });
 });
+
+test("Copilot has used a skill that it loaded by a name in capitals", async () => {
+  const model = await startModel([{ skill: "DEMO" }]);
+  const files = { "SKILL.md": skill("demo", MARK) };
+  const root = suiteOf("copilot", { banned: { expect: { skill_not_used: "demo" } } }, { files });
+  const run = await runSuite(root, [], { env: model.env });
+  expect(model.requests.at(-1).text).toContain(MARK);
+  expect(run.cases.banned, run.all).toMatchObject({ status: "FAIL", skills_used: [{ name: "demo" }] });
+});

@@ -166,7 +166,10 @@ export function readCopilotTurn(
       const output = name.startsWith("mcp__") ? (result?.contents ?? result?.content) : result?.content;
       turn.emit({ type: "tool_result", callId, isError, content: error?.message ?? outputText(output), parentCallId });
       if (error?.code === "denied" || error?.code === "rejected") turn.emit({ type: "denied", tool: name });
-      if (typeof skill === "string" && !isError) turn.emit({ type: "skill", name: skill, parentCallId });
+      if (typeof skill !== "string" || isError) return;
+      // Copilot takes a name in any case, and answers with the skill's own.
+      const loaded = /^Skill "(.+?)" loaded/.exec(outputText(output))?.[1];
+      turn.emit({ type: "skill", name: loaded ?? skill, parentCallId });
     },
     result(_data, _parent, { sessionId, exitCode }) {
       turn.sessionId = sessionId;
