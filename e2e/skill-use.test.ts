@@ -99,6 +99,7 @@ test("OpenCode is not graded where it cannot start ripgrep for a skill or a sear
     skill: { skill: "demo" },
     grep: { tool: "grep", input: { pattern: "a", path: "notes" } },
     astray: { tool: "glob", input: { pattern: "*", path: "nowhere" } },
+    subagent: { tool: "task", input: { description: "Search", prompt: "WAY-grep", subagent_type: "general" } },
   };
   const model = await startModel(({ step, text }) => (step === 0 ? steps[/WAY-(\w+)/.exec(text)[1]] : "done"));
   const context = { files: { "notes/a.txt": "a" } };
@@ -111,7 +112,12 @@ test("OpenCode is not graded where it cannot start ripgrep for a skill or a sear
   const PATH = [writeTree({ rg: "#!/nowhere\n" }), cleanEnv().PATH].join(delimiter);
   const run = await runSuite(suiteOf("opencode", cases), ["--model", "openai/m"], { env: { ...model.env, PATH } });
   const lacking = { status: "ERROR", error_kind: "setup", error: expect.stringContaining("Install ripgrep") };
-  expect(run.cases, run.all).toMatchObject({ skill: lacking, grep: lacking, astray: { status: "PASS" } });
+  expect(run.cases, run.all).toMatchObject({
+    skill: lacking,
+    grep: lacking,
+    subagent: lacking,
+    astray: { status: "PASS" },
+  });
 });
 
 test("Copilot has used a skill that it loaded by a name in capitals", async () => {

@@ -146,7 +146,11 @@ export function readOpenCodeTurn(
       return message && Date.parse(time) >= answeredAt ? modelFailure({ message }) : undefined;
     },
     async finish(ask) {
-      if (parts.length > 0) turn.emit({ type: "retold", events: await retell(parts, context, exportedParts, ask) });
+      if (parts.length === 0) return;
+      const events = await retell(parts, context, exportedParts, ask, (part) => {
+        turn.loggedFailure ??= findMissingRipgrep(part, context);
+      });
+      turn.emit({ type: "retold", events });
     },
   };
 }
@@ -171,6 +175,7 @@ async function retell(
   context: SessionContext,
   exportedParts: Set<string>,
   ask: AskCli,
+  onSubagentPart: (part: Part) => void,
 ): Promise<AgentEvent[]> {
   const printed: AgentEvent[] = [];
   const subagents = new Map<string, string>();
@@ -186,8 +191,10 @@ async function retell(
     for (const part of messages.flatMap(({ info, parts }) =>
       info.role === "assistant" ? parts.filter(({ type }) => !(info.summary && type === "text")) : [],
     )) {
-      if (!exportedParts.has(part.id)) read(part);
+      if (exportedParts.has(part.id)) continue;
       exportedParts.add(part.id);
+      read(part);
+      onSubagentPart(part);
     }
     usages.push(subagentEvents.findLast(({ type }) => type === "usage"));
     const start = events.findIndex((event) => event.type === "tool_call" && event.call.id === parentCallId);
