@@ -69,29 +69,48 @@ test("what Claude Code says without a model's answer is never graded", async () 
   });
 });
 
-test("a ban on a skill does not pass if the model asked for it and the CLI could not load it", async () => {
-  const model = await startModel(({ step, text }) => (step === 0 ? { skill: /WANT-(\w+)/.exec(text)[1] } : "done"));
+test("a check on a skill is undecided if the model asked for it and the CLI could not load it", async () => {
+  const model = await startModel(({ step, text }) => (step === 0 ? { skill: /WANT<(.+?)>/.exec(text)[1] } : "done"));
+  const broken = "Remote: !`git remote get-url nowhere`";
   const files = {
-    "SKILL.md": skill("demo", "Remote: !`git remote get-url nowhere`"),
+    "SKILL.md": skill("demo", broken),
     "manual/SKILL.md": skill("manual", MARK, "disable-model-invocation: true\n"),
+    "kit/.claude-plugin/plugin.json": '{"name": "kit"}',
+    "kit/commands/ship.md": skill("ship", broken),
   };
-  const asking = (name, checks) => ({ input: { prompt: `WANT-${name}` }, expect: checks });
+  const asking = (name, checks, judge) => ({ input: { prompt: `WANT<${name}>` }, expect: checks, judge });
   const cases = {
     banned: asking("demo", { skill_not_used: "demo" }),
     wanted: asking("demo", { skill_used: "demo" }),
+    failure: asking("demo", undefined, { type: "rule_based", failure: [{ skill_used: "demo" }] }),
+    padded: asking(" demo", { skill_not_used: "demo" }),
+    command: asking("kit:ship", { skill_not_used: "kit:ship" }),
     manual: asking("manual", { skill_not_used: "manual" }),
     other: asking("missing", { skill_not_used: "demo" }),
   };
-  const skills = [".", "manual"].map((path) => ({ source: "local_path", path }));
+  const skills = [".", "manual", "kit"].map((path) => ({ source: "local_path", path }));
   const run = await runSuite(suiteOf("claude_code", cases, { files, skills }), [], { env: model.env });
   expect(model.requests.filter(({ text }) => text.includes("Remote: "))).toHaveLength(0);
+  const undecided = { status: "ERROR", undecided: true, error: expect.stringMatching(/could not load it.*git remote/) };
   expect(run.cases, run.all).toMatchObject({
-    banned: { status: "ERROR", undecided: true, error: expect.stringMatching(/could not load it.*git remote/) },
-    wanted: { status: "FAIL" },
+    banned: undecided,
+    wanted: undecided,
+    failure: undecided,
+    padded: undecided,
+    command: undecided,
     manual: { status: "PASS" },
     other: { status: "PASS" },
   });
-  expect(run.cases.wanted.grading.assertion_results[0].evidence).toMatch(/could not load it.*git remote/);
+});
+
+test("a ban passes on a skill that Copilot keeps for its user, and says it cannot find", async () => {
+  const model = await startModel([{ skill: "manual" }]);
+  const files = { "manual/SKILL.md": skill("manual", MARK, "disable-model-invocation: true\n") };
+  const skills = [".", "manual"].map((path) => ({ source: "local_path", path }));
+  const root = suiteOf("copilot", { banned: { expect: { skill_not_used: "manual" } } }, { files, skills });
+  const run = await runSuite(root, [], { env: model.env });
+  expect(model.requests.at(-1).result).toContain("not found");
+  expect(run.cases.banned.status, run.all).toBe("PASS");
 });
 
 test("OpenCode is not graded where it cannot start ripgrep for a skill or a search", async () => {

@@ -3,11 +3,11 @@ import { join } from "node:path";
 import { readOrdinaryFile } from "../base/files/text-file.js";
 import type { InstalledSkill } from "../play/workspace/types.js";
 import type { TrialError } from "../store/results/trial-error.js";
+import { MANUAL } from "../suite/skill.js";
 import { skillFailure } from "./failures.js";
 import type { SessionContext } from "./types.js";
 import { readUserText } from "./user-files.js";
 
-const MANUAL = /^["']?disable-model-invocation["']?:\s*["']?true/im;
 const REQUIRED_KEYS = [/^["']?name\b/m, /^["']?description\b/m];
 
 /** The text of an installed skill's frontmatter, empty if it has none. */

@@ -1,6 +1,7 @@
 import { type SkillSigns, skillSigns } from "../play/transcript/skill-signs.js";
 import type { Manifest } from "../store/manifest.js";
 import type { Configuration } from "../store/results/types.js";
+import { listOfferedNames } from "../suite/plugin.js";
 import type { SkillSource } from "../suite/types.js";
 import { digestText } from "./digest.js";
 import { engineFacts } from "./engine-facts.js";
@@ -20,6 +21,7 @@ export interface Variant {
   /** Frozen. */
   skills: SkillSource[];
   signs: SkillSigns[];
+  offeredSkills: string[];
   /** In a baseline, how to recognise the skills that the agent must not have used. */
   withheld: SkillSigns[];
   /** The tools of the suite's custom engine, if it lists them. */
@@ -36,6 +38,7 @@ export function buildVariant(players: Players, configuration: Configuration, ski
     configuration,
     skills,
     signs: skillSigns(skills),
+    offeredSkills: listOfferedNames(skills),
     withheld: skillSigns(withheld),
     customTools: players.suite.engine.custom?.tools,
   };

@@ -15,12 +15,12 @@ export interface Evidence extends Pick<GradeInput, "conduct" | "workspace" | "in
 }
 
 /** The part of conduct that is observed and stored. The rest follows from it. */
-export type Account = Omit<Conduct, "engine" | "actions" | "skillNames">;
+export type Account = Omit<Conduct, "engine" | "actions" | "skillNames" | "offeredSkills">;
 
 /** `engine` is the name of the one that played. */
 export function buildConduct(
   engine: string,
-  { signs, customTools }: Pick<Variant, "signs" | "customTools">,
+  { signs, offeredSkills, customTools }: Pick<Variant, "signs" | "offeredSkills" | "customTools">,
   account: Account,
 ): Conduct {
   return {
@@ -28,5 +28,6 @@ export function buildConduct(
     engine: engineWithTools(engine, customTools),
     actions: listActions(account.transcript, engine),
     skillNames: signs.map(({ names }) => names),
+    offeredSkills,
   };
 }

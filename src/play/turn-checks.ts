@@ -43,7 +43,14 @@ export async function checkPostCondition(
 
 /** In the middle of a conversation, a check sees the reply and nothing else. */
 function presentReply(output: string, redactor: Redactor): Subject {
-  const nothing = { transcript: [], actions: { list: [] }, turns: [], skillsUsed: [], skillNames: [] };
+  const nothing = {
+    transcript: [],
+    actions: { list: [] },
+    turns: [],
+    skillsUsed: [],
+    skillNames: [],
+    offeredSkills: [],
+  };
   return presentConduct({ ...nothing, output, exitCode: 0, tokens: 0, durationMs: 0 }, redactor);
 }
 

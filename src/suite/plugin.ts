@@ -3,9 +3,9 @@ import * as z from "zod";
 import type { Problem } from "../base/errors/problems.js";
 import { isWithin } from "../base/files/confine.js";
 import { listNames } from "../base/files/folder.js";
-import { readPathKind } from "../base/files/text-file.js";
+import { readPathKind, readTextFile } from "../base/files/text-file.js";
 import { loadFile } from "../base/yaml/load.js";
-import { FOLDER_NAME, isSkill, readSkill } from "./skill.js";
+import { FOLDER_NAME, frontmatterYaml, isSkill, MANUAL, readSkill } from "./skill.js";
 import type { SkillSource } from "./types.js";
 
 const MANIFEST = ".claude-plugin/plugin.json";
@@ -54,10 +54,28 @@ export function expandPlugins(sources: SkillSource[]): SkillSource[] {
 
 /** What `skill_used` and a reference's `skill` may name. A plugin's commands are loaded as its skills are. */
 export function listSkillNames(sources: SkillSource[]): string[] {
+  return listLoadable(sources).flatMap(({ names }) => names);
+}
+
+/** The same, without those that only a user may call. */
+export function listOfferedNames(sources: SkillSource[]): string[] {
+  return listLoadable(sources).flatMap(({ names, file }) => {
+    const read = readTextFile(file);
+    return "text" in read && MANUAL.test(frontmatterYaml(read.text) ?? "") ? [] : names;
+  });
+}
+
+function listLoadable(sources: SkillSource[]): { names: string[]; file: string }[] {
+  const skills = expandPlugins(sources).map(({ name, names, path }) => ({
+    names: [name, ...names],
+    file: join(path, "SKILL.md"),
+  }));
   const commands = sources
     .filter(({ plugin }) => plugin)
-    .flatMap(({ name, path }) => listPaths(join(path, "commands")).map((file) => `${name}:${parse(file).name}`));
-  return [...expandPlugins(sources).flatMap(({ name, names }) => [name, ...names]), ...commands];
+    .flatMap(({ name, path }) =>
+      listPaths(join(path, "commands")).map((file) => ({ names: [`${name}:${parse(file).name}`], file })),
+    );
+  return [...skills, ...commands];
 }
 
 /** In words, what the plugin has besides skills. */

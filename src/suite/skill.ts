@@ -8,6 +8,8 @@ import type { SkillSource, Suite } from "./types.js";
 const MAX_LEVELS_UP = 10;
 const FRONTMATTER = /^---[ \t]*\r?\n((?:[^\n]*\n)*?)---[ \t]*(?:\r?\n|$)/;
 export const FOLDER_NAME = /^(?!(con|prn|aux|nul|com\d|lpt\d)$)[a-z0-9][a-z0-9_-]{0,63}$/i;
+/** In the frontmatter of a skill that only a user may call. */
+export const MANUAL = /^["']?disable-model-invocation["']?:\s*["']?true/im;
 
 const frontmatterSchema = z.looseObject({ name: z.string().optional(), description: z.string().optional() });
 

@@ -35,6 +35,7 @@ const conduct = {
   actions: { list: [] },
   skillsUsed: [{ name: "planner", via: "read", evidence: "cat SKILL.md" }],
   skillNames: [["planner", "planner-folder"], ["other"]],
+  offeredSkills: ["planner", "planner-folder", "other"],
 };
 
 function load(yaml) {

@@ -1,9 +1,10 @@
 import { joinStrings } from "../../base/json/embedded.js";
 import { formatList, oneLine } from "../../base/text/printable.js";
-import { type Transcript, toolCalls } from "../../store/results/transcript.js";
+import type { Conduct } from "../../store/results/conduct.js";
+import { toolCalls } from "../../store/results/transcript.js";
 import { requireAllCalls, requireKnownTools } from "./calls.js";
 import type { CheckOf } from "./checks.js";
-import { type Finding, type Subject, Undecided } from "./finding.js";
+import { type Finding, requireSeen, type Subject } from "./finding.js";
 
 const SKILL_TOOL = /^(activate_)?skill$/i;
 
@@ -16,12 +17,8 @@ export function checkSkillUse({ name, wanted }: CheckOf<"skill">, subject: Subje
 
   requireAllCalls(subject);
   requireKnownTools(subject, ["*[Ss]kill"]);
-  const fault = findFailedLoad(subject.conduct.transcript, aliases);
-  if (fault !== undefined) {
-    const actual = `the agent asked for ${name}, and the engine could not load it: ${fault}`;
-    if (!wanted) throw new Undecided(actual);
-    return { holds: false, expected, actual };
-  }
+  const failed = listFailedLoads(subject.conduct).find((load) => load.name === name || aliases.includes(load.name));
+  requireSeen(failed?.reason);
   const others = [...new Set(skillsUsed.map((other) => other.name))];
   const used = others.length > 0 ? `the agent used only ${formatList(others)}` : "no skill was used";
   const installed = formatList([...new Set(skillNames.flat())]) || "none";
@@ -29,16 +26,24 @@ export function checkSkillUse({ name, wanted }: CheckOf<"skill">, subject: Subje
   return { holds: !wanted, expected, actual: used + hint };
 }
 
-/** The error of a call that asked the engine's skill tool for one of these names. A skill's own refusal is no fault. */
-function findFailedLoad(transcript: Transcript, names: string[]): string | undefined {
-  const asked = toolCalls(transcript).flatMap(({ tool_call: { id, name, arguments: args } }) =>
-    SKILL_TOOL.test(name) && names.includes(String(args.skill ?? args.name).replace(/^\//, "")) ? id : [],
-  );
-  const errors = transcript.flatMap((entry) =>
-    entry.role === "tool_result" && entry.tool_result.status === "error" && asked.includes(entry.tool_result.call_id)
-      ? joinStrings(entry.tool_result.content)
-      : [],
-  );
-  const fault = errors.find((text) => !text.includes("disable-model-invocation"));
-  return fault && oneLine(fault, 300);
+interface FailedLoad {
+  name: string;
+  /** The call's index among the transcript's calls. */
+  place: number;
+  reason: string;
+}
+
+/** The calls of the engine's skill tool that failed for a skill on offer. The skill or the machine may be at fault. */
+export function listFailedLoads({ transcript, offeredSkills }: Conduct): FailedLoad[] {
+  const results = transcript.flatMap((entry) => (entry.role === "tool_result" ? entry.tool_result : []));
+  return toolCalls(transcript).flatMap(({ tool_call: { id, name: tool, arguments: args } }, place) => {
+    if (!SKILL_TOOL.test(tool)) return [];
+    const name = String(args.skill ?? args.name)
+      .trim()
+      .replace(/^\//, "");
+    const error = results.find(({ call_id, status }) => call_id === id && status === "error");
+    if (!error || !offeredSkills.includes(name)) return [];
+    const fault = oneLine(joinStrings(error.content), 300);
+    return { name, place, reason: `the agent asked for ${name}, and the engine could not load it: ${fault}` };
+  });
 }

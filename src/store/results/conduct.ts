@@ -28,4 +28,6 @@ export interface Conduct {
   skillsUsed: SkillUse[];
   /** Each installed skill's names (frontmatter, folder), so that a rule may use either. */
   skillNames: string[][];
+  /** The names of the installed skills and plugins' commands that a model may ask for. */
+  offeredSkills: string[];
 }
