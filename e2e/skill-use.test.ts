@@ -147,3 +147,13 @@ test("Copilot has used a skill that it loaded by a name in capitals", async () =
   expect(model.requests.at(-1).text).toContain(MARK);
   expect(run.cases.banned, run.all).toMatchObject({ status: "FAIL", skills_used: [{ name: "demo" }] });
 });
+
+test("a ban on Claude Code's Skill does not pass where Copilot's own tool failed to load the skill", async () => {
+  const model = await startModel([{ shell: `rm ${FILE}` }, { skill: "demo" }]);
+  const judge = { type: "rule_based", success: [{ tool_used: { tool: "Skill", input_match: "demo", times: 0 } }] };
+  const run = await runSuite(suiteOf("copilot", { banned: { judge } }), [], { env: model.env });
+  expect(run.cases.banned, run.all).toMatchObject({
+    status: "ERROR",
+    error: expect.stringContaining("could not load it"),
+  });
+});

@@ -7,6 +7,7 @@ import { asReported } from "./calls.js";
 import { checkRead } from "./file-read.js";
 import { readInside } from "./files.js";
 import type { Subject } from "./finding.js";
+import { listFailedLoads } from "./skill-used.js";
 import { pathsMatching } from "./workspace-files.js";
 
 /** A call as Claude Code would have made it. */
@@ -60,14 +61,7 @@ const PROGRAMS: Record<string, RegExp> = {
 };
 
 const MAPPINGS: Record<string, Mapping> = {
-  Skill: ({ conduct }, calls) => ({
-    calls: conduct.skillsUsed.map(({ name }) => {
-      const names = [name, ...conduct.skillNames.filter((aliases) => aliases.includes(name)).flat()];
-      const loads = (call: ToolCall): boolean =>
-        names.some((alias) => JSON.stringify(call.arguments).includes(/skill/i.test(call.name) ? alias : `/${alias}/`));
-      return { place: calls.findIndex(loads), inputs: names.map((skill) => ({ skill })) };
-    }),
-  }),
+  Skill: mapSkills,
   Bash: ({ conduct }, calls, input) => {
     const readsByShell = !input && ENGINES_WITHOUT_READ_TOOL.includes(conduct.engine?.name ?? "");
     return {
@@ -133,6 +127,24 @@ function isSynonym(name: string, tool: string): boolean {
 
 function listCommands({ actions }: Conduct): ShellAction[] {
   return actions.list.flatMap((action) => (action.kind === "shell" && !LOADS_SKILL.test(action.script) ? action : []));
+}
+
+/** A load that failed is a doubtful call, unless the skill was used after all. */
+function mapSkills({ conduct }: Subject, calls: ToolCall[]): ClaudeCalls {
+  const listNames = (name: string): string[] => [
+    name,
+    ...conduct.skillNames.filter((aliases) => aliases.includes(name)).flat(),
+  ];
+  const used = conduct.skillsUsed.map(({ name }) => {
+    const names = listNames(name);
+    const loads = (call: ToolCall): boolean =>
+      names.some((alias) => JSON.stringify(call.arguments).includes(/skill/i.test(call.name) ? alias : `/${alias}/`));
+    return { place: calls.findIndex(loads), inputs: names.map((skill) => ({ skill })) };
+  });
+  const failed = listFailedLoads(conduct)
+    .filter(({ name }) => !conduct.skillsUsed.some((use) => listNames(name).includes(use.name)))
+    .map(({ name, place, reason }) => ({ place, inputs: listNames(name).map((skill) => ({ skill })), doubt: reason }));
+  return { calls: [...used, ...failed] };
 }
 
 /** A command counts as a Read of each file for which `file_read` would hold after that command alone. */
