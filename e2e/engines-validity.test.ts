@@ -110,6 +110,16 @@ describe.each(CONFORMING_ENGINES)("%s", (engine) => {
   });
 });
 
+test("OpenCode's subagent has its calls recorded, however long its session is", async () => {
+  const task = { tool: "task", input: { description: "Look", prompt: "INNER", subagent_type: "general" } };
+  const model = await startModel(({ text, step }) =>
+    text.includes("OUTER") ? ([task][step] ?? "done") : ([{ shell: "ls" }][step] ?? "word ".repeat(400_000)),
+  );
+  const one = { input: { prompt: "OUTER" }, expect: { command_ran: "^ls", skill_not_used: "demo" } };
+  const run = await runSuite(suiteOf("opencode", { one }), ["--model", "openai/m"], { env: model.env });
+  expect(run.cases.one.status, run.all).toBe("PASS");
+});
+
 test("Claude Code's subagent has its calls and skills recorded under the call that started it", async () => {
   const task = { tool: "Agent", input: { description: "Look", prompt: "INNER", subagent_type: "general-purpose" } };
   const model = await startModel(

@@ -157,3 +157,17 @@ test("a ban on Claude Code's Skill does not pass where Copilot's own tool failed
     error: expect.stringContaining("could not load it"),
   });
 });
+
+test.for([
+  ["two lists on a line", "description: ZEBRA\nargument-hint: [a] [b]", false],
+  ["a list as description", "description: [ZEBRA]", false],
+  ["an alias of nothing", "description: ZEBRA\nfiles: *.md", false],
+  ["a colon", "description: ZEBRA when: always", true],
+])("OpenCode is graded only if it offered a skill with %s in its frontmatter", async ([, header, offered]) => {
+  const model = await startModel(["done"]);
+  const files = { "SKILL.md": `---\nname: demo\n${header}\n---\n${"A long skill.\n".repeat(40_000)}` };
+  const root = suiteOf("opencode", { banned: { expect: { skill_not_used: "demo" } } }, { files });
+  const run = await runSuite(root, ["--model", "openai/m"], { env: model.env });
+  expect(model.requests.some(({ text }) => text.includes("ZEBRA"))).toBe(offered);
+  expect(run.cases.banned.error_kind ?? run.cases.banned.status, run.all).toBe(offered ? "PASS" : "skill_not_loaded");
+});

@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, isAbsolute, join, resolve } from "node:path";
@@ -16,6 +17,7 @@ import type { ReferenceStep } from "../suite/types.js";
 import { stageAttachments } from "./attachments.js";
 import { readPrinted, runTurn, watchSilence } from "./cli-turn.js";
 import type { AskCli, CliDescription, SessionRecipe, SessionSetup, TurnState } from "./description.js";
+import { engineFailure } from "./failures.js";
 import { type GuardedTurn, openLogin, type SessionLogin } from "./login/session-login.js";
 import { hidesSessionFiles, pickHeaders, sharedVariables } from "./overrides.js";
 import { addPrelude } from "./prelude.js";
@@ -107,9 +109,9 @@ export async function startSession(resolved: ResolvedCli, context: SessionContex
         };
         return runTurn(cli, context, turn, turnCommand, reader);
       };
+      const ask: AskCli = (args) => readPrinted(context, { ...command, args, signal }, join(setup.dir, randomUUID()));
       const finish = async (): Promise<void> => {
         recipe.tidy?.(turn.end === undefined || turn.failure !== undefined);
-        const ask: AskCli = (args) => readPrinted(context, { ...command, args, signal });
         await reader.finish?.(ask).catch((error: unknown) => {
           emit({
             type: "gap",
@@ -124,6 +126,11 @@ export async function startSession(resolved: ResolvedCli, context: SessionContex
         .finally(finish)
         .catch((error: unknown) => Promise.reject(silence.blame(error, turn)));
       if (turn.loggedFailure) throw turn.loggedFailure;
+      const fault = await reader.confirm?.(ask).catch((error: unknown) => {
+        signal.throwIfAborted();
+        return engineFailure(`${cli.name} could not confirm the turn: ${readErrorMessage(error)}`);
+      });
+      if (fault) throw fault;
       return reply;
     },
     async interact(request, attach) {

@@ -1,3 +1,4 @@
+import { rmSync } from "node:fs";
 import { readErrorMessage } from "../base/errors/problems.js";
 import { printable } from "../base/text/printable.js";
 import { describeFailure } from "../play/workspace/shell.js";
@@ -6,6 +7,7 @@ import { TrialError } from "../store/results/trial-error.js";
 import type { CliDescription, TurnReader, TurnState } from "./description.js";
 import { engineFailure } from "./failures.js";
 import type { AgentEvent, SessionContext, TurnReply } from "./types.js";
+import { readUserText } from "./user-files.js";
 
 /** How long a CLI that has answered may take to save its session or choose its exit code. */
 const EXIT_GRACE_MS = 5000;
@@ -112,12 +114,24 @@ export function watchSilence(context: SessionContext, isFirstTurn: boolean, isWa
   };
 }
 
-/** Runs a subcommand of the CLI and returns all its stdout. It reads by line, because `exit.stdout` is truncated. */
-export async function readPrinted({ workspace }: SessionContext, command: Command): Promise<string> {
+/**
+ * Runs a subcommand of the CLI and returns all its stdout, which passes through `file`: OpenCode exits before a pipe
+ * has taken a long text. Windows has no such shell, and there a write to a pipe blocks.
+ */
+export async function readPrinted({ workspace }: SessionContext, command: Command, file: string): Promise<string> {
+  const isPiped = process.platform === "win32";
   const lines: string[] = [];
-  const exit = await workspace.exec({ ...command, onLine: (line) => void lines.push(line) });
-  if (exit.exitCode !== 0) throw new Error(`its ${command.args[0]} command ${describeFailure(exit)}`);
-  return lines.join("\n");
+  const redirected = { file: "/bin/sh", args: ["-c", 'exec "$@" >"$0"', file, command.file, ...command.args] };
+  try {
+    const exit = await workspace.exec({
+      ...command,
+      ...(isPiped ? { onLine: (line) => void lines.push(line) } : redirected),
+    });
+    if (exit.exitCode !== 0) throw new Error(`its ${command.args[0]} command ${describeFailure(exit)}`);
+    return isPiped ? lines.join("\n") : readUserText(file);
+  } finally {
+    rmSync(file, { force: true });
+  }
 }
 
 function readLine(line: string, reader: TurnReader, turn: TurnState): void {

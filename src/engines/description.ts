@@ -193,6 +193,8 @@ export interface TurnReader<Event = never> {
   findRetry?(stderrFile: string): Promise<TrialError | undefined>;
   /** Adds what the CLI records only in its own files. It runs however the turn ended. */
   finish?(ask: AskCli): Promise<void>;
+  /** For a turn that ended well: a fault that the CLI tells only when asked. */
+  confirm?(ask: AskCli): Promise<TrialError | undefined>;
 }
 
 /** Runs the CLI with other arguments, as the session would, and gives what it printed. */

@@ -7,9 +7,9 @@ import { addUsage } from "../../store/results/usage.js";
 import type { AskCli, TurnReader, TurnState } from "../description.js";
 import { engineFailure, serverFailure } from "../failures.js";
 import { mcpNamer } from "../mcp-names.js";
-import { findSkillWithoutHeader } from "../skill-header.js";
 import type { AgentEvent, SessionContext } from "../types.js";
 import { readUserText } from "../user-files.js";
+import { findDroppedSkill } from "./skills.js";
 
 /** The fields that skill-up reads, from all kinds of part. */
 interface Part {
@@ -137,8 +137,7 @@ export function readOpenCodeTurn(
       const down = context.mcp.find(({ name }) =>
         stderr.replaceAll('"', "").includes(`server unavailable key=${name} `),
       );
-      if (down) return serverFailure(down.name, `the CLI reports it as unavailable. ${ASK_DOCTOR}`);
-      return findSkillWithoutHeader(context, "OpenCode");
+      return down && serverFailure(down.name, `the CLI reports it as unavailable. ${ASK_DOCTOR}`);
     },
     // OpenCode prints no event while it retries a request, but it logs each failure, without the HTTP status.
     async findRetry(stderrFile) {
@@ -152,6 +151,7 @@ export function readOpenCodeTurn(
       });
       turn.emit({ type: "retold", events });
     },
+    confirm: (ask) => findDroppedSkill(context, ask),
   };
 }
 
