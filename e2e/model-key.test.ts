@@ -92,6 +92,17 @@ test.for(CONFORMING_ENGINES)("%s gives its key only to the stdio server that nam
   expect(run.cases.a.response, run.all).toBe("asks=1 plain=0");
 });
 
+test.runIf(process.platform === "linux")(
+  "no shell stands between Claude Code and a stdio server, to take its signals",
+  async () => {
+    const model = await startModel([{ shell: "cat seen" }, "{{result}}"]);
+    const args = ["-c", `cat /proc/$PPID/comm > seen; exec ${TOOLS}/.bin/mcp-server-everything`];
+    const root = suiteOf("claude_code", { a: {} }, { mcp: { servers: [serverNamed("plain", { args })] } });
+    const { cases, all } = await runSuite(root, [], { env: model.env });
+    expect(cases.a.response, all).toMatch(/^claude/);
+  },
+);
+
 test.for([
   [[], "0 /bin/sh 0 bash"],
   [["ANTHROPIC_API_KEY"], "1 /bin/sh 1 bash"],

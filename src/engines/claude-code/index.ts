@@ -9,7 +9,7 @@ import type { Environment } from "../../suite/types.js";
 import { listAnthropicBlocks } from "../attachments.js";
 import type { CliDescription, SessionHome, SessionRecipe, SessionSetup, UserAccess } from "../description.js";
 import { apiName, mcpServersJson } from "../mcp-names.js";
-import { hidesSessionFiles, homeOverride, keyOverride, leaveOut, listHiddenNames, withoutKeys } from "../overrides.js";
+import { hidesSessionFiles, homeOverride, keyOverride, leaveOut, listHiddenNames } from "../overrides.js";
 import { findSessionFiles, listHistoryToRemove, listMissingPaths } from "../session-files.js";
 import type { EngineSettings, Variables } from "../settings.js";
 import { readStreamJson } from "../stream-json/events.js";
@@ -180,7 +180,7 @@ function plan(setup: SessionSetup): SessionRecipe {
       ...caseFiles(setup),
       [settingsFile]: JSON.stringify(sessionSettings),
       ...hiding.files,
-      [mcpFile]: literal(mcpServersJson(withoutKeys(context.mcp, hidden))),
+      [mcpFile]: literal(mcpServersJson(hiding.servers)),
     },
     readTurn(turn, prompt) {
       const listLogs = (): string[] => sessionFiles(turn.sessionId);
