@@ -9,6 +9,8 @@ import { formatLimit, LIMITS } from "../limits.js";
 export interface Sink {
   write(chunk: Buffer): void;
   end(): void;
+  /** True once it drops all that it is given. */
+  isFull?(): boolean;
 }
 
 const NOTHING = Buffer.alloc(0);
@@ -23,6 +25,7 @@ export function redacting(redactor: Redactor, sinks: Sink[]): Sink {
   };
   return {
     write(chunk) {
+      if (sinks.every((sink) => sink.isFull?.())) return;
       const bytes = held.length === 0 ? chunk : Buffer.concat([held, chunk]);
       const settled = redactor.settled(bytes);
       held = bytes.subarray(settled);
@@ -58,6 +61,7 @@ export function fileSink(file: string): Sink {
     end() {
       if (descriptor !== undefined) closeSync(descriptor);
     },
+    isFull: () => room < 0,
   };
 }
 
