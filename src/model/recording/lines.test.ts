@@ -89,6 +89,19 @@ test.each([
   expect(await replays(first, second, first)).toBe("not recorded"),
 );
 
+test.each(['{"stars":3}', "a line\nand 2 more\n", "HTTP/1.1 200 OK\r\n\r\nfine"])(
+  "%j is compared wherever it cuts a line of curl's meter",
+  async (body) => {
+    const header = `  % Total    % Received % Xferd  Average Speed   Time    Time     Time  Current
+                                 Dload  Upload   Total   Spent    Left  Speed\n`;
+    const cut = (text, at) => `${header}${meter(0)}${meter(9).slice(0, at)}${text}${meter(9).slice(at)}\n`;
+    for (let at = 1; at < meter(9).length; at++) {
+      expect(await replays(cut(body, 0), cut(body, at), cut(body, 80 - at)), `at ${at}`).toBe(true);
+      expect(await replays(cut(body, 0), cut(body, 0), cut(body.replace(/\d/, "7"), at)), `at ${at}`).toBe(false);
+    }
+  },
+);
+
 const NAMES = ["V1StGXR8_Z5jdHi6B-myT", "Uakgb5m9g0JDMbcJqLJ3x", "-8f2kQ--x7_Lp0aZ4bN1_"];
 test.each<(name: string, value: number, pid: number) => string>([
   (name, value) => JSON.stringify({ id: name, total: value, request: name }),

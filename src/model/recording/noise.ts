@@ -1,6 +1,7 @@
 import { tryTo } from "../../base/files/try-to.js";
 import { guarded } from "../../base/guard/guarded.js";
 import { compileRegex } from "../../base/patterns/regex.js";
+import { rejoinMeter } from "./curl-meter.js";
 import { GENERAL_RULES, GUESSING_RULES } from "./rules.js";
 
 /** What decides which differences between a recorded tool output and a replayed one are noise. */
@@ -64,6 +65,7 @@ export async function maskNoise(text: string, call: string, noise: NoiseRules): 
   const context = { ...noise, call };
   const masked =
     patterns.length > 0 ? await maskIgnored({ text, patterns }, { what: "replay.ignore" }) : { text, found: {} };
+  masked.text = rejoinMeter(masked.text);
   const rules = noise.measured ? GENERAL_RULES : GUESSING_RULES;
   for (const [index, { pattern, mark, repeatable, applies }] of rules.entries()) {
     const found: string[] = [];
