@@ -3,6 +3,7 @@ import { delimiter, dirname, join } from "node:path";
 import { globSync } from "tinyglobby";
 import { describe, expect, test } from "vitest";
 import { parse } from "yaml";
+import { findOnPath } from "../src/base/files/programs.js";
 import { isAside } from "../src/model/wires/index.js";
 import { cleanEnv, NODE22, skillMd, skillUp, tempDir, writeTree } from "./support/cli.js";
 import { MAIN_ENGINES, MOCK, runSuite, suiteOf } from "./support/engine-suite.js";
@@ -42,7 +43,8 @@ function moved(root, edits = {}) {
 }
 
 describe.each(Object.keys(ENGINES))("%s", (engine) => {
-  test("a recording replays elsewhere with no key, and a broken script fails it", async () => {
+  test("a recording replays elsewhere with no key, and a broken script fails it", async ({ skip }) => {
+    skip(engine === "opencode" && !findOnPath("rg", cleanEnv()), "OpenCode needs ripgrep to load a skill");
     const model = await startModel((request) =>
       isAside(request.wire, request.body) ? "Aside" : STEPS[request.step](request),
     );
