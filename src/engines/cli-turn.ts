@@ -116,7 +116,7 @@ export function watchSilence(context: SessionContext, isFirstTurn: boolean, isWa
 
 /**
  * Runs a subcommand of the CLI and returns all its stdout, which passes through `file`: OpenCode exits before a pipe
- * has taken a long text. Windows has no such shell, and there a write to a pipe blocks.
+ * has taken a long text. Windows has no such shell, so there it is read from the pipe.
  */
 export async function readPrinted({ workspace }: SessionContext, command: Command, file: string): Promise<string> {
   const isPiped = process.platform === "win32";

@@ -20,12 +20,12 @@ export function hasByteOrderMark({ dir }: InstalledSkill): boolean {
   return existsSync(file) && readOrdinaryFile(file).toString().startsWith("\uFEFF");
 }
 
-/** Finds a skill that lacks a name or a description, for a CLI that skips such a skill silently. */
-export function findSkillWithoutHeader({ skills }: SessionContext, cli: string): TrialError | undefined {
+/** Finds a skill that lacks a name or a description, which Gemini CLI skips silently. */
+export function findSkillWithoutHeader({ skills }: SessionContext): TrialError | undefined {
   const skipped = skills.find(
     (skill) => skill.discoverable && !REQUIRED_KEYS.every((key) => key.test(readHeader(skill))),
   );
-  return skipped && skillFailure(skipped, `${cli} needs a name and a description in the frontmatter of SKILL.md`);
+  return skipped && skillFailure(skipped, "Gemini CLI needs a name and a description in the frontmatter of SKILL.md");
 }
 
 /** The skills that are for the user to call. A CLI that honours the key does not show them to its model. */

@@ -124,9 +124,7 @@ export function readGeminiTurn(
     read: (event) => handlers[event.type]?.(event),
     // Gemini CLI prints no list of skills, and silently skips one that lacks a name or a description.
     diagnose: (exit) =>
-      findDeadServer(debugLog, context) ??
-      findRequestFailure(exit, finalError) ??
-      findSkillWithoutHeader(context, "Gemini CLI"),
+      findDeadServer(debugLog, context) ?? findRequestFailure(exit, finalError) ?? findSkillWithoutHeader(context),
     async findRetry() {
       const [, time = "", message] = [...readUserText(debugLog).matchAll(RETRY)].at(-1) ?? [];
       const lastAnswer = printed.findLast(({ type }) => type !== "ready" && type !== "usage")?.at ?? 0;

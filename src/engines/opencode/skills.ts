@@ -1,4 +1,5 @@
 import { parseDocument } from "yaml";
+import { tryTo } from "../../base/files/try-to.js";
 import type { InstalledSkill } from "../../play/workspace/types.js";
 import type { TrialError } from "../../store/results/trial-error.js";
 import type { AskCli } from "../description.js";
@@ -24,12 +25,8 @@ export async function findDroppedSkill({ skills }: SessionContext, ask: AskCli):
 
 /** YAML 1.1 reads dates, as OpenCode's parser does. */
 function hasSoundHeader(skill: InstalledSkill): boolean {
-  try {
-    const document = parseDocument(readHeader(skill), { version: "1.1" });
-    const { name, description } = document.toJS();
-    const faults = document.errors.length + document.warnings.length;
-    return faults === 0 && typeof name === "string" && typeof description === "string";
-  } catch {
-    return false;
-  }
+  const document = parseDocument(readHeader(skill), { version: "1.1" });
+  const header = tryTo(() => document.toJS());
+  const faults = document.errors.length + document.warnings.length;
+  return faults === 0 && typeof header?.name === "string" && typeof header.description === "string";
 }
